@@ -1,8 +1,12 @@
 """Credentials are assembled here at run time, so that no scanner finds one in the source."""
 
+import base64
 import json
 import random
 import string
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -19,6 +23,10 @@ def noise(length, alphabet=string.ascii_letters + string.digits):
 
 def pem(body, label="RSA PRIVATE"):
     return f"-----BEGIN {label} KEY-----{body}-----END {label} KEY-----"
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
 
 
 SECRETS = [
@@ -120,3 +128,156 @@ def test_redaction_leaves_none_of_several_secrets():
         chosen = chance.sample(SECRETS, 3)
         redacted = redact(chance.choice([" and ", "\n"]).join(s.format(value) for _, s, value in chosen))
         assert not [value for _, _, value in chosen if value[4:] in redacted]
+
+
+UUID = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
+# Places that hold only passwords, so that even a plain word is one.
+FOR_ANY_WORD = r"""
+mysql -u root -p{} shop
+sshpass -p {} ssh pi@edge
+docker login -u ci -p '{}' registry
+curl -su ann:{} https://ci.corp.io
+wget --password={} https://files.corp.io
+kubectl create secret generic db --from-literal=password={}
+PGPASSWORD={} psql
+amqps://worker:{}@mq.corp.io/vh
+jdbc:mysql://db/erp?user=erp&password={}&ssl=true
+Server=db;User ID=app;Password={};Encrypt=True
+host=db.corp.io password={} sslmode=require
+db:\n  password: {}\n  port: 5432
+env:\n  - name: DB_PASSWORD\n    value: "{}"
+<password>{}</password>
+<add key="SmtpPassword" value="{}"/>
+machine api.corp.io login ann password {}
+db.corp.io:5432:*:report:{}
+define('DB_PASSWORD', '{}');
+CREATE USER app WITH PASSWORD '{}';
+"""
+FOR_CHOSEN_PASSWORDS = r"""
+redis-cli -h cache -a {} ping
+influx setup -u admin -p {}
+echo {} | docker login --password-stdin
+az keyvault secret set --name sql --value {}
+app:{}@tcp(db:3306)/shop
+jdbc:oracle:thin:scott/{}@ora:1521/x
+requests.get(url, auth=("svc", "{}"))
+| Env | Password |\n|---|---|\n| qa | `{}` |
+| staging | password | {} |
+I changed the Grafana password to {} yesterday.
+Password for the replica:\n```\n{}\n```
+{} is the root password.
+Log in as qa / {}
+The archive is protected with {}.
+"""
+FOR_GENERATED_VALUES = r"""
+AZURE_OPENAI_KEY={}
+vercel deploy --token {}
+vault login {}
+gh secret set DEPLOY --body {}
+aws configure set aws_secret_access_key {}
+https://{}@git.corp.io/app.git
+https://a.blob.core.windows.net/b?sv=2022-11-02&sig={}
+https://cdn.corp.io/v.mp4?Expires=1&Signature={}
+https://mainnet.infura.io/v3/{}
+Cookie: theme=dark; sessionid={}
+Authorization: SSWS {}
+//registry.corp.io/:_authToken={}
+"auth": "{}"
+kind: Secret\ndata:\n  stripe: {}
+createHmac("sha256", "{}")
+The key that Twilio gave us is {}.
+Use {} as the API key.
+"""
+LOOK_ALIKES = f"""
+The token refresh bug was fixed in {noise(40, HEX)}.
+The primary key is {UUID} for the seed tenant.
+Cache key: {noise(32, HEX)}
+KMS_KEY_ID={UUID}
+GPG signing key 4AEE18F83AFDEB23 signs releases.
+Deploy key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5{noise(48)}
+The public key of the gateway is {noise(43)}=
+JWT_PUBLIC_KEY={encoded(pem(noise(64), "PUBLIC"))}
+STRIPE_KEY=pk_live_{noise(24)}
+SENTRY_DSN=https://{noise(32, HEX)}@o1.ingest.sentry.io/42
+ANON={encoded('{"alg":"HS256"}')}.{encoded('{"v":"x","role":"anon"} ')}.{noise(43)}
+The USDC token 0x{noise(40, HEX)} is the one we accept.
+FROM registry.corp.io/auth:1.4@sha256:{noise(64, HEX)}
+password: $2b$12${noise(53)}
+The Kubernetes secret: s3-backup-eu1-v2b holds the credentials.
+TLS_SECRET=wildcard-corp-io-tls
+DB_PASSWORD=op://Prod/db/password
+mysql -u app -p"$MYSQL_PWD" shop
+mysql -u root -p prompts for the password.
+Never use sshpass -p because ps shows it.
+docker run -u app -p 8080:80 nginx
+Use --user and --password together.
+JWT_SECRET=dev-secret-change-me
+postgresql://app:dev@localhost:5432/app_dev
+mysql://app:sunny@127.0.0.1/app
+POSTGRES_USER=odoo POSTGRES_PASSWORD=odoo
+- Email: pat@example.com\\n- Password: WrongPassword456
+The password: UTF-8/NFKC normalised before hashing.
+The password is never stored anywhere.
+Backups are encrypted with AES-256-GCM.
+The login page crashed on iOS17/Safari17.
+First pass: 250ms, then pin: torch==2.3.1+cu121
+connect(host=host, password=db_pw)
+password = Column(String(128), nullable=False)
+"password": "Password is required"
+hf_hub_download_with_retries and npm_config_registry_override are names.
+"""
+
+
+def lines(block):
+    return [line.replace("\\n", "\n") for line in block.strip().splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("shape", "value"),
+    [(shape, value) for shape in lines(FOR_ANY_WORD) for value in ("marmalade", "Orchid#552", noise(20))]
+    + [(shape, value) for shape in lines(FOR_CHOSEN_PASSWORDS) for value in ("Orchid#552", noise(20))]
+    + [(shape, value) for shape in lines(FOR_GENERATED_VALUES) for value in (noise(32, HEX), noise(40))]
+    + [
+        ("JWT_SECRET={}", "purpleelephantdances"),
+        ("The passphrase is {}.", "correct horse battery staple"),
+        ("The prod password is {}", "Password123!"),
+        ("postgres://app:{}@localhost/app", noise(6) + "/" + noise(9)),
+        ("Authorization: Basic {}", encoded("ann:tulips")),
+        ("client-key-data: {}", encoded(pem(noise(64)))),
+        ("Found {} in the log", encoded(pem(noise(64)))),
+        ("API_TOKEN={} in CI", noise(900)),
+        ("Resend: {}", f"re_{noise(8)}_{noise(24)}"),
+        ("Supabase: {}", f"sb_secret_{noise(31)}"),
+        ("Mailchimp: {}", f"{noise(32, HEX)}-us14"),
+        ("Tailscale: {}", f"tskey-auth-{noise(12)}-{noise(32)}"),
+        ("Nobody listed: {}", f"acme_live_{noise(32)}"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_each_form_is_found_and_masked_whole(shape, value):
+    text = shape.format(value)
+    assert find_secret(text)
+    assert value[-6:] not in redact(text)
+    assert find_secret(redact(text)) is None
+
+
+@pytest.mark.parametrize("text", lines(LOOK_ALIKES), ids=lambda text: text[:24])
+def test_each_kind_of_look_alike_passes(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "unit", ["pw=", "a:a@", "://a:", "mysql ", "password is ", "| key ", "ghp_", "a1", " "]
+)
+def test_repetitive_text_is_read_quickly(unit):
+    started = time.process_time()
+    redact(unit * (100_000 // len(unit)))
+    assert time.process_time() - started < 5
+
+
+def test_ordinary_text_compiles_no_pattern():
+    script = (
+        "import re; from norn_tui.screening.secrets import find_secret; re._compile = None;"
+        "find_secret(['How do we deploy?', 'Run `make test` (about 3 minutes) before each commit.'])"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
