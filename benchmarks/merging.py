@@ -33,9 +33,7 @@ def branch(records, exports, edited=0):
     records, last_key = dict(records), None
     for memory_id in random.sample(list(records), edited):
         old = records[memory_id]
-        records[memory_id] = next_version(
-            old | {"content": f"Edit {random.random()}"}, old, parent_was_shared=True
-        )
+        records[memory_id] = next_version(old | {"content": f"Edit {random.random()}"}, old, [old])
     for count in exports:
         keys = order.new_keys(records.values(), count, last_key)
         for last_key in keys:

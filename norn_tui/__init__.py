@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from norn_tui.memory import Filter, Memory
     from norn_tui.service import Norn
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Filter", "Memory", "Norn", "NornError"]
 
 _HOMES = {"Filter": "memory", "Memory": "memory", "Norn": "service", "NornError": "errors"}

@@ -25,45 +25,51 @@ class Config:
     reranker: str = "Xenova/ms-marco-MiniLM-L-6-v2"
     engine_idle_seconds: int = 900
     encrypt: bool = False  # Not a setting: `norn encrypt` decides it.
+    problems: tuple[str, ...] = ()  # Nor this: what was wrong with the settings.
+
+
+_USER_SETTINGS = frozenset(field.name for field in fields(Config)) - {"encrypt", "problems"}
+_SHAPES = {int: "a whole number above 0", bool: "true or false", str: "text in quotes"}
 
 
 def load(project_file: Path | None = None) -> Config:
-    """The user's settings win over the project's."""
-    settings = _checked(project_file, _read(project_file), PROJECT_SETTINGS) if project_file else {}
-    own_file, names = paths.config_file(), frozenset(field.name for field in fields(Config)) - {"encrypt"}
-    own = _read(own_file)
-    if unknown := sorted(own.keys() - names):
-        raise InputError(
-            f"{own_file} sets the unknown {unknown[0]!r}.", f"It may set: {', '.join(sorted(names))}."
-        )
-    settings |= _checked(own_file, own, names)
+    """Read the settings. The user's win over the project's; a bad one is named and left at its default."""
+    problems: list[str] = []
+    settings = _checked(project_file, PROJECT_SETTINGS, problems) if project_file else {}
+    settings |= _checked(paths.config_file(), _USER_SETTINGS, problems)
     if os.environ.get("NORN_EXPORT_ON_WRITE") == "1":
         settings["export_on_write"] = True
-    return Config(**settings, encrypt=paths.encryption_file().exists())
+    return Config(**settings, encrypt=paths.encryption_file().exists(), problems=tuple(problems))
 
 
 def ignored_settings(project_file: Path) -> list[str]:
-    """What a project's file sets without effect. That is no error: a teammate's Norn may be newer."""
-    return sorted(_read(project_file).keys() - PROJECT_SETTINGS)
+    """Return what a project's file sets without effect. That is no fault: a teammate's Norn may be newer."""
+    return sorted(_read(project_file, []).keys() - PROJECT_SETTINGS)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path, problems: list[str]) -> dict[str, Any]:
     if not path.is_file():
         return {}
     import tomllib
 
     try:
         table = tomllib.loads(files.read_text(path, _MAX_BYTES))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    except (tomllib.TOMLDecodeError, InputError, OSError) as error:
+        problems.append(f"Ignored {path}, which is not valid TOML: {str(error).rstrip('.')}.")
+        return {}
     return {name.lower().replace("-", "_"): value for name, value in table.items()}
 
 
-def _checked(path: Path, table: dict[str, Any], allowed: frozenset[str]) -> dict[str, Any]:
-    settings = {name: value for name, value in table.items() if name in allowed}
-    for name, value in settings.items():
-        expected = type(getattr(Config, name))
-        if type(value) is not expected or (expected is int and value < 1):
-            shape = {int: "a whole number above 0", bool: "true or false", str: "text in quotes"}[expected]
-            raise InputError(f"In {path}, {name} must be {shape}, not {value!r}.")
+def _checked(path: Path, allowed: frozenset[str], problems: list[str]) -> dict[str, Any]:
+    settings = {}
+    for name, value in _read(path, problems).items():
+        if name not in allowed:
+            if allowed is _USER_SETTINGS:
+                problems.append(
+                    f"Ignored the unknown {name!r} in {path}. It may set: {', '.join(sorted(allowed))}."
+                )
+        elif type(value) is not (expected := type(getattr(Config, name))) or (expected is int and value < 1):
+            problems.append(f"Ignored {name} in {path}: it must be {_SHAPES[expected]}, not {value!r}.")
+        else:
+            settings[name] = value
     return settings

@@ -32,3 +32,10 @@ class GitError(NornError):
 
 class EngineError(NornError):
     """The model or the vector table is unavailable."""
+
+
+class BusyError(StoreError):
+    """Another process holds a lock, and is not getting on with its work."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, "If you stopped a Norn command with Ctrl-Z, resume or end it.")

@@ -2,9 +2,11 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from norn_tui.errors import InputError
+from norn_tui.errors import BusyError, InputError
 from norn_tui.text import decode
 
 MAX_FILE_BYTES = 512 * 2**20
@@ -33,6 +35,19 @@ def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path, patience: float) -> Iterator[None]:
+    """Hold a lock file until the block ends, after waiting at most `patience` seconds for it."""
+    from filelock import FileLock, Timeout
+
+    try:
+        held = FileLock(path, timeout=patience).acquire()
+    except Timeout:
+        raise BusyError(f"Another process holds {path}.") from None
+    with held:
+        yield
 
 
 def remove_drafts(path: Path) -> None:

@@ -24,7 +24,7 @@ KINDS = (
     "note",
 )
 RELATIONS = ("replaces", "related", "conflicts", "distinct")
-BOOKKEEPING = ("createdAt", "updatedAt", "was", "order")
+BOOKKEEPING = ("createdAt", "updatedAt", "textHistory", "was", "order")
 
 _ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 _ORDER = re.compile(r"[0-9a-z]{1,200}")
@@ -33,6 +33,10 @@ _ORDER = re.compile(r"[0-9a-z]{1,200}")
 def derived_id(text: str) -> str:
     """The same id for the same text, in every clone."""
     return str(uuid.uuid5(uuid.NAMESPACE_OID, text))
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
 
 
 def is_live(record: Record | None) -> bool:
@@ -72,7 +76,12 @@ def normalize(raw: object) -> Record:
         for key, read in _OPTIONAL.items():
             if key in rest and (value := _field(raw, key, read)) not in (None, "", []) and value is not False:
                 record[key] = value
-        record |= {key: raw[key] for key in sorted(rest - _OPTIONAL.keys())}
+        # Later keys stand among the unknown ones, as in Norn 0.1, so that both write the same bytes.
+        for key in sorted(rest - _OPTIONAL.keys()):
+            if key not in _LATER:
+                record[key] = raw[key]
+            elif value := _field(raw, key, _LATER[key]):
+                record[key] = value
     if earlier := _field(raw, "was", _text):
         record["was"] = earlier
     if isinstance(order := raw.get("order"), str) and _ORDER.fullmatch(order):
@@ -155,7 +164,7 @@ def _links(value: object) -> list[dict[str, str]]:
     return [links[target] for target in sorted(links)]
 
 
-_CORE = {"id", "content", "forgotten", "kind", "tags", *BOOKKEEPING}
+_CORE = {"id", "content", "forgotten", "kind", "tags", "createdAt", "updatedAt", "was", "order"}
 _OPTIONAL: dict[str, Callable[[Any], Any]] = {
     "project": _text,
     "author": _text,
@@ -171,3 +180,4 @@ _OPTIONAL: dict[str, Callable[[Any], Any]] = {
     "revived": _switch,
     "unconfirmed": _switch,
 }
+_LATER: dict[str, Callable[[Any], Any]] = {"textHistory": _text}

@@ -1,11 +1,12 @@
 """The MCP tools. Each is a class: its docstring is the description, and its fields are the arguments."""
 
 import json
+import re
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 from mcp.types import ToolAnnotations
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 from pydantic.json_schema import SkipJsonSchema
 
@@ -26,6 +27,16 @@ MODEL_WAIT_SECONDS = 15
 _PREVIEW = 240
 _PLENTY = 10**9
 _SCHEMA_KEYS = ("type", "items", "enum", "description")
+_ARGUMENT = "title|when|scope|kind|tags|links|project|expires|confidence|replaces|clear|agentId"
+# What is left when a client misreads the model's call, in the XML or the JSON that models write calls in.
+_SWALLOWED = re.compile(
+    rf"""</(?:\w+:)?(?:content|parameter|arg_value)>\s*"""
+    rf"""<(?:\w+:)?(?:parameter[ =]|arg_key>|(?:{_ARGUMENT})>)[^`]*$"""
+    rf"""|(?<!`)<(?:\w+:)?parameter(?: name)?=["']?(?:{_ARGUMENT})["']?>[^`]*$"""
+    r"""|</(?:\w+:)?(?:invoke|function_calls|tool_call)>\s*$"""
+    r"""|^[^{]*["'],\s*["']scope["']\s*:\s*["'](?:private|global|team)\b[^`]*$"""
+)
+_CLEARABLE = ("kind", "tags", "project", "links", "expires", "confidence")
 _ALWAYS_LOADED = {"anthropic/alwaysLoad": True}  # Or Claude Code hides the tool behind a search.
 
 
@@ -75,6 +86,13 @@ class _Writes(Tool):
     links: Names = None
     expires: str | None = None
     confidence: float | None = Field(None, ge=0, le=1)
+
+    @field_validator("content", check_fields=False)
+    @classmethod
+    def _has_no_swallowed_arguments(cls, content: str) -> str:
+        if _SWALLOWED.search(content):
+            raise ValueError("it ends in the markup of other arguments. Send each as an argument of its own")
+        return content
 
     def fields(self) -> Fields:
         return Fields(
@@ -216,9 +234,12 @@ class Update(_Writes):
 
     id: str
     content: str | None = None
+    clear: Names = Field(None, description="Names of fields to empty")
 
     def run(self, norn: Norn) -> str:
-        memory = norn.edit(self.id, self.content, **self.fields())
+        given = {name: value for name, value in self.fields().items() if value is not None}
+        cleared: Any = {choose("field to clear", name, _CLEARABLE): "" for name in self.clear or ()}
+        memory = norn.edit(self.id, self.content, **cleared | given)
         return f"Updated:\n{quote(memory, one_line(memory.content, _PREVIEW))}"
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from norn_tui.service import Norn
 
 _RAW_IN_JSON = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+_WARNED = ("remember", "list_memories", "show", "export", "import_memories", "stats")
 
 
 class Call:
@@ -84,8 +85,12 @@ def command(name: str | None = None) -> Callable[[Callable[..., None]], click.Co
         @wraps(function)
         def run(**options: object) -> None:
             meta = click.get_current_context().meta
+            call = Call(meta.get("norn.folder"), meta.get("norn.json", False))
             try:
-                function(Call(meta.get("norn.folder"), meta.get("norn.json", False)), **options)
+                function(call, **options)
+                if "norn" in vars(call) and function.__name__ in _WARNED:
+                    for warning in call.norn.warnings():
+                        tell(warning)
             except BrokenPipeError:
                 raise
             except (NornError, OSError) as error:

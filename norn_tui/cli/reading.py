@@ -24,7 +24,7 @@ _FILTERS = (
     ("--by", "authors", "Only by this author or agent."),
     ("--flag", "flags", f"Only with this flag: pinned, {', '.join(FLAGS)}."),
 )
-_SHOWN_ABOVE = ("id", "content", "kind", "tags", "was", "order")
+_SHOWN_ABOVE = ("id", "content", "kind", "tags", "textHistory", "was", "order")
 
 
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:

@@ -131,6 +131,8 @@ def forget(call: Call, ids: tuple[str, ...], purge: bool) -> None:
     for each in purged:
         if each.in_git_history:
             tell(f"Git history still holds {each.memory.short_id}. If it is a secret, revoke it.")
+        if each.in_git_leftovers:
+            tell(f"Git still holds a stray copy of {each.memory.short_id}. `git gc --prune=now` erases it.")
         for worktree in each.in_worktrees:
             tell(f"It is still staged or in the file in {worktree}. Purge it there, and `git add .norn`.")
 

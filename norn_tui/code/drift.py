@@ -1,6 +1,7 @@
 """Whether the code that a memory is about has changed."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from norn_tui.code import globs
@@ -8,6 +9,7 @@ from norn_tui.code.cache import Cache
 from norn_tui.code.link import Link
 from norn_tui.code.prints import GONE, UNREADABLE, Prints
 from norn_tui.code.sources import Sources
+from norn_tui.errors import BusyError
 from norn_tui.record import Record
 from norn_tui.store.project import Project
 
@@ -73,7 +75,7 @@ class Drift:
             from norn_tui.code.moves import Moves
 
             moved |= Moves(self.sources, self.prints).find(unknown)
-            with database.transaction():
+            with suppress(BusyError), database.transaction(patience=0.1):
                 rows = [(link.path, link.fingerprint, moved[link], stamp) for link in unknown]
                 database.execute_many("REPLACE INTO moves VALUES (?, ?, ?, ?)", rows)
         return moved

@@ -1,9 +1,11 @@
 """The fingerprints that linked code has now. A file is parsed only when it has changed."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from norn_tui.code.languages import is_source
 from norn_tui.code.sources import Sources
+from norn_tui.errors import BusyError
 from norn_tui.store.database import Database
 
 GONE, UNREADABLE = "gone", "unreadable"
@@ -42,7 +44,7 @@ class Prints:
                     texts.append(excerpt)
                 elif not version.may_hide(symbol):
                     found[symbol] = GONE
-        with self._database.transaction():
+        with suppress(BusyError), self._database.transaction(patience=0.1):
             rows = [(path, symbol, signature, fingerprint) for symbol, fingerprint in found.items()]
             self._database.execute_many("REPLACE INTO prints VALUES (?, ?, ?, ?)", rows)
             if is_source(path):  # Other files, such as .env, are never copied.

@@ -63,7 +63,7 @@ class Sources:
 
     def git(self, *arguments: str, lines: Sequence[str] = (), check: bool = False) -> bytes:
         """Without `check`, empty on failure: the history may be shallow or not begun, or git absent."""
-        from norn_tui.git.history import run
+        from norn_tui.git.runner import run
 
         try:
             return run(self.root, *arguments, lines=lines) if self.has_git else b""

@@ -85,11 +85,11 @@ class Link:
         while True:
             with self._lock:
                 spare = self._spare.pop() if self._spare else None
-            connection = spare or _connect(self._folder, timeout)
+            connection = spare or _connect(self._folder, min(timeout, wire.SILENCE_SECONDS))
             if connection is None:
                 return None
             try:
-                reply = connection.ask(request, timeout)
+                reply = connection.ask(request, timeout, self._probe)
             except OSError as error:
                 connection.close()
                 if isinstance(error, TimeoutError):
@@ -99,6 +99,11 @@ class Link:
             else:
                 self._spare.append(connection)
                 return reply
+
+    def _probe(self) -> None:
+        """Raise TimeoutError if the engine's process is stopped."""
+        if connection := _connect(self._folder, wire.SILENCE_SECONDS):
+            connection.close()
 
     def _start(self, settings: Settings, *, inline: bool) -> Message:
         code, age = self._child.poll() if self._child else None, time.monotonic() - self._spawned_at

@@ -2,6 +2,9 @@
 
 import os
 import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +14,7 @@ Message = dict[str, Any]
 ADDRESS_FILE = "address.json"
 SETTINGS_VARIABLE = "NORN_ENGINE_SETTINGS"
 NO_SOCKET_EXIT = 3
+SILENCE_SECONDS = 3  # A running engine greets a new connection sooner, however busy it is.
 _MAX_MESSAGE_BYTES = 256 * 2**20
 _MAX_SOCKET_PATH_BYTES = 100
 
@@ -54,9 +58,17 @@ class Connection:
         if self._lines.readline(len(expected) + 1) != f"{expected}\n".encode():
             raise ConnectionError("The other side is not Norn.")
 
-    def ask(self, request: Message, timeout: float) -> Message:
-        self._socket.settimeout(timeout)
+    def ask(self, request: Message, timeout: float, is_alive: Callable[[], object] = lambda: True) -> Message:
+        """Return the reply. While it is slow to come, `is_alive` may raise to end the wait."""
+        deadline = time.monotonic() + timeout
+        self._socket.settimeout(min(timeout, SILENCE_SECONDS))
         self.send(request)
+        self._socket.settimeout(min(timeout, 1))
+        while not self._has_reply():
+            if time.monotonic() >= deadline:
+                raise TimeoutError
+            is_alive()
+        self._socket.settimeout(SILENCE_SECONDS)
         reply: Message = orjson.loads(self.receive())
         return reply
 
@@ -68,6 +80,12 @@ class Connection:
         if not line.endswith(b"\n"):
             raise ConnectionError("The message was cut short.")
         return line
+
+    def _has_reply(self) -> bool:
+        with suppress(TimeoutError):
+            self._socket.recv(1, socket.MSG_PEEK)
+            return True
+        return False
 
     def close(self) -> None:
         self._lines.close()

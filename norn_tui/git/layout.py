@@ -49,8 +49,30 @@ class Repository:
     def is_mid_operation(self) -> bool:
         return any((self.git_dir / name).exists() for name in _IN_PROGRESS)
 
+    def is_changing_files(self) -> bool:
+        """Tell whether git may be writing to the working tree at this moment."""
+        return (self.git_dir / "index.lock").exists()
+
+    def is_sparse(self) -> bool:
+        return (self.git_dir / "info" / "sparse-checkout").exists()
+
+    def is_partial(self) -> bool:
+        return any(self.common_dir.glob("objects/pack/*.promisor"))
+
+    def birthmark(self) -> str:
+        """Return a value that tells this repository from another at the same path, without writing to it."""
+        made_once = self.common_dir / "description"
+        return f"{self.common_dir.stat().st_ino} {made_once.stat().st_mtime_ns if made_once.exists() else 0}"
+
+    def refs_signature(self) -> str:
+        """Return a value that changes when HEAD or any branch does."""
+        places = [self.git_dir / "HEAD", self.git_dir / "logs" / "HEAD", self.common_dir / "packed-refs"]
+        for name in ("refs", "reftable"):
+            places += [Path(folder) for folder, _, _ in os.walk(self.common_dir / name)]
+        return " ".join(map(files.signature, places))
+
     def linked_git_dirs(self) -> list[Path]:
-        """The git folders of the linked worktrees that still exist."""
+        """Return the git folders of the linked worktrees that still exist."""
         pointers = self.common_dir.glob("worktrees/*/gitdir")
         return [pointer.parent for pointer in pointers if _follow(pointer).exists()]
 
@@ -71,6 +93,14 @@ class Repository:
         except FileNotFoundError:
             return ""
         return answer.stdout.decode(errors="replace").strip()
+
+
+def working_trees(common_dir: Path) -> list[Path]:
+    """Return the folders that may be working trees of the repository with this git folder."""
+    return [
+        common_dir.parent,
+        *(_follow(pointer).parent for pointer in common_dir.glob("worktrees/*/gitdir")),
+    ]
 
 
 def _follow(pointer: Path) -> Path:

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from norn_tui import files
-from norn_tui.git.history import run
 from norn_tui.git.layout import Repository
+from norn_tui.git.runner import run
 from norn_tui.store.project import Project
 
 _DRIVER = "merge.norn.driver"

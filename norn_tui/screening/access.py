@@ -53,9 +53,7 @@ class AccessFile:
     @classmethod
     @contextmanager
     def changing(cls) -> Iterator["AccessFile"]:
-        from filelock import FileLock
-
-        with FileLock(paths.data_dir() / "access.lock"):
+        with files.locked(paths.data_dir() / "access.lock", patience=10):
             access = cls()
             yield access
             stored = {"rights": access.rights, "requests": access.requests}

@@ -4,28 +4,44 @@ import re
 import unicodedata
 import zlib
 
-_STRAIGHT_QUOTES = str.maketrans("‘’“”„«»", '\'\'"""""')
-_QUOTED = re.compile(r"""(?<!\w)(["'`])(?=[^\s"'`])([^"`]{1,500}?)(?<=\S)\1(?!\w)""")
-_END_PUNCTUATION = ".!。！… "
-_SENTENCE_START = re.compile(r"(?:^|(?<=[.!?] ))[^\W\d_]+(?=[ ,:;'-]|$)")
+_WRAPPED = re.compile(r'"([^"]+)"|“([^“”]+)”')
+_APOSTROPHE = re.compile(r"(?<=[^\W\d_])’(?=[^\W\d_])")
+_INNER_SPACES = re.compile(r"(?<=\S) {2,}(?=\S)")
+_FIRST_WORD = re.compile(r"(?:^|(?<=[.!?] ))[^\W\d_]+(?=[ ,;']|$)")
+_SENTENCE = re.compile(r"[A-Z][a-z]* [^\n]*[.]")
+_WRAPPED_LINE = re.compile(r"(?<=[\w,.])\n(?=[^\W\d_])")
+# Not after a space, a slash or a dot, where it is a path, as in `git add .` and `./...`.
+_FULL_STOP = re.compile(r"(?<=[^\s/.])[.。]$")
+# Not after a name in code, as in `user.save!`.
+_EXCLAMATION = re.compile(r"((?:^| )[^\W_]+)[!！]$")
 
 
 def same_statement(one: str, other: str) -> bool:
-    """True if only spacing, sentence case, quoting or end punctuation differs."""
-    return _statement(one) == _statement(other)
+    """Tell whether only a sentence's capital, final stop, spacing or surrounding quotes differ.
+
+    Quotes inside the text, line breaks and indentation count, as they do in code.
+    """
+    first, second = _plain(one), _plain(other)
+    if _SENTENCE.fullmatch(first) or _SENTENCE.fullmatch(second):  # Prose, which may be wrapped or exclaimed.
+        first, second = (_EXCLAMATION.sub(r"\1.", _WRAPPED_LINE.sub(" ", text)) for text in (first, second))
+    return _without_sentence_marks(first) == _without_sentence_marks(second)
 
 
 def statement_key(text: str) -> int:
-    """A quick hash that is equal for the same statement, to find candidates by."""
+    """Return a quick hash that is equal for the same statement, to find candidates by."""
     letters = re.sub(r"\W+", "", text if text.isascii() else unicodedata.normalize("NFC", text))
     return zlib.crc32(letters.lower().encode(errors="replace"))
 
 
-def _statement(text: str) -> str:
-    plain = " ".join(unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES).split())
-    plain = _QUOTED.sub(r"\2", _QUOTED.sub(r"\2", plain))
-    words = plain.rstrip(_END_PUNCTUATION)
-    # A dot that stands alone or follows a slash is a path, as in `git add .`, not the end of a sentence.
-    if plain[len(words) :].startswith(" .") or words.endswith("/") or not words:
-        words = plain
-    return _SENTENCE_START.sub(lambda word: word[0].lower() if word[0].istitle() else word[0], words)
+def _plain(text: str) -> str:
+    text = _APOSTROPHE.sub("'", unicodedata.normalize("NFC", text).strip())
+    if (wrapped := _WRAPPED.fullmatch(text)) and " " in text:
+        text = wrapped[1] or wrapped[2]
+    # Between quotes, even the number of spaces may matter.
+    return text if re.search(r"""["`]|(?<!\w)'""", text) else _INNER_SPACES.sub(" ", text)
+
+
+def _without_sentence_marks(text: str) -> str:
+    return _FIRST_WORD.sub(
+        lambda word: word[0].lower() if word[0].istitle() else word[0], _FULL_STOP.sub("", text)
+    )

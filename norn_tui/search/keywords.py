@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 import orjson
 
+from norn_tui.errors import BusyError
 from norn_tui.search import terms
 from norn_tui.search.terms import Term
-from norn_tui.store.database import Database, mending
+from norn_tui.store.database import BRIEF, Database, mending
 from norn_tui.store.feed import Cursor, Delta, Feed
 
 _SCHEMA = """
@@ -81,14 +83,15 @@ class KeywordIndex:
         """Act on an index that is up to date, after rebuilding it if it turns out to be broken."""
 
         def work() -> Result:
-            self._catch_up()
+            with suppress(BusyError):
+                self._catch_up()
             return action()
 
         return mending(work, self._database)
 
     def _catch_up(self) -> None:
         while Cursor(*self._database.get("cursor", ())) != self._feed.cursor():
-            with self._database.transaction():
+            with self._database.transaction(patience=BRIEF):
                 self._apply(self._feed.since(Cursor(*self._database.get("cursor", ())), _BATCH))
 
     def _apply(self, delta: Delta) -> None:

@@ -108,7 +108,7 @@ class Meaning:
         while "behind" in reply and not is_late:
             is_late = time.monotonic() > deadline
             delta = self._feed.since(since := Cursor(*reply["behind"]), _PAGE)
-            cursor = self._feed.cursor() if len(delta.added) == _PAGE else delta.cursor
+            cursor = self._feed.cursor()
             changes = {"since": since, "delta": delta, "cursor": cursor}
             reply = self.send(request | changes, deadline - time.monotonic(), start=start)
         self._in_step_at = now if "result" in reply else None

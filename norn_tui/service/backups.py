@@ -64,7 +64,7 @@ class Backups(Session):
 
     def _ignored(self, paths: list[str]) -> set[str]:
         """Those of these paths in the project that git ignores."""
-        from norn_tui.git.history import run
+        from norn_tui.git.runner import run
 
         if paths and self.project and self.project.repository:
             with suppress(GitError):

@@ -95,7 +95,7 @@ class Briefing(Access, Chats, Handoffs, Recalling):
             raise InputError("The budget must be at least 1.")
         budget = budget or self.budget
         situation, withheld, handoff = self._situation(), self._withheld(), self.last_handoff()
-        opening = situation.lines()
+        opening = situation.lines() + [detail(warning) for warning in self.warnings()]
         if handoff and "unconfirmed" in handoff.flags:
             opening.insert(1, "The last handoff is unconfirmed, so it is left out; `handoff` reads it.")
             handoff = None

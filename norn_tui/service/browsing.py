@@ -92,7 +92,7 @@ class Browsing(Access, Upkeep, Recalling):
         project, is_quick = self.project, True
         if project and project.repository and project.file.exists():
             affordable = _GLANCE_BYTES // (project.file.stat().st_size + _BYTES_PER_COMMIT)
-            is_quick = affordable > 0 and len(self._git().log(affordable + 1)) <= affordable
+            is_quick = affordable > 0 and len(self._history().git.log(affordable + 1)) <= affordable
         versions = self.log(memory_id, with_git=is_quick)
         return versions[:limit], not is_quick or len(versions) > limit
 

@@ -98,17 +98,17 @@ class Chats(Purging, Upkeep):
             raise RefusedError("Past chats are off.", "The user can turn them on with `norn chats --on`.")
         return self._chat_index()
 
-    def _scrub(self, versions: dict[str, list[Record]], *, everywhere: bool) -> None:
+    def _scrub(self, versions: dict[str, list[Record]]) -> None:
         """A purged memory's words are also in the chat that it came from."""
         from norn_tui.chats.index import ChatIndex
 
-        super()._scrub(versions, everywhere=everywhere)
+        super()._scrub(versions)
         if self._chat_switch.exists():
             self._chat_index()  # Or one that is built later would take the words in.
         texts = [
             record["content"] for records in versions.values() for record in records if record["content"]
         ]
-        for folder in identity.journals_dir().glob("*/") if everywhere else [self._workspace.journal.folder]:
+        for folder in identity.journals_dir().glob("*/"):
             for index in ChatIndex.of_each_worktree(folder):
                 index.purge(texts)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from norn_tui.errors import InputError, NornError
 from norn_tui.record import Record, is_live
 from norn_tui.screening import gate, secrets
+from norn_tui.service.flags import are_comparable
 from norn_tui.service.session import starting_folder
 from norn_tui.store import memory_file, project
 
@@ -27,9 +28,11 @@ def check(file: Path) -> list[str]:
     except NornError as error:
         return [str(error)]
     problems = [f"{file}: {damage}. `norn import` repairs it." for damage in document.damage]
+    problems += [secrets.redact(each.problem) for each in document.set_aside.values()]
     if found := secrets.find_secret(document.unknown):
         problems.append(f"{file} holds a secret ({found.kind}: {found.masked}). Remove it and revoke it.")
     live = {key: record for key, record in document.records.items() if is_live(record)}
+    problems += _rival_replacements(live)
     return problems + [problem for record in live.values() for problem in _problems(record, live)]
 
 
@@ -44,3 +47,17 @@ def _problems(record: Record, live: dict[str, Record]) -> Iterator[str]:
         # Both texts name each other, so report the pair from one end.
         if other in live and (other > record["id"] or record["id"] not in live[other].get("conflicts", ())):
             yield f"{own} and {other[:8]} are in conflict after a merge. Run `norn settle`, then export."
+
+
+def _rival_replacements(live: dict[str, Record]) -> list[str]:
+    first: dict[str, Record] = {}
+    pairs = {
+        (rival["id"], key)
+        for key, record in live.items()
+        for old in record.get("replaces", ())
+        if (rival := first.setdefault(old, record)) is not record and are_comparable(rival, record)
+    }
+    return [
+        f"{one[:8]} and {other[:8]} are in conflict: both replace one memory. Run `norn settle`, then export."
+        for one, other in sorted(pairs)
+    ]

@@ -37,6 +37,8 @@ class Doctor(Connecting):
                 findings += check()
             except NornError as error:
                 findings.append(Finding(part, error.cause, error.next_step or "Fix that and run this again."))
+            except Exception as error:  # noqa: BLE001 - the other checks may still explain it
+                findings.append(Finding(part, str(error), "Check the free space and the permissions."))
         return findings
 
     @action
@@ -45,6 +47,7 @@ class Doctor(Connecting):
         findings = [
             Finding("memories", f"{count} in {self.project.root if self.project else 'the global store'}")
         ]
+        findings += [Finding("memories", warning, "Correct that.") for warning in self.warnings()]
         return findings + [
             Finding("memory.json", damage, "Run `norn import`.") for damage in self._workspace.damage()[:3]
         ]
@@ -106,7 +109,7 @@ class Doctor(Connecting):
 
 def _git_findings(project: Project) -> Iterator[Finding]:
     from norn_tui.git import setup
-    from norn_tui.git.history import run
+    from norn_tui.git.runner import run
 
     driver = setup.driver(project.require_repository())
     if not driver:

@@ -109,15 +109,19 @@ class Editing(Writing):
             raise InputError("There is nothing to undo.")
         try:
             with self._writing("undo") as batch:
+                for journal in journals:
+                    journal.end_undo(chosen)
                 for step in reversed(steps):
                     self._take_back(batch, step)
                 if not batch.touched:
                     raise InputError(
                         f"The {steps[0].action} of {steps[0].id[:8]} has no effect here to undo.", _NEXT_UNDO
                     )
-        finally:  # Also after a refusal, so that the next undo gets past it.
+        except InputError:  # The next undo gets past a refusal.
             for journal in journals:
-                journal.end_undo(chosen)
+                with journal.database.transaction():
+                    journal.end_undo(chosen)
+            raise
         return [step for step in steps if step.id in batch.touched]
 
     def _entries(self, ids: Sequence[str]) -> list[Entry]:
@@ -149,7 +153,7 @@ class Editing(Writing):
 def _rebased(ours: Record, base: Record, current: Record) -> list[Record]:
     if substance(base) == substance(current):
         return [ours]
-    return merge_record(base, next_version(ours, base, parent_was_shared=True), current)
+    return merge_record(base, next_version(ours, base, [base]), current)
 
 
 def _meaning(record: Record | None) -> Record | None:

@@ -7,6 +7,7 @@ from norn_tui.errors import NotFoundError
 from norn_tui.record import Record
 from norn_tui.service.session import Session, action, matching, resolve
 from norn_tui.store.change import Change
+from norn_tui.store.database import BRIEF, PATIENT, mending
 from norn_tui.store.difference import Difference
 
 
@@ -27,25 +28,31 @@ class Exporting(Session):
                 return change.branch == branch and not change.has_left_the_file(theirs)
             return not ids or change.id in chosen
 
-        return export(self._workspace, project, takes, confirms=not automatic and not self._actor.agent)
+        confirms = not automatic and not self._actor.agent
+        written = export(
+            self._workspace, project, takes, confirms=confirms, patience=BRIEF if automatic else PATIENT
+        )
+        self._thread.has_committed = True
+        mending(self._workspace.refresh, self._view.database)
+        return written
 
     @action
     def export_for_commit(self) -> list[Difference]:
         """The pre-commit hook's work: export and stage, unless this commit should hold only what it does."""
-        from norn_tui.git.history import History
+        from norn_tui.git.commits import TrackedFile
 
         project = self.project
         # `git commit PATH` works on a temporary index; what is staged there, the next commit would revert.
         is_partial = Path(os.environ.get("GIT_INDEX_FILE", "")).name.startswith("next-index")
-        if not (project and project.repository and project.branch and self._workspace.has_file()):
+        if not (project and project.repository and project.branch and project.file.exists()):
             return []
         if is_partial or project.repository.is_mid_operation():
             return []
         written = self.export(automatic=True)
-        changes = self._workspace.journal.changes(self._workspace.journal.exported_ids())
+        changes = self._workspace.journal.exported()
         in_file = self._view.in_file(change.id for change in changes)
         if any(change.is_exported_as(in_file.get(change.id)) for change in changes):
-            History(project).stage()
+            TrackedFile(project.repository, project.file).stage()
         return written
 
     def _own_changes(self, ids: list[str] | None = None) -> list[Change]:

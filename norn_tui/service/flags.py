@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from norn_tui import clock
+from norn_tui.errors import GitError
 from norn_tui.memory import FLAGS, Memory
 from norn_tui.record import Record
 from norn_tui.screening.rights import Rights
 from norn_tui.service.place import Place
+from norn_tui.store.dropped import returned
 from norn_tui.store.view import Entry
 
 # Days without an edit or a recall. Other kinds, and pinned memories, never go stale.
@@ -24,6 +27,7 @@ STALE_DAYS = {
     "architecture": 365,
 }
 MERGE_CONFLICT = "edited on both sides"
+RIVAL_REPLACEMENT = "both replace the same memory"
 # An answer about a few memories does not wait until a large fresh clone has been read for conflicts.
 _FEW = 100
 _PATIENCE_SECONDS = 1
@@ -47,7 +51,8 @@ class Flags:
             return []
         if conflicts is None:
             conflicts = self.conflicts([entry.row for entry in entries])
-        contested, stale, now = _rows(conflicts), self._stale(entries), clock.now()
+        contested = _rows(conflicts) | self._returned([entry.record["id"] for entry in entries])
+        stale, now = self._stale(entries), clock.now()
         drifted = self._drifted(entries)
 
         def flags(entry: Entry) -> tuple[str, ...]:
@@ -67,7 +72,9 @@ class Flags:
         view = self._view
         finders: dict[str, Callable[[], Iterable[int]]] = {
             "unshared": lambda: view.rows_where("standing != ''"),
-            "conflict": lambda: _rows(self.conflicts()).union(view.rows_with("mark", ["revived"])),
+            "conflict": lambda: _rows(self.conflicts()).union(
+                view.rows_with("mark", ["revived"]), self._returned()
+            ),
             "stale": lambda: self._stale(view.entries(self._old_rows())),
             "expired": lambda: view.rows_where("expires <= ?", clock.now()),
         }
@@ -87,6 +94,7 @@ class Flags:
         for entry in view.entries(view.rows_with("conflicts")):
             for rival in view.by_ids(entry.record["conflicts"]):
                 pairs[frozenset((entry.row, rival.row))] = MERGE_CONFLICT
+        pairs |= dict.fromkeys(map(frozenset, view.rival_replacements()), RIVAL_REPLACEMENT)
         wanted = None if rows is None else set(rows)
         return self.unsettled({pair: why for pair, why in pairs.items() if wanted is None or pair & wanted})
 
@@ -102,9 +110,16 @@ class Flags:
         for pair, reason in pairs.items():
             if len(pair) == 2 and pair <= entries.keys():
                 older, newer = sorted((entries[row] for row in pair), key=_recency)
-                if reason == MERGE_CONFLICT or _are_comparable(older.record, newer.record):
+                if reason == MERGE_CONFLICT or are_comparable(older.record, newer.record):
                     found.append(Conflict(newer, older, reason))
         return sorted(found, key=lambda conflict: _recency(conflict.newer), reverse=True)
+
+    def _returned(self, ids: list[str] | None = None) -> set[int]:
+        """Return the rows that we forgot and git has brought back."""
+        project, back = self._place.project, set()
+        with suppress(GitError):
+            back = returned(project, self._place.workspace, ids) if project else set()
+        return {entry.row for entry in self._view.by_ids(back) if entry.scope == "team"} if back else set()
 
     def _drifted(self, entries: list[Entry]) -> dict[int, str]:
         links = {
@@ -154,7 +169,7 @@ def _rows(conflicts: list[Conflict]) -> set[int]:
     return {entry.row for conflict in conflicts for entry in (conflict.newer, conflict.older)}
 
 
-def _are_comparable(one: Record, other: Record) -> bool:
+def are_comparable(one: Record, other: Record) -> bool:
     """Handoffs tell of different moments, and two labels mean two subjects."""
     declared_distinct = one["id"] in other.get("distinct", ()) or other["id"] in one.get("distinct", ())
     labels = {record["project"] for record in (one, other) if "project" in record}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,7 @@ from norn_tui.store.batch import Batch
 from norn_tui.store.difference import Difference, between
 
 if TYPE_CHECKING:
-    from norn_tui.git import history as git
+    from norn_tui.store.history import FileHistory
 
 
 @dataclass(frozen=True)
@@ -38,16 +37,16 @@ class History(Offers):
     @action
     def diff(self, revisions: str = "HEAD") -> list[Difference]:
         """`A..B` and `A...B` as in git. One revision is compared with the team memories as they are here."""
-        git = self._git(whole=True)
+        history = self._history(whole=True)
         old, dots, new = revisions.partition("..." if "..." in revisions else "..")
-        if revisions == "HEAD" and git.resolve("HEAD") is None:
+        if revisions == "HEAD" and history.git.resolve("HEAD") is None:
             return between({}, self._team_records())
-        start = _commit(git, old or "HEAD")
+        start = _commit(history, old or "HEAD")
         if not dots:
-            return between(git.document(start).records, self._team_records())
-        end = _commit(git, new or "HEAD")
-        start = git.merge_base(start, end) if dots == "..." else start
-        return between(git.document(start).records, git.document(end).records)
+            return between(history.records(start), self._team_records())
+        end = _commit(history, new or "HEAD")
+        start = history.git.merge_base(start, end) if dots == "..." else start
+        return between(history.records(start), history.records(end))
 
     @action
     def log(
@@ -77,14 +76,14 @@ class History(Offers):
                     self._bring_back(batch, full_id)
         return self._memories(batch.touched)
 
-    def _git(self, *, whole: bool = False) -> "git.History":
+    def _history(self, *, whole: bool = False) -> "FileHistory":
         """Say `whole` when all records will be read."""
-        from norn_tui.git import history as git
+        from norn_tui.store.history import FileHistory
 
-        return git.History(self._require_project(), self._view.packed_file() if whole else ())
+        return FileHistory(self._require_project(), self._view.packed_file() if whole else ())
 
     def _team_records(self) -> dict[str, Record]:
-        return self._view.in_file(self._view.file_dates()) | {
+        return self._view.in_file(self._view.file_ids()) | {
             each.id: each.after or {} for each in self._unshared()
         }
 
@@ -95,8 +94,8 @@ class History(Offers):
         if not matching(prefix, known):
             journal = self._workspace.journal
             known += [
-                *self._view.file_dates(),
-                *dict(journal.shared_dates()),
+                *self._view.file_ids(),
+                *journal.shared_ids(),
                 *(change.id for change in journal.changes()),
             ]
         return resolve(prefix, known)
@@ -115,27 +114,8 @@ class History(Offers):
         ]
 
     def _committed(self, memory_id: str | None) -> Iterator[Version]:
-        git = self._git(whole=memory_id is None)
-
-        @lru_cache(4)
-        def records(sha: str) -> dict[str, Record]:
-            if memory_id is None:
-                return git.records(sha)
-            return {memory_id: record} if (record := git.record(sha, memory_id)) else {}
-
-        for commit in git.log():
-            now = records(commit.sha)
-            first, *others = [records(parent) for parent in commit.parents] or [{}]
-            for difference in between(first, now):
-                # A merge only brings along what the other branch's commits did.
-                if all(
-                    substance(other.get(difference.id)) != substance(difference.after) for other in others
-                ):
-                    yield Version(
-                        commit.sha[:8], commit.at, commit.author, difference, commit.subject, commit.sha
-                    )
-                    if memory_id and difference.before is None and "was" not in difference.record:
-                        return  # Its first version: older commits cannot have it.
+        for commit, difference in self._history().changes(memory_id):
+            yield Version(commit.sha[:8], commit.at, commit.author, difference, commit.subject, commit.sha)
 
     def _restore_version(self, batch: Batch, memory_id: str, ref: str) -> None:
         named = (
@@ -184,7 +164,7 @@ class History(Offers):
         return next((item.scope for item in self._trashed() if item.record["id"] == memory_id), "team")
 
 
-def _commit(git: "git.History", revision: str) -> str:
-    if (sha := git.resolve(revision)) is None:
+def _commit(history: "FileHistory", revision: str) -> str:
+    if (sha := history.git.resolve(revision)) is None:
         raise GitError(f"Git knows no revision {revision!r}.", "Give a branch, a tag or a commit.")
     return sha

@@ -12,6 +12,9 @@ from norn_tui.store.change import Change
 from norn_tui.store.merge import merge_record
 from norn_tui.store.view import Entry
 
+_DROPPED = "committed once, but no longer in git"
+_RETURNED = "you forgot it, but git has dropped that change"
+
 
 class Offer(NamedTuple):
     record: Record
@@ -30,13 +33,17 @@ class Offers(Writing):
         orphans = journal.changes_outside(existing)
         in_file = self._view.in_file(change.id for change in orphans)
         offers = [
-            Offer(merged[0], "left unshared in a worktree that was removed", change)
+            Offer(change.record, "left unshared in a worktree that was removed", change)
             for change in orphans
-            if (merged := change.over(in_file.get(change.id)))
+            if change.over(in_file.get(change.id))
         ]
         with suppress(GitError):
-            lost = dropped(self.project, self._workspace)
-            offers += [Offer(record, "committed once, but no longer in git") for record in lost]
+            set_aside = {key for key, _ in self._workspace.set_aside()}
+            offers += [
+                Offer(record, _DROPPED if is_live(record) else _RETURNED)
+                for record in dropped(self.project, self._workspace, existing - {self.project.checkout})
+                if record["id"] not in set_aside
+            ]
         return offers
 
     def _accept_offer(self, batch: Batch, memory_id: str) -> bool:
@@ -45,15 +52,15 @@ class Offers(Writing):
         if offer is None:
             return False
         entry = self._view.get(memory_id)
-        self._end_offer(offer)
-        if not is_live(offer.record):
-            if entry:
-                batch.discard(entry)
-        elif entry and entry.standing != "elsewhere":
-            batch.save_merged(merge_record(None, offer.record, entry.record), entry.scope, entry)
-        else:
-            sleeping = (change.record for change in self._own_changes([memory_id]) if is_live(change.record))
-            batch.save_merged(merge_record(None, offer.record, next(sleeping, None)), "team", None)
+        self._end_offer(offer, keep_copy=True)
+        if entry and entry.standing == "elsewhere":
+            entry = None
+        sleeping = (change.record for change in self._own_changes([memory_id]) if is_live(change.record))
+        merged = merge_record(None, offer.record, entry.record if entry else next(sleeping, None))
+        if is_live(merged[0]):
+            batch.save_merged(merged, entry.scope if entry else "team", entry)
+        elif entry:
+            batch.discard(entry)
         return True
 
     def _decline_offer(self, batch: Batch, offer: Offer) -> None:
@@ -61,11 +68,12 @@ class Offers(Writing):
         if is_live(offer.record):
             batch.let_go(Entry(offer.record, "team"))
 
-    def _end_offer(self, offer: Offer) -> None:
+    def _end_offer(self, offer: Offer, *, keep_copy: bool = False) -> None:
         journal = self._workspace.journal
-        journal.drop_shared(offer.record)
+        if not keep_copy:
+            journal.drop_shared(offer.record)
         for change in journal.changes([offer.record["id"]]):
             if change == offer.change or change.record == offer.record:
                 journal.drop_change(change)
-                if change.base and not offer.change:
+                if change.base and not (offer.change or keep_copy):
                     journal.drop_shared(change.base)

@@ -21,6 +21,10 @@ class Place:
         self._identity = _identity(found)
         self.config = config.load(found.config_file if found else None)
         self.workspace = Workspace(found)
+        if not self.workspace.view.folder.exists():
+            from norn_tui.store.cleanup import remove_unused_caches
+
+            remove_unused_caches()
 
     @cached_property
     def search(self) -> "SearchIndex":

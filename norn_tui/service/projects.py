@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from norn_tui.errors import NotFoundError
-from norn_tui.memory import Memory, Scope
-from norn_tui.record import Record, is_live
+from norn_tui.memory import Memory
+from norn_tui.record import Record, is_live, new_id
 from norn_tui.service.place import Locator
 from norn_tui.service.session import action, matching, resolve
 from norn_tui.service.writing import Writing
 from norn_tui.store import identity
+from norn_tui.store.batch import Batch
 from norn_tui.store.change import Change
 from norn_tui.store.journal import Journal
-from norn_tui.store.lineage import succeeds
-from norn_tui.store.project import FILE, Project, locate
+from norn_tui.store.lineage import is_held, with_moved
+from norn_tui.store.project import FILE, Project, root_of
 from norn_tui.text import plural
 
 
@@ -36,9 +37,9 @@ class KnownProject:
 class Left(NamedTuple):
     """What another journal has and this project lacks."""
 
-    memories: list[tuple[Record, Scope]]
+    private: list[Record]
+    changes: list[Change]
     committed: list[tuple[str, Record]]
-    sleeping: list[Change]
 
 
 class Projects(Writing):
@@ -48,15 +49,10 @@ class Projects(Writing):
         found = []
         for folder in identity.journals_dir().glob("*/"):
             if about := identity.about(folder.name):
-                root = Path(about["root"])
-                is_anchored = (
-                    identity.read_key(Path(about["anchor"])) == folder.name or about.get("stored") is False
-                )
-                exists = root.is_dir() and is_anchored and locate(root)[0] == root
-                journal = Journal(folder)
+                root, journal = root_of(folder.name), Journal(folder)
                 local = journal.count_local()
-                if local or ((root / FILE).exists() if exists else journal.shared_dates()):
-                    found.append(KnownProject(folder.name, root, exists, local))
+                if local or ((root / FILE).exists() if root else journal.shared_ids()):
+                    found.append(KnownProject(folder.name, root or Path(about.root), root is not None, local))
         return sorted(found, key=lambda known: (not known.exists, known.name.lower()))
 
     def open_project(self, known: KnownProject) -> Self:
@@ -73,53 +69,74 @@ class Projects(Writing):
 
         Its private and unshared memories come here. What it committed and this clone lacks, Review offers.
         """
-        self._require_project()
-        gone = [known.key for known in self.projects() if not known.exists]
+        own_key = self._require_project().key
+        gone = [known.key for known in self.projects() if not known.exists and known.key != own_key]
         if not matching(key, gone):
             raise NotFoundError(
                 f"No project that is gone has the key {key!r}.", "`norn projects` lists them."
             )
-        source, journal = Journal(identity.journals_dir() / resolve(key, gone)), self._workspace.journal
-        left = self._left_in(source)
-        with self._writing("adopt") as batch:
-            for record, scope in left.memories:
-                entry = self._view.get(record["id"])
-                if is_live(record):
-                    batch.save(record, scope, entry)
-                elif entry:
-                    batch.discard(entry)
-            for sha, record in left.committed:
-                journal.put_shared(record, sha)
-            for change in left.sleeping:
-                journal.put_change(change._replace(checkout=self._workspace.checkout))
+        source = Journal(identity.journals_dir() / resolve(key, gone))
+        # The source stays locked, and is emptied only once all that it held is on disk here.
         with source.database.transaction():
+            with self._writing("adopt") as batch:
+                left = self._left_in(source)
+                waiting = self._take_over(batch, left)
             for memory_id in source.touched_since(0):
                 source.delete(memory_id, "personal", "changes", "shared")
-        offered = {record["id"]: record for _, record in left.committed} | {
-            each.id: each.record for each in left.sleeping
-        }
-        return self._memories(batch.touched) + [
-            Memory(record, "team") for record in offered.values() if is_live(record)
-        ]
+        offered = {record["id"]: record for record in waiting if is_live(record)}
+        return self._memories(batch.touched) + [Memory(record, "team") for record in offered.values()]
+
+    def _take_over(self, batch: Batch, left: Left) -> list[Record]:
+        """Store what was left, and overwrite nothing. Returns the records that Review is to offer."""
+        journal, checkout = self._workspace.journal, self._workspace.checkout
+        waiting = [record for _, record in left.committed]
+        for sha, record in left.committed:
+            journal.put_shared(record, sha)
+        for record in left.private:
+            entry = self._view.get(record["id"])
+            if entry and entry.record["content"] != record["content"]:
+                record, entry = record | {"id": new_id()}, None
+            batch.save(record, "private", entry)
+        for change in left.changes:
+            entry, theirs = self._view.get(change.id), self._view.in_file([change.id]).get(change.id)
+            is_taken = change.id in batch.touched or bool(journal.changes([change.id]))
+            if not self._workspace.is_team_project() and is_live(change.record):
+                batch.save(change.record | ({"id": new_id()} if entry or is_taken else {}), "private")
+            elif is_taken or change.sleeps(theirs) or (entry and entry.scope != "team"):
+                # Under a checkout that does not exist, a change is offered back.
+                journal.put_change(change._replace(checkout=new_id() if is_taken else checkout))
+                waiting.append(change.record)
+            elif is_live((merged := change.over(theirs))[0]):
+                batch.save_merged(merged, "team", entry)
+            elif entry:
+                batch.discard(entry)
+        return waiting
 
     def _left_in(self, source: Journal) -> Left:
         changes, shared = source.changes(), source.shared()
-        in_file = self._view.in_file(
-            [*(change.id for change in changes), *(record["id"] for _, record in shared)]
-        )
-        team: Scope = "team" if self._workspace.is_team_project() else "private"
-        memories: list[tuple[Record, Scope]] = [(record, "private") for record in source.personal().values()]
+        ids = {change.id for change in changes} | {record["id"] for _, record in shared}
+        in_file = with_moved(self._view.in_file, ids)
         return Left(
-            memories
-            + [(record, team) for change in changes for record in change.over(in_file.get(change.id))],
-            [(sha, record) for sha, record in shared if not succeeds(in_file.get(record["id"]), record)],
-            [change for change in changes if change.sleeps(in_file.get(change.id))],
+            list(source.personal().values()),
+            [
+                each
+                for each in changes
+                if each.sleeps(in_file.get(each.id)) or each.over(in_file.get(each.id))
+            ],
+            [(sha, record) for sha, record in shared if not is_held(record, in_file)],
         )
 
     def _adoption_notices(self, project: Project) -> Iterator[str]:
+        original = (about := identity.about(project.key)) and about.copied_from
         for known in self.projects():
-            if not known.exists and (known.name == project.name or known.root.is_relative_to(project.root)):
+            is_akin = known.name == project.name or known.root.is_relative_to(project.root)
+            if not known.exists and known.key != project.key and (is_akin or known.key == original):
                 left = self._left_in(Journal(identity.journals_dir() / known.key))
-                if count := len(left.memories) + len(left.committed):
+                texts = [
+                    *left.private,
+                    *(each.record for each in left.changes),
+                    *(each for _, each in left.committed),
+                ]
+                if count := sum(map(is_live, texts)):
                     command = f"norn adopt {known.key[:8]}"
                     yield f"An earlier {known.root} left {plural(count, 'memory')}; see `{command}`."

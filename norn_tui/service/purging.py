@@ -1,6 +1,5 @@
 """Erasing a memory from every file on this machine."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,10 +16,9 @@ from norn_tui.store.activity import Activity
 from norn_tui.store.change import Change
 from norn_tui.store.journal import Journal
 from norn_tui.store.lineage import next_version
+from norn_tui.store.merge import UNKNOWN_TEXT, unknown_base
 from norn_tui.store.view import View
 from norn_tui.store.workspace import views_dir
-
-_PURGED = "(purged)"  # Stands in for the text that a stub was based on.
 
 
 @dataclass(frozen=True)
@@ -28,9 +26,14 @@ class Purged:
     memory: Memory
     in_git_history: bool
     in_worktrees: list[Path]  # Those whose index or memory.json still has the text.
+    in_git_leftovers: bool  # In an object that no commit refers to, as staging leaves them.
 
     def to_json(self) -> dict[str, object]:
-        return self.memory.to_json() | {"inGitHistory": self.in_git_history, "inWorktrees": self.in_worktrees}
+        return self.memory.to_json() | {
+            "inGitHistory": self.in_git_history,
+            "inWorktrees": self.in_worktrees,
+            "inGitLeftovers": self.in_git_leftovers,
+        }
 
 
 class Purging(History):
@@ -52,14 +55,15 @@ class Purging(History):
                 workspace.journal_of(scopes.get(memory_id, "team")).note_removal(memory_id, "purged")
             in_file = {key: record for key, record in self._view.in_file(versions).items() if is_live(record)}
             for record in in_file.values():
-                forgotten = next_version(stub(record), record, parent_was_shared=True)
-                base = normalize({"id": record["id"], "content": _PURGED})
-                workspace.journal.put_change(Change(workspace.checkout, "", forgotten, base))
+                forgotten = next_version(stub(record), record, [record])
+                workspace.journal.put_change(
+                    Change(workspace.checkout, "", forgotten, unknown_base(record["id"]))
+                )
         try:
             if in_file:
                 self.export(*in_file)
         finally:
-            self._scrub(versions, everywhere="global" in map(scopes.get, versions))
+            self._scrub(versions)
         return [
             Purged(Memory(records[0], scopes.get(memory_id, "team")), *self._traces_in_git(records))
             for memory_id, records in versions.items()
@@ -76,25 +80,32 @@ class Purging(History):
         found += [record for _, record in journal.shared([memory_id])] + [
             *self._view.in_file([memory_id]).values()
         ]
-        return [record for record in found if record and record["content"] not in ("", _PURGED)] or [
+        return [record for record in found if record and record["content"] not in ("", UNKNOWN_TEXT)] or [
             normalize({"id": memory_id, "forgotten": True})
         ]
 
-    def _scrub(self, versions: dict[str, list[Record]], *, everywhere: bool) -> None:
-        """A global memory has passed through every project's caches; any other, each worktree's."""
-        folders = {journal.folder for journal in self._workspace.journals}
-        folders |= {*identity.journals_dir().glob("*/")} if everywhere else set()
+    def _scrub(self, versions: dict[str, list[Record]]) -> None:
+        """Go through every project's files: other clones, deleted ones too, may have had the memory."""
+        from norn_tui.search.terms import STOP_WORDS, words
+        from norn_tui.store.cleanup import remove_unused_caches
+
+        remove_unused_caches()
+        own = {journal.folder for journal in self._workspace.journals}
         texts = {
             key: sorted({record["content"] for record in records} - {""}) for key, records in versions.items()
         }
-        for folder in folders:
-            journal, activity = Journal(folder), Activity(folder)
-            for memory_id in versions:
-                journal.delete(memory_id, "steps", "trash")
-                for text in texts[memory_id]:
-                    journal.erase_text(text)
-                activity.purge(memory_id, texts[memory_id])
+        telling = {word for each in texts.values() for text in each for word in words(text)} - STOP_WORDS
+        for folder in own | {*identity.journals_dir().glob("*/")}:
+            journal = Journal(folder)
+            with journal.database.transaction():
+                for memory_id in versions:
+                    journal.delete(memory_id, "steps", "trash", "shared")
+                    for text in texts[memory_id] if folder in own else ():
+                        journal.erase_text(text)
+                    if folder not in own:
+                        journal.erase_changes(memory_id, texts[memory_id])
             journal.database.scrub()
+            Activity(folder).purge(texts.keys(), lambda query: not telling.isdisjoint(words(query)))
             for view_folder in (views_dir() / folder.name).glob("*/"):
                 self._scrub_view(view_folder, texts)
 
@@ -114,10 +125,13 @@ class Purging(History):
         )
         ConflictIndex(view.feed, folder).purge()
 
-    def _traces_in_git(self, versions: list[Record]) -> tuple[bool, list[Path]]:
+    def _traces_in_git(self, versions: list[Record]) -> tuple[bool, list[Path], bool]:
         starts = {orjson.dumps(record["content"][:200]).decode()[1:-1] for record in versions} - {""}
-        with suppress(GitError):
-            if self.project and self.project.repository:
-                git = self._git()
-                return any(map(git.ever_held, starts or {versions[0]["id"]})), git.worktrees_with(starts)
-        return False, []
+        if not (self.project and self.project.repository):
+            return False, [], False
+        git = self._history().git
+        try:
+            in_history = any(map(git.ever_held, starts or {versions[0]["id"]}))
+            return in_history, git.worktrees_with(starts), not in_history and git.leftovers_hold(starts)
+        except GitError:  # A partial clone cannot be searched, so assume the worst.
+            return True, [], False

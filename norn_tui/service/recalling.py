@@ -106,7 +106,12 @@ class Recalling(Reading):
             replace(match, text=text) for match in matches if (text := room.fit(match.memory, match.span))
         ]
         self._log_recall(query, fitted)
-        return Recalled(ranking.mode, fitted, len(matches) - len(fitted), ranking.note)
+        return Recalled(
+            ranking.mode,
+            fitted,
+            len(matches) - len(fitted),
+            " ".join([ranking.note, *self.warnings()]).strip(),
+        )
 
     @action
     def search(

@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 from norn_tui import clock
 from norn_tui.memory import Memory, Scope
-from norn_tui.record import Record, normalize, substance
+from norn_tui.record import Record, new_id, normalize, substance
 from norn_tui.search.duplicates import same_statement
-from norn_tui.service.flags import Conflict, is_expired
+from norn_tui.service.flags import Conflict
 from norn_tui.service.reading import Reading
 from norn_tui.service.session import action
 from norn_tui.service.writing import Fields, Writing
@@ -48,9 +48,10 @@ class Remembering(Writing, Reading):
         **fields: Unpack[Fields],
     ) -> Remembered:
         """Store a memory durably. Saying the same again only adds its tags and links to what is there."""
-        record, target = self._screened(
-            self._new_record(content, fields), self._scope(scope), {}, allow_secret=allow_secret
-        )
+        earlier = self._entry(replaces) if replaces else None
+        target = self._scope(scope or (earlier and earlier.scope))
+        record = self._changed(self._blank(earlier, target), content, fields)
+        record, target = self._screened(record, target, {}, allow_secret=allow_secret)
         self._place.search.expect(record["content"])
         with self._writing("remember") as batch:
             old = self._entry(replaces) if replaces else None
@@ -60,6 +61,7 @@ class Remembering(Writing, Reading):
                 old, twin = (None, twin) if twin.record["content"] == record["content"] else (old, None)
             if twin:
                 record = _reinforced(twin.record, record)
+                batch.keep_copy(twin)
             if old:
                 record = self._replace(batch, old, record, target)
             if twin is None or substance(record) != substance(twin.record):
@@ -80,6 +82,18 @@ class Remembering(Writing, Reading):
         """The memories that contradict this one, then those nearest to it. Never waits for the model."""
         entry = self._entry(memory_id)
         return self._related(entry, self._flags.conflicts([entry.row]), limit)
+
+    def _blank(self, replaced: Entry | None, scope: Scope) -> Record:
+        """Return a new record, with what it keeps of the one that it replaces."""
+        blank = {"id": new_id(), "createdAt": clock.now()}
+        if replaced is None:
+            return blank
+        is_published = scope == "team" and replaced.scope != "team"
+        kept = (
+            ("kind", "pinned") if is_published else ("kind", "pinned", "tags", "project", "links", "branch")
+        )
+        blank |= {key: replaced.record[key] for key in kept if key in replaced.record}
+        return blank | {"links": self._confirmed_links(blank)}
 
     def _twin(self, record: Record, scope: Scope) -> Entry | None:
         """The memory of this scope that says the same, under the same label if `record` has one."""
@@ -102,7 +116,10 @@ class Remembering(Writing, Reading):
             batch.hide(old, record["id"])
         if scope == "team" and old.scope != "team":
             return record
-        return normalize(record | {"replaces": [*record.get("replaces", ()), old.record["id"]]})
+        return normalize(
+            record
+            | {"replaces": [*record.get("replaces", ()), *old.record.get("replaces", ()), old.record["id"]]}
+        )
 
     def _related(self, entry: Entry, conflicts: list[Conflict], limit: int) -> list[Related]:
         rivals = [(older if newer.row == entry.row else newer, why) for newer, older, why in conflicts][
@@ -123,16 +140,13 @@ class Remembering(Writing, Reading):
 
 
 def _reinforced(existing: Record, repeat: Record) -> Record:
-    """What a repeat adds to a memory. It takes nothing away, except an expiry that has passed."""
+    """What a repeat adds to a memory. It takes nothing away, except an expiry that it does not repeat."""
     added: Record = {
         key: repeat[key] for key in ("pinned", "expiresAt", "confidence", "unconfirmed") if key in repeat
     }
     if repeat["tags"] == existing["tags"] or not repeat["tags"]:
         added.pop("unconfirmed", None)  # The text itself may have been confirmed.
-    if "expiresAt" not in existing:
-        added.pop("expiresAt", None)
-    elif is_expired(existing, clock.now()):
-        added.setdefault("expiresAt", None)
+    added["expiresAt"] = ("expiresAt" in existing and repeat.get("expiresAt")) or None
     if existing["kind"] == "note":
         added["kind"] = repeat["kind"]
     added["tags"] = existing["tags"] + repeat["tags"]

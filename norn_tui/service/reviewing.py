@@ -55,6 +55,7 @@ class Reviewing(Editing, Remembering, Offers):
         self._require_person()
         with self._writing("confirm") as batch:
             for entry in (entries := self._entries(ids)):
+                batch.accept_return(entry)
                 self._update(
                     batch,
                     entry,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 from norn_tui.errors import InputError, NotFoundError, RefusedError, StoreError
-from norn_tui.memory import Memory, Scope
+from norn_tui.memory import Filter, Memory, Scope
 from norn_tui.screening.rights import Rights
 from norn_tui.service.flags import Flags
 from norn_tui.service.place import Locator, Place
@@ -23,6 +23,7 @@ from norn_tui.text import one_line
 
 MIN_ID = 4
 _MAX_NAME = 80
+_MOST_NAMED = 3
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -43,12 +44,16 @@ def action(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P]
     @wraps(method)
     def guarded(self: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
         def attempt() -> R:
-            self._locator.look().workspace.refresh()
+            workspace = self._locator.look().workspace
+            workspace.refresh()
+            scopes = next((each.scopes for each in args if isinstance(each, Filter)), ())
+            if not {*(scopes or [kwargs.get("scope")])} <= {"private", "global"}:
+                workspace.require_sound_file()
             return method(self, *args, **kwargs)
 
         if getattr(self._thread, "busy", False):
             return method(self, *args, **kwargs)
-        self._thread.busy = True
+        self._thread.busy, self._thread.has_committed = True, False
         try:
             try:
                 return attempt()
@@ -56,6 +61,10 @@ def action(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P]
                 if not is_damage(error):
                     raise
                 self._mend()
+                if self._thread.has_committed:
+                    raise StoreError(
+                        "The change was saved, but a cache was damaged.", "It is rebuilt."
+                    ) from None
                 return attempt()
         except (sqlite3.Error, OSError) as error:
             raise explained(error) from error
@@ -92,6 +101,16 @@ class Session:
     def revision(self) -> str:
         """A value that changes whenever the memories do. Cheap enough to poll."""
         return f"{self.project} {self._workspace.revision()}"
+
+    def warnings(self) -> list[str]:
+        """Return what the last call had to leave out or do without."""
+        workspace = self._workspace
+        bad = [f"Set aside: {problem}" for _, problem in workspace.set_aside()]
+        if len(bad) > _MOST_NAMED:
+            bad[_MOST_NAMED:] = [f"{len(bad) - _MOST_NAMED:,} more are set aside; `norn check` lists them."]
+        if workspace.is_behind:
+            bad.append("Another process holds the index, so the latest changes may be missing.")
+        return [*self._place.config.problems, *bad]
 
     @property
     def _place(self) -> Place:

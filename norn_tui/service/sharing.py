@@ -11,6 +11,7 @@ from norn_tui.service.exporting import Exporting
 from norn_tui.service.recalling import search_remark
 from norn_tui.service.session import action
 from norn_tui.store import memory_file
+from norn_tui.store.cleanup import remove_unused_caches
 from norn_tui.store.memory_file import Document
 from norn_tui.store.project import FILE, Project
 
@@ -44,6 +45,9 @@ class Sharing(Exporting):
         file = (root or (around if hooks is not None else None) or self._locator.start) / FILE
         done = []
         if memory_file.read_bytes(file) is None:
+            repository = self.project.repository if self.project else None
+            if (here := Project(file.parent.parent, repository, "")).staged_file() is not None:
+                raise StoreError(f"Git tracks {file}, but it is not checked out.", here.checkout_advice())
             file.parent.mkdir(exist_ok=True)
             files.replace(file, Document().to_bytes())
             done.append(
@@ -76,6 +80,7 @@ class Sharing(Exporting):
                     f"Repaired memory.json ({'; '.join(damage[:3])}), keeping both sides. Now `git add` it."
                 )
         self._place.search.warm()
+        remove_unused_caches()
         self._place.conflicts.pairs([])
         built = self._place.search.build(progress)
         return Indexed(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from norn_tui import config
-from norn_tui.errors import GitError
+from norn_tui.errors import GitError, InputError, StoreError
 from norn_tui.memory import Memory
 from norn_tui.service.history import History
 from norn_tui.service.projects import Projects
@@ -66,8 +66,8 @@ class Upkeep(Reviewing, History, Projects):
     def notices(self) -> list[str]:
         """Things about the project itself that a person should know, each with the next step."""
         if (project := self.project) is None:
-            return []
-        notices = [
+            return self.warnings()
+        notices = self.warnings() + [
             f"memory.json has {damage}; `norn import` repairs it." for damage in self._workspace.damage()[:3]
         ]
         if self._workspace.is_team_project() and not self._workspace.has_file():
@@ -118,9 +118,9 @@ class Upkeep(Reviewing, History, Projects):
     def _uncommitted(self) -> list[Difference]:
         if self.project and self._workspace.has_file():
             committed = {}
-            with suppress(GitError):
-                if self._git().is_committed():
+            with suppress(GitError, StoreError, InputError):
+                if self._history().git.is_committed():
                     return []
-                committed = self._git(whole=True).records("HEAD")
-            return between(committed, self._view.in_file(self._view.file_dates()))
+                committed = self._history(whole=True).records("HEAD")
+            return between(committed, self._view.in_file(self._view.file_ids()))
         return []

@@ -1,6 +1,6 @@
 """The frame around every write: the lock, rights, screening, the log and export-on-write."""
 
-import uuid
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypedDict
@@ -12,6 +12,7 @@ from norn_tui.record import KINDS, Record, normalize
 from norn_tui.service.exporting import Exporting
 from norn_tui.service.linking import Linking
 from norn_tui.store.batch import Batch
+from norn_tui.store.database import mending
 
 
 class Fields(TypedDict, total=False):
@@ -38,7 +39,9 @@ class Writing(Linking, Exporting):
         with self._workspace.writing():
             batch = Batch(self._workspace, what, self._actor.agent)
             yield batch
+        self._thread.has_committed = True
         batch.tidy()
+        mending(self._workspace.sync, self._view.database)
         if batch.touched:
             self._thread.last_batch = batch.id
             self._log(what, batch.touched)
@@ -54,12 +57,8 @@ class Writing(Linking, Exporting):
             raise InputError("This project has no team memory yet.", "Run `norn init` first.")
         return scope
 
-    def _new_record(self, content: str, fields: Fields) -> Record:
-        blank = {"id": str(uuid.uuid4()), "createdAt": clock.now(), "author": self._place.author}
-        return self._changed(blank, content, fields)
-
     def _changed(self, record: Record, content: str | None, fields: Fields) -> Record:
-        """`record` with a caller's values. New text takes on the name of the agent that wrote it."""
+        """`record` with a caller's values. New text is signed by whoever wrote it."""
         if unknown := fields.keys() - Fields.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
         values = {key: value for key, value in fields.items() if value is not None and key != "links"}
@@ -68,9 +67,10 @@ class Writing(Linking, Exporting):
         if (expires := values.pop("expires", None)) is not None:
             values["expiresAt"] = expires and clock.parse_deadline(str(expires))
         if content is not None and content != record.get("content"):
-            values |= {"content": content, "revived": None, "unconfirmed": None}
-            if self._actor.agent:
-                values |= {"agent": self._actor.agent, "model": self._actor.model}
+            # Dedented first, since stripping the text would shift its first line against the others.
+            values |= {"content": textwrap.dedent(content), "revived": None, "unconfirmed": None}
+            values |= {"author": self._place.author, "agent": self._actor.agent}
+            values["model"] = self._actor.agent and self._actor.model
         return normalize(self._linked(normalize(record | values), record, fields.get("links")))
 
     def _screened(

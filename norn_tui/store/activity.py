@@ -1,7 +1,7 @@
 """Who did what, and how often each memory is recalled. It holds no memory, so it never fails a call."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from norn_tui import clock
+from norn_tui.errors import BusyError
 from norn_tui.store.database import IN_LIST, Database, is_damage, json_list
 
 MAX_EVENTS = 10_000
@@ -42,11 +43,11 @@ class Usage(NamedTuple):
 
 class Activity:
     def __init__(self, folder: Path) -> None:
-        self.database = Database(folder / "activity.db", _SCHEMA, patience=1)
+        self.database = Database(folder / "activity.db", _SCHEMA)
 
     def log(self, action: str, agent: str, model: str, ids: Sequence[str], query: str = "") -> None:
         now = clock.now()
-        with suppress(sqlite3.Error, OSError), self.database.transaction():
+        with suppress(sqlite3.Error, OSError, BusyError), self.database.transaction(patience=0.3):
             sql = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)"
             number = self.database.execute(sql, (now, action, agent, model, query, json_list(ids[:_MAX_IDS])))
             self.database.execute(
@@ -72,16 +73,15 @@ class Activity:
             rows = self._read(f"SELECT * FROM usage WHERE id {IN_LIST}", json_list(ids))
         return {memory_id: Usage(count, last) for memory_id, count, last in rows}
 
-    def purge(self, memory_id: str, contents: Iterable[str]) -> None:
-        """Erase the events that name the memory, and the queries that quote it."""
+    def purge(self, ids: Collection[str], gives_away: Callable[[str], bool]) -> None:
+        """Erase the events that name these memories, and those whose query `gives_away` one of them."""
         with self.database.transaction():
-            self.database.execute("DELETE FROM usage WHERE id = ?", (memory_id,))
-            self.database.execute("DELETE FROM events WHERE instr(ids, ?)", (f'"{memory_id}"',))
-            self.database.execute_many(
-                """DELETE FROM events
-                   WHERE query != '' AND (instr(lower(?1), lower(query)) OR instr(query, ?1))""",
-                [(content,) for content in contents],
-            )
+            self.database.execute(f"DELETE FROM usage WHERE id {IN_LIST}", (json_list(ids),))
+            events = self.events(-1)
+            gone = [
+                each.number for each in events if gives_away(each.query) or not {*each.ids}.isdisjoint(ids)
+            ]
+            self.database.execute(f"DELETE FROM events WHERE number {IN_LIST}", (json_list(gone),))
         self.database.scrub()
 
     def _read(self, sql: str, *parameters: object) -> list[Any]:

@@ -4,10 +4,10 @@ import time
 
 from norn_tui import clock
 from norn_tui.memory import Scope
-from norn_tui.record import Record, is_live, stub, substance
+from norn_tui.record import Record, is_live, stub
 from norn_tui.store.change import Change
 from norn_tui.store.journal import Step, Trashed
-from norn_tui.store.lineage import next_version
+from norn_tui.store.lineage import next_version, redated, succeeds
 from norn_tui.store.view import Entry
 from norn_tui.store.workspace import Workspace
 
@@ -16,7 +16,9 @@ class Batch:
     """Use inside `Workspace.writing`. The view shows the writes only after that block."""
 
     def __init__(self, workspace: Workspace, action: str, agent: str) -> None:
-        self.id = f"{time.time_ns():020}"
+        # Undo goes by this order, so it holds even after the clock was set back.
+        last = max(int(journal.last_batch() or 0) for journal in workspace.journals)
+        self.id = f"{max(time.time_ns(), last + 1):020}"
         self.action = action
         self.touched: dict[str, None] = {}
         self._workspace = workspace
@@ -36,7 +38,7 @@ class Batch:
             record = self._stage(record, before if before and before.scope == scope else None)
         else:
             if before:
-                record = next_version(record, before.record, parent_was_shared=False)
+                record = redated(record, before.record)
             self._workspace.journal_of(scope).put_personal(record)
         self._note(before, Entry(record, scope))
         return record
@@ -53,6 +55,8 @@ class Batch:
         self._remove(entry, reason)
         if reason == "forgotten":
             self._workspace.journal.stop_hiding(entry.record["id"])
+            if not self.touched:
+                self._workspace.journal_of(entry.scope).empty_old_trash()
         self._note(entry, None)
 
     def hide(self, entry: Entry, replacer: str) -> None:
@@ -108,13 +112,24 @@ class Batch:
                 journal.put_change(change._replace(record=first.record))
                 journal.put_change(Change(change.checkout, change.branch, second.record))
 
+    def keep_copy(self, entry: Entry) -> None:
+        """Hold on to a team memory that was said again, since the branch that has it may go."""
+        journal = self._workspace.journal
+        is_kept = any(succeeds(copy, entry.record) for _, copy in journal.shared([entry.record["id"]]))
+        if entry.scope == "team" and not (entry.standing or is_kept):
+            journal.put_shared(entry.record)
+
+    def accept_return(self, entry: Entry) -> None:
+        """Give up our forgets of a memory that is live here."""
+        for _, forget in self._workspace.journal.shared_forgets([entry.record["id"]]):
+            self._workspace.journal.drop_shared(forget)
+
     def tidy(self) -> None:
-        """After the commit. A move can span two journals, so until now the trash held a copy."""
+        """Clear up after the commit. A move can span two journals, so until now the trash held a copy."""
         for entry in self._moved:
-            self._workspace.journal_of(entry.scope).delete(entry.record["id"], "trash")
-        if self.action == "forget":
-            for journal in self._workspace.journals:
-                journal.empty_old_trash()
+            journal = self._workspace.journal_of(entry.scope)
+            with journal.database.transaction():
+                journal.delete(entry.record["id"], "trash")
 
     def _remove(self, entry: Entry, reason: str) -> None:
         journal = self._workspace.journal_of(entry.scope)
@@ -126,25 +141,38 @@ class Batch:
 
     def _stage(self, record: Record, before: Entry | None) -> Record:
         """Make `record` this checkout's version of a team memory."""
-        workspace, memory_id = self._workspace, record["id"]
+        workspace, memory_id, journal = self._workspace, record["id"], self._workspace.journal
         theirs = workspace.view.in_file([memory_id]).get(memory_id)
         change = self._change(memory_id, before) or Change(workspace.checkout, self._branch, record)
         if parent := before.record if before else theirs or change.exported:
-            was_shared = substance(parent) in (substance(theirs), substance(change.exported))
-            record = next_version(record, parent, parent_was_shared=was_shared)
+            record = next_version(record, parent, self._shared_versions(change, parent, theirs))
+        if change.checkout != workspace.checkout:
+            journal.put_change(change._replace(record=record))
+            if change.exported:  # That worktree may commit the old version, so the change waits here too.
+                journal.put_change(Change(workspace.checkout, self._branch, record, change.exported))
+            return record
         if change.exported is None or theirs is None:
             change = change._replace(base=theirs)
-        change = change._replace(
-            record=record, branch=self._branch if change.checkout == workspace.checkout else change.branch
-        )
-        if change.exported is None and not change.over(theirs):
-            workspace.journal.drop_change(change)
+        change = change._replace(record=record, branch=self._branch)
+        if change.exported or change.over(theirs):
+            journal.put_change(change)
         else:
-            workspace.journal.put_change(change)
+            journal.drop_change(change)
+            if not is_live(record) and "order" in record:  # It was shared once, so it could come back.
+                journal.put_shared(record)
         return record
 
+    def _shared_versions(self, change: Change, parent: Record, theirs: Record | None) -> list[Record]:
+        """Return the versions of a memory that someone else may have, or come by."""
+        journal = self._workspace.journal
+        found = [theirs, change.exported, change.base, *(record for _, record in journal.shared([change.id]))]
+        found += [other.record for other in journal.changes([change.id]) if other.checkout != change.checkout]
+        if "imported" in parent and "textHistory" not in parent:  # A teammate's import gives the same.
+            found.append(parent)
+        return [version for version in found if version]
+
     def _change(self, memory_id: str, before: Entry | None) -> Change | None:
-        """Another worktree's addition stays that worktree's when it is changed from here."""
+        """Return the change that holds a memory. Another worktree's addition stays that worktree's."""
         changes = self._workspace.journal.changes([memory_id])
         if before and before.standing == "elsewhere":
             return next((change for change in changes if change.is_addition), None)

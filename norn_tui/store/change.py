@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from norn_tui.record import Record, is_live, substance
-from norn_tui.store.lineage import descends
+from norn_tui.store.lineage import descends, has_seen, text_mark
 from norn_tui.store.merge import merge_record
+
+_LEFT_ALONE_BY_HAND = ("createdAt", "textHistory", "was")
 
 
 class Change(NamedTuple):
@@ -23,22 +25,32 @@ class Change(NamedTuple):
         return self.base is None and is_live(self.record)
 
     def is_exported_as(self, theirs: Record | None) -> bool:
-        """True if `theirs` is the exported version: as written, touched up by hand, or built upon."""
-        if self.exported is None or theirs is None or descends(self.exported, theirs):
+        """Tell whether `theirs` is the exported version: as written, touched up by hand, or built upon."""
+        exported = self.exported
+        if exported is None or theirs is None or theirs["updatedAt"] < exported["updatedAt"]:
             return False
-        same_date = theirs["updatedAt"] == self.exported["updatedAt"]
-        return self.base is None or same_date or descends(theirs, self.exported)
+        if theirs["updatedAt"] == exported["updatedAt"] and self.may_be_touch_up(theirs):
+            return True
+        is_new_text = self.base is None or text_mark(self.base) != text_mark(exported)
+        return has_seen(theirs, exported) and (is_new_text or descends(theirs, exported))
+
+    def may_be_touch_up(self, theirs: Record) -> bool:
+        """Tell whether `theirs` differs from the exported version only in what a person would edit."""
+        exported = self.exported
+        return exported is not None and all(
+            theirs.get(key) == exported.get(key) for key in _LEFT_ALONE_BY_HAND
+        )
 
     def has_left_the_file(self, theirs: Record | None) -> bool:
-        """True after a reset, a stash or a deletion by hand. Only a person's export takes it again."""
+        """Tell whether a reset, a stash or a deletion by hand took the exported version out again."""
         return self.exported is not None and not self.is_exported_as(theirs)
 
     def sleeps(self, theirs: Record | None) -> bool:
-        """An edit or a forget waits while the branch lacks its memory."""
+        """Tell whether this edit or forget waits, because the branch lacks its memory."""
         return theirs is None and not self.is_addition
 
     def over(self, theirs: Record | None) -> list[Record]:
-        """The records that an export would write. None if the change sleeps or adds nothing to the file."""
+        """Return the records that an export would write: none if the change sleeps or adds nothing."""
         if self.sleeps(theirs) or not (is_live(self.record) or is_live(theirs)):
             return []
         merged = merge_record(

@@ -1,66 +1,82 @@
 """Following exported records into commits."""
 
-from norn_tui.git.history import History
 from norn_tui.record import Record
 from norn_tui.store.change import Change
+from norn_tui.store.history import FileHistory
 from norn_tui.store.journal import Journal
-from norn_tui.store.merge import merge_record
+from norn_tui.store.lineage import moved_to
+from norn_tui.store.merge import Records, merge_record
 from norn_tui.store.project import Project
 from norn_tui.store.view import View
 
 
-def settle(project: Project, journal: Journal, view: View) -> None:
-    """Accept touch-ups of exported records, and retire the changes that a commit now holds."""
-    history = History(project) if project.repository else None
-    with journal.database.transaction():
-        waiting = journal.changes(journal.exported_ids())
-        ids = {change.id for change in waiting}
-        in_file = view.in_file(ids)
-        at_head = history.records("HEAD", ids) if history and ids else {}
-        waiting = [
-            _touch_up(journal, change, in_file.get(change.id), at_head.get(change.id))
-            if change.checkout == project.checkout
-            else change
-            for change in waiting
-        ]
-        if history is None:
+def follow_exports(project: Project, journal: Journal, view: View, patience: float) -> bool:
+    """Accept touch-ups of exported records, and end the changes that a commit now holds.
+
+    Git is read before the journal is locked. Returns False if commits are left for the next call.
+    """
+    waiting = journal.exported()
+    at_head: Records = {}
+    committed: dict[tuple[str, str], tuple[str, Records]] = {}
+    seen, tips, unread = journal.tips(), [], []
+    if project.repository:
+        history = FileHistory(project)
+        tips, head = history.git.tips(), history.git.resolve("HEAD")
+        # Whatever this clone committed, a reflog names. Those of the last look cannot hold anything newer.
+        unread = [*filter(None, [head]), *(tip for tip in tips if tip not in seen and tip != head)]
+        left, blobs = waiting, set()
+        while left and unread and not history.has_read_enough():
+            commit = unread.pop(0)
+            if (blob := history.git.blob_at(commit)) not in blobs:
+                blobs.add(blob)
+                records = history.find(blob, [change.exported for change in left if change.exported])
+                at_head = records if commit == head else at_head
+                held = [change for change in left if change.is_exported_as(records.get(change.id))]
+                committed |= {(change.id, change.checkout): (commit, records) for change in held}
+                left = [change for change in left if (change.id, change.checkout) not in committed]
+        unread = unread if left else []
+
+    with journal.database.transaction(patience=patience):
+        exported = {(change.id, change.checkout): change.exported for change in waiting}
+        in_file = view.in_file(change.id for change in waiting)
+        for change in journal.exported():
+            key = change.id, change.checkout
+            if change.exported != exported.get(key):  # Exported again meanwhile.
+                continue
+            if key in committed:
+                _end(journal, change, *committed[key])
+            elif change.checkout == project.checkout and (theirs := in_file.get(change.id)):
+                _touch_up(journal, view, change, theirs, at_head.get(change.id))
+        if (read := set(tips) - set(unread)) != seen:
+            journal.set_tips(read)
+    return not unread
+
+
+def _touch_up(journal: Journal, view: View, change: Change, theirs: Record, committed: Record | None) -> None:
+    """Take the file's version for ours, where a person or a merge has changed it since the export."""
+    assert change.exported
+    is_redated = theirs["updatedAt"] > change.exported["updatedAt"] and change.may_be_touch_up(theirs)
+    if theirs == change.exported or not (
+        change.is_exported_as(theirs) or (is_redated and theirs != committed)
+    ):
+        return
+    if moved := moved_to(theirs, change.exported):
+        if change.record != change.exported:
             return
-        # Commits that were there at the last look cannot hold anything exported since.
-        seen, tips = journal.database.get("tips", []), history.tips()
-        if waiting:
-            waiting = _retire(journal, waiting, at_head, history.resolve("HEAD") or "")
-            for commit in history.commits_between(seen, tips) if waiting else ():
-                waiting = _retire(journal, waiting, history.records(commit, ids), commit)
-                if not waiting:
-                    break
-        if tips != seen:
-            journal.database.set("tips", tips)
-
-
-def _touch_up(journal: Journal, change: Change, theirs: Record | None, committed: Record | None) -> Change:
-    if theirs is None or change.exported is None or theirs == change.exported:
-        return change
-    redated_by_hand = theirs != committed and theirs["updatedAt"] > change.exported["updatedAt"]
-    if not (change.is_exported_as(theirs) or redated_by_hand):
-        return change
+        for second in view.in_file([moved]).values():
+            journal.put_change(Change(change.checkout, change.branch, second, exported=second))
     merged = merge_record(change.exported, change.record, theirs)
-    if len(merged) > 1:  # The touch-up conflicts with a later edit: the view goes on showing both.
-        return change
-    change = change._replace(record=merged[0], exported=theirs)
-    journal.put_change(change)
-    return change
+    if len(merged) == 1:  # Otherwise it conflicts with a later edit, and the view goes on showing both.
+        journal.put_change(change._replace(record=merged[0], exported=theirs))
 
 
-def _retire(journal: Journal, changes: list[Change], committed: dict[str, Record], sha: str) -> list[Change]:
-    """Return the changes that this commit does not hold."""
-    waiting = []
-    for change in changes:
-        if not change.is_exported_as(committed.get(change.id)):
-            waiting.append(change)
-            continue
-        journal.put_shared(committed[change.id], sha)
-        if change.record == change.exported:
-            journal.drop_change(change)
-        else:
-            journal.put_change(change._replace(base=change.exported, exported=None))
-    return waiting
+def _end(journal: Journal, change: Change, commit: str, records: Records) -> None:
+    """Swap a change for a copy of what was committed. An edit made since the export stays a change."""
+    assert change.exported
+    journal.put_shared(records[change.id], commit)
+    if moved := records.get(moved_to(records[change.id], change.exported) or ""):
+        journal.put_shared(moved, commit)
+    if change.record == change.exported:
+        journal.drop_change(change)
+    else:
+        journal.put_change(change._replace(base=change.exported, exported=None))

@@ -11,11 +11,16 @@ from typing import Any, TypeVar
 
 import orjson
 
-from norn_tui import paths
+from norn_tui import files, paths
+from norn_tui.errors import BusyError
 from norn_tui.store import cipher
 
 T = TypeVar("T")
 
+# Seconds to wait for a lock whose holder shows no sign of life: for a write, and for a read or a commit.
+PATIENT, BRIEF = 60, 1.5
+_OPENING_SECONDS = 5
+_POLL_MILLISECONDS = 50
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -48,11 +53,12 @@ def mending(work: Callable[[], T], *caches: "Database") -> T:
 class Database:
     """Each thread has its own connection, so one's transaction never takes in another's writes."""
 
-    def __init__(self, path: Path, schema: str, *, durable: bool = False, patience: float = 120) -> None:
+    def __init__(self, path: Path, schema: str, *, durable: bool = False, additions: str = "") -> None:
+        """`additions` are `CREATE … IF NOT EXISTS` statements, for files that an earlier release made."""
         self.path = path
         self._schema = schema + "CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;"
+        self._additions = additions
         self._durable = durable
-        self._patience = patience
         self._local = threading.local()
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
@@ -75,13 +81,19 @@ class Database:
         self.execute("REPLACE INTO meta VALUES (?, ?)", (key, orjson.dumps(value)))
 
     @contextmanager
-    def transaction(self, *, write: bool = True) -> Iterator[None]:
-        """Hold the write lock, or one unchanging picture to read, until the block ends. Blocks may nest."""
+    def transaction(self, *, write: bool = True, patience: float = PATIENT) -> Iterator[None]:
+        """Hold the write lock, or one unchanging picture to read, until the block ends. Blocks may nest.
+
+        Raises BusyError once the lock's holder has written nothing for `patience` seconds.
+        """
         connection = self._connection
         if connection.in_transaction:
             yield
             return
-        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        if write:
+            self._lock(connection, patience)
+        else:
+            connection.execute("BEGIN")
         try:
             yield
             connection.commit()
@@ -118,21 +130,40 @@ class Database:
         connection: sqlite3.Connection = self._local.connection
         return connection
 
+    def _lock(self, connection: sqlite3.Connection, patience: float) -> None:
+        deadline, written = 0.0, None
+        connection.execute(f"PRAGMA busy_timeout = {_POLL_MILLISECONDS}")
+        try:
+            while True:
+                try:
+                    connection.execute("BEGIN IMMEDIATE")
+                    return
+                except sqlite3.DatabaseError as error:
+                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                        raise
+                if written != (written := files.signature(self.files()[1])):
+                    deadline = time.monotonic() + patience
+                if time.monotonic() >= deadline:
+                    raise BusyError(f"Another process holds {self.path}.")
+        finally:
+            connection.execute(f"PRAGMA busy_timeout = {_OPENING_SECONDS * 1000}")
+
     def _inode(self) -> int | None:
         return self.path.stat().st_ino if self.path.exists() else None
 
     def _open(self) -> sqlite3.Connection:
         paths.private_dir(self.path.parent)
-        connection = cipher.connect(self.path, self._patience)
+        connection = cipher.connect(self.path, _OPENING_SECONDS)
         connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
         if not connection.execute("PRAGMA user_version").fetchone()[0]:
             self.path.chmod(0o600)
             self._create(connection)
+        connection.executescript(self._additions)
         return connection
 
     def _create(self, connection: sqlite3.Connection) -> None:
         # Switching to WAL ignores the busy timeout, and another process may be creating the tables too.
-        deadline = time.monotonic() + self._patience
+        deadline = time.monotonic() + _OPENING_SECONDS
         while not connection.execute("PRAGMA user_version").fetchone()[0]:
             try:
                 connection.execute("PRAGMA journal_mode = WAL")

@@ -1,10 +1,12 @@
-"""Noticing when git has let go of a committed record: a deleted branch, a reset, a revert."""
+"""Noticing when git has let go of a committed text or forget: a deleted branch, a reset, a revert."""
 
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from norn_tui.git.history import History
 from norn_tui.record import Record, is_live
-from norn_tui.store.lineage import succeeds
+from norn_tui.store import identity
+from norn_tui.store.change import Change
+from norn_tui.store.lineage import is_held, succeeds, text_mark, with_moved
 from norn_tui.store.project import Project
 from norn_tui.store.workspace import Workspace
 
@@ -12,70 +14,107 @@ _RECENT_COMMITS = 20
 
 
 class _Copy(NamedTuple):
-    sha: str  # The commit that it was first seen in; empty if unknown.
+    commit: str  # The one that it was first seen in; empty if unknown.
     record: Record
 
+    @property
+    def key(self) -> str:
+        return f"{self.record['id']} {self.record['updatedAt']} {text_mark(self.record)}"
 
-def dropped(project: Project, workspace: Workspace) -> list[Record]:
-    """Our records that no branch holds any more, or that this branch dropped without a stub.
 
-    An edit that sleeps on such a record stands in for it.
+def dropped(project: Project, workspace: Workspace, checkouts: Collection[str]) -> list[Record]:
+    """Return our texts and forgets that no branch holds any more, or that this branch has taken back.
+
+    An edit that sleeps on such a text stands in for it, unless it is of one of the other `checkouts`.
     """
     journal, view = workspace.journal, workspace.view
-    dates = view.file_dates()
-    differing = {key for key, updated in journal.shared_dates() if dates.get(key) != updated}
-    successors = [
-        *view.in_file(differing).values(),
-        *(change.record for change in journal.changes(differing)),
-    ]
-    later: dict[str, list[Record]] = {}
-    for record in successors:
-        later.setdefault(record["id"], []).append(record)
-    shared = journal.shared(differing)
-    copies = [
-        _Copy(sha, ours)
-        for sha, ours in shared
-        if not any(succeeds(each, ours) for each in later.get(ours["id"], ()))
-    ]
-    offered = [copy.record for copy in copies]
-    sha_of = {record["id"]: sha for sha, record in shared}
-    for change in journal.edits(project.checkout):
-        if change.base and change.id not in dates and is_live(change.record):
-            copies.append(_Copy(sha_of.get(change.id, ""), change.base))
-            offered.append(change.record)
-    if not copies or project.repository is None:
+    shared = journal.shared_except(view.packed_file())
+    offers = [(copy, copy.record) for copy in _missing_here(workspace, shared)]
+    commit_of = {record["id"]: commit for commit, record in shared}
+    edits = [change for change in journal.edits() if change.checkout not in checkouts]
+    present = view.by_ids(change.id for change in edits)
+    known = view.in_file(change.id for change in edits).keys() | {entry.record["id"] for entry in present}
+    for change in edits:
+        if change.base and change.id not in known and is_live(change.record):
+            offers.append((_Copy(commit_of.get(change.id, ""), change.base), change.record))
+    lost = _lost(project, workspace, [copy for copy, _ in offers])
+    return [offered for copy, offered in offers if copy.key in lost]
+
+
+def returned(project: Project, workspace: Workspace, ids: Collection[str] | None = None) -> set[str]:
+    """Return the ids, all or among `ids`, of what we forgot and git has brought back. Seldom starts git."""
+    journal = workspace.journal
+    if project.repository is None:
+        return set()
+    elsewhere = [each for each in journal.forgets(ids) if each.checkout != project.checkout]
+    existing = identity.existing_checkouts(project.repository) if elsewhere else set()
+    orphans = [("", change.record) for change in elsewhere if change.checkout not in existing]
+    back = {copy.record["id"] for copy in _missing_here(workspace, orphans)}
+    if not _missing_here(workspace, journal.shared_forgets(ids)):
+        return back
+    copies = _missing_here(workspace, journal.shared_forgets())
+    question = [project.repository.refs_signature(), [copy.key for copy in copies]]
+    asked, lost = workspace.view.recall_note("returned") or (None, [])
+    if asked != question:
+        lost = sorted(_lost(project, workspace, copies))
+        workspace.view.keep_note("returned", [question, lost])
+    return back | {copy.record["id"] for copy in copies if copy.key in lost}
+
+
+def _missing_here(workspace: Workspace, shared: list[tuple[str, Record]]) -> list[_Copy]:
+    """Return the copies that neither the file nor an unshared change holds."""
+    if not shared:
         return []
-    history = History(project)
-    question = str(
-        [history.branch_tips(), [(sha, record["id"], record["updatedAt"]) for sha, record in copies]]
-    )
-    cached = view.database.get("dropped", {})
-    if cached.get("question") != question:
-        cached = {"question": question, "lost": sorted(_lost(history, dict(enumerate(copies))))}
-        view.database.set("dropped", cached)
-    return [offered[number] for number in cached["lost"]]
+    ids = {record["id"] for _, record in shared}
+    in_file = with_moved(workspace.view.in_file, ids)
+    pending: dict[str, list[Change]] = {}
+    for change in workspace.journal.changes(ids):
+        pending.setdefault(change.id, []).append(change)
+
+    def is_missing(record: Record) -> bool:
+        theirs, changes = in_file.get(record["id"]), pending.get(record["id"], [])
+        if not is_live(record):  # A forget is missed only where the memory shows.
+            changes = [change for change in changes if change.checkout == workspace.checkout]
+            if not is_live(theirs):
+                return False
+        coming = (each for change in changes for each in (change.over(theirs) if theirs else [change.record]))
+        return not is_held(record, in_file) and not any(succeeds(each, record) for each in coming)
+
+    return [_Copy(commit, record) for commit, record in shared if is_missing(record)]
 
 
-def _lost(history: History, copies: dict[int, _Copy]) -> set[int]:
-    def held_by(revisions: list[str], numbers: set[int]) -> set[int]:
-        held: set[int] = set()
-        for revision in revisions:
-            if rest := {number: copies[number].record for number in numbers - held}:
-                found = history.records(revision, {record["id"] for record in rest.values()})
-                held |= {
-                    number for number, record in rest.items() if succeeds(found.get(record["id"]), record)
-                }
+def _lost(project: Project, workspace: Workspace, copies: list[_Copy]) -> set[str]:
+    """Return the keys of the copies that this branch once had, or that no branch has."""
+    if not copies or project.repository is None:
+        return set()
+    from norn_tui.store.history import FileHistory
+
+    history = FileHistory(project)
+    git = history.git
+    earlier: dict[str, dict[str, bool]] = workspace.view.recall_note("holdings") or {}
+    answers: dict[str, dict[str, bool]] = {}
+
+    def held_by(commits: Iterable[str], wanted: list[_Copy]) -> set[str]:
+        """Each file is read once for each copy. One that is left unread counts as not holding it."""
+        held: set[str] = set()
+        for blob in filter(None, map(git.blob_at, commits if wanted else ())):
+            known = answers.setdefault(blob, earlier.get(blob, {}))
+            unknown = [copy for copy in wanted if copy.key not in known and copy.key not in held]
+            if unknown and not history.has_read_enough():
+                records = history.find(blob, [copy.record for copy in unknown])
+                known |= {copy.key: is_held(copy.record, records) for copy in unknown}
+            held.update(copy.key for copy in wanted if known.get(copy.key))
         return held
 
-    branches = {sha: history.branches_with(sha) if sha else [] for sha in {sha for sha, _ in copies.values()}}
-    adrift = {number for number, copy in copies.items() if not branches[copy.sha]}
-    lost = adrift - held_by(history.branch_tips(), adrift)
-    at_head = history.records("HEAD", {record["id"] for _, record in copies.values()})
-    absent = {
-        number
-        for number, (_, ours) in copies.items()
-        if at_head.get(ours["id"], {}).get("updatedAt", "") < ours["updatedAt"]
-    }
-    lost |= {number for number in absent if "HEAD" in branches[copies[number].sha]}
+    head, tips = [*filter(None, [git.resolve("HEAD")])], git.branch_tips()
+    on_this_branch = git.reachable({copy.commit for copy in copies}, head)
+    rest = [copy for copy in copies if copy.commit not in on_this_branch]
+    on_a_branch = git.reachable({copy.commit for copy in rest}, tips)
+    adrift = [copy for copy in rest if copy.commit not in on_a_branch]
+    elsewhere = {copy.key for copy in rest if copy.commit in on_a_branch} | held_by(tips, adrift)
     # A squash merge or a rebase puts a record into other commits than the one it was first seen in.
-    return lost | held_by([commit.sha for commit in history.log(_RECENT_COMMITS)], absent - lost)
+    doubtful = [copy for copy in rest if copy.key in elsewhere]
+    recent = [commit.sha for commit in git.log(_RECENT_COMMITS)] if doubtful else []
+    elsewhere -= held_by(recent, doubtful)
+    workspace.view.keep_note("holdings", answers)
+    return {copy.key for copy in copies} - elsewhere

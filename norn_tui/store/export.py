@@ -1,13 +1,14 @@
 """Writing unshared changes to memory.json."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 from norn_tui import files
 from norn_tui.errors import GitError, StoreError
 from norn_tui.record import RELATIONS, Record, is_live, normalize
 from norn_tui.store import commits, memory_file, order
 from norn_tui.store.change import Change
+from norn_tui.store.database import PATIENT
 from norn_tui.store.difference import Difference, between
 from norn_tui.store.journal import Journal
 from norn_tui.store.merge import Records
@@ -18,22 +19,23 @@ Picker = Callable[[Change, Record | None], bool]
 _ATTEMPTS = 5
 
 
-def export(workspace: Workspace, project: Project, takes: Picker, *, confirms: bool) -> list[Difference]:
+def export(
+    workspace: Workspace, project: Project, takes: Picker, *, confirms: bool, patience: float = PATIENT
+) -> list[Difference]:
     """Write the changes that `takes` picks, given each with the file's version. Also repairs the file."""
-    with _one_exporter(workspace.journal):
+    with files.locked(workspace.journal.folder / "export.lock", patience):
         files.remove_drafts(project.file)
         for _ in range(_ATTEMPTS):
+            workspace.sync(patience)
             if (data := memory_file.read_bytes(project.file)) is None:
-                raise StoreError(
-                    f"{project.file} does not exist on this branch, so nothing was exported.",
-                    "Switch to a branch that has it, or run `norn init`.",
-                )
+                raise _absent(project)
+            if not workspace.has_read(data):  # Git is writing it.
+                continue
             document = memory_file.parse(data, str(project.file), known=workspace.view.packed_file())
-            workspace.sync()
             with suppress(GitError):
-                commits.settle(project, workspace.journal, workspace.view)
+                commits.follow_exports(project, workspace.journal, workspace.view, patience)
             # The journal goes first: after a crash the changes are unshared again, never lost.
-            with workspace.journal.database.transaction():
+            with workspace.journal.database.transaction(patience=patience):
                 written = _take(workspace.journal, project, document.records, takes, confirms)
             differences = between(
                 {key: document.records[key] for key in written.keys() & document.records}, written
@@ -42,17 +44,19 @@ def export(workspace: Workspace, project: Project, takes: Picker, *, confirms: b
             if memory_file.read_bytes(project.file) == data:  # Git or an editor may have got there first.
                 if (output := document.to_bytes()) != data:
                     files.replace(project.file, output)
-                workspace.sync()
                 return differences
     raise StoreError(f"{project.file} keeps changing, so nothing was exported.", "Try again.")
 
 
-@contextmanager
-def _one_exporter(journal: Journal) -> Iterator[None]:
-    from filelock import FileLock
-
-    with FileLock(journal.folder / "export.lock"):
-        yield
+def _absent(project: Project) -> StoreError:
+    if project.staged_file() is not None:
+        return StoreError(
+            f"{project.file} is not checked out, so nothing was exported.", project.checkout_advice()
+        )
+    return StoreError(
+        f"{project.file} does not exist on this branch, so nothing was exported.",
+        "Switch to a branch that has it, or run `norn init`.",
+    )
 
 
 def _take(journal: Journal, project: Project, in_file: Records, takes: Picker, confirms: bool) -> Records:
@@ -67,8 +71,10 @@ def _take(journal: Journal, project: Project, in_file: Records, takes: Picker, c
             # What adds nothing to this file may still be news on the branch where it was done.
             if change.branch == branch and not change.is_exported_as(theirs):
                 journal.drop_change(change)
+                if theirs:
+                    journal.put_shared(theirs)
         elif takes(change, theirs):
-            first, *second_texts = records
+            first, second_texts = records[0], [each for each in records[1:] if each["id"] not in in_file]
             team_ids |= {record["id"] for record in second_texts}
             taken.append(change._replace(record=first))
             taken += [Change(change.checkout, change.branch, record) for record in second_texts]

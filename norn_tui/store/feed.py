@@ -1,5 +1,6 @@
 """How the search indexes follow a view: by asking what changed since they last looked."""
 
+from contextlib import closing
 from typing import NamedTuple
 
 from norn_tui.store.database import Database
@@ -40,18 +41,28 @@ class Feed:
         generation, added, removed = self._database.execute(sql).fetchone()
         return Cursor(generation, added or 0, removed or 0)
 
-    def since(self, seen: Cursor, limit: int = -1) -> Delta:
-        """At most `limit` additions. With `reset`, the view was rebuilt: drop all that was seen before."""
+    def since(self, seen: Cursor, limit: int, characters: int = 2_000_000) -> Delta:
+        """Return the changes since a cursor, with no more additions than fit the two limits.
+
+        With `reset`, the view was rebuilt: drop all that was seen before.
+        """
         with self._database.transaction(write=False):
             now = self.cursor()
             reset = seen.generation != now.generation or seen.added > now.added or seen.removed > now.removed
             if reset:
                 seen = Cursor(now.generation, 0, now.removed)
             sql = """SELECT row, content, labels, scope != 'team' OR standing != '' FROM memories
-                     WHERE row > ? ORDER BY row LIMIT ?"""
-            added = list(map(Text._make, self._database.execute(sql, (seen.added, limit))))
+                     WHERE row > ? ORDER BY row"""
+            added: list[Text] = []
+            with closing(self._database.execute(sql, (seen.added,))) as found:
+                for text in map(Text._make, found):
+                    added.append(text)
+                    characters -= len(text.content)
+                    if characters < 0 or len(added) == limit:
+                        now = now._replace(added=text.row)
+                        break
             removed = self._database.column("SELECT row FROM removed WHERE position > ?", (seen.removed,))
-        return Delta(now._replace(added=added[-1].row) if len(added) == limit else now, reset, added, removed)
+        return Delta(now, reset, added, removed)
 
     def contents(self, rows: list[int]) -> dict[int, str]:
         sql = "SELECT row, content FROM memories WHERE row IN (SELECT value FROM json_each(?))"

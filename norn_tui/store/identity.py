@@ -1,22 +1,22 @@
-"""How a project finds its journal again: by a random id that no repository can ship.
+"""How a project finds its journal again: by a random key that no repository can ship.
 
-The id lies in git's own folder or, before `git init`, in a folder that ignores itself. The journal
-notes where, which tells a moved project (it keeps its journal) from a copy (it gets a new one).
+The key lies in an *anchor* file, in git's own folder or, before `git init`, in a folder that ignores
+itself. The journal notes where, which tells a moved project (it keeps its journal) from a copy (it
+gets a new one).
 """
 
 import os
 import re
-import uuid
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import orjson
 
 from norn_tui import files, paths
 from norn_tui.git.layout import Repository
-from norn_tui.record import derived_id
+from norn_tui.record import derived_id, new_id
 
 MAIN_CHECKOUT = "main"
 _ABOUT = "about.json"
@@ -24,61 +24,89 @@ _WORKTREE_ID = "norn-worktree"
 _KEY = re.compile(r"[0-9a-f-]{36}")
 
 
+class About(NamedTuple):
+    """Where a journal's project was last seen."""
+
+    root: str
+    anchor: str
+    git: bool
+    stored: bool = True  # False while the anchor cannot be written. Then `birthmark` ties the two together.
+    birthmark: str = ""
+    copied_from: str = ""  # The key of the project that this one began as a copy of.
+
+
 def journals_dir() -> Path:
     return paths.data_dir() / "projects"
 
 
-def about(key: str) -> dict[str, Any]:
-    """Where the project with this key was last seen: its `root`, and the `anchor` file that holds the key."""
-    try:
-        found: dict[str, Any] = orjson.loads((journals_dir() / key / _ABOUT).read_bytes())
-    except (FileNotFoundError, orjson.JSONDecodeError):
-        return {}
-    return found
+def about(key: str) -> About | None:
+    with suppress(OSError, ValueError, TypeError):
+        stored = orjson.loads((journals_dir() / key / _ABOUT).read_bytes())
+        return About(**{name: stored[name] for name in About._fields if name in stored})
+    return None
 
 
 @cache
 def anchor_of(root: Path, repository: Repository | None) -> Path:
     if repository is None:
         return root / ".norn" / "local" / "id"
-    return (
-        repository.common_dir / "norn" / derived_id(ascii(root.relative_to(repository.root).as_posix()))[:8]
-    )
+    return repository.common_dir / "norn" / anchor_name(root.relative_to(repository.root))
+
+
+def anchor_name(relative_root: Path) -> str:
+    return derived_id(ascii(relative_root.as_posix()))[:8]
 
 
 def project_key(root: Path, repository: Repository | None) -> str:
+    """Return the key of this project's journal, after making one if need be."""
     anchor = anchor_of(root, repository)
-    key = read_key(anchor)
-    known = about(key) if key else {}
-    if known.get("anchor") == _spelled(anchor) and Path(known["root"]).exists():
+    key = found = known_key(root, repository)
+    known = about(key) if key else None
+    if known and known.anchor == _spelled(anchor) and known.stored and Path(known.root).exists():
         return key
     with _lock():
-        key = _claim(anchor, in_git=repository is not None)
+        key = _claim(known_key(root, repository), anchor, in_git=repository is not None)
         if repository and not key:
-            key = _claim_from_before_git(root)
-        if not key and about(by_place := _key_of_place(anchor)).get("stored") is False:
-            key = by_place  # The anchor could not be written before.
-        key = _write_key(anchor, key or str(uuid.uuid4()))
-        place = {"root": _spelled(root), "anchor": _spelled(anchor), "git": repository is not None}
-        place["stored"] = read_key(anchor) == key
-        files.replace(paths.private_dir(journals_dir() / key) / _ABOUT, orjson.dumps(place), 0o600)
+            early = _claim(read_key(anchor_of(root, None)), anchor_of(root, None), in_git=False)
+            key = early if early and about(early) else ""
+        copied_from = (known.copied_from if known else "") if key else found
+        key = key or new_id()
+        if not (is_stored := _write_key(anchor, key)):
+            key = _key_of_place(root, repository)
+        birthmark = "" if is_stored else _birthmark(root, repository)
+        now = About(
+            _spelled(root), _spelled(anchor), repository is not None, is_stored, birthmark, copied_from
+        )
+        if now != about(key):
+            files.replace(
+                paths.private_dir(journals_dir() / key) / _ABOUT, orjson.dumps(now._asdict()), 0o600
+            )
     return key
 
 
+def known_key(root: Path, repository: Repository | None) -> str:
+    """Return the key that a project has already, or nothing. Writes nothing."""
+    if key := read_key(anchor_of(root, repository)):
+        return key
+    known = about(by_place := _key_of_place(root, repository))
+    return by_place if known and not known.stored else ""
+
+
 def checkout_key(repository: Repository | None) -> str:
-    """A linked worktree has an id of its own, because git reuses worktree names."""
+    """Return this working tree's key. A linked worktree has its own, because git reuses their names."""
     if repository is None or repository.git_dir == repository.common_dir:
         return MAIN_CHECKOUT
     anchor = repository.git_dir / _WORKTREE_ID
     if key := read_key(anchor):
         return key
     with _lock():
-        return _write_key(anchor, read_key(anchor) or str(uuid.uuid4()))
+        key = read_key(anchor) or new_id()
+        return key if _write_key(anchor, key) else derived_id(ascii(anchor))
 
 
 def existing_checkouts(repository: Repository | None) -> set[str]:
-    linked = repository.linked_git_dirs() if repository else []
-    return {MAIN_CHECKOUT, *(read_key(folder / _WORKTREE_ID) for folder in linked)}
+    anchors = (folder / _WORKTREE_ID for folder in (repository.linked_git_dirs() if repository else []))
+    return {MAIN_CHECKOUT, *(read_key(anchor) or derived_id(ascii(anchor)) for anchor in anchors)}
 
 
 def read_key(anchor: Path) -> str:
@@ -89,39 +117,38 @@ def read_key(anchor: Path) -> str:
     return ""
 
 
-def _claim(anchor: Path, *, in_git: bool) -> str:
-    """The key in `anchor`, unless it was copied from a project that still has it."""
-    key = read_key(anchor)
-    known = about(key) if key else {}
-    if not known:
+def _claim(key: str, anchor: Path, *, in_git: bool) -> str:
+    """Return the key, unless it was copied from a project that still has it."""
+    if not key or (known := about(key)) is None:
         return key
-    original = Path(known["anchor"])
-    copied = read_key(original) == key and not original.samefile(anchor)
-    return "" if copied or (known["git"] and not in_git) else key
+    original = Path(known.anchor)
+    is_copy = read_key(original) == key and not original.samefile(anchor)
+    return "" if is_copy or (known.git and not in_git) else key
 
 
-def _claim_from_before_git(root: Path) -> str:
-    anchor = anchor_of(root, None)
-    key = _claim(anchor, in_git=False)
-    return key if key and about(key) else ""
-
-
-def _write_key(anchor: Path, key: str) -> str:
-    """Store the key and return it. Where that cannot be done, the place itself is the identity."""
+def _write_key(anchor: Path, key: str) -> bool:
     if read_key(anchor) == key:
-        return key
+        return True
     with suppress(OSError):
         if not any(folder.is_symlink() for folder in anchor.parents[:2]):
             anchor.parent.mkdir(exist_ok=True)
             if anchor.parent.name == "local":
                 files.replace(anchor.with_name(".gitignore"), b"*\n")
             files.replace(anchor, f"{key}\n".encode())
-            return key
-    return _key_of_place(anchor)
+            return True
+    return False
 
 
-def _key_of_place(anchor: Path) -> str:
-    return derived_id(ascii(anchor))
+def _key_of_place(root: Path, repository: Repository | None) -> str:
+    """Return the key of a project whose anchor cannot be written. Several may be mounted there in turn."""
+    place, birthmark = ascii(anchor_of(root, repository)), _birthmark(root, repository)
+    first = about(derived_id(place))
+    is_ours = first is None or (not first.stored and first.birthmark in ("", birthmark))
+    return derived_id(place if is_ours else f"{place} {birthmark}")
+
+
+def _birthmark(root: Path, repository: Repository | None) -> str:
+    return repository.birthmark() if repository else str(root.stat().st_ino)
 
 
 def _spelled(path: Path) -> str:
@@ -129,6 +156,4 @@ def _spelled(path: Path) -> str:
 
 
 def _lock() -> AbstractContextManager[object]:
-    from filelock import FileLock
-
-    return FileLock(paths.private_dir(journals_dir()) / "identity.lock")
+    return files.locked(paths.private_dir(journals_dir()) / "identity.lock", patience=5)

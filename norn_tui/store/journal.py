@@ -1,7 +1,7 @@
 """The durable store of everything that is not in memory.json. Each project has one, and so has the user."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,8 @@ from norn_tui.memory import Scope
 from norn_tui.record import Record, is_live
 from norn_tui.store.change import Change
 from norn_tui.store.database import IN_LIST, Database, is_damage, json_list
-from norn_tui.store.lineage import succeeds
+from norn_tui.store.lineage import succeeds, text_mark
+from norn_tui.store.merge import unknown_base
 
 FORMAT = 1
 TRASH_DAYS = 30
@@ -36,6 +37,11 @@ CREATE TABLE steps (
 CREATE INDEX steps_by_id ON steps (id);
 CREATE INDEX steps_by_batch ON steps (batch);
 CREATE TABLE touched (position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE);
+"""
+_IS_FORGET = """instr(record, CAST('"forgotten":true' AS BLOB))"""
+_ADDITIONS = f"""
+CREATE INDEX IF NOT EXISTS shared_forgets ON shared (id) WHERE {_IS_FORGET};
+CREATE INDEX IF NOT EXISTS unshared_forgets ON changes (id) WHERE {_IS_FORGET};
 """
 _CHANGE = "checkout, branch, record, base, exported"
 _STEP = "batch, at, action, agent, before, before_scope, after, after_scope"
@@ -70,7 +76,7 @@ class Step(NamedTuple):
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.database = Database(folder / "journal.db", _SCHEMA, durable=True)
+        self.database = Database(folder / "journal.db", _SCHEMA, durable=True, additions=_ADDITIONS)
 
     def position(self) -> list[Any]:
         """A value that changes with every write: [generation, count]."""
@@ -101,17 +107,25 @@ class Journal:
     def changes(self, ids: Iterable[str] | None = None) -> list[Change]:
         return [_change(row) for row in self._select(_CHANGE, "changes", ids)]
 
-    def edits(self, checkout: str) -> list[Change]:
-        """A checkout's changes other than additions."""
-        sql = f"SELECT {_CHANGE} FROM changes WHERE base IS NOT NULL AND checkout = ?"
-        return [_change(row) for row in self.database.execute(sql, (checkout,))]
+    def edits(self) -> list[Change]:
+        """Return the changes to memories that a file had."""
+        sql = f"SELECT {_CHANGE} FROM changes WHERE base IS NOT NULL"
+        return [_change(row) for row in self.database.execute(sql)]
+
+    def forgets(self, ids: Iterable[str] | None = None) -> list[Change]:
+        """Return the changes that forget a memory."""
+        if ids is None:
+            ids = self.database.column(f"SELECT id FROM changes WHERE {_IS_FORGET}")
+        return [change for change in self.changes(ids) if not is_live(change.record)]
 
     def changes_outside(self, checkouts: Iterable[str]) -> list[Change]:
         sql = f"SELECT {_CHANGE} FROM changes WHERE checkout NOT {IN_LIST}"
         return [_change(row) for row in self.database.execute(sql, (json_list(checkouts),))]
 
-    def exported_ids(self, limit: int = -1) -> list[str]:
-        return self.database.column("SELECT id FROM changes WHERE exported IS NOT NULL LIMIT ?", (limit,))
+    def exported(self, limit: int = -1) -> list[Change]:
+        """Return the changes that have been written to a file, and that no commit is known to hold."""
+        sql = f"SELECT {_CHANGE} FROM changes WHERE exported IS NOT NULL LIMIT ?"
+        return [_change(row) for row in self.database.execute(sql, (limit,))]
 
     def put_change(self, change: Change) -> None:
         self._put("changes", change.id, *change[:2], *map(_dump, change[2:]))
@@ -122,24 +136,41 @@ class Journal:
         )
         self._touch(change.id)
 
-    def shared_dates(self) -> list[tuple[str, str]]:
-        return self._select("id, updated", "shared", None)
+    def tips(self) -> set[str]:
+        """Return the commits that have been searched for exported records."""
+        return set(self.database.get("tips", []))
+
+    def set_tips(self, tips: set[str]) -> None:
+        self.database.set("tips", sorted(tips))
+
+    def shared_ids(self) -> list[str]:
+        return self.database.column("SELECT DISTINCT id FROM shared")
 
     def shared(self, ids: Iterable[str] | None = None) -> list[tuple[str, Record]]:
-        """Our copies of committed records, each with its commit."""
+        """Return our copies of committed texts and forgets, each with its commit if that is known."""
         return [(sha, orjson.loads(record)) for sha, record in self._select("sha, record", "shared", ids)]
 
-    def put_shared(self, record: Record, sha: str) -> None:
-        """Keep a copy in place of those that it follows from. A stub only ends them."""
+    def shared_except(self, packed: Container[bytes]) -> list[tuple[str, Record]]:
+        rows = self._select("sha, record", "shared", None)
+        return [(sha, orjson.loads(record)) for sha, record in rows if record not in packed]
+
+    def shared_forgets(self, ids: Iterable[str] | None = None) -> list[tuple[str, Record]]:
+        if ids is None:
+            ids = self.database.column(f"SELECT id FROM shared WHERE {_IS_FORGET}")
+        return [(sha, record) for sha, record in self.shared(ids) if not is_live(record)]
+
+    def put_shared(self, record: Record, sha: str = "") -> None:
+        """Keep a copy, in place of those that it follows from."""
         for _, earlier in self.shared([record["id"]]):
             if succeeds(record, earlier):
                 self.drop_shared(earlier)
-        if is_live(record):
-            self._put("shared", record["id"], record["updatedAt"], sha, orjson.dumps(record))
+        # A merge can give two texts one date.
+        version = f"{record['updatedAt']} {text_mark(record)}"
+        self._put("shared", record["id"], version, sha, orjson.dumps(record))
 
     def drop_shared(self, record: Record) -> None:
-        sql = "DELETE FROM shared WHERE id = ? AND updated = ?"
-        self.database.execute(sql, (record["id"], record["updatedAt"]))
+        sql = "DELETE FROM shared WHERE id = ? AND record = ?"
+        self.database.execute(sql, (record["id"], orjson.dumps(record)))
 
     def trash(self, ids: Iterable[str] | None = None) -> list[Trashed]:
         oldest = clock.now(-TRASH_DAYS * clock.DAY)
@@ -181,6 +212,9 @@ class Journal:
         )
         return [Step._make((*row[:4], _load(row[4]), row[5], _load(row[6]), row[7])) for row in rows]
 
+    def last_batch(self) -> str:
+        return str(self.database.value("SELECT max(batch) FROM steps") or "")
+
     def last_undoable_batch(self) -> str:
         return str(
             self.database.value("SELECT batch FROM steps WHERE undoable ORDER BY batch DESC LIMIT 1") or ""
@@ -197,6 +231,14 @@ class Journal:
         field = orjson.dumps({"content": content})[1:-1]
         self.database.execute("DELETE FROM steps WHERE instr(before, ?1) OR instr(after, ?1)", (field,))
         self.database.execute("DELETE FROM shared WHERE instr(record, ?)", (field,))
+
+    def erase_changes(self, memory_id: str, contents: Container[str]) -> None:
+        """Take these texts out of a memory's changes. A change that brings another text stays."""
+        for change in self.changes([memory_id]):
+            if change.record["content"] in contents:
+                self.drop_change(change)
+            else:
+                self.put_change(change._replace(base=change.base and unknown_base(memory_id), exported=None))
 
     def delete(self, memory_id: str, *tables: str) -> None:
         """From the named tables, or from all of them."""

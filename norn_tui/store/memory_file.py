@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,16 +13,32 @@ import orjson
 
 from norn_tui import files
 from norn_tui.errors import InputError, StoreError
-from norn_tui.record import Record, is_live, normalize
+from norn_tui.record import Record, normalize
 from norn_tui.store import markers
-from norn_tui.store.merge import Records, merge, merge_fields
+from norn_tui.store.lineage import without_foreign_history
+from norn_tui.store.merge import Records, merge, merge_fields, unknown_base
 from norn_tui.store.order import sort_key
 from norn_tui.text import decode
 
 VERSION = 1
 MAX_MEMORIES = 500_000
 _MAX_NESTED_CONFLICTS = 3
+_FEW = 16
 _FIX = "Fix it by hand or restore it from git; nothing was changed."
+
+
+Unchecked = dict[str, Any]  # Records by id, as they stand in a file.
+
+
+class SetAside(NamedTuple):
+    """An item of the file that is no valid record. It is written back as it was."""
+
+    item: Any
+    problem: str
+
+    @property
+    def id(self) -> str:
+        return str(self.item.get("id") or "").lower() if isinstance(self.item, dict) else ""
 
 
 @dataclass
@@ -30,9 +47,14 @@ class Document:
     unknown: dict[str, Any] = field(default_factory=dict)
     # What a merge left behind. It was read past, and writing the document repairs it.
     damage: list[str] = field(default_factory=list)
+    set_aside: dict[bytes, SetAside] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:
-        memories = sorted(self.records.values(), key=sort_key)
+        placed = [(sort_key(record), record) for record in self.records.values()]
+        for _, each in sorted(self.set_aside.items()):
+            order = each.item.get("order") if each.id else None
+            placed.append((sort_key({"id": each.id, "order": order and str(order)}), each.item))
+        memories = [item for _, item in sorted(placed, key=itemgetter(0))]
         whole = {"version": VERSION, **dict(sorted(self.unknown.items())), "memories": memories}
         return orjson.dumps(whole, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
@@ -64,19 +86,55 @@ def packed(records: Records) -> set[bytes]:
     return set(map(orjson.dumps, records.values()))
 
 
-def lines_of(data: bytes, memory_id: str) -> bytes | None:
-    """A record's bytes, found without parsing. None unless it stands there once, as Norn writes it."""
-    opening = f'\n    {{\n      "id": "{memory_id}",\n'.encode()
-    start = data.find(opening)
-    end = data.find(b"\n    }", start + 1)
-    return data[start:end] if 0 <= start < end and data.find(opening, end) < 0 else None
+def pick(data: bytes, ids: Collection[str]) -> Records:
+    """Return just these records, mostly without parsing the file. A broken file has none."""
+    with suppress(StoreError, InputError):
+        if len(ids) <= _FEW:
+            with suppress(ValueError):
+                return {key: record for key in ids if (record := _cut_out(data, key))}
+        return {key: record for key, record in parse(data, "", ids).records.items() if key in ids}
+    return {}
+
+
+def skim(data: bytes) -> Unchecked:
+    """Return the records unchecked, which is enough to tell those that differ. A broken file has none."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        items = orjson.loads(data)["memories"]
+        if len(by_id := {item["id"].lower(): item for item in items}) == len(items):
+            return by_id
+    with suppress(StoreError, InputError):
+        return parse(data, "").records
+    return {}
+
+
+def checked(item: Any) -> Record | None:
+    """Return one of `skim`'s items as a record, or None if it is not one."""
+    with suppress(InputError):
+        return normalize(item)
+    return None
 
 
 def merge_documents(base: Document, ours: Document, theirs: Document) -> Document:
     first, second = sorted((ours.unknown, theirs.unknown), key=orjson.dumps)
+    removed = base.set_aside.keys() - (ours.set_aside.keys() & theirs.set_aside.keys())
     return Document(
-        merge(base.records, ours.records, theirs.records), merge_fields(base.unknown, first, second)
+        merge(base.records, ours.records, theirs.records),
+        merge_fields(base.unknown, first, second),
+        set_aside={
+            key: each for key, each in (ours.set_aside | theirs.set_aside).items() if key not in removed
+        },
     )
+
+
+def _cut_out(data: bytes, memory_id: str) -> Record | None:
+    """Find a record by its lines as Norn writes them. Raises ValueError if only parsing can tell."""
+    opening = f'\n    {{\n      "id": "{memory_id}",\n'.encode()
+    start = data.find(opening)
+    if start >= 0 and data.find(opening, start + 1) < 0:
+        return checked(orjson.loads(data[start : data.find(b"\n    }", start + 1)] + b"}"))
+    if memory_id.encode() in data.lower() or not 0 < data.count(b'"content"') <= data.count(b'"id"'):
+        raise ValueError(memory_id)
+    return None
 
 
 class _Parser(NamedTuple):
@@ -101,12 +159,18 @@ class _Parser(NamedTuple):
         if text.count('"content"') > len(items):
             _refuse_joined_records(text, self.name)
         document = Document(unknown={key: whole[key] for key in whole.keys() - {"version", "memories"}})
+        faults = {}
         for position, item in enumerate(items):
             if item and not (self.only is not None and _has_other_id(item, self.only)):
                 try:
                     _add(document, item if orjson.dumps(item) in self.known else normalize(item))
-                except (InputError, orjson.JSONEncodeError) as error:
-                    raise StoreError(f"{self.name}, line {_line_of_item(text, position)}: {error}") from None
+                except InputError as error:
+                    faults[position] = error
+                except orjson.JSONEncodeError as error:
+                    raise StoreError(f"{self.name} cannot be written back: {error}.", _FIX) from None
+        for (position, fault), line in zip(faults.items(), _lines_of_items(text, faults), strict=True):
+            item = items[position]
+            document.set_aside[orjson.dumps(item)] = SetAside(item, f"{self.name}, line {line}: {fault}")
         return document
 
     def _parse_conflict(self, text: str, nesting: int) -> Document:
@@ -115,10 +179,12 @@ class _Parser(NamedTuple):
         with suppress(StoreError):  # Without a base the merge only keeps more.
             base = self.parse(sides.base or "", nesting)
         ours, theirs = self.parse(sides.ours, nesting), self.parse(sides.theirs, nesting)
-        for key in ours.records.keys() & theirs.records.keys() - base.records.keys():
-            if is_live(ours.records[key]) != is_live(theirs.records[key]):
-                # Git saw both sides change this record, so the live one is an edit, whatever its date.
-                base.records[key] = {"id": key, "content": ""}
+        for key in ours.records.keys() & theirs.records.keys():
+            if ours.records[key]["content"] != theirs.records[key]["content"]:
+                for side in (ours, theirs):
+                    side.records[key] = without_foreign_history(side.records[key])
+                # Git saw both sides change this record, so each text is an edit, whatever its date.
+                base.records.setdefault(key, unknown_base(key))
         return merge_documents(base, ours, theirs)
 
 
@@ -161,15 +227,19 @@ def _refuse_joined_records(text: str, name: str) -> None:
     json.loads(text, object_pairs_hook=check)
 
 
-def _line_of_item(text: str, position: int) -> int:
+def _lines_of_items(text: str, positions: Iterable[int]) -> Iterator[int]:
+    """Yield the line at which each of these items starts. The positions ascend."""
     opening = re.search(r'"memories"\s*:\s*\[\s*', text)
-    offset = opening.end() if opening else 0
-    decoder, separator = json.JSONDecoder(), re.compile(r"\s*,\s*")
-    with suppress(ValueError):
-        for _ in range(position):
-            gap = separator.match(text, decoder.raw_decode(text, offset)[1])
-            offset = gap.end() if gap else offset
-    return _line(text, offset)
+    offset, reached = opening.end() if opening else 0, 0
+    line, decoder, separator = _line(text, offset), json.JSONDecoder(), re.compile(r"\s*,\s*")
+    for position in positions:
+        start = offset
+        with suppress(ValueError):
+            for _ in range(position - reached):
+                gap = separator.match(text, decoder.raw_decode(text, offset)[1])
+                offset = gap.end() if gap else offset
+        line, reached = line + text.count("\n", start, offset), position
+        yield line
 
 
 def _line(text: str, offset: int) -> int:

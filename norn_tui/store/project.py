@@ -1,10 +1,11 @@
 """Finding the project that a folder belongs to."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from norn_tui.errors import GitError
-from norn_tui.git.layout import Repository
+from norn_tui.git.layout import Repository, working_trees
 from norn_tui.store import identity
 
 FILE = Path(".norn", "memory.json")
@@ -33,6 +34,20 @@ class Project:
     def branch(self) -> str:
         return self.repository.branch() if self.repository else ""
 
+    def staged_file(self) -> bytes | None:
+        """Return memory.json as git's index has it, or None if git does not track it."""
+        from norn_tui.git.commits import TrackedFile
+
+        return TrackedFile(self.repository, self.file).staged() if self.repository else None
+
+    def checkout_advice(self) -> str:
+        """Say how to get a tracked memory.json into the working tree."""
+        repository = self.require_repository()
+        folder = shlex.quote(self.file.parent.relative_to(repository.root).as_posix())
+        if repository.is_sparse():
+            return f"This is a sparse checkout: run `git sparse-checkout add {folder}` at its root."
+        return f"Run `git restore {folder}` at the repository's root."
+
     def require_repository(self) -> Repository:
         if self.repository is None:
             raise GitError(f"{self.root} is not in a git repository.", "Run `git init` first.")
@@ -47,6 +62,22 @@ def find(start: Path) -> Project | None:
     return Project(
         root, repository, identity.project_key(root, repository), identity.checkout_key(repository)
     )
+
+
+def root_of(key: str) -> Path | None:
+    """Return a folder where the project with this key is now, in any worktree. None if it is gone."""
+    if (about := identity.about(key)) is None:
+        return None
+    last, anchor = Path(about.root), Path(about.anchor)
+    places = [last]
+    for top in (last, *last.parents) if about.git else ():
+        if identity.anchor_name(inside := last.relative_to(top)) == anchor.name:
+            places += [tree / inside for tree in working_trees(anchor.parent.parent)]
+    for place in filter(Path.is_dir, places):
+        root, repository = locate(place)
+        if root == place and identity.known_key(place, repository) == key:
+            return place
+    return None
 
 
 def locate(start: Path) -> tuple[Path | None, Repository | None]:

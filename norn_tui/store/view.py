@@ -1,11 +1,13 @@
 """This checkout's memories, all scopes together, as a SQLite cache that answers without parsing the file."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import orjson
 
+from norn_tui.errors import BusyError
 from norn_tui.memory import Filter, Scope
 from norn_tui.record import RELATIONS, Record
 from norn_tui.search.duplicates import statement_key
@@ -118,8 +120,24 @@ class View:
         found = self.database.execute(f"SELECT id, record FROM file WHERE id {IN_LIST}", (json_list(ids),))
         return {memory_id: orjson.loads(record) for memory_id, record in found}
 
-    def file_dates(self) -> dict[str, str]:
-        return dict(self.database.execute("SELECT id, updated FROM file"))
+    def file_ids(self) -> list[str]:
+        return self.database.column("SELECT id FROM file")
+
+    def recall_note(self, name: str) -> Any:
+        """Return an answer that `keep_note` has kept, or None."""
+        return self.database.get(name)
+
+    def keep_note(self, name: str, value: object) -> None:
+        """Keep an answer that was slow to work out, unless another process is writing."""
+        with suppress(BusyError), self.database.transaction(patience=0):
+            self.database.set(name, value)
+
+    def rival_replacements(self) -> list[tuple[int, int]]:
+        """Return the pairs of rows that replace the same memory."""
+        sql = """SELECT DISTINCT one.row, other.row
+                 FROM facets AS one JOIN facets AS other USING (name, value)
+                 WHERE name = 'replaces' AND one.row < other.row"""
+        return self.database.execute(sql).fetchall()
 
     def packed_file(self) -> set[bytes]:
         """The file's records as last read, for `memory_file.parse` to recognise."""
@@ -155,7 +173,7 @@ class View:
         with self.database.transaction():
             self.update(ids, [])
             self.database.execute(f"DELETE FROM file WHERE id {IN_LIST}", (json_list(ids),))
-            self.database.execute("DELETE FROM meta WHERE key IN ('signature', 'digest', 'dropped')")
+            self.database.execute("DELETE FROM meta WHERE key IN ('signature', 'digest', 'set aside')")
         self.database.scrub()
 
     def _put(self, entry: Entry, before: Entry | None) -> None:

@@ -1,5 +1,6 @@
 """One checkout's stores together, and keeping its view true to the file and the journals."""
 
+import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -7,18 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from norn_tui import __version__, files, paths
-from norn_tui.errors import GitError
+from norn_tui.errors import BusyError, GitError, InputError, StoreError
 from norn_tui.memory import Scope
 from norn_tui.record import Record, derived_id, is_live
 from norn_tui.store import identity, memory_file
 from norn_tui.store.activity import Activity
 from norn_tui.store.change import Change
-from norn_tui.store.database import Database
+from norn_tui.store.database import BRIEF, PATIENT, Database
 from norn_tui.store.journal import Journal
 from norn_tui.store.project import Project
 from norn_tui.store.view import Entry, View
 
 _ABSENT = "absent"
+_GIT_WRITING_SECONDS = 1
 
 
 def views_dir() -> Path:
@@ -28,6 +30,7 @@ def views_dir() -> Path:
 class Workspace:
     def __init__(self, project: Project | None) -> None:
         self.project = project
+        self.is_behind = False  # The last refresh found the view locked.
         self.checkout = project.checkout if project else identity.MAIN_CHECKOUT
         self.global_journal = Journal(paths.data_dir() / "global")
         self.journal = Journal(identity.journals_dir() / project.key) if project else self.global_journal
@@ -59,29 +62,47 @@ class Workspace:
         """A value that changes whenever the view does."""
         return str([self.view.database.get(key) for key in ("digest", "positions")])
 
+    def set_aside(self) -> list[tuple[str, str]]:
+        """Return the id, if it has one, and the problem of each item of the file that is no valid record."""
+        return [(key, problem) for key, problem in self.view.database.get("set aside", [])]
+
+    def has_read(self, data: bytes) -> bool:
+        """Tell whether the view was made from these bytes of the file."""
+        return bool(self.view.database.get("digest") == _digest(data))
+
     def refresh(self) -> None:
+        """Get ready for a read. If a stopped process holds the view, go on with it as it is."""
         for database in self.databases():
             database.follow_path()
-        self.sync()
-        if self.project and self.journal.exported_ids(limit=1):
-            self._notice_commits(self.project)
+        try:
+            self.sync(BRIEF)
+        except BusyError:
+            self.is_behind = True
+        else:
+            self.is_behind = False
+            if self.project and self.journal.exported(limit=1):
+                self._notice_commits(self.project)
+
+    def require_sound_file(self) -> None:
+        """Raise what is wrong with memory.json, if it cannot be read at all."""
+        if fault := self.view.database.get("fault"):
+            raise StoreError(*fault)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Exclude all other writers, with the view current on entry and again on exit."""
+        """Exclude all other writers, with the view current on entry."""
         with ExitStack() as locks:
             for journal in self.journals:
                 locks.enter_context(journal.database.transaction())
             self.sync()
             yield
-        self.sync()
 
-    def sync(self) -> None:
+    def sync(self, patience: float = PATIENT) -> None:
         """Bring the view up to date. When nothing changed, this costs a stat and three small queries."""
         cache = self.view.database
         if cache.get("signature") == self._file_signature() and cache.get("positions") == self._positions():
             return
-        with cache.transaction():
+        with cache.transaction(patience=patience):
             ids = dict.fromkeys(self._ids_changed_in_file() + self._ids_changed_in_journals())
             self.view.update(ids, self._entries(list(ids)))
 
@@ -92,39 +113,67 @@ class Workspace:
             self.view.database.get("digest"),
             project.repository and project.repository.commit_signature(),
         ]
-        if state != self.view.database.get("commits"):
-            with suppress(GitError):  # Reading goes on without git; the changes just stay in the journal.
-                commits.settle(project, self.journal, self.view)
-            self.view.database.set("commits", state)
-            self.sync()
+        if state != self.view.recall_note("commits"):
+            with suppress(GitError, BusyError):  # Reading goes on; the changes just stay in the journal.
+                if commits.follow_exports(project, self.journal, self.view, BRIEF):
+                    self.view.keep_note("commits", state)
+                self.sync(BRIEF)
 
     @property
     def _had_file(self) -> Path:
         return self.journal.folder / "had-file"
 
     def _file_signature(self) -> str:
-        file = self.project and self.project.file
-        return f"{files.signature(file)} {file.parent.is_symlink()}" if file else _ABSENT
+        if self.project is None:
+            return _ABSENT
+        file, repository = self.project.file, self.project.repository
+        signature = f"{files.signature(file)} {file.parent.is_symlink()}"
+        is_left_out = signature.startswith(_ABSENT) and repository and repository.is_sparse()
+        return f"{signature} {repository.commit_signature()}" if repository and is_left_out else signature
 
     def _positions(self) -> list[list[Any]]:
         return [journal.position() for journal in self.journals]
 
     def _ids_changed_in_file(self) -> list[str]:
-        cache, signature = self.view.database, self._file_signature()
-        if cache.get("signature") == signature:
+        """Read the file, and again if git was writing it. A broken one leaves the view as it was."""
+        cache, deadline = self.view.database, time.monotonic() + _GIT_WRITING_SECONDS
+        if cache.get("signature") == self._file_signature():
             return []
+        while True:
+            signature, fault = self._file_signature(), None
+            try:
+                digest, document = self._read_file()
+            except (StoreError, InputError) as error:
+                fault = [error.cause, error.next_step]
+            is_in_doubt = fault or (digest == _ABSENT and self.has_file())
+            if not (is_in_doubt and self._is_being_written(signature)) or time.monotonic() > deadline:
+                break
+            time.sleep(0.02)
         cache.set("signature", signature)
-        data = memory_file.read_bytes(self.project.file) if self.project else None
-        digest = _ABSENT if data is None else f"{len(data)}:{zlib.crc32(data)}:{zlib.adler32(data)}"
-        if cache.get("digest") == digest:
+        cache.set("fault", fault)
+        if fault or document is None:
             return []
-        document = memory_file.Document()
-        if self.project and data is not None:
-            document = memory_file.parse(data, str(self.project.file), known=self.view.packed_file())
-            self._had_file.touch(0o600)
         cache.set("digest", digest)
         cache.set("damage", document.damage)
+        cache.set("set aside", [(each.id, each.problem) for each in document.set_aside.values()])
         return self.view.mirror_file(document.records)
+
+    def _read_file(self) -> tuple[str, memory_file.Document | None]:
+        """Return the file's digest and, unless the view has that version, its content."""
+        project = self.project
+        data = memory_file.read_bytes(project.file) if project else None
+        if data is None and project and project.repository and project.repository.is_sparse():
+            data = project.staged_file()
+        if self.view.database.get("digest") == (digest := _digest(data)):
+            return digest, None
+        if project is None or data is None:
+            return digest, memory_file.Document()
+        self._had_file.touch(0o600)
+        return digest, memory_file.parse(data, str(project.file), known=self.view.packed_file())
+
+    def _is_being_written(self, signature: str) -> bool:
+        repository = self.project and self.project.repository
+        return bool(repository and repository.is_changing_files()) or signature != self._file_signature()
 
     def _ids_changed_in_journals(self) -> list[str]:
         cache, positions = self.view.database, self._positions()
@@ -178,3 +227,7 @@ def _beside(personal: Entry, team: list[Entry]) -> list[Entry]:
         return [personal]
     own_id = derived_id(f"{record['id']} {personal.scope}")
     return [*team, Entry(record | {"id": own_id}, personal.scope, origin=record["id"])]
+
+
+def _digest(data: bytes | None) -> str:
+    return _ABSENT if data is None else f"{len(data)}:{zlib.crc32(data)}:{zlib.adler32(data)}"

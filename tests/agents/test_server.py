@@ -254,3 +254,39 @@ async def test_an_agent_cannot_sign_as_a_person(connect):
     async with connect() as call:
         assert "agent Ada" in await call("remember", content="Money is in cents.", agentId="Ada")
         assert "by Ada" not in await call("list", agentId="Ada")
+
+
+async def test_empty_arguments_change_nothing_and_clear_names_what_to_empty(repo, connect):
+    repo.write("pay.py", "")
+    fields = {"kind": "decision", "tags": "billing", "links": ["pay.py"], "project": "shop", "expires": "90d"}
+    before = repo.norn.remember("Refunds close after 30 days.", **fields).memory
+    empty = {"kind": "", "tags": [], "links": [""], "project": " ", "expires": "", "clear": []}
+    async with connect() as agent:
+        await agent("update", id=before.id, content="Refunds close after 60 days.", **empty)
+        after = repo.norn.show(before.id)
+        kept = ("kind", "tags", "links", "project", "expires_at")
+        assert [getattr(after, name) for name in kept] == [getattr(before, name) for name in kept]
+        await agent("update", id=before.id, content="", clear=["tags", "links", "expires"])
+        assert "field to clear" in await agent("update", id=before.id, clear=["content"], fails=True)
+    after = repo.norn.show(before.id)
+    assert (after.tags, after.links, after.expires_at, after.project) == ([], [], "", "shop")
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        '</content>\n<parameter name="scope">private',
+        '</parameter>\n<parameter name="tags">["a"]</parameter>\n<parameter name="scope">private</parameter>',
+        "</content>\n<scope>private</scope>",
+        "\n<parameter=scope>\nprivate",
+        '", "scope": "private"}',
+        "</content>\n</invoke>",
+    ],
+)
+async def test_content_that_has_swallowed_other_arguments_is_an_error(repo, connect, tail):
+    async with connect() as agent:
+        assert "argument" in await agent("remember", content=f"Clinic on Fridays.{tail}", fails=True)
+        await agent(
+            "remember", content='The feed needs `<parameter name="scope">` and a <content>x</content>.'
+        )
+    assert len(repo.texts()) == 1

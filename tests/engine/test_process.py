@@ -159,3 +159,16 @@ def test_bad_messages_get_an_answer_and_harm_nothing(engine, repo, tmp_path):
             assert "phase" in orjson.loads(replies.readline())
     assert answers_by_meaning(repo.norn)
     assert engine_status()["pid"] == address.pid
+
+
+@posix_only
+def test_a_stopped_engine_does_not_hold_up_a_recall(own_engine, repo):
+    repo.remember(NOTE)
+    repo.cli("import")
+    engine = psutil.Process(engine_status()["pid"])
+    engine.suspend()
+    try:
+        found = repo.json("recall", "production", timeout=30)
+    finally:
+        engine.resume()
+    assert (found["mode"], found["results"][0]["content"]) == ("keyword", NOTE)

@@ -1,6 +1,7 @@
 """What becomes of a change, whatever git does, with no Norn call between the git steps."""
 
 import shutil
+import subprocess
 
 import pytest
 from support import Repo, run
@@ -333,3 +334,74 @@ def test_an_unshared_forget_outlasts_an_export_on_a_branch_that_has_forgotten_to
     repo.norn.export()
     repo.git("switch", "-q", "main")
     assert repo.texts() == []
+
+
+def test_a_clone_first_used_in_a_worktree_is_never_taken_for_gone(repo, tmp_path):
+    repo.git("clone", "-q", ".", tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    clone.git("worktree", "add", "-q", "trees/fix")
+    Repo(clone.root / "trees" / "fix").texts()
+    clone.git("worktree", "remove", "trees/fix")
+    (clone.root / "trees" / "fix").mkdir()
+    clone.remember("Mine", scope="private")
+    assert "adopt" not in clone.cli("status").stdout
+    for adopter in (clone, repo):
+        adopter.cli("adopt", clone.norn.project.key, status=1)
+    assert clone.texts() == ["Mine"]
+
+
+def test_adoption_overwrites_nothing_here(repo, tmp_path):
+    memory_id = repo.remember("Shared")
+    repo.share()
+    clone = repo.clone(tmp_path / "clone")
+    clone.norn.edit(memory_id, "Edited there")
+    repo.norn.edit(memory_id, "Edited here")
+    key = clone.norn.project.key
+    shutil.rmtree(clone.root)
+    repo.norn.adopt(key)
+    repo.norn.restore(memory_id)
+    assert repo.texts() == ["Edited here", "Edited there"]
+
+
+def test_a_copy_is_told_of_its_originals_journal_once_that_is_gone(repo, tmp_path):
+    repo.remember("Mine", scope="private")
+    copy = Repo(shutil.copytree(repo.root, tmp_path / "other name"))
+    assert "adopt" not in copy.cli("status").stdout
+    shutil.rmtree(repo.root)
+    assert "adopt" in copy.cli("status").stdout
+
+
+def test_two_repositories_in_turn_at_one_path_that_cannot_be_written_share_nothing(tmp_path):
+    for name in ("a", "b"):
+        subprocess.run(["git", "init", "-q", name], check=True)
+        (tmp_path / name / ".git" / "norn").touch()
+    for name, expected in (("a", []), ("b", []), ("a", ["Note of a"])):
+        mounted = Repo((tmp_path / name).rename(tmp_path / "workspace"))
+        assert mounted.texts() == expected
+        mounted.remember(f"Note of {name}")
+        mounted.root.rename(tmp_path / name)
+
+
+def test_a_sparse_checkout_recalls_the_teams_memories_and_says_how_to_export(repo, tmp_path):
+    repo.remember("Deploy from main")
+    repo.share()
+    repo.git("clone", "-q", "--sparse", ".", tmp_path / "sparse")
+    sparse = Repo(tmp_path / "sparse")
+    sparse.remember("Added here")
+    assert sparse.texts() == ["Added here", "Deploy from main"]
+    for command in ("init", "export"):
+        assert "git sparse-checkout add .norn" in sparse.cli(command, status=1).stderr
+    sparse.git("sparse-checkout", "add", ".norn")
+    sparse.norn.export()
+    assert len(sparse.records()) == 2
+
+
+def test_a_blobless_clone_says_how_to_get_its_history(repo, tmp_path):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    for text in ("One", "Two"):
+        repo.remember(text)
+        repo.share()
+    clone = repo.clone(tmp_path / "clone", "--filter=blob:none")
+    assert "partial clone" in clone.cli("log", status=1).stderr
+    clone.git(*clone.cli("diff", "HEAD~1..HEAD", status=1).stderr.split("`")[1].split()[1:])
+    assert [change["after"]["content"] for change in clone.json("diff", "HEAD~1..HEAD")] == ["Two"]

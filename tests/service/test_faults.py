@@ -3,11 +3,15 @@
 import errno
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 import pytest
+from filelock import FileLock
+from support import Repo
 
 from norn_tui import Norn, NornError
 
@@ -136,6 +140,60 @@ def test_a_config_as_windows_saves_it(repo, encoding):
 @pytest.mark.parametrize(
     ("text", "cause"), [("budget = ", "line 1"), ("budget = 'a'", "whole number"), ("modle = 1", "modle")]
 )
-def test_a_bad_config_is_named(repo, home, text, cause):
-    (home / "norn" / "config.toml").write_text(text + "\n")
-    assert cause in repo.cli("list", status=1).stderr
+@pytest.mark.parametrize("whose", ["user", "project"])
+def test_a_bad_config_is_named_and_the_rest_goes_on(repo, home, text, cause, whose):
+    folder = home / "norn" if whose == "user" else repo.file.parent
+    (folder / "config.toml").write_text(text + "\n")
+    repo.cli("remember", "Going on")
+    assert cause in repo.cli("status").stdout
+    assert (whose, cause) == ("project", "modle") or cause in repo.cli("list").stderr
+
+
+@pytest.mark.parametrize("page", range(1, 16))
+def test_no_action_runs_twice_whichever_page_of_the_cache_is_damaged(repo, home, page):
+    for text in ("First", "Second", "Third"):
+        repo.remember(text)
+    (view,) = (home / "norn" / "cache").rglob("view.db")
+    with closing(sqlite3.connect(view)) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    with view.open("r+b") as file:
+        file.seek(page * 4096)
+        file.write(bytes(4096))
+    Norn(repo.root).undo()
+    assert Repo(repo.root).texts() == ["First", "Second"]
+
+
+def test_a_stopped_exporter_does_not_hold_up_a_commit(repo, home):
+    repo.norn.init(hooks=True)
+    repo.remember("Waiting")
+    with FileLock(home / "norn" / "data" / "projects" / repo.norn.project.key / "export.lock"):
+        assert "Another process" in repo.git("commit", "--allow-empty", "-m", "Work").stderr
+    assert len(repo.norn.export()) == 1
+
+
+def test_a_stopped_writer_holds_up_neither_a_recall_nor_a_commit(repo, home):
+    repo.norn.init(hooks=True)
+    repo.remember("Use uv")
+    repo.norn.recall("uv")
+    repo.write_records([{"content": "Pulled just now"}])
+    with ExitStack() as locks:
+        for path in (home / "norn").rglob("*.db"):
+            locks.enter_context(closing(sqlite3.connect(path))).execute("BEGIN IMMEDIATE")
+        answer = repo.cli("recall", "uv", timeout=30).stdout
+        repo.commit()
+    assert "Use uv" in answer and "latest changes may be missing" in answer
+
+
+def test_doctor_reports_a_folder_that_it_cannot_use(repo, tmp_path):
+    (tmp_path / "a file").touch()
+    done = repo.cli("doctor", status=1, env=os.environ | {"NORN_HOME": str(tmp_path / "a file")})
+    assert "FAULT" in done.stdout
+
+
+def test_the_caches_of_checkouts_that_are_gone_are_removed(repo, home, tmp_path):
+    repo.git("worktree", "add", "-q", tmp_path / "tree")
+    for other in (Repo(tmp_path / "tree"), repo.clone(tmp_path / "clone")):
+        other.texts()
+        shutil.rmtree(other.root)
+    repo.cli("import")
+    assert len(list((home / "norn" / "cache").rglob("view.db"))) == 1

@@ -1,6 +1,7 @@
 """Remembering, editing, forgetting and taking it back, through the library."""
 
 import os
+import shutil
 import time
 
 import pytest
@@ -44,9 +45,9 @@ def test_journals_are_for_their_owner_only(repo, home):
     "repeat",
     [
         "run make  test\nbefore a PR",
-        "Run `make test` before a PR!",
+        "Run make test before a PR!",
         '"Run make test before a PR."',
-        "Run “make test” before a PR",
+        "“Run make test before a PR”",
     ],
 )
 def test_the_same_statement_only_adds_its_tags(repo, repeat):
@@ -68,6 +69,15 @@ def test_the_same_statement_only_adds_its_tags(repo, repeat):
         ("Quote with ' here", 'Quote with " here'),
         ("PATH is read first", "path is read first"),
         ("用 Redis", "不用 Redis"),
+        ("Write python-version: 3.10", 'Write python-version: "3.10"'),
+        ("Pass '$TAG' to ssh", 'Pass "$TAG" to ssh'),
+        ("Log with echo `date`", "Log with echo date"),
+        ('Split on " "', 'Split on "  "'),
+        ("for row in rows:\n    save(row)\n    commit()", "for row in rows:\n    save(row)\ncommit()"),
+        ("  a:\n  b: 1", "a:\n  b: 1"),
+        ("make clean\nmake test", "make clean make test"),
+        ("Always call user.save.", "Always call user.save!"),
+        ("Run go test ./...", "Run go test ./"),
     ],
 )
 def test_anything_that_could_change_the_meaning_is_kept(repo, pair):
@@ -111,7 +121,7 @@ def test_a_private_memory_hides_the_team_one_it_replaces_only_here(repo):
 
 def test_no_private_id_reaches_the_file(repo):
     replaced, rival, moved = (repo.remember(f"Private {name}", scope="private") for name in "abc")
-    team = repo.remember("Team", replaces=replaced)
+    team = repo.remember("Team", scope="team", replaces=replaced)
     repo.norn.keep_both(team, rival)
     repo.norn.keep_both(moved, rival)
     repo.norn.move(moved, "team")
@@ -363,3 +373,65 @@ def test_purging_a_conflicts_second_text_leaves_none_under_the_first_id(repo, ho
     repo.write_records([repo.records()[0] | {"content": "Theirs", "updatedAt": "2099-01-01"}])
     repo.norn.purge(next(memory.id for memory in repo.norn.list() if memory.id != memory_id))
     assert repo.texts() == ["Theirs"] and files_with(home, "quokka") == []
+
+
+def test_a_repeat_without_an_expiry_ends_the_old_one(repo):
+    repo.remember("Queues are FIFO.", expires="1h")
+    assert repo.norn.remember("Queues are FIFO.").memory.expires_at == ""
+    assert repo.norn.remember("Queues are FIFO.", expires="1h").memory.expires_at == ""
+
+
+def test_a_replacement_keeps_what_the_caller_does_not_give(repo):
+    repo.write("deploy.yml", "on: push")
+    old = repo.remember(
+        "Freeze on Thursday.", pinned=True, kind="decision", tags="release", links=["deploy.yml"]
+    )
+    new = repo.norn.remember("Freeze on Wednesday.", replaces=old).memory
+    assert (new.pinned, new.kind, new.tags, new.links) == (True, "decision", ["release"], ["deploy.yml"])
+    last = repo.norn.remember("No freeze.", replaces=new.id, pinned=False, kind="note", tags="ops").memory
+    assert (last.pinned, last.kind, last.tags, last.links) == (False, "note", ["ops"], ["deploy.yml"])
+
+
+@pytest.mark.parametrize("scope", ["private", "global"])
+def test_a_correction_of_a_personal_memory_stays_personal(repo, scope):
+    old = repo.remember("Clinic on Friday.", scope=scope, tags="health")
+    new = repo.norn.remember("Clinic on Monday.", replaces=old).memory
+    assert new.scope == scope
+    assert repo.norn.remember("Away on Monday.", scope="team", replaces=new.id).memory.tags == []
+
+
+def test_an_edit_is_signed_by_whoever_made_it(repo, monkeypatch):
+    memory_id = repo.norn.as_agent("bot", "big").remember("The limit is 5.").memory.id
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "Second User")
+    assert Norn(repo.root).edit(memory_id, tags="limits").agent == "bot"
+    edited = Norn(repo.root).edit(memory_id, "The limit is 6.")
+    assert (edited.author, edited.agent, edited.model) == ("Second User", "", "")
+
+
+def test_undo_takes_the_last_change_after_the_clock_went_back(repo, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time_ns", lambda: int((time.time() + 3600) * 1e9))
+        repo.remember("Important", scope="global")
+    repo.remember("Typo")
+    repo.norn.undo()
+    assert repo.texts() == ["Important"]
+
+
+def test_purge_reaches_other_clones_deleted_ones_and_logged_queries(repo, home, tmp_path):
+    memory_id = repo.remember("Snarfleblat is the target.")
+    repo.share()
+    kept, deleted = (repo.clone(tmp_path / name) for name in ("kept", "deleted"))
+    for clone in (kept, deleted):
+        clone.norn.edit(memory_id, tags="seen")
+        clone.norn.recall("price of snarfleblat", Filter(kinds=("decision",)))
+    shutil.rmtree(deleted.root)
+    repo.norn.purge(memory_id)
+    assert files_with(home, "narfleblat") == []
+
+
+def test_purge_says_when_git_keeps_a_copy_that_was_once_staged(repo):
+    memory_id = repo.remember("Zorblax owes us money.")
+    repo.norn.export()
+    repo.git("add", ".norn")
+    repo.git("reset", "--hard")
+    assert "git gc" in repo.cli("forget", "--purge", memory_id).stderr

@@ -3,14 +3,16 @@
 import json
 import os
 import random
+import re
 import subprocess
+import time
 
 import pytest
 
 from norn_tui import NornError
 from norn_tui.record import normalize
 from norn_tui.store import order
-from norn_tui.store.memory_file import Document, parse
+from norn_tui.store.memory_file import Document, merge_documents, parse
 
 CLEAN = {
     "id": "7c9e6679",
@@ -65,10 +67,6 @@ def test_files_as_people_save_them_read_as_the_clean_one(repo, saved):
     ("text", "cause"),
     [
         (as_file(CLEAN).replace('Z"\n', 'Z",\n'), "line 1[34]"),
-        (as_file(CLEAN | {"createdAt": "01/02/2027"}), "line 4.*01/02/2027.*ambiguous"),
-        (as_file(CLEAN | {"content": " "}), "line 4.*empty"),
-        (as_file(CLEAN | {"content": "x" * 100_001}), "limit is 100,000"),
-        (as_file(CLEAN | {"tags": {"a": 1}}), '"tags" must be'),
         (as_file(CLEAN).replace('"kind"', '"content": "Joined",\n"kind"'), 'line 7.*"content" twice'),
         ('{"version": 2, "memories": []}', "version 2.*Upgrade"),
         ("[]", '"memories" list'),
@@ -86,6 +84,55 @@ def test_a_bad_file_is_named_and_never_rewritten(repo, text, cause):
     assert repo.file.read_text("utf-8") == text
     repo.git("checkout", ".")
     assert repo.texts() == ["Waiting"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ({"createdAt": "01/02/2027"}, "line 4.*01/02/2027.*ambiguous"),
+        ({"content": " "}, "line 4.*empty"),
+        ({"content": "x" * 100_001}, "limit is 100,000"),
+        ({"tags": {"a": 1}}, '"tags" must be'),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_record_is_named_and_set_aside_and_export_keeps_it(repo, fault, cause):
+    repo.write_records([CLEAN | fault, {"content": "Sound"}])
+    repo.remember("Waiting")
+    assert repo.texts() == ["Sound", "Waiting"]
+    assert re.search(cause, repo.cli("list").stderr) and re.search(cause, repo.cli("recall", "sound").stdout)
+    assert re.search(cause, repo.cli("check", status=1).stdout)
+    repo.norn.export()
+    assert CLEAN | fault in repo.records() and len(repo.records()) == 3
+
+
+def test_a_bad_record_survives_a_merge_until_one_side_mends_it():
+    bad, other = CLEAN | {"createdAt": "soon"}, {"content": "Other"}
+
+    def merged(*sides):
+        documents = (parse(json.dumps({"memories": side}).encode(), "side") for side in sides)
+        return json.loads(merge_documents(*documents).to_bytes())["memories"]
+
+    assert bad in merged([bad], [bad, other], [bad]) and bad in merged([], [other], [bad])
+    assert merged([bad], [CLEAN], [bad]) == [CLEAN]
+
+
+def test_private_and_global_memories_go_on_beside_a_broken_file(repo):
+    repo.file.write_text("{")
+    repo.cli("remember", "--private", "Mine here")
+    repo.cli("remember", "--global", "Mine everywhere")
+    assert "Mine here" in repo.cli("recall", "mine", "--scope", "private").stdout
+
+
+@pytest.mark.parametrize("midway", [None, b"", b'{"version": 1, "mem'])
+def test_a_file_that_git_is_writing_is_read_again(repo, monkeypatch, midway):
+    repo.remember("Shared")
+    repo.share()
+    whole, lock = repo.file.read_bytes(), repo.root / ".git" / "index.lock"
+    lock.touch()
+    repo.file.unlink() if midway is None else repo.file.write_bytes(midway)
+    monkeypatch.setattr(time, "sleep", lambda _: (repo.file.write_bytes(whole), lock.unlink(missing_ok=True)))
+    assert [(memory.content, memory.flags) for memory in repo.norn.list()] == [("Shared", ())]
 
 
 def test_an_oversized_file_is_refused_unread(repo):

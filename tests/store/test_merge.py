@@ -80,7 +80,7 @@ def mutate(rng, records, side):
         )
         new = stub(old) if rng.random() < 0.2 else normalize(old | rng.choice(changes))
         by_hand = rng.random() < 0.2
-        records[old["id"]] = new if by_hand else next_version(new, old, parent_was_shared=True)
+        records[old["id"]] = new if by_hand else next_version(new, old, [old])
     return records
 
 

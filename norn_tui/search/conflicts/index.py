@@ -3,17 +3,20 @@
 import math
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import orjson
 
+from norn_tui.errors import BusyError
 from norn_tui.search.conflicts.judge import NEIGHBOURS, Statement, conflict, statement, statements
-from norn_tui.store.database import IN_LIST, Database, json_list, mending
+from norn_tui.store.database import BRIEF, IN_LIST, Database, json_list, mending
 from norn_tui.store.feed import Cursor, Feed, Text
 
 _RULES_VERSION = 3  # Raise it with any change to the rules or the vocabulary: the cache is then rebuilt.
 _BATCH = 1000
+_BATCH_CHARACTERS = 200_000
 _PAIRS_PER_MEMORY = 4
 _SCHEMA = """
 CREATE TABLE statements (id INTEGER PRIMARY KEY, clause TEXT, context TEXT);
@@ -50,7 +53,8 @@ class ConflictIndex:
 
     def _when_current(self, action: Callable[[], _Result], patience: float = math.inf) -> _Result:
         def work() -> _Result:
-            self._catch_up(patience)
+            with suppress(BusyError):
+                self._catch_up(patience)
             return action()
 
         return mending(work, self._database)
@@ -62,8 +66,8 @@ class ConflictIndex:
     def _catch_up(self, patience: float) -> None:
         deadline = time.monotonic() + patience
         while self._seen() != self._feed.cursor() and time.monotonic() < deadline:
-            with self._database.transaction():
-                delta = self._feed.since(self._seen(), _BATCH)
+            with self._database.transaction(patience=BRIEF):
+                delta = self._feed.since(self._seen(), _BATCH, _BATCH_CHARACTERS)
                 if delta.reset:
                     for table in ("statements", "buckets", "pairs"):
                         self._database.execute(f"DELETE FROM {table}")

@@ -1,0 +1,141 @@
+"""What git knows about one file and the commits that hold it."""
+
+import posixpath
+import shlex
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from norn_tui import clock
+from norn_tui.errors import GitError
+from norn_tui.git.layout import Repository
+from norn_tui.git.runner import Objects, run, run_for_lines
+
+
+class Commit(NamedTuple):
+    sha: str
+    author: str
+    at: str
+    subject: str
+    parents: list[str]
+
+
+class TrackedFile:
+    def __init__(self, repository: Repository, file: Path) -> None:
+        self._repository = repository
+        self.path = file.relative_to(repository.root).as_posix()
+
+    def resolve(self, revision: str) -> str | None:
+        found = self._lines(
+            "rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}", check=False
+        )
+        return found[0] if found else None
+
+    def merge_base(self, one: str, other: str) -> str:
+        return self._lines("merge-base", one, other)[0]
+
+    def blob_at(self, commit: str) -> str | None:
+        """Return the id of the file's content in a commit, or None where the commit has no such file."""
+        folder, name = posixpath.split(self.path)
+        if (tree := self._objects.read(f"{commit}:{folder}")) is None:
+            if self._repository.is_partial() and self.resolve(commit):
+                self._require_tree(commit)
+            return None
+        sha, entries = tree
+        _, found, rest = entries.partition(f" {name}\0".encode())
+        return rest[: len(sha) // 2].hex() if found else None
+
+    def read_blob(self, blob: str) -> bytes:
+        if (found := self._objects.read(blob)) is None:
+            raise self._left_out()
+        return found[1]
+
+    def staged(self) -> bytes | None:
+        """Return the file as git's index has it, or None if it is not tracked."""
+        if not self._lines("ls-files", "--", self.path):
+            return None
+        return self.read_blob(f":{self.path}")
+
+    def tips(self) -> list[str]:
+        """Return every commit that a branch, tag or reflog names, newest first. A stash shares nothing."""
+        named = self._lines("rev-list", "--no-walk", "--branches", "--remotes", "--tags", "--reflog")
+        stashes = set(self._lines("rev-list", "--walk-reflogs", "refs/stash", check=False))
+        return [sha for sha in named if sha not in stashes]
+
+    def branch_tips(self) -> list[str]:
+        """Return the last commit of each branch, newest first."""
+        options = ("--format=%(objectname)", "--sort=-committerdate")
+        return list(dict.fromkeys(self._lines("for-each-ref", *options, "refs/heads", "refs/remotes")))
+
+    def reachable(self, commits: Collection[str], starts: Iterable[str]) -> set[str]:
+        """Return those of `commits` that one of `starts` contains."""
+        existing = {sha for sha in commits if sha and self._objects.read(sha)}
+        revisions = [*existing, *(f"^{start}" for start in starts)]
+        return existing - {*self._lines("rev-list", "--stdin", lines=revisions)} if existing else set()
+
+    def log(self, limit: int = -1) -> list[Commit]:
+        """Return the commits of this branch that change the file, newest first."""
+        options = (f"--max-count={limit}", "--topo-order", "--format=%H%x00%aN%x00%aI%x00%s%x00%P")
+        try:
+            lines = self._lines("log", *options, "--ignore-missing", "HEAD", "--", self.path)
+        except GitError:
+            if self._repository.is_partial():
+                raise self._left_out() from None
+            raise
+        return [
+            Commit(sha, who, clock.parse(at), subject, parents.split())
+            for sha, who, at, subject, parents in (line.split("\0") for line in lines)
+        ]
+
+    def ever_held(self, text: str) -> bool:
+        """Tell whether any commit or stash has had this text in the file."""
+        return bool(
+            self._lines("log", "--all", "--reflog", "-m", "-1", "--format=%H", f"-S{text}", "--", self.path)
+        )
+
+    def leftovers_hold(self, texts: Collection[str]) -> bool:
+        """Tell whether one of these texts is in an object that nothing refers to, as staging leaves them."""
+        listed = self._lines("fsck", "--connectivity-only", "--unreachable", "--no-progress")
+        blobs = (self._objects.read(line.split()[-1]) for line in listed if line.split()[1:2] == ["blob"])
+        return any(text.encode() in blob[1] for blob in blobs if blob for text in texts)
+
+    def worktrees_with(self, texts: Collection[str]) -> list[Path]:
+        """Return the worktrees that have any of these texts in the file, on disk or staged."""
+        listed = self._lines("worktree", "list", "--porcelain")
+        roots = [Path(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")]
+        search = ("-lF", "-f", "-", "--", self.path)
+        return [
+            root
+            for root in filter(Path.is_dir, roots if texts else ())
+            if any(
+                run(root, "grep", where, *search, lines=texts, check=False)
+                for where in ("--cached", "--untracked")
+            )
+        ]
+
+    def is_committed(self) -> bool:
+        """Tell whether the file is as HEAD has it."""
+        return not self._lines("status", "--porcelain", "--ignored", "--", self.path)
+
+    def stage(self) -> None:
+        self._lines("add", "--", self.path)
+
+    @cached_property
+    def _objects(self) -> Objects:
+        return Objects(self._repository.root)
+
+    def _require_tree(self, commit: str) -> None:
+        try:
+            self._lines("ls-tree", commit, "--", self.path)
+        except GitError:
+            raise self._left_out() from None
+
+    def _left_out(self) -> GitError:
+        return GitError(
+            f"This partial clone lacks a version of {self.path}, and Norn downloads nothing.",
+            f"`git log --all -m --stat -- {shlex.quote(self.path)}` fetches them all.",
+        )
+
+    def _lines(self, *arguments: str, lines: Iterable[str] = (), check: bool = True) -> list[str]:
+        return run_for_lines(self._repository.root, *arguments, lines=lines, check=check)

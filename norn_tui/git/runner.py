@@ -1,0 +1,73 @@
+"""Running git. Nothing else in Norn starts it, and it never goes to the network."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from norn_tui.errors import GitError
+
+if TYPE_CHECKING:
+    from git import Git
+
+_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+
+
+def run(folder: os.PathLike[str], *arguments: str, lines: Iterable[str] = (), check: bool = True) -> bytes:
+    """Return git's output, with `lines` as its input. Without `check`, a failure gives no output."""
+    from tempfile import TemporaryFile
+
+    git = _git(folder)
+    from git import GitCommandNotFound
+
+    with TemporaryFile() as stdin:
+        stdin.write("".join(f"{line}\n" for line in lines).encode())
+        stdin.seek(0)
+        try:
+            status, output, message = git.execute(
+                ["git", "-c", "log.showSignature=false", "-c", "log.follow=false", *arguments],
+                istream=stdin,
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+            )
+        except GitCommandNotFound as error:
+            raise GitError(f"Git could not be started: {error}") from None
+    if status and check:
+        raise GitError(f"git {arguments[0]} failed: {message.strip()}")
+    return b"" if status else bytes(output)
+
+
+def run_for_lines(
+    folder: os.PathLike[str], *arguments: str, lines: Iterable[str] = (), check: bool = True
+) -> list[str]:
+    """Return the lines of git's output that are not empty."""
+    output = run(folder, *arguments, lines=lines, check=check).decode(errors="replace")
+    return [line for line in output.split("\n") if line]
+
+
+class Objects:
+    """Reads many objects through one git process, which ends when this is let go of."""
+
+    def __init__(self, folder: os.PathLike[str]) -> None:
+        self._git = _git(folder)
+
+    def read(self, name: str) -> tuple[str, bytes] | None:
+        """Return an object's id and content, or None if this clone does not have it."""
+        try:
+            sha, _, _, data = self._git.get_object_data(name)
+        except (ValueError, OSError) as error:
+            if "missing" not in str(error):  # Git has quit, as it does for what a partial clone left out.
+                self._git.clear_cache()
+            return None
+        return os.fsdecode(sha), data
+
+
+def _git(folder: os.PathLike[str]) -> "Git":
+    try:
+        from git import Git
+    except ImportError:
+        raise GitError("Git is not installed, or not on the PATH.", "Install it and try again.") from None
+    git = Git(folder)
+    git.update_environment(**_ENVIRONMENT)
+    return git

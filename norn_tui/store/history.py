@@ -1,0 +1,66 @@
+"""The records that git's commits hold."""
+
+from collections.abc import Collection, Container, Iterator
+from functools import lru_cache, partial
+
+from norn_tui.git.commits import Commit, TrackedFile
+from norn_tui.record import Record, is_live, substance
+from norn_tui.store import memory_file
+from norn_tui.store.difference import Difference
+from norn_tui.store.lineage import with_moved
+from norn_tui.store.merge import Records
+from norn_tui.store.project import Project
+
+# What one call reads of other commits' files. The next call goes on where it stopped.
+_BYTES_PER_CALL = 24 * 2**20
+_FEWEST_FILES_PER_CALL = 4
+
+
+class FileHistory:
+    """For one call: it keeps a git process, and counts what it has read."""
+
+    def __init__(self, project: Project, known: Container[bytes] = ()) -> None:
+        """`known` makes reading quicker: see `memory_file.parse`."""
+        self.git = TrackedFile(project.require_repository(), project.file)
+        self._known = known
+        self._sizes: list[int] = []
+
+    def has_read_enough(self) -> bool:
+        return len(self._sizes) >= _FEWEST_FILES_PER_CALL and sum(self._sizes) > _BYTES_PER_CALL
+
+    def records(self, commit: str) -> Records:
+        """Return all of a commit's records. A broken file is an error."""
+        data = self._read(self.git.blob_at(commit))
+        name = f"{self.git.path} at {commit[:12]}"
+        return memory_file.parse(data, name, known=self._known).records if data else {}
+
+    def find(self, blob: str | None, versions: Collection[Record]) -> Records:
+        """Return what a file has under these versions' ids, and wherever a conflict moved them."""
+        return with_moved(partial(memory_file.pick, self._read(blob)), {each["id"] for each in versions})
+
+    def changes(self, memory_id: str | None = None) -> Iterator[tuple[Commit, Difference]]:
+        """Yield what each commit of this branch did to the records, or to one of them, newest first."""
+
+        @lru_cache(4)
+        def read(commit: str) -> memory_file.Unchecked:
+            data = self._read(self.git.blob_at(commit))
+            return memory_file.pick(data, {memory_id}) if memory_id else memory_file.skim(data)
+
+        for commit in self.git.log():
+            now = read(commit.sha)
+            first, *others = [read(parent) for parent in commit.parents] or [{}]
+            for key in (key for key in now | first if now.get(key) != first.get(key)):
+                before, after, *merged = (
+                    memory_file.checked(side.get(key)) for side in (first, now, *others)
+                )
+                # A merge only brings along what the other branch's commits did.
+                is_own_work = all(substance(side) != substance(after) for side in (before, *merged))
+                if is_own_work and (is_live(before) or is_live(after)):
+                    yield commit, Difference(before, after)
+                    if memory_id and after and not before and "was" not in after:
+                        return  # Its first version: older commits cannot have it.
+
+    def _read(self, blob: str | None) -> bytes:
+        data = self.git.read_blob(blob) if blob else b""
+        self._sizes.append(len(data))
+        return data
