@@ -1,7 +1,7 @@
 """The records that git's commits hold."""
 
 from collections.abc import Collection, Container, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from norn_tui.git.commits import Commit, TrackedFile
 from norn_tui.record import Record, is_live, substance
@@ -10,9 +10,10 @@ from norn_tui.store.difference import Difference
 from norn_tui.store.lineage import with_moved
 from norn_tui.store.merge import Records
 from norn_tui.store.project import Project
+from norn_tui.store.skimming import Skimmed
 
 # What one call reads of other commits' files. The next call goes on where it stopped.
-_BYTES_PER_CALL = 24 * 2**20
+_BYTES_PER_CALL = 16 * 2**20
 _FEWEST_FILES_PER_CALL = 4
 
 
@@ -36,25 +37,24 @@ class FileHistory:
 
     def find(self, blob: str | None, versions: Collection[Record]) -> Records:
         """Return what a file has under these versions' ids, and wherever a conflict moved them."""
-        return with_moved(partial(memory_file.pick, self._read(blob)), {each["id"] for each in versions})
+        return with_moved(Skimmed(self._read(blob)).pick, {each["id"] for each in versions})
 
     def changes(self, memory_id: str | None = None) -> Iterator[tuple[Commit, Difference]]:
         """Yield what each commit of this branch did to the records, or to one of them, newest first."""
 
         @lru_cache(4)
-        def read(commit: str) -> memory_file.Unchecked:
-            data = self._read(self.git.blob_at(commit))
-            return memory_file.pick(data, {memory_id}) if memory_id else memory_file.skim(data)
+        def read(commit: str) -> Skimmed:
+            return Skimmed(self._read(self.git.blob_at(commit)))
 
         for commit in self.git.log():
             now = read(commit.sha)
-            first, *others = [read(parent) for parent in commit.parents] or [{}]
-            for key in (key for key in now | first if now.get(key) != first.get(key)):
-                before, after, *merged = (
-                    memory_file.checked(side.get(key)) for side in (first, now, *others)
-                )
+            first, *others = [read(parent) for parent in commit.parents] or [Skimmed(b"")]
+            pairs = [(first.get(memory_id), now.get(memory_id))] if memory_id else now.changes_since(first)
+            for before, after in pairs:
+                key = (after or before or {}).get("id", "")
                 # A merge only brings along what the other branch's commits did.
-                is_own_work = all(substance(side) != substance(after) for side in (before, *merged))
+                earlier = (before, *(side.get(key) for side in others))
+                is_own_work = all(substance(each) != substance(after) for each in earlier)
                 if is_own_work and (is_live(before) or is_live(after)):
                     yield commit, Difference(before, after)
                     if memory_id and after and not before and "was" not in after:

@@ -23,11 +23,7 @@ from norn_tui.text import decode
 VERSION = 1
 MAX_MEMORIES = 500_000
 _MAX_NESTED_CONFLICTS = 3
-_FEW = 16
 _FIX = "Fix it by hand or restore it from git; nothing was changed."
-
-
-Unchecked = dict[str, Any]  # Records by id, as they stand in a file.
 
 
 class SetAside(NamedTuple):
@@ -86,34 +82,6 @@ def packed(records: Records) -> set[bytes]:
     return set(map(orjson.dumps, records.values()))
 
 
-def pick(data: bytes, ids: Collection[str]) -> Records:
-    """Return just these records, mostly without parsing the file. A broken file has none."""
-    with suppress(StoreError, InputError):
-        if len(ids) <= _FEW:
-            with suppress(ValueError):
-                return {key: record for key in ids if (record := _cut_out(data, key))}
-        return {key: record for key, record in parse(data, "", ids).records.items() if key in ids}
-    return {}
-
-
-def skim(data: bytes) -> Unchecked:
-    """Return the records unchecked, which is enough to tell those that differ. A broken file has none."""
-    with suppress(ValueError, TypeError, KeyError, AttributeError):
-        items = orjson.loads(data)["memories"]
-        if len(by_id := {item["id"].lower(): item for item in items}) == len(items):
-            return by_id
-    with suppress(StoreError, InputError):
-        return parse(data, "").records
-    return {}
-
-
-def checked(item: Any) -> Record | None:
-    """Return one of `skim`'s items as a record, or None if it is not one."""
-    with suppress(InputError):
-        return normalize(item)
-    return None
-
-
 def merge_documents(base: Document, ours: Document, theirs: Document) -> Document:
     first, second = sorted((ours.unknown, theirs.unknown), key=orjson.dumps)
     removed = base.set_aside.keys() - (ours.set_aside.keys() & theirs.set_aside.keys())
@@ -124,17 +92,6 @@ def merge_documents(base: Document, ours: Document, theirs: Document) -> Documen
             key: each for key, each in (ours.set_aside | theirs.set_aside).items() if key not in removed
         },
     )
-
-
-def _cut_out(data: bytes, memory_id: str) -> Record | None:
-    """Find a record by its lines as Norn writes them. Raises ValueError if only parsing can tell."""
-    opening = f'\n    {{\n      "id": "{memory_id}",\n'.encode()
-    start = data.find(opening)
-    if start >= 0 and data.find(opening, start + 1) < 0:
-        return checked(orjson.loads(data[start : data.find(b"\n    }", start + 1)] + b"}"))
-    if memory_id.encode() in data.lower() or not 0 < data.count(b'"content"') <= data.count(b'"id"'):
-        raise ValueError(memory_id)
-    return None
 
 
 class _Parser(NamedTuple):
