@@ -13,8 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from norn_tui import clock, paths
-from norn_tui.record import KINDS, normalize
-from norn_tui.store.memory_file import Document
+from norn_tui.model.memory_file import Document
+from norn_tui.model.record import KINDS, normalize
 
 DATA = Path(__file__).parent / "data"
 NORN = str(Path(sys.executable).with_name("norn"))

@@ -15,8 +15,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.common import DATA, read
-from norn_tui.record import normalize
-from norn_tui.search.conflicts.index import ConflictIndex
+from norn_tui.model.record import normalize
+from norn_tui.search.contradictions.index import ContradictionIndex
 from norn_tui.store.view import Entry, View
 
 SIZE = 10_000
@@ -29,11 +29,11 @@ def add(view: View, texts: Iterable[str]) -> None:
 
 
 @contextmanager
-def store(texts: Iterable[str]) -> Iterator[tuple[View, ConflictIndex]]:
+def store(texts: Iterable[str]) -> Iterator[tuple[View, ContradictionIndex]]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         view = View(Path(folder))
         add(view, texts)
-        yield view, ConflictIndex(view.feed, view.folder)
+        yield view, ContradictionIndex(view.feed, view.folder)
 
 
 def count_flags(texts: Iterable[str]) -> int:

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui import clock
-from norn_tui.record import normalize
-from norn_tui.store import order
-from norn_tui.store.lineage import next_version
-from norn_tui.store.memory_file import Document
+from norn_tui.model import order
+from norn_tui.model.lineage import next_version
+from norn_tui.model.memory_file import Document
+from norn_tui.model.record import normalize
 
 
 class Case(NamedTuple):

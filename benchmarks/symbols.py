@@ -18,11 +18,11 @@ from pathlib import Path
 
 from norn_tui import Norn
 from norn_tui.code.drift import Drift
-from norn_tui.code.graph import Graph
 from norn_tui.code.index import SymbolIndex
 from norn_tui.code.languages import is_source
 from norn_tui.code.outline import Outline, joined
-from norn_tui.code.resolver import UNKNOWN
+from norn_tui.symbols.graph import Graph
+from norn_tui.symbols.resolver import UNKNOWN
 
 
 def milliseconds(work: Callable[[], object], repeats: int = 1) -> float:

@@ -10,7 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "norn_tui"
 FRONTS = {"cli", "tui", "agents"}
 # What the service hands out as it comes from the store.
-RESULT_TYPES = tuple(f"norn_tui.store.{name}" for name in ("activity.", "difference.", "journal.Trashed"))
+RESULT_TYPES = ("norn_tui.store.activity.", "norn_tui.store.journal.Trashed")
 HEAVY = {"textual", "lancedb", "fastembed", "numpy", "onnxruntime", "tree_sitter"}
 
 

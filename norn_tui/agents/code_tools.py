@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from norn_tui.agent_text.budget import Budget
+from norn_tui.agent_text.quoting import quote
 from norn_tui.agents.tools import Names, Tool
-from norn_tui.memory import Memory
-from norn_tui.search.budget import Budget
+from norn_tui.model.memory import Memory
 from norn_tui.service import Norn
-from norn_tui.service.quoting import quote
 from norn_tui.text import one_line
 
 _LINES = 15

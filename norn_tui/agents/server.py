@@ -47,8 +47,7 @@ def build(folder: Path | None, client: str = "") -> Server[Any]:
                 f"There is no tool {one_line(call.name, 40)!r}. Use: {', '.join(tools)}.", failed=True
             )
         try:
-            given = {key: value for key, value in (call.arguments or {}).items() if not _is_empty(value)}
-            tool = tools[call.name].model_validate(given)
+            tool = tools[call.name].called_with(call.arguments or {})
             norn = await finder.norn_for(context)
             caller = client or _client_name(context)
             return _reply(await run_sync(lambda: tool.run(norn.as_client(caller, tool.agent_id or ""))))
@@ -79,13 +78,6 @@ def _described() -> list[types.Tool]:
         )
         for tool in TOOLS
     ]
-
-
-def _is_empty(value: object) -> bool:
-    """Tell whether a model has only filled in an argument that it did not mean to use."""
-    if isinstance(value, list):
-        return all(map(_is_empty, value))
-    return value is None or value == {} or (isinstance(value, str) and value.strip() in ("", "[]"))
 
 
 def _client_name(context: Context) -> str:

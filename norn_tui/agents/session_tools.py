@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from norn_tui import clock
+from norn_tui.agent_text.quoting import detail, quote, quoted_lines
 from norn_tui.agents.tools import ADDS, MODEL_WAIT_SECONDS, Count, Names, Tool
-from norn_tui.screening.rights import Rights
+from norn_tui.model.rights import Rights
 from norn_tui.service import Norn
-from norn_tui.service.quoting import detail, quote, quoted_lines
 from norn_tui.text import one_line
 
 _MOST_TURNS = 20
@@ -74,7 +74,7 @@ class Chats(Tool):
 
 
 class Access(Tool):
-    """Read this client's rights, or limit them until the user says otherwise. Widening asks the user."""
+    """Read or limit this client's rights. Widening ("all") asks the user."""
 
     name = "access"
     hints = ADDS

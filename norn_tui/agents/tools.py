@@ -3,17 +3,17 @@
 import json
 import re
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from mcp.types import ToolAnnotations
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 from pydantic.json_schema import SkipJsonSchema
 
-from norn_tui.memory import SCOPES, Filter, choose
-from norn_tui.record import KINDS, split_list
+from norn_tui.agent_text.quoting import detail, quote
+from norn_tui.model.memory import SCOPES, Filter, choose
+from norn_tui.model.record import KINDS, split_list
 from norn_tui.service import Norn
-from norn_tui.service.quoting import detail, quote
 from norn_tui.service.writing import Fields
 from norn_tui.text import one_line
 
@@ -38,6 +38,12 @@ _SWALLOWED = re.compile(
 )
 _CLEARABLE = ("kind", "tags", "project", "links", "expires", "confidence")
 _ALWAYS_LOADED = {"anthropic/alwaysLoad": True}  # Or Claude Code hides the tool behind a search.
+
+
+def _is_empty(value: object) -> bool:
+    if isinstance(value, list):
+        return all(map(_is_empty, value))
+    return value is None or value == {} or (isinstance(value, str) and value.strip() in ("", "[]"))
 
 
 def _names(value: object) -> object:
@@ -68,6 +74,14 @@ class Tool(BaseModel):
 
     def run(self, norn: Norn) -> str:
         raise NotImplementedError
+
+    @classmethod
+    def called_with(cls, arguments: dict[str, Any]) -> Self:
+        """Check a call's arguments. An optional one that a model has filled with nothing counts as absent."""
+        required = {field.alias for field in cls.model_fields.values() if field.is_required()}
+        return cls.model_validate(
+            {key: value for key, value in arguments.items() if key in required or not _is_empty(value)}
+        )
 
     @classmethod
     def input_schema(cls) -> dict[str, Any]:
@@ -227,14 +241,14 @@ class List(_Filters):
 
 
 class Update(_Writes):
-    """Change a memory's given fields, as in remember. The earlier version is kept."""
+    """Change a memory's given fields; `clear` names fields to empty."""
 
     name = "update"
     hints = CHANGES
 
     id: str
     content: str | None = None
-    clear: Names = Field(None, description="Names of fields to empty")
+    clear: Names = None
 
     def run(self, norn: Norn) -> str:
         given = {name: value for name, value in self.fields().items() if value is not None}

@@ -12,13 +12,13 @@ import orjson
 
 from norn_tui import clock, files
 from norn_tui.chats import transcripts
+from norn_tui.db import Database, rebuilding_if_damaged
 from norn_tui.errors import InputError
-from norn_tui.record import MAX_CONTENT, derived_id
+from norn_tui.language import terms
+from norn_tui.model.record import MAX_CONTENT, derived_id
 from norn_tui.screening.secrets import redact
-from norn_tui.search import terms
 from norn_tui.store import project
-from norn_tui.store.database import Database, mending
-from norn_tui.store.workspace import views_dir
+from norn_tui.store.stores import views_dir
 
 _SCHEMA = """
 CREATE TABLE transcripts (path TEXT PRIMARY KEY, signature TEXT, position INTEGER, folder TEXT);
@@ -61,7 +61,7 @@ class ChatIndex:
         """Take in what was appended, and drop the chats whose transcripts are gone."""
         self._is_ours = cache(partial(_is_in_project, root))
         self._purged = set(self._purged_file.read_text().split() if self._purged_file.exists() else ())
-        mending(partial(self._follow, root), self.database)
+        rebuilding_if_damaged(partial(self._follow, root), self.database)
 
     def purge(self, texts: Sequence[str]) -> None:
         """Erase the turns so far that tell one of these texts, and never take them in again."""

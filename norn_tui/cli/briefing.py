@@ -4,7 +4,7 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command
-from norn_tui.memory import SCOPES
+from norn_tui.model.memory import SCOPES
 
 
 @command()

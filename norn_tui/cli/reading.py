@@ -8,8 +8,8 @@ import click
 from norn_tui import clock
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command, complete_id, tell
-from norn_tui.memory import FLAGS, SCOPES, Filter, Memory
-from norn_tui.record import split_list
+from norn_tui.model.memory import FLAGS, SCOPES, Filter, Memory
+from norn_tui.model.record import split_list
 from norn_tui.text import plural
 
 if TYPE_CHECKING:

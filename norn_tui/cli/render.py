@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.text import one_line, printable
 
 if TYPE_CHECKING:
+    from norn_tui.model.difference import Difference
     from norn_tui.search.index import OnProgress
-    from norn_tui.store.difference import Difference
 
 _ACTION_COLOURS = {"added": "green", "restored": "green", "edited": "yellow"}
 _PHASES = {"downloading": "Downloading the model", "indexing": "Indexing"}

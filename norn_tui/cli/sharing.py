@@ -15,10 +15,10 @@ from norn_tui.cli.common import Call, command, complete_id
 from norn_tui.text import one_line, plural, printable
 
 if TYPE_CHECKING:
+    from norn_tui.model.difference import Difference
     from norn_tui.service.history import Version
-    from norn_tui.service.reviewing import Concern
+    from norn_tui.service.reviewing import ReviewItem
     from norn_tui.service.upkeep import Status
-    from norn_tui.store.difference import Difference
 
 _MOST_LISTED = 15
 _CURES = {
@@ -72,7 +72,7 @@ def _status(result: "Status") -> Iterator[str]:
         yield "Nothing to share or review."
 
 
-def _concern(concern: "Concern") -> str:
+def _concern(concern: "ReviewItem") -> str:
     lines = [render.brief(" ", memory.id, memory.content) for memory in concern.memories]
     return "\n  ".join([render.styled(one_line(concern.reason, 200), "yellow"), *lines])
 

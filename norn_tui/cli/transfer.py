@@ -9,13 +9,13 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command, ids_argument, tell
-from norn_tui.memory import SCOPES
+from norn_tui.model.memory import SCOPES
 from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
+    from norn_tui.model.difference import Difference
     from norn_tui.service.importing import Imported
     from norn_tui.service.sharing import Indexed
-    from norn_tui.store.difference import Difference
 
 _MOST_LISTED = 15
 _COLOURS = {"created": "green", "updated": "yellow", "retired": "red"}

@@ -9,8 +9,8 @@ import click
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command, complete_id, ids_argument, tell
 from norn_tui.errors import InputError, NornError
-from norn_tui.memory import SCOPES
-from norn_tui.record import KINDS, MAX_CONTENT
+from norn_tui.model.memory import SCOPES
+from norn_tui.model.record import KINDS, MAX_CONTENT
 from norn_tui.text import decode, plural
 
 if TYPE_CHECKING:

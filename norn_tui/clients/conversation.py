@@ -5,7 +5,7 @@ from contextlib import suppress
 from hashlib import blake2s
 
 from norn_tui import clock, paths
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 
 _KEPT_DAYS = 30
 

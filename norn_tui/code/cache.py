@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from norn_tui.store.database import Database, mending
+from norn_tui.db import Database, rebuilding_if_damaged
 
 _SCHEMA = """
 CREATE TABLE prints (
@@ -33,6 +33,6 @@ class Cache:
         self.links = Database(folder / "links.db", _SCHEMA)
         self.index = Database(folder / "symbols.db", _INDEX_SCHEMA)
 
-    def mending(self, work: Callable[[], R]) -> R:
+    def rebuilding_if_damaged(self, work: Callable[[], R]) -> R:
         """Do `work`, and once more from nothing if a file turns out to be damaged."""
-        return mending(work, self.links, self.index)
+        return rebuilding_if_damaged(work, self.links, self.index)

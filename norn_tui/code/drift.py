@@ -10,7 +10,7 @@ from norn_tui.code.link import Link
 from norn_tui.code.prints import GONE, UNREADABLE, Prints
 from norn_tui.code.sources import Sources
 from norn_tui.errors import BusyError
-from norn_tui.record import Record
+from norn_tui.model.record import Record
 from norn_tui.store.project import Project
 
 CHANGED, MISSING = "code-changed", "code-missing"
@@ -37,14 +37,18 @@ class Drift:
         for link, path in places.items():
             if path and link.symbol:
                 by_file.setdefault(path, []).append(link)
-        return verdicts | self.cache.mending(lambda: self._judged(by_file)) if by_file else verdicts
+        return (
+            verdicts | self.cache.rebuilding_if_damaged(lambda: self._judged(by_file))
+            if by_file
+            else verdicts
+        )
 
     def places(self, links: Iterable[Link]) -> dict[Link, str]:
         """The path that each link's code has now, through any renames; empty if it is gone."""
         anchored = {link: _anchor(link) for link in links}
         present = {path for path in {each.path for each in anchored.values()} if self.sources.kind(path)}
         lost = {each for link, each in anchored.items() if each.path and each.path not in present}
-        moved = self.cache.mending(lambda: self._moved(lost)) if lost else {}
+        moved = self.cache.rebuilding_if_damaged(lambda: self._moved(lost)) if lost else {}
         return {
             link: moved[anchor] and moved[anchor] + link.path[len(anchor.path) :]
             if anchor in moved

@@ -15,7 +15,7 @@ from norn_tui import files
 from norn_tui.code.languages import is_source, language_of
 from norn_tui.code.outline import Outline, last_name
 from norn_tui.code.sources import Sources
-from norn_tui.store.database import Database
+from norn_tui.db import Database
 
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$" else 32 for byte in range(256))
 _BATCH = 100

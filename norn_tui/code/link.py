@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from norn_tui.record import Record
+from norn_tui.model.record import Record
 
 FINGERPRINT_LENGTH = 12
 

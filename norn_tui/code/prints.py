@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from norn_tui.code.languages import is_source
 from norn_tui.code.sources import Sources
+from norn_tui.db import Database
 from norn_tui.errors import BusyError
-from norn_tui.store.database import Database
 
 GONE, UNREADABLE = "gone", "unreadable"
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
+from norn_tui.db import is_damage
 from norn_tui.engine import matching
 from norn_tui.engine.embedding import Model, unpack
 from norn_tui.engine.models import Reranker
@@ -16,7 +17,6 @@ from norn_tui.engine.table import VectorTable
 from norn_tui.engine.view_vectors import ViewVectors
 from norn_tui.engine.wire import Message
 from norn_tui.errors import EngineError
-from norn_tui.store.database import is_damage
 from norn_tui.store.feed import Cursor, Delta, Text
 
 _BATCH_CHARACTERS = 24_000

@@ -9,7 +9,7 @@ from norn_tui.engine.matrix import Mask, Matrix, best
 from norn_tui.engine.snapshot import FIRST_PASSAGE, SUMMARY
 from norn_tui.engine.view_vectors import ViewVectors
 from norn_tui.engine.wire import Message
-from norn_tui.search.scoring import Match
+from norn_tui.search.ranking import Match
 
 _CANDIDATES = 60
 _PASSAGES_PER_ROW = 3

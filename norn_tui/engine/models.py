@@ -15,8 +15,8 @@ from norn_tui.engine.embedding import Embedding, Floats, Model, Query, pack, uni
 from norn_tui.engine.host import RETRY_SECONDS
 from norn_tui.engine.settings import Settings
 from norn_tui.errors import EngineError
+from norn_tui.language.terms import STOP_WORDS
 from norn_tui.search.results import OnProgress
-from norn_tui.search.terms import STOP_WORDS
 
 _MAX_WORKERS = 4
 _MAX_CHARACTERS = 1200  # About the 256 tokens that the default model was trained on.

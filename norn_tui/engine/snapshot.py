@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from norn_tui.store.database import IN_LIST, Database, is_damage, json_list
-from norn_tui.store.feed import Cursor, Feed
+from norn_tui.db import IN_LIST, Database, is_damage, json_list
+from norn_tui.store.feed import ChangeFeed, Cursor
 
 # A slot names one vector: the view's row, then the part. Part 0 is a short text, part 1 the summary
 # of a long one, and its passages follow.
@@ -62,7 +62,7 @@ class Snapshot:
         self.database.set("cursor", tuple(cursor))
         self.database.set("count", count)
 
-    def purge(self, feed: Feed) -> None:
+    def purge(self, feed: ChangeFeed) -> None:
         """Leave no trace of the rows that have left the view. No engine may be running."""
         try:
             delta = feed.since(self.cursor(), 1)

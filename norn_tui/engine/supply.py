@@ -7,7 +7,7 @@ from itertools import chain, compress
 
 from norn_tui.engine.embedding import SUMMARY_PASSAGES, Embedding, Model, summary
 from norn_tui.engine.table import VectorTable, key_of
-from norn_tui.search.passages import passages
+from norn_tui.language.passages import passages
 
 _RECENT_PASSAGES = 1024
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from norn_tui.db import is_damage
 from norn_tui.engine.embedding import Embedding, Floats, Integers, Model, summary, unpack
 from norn_tui.engine.matrix import Matrix
 from norn_tui.engine.settings import SNAPSHOTS
 from norn_tui.engine.snapshot import FIRST_PASSAGE, PART_BITS, SUMMARY, WHOLE, Snapshot, Stored
-from norn_tui.search.terms import UNSEEN_TEXTS
-from norn_tui.store.database import is_damage
+from norn_tui.language.terms import UNSEEN_TEXTS
 from norn_tui.store.feed import Cursor, Delta, Text
 
 _TOKEN_BITS = 16

@@ -7,9 +7,9 @@ from itertools import groupby
 import orjson
 
 from norn_tui import clock
-from norn_tui.memory import SCOPES, Memory
-from norn_tui.record import Record
-from norn_tui.store.memory_file import VERSION
+from norn_tui.model.memory import SCOPES, Memory
+from norn_tui.model.memory_file import VERSION
+from norn_tui.model.record import Record
 from norn_tui.text import one_line, plural, printable
 
 MARKDOWN_MARK = "<!-- Exported by Norn for reading. A JSON or JSONL export can be imported again. -->"

@@ -12,7 +12,7 @@ from norn_tui.formats.backup import MARKDOWN_MARK
 from norn_tui.formats.fields import LONGEST_CONTEXT, Fields, listed, superseded, tags_in, to_record, under
 from norn_tui.formats.incoming import Incoming, Note
 from norn_tui.formats.markdown import Piece, blocks, pieces, split_front_matter
-from norn_tui.record import Record, derived_id, normalize
+from norn_tui.model.record import Record, derived_id, normalize
 
 MAX_DOCUMENT = 1_000_000
 _WHOLE_ADR = 2000

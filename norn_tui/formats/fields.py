@@ -7,7 +7,7 @@ from typing import Any
 from norn_tui import clock
 from norn_tui.code.sources import is_plain
 from norn_tui.errors import InputError
-from norn_tui.record import KINDS, Record, derived_id, normalize, split_list
+from norn_tui.model.record import KINDS, Record, derived_id, normalize, split_list
 
 Fields = dict[str, Any]
 

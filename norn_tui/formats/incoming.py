@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from norn_tui.errors import InputError, RefusedError
-from norn_tui.memory import Scope
-from norn_tui.record import Record
-from norn_tui.store.memory_file import MAX_MEMORIES
+from norn_tui.model.memory import Scope
+from norn_tui.model.memory_file import MAX_MEMORIES
+from norn_tui.model.record import Record
 
 
 class Note(NamedTuple):

@@ -18,8 +18,8 @@ from norn_tui.formats.fields import (
 )
 from norn_tui.formats.incoming import Incoming, Note, refuse_too_many
 from norn_tui.formats.json_items import Items
-from norn_tui.memory import Scope
-from norn_tui.record import Record, is_live, normalize
+from norn_tui.model.memory import Scope
+from norn_tui.model.record import Record, is_live, normalize
 
 _NATIVE = {"id", "kind", "tags", "createdAt", "updatedAt"}
 _NOT_STORED = ("scope", "flags", "score")

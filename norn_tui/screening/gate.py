@@ -3,7 +3,7 @@
 import orjson
 
 from norn_tui.errors import InputError, RefusedError
-from norn_tui.record import BOOKKEEPING, RELATIONS, Record, normalize
+from norn_tui.model.record import BOOKKEEPING, RELATIONS, Record, normalize
 from norn_tui.screening import danger, secrets
 
 MAX_OTHER_FIELDS = 50_000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from norn_tui.memory import FLAGS, SCOPES, Filter, choose
+from norn_tui.model.memory import FLAGS, SCOPES, Filter, choose
 
 KEYS = ("kind", "tag", "by", "is", "label", "file")
 STATES = ("pinned", *SCOPES, *FLAGS)

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from norn_tui.config import Config
-from norn_tui.search import jargon, scoring, terms
+from norn_tui.language import terms
+from norn_tui.language.passages import best_passage
+from norn_tui.search import jargon, ranking
 from norn_tui.search.keywords import KeywordIndex
-from norn_tui.search.passages import best_passage
 from norn_tui.search.results import Built, Hit, IndexState, OnProgress, Ranking
-from norn_tui.store.feed import Cursor, Feed
+from norn_tui.store.feed import ChangeFeed, Cursor
 from norn_tui.text import searchable
 
 if TYPE_CHECKING:
@@ -32,13 +33,13 @@ _WARM_SECONDS = 600
 _LEGIBLE = 0.6
 _UNASKED: "Message" = {"phase": "off"}
 
-RowParts = dict[int, scoring.Parts]
+RowParts = dict[int, ranking.Parts]
 
 
 class SearchIndex:
     """`only` and `without` are rows of the view. `wait` bounds the seconds spent waiting for the engine."""
 
-    def __init__(self, feed: Feed, folder: Path, config: Config) -> None:
+    def __init__(self, feed: ChangeFeed, folder: Path, config: Config) -> None:
         self._feed = feed
         self._folder = folder
         self._config = config
@@ -63,7 +64,7 @@ class SearchIndex:
             query = jargon.spelled_out(query, self._keywords.holds)
             self._meaning.announce("expect query", query)
         wanted = terms.query_terms(query, typing=not meaning)
-        scorer = scoring.Scorer(
+        scorer = ranking.Scorer(
             _passing(self._keywords.scores(wanted), only, without),
             _passing(self._keywords.exact(query), only, without),
             len(wanted),
@@ -180,15 +181,15 @@ class SearchIndex:
         if "result" not in reply:
             return f"Not reranked. {_note(reply)}"
         for row, logit in zip(rows, reply["result"], strict=True):
-            parts[row] |= scoring.reranker_part(logit)
+            parts[row] |= ranking.reranker_part(logit)
         return ""
 
 
-def _weighed(reply: "Message", boosted: list[int], scorer: scoring.Scorer) -> tuple[RowParts, dict[int, int]]:
+def _weighed(reply: "Message", boosted: list[int], scorer: ranking.Scorer) -> tuple[RowParts, dict[int, int]]:
     """Each row's parts, and its closest passage. While rows are not embedded, keywords speak for them."""
     parts: RowParts = {}
     closest: dict[int, int] = {}
-    for match in map(scoring.Match._make, reply.get("result", ())):
+    for match in map(ranking.Match._make, reply.get("result", ())):
         weighed = scorer.hybrid(match)
         if match.row not in parts or sum(weighed.values()) > sum(parts[match.row].values()):
             parts[match.row], closest[match.row] = weighed, match.passage

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import orjson
 
+from norn_tui.db import BRIEF, Database, rebuilding_if_damaged
 from norn_tui.errors import BusyError
-from norn_tui.search import terms
-from norn_tui.search.terms import Term
-from norn_tui.store.database import BRIEF, Database, mending
-from norn_tui.store.feed import Cursor, Delta, Feed
+from norn_tui.language import terms
+from norn_tui.language.terms import Term
+from norn_tui.store.feed import ChangeFeed, Cursor, Delta
 
 _SCHEMA = """
 CREATE VIRTUAL TABLE texts USING fts5(
@@ -36,7 +36,7 @@ Result = TypeVar("Result")
 
 
 class KeywordIndex:
-    def __init__(self, feed: Feed, folder: Path) -> None:
+    def __init__(self, feed: ChangeFeed, folder: Path) -> None:
         self._feed = feed
         self._database = Database(folder / "keywords.db", _SCHEMA)
 
@@ -87,7 +87,7 @@ class KeywordIndex:
                 self._catch_up()
             return action()
 
-        return mending(work, self._database)
+        return rebuilding_if_damaged(work, self._database)
 
     def _catch_up(self) -> None:
         while Cursor(*self._database.get("cursor", ())) != self._feed.cursor():

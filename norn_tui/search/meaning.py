@@ -12,7 +12,7 @@ from norn_tui.engine.snapshot import Snapshot
 from norn_tui.engine.wire import Message
 from norn_tui.errors import NornError
 from norn_tui.search.results import OnProgress
-from norn_tui.store.feed import Cursor, Feed
+from norn_tui.store.feed import ChangeFeed, Cursor
 
 _LOADING = ("starting", "downloading")
 _MAX_RESTARTS = 5
@@ -38,7 +38,7 @@ class _Pace:
 
 
 class Meaning:
-    def __init__(self, feed: Feed, folder: Path, config: Config) -> None:
+    def __init__(self, feed: ChangeFeed, folder: Path, config: Config) -> None:
         self._feed = feed
         self._folder = folder
         self._settings = Settings.of(config)

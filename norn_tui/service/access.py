@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from norn_tui import clock
 from norn_tui.errors import InputError, NotFoundError
-from norn_tui.memory import SCOPES, choose
-from norn_tui.record import KINDS, split_list
-from norn_tui.screening.rights import Rights
-from norn_tui.service.reviewing import Concern, Reviewing
+from norn_tui.model.memory import SCOPES, choose
+from norn_tui.model.record import KINDS, split_list
+from norn_tui.model.rights import Rights
+from norn_tui.service.reviewing import Reviewing, ReviewItem
 from norn_tui.service.session import action, explained
 from norn_tui.text import one_line
 
 if TYPE_CHECKING:
-    from norn_tui.screening.access import AccessFile, AccessRequest
+    from norn_tui.access.file import AccessFile, AccessRequest
 
 _MAX_REASON = 200
 _MAX_TAGS = 2000
@@ -31,7 +31,7 @@ class Limits(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class AccessConcern(Concern):
+class AccessConcern(ReviewItem):
     request: "AccessRequest" = field(kw_only=True)
 
 
@@ -75,7 +75,7 @@ class Access(Reviewing):
     @action
     def ask_access(self, reason: str = "", **limits: Unpack[Limits]) -> "Rights | AccessRequest":
         """A client's own change: its new rights if that narrows them, else a request for a person."""
-        from norn_tui.screening.access import DEFAULT, AccessRequest
+        from norn_tui.access.file import DEFAULT, AccessRequest
         from norn_tui.screening.secrets import redact
 
         if self.client in ("", DEFAULT):
@@ -111,15 +111,15 @@ class Access(Reviewing):
                 stored.rights[request.client] = request.rights
         return request
 
-    def _topics(self) -> dict[str, Callable[[], Iterator[Concern]]]:
+    def _topics(self) -> dict[str, Callable[[], Iterator[ReviewItem]]]:
         return {"access": self._requested} | super()._topics()
 
-    def _requested(self) -> Iterator[Concern]:
+    def _requested(self) -> Iterator[ReviewItem]:
         return (AccessConcern("access", (), str(each), request=each) for each in self.access_requests())
 
 
 def _read() -> "AccessFile":
-    from norn_tui.screening.access import AccessFile
+    from norn_tui.access.file import AccessFile
 
     return AccessFile()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from norn_tui import files
 from norn_tui.errors import GitError, InputError
-from norn_tui.memory import SCOPES, Filter, Memory, Scope, choose
+from norn_tui.model.memory import SCOPES, Filter, Memory, Scope, choose
 from norn_tui.service.session import Session, action
 
 FORMATS = ("json", "jsonl", "markdown")

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from norn_tui.agent_text.budget import Budget, tokens
+from norn_tui.agent_text.quoting import detail
+from norn_tui.agent_text.sections import Item, Sections, lay_out, select
 from norn_tui.errors import InputError
-from norn_tui.memory import Filter, Memory
-from norn_tui.search.budget import Budget, tokens
+from norn_tui.model.memory import Filter, Memory
 from norn_tui.service.access import Access
 from norn_tui.service.chats import Chats
-from norn_tui.service.digest import Item, Sections, lay_out, select
 from norn_tui.service.handoffs import HANDOFFS, Handoffs
-from norn_tui.service.quoting import detail
 from norn_tui.service.recalling import Recalling
 from norn_tui.service.session import action
 from norn_tui.text import MAX_QUERY, plural

@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from norn_tui import files, paths
-from norn_tui.memory import SCOPES, Filter, Memory, Scope
+from norn_tui.model.memory import SCOPES, Filter, Memory, Scope
 from norn_tui.search import filters
 from norn_tui.service.access import Access
 from norn_tui.service.history import Version

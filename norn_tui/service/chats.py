@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from norn_tui.agent_text.budget import excerpt
 from norn_tui.errors import InputError, RefusedError
-from norn_tui.record import Record
-from norn_tui.search.budget import excerpt
+from norn_tui.model.record import Record
 from norn_tui.service.purging import Purging
 from norn_tui.service.remembering import Remembered
-from norn_tui.service.reviewing import Concern
+from norn_tui.service.reviewing import ReviewItem
 from norn_tui.service.session import action, clean_id, resolve
 from norn_tui.service.upkeep import Upkeep
 from norn_tui.store import identity
@@ -24,7 +24,7 @@ _SAME_WORDS = 0.6
 
 
 @dataclass(frozen=True)
-class ChatConcern(Concern):
+class ChatConcern(ReviewItem):
     turn: "Turn" = field(kw_only=True)
 
 
@@ -40,13 +40,13 @@ class Chats(Purging, Upkeep):
             self._chat_switch.touch(0o600)
         else:
             self._chat_switch.unlink(missing_ok=True)
-            for index in ChatIndex.of_each_worktree(self._workspace.journal.folder):
+            for index in ChatIndex.of_each_worktree(self._stores.journal.folder):
                 index.database.delete()
 
     @action
     def chats(self, query: str, *, limit: int = 5) -> "list[Turn]":
         """The turns that best match by keyword, each cut to its matching part."""
-        from norn_tui.search.passages import best_passage
+        from norn_tui.language.passages import best_passage
 
         if not query.strip():
             raise InputError("The query is empty.", "Give some words from the chat.")
@@ -77,7 +77,7 @@ class Chats(Purging, Upkeep):
     @property
     def _chat_switch(self) -> Path:
         """There while chats are on. It lists the requests that are settled."""
-        return self._workspace.journal.folder / "chats-on"
+        return self._stores.journal.folder / "chats-on"
 
     def _may_read_chats(self) -> bool:
         """A chat is private, and has no kind or tags."""
@@ -86,7 +86,7 @@ class Chats(Purging, Upkeep):
     def _chat_index(self) -> "ChatIndex":
         from norn_tui.chats.index import ChatIndex
 
-        index = ChatIndex(self._view.folder, self._workspace.journal.folder)
+        index = ChatIndex(self._view.folder, self._stores.journal.folder)
         index.follow(self._require_project().root)
         return index
 
@@ -116,10 +116,10 @@ class Chats(Purging, Upkeep):
         found = {turn.id: turn for turn in self._current_chats().starting_with(clean_id(prefix))}
         return found[resolve(prefix, found, "turn of a chat")]
 
-    def _topics(self) -> dict[str, Callable[[], Iterator[Concern]]]:
+    def _topics(self) -> dict[str, Callable[[], Iterator[ReviewItem]]]:
         return super()._topics() | {"chat": self._unsaved_requests}
 
-    def _unsaved_requests(self) -> Iterator[Concern]:
+    def _unsaved_requests(self) -> Iterator[ReviewItem]:
         if not (self._chat_switch.exists() and self._may_read_chats()):
             return
         settled = set(self._chat_switch.read_text().split())
@@ -131,7 +131,7 @@ class Chats(Purging, Upkeep):
                 yield ChatConcern("chat", (), reason, turn=turn)
 
     def _is_remembered(self, text: str) -> bool:
-        from norn_tui.search.terms import overlap
+        from norn_tui.language.terms import overlap
 
         hits = self._place.search.rank(text, limit=3, only=self._allowed(), meaning=False).hits
         near = self._view.entries(hit.row for hit in hits)

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from norn_tui.errors import InputError, NornError
-from norn_tui.record import Record, is_live
+from norn_tui.model import memory_file
+from norn_tui.model.record import Record, is_live
 from norn_tui.screening import gate, secrets
 from norn_tui.service.flags import are_comparable
 from norn_tui.service.session import starting_folder
-from norn_tui.store import memory_file, project
+from norn_tui.store import project
+from norn_tui.store.project import read_memory_file
 
 
 def project_file(folder: Path | None) -> Path:
@@ -22,7 +24,7 @@ def project_file(folder: Path | None) -> Path:
 def check(file: Path) -> list[str]:
     """The problems, each with its cure."""
     try:
-        if (data := memory_file.read_bytes(file)) is None:
+        if (data := read_memory_file(file)) is None:
             return [f"{file} does not exist. `norn init` creates it."]
         document = memory_file.parse(data, str(file))
     except NornError as error:

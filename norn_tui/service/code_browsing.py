@@ -69,7 +69,9 @@ class CodeBrowsing(Reading):
         if not (self.project and (links := links_of(record))):
             return ""
         drift = self._drift
-        return drift.cache.mending(lambda: "\n".join(differences(drift, links, record["updatedAt"])))
+        return drift.cache.rebuilding_if_damaged(
+            lambda: "\n".join(differences(drift, links, record["updatedAt"]))
+        )
 
     def _all_links(self) -> list[tuple[Link, Entry]]:
         return self._present_links(self._visible(self._view.entries(self._view.rows_with("path"))))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from norn_tui.errors import InputError
-from norn_tui.memory import choose
+from norn_tui.model.memory import choose
 from norn_tui.service.session import Session
 
 if TYPE_CHECKING:

@@ -49,12 +49,12 @@ class Doctor(Connecting):
         ]
         findings += [Finding("memories", warning, "Correct that.") for warning in self.warnings()]
         return findings + [
-            Finding("memory.json", damage, "Run `norn import`.") for damage in self._workspace.damage()[:3]
+            Finding("memory.json", damage, "Run `norn import`.") for damage in self._stores.damage()[:3]
         ]
 
     def _check_journals(self) -> list[Finding]:
         findings = []
-        for journal in self._workspace.journals:
+        for journal in self._stores.journals:
             journal.set_aside_if_damaged()
             findings.append(Finding("journal", str(journal.database.path)))
             findings += [
@@ -102,7 +102,7 @@ class Doctor(Connecting):
         return findings or [Finding("agents", "none is connected; `norn connect` does that")]
 
     def _check_access(self) -> list[Finding]:
-        from norn_tui.screening.access import AccessFile
+        from norn_tui.access.file import AccessFile
 
         return [Finding("access", f"{name}: {rights}") for name, rights in AccessFile().rights.items()]
 

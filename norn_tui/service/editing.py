@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from norn_tui.errors import InputError
-from norn_tui.memory import Memory
-from norn_tui.record import Record, normalize, split_list, substance
+from norn_tui.model.lineage import next_version
+from norn_tui.model.memory import Memory
+from norn_tui.model.merge import merge_record
+from norn_tui.model.record import Record, normalize, split_list, substance
 from norn_tui.service.session import action
 from norn_tui.service.writing import Fields, Writing
 from norn_tui.store.batch import Batch
 from norn_tui.store.journal import Step
-from norn_tui.store.lineage import next_version
-from norn_tui.store.merge import merge_record
 from norn_tui.store.view import Entry
 
 _NEXT_UNDO = "The next undo takes back the change before it."
@@ -102,7 +102,7 @@ class Editing(Writing):
     @action
     def undo(self, change: str | None = None) -> list[Step]:
         """Take back a person's change, by default the latest. Refuses if its memories have changed since."""
-        journals = self._workspace.journals
+        journals = self._stores.journals
         chosen = change or max(journal.last_undoable_batch() for journal in journals)
         steps = [step for journal in journals for step in journal.steps("batch", chosen)]
         if not steps:

@@ -5,9 +5,9 @@ import sqlite3
 from pathlib import Path
 
 from norn_tui import paths
+from norn_tui.encryption import cipher
 from norn_tui.errors import StoreError
 from norn_tui.service.session import Session
-from norn_tui.store import cipher
 
 
 class Encrypting(Session):

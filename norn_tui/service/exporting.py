@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from norn_tui.db import BRIEF, PATIENT, rebuilding_if_damaged
 from norn_tui.errors import NotFoundError
-from norn_tui.record import Record
+from norn_tui.model.change import Change
+from norn_tui.model.difference import Difference
+from norn_tui.model.record import Record
 from norn_tui.service.session import Session, action, matching, resolve
-from norn_tui.store.change import Change
-from norn_tui.store.database import BRIEF, PATIENT, mending
-from norn_tui.store.difference import Difference
 
 
 class Exporting(Session):
@@ -30,16 +30,16 @@ class Exporting(Session):
 
         confirms = not automatic and not self._actor.agent
         written = export(
-            self._workspace, project, takes, confirms=confirms, patience=BRIEF if automatic else PATIENT
+            self._stores, project, takes, confirms=confirms, patience=BRIEF if automatic else PATIENT
         )
         self._thread.has_committed = True
-        mending(self._workspace.refresh, self._view.database)
+        rebuilding_if_damaged(self._stores.refresh, self._view.database)
         return written
 
     @action
     def export_for_commit(self) -> list[Difference]:
         """The pre-commit hook's work: export and stage, unless this commit should hold only what it does."""
-        from norn_tui.git.commits import TrackedFile
+        from norn_tui.git.tracked_file import TrackedFile
 
         project = self.project
         # `git commit PATH` works on a temporary index; what is staged there, the next commit would revert.
@@ -49,7 +49,7 @@ class Exporting(Session):
         if is_partial or project.repository.is_mid_operation():
             return []
         written = self.export(automatic=True)
-        changes = self._workspace.journal.exported()
+        changes = self._stores.journal.exported()
         in_file = self._view.in_file(change.id for change in changes)
         if any(change.is_exported_as(in_file.get(change.id)) for change in changes):
             TrackedFile(project.repository, project.file).stage()
@@ -57,9 +57,7 @@ class Exporting(Session):
 
     def _own_changes(self, ids: list[str] | None = None) -> list[Change]:
         return [
-            change
-            for change in self._workspace.journal.changes(ids)
-            if change.checkout == self._workspace.checkout
+            change for change in self._stores.journal.changes(ids) if change.checkout == self._stores.checkout
         ]
 
     def _unshared(self) -> list[Difference]:

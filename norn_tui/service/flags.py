@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from norn_tui import clock
 from norn_tui.errors import GitError
-from norn_tui.memory import FLAGS, Memory
-from norn_tui.record import Record
-from norn_tui.screening.rights import Rights
+from norn_tui.model.memory import FLAGS, Memory
+from norn_tui.model.record import Record
+from norn_tui.model.rights import Rights
 from norn_tui.service.place import Place
 from norn_tui.store.dropped import returned
 from norn_tui.store.view import Entry
@@ -43,7 +43,7 @@ class Flags:
     def __init__(self, place: Place, rights: Rights) -> None:
         self._place = place
         self._rights = rights
-        self._view = place.workspace.view
+        self._view = place.stores.view
 
     def memories(self, entries: list[Entry], conflicts: list[Conflict] | None = None) -> list[Memory]:
         """The entries with their flags. Pass their conflicts if they are at hand."""
@@ -118,7 +118,7 @@ class Flags:
         """Return the rows that we forgot and git has brought back."""
         project, back = self._place.project, set()
         with suppress(GitError):
-            back = returned(project, self._place.workspace, ids) if project else set()
+            back = returned(project, self._place.stores, ids) if project else set()
         return {entry.row for entry in self._view.by_ids(back) if entry.scope == "team"} if back else set()
 
     def _drifted(self, entries: list[Entry]) -> dict[int, str]:
@@ -134,7 +134,7 @@ class Flags:
 
         A fresh clone has seen no use yet, so its clock starts when it does. Only a handoff is old anywhere.
         """
-        started = self._place.workspace.journal.created()
+        started = self._place.stores.journal.created()
         dates = {kind: clock.now(-days * clock.DAY) for kind, days in STALE_DAYS.items()}
         return {kind: date for kind, date in dates.items() if kind == "handoff" or started < date}
 
@@ -153,7 +153,7 @@ class Flags:
             for record, *_, row in entries
             if "pinned" not in record and record["updatedAt"] < horizons.get(record["kind"], "")
         }
-        usage = self._place.workspace.activity.usage(old) if old else {}
+        usage = self._place.stores.activity.usage(old) if old else {}
         return {row for key, (row, horizon) in old.items() if key not in usage or usage[key].last < horizon}
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from norn_tui.errors import InputError
-from norn_tui.memory import Filter, Memory, choose
+from norn_tui.model.memory import Filter, Memory, choose
 from norn_tui.service.reviewing import Reviewing
 from norn_tui.service.session import action
 

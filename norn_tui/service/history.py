@@ -6,12 +6,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from norn_tui.errors import GitError, InputError, NotFoundError
-from norn_tui.memory import Memory, Scope
-from norn_tui.record import Record, is_live, substance
+from norn_tui.model.difference import Difference, between
+from norn_tui.model.memory import Memory, Scope
+from norn_tui.model.record import Record, is_live, substance
 from norn_tui.service.offers import Offers
 from norn_tui.service.session import action, clean_id, matching, resolve
 from norn_tui.store.batch import Batch
-from norn_tui.store.difference import Difference, between
 
 if TYPE_CHECKING:
     from norn_tui.store.history import FileHistory
@@ -92,16 +92,16 @@ class History(Offers):
         known = [entry.record["id"] for entry in self._view.starting_with(clean_id(prefix))]
         known += [item.record["id"] for item in self._trashed()]
         if not matching(prefix, known):
-            journal = self._workspace.journal
+            journal = self._stores.journal
             known += [
                 *self._view.file_ids(),
-                *journal.shared_ids(),
+                *journal.committed_ids(),
                 *(change.id for change in journal.changes()),
             ]
         return resolve(prefix, known)
 
     def _local_versions(self, memory_id: str) -> list[Version]:
-        steps = [step for journal in self._workspace.journals for step in journal.steps("id", memory_id)]
+        steps = [step for journal in self._stores.journals for step in journal.steps("id", memory_id)]
         return [
             Version(
                 f"v{number}",
@@ -152,10 +152,10 @@ class History(Offers):
     def _last_texts(self, memory_id: str) -> Iterator[Record]:
         """From the trash, a sleeping edit, git (it has what a teammate forgot) or our copy of a commit."""
         yield from (item.record for item in self._trashed() if item.record["id"] == memory_id)
-        yield from (change.record for change in self._workspace.journal.changes([memory_id]))
+        yield from (change.record for change in self._stores.journal.changes([memory_id]))
         if self.project and self.project.repository and self._last_scope(memory_id) == "team":
             yield from (version.difference.record for version in islice(self._committed(memory_id), 1))
-        yield from (record for _, record in self._workspace.journal.shared([memory_id]))
+        yield from (record for _, record in self._stores.journal.committed([memory_id]))
 
     def _reinstate(self, batch: Batch, record: Record, scope: Scope) -> None:
         batch.reinstate(*self._screened(record, scope, {} if scope == "team" else record))

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from norn_tui.errors import InputError
 from norn_tui.formats.incoming import Note
-from norn_tui.record import Record, is_live
-from norn_tui.search.duplicates import same_statement, statement_key
-from norn_tui.store.lineage import descends
-from norn_tui.store.workspace import Workspace
+from norn_tui.model.duplicates import same_statement, statement_key
+from norn_tui.model.lineage import descends
+from norn_tui.model.record import Record, is_live
+from norn_tui.store.stores import Stores
 
 RETIRED = "retired"
 _MAY_RETURN = ("undone", "moved", RETIRED)
@@ -36,21 +36,21 @@ def twin_of(record: Record, others: Iterable[Record]) -> Record | None:
 class Removed:
     """The memories that have gone: by this clone's journals, or by a teammate's stub in the file."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, stores: Stores) -> None:
         self.reasons: dict[str, str] = {}
-        self._workspace = workspace
+        self._stores = stores
         self._in_file: dict[str, Record] = {}
         self._trashed_at: dict[str, str] = {}
         self._unsaid = Statements()
-        for item in (item for journal in workspace.journals for item in journal.trash()):
+        for item in (item for journal in stores.journals for item in journal.trash()):
             self._trashed_at[item.record["id"]] = item.at
             if item.reason not in _MAY_RETURN:
                 self._unsaid.add(item.record)
 
     def look_up(self, ids: list[str]) -> None:
         """Get ready for questions about these ids, none of which is in the view."""
-        self._in_file |= self._workspace.view.in_file(ids)
-        for journal in self._workspace.journals:
+        self._in_file |= self._stores.view.in_file(ids)
+        for journal in self._stores.journals:
             for key, reason in journal.removals(ids).items():
                 if self.reasons.get(key, RETIRED) in _MAY_RETURN:
                     self.reasons[key] = reason

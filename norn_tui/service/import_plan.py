@@ -8,13 +8,13 @@ from norn_tui import clock
 from norn_tui.errors import InputError
 from norn_tui.formats.finding import is_inside
 from norn_tui.formats.incoming import Incoming, Note
-from norn_tui.memory import Scope
-from norn_tui.record import Record, normalize, substance
+from norn_tui.model.lineage import descends
+from norn_tui.model.memory import Scope
+from norn_tui.model.record import Record, normalize, substance
 from norn_tui.service.flags import is_expired
 from norn_tui.service.import_checks import Removed, Statements, twin_of
-from norn_tui.store.lineage import descends
+from norn_tui.store.stores import Stores
 from norn_tui.store.view import Entry, View
-from norn_tui.store.workspace import Workspace
 
 _KEPT_BY_A_SUCCESSOR = ("kind", "pinned", "confidence", "project", "createdAt")
 _SIMILAR = 60
@@ -31,21 +31,21 @@ class Move(NamedTuple):
 class Plan:
     def __init__(
         self,
-        workspace: Workspace,
+        stores: Stores,
         chosen: Scope | None,
         scope_of: Callable[[Scope | None, Incoming], Scope],
         screened: Callable[[Record, Scope], tuple[Record, Scope]],
     ) -> None:
         self.moves: list[Move] = []
         self.unchanged = 0
-        self._workspace, self._view = workspace, workspace.view
+        self._stores, self._view = stores, stores.view
         self._chosen, self._scope_of, self._screened = chosen, scope_of, screened
         self._now = clock.now()
         self._seen: dict[str, str] = {}
         self._said = Statements()
         self._leaving: dict[str, Entry] = {}
         self._leaving_ids: dict[tuple[str, Scope], str] = {}  # By text and scope.
-        self.removed = Removed(workspace)
+        self.removed = Removed(stores)
 
     def take(self, files: list[Incoming]) -> None:
         held = [held_from(self._view, incoming.source) for incoming in files]
@@ -155,7 +155,7 @@ class Plan:
         ends = is_expired(new, self._now) and "expiresAt" not in old and new["content"] == old["content"]
         if not (ends or (new["createdAt"] == old["createdAt"] and new["updatedAt"] > old["updatedAt"])):
             return False
-        steps = [step for journal in self._workspace.journals for step in journal.steps("id", old["id"])]
+        steps = [step for journal in self._stores.journals for step in journal.steps("id", old["id"])]
         last = max(steps, key=lambda step: step.batch, default=None)
         return last is not None and last.action == "import" and substance(last.after) == substance(old)
 

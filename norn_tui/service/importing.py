@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from norn_tui.errors import InputError
-from norn_tui.memory import Scope
-from norn_tui.record import Record
+from norn_tui.model.memory import Scope
+from norn_tui.model.record import Record
 from norn_tui.service.backups import Backups
 from norn_tui.service.session import action
 from norn_tui.service.writing import Writing
@@ -149,8 +149,8 @@ class Importing(Writing, Backups):
         ]
 
     def _plan(self, files: "list[Incoming]", chosen: Scope | None, allow_secret: bool) -> "Plan":
+        from norn_tui.model.memory_file import MAX_MEMORIES
         from norn_tui.service.import_plan import Plan
-        from norn_tui.store.memory_file import MAX_MEMORIES
 
         usable, personal = cache(self._scope), "private" if self.project else "global"
 
@@ -161,7 +161,7 @@ class Importing(Writing, Backups):
             record, allowed = self._screened(record, scope, {}, allow_secret=allow_secret)
             return record, scope if scope == "global" else allowed
 
-        plan = Plan(self._workspace, chosen, scope_of, screened)
+        plan = Plan(self._stores, chosen, scope_of, screened)
         plan.take(files)
         added = sum(move.action == "created" and move.scope == "team" for move in plan.moves)
         if added + self._view.counts("scope").get("team", 0) > MAX_MEMORIES:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from norn_tui.code import globs
 from norn_tui.code.link import Link, links_of
 from norn_tui.errors import InputError
-from norn_tui.record import Record
+from norn_tui.model.record import Record
 from norn_tui.service.session import Session
 from norn_tui.store.view import Entry
 
@@ -89,7 +89,7 @@ class Linking(Session):
     def _with_linker(self, work: "Callable[[Linker], R]") -> R:
         from norn_tui.code.linker import Linker
 
-        return self._drift.cache.mending(lambda: work(Linker(self._drift, self._locator.start)))
+        return self._drift.cache.rebuilding_if_damaged(lambda: work(Linker(self._drift, self._locator.start)))
 
     def _other_id(self, target: str, record: Record) -> str | None:
         if not re.fullmatch(r"\[?[0-9a-fA-F]{8}[-0-9a-fA-F]*\]?", target):

@@ -4,12 +4,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from norn_tui.errors import GitError
-from norn_tui.record import Record, is_live
+from norn_tui.model.change import Change
+from norn_tui.model.merge import merge_record
+from norn_tui.model.record import Record, is_live
 from norn_tui.service.writing import Writing
 from norn_tui.store import identity
 from norn_tui.store.batch import Batch
-from norn_tui.store.change import Change
-from norn_tui.store.merge import merge_record
 from norn_tui.store.view import Entry
 
 _DROPPED = "committed once, but no longer in git"
@@ -28,7 +28,7 @@ class Offers(Writing):
 
         if self.project is None:
             return []
-        journal = self._workspace.journal
+        journal = self._stores.journal
         existing = identity.existing_checkouts(self.project.repository) | {self.project.checkout}
         orphans = journal.changes_outside(existing)
         in_file = self._view.in_file(change.id for change in orphans)
@@ -38,10 +38,10 @@ class Offers(Writing):
             if change.over(in_file.get(change.id))
         ]
         with suppress(GitError):
-            set_aside = {key for key, _ in self._workspace.set_aside()}
+            set_aside = {key for key, _ in self._stores.set_aside()}
             offers += [
                 Offer(record, _DROPPED if is_live(record) else _RETURNED)
-                for record in dropped(self.project, self._workspace, existing - {self.project.checkout})
+                for record in dropped(self.project, self._stores, existing - {self.project.checkout})
                 if record["id"] not in set_aside
             ]
         return offers
@@ -69,11 +69,11 @@ class Offers(Writing):
             batch.let_go(Entry(offer.record, "team"))
 
     def _end_offer(self, offer: Offer, *, keep_copy: bool = False) -> None:
-        journal = self._workspace.journal
+        journal = self._stores.journal
         if not keep_copy:
-            journal.drop_shared(offer.record)
+            journal.drop_committed(offer.record)
         for change in journal.changes([offer.record["id"]]):
             if change == offer.change or change.record == offer.record:
                 journal.drop_change(change)
                 if change.base and not (offer.change or keep_copy):
-                    journal.drop_shared(change.base)
+                    journal.drop_committed(change.base)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from norn_tui import config, files, paths
 from norn_tui.store import project
-from norn_tui.store.workspace import Workspace
+from norn_tui.store.stores import Stores
 
 if TYPE_CHECKING:
     from norn_tui.code.drift import Drift
-    from norn_tui.search.conflicts.index import ConflictIndex
+    from norn_tui.search.contradictions.index import ContradictionIndex
     from norn_tui.search.index import SearchIndex
 
 
@@ -20,8 +20,8 @@ class Place:
         self.project = found
         self._identity = _identity(found)
         self.config = config.load(found.config_file if found else None)
-        self.workspace = Workspace(found)
-        if not self.workspace.view.folder.exists():
+        self.stores = Stores(found)
+        if not self.stores.view.folder.exists():
             from norn_tui.store.cleanup import remove_unused_caches
 
             remove_unused_caches()
@@ -30,19 +30,19 @@ class Place:
     def search(self) -> "SearchIndex":
         from norn_tui.search.index import SearchIndex
 
-        return SearchIndex(self.workspace.view.feed, self.workspace.view.folder, self.config)
+        return SearchIndex(self.stores.view.feed, self.stores.view.folder, self.config)
 
     @cached_property
-    def conflicts(self) -> "ConflictIndex":
-        from norn_tui.search.conflicts.index import ConflictIndex
+    def conflicts(self) -> "ContradictionIndex":
+        from norn_tui.search.contradictions.index import ContradictionIndex
 
-        return ConflictIndex(self.workspace.view.feed, self.workspace.view.folder)
+        return ContradictionIndex(self.stores.view.feed, self.stores.view.folder)
 
     @cached_property
     def drift(self) -> "Drift | None":
         from norn_tui.code.drift import Drift
 
-        return Drift(self.project, self.workspace.view.folder) if self.project else None
+        return Drift(self.project, self.stores.view.folder) if self.project else None
 
     @cached_property
     def author(self) -> str:
@@ -77,7 +77,7 @@ class Locator:
 
     def close(self) -> None:
         """Let go of this thread's open files."""
-        for database in self._latest.workspace.databases() if self._latest else ():
+        for database in self._latest.stores.databases() if self._latest else ():
             database.close()
         self._latest = self._thread.place = None
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from norn_tui.errors import NotFoundError
-from norn_tui.memory import Memory
-from norn_tui.record import Record, is_live, new_id
+from norn_tui.model.change import Change
+from norn_tui.model.lineage import is_held, with_moved
+from norn_tui.model.memory import Memory
+from norn_tui.model.record import Record, is_live, new_id
 from norn_tui.service.place import Locator
 from norn_tui.service.session import action, matching, resolve
 from norn_tui.service.writing import Writing
 from norn_tui.store import identity
 from norn_tui.store.batch import Batch
-from norn_tui.store.change import Change
 from norn_tui.store.journal import Journal
-from norn_tui.store.lineage import is_held, with_moved
 from norn_tui.store.project import FILE, Project, root_of
 from norn_tui.text import plural
 
@@ -51,7 +51,7 @@ class Projects(Writing):
             if about := identity.about(folder.name):
                 root, journal = root_of(folder.name), Journal(folder)
                 local = journal.count_local()
-                if local or ((root / FILE).exists() if root else journal.shared_ids()):
+                if local or ((root / FILE).exists() if root else journal.committed_ids()):
                     found.append(KnownProject(folder.name, root or Path(about.root), root is not None, local))
         return sorted(found, key=lambda known: (not known.exists, known.name.lower()))
 
@@ -88,10 +88,10 @@ class Projects(Writing):
 
     def _take_over(self, batch: Batch, left: Left) -> list[Record]:
         """Store what was left, and overwrite nothing. Returns the records that Review is to offer."""
-        journal, checkout = self._workspace.journal, self._workspace.checkout
+        journal, checkout = self._stores.journal, self._stores.checkout
         waiting = [record for _, record in left.committed]
         for sha, record in left.committed:
-            journal.put_shared(record, sha)
+            journal.keep_committed(record, sha)
         for record in left.private:
             entry = self._view.get(record["id"])
             if entry and entry.record["content"] != record["content"]:
@@ -100,7 +100,7 @@ class Projects(Writing):
         for change in left.changes:
             entry, theirs = self._view.get(change.id), self._view.in_file([change.id]).get(change.id)
             is_taken = change.id in batch.touched or bool(journal.changes([change.id]))
-            if not self._workspace.is_team_project() and is_live(change.record):
+            if not self._stores.is_team_project() and is_live(change.record):
                 batch.save(change.record | ({"id": new_id()} if entry or is_taken else {}), "private")
             elif is_taken or change.sleeps(theirs) or (entry and entry.scope != "team"):
                 # Under a checkout that does not exist, a change is offered back.
@@ -113,7 +113,7 @@ class Projects(Writing):
         return waiting
 
     def _left_in(self, source: Journal) -> Left:
-        changes, shared = source.changes(), source.shared()
+        changes, shared = source.changes(), source.committed()
         ids = {change.id for change in changes} | {record["id"] for _, record in shared}
         in_file = with_moved(self._view.in_file, ids)
         return Left(

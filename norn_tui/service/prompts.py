@@ -1,6 +1,6 @@
 """Judging a prompt by its words alone."""
 
-from norn_tui.search import terms
+from norn_tui.language import terms
 
 _STEERING = frozenset(
     """again ahead all better carry continue cool done explain fine fix go going good great hello hi instead

@@ -7,18 +7,18 @@ import orjson
 
 from norn_tui import __version__
 from norn_tui.errors import GitError
-from norn_tui.memory import Memory
-from norn_tui.record import Record, is_live, normalize, stub
+from norn_tui.model.change import Change
+from norn_tui.model.lineage import next_version
+from norn_tui.model.memory import Memory
+from norn_tui.model.merge import UNKNOWN_TEXT, unknown_base
+from norn_tui.model.record import Record, is_live, normalize, stub
 from norn_tui.service.history import History
 from norn_tui.service.session import action
 from norn_tui.store import identity
 from norn_tui.store.activity import Activity
-from norn_tui.store.change import Change
 from norn_tui.store.journal import Journal
-from norn_tui.store.lineage import next_version
-from norn_tui.store.merge import UNKNOWN_TEXT, unknown_base
+from norn_tui.store.stores import views_dir
 from norn_tui.store.view import View
-from norn_tui.store.workspace import views_dir
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Purging(History):
     @action
     def purge(self, *ids: str) -> list[Purged]:
         """Erase memories, live or in the trash, with their versions, activity and index entries. Final."""
-        workspace = self._workspace
+        stores = self._stores
         with self._writing("purge") as batch:
             versions = {memory_id: self._versions(memory_id) for memory_id in map(self._any_id, ids)}
             scopes = {item.record["id"]: item.scope for item in self._trashed()}
@@ -48,17 +48,15 @@ class Purging(History):
             for entry in self._view.by_ids(versions):
                 batch.separate(entry)
             for memory_id in versions:
-                workspace.journal.stop_hiding(memory_id)
-                for journal in workspace.journals:
+                stores.journal.stop_hiding(memory_id)
+                for journal in stores.journals:
                     journal.delete(memory_id)
                     journal.end_undo()  # Or an undo meant for the purge would take back something older.
-                workspace.journal_of(scopes.get(memory_id, "team")).note_removal(memory_id, "purged")
+                stores.journal_of(scopes.get(memory_id, "team")).note_removal(memory_id, "purged")
             in_file = {key: record for key, record in self._view.in_file(versions).items() if is_live(record)}
             for record in in_file.values():
                 forgotten = next_version(stub(record), record, [record])
-                workspace.journal.put_change(
-                    Change(workspace.checkout, "", forgotten, unknown_base(record["id"]))
-                )
+                stores.journal.put_change(Change(stores.checkout, "", forgotten, unknown_base(record["id"])))
         try:
             if in_file:
                 self.export(*in_file)
@@ -71,13 +69,13 @@ class Purging(History):
 
     def _versions(self, memory_id: str) -> list[Record]:
         """Every local version of a memory, the current one first."""
-        journal = self._workspace.journal
+        journal = self._stores.journal
         found: list[Record | None] = [entry.record for entry in self._view.by_ids([memory_id])]
-        for each in self._workspace.journals:
+        for each in self._stores.journals:
             found += [item.record for item in each.trash([memory_id])]
             found += [record for step in each.steps("id", memory_id) for record in (step.after, step.before)]
         found += [record for change in journal.changes([memory_id]) for record in change[2:]]
-        found += [record for _, record in journal.shared([memory_id])] + [
+        found += [record for _, record in journal.committed([memory_id])] + [
             *self._view.in_file([memory_id]).values()
         ]
         return [record for record in found if record and record["content"] not in ("", UNKNOWN_TEXT)] or [
@@ -86,11 +84,11 @@ class Purging(History):
 
     def _scrub(self, versions: dict[str, list[Record]]) -> None:
         """Go through every project's files: other clones, deleted ones too, may have had the memory."""
-        from norn_tui.search.terms import STOP_WORDS, words
+        from norn_tui.language.terms import STOP_WORDS, words
         from norn_tui.store.cleanup import remove_unused_caches
 
         remove_unused_caches()
-        own = {journal.folder for journal in self._workspace.journals}
+        own = {journal.folder for journal in self._stores.journals}
         texts = {
             key: sorted({record["content"] for record in records} - {""}) for key, records in versions.items()
         }
@@ -112,7 +110,7 @@ class Purging(History):
     def _scrub_view(self, folder: Path, texts: dict[str, list[str]]) -> None:
         import shutil
 
-        from norn_tui.search.conflicts.index import ConflictIndex
+        from norn_tui.search.contradictions.index import ContradictionIndex
         from norn_tui.search.index import SearchIndex
 
         if not folder.name.endswith(__version__):
@@ -123,7 +121,7 @@ class Purging(History):
         SearchIndex(view.feed, folder, self._place.config).purge(
             [text for each in texts.values() for text in each]
         )
-        ConflictIndex(view.feed, folder).purge()
+        ContradictionIndex(view.feed, folder).purge()
 
     def _traces_in_git(self, versions: list[Record]) -> tuple[bool, list[Path], bool]:
         starts = {orjson.dumps(record["content"][:200]).decode()[1:-1] for record in versions} - {""}

@@ -3,8 +3,8 @@
 import builtins
 from collections.abc import Sequence
 
-from norn_tui.memory import FLAGS, SCOPES, Filter, Memory, choose
-from norn_tui.search.budget import Budget
+from norn_tui.agent_text.budget import Budget
+from norn_tui.model.memory import FLAGS, SCOPES, Filter, Memory, choose
 from norn_tui.service.linking import Linking
 from norn_tui.service.session import action, clean_id
 from norn_tui.store.activity import Event, Usage
@@ -86,11 +86,11 @@ class Reading(Linking):
     @action
     def activity(self, limit: int = 100, agent: str | None = None) -> builtins.list[Event]:
         """The latest remembers, recalls, edits and forgets. A person's have the agent ""."""
-        return self._workspace.activity.events(limit, agent)
+        return self._stores.activity.events(limit, agent)
 
     @action
     def usage(self, memory_id: str) -> Usage:
-        return self._workspace.activity.usage([memory_id]).get(memory_id, Usage())
+        return self._stores.activity.usage([memory_id]).get(memory_id, Usage())
 
     @action
     def list(

@@ -5,14 +5,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from norn_tui import clock
+from norn_tui.agent_text.budget import Budget
 from norn_tui.errors import InputError
-from norn_tui.memory import Filter, Memory
-from norn_tui.search.budget import Budget
+from norn_tui.model.memory import Filter, Memory
+from norn_tui.model.memory_file import MAX_MEMORIES
 from norn_tui.service.flags import Conflict
 from norn_tui.service.reading import EVERYTHING, Reading
 from norn_tui.service.session import action
 from norn_tui.store.activity import Usage
-from norn_tui.store.memory_file import MAX_MEMORIES
 from norn_tui.store.view import Entry
 from norn_tui.text import one_line, searchable
 
@@ -132,7 +132,7 @@ class Recalling(Reading):
         self, hits: "dict[int, Hit]", on_files: set[int], limit: int, allowed: list[int] | None
     ) -> list[Match]:
         entries = self._view.entries(hits)
-        usage = self._workspace.activity.usage(entry.record["id"] for entry in entries)
+        usage = self._stores.activity.usage(entry.record["id"] for entry in entries)
         bonuses = {
             entry.row: {"tie-break": _nudge(entry, usage.get(entry.record["id"], Usage()))}
             | ({"linked file": _ON_FILE} if entry.row in on_files else {})

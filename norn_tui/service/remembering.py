@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Unpack
 
 from norn_tui import clock
-from norn_tui.memory import Memory, Scope
-from norn_tui.record import Record, new_id, normalize, substance
-from norn_tui.search.duplicates import same_statement
+from norn_tui.model.duplicates import same_statement
+from norn_tui.model.memory import Memory, Scope
+from norn_tui.model.record import Record, new_id, normalize, substance
 from norn_tui.service.flags import Conflict
 from norn_tui.service.reading import Reading
 from norn_tui.service.session import action
@@ -108,7 +108,7 @@ class Remembering(Writing, Reading):
     def _replace(self, batch: Batch, old: Entry, record: Record, scope: Scope) -> Record:
         """A memory that others rely on is only hidden here, unless one of its own scope replaces it."""
         is_uncommitted = any(
-            change.is_addition for change in self._workspace.journal.changes([old.record["id"]])
+            change.is_addition for change in self._stores.journal.changes([old.record["id"]])
         )
         if old.scope in (scope, "private") or is_uncommitted:
             batch.discard(old, "replaced")

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from norn_tui.errors import InputError
-from norn_tui.memory import Memory
+from norn_tui.model.difference import Difference
+from norn_tui.model.memory import Memory
 from norn_tui.service.editing import Editing
 from norn_tui.service.flags import STALE_DAYS, Conflict
 from norn_tui.service.offers import Offers
 from norn_tui.service.remembering import Remembering
 from norn_tui.service.session import action, matching, resolve
-from norn_tui.store.difference import Difference
 from norn_tui.store.view import Entry
 
 
 @dataclass(frozen=True)
-class Concern:
+class ReviewItem:
     """One item of the review. `topic` is a key of `Reviewing._topics`; a pair comes newer first."""
 
     topic: str
@@ -34,7 +34,7 @@ class Concern:
 
 class Reviewing(Editing, Remembering, Offers):
     @action
-    def review(self, *topics: str) -> list[Concern]:
+    def review(self, *topics: str) -> list[ReviewItem]:
         """Everything that waits for a person, the most pressing first; or just the named topics."""
         found = (
             concern
@@ -109,7 +109,7 @@ class Reviewing(Editing, Remembering, Offers):
             raise InputError("Both ids name the same memory.", "Give two different ones.")
         return entries
 
-    def _topics(self) -> dict[str, Callable[[], Iterator[Concern]]]:
+    def _topics(self) -> dict[str, Callable[[], Iterator[ReviewItem]]]:
         return {
             "conflict": lambda: self._pairs("conflict", self._flags.conflicts()),
             "revived": lambda: self._flagged(
@@ -126,20 +126,20 @@ class Reviewing(Editing, Remembering, Offers):
             ),
         }
 
-    def _flagged(self, flag: str, reason: Callable[[Memory], str]) -> Iterator[Concern]:
+    def _flagged(self, flag: str, reason: Callable[[Memory], str]) -> Iterator[ReviewItem]:
         for memory in self._flags.memories(self._view.entries(sorted(self._flags.rows(flag)))):
-            yield Concern(flag, (memory,), reason(memory))
+            yield ReviewItem(flag, (memory,), reason(memory))
 
-    def _pairs(self, topic: str, pairs: list[Conflict]) -> Iterator[Concern]:
+    def _pairs(self, topic: str, pairs: list[Conflict]) -> Iterator[ReviewItem]:
         memories = self._flags.memories(
             [entry for pair in pairs for entry in (pair.newer, pair.older)],
             pairs if topic == "conflict" else [],
         )
         for pair, newer, older in zip(pairs, memories[::2], memories[1::2], strict=True):
-            yield Concern(topic, (newer, older), pair.reason)
+            yield ReviewItem(topic, (newer, older), pair.reason)
 
-    def _restatements(self) -> Iterator[Concern]:
-        from norn_tui.search.conflicts import is_restatement
+    def _restatements(self) -> Iterator[ReviewItem]:
+        from norn_tui.search.contradictions import is_restatement
 
         near = self._place.search.similar_pairs()
         texts = self._view.feed.contents([row for one, other, _ in near for row in (one, other)])
@@ -153,18 +153,18 @@ class Reviewing(Editing, Remembering, Offers):
             [each for each in self._flags.unsettled(pairs) if each.newer.scope == each.older.scope],
         )
 
-    def _waiting(self) -> Iterator[Concern]:
+    def _waiting(self) -> Iterator[ReviewItem]:
         for difference in self._unshared():
-            yield Concern(
+            yield ReviewItem(
                 "unshared", (Memory(difference.record, "team", ("unshared",)),), difference.action, difference
             )
 
-    def _offered(self) -> Iterator[Concern]:
+    def _offered(self) -> Iterator[ReviewItem]:
         offers = self._offers()
         in_file = self._view.in_file(offer.record["id"] for offer in offers)
         for offer in offers:
             difference = Difference(in_file.get(offer.record["id"]), offer.record)
-            yield Concern("offered", (Memory(difference.record, "team"),), offer.reason, difference)
+            yield ReviewItem("offered", (Memory(difference.record, "team"),), offer.reason, difference)
 
 
 def _without_rival(entry: Entry, rival: Entry) -> dict[str, Any]:

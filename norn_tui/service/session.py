@@ -9,16 +9,16 @@ from functools import wraps
 from pathlib import Path
 from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
+from norn_tui.db import is_damage
 from norn_tui.errors import InputError, NotFoundError, RefusedError, StoreError
-from norn_tui.memory import Filter, Memory, Scope
-from norn_tui.screening.rights import Rights
+from norn_tui.model.memory import Filter, Memory, Scope
+from norn_tui.model.rights import Rights
 from norn_tui.service.flags import Flags
 from norn_tui.service.place import Locator, Place
-from norn_tui.store.database import is_damage
 from norn_tui.store.journal import Trashed
 from norn_tui.store.project import Project
+from norn_tui.store.stores import Stores
 from norn_tui.store.view import Entry, View
-from norn_tui.store.workspace import Workspace
 from norn_tui.text import one_line
 
 MIN_ID = 4
@@ -44,11 +44,11 @@ def action(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P]
     @wraps(method)
     def guarded(self: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
         def attempt() -> R:
-            workspace = self._locator.look().workspace
-            workspace.refresh()
+            stores = self._locator.look().stores
+            stores.refresh()
             scopes = next((each.scopes for each in args if isinstance(each, Filter)), ())
             if not {*(scopes or [kwargs.get("scope")])} <= {"private", "global"}:
-                workspace.require_sound_file()
+                stores.require_sound_file()
             return method(self, *args, **kwargs)
 
         if getattr(self._thread, "busy", False):
@@ -95,20 +95,20 @@ class Session:
     def default_scope(self) -> Scope:
         if self.project is None:
             return "global"
-        return "team" if self._workspace.is_team_project() else "private"
+        return "team" if self._stores.is_team_project() else "private"
 
     @action
     def revision(self) -> str:
         """A value that changes whenever the memories do. Cheap enough to poll."""
-        return f"{self.project} {self._workspace.revision()}"
+        return f"{self.project} {self._stores.revision()}"
 
     def warnings(self) -> list[str]:
         """Return what the last call had to leave out or do without."""
-        workspace = self._workspace
-        bad = [f"Set aside: {problem}" for _, problem in workspace.set_aside()]
+        stores = self._stores
+        bad = [f"Set aside: {problem}" for _, problem in stores.set_aside()]
         if len(bad) > _MOST_NAMED:
             bad[_MOST_NAMED:] = [f"{len(bad) - _MOST_NAMED:,} more are set aside; `norn check` lists them."]
-        if workspace.is_behind:
+        if stores.is_behind:
             bad.append("Another process holds the index, so the latest changes may be missing.")
         return [*self._place.config.problems, *bad]
 
@@ -117,12 +117,12 @@ class Session:
         return self._locator.place
 
     @property
-    def _workspace(self) -> Workspace:
-        return self._place.workspace
+    def _stores(self) -> Stores:
+        return self._place.stores
 
     @property
     def _view(self) -> View:
-        return self._workspace.view
+        return self._stores.view
 
     @property
     def _flags(self) -> Flags:
@@ -151,7 +151,7 @@ class Session:
 
     def _trashed(self) -> list[Trashed]:
         """Newest first, without what has since come back."""
-        items = [item for journal in self._workspace.journals for item in journal.trash()]
+        items = [item for journal in self._stores.journals for item in journal.trash()]
         live = {entry.record["id"] for entry in self._view.by_ids(item.record["id"] for item in items)}
         gone = (item for item in items if item.record["id"] not in live)
         covered = (item for item in gone if self._actor.rights.covers(item.record, item.scope))
@@ -169,17 +169,17 @@ class Session:
         return found[resolve(prefix, found)]
 
     def _log(self, what: str, ids: Iterable[str], query: str = "") -> None:
-        self._workspace.activity.log(what, self._actor.agent, self._actor.model, list(ids), query)
+        self._stores.activity.log(what, self._actor.agent, self._actor.model, list(ids), query)
 
     def _mend(self) -> None:
-        for journal in self._workspace.journals:
+        for journal in self._stores.journals:
             if aside := journal.set_aside_if_damaged():
                 raise StoreError(
                     f"The journal {journal.database.path} was damaged. It is kept, as it was, in {aside}.",
                     "A new one has begun: run the command again. `norn doctor` says how to read the old.",
                 )
         self._view.database.delete()
-        self._workspace.activity.database.delete()
+        self._stores.activity.database.delete()
 
 
 def starting_folder(path: str | os.PathLike[str] | None) -> Path:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from norn_tui import files, paths
 from norn_tui.errors import StoreError
+from norn_tui.model import memory_file
+from norn_tui.model.memory_file import Document
 from norn_tui.service.exporting import Exporting
 from norn_tui.service.recalling import search_remark
 from norn_tui.service.session import action
-from norn_tui.store import memory_file
 from norn_tui.store.cleanup import remove_unused_caches
-from norn_tui.store.memory_file import Document
-from norn_tui.store.project import FILE, Project
+from norn_tui.store.project import FILE, Project, read_memory_file
 
 if TYPE_CHECKING:
     from norn_tui.search.index import OnProgress
@@ -40,11 +40,11 @@ class Sharing(Exporting):
         """Give a folder, by default this one, a team memory. `hooks` adds or removes the pre-commit hook."""
         from norn_tui.git import setup
 
-        around = self.project.root if self.project and self._workspace.has_file() else None
+        around = self.project.root if self.project and self._stores.has_file() else None
         # In a project's subfolder, the hook is meant for that project; a plain init makes one inside it.
         file = (root or (around if hooks is not None else None) or self._locator.start) / FILE
         done = []
-        if memory_file.read_bytes(file) is None:
+        if read_memory_file(file) is None:
             repository = self.project.repository if self.project else None
             if (here := Project(file.parent.parent, repository, "")).staged_file() is not None:
                 raise StoreError(f"Git tracks {file}, but it is not checked out.", here.checkout_advice())
@@ -59,7 +59,7 @@ class Sharing(Exporting):
             line = files.read_text(paths.template_dir() / "gitattributes")
             files.replace(attributes, f"{present.rstrip()}\n{line}".lstrip().encode())
             done.append("Wrote .norn/.gitattributes, which names the merge driver.")
-        self._locator.look().workspace.refresh()
+        self._locator.look().stores.refresh()
         project = self._require_project()
         done += _register_driver(project)
         if hooks is not None:
@@ -70,12 +70,12 @@ class Sharing(Exporting):
     def index(self, progress: "OnProgress | None" = None) -> Indexed:
         """Make a clone ready: register the merge driver, repair a bad merge and finish the index."""
         done = []
-        if self.project and self._workspace.has_file():
+        if self.project and self._stores.has_file():
             done += _register_driver(self.project)
-            if damage := self._workspace.damage():
+            if damage := self._stores.damage():
                 from norn_tui.store.export import export
 
-                export(self._workspace, self.project, lambda *_: False, confirms=False)
+                export(self._stores, self.project, lambda *_: False, confirms=False)
                 done.append(
                     f"Repaired memory.json ({'; '.join(damage[:3])}), keeping both sides. Now `git add` it."
                 )

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from norn_tui.code import globs
 from norn_tui.code.link import Link
 from norn_tui.errors import InputError
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.service.reviewing import Reviewing
 from norn_tui.service.session import action
 from norn_tui.service.verifying import Verifying
 from norn_tui.store.view import Entry
 
 if TYPE_CHECKING:
-    from norn_tui.code.graph import Edge, Surroundings
+    from norn_tui.symbols.graph import Edge, Surroundings
 
 _IN_FULL = 3
 
@@ -79,8 +79,8 @@ class Symbols(Verifying, Reviewing):
     @action
     def symbol(self, name: str) -> SymbolSearch:
         """The definition, callers, callees and memories of `Name`, `Class.method`, `path::Name` or a file."""
-        from norn_tui.code.graph import Graph
         from norn_tui.code.index import SymbolIndex
+        from norn_tui.symbols.graph import Graph
 
         if not name.strip():
             raise InputError("No name was given.", "Give Name, Class.method, PATH::Name or a file's path.")
@@ -91,7 +91,7 @@ class Symbols(Verifying, Reviewing):
             found = graph.find(name, self._locator.start)
             return [*map(graph.surroundings, found[:_IN_FULL])], [*map(str, found[_IN_FULL:])]
 
-        in_full, others = drift.cache.mending(search)
+        in_full, others = drift.cache.rebuilding_if_damaged(search)
         links = self._all_links()
         return SymbolSearch([self._report(code, links) for code in in_full], others)
 

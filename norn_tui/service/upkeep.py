@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from norn_tui import config
 from norn_tui.errors import GitError, InputError, StoreError
-from norn_tui.memory import Memory
+from norn_tui.model.difference import Difference, between
+from norn_tui.model.memory import Memory
 from norn_tui.service.history import History
 from norn_tui.service.projects import Projects
-from norn_tui.service.reviewing import Concern, Reviewing
+from norn_tui.service.reviewing import Reviewing, ReviewItem
 from norn_tui.service.session import action
-from norn_tui.store.difference import Difference, between
 
 if TYPE_CHECKING:
     from norn_tui.search.index import IndexState
@@ -26,7 +26,7 @@ class Status:
     memories: dict[str, int]
     unshared: list[Difference]
     uncommitted: list[Difference]
-    review: list[Concern]
+    review: list[ReviewItem]
     notices: list[str]
 
 
@@ -68,9 +68,9 @@ class Upkeep(Reviewing, History, Projects):
         if (project := self.project) is None:
             return self.warnings()
         notices = self.warnings() + [
-            f"memory.json has {damage}; `norn import` repairs it." for damage in self._workspace.damage()[:3]
+            f"memory.json has {damage}; `norn import` repairs it." for damage in self._stores.damage()[:3]
         ]
-        if self._workspace.is_team_project() and not self._workspace.has_file():
+        if self._stores.is_team_project() and not self._stores.has_file():
             notices.append("This branch has no memory.json; team memories wait until one that has it.")
         if ignored := config.ignored_settings(project.config_file):
             notices.append(f".norn/config.toml cannot set {', '.join(ignored)}; Norn ignores that.")
@@ -78,9 +78,7 @@ class Upkeep(Reviewing, History, Projects):
 
     @action
     def stats(self) -> Stats:
-        recalls = {
-            key: used.recalls for key, used in self._workspace.activity.usage().items() if used.recalls
-        }
+        recalls = {key: used.recalls for key, used in self._stores.activity.usage().items() if used.recalls}
         used = {entry.row: recalls[entry.record["id"]] for entry in self._visible(self._view.by_ids(recalls))}
         unused = [row for row in self.rows(sort="oldest") if row not in used]
         top = self.fetch(sorted(used, key=lambda row: -used[row])[:_TOP], quick=True)
@@ -116,7 +114,7 @@ class Upkeep(Reviewing, History, Projects):
         return stop_engine()
 
     def _uncommitted(self) -> list[Difference]:
-        if self.project and self._workspace.has_file():
+        if self.project and self._stores.has_file():
             committed = {}
             with suppress(GitError, StoreError, InputError):
                 if self._history().git.is_committed():

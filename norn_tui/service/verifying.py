@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.service.code_browsing import CodeBrowsing
 from norn_tui.service.session import action
 from norn_tui.text import one_line, plural
 
 if TYPE_CHECKING:
-    from norn_tui.code.breakage import Problem
+    from norn_tui.symbols.breakage import Problem
 
 _MAX_IN_COMMENT = 50
 
@@ -61,9 +61,9 @@ class Verifying(CodeBrowsing):
     @action
     def verify(self, files: Sequence[str] = (), *, since: str | None = None) -> Verdict:
         """Check what is not yet committed or, with `since`, all since the branch left that revision."""
-        from norn_tui.code.breakage import Breakage
-        from norn_tui.code.change import CodeChange
         from norn_tui.code.index import SymbolIndex
+        from norn_tui.symbols.breakage import Breakage
+        from norn_tui.symbols.change import CodeChange
 
         drift = self._drift
         if since or not files:
@@ -74,7 +74,7 @@ class Verifying(CodeBrowsing):
             change = CodeChange(index, files, self._locator.start, since)
             return change, Breakage(index, change.before).problems(change.named)
 
-        change, problems = drift.cache.mending(check)
+        change, problems = drift.cache.rebuilding_if_damaged(check)
         links = self._all_links()
         drifted = drift.verdicts(link for link, _ in links if link.path in change.paths)
         touched = {

@@ -6,13 +6,13 @@ from contextlib import contextmanager, suppress
 from typing import TypedDict
 
 from norn_tui import clock
+from norn_tui.db import rebuilding_if_damaged
 from norn_tui.errors import InputError, NornError, RefusedError
-from norn_tui.memory import SCOPES, Scope, choose
-from norn_tui.record import KINDS, Record, normalize
+from norn_tui.model.memory import SCOPES, Scope, choose
+from norn_tui.model.record import KINDS, Record, normalize
 from norn_tui.service.exporting import Exporting
 from norn_tui.service.linking import Linking
 from norn_tui.store.batch import Batch
-from norn_tui.store.database import mending
 
 
 class Fields(TypedDict, total=False):
@@ -36,16 +36,16 @@ class Writing(Linking, Exporting):
             raise RefusedError(
                 "This client may only read memories.", "The user can change that with `norn access`."
             )
-        with self._workspace.writing():
-            batch = Batch(self._workspace, what, self._actor.agent)
+        with self._stores.writing():
+            batch = Batch(self._stores, what, self._actor.agent)
             yield batch
         self._thread.has_committed = True
         batch.tidy()
-        mending(self._workspace.sync, self._view.database)
+        rebuilding_if_damaged(self._stores.sync, self._view.database)
         if batch.touched:
             self._thread.last_batch = batch.id
             self._log(what, batch.touched)
-            if self._place.config.export_on_write and self._workspace.has_file():
+            if self._place.config.export_on_write and self._stores.has_file():
                 with suppress(NornError, OSError):  # The write is safe in the journal, and shows as unshared.
                     self.export(automatic=True)
 
@@ -53,7 +53,7 @@ class Writing(Linking, Exporting):
         scope = choose("scope", name, SCOPES) if name else self.default_scope()
         if scope != "global":
             self._require_project()
-        if scope == "team" and not self._workspace.is_team_project():
+        if scope == "team" and not self._stores.is_team_project():
             raise InputError("This project has no team memory yet.", "Run `norn init` first.")
         return scope
 

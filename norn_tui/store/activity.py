@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from norn_tui import clock
+from norn_tui.db import IN_LIST, Database, is_damage, json_list
 from norn_tui.errors import BusyError
-from norn_tui.store.database import IN_LIST, Database, is_damage, json_list
 
 MAX_EVENTS = 10_000
 MAX_DAYS = 90

@@ -3,29 +3,29 @@
 import time
 
 from norn_tui import clock
-from norn_tui.memory import Scope
-from norn_tui.record import Record, is_live, stub
-from norn_tui.store.change import Change
+from norn_tui.model.change import Change
+from norn_tui.model.lineage import next_version, redated, succeeds
+from norn_tui.model.memory import Scope
+from norn_tui.model.record import Record, is_live, stub
 from norn_tui.store.journal import Step, Trashed
-from norn_tui.store.lineage import next_version, redated, succeeds
+from norn_tui.store.stores import Stores
 from norn_tui.store.view import Entry
-from norn_tui.store.workspace import Workspace
 
 
 class Batch:
-    """Use inside `Workspace.writing`. The view shows the writes only after that block."""
+    """Use inside `Stores.writing`. The view shows the writes only after that block."""
 
-    def __init__(self, workspace: Workspace, action: str, agent: str) -> None:
+    def __init__(self, stores: Stores, action: str, agent: str) -> None:
         # Undo goes by this order, so it holds even after the clock was set back.
-        last = max(int(journal.last_batch() or 0) for journal in workspace.journals)
+        last = max(int(journal.last_batch() or 0) for journal in stores.journals)
         self.id = f"{max(time.time_ns(), last + 1):020}"
         self.action = action
         self.touched: dict[str, None] = {}
-        self._workspace = workspace
+        self._stores = stores
         self._agent = agent
         self._separated: set[str] = set()
         self._moved: list[Entry] = []
-        self._branch = workspace.project.branch if workspace.project else ""
+        self._branch = stores.project.branch if stores.project else ""
 
     def save(self, record: Record, scope: Scope, before: Entry | None = None) -> Record:
         """Add a memory or, given the entry that it was, change or move it. Returns it as stored."""
@@ -39,7 +39,7 @@ class Batch:
         else:
             if before:
                 record = redated(record, before.record)
-            self._workspace.journal_of(scope).put_personal(record)
+            self._stores.journal_of(scope).put_personal(record)
         self._note(before, Entry(record, scope))
         return record
 
@@ -54,26 +54,24 @@ class Batch:
         self.separate(entry)
         self._remove(entry, reason)
         if reason == "forgotten":
-            self._workspace.journal.stop_hiding(entry.record["id"])
+            self._stores.journal.stop_hiding(entry.record["id"])
             if not self.touched:
-                self._workspace.journal_of(entry.scope).empty_old_trash()
+                self._stores.journal_of(entry.scope).empty_old_trash()
         self._note(entry, None)
 
     def hide(self, entry: Entry, replacer: str) -> None:
         """Take a memory out of this project's view, and leave it as it is for everyone else."""
         self.separate(entry)
-        self._workspace.journal.put_trash(
-            Trashed(entry.record, entry.scope, clock.now(), "replaced", replacer)
-        )
+        self._stores.journal.put_trash(Trashed(entry.record, entry.scope, clock.now(), "replaced", replacer))
         self._note(entry, None)
 
     def reinstate(self, record: Record, scope: Scope) -> None:
         """Bring back a memory that is not in the view."""
-        workspace, ids = self._workspace, [record["id"]]
-        was_hidden = any(item.hidden_by for item in workspace.journal.trash(ids))
-        for journal in {workspace.journal, workspace.journal_of(scope)}:
+        stores, ids = self._stores, [record["id"]]
+        was_hidden = any(item.hidden_by for item in stores.journal.trash(ids))
+        for journal in {stores.journal, stores.journal_of(scope)}:
             journal.delete(record["id"], "trash", "removals")
-        stored = workspace.view.in_file(ids) if scope == "team" else workspace.journal_of(scope).personal(ids)
+        stored = stores.view.in_file(ids) if scope == "team" else stores.journal_of(scope).personal(ids)
         if was_hidden and is_live(stored.get(record["id"])):
             self._note(None, Entry(record, scope))
         else:
@@ -81,17 +79,17 @@ class Batch:
 
     def let_go(self, entry: Entry) -> None:
         """Put a text in the trash that has no place in the file or the journal any more."""
-        self._workspace.journal.put_trash(Trashed(entry.record, entry.scope, clock.now(), "dropped"))
+        self._stores.journal.put_trash(Trashed(entry.record, entry.scope, clock.now(), "dropped"))
         self._note(entry, None)
 
     def withdraw(self, change: Change) -> None:
         """Drop an unshared change, so that the file's version shows again."""
-        workspace = self._workspace
-        theirs, entry = workspace.view.in_file([change.id]).get(change.id), workspace.view.get(change.id)
+        stores = self._stores
+        theirs, entry = stores.view.in_file([change.id]).get(change.id), stores.view.get(change.id)
         if change.exported and change.is_exported_as(theirs):
-            workspace.journal.put_change(change._replace(record=change.exported))
+            stores.journal.put_change(change._replace(record=change.exported))
         else:
-            workspace.journal.drop_change(change)
+            stores.journal.drop_change(change)
         if theirs and is_live(theirs):
             self._note(entry and entry._replace(record=change.record), Entry(theirs, "team"))
         elif entry:
@@ -99,40 +97,40 @@ class Batch:
 
     def separate(self, entry: Entry) -> None:
         """Where two texts claim one id, only the view tells them apart. Store both before either changes."""
-        workspace, origin = self._workspace, entry.origin or entry.record["id"]
+        stores, origin = self._stores, entry.origin or entry.record["id"]
         if origin in self._separated:
             return
         self._separated.add(origin)
-        for second in workspace.view.split_from([origin]):
-            journal = workspace.journal_of(second.scope)
+        for second in stores.view.split_from([origin]):
+            journal = stores.journal_of(second.scope)
             if second.scope != "team":
                 journal.delete(origin, "personal")
                 journal.put_personal(second.record)
-            elif (first := workspace.view.get(origin)) and (change := self._change(origin, None)):
+            elif (first := stores.view.get(origin)) and (change := self._change(origin, None)):
                 journal.put_change(change._replace(record=first.record))
                 journal.put_change(Change(change.checkout, change.branch, second.record))
 
     def keep_copy(self, entry: Entry) -> None:
         """Hold on to a team memory that was said again, since the branch that has it may go."""
-        journal = self._workspace.journal
-        is_kept = any(succeeds(copy, entry.record) for _, copy in journal.shared([entry.record["id"]]))
+        journal = self._stores.journal
+        is_kept = any(succeeds(copy, entry.record) for _, copy in journal.committed([entry.record["id"]]))
         if entry.scope == "team" and not (entry.standing or is_kept):
-            journal.put_shared(entry.record)
+            journal.keep_committed(entry.record)
 
     def accept_return(self, entry: Entry) -> None:
         """Give up our forgets of a memory that is live here."""
-        for _, forget in self._workspace.journal.shared_forgets([entry.record["id"]]):
-            self._workspace.journal.drop_shared(forget)
+        for _, forget in self._stores.journal.committed_forgets([entry.record["id"]]):
+            self._stores.journal.drop_committed(forget)
 
     def tidy(self) -> None:
         """Clear up after the commit. A move can span two journals, so until now the trash held a copy."""
         for entry in self._moved:
-            journal = self._workspace.journal_of(entry.scope)
+            journal = self._stores.journal_of(entry.scope)
             with journal.database.transaction():
                 journal.delete(entry.record["id"], "trash")
 
     def _remove(self, entry: Entry, reason: str) -> None:
-        journal = self._workspace.journal_of(entry.scope)
+        journal = self._stores.journal_of(entry.scope)
         if entry.scope == "team":
             self._stage(stub(entry.record), entry)
         else:
@@ -141,15 +139,15 @@ class Batch:
 
     def _stage(self, record: Record, before: Entry | None) -> Record:
         """Make `record` this checkout's version of a team memory."""
-        workspace, memory_id, journal = self._workspace, record["id"], self._workspace.journal
-        theirs = workspace.view.in_file([memory_id]).get(memory_id)
-        change = self._change(memory_id, before) or Change(workspace.checkout, self._branch, record)
+        stores, memory_id, journal = self._stores, record["id"], self._stores.journal
+        theirs = stores.view.in_file([memory_id]).get(memory_id)
+        change = self._change(memory_id, before) or Change(stores.checkout, self._branch, record)
         if parent := before.record if before else theirs or change.exported:
             record = next_version(record, parent, self._shared_versions(change, parent, theirs))
-        if change.checkout != workspace.checkout:
+        if change.checkout != stores.checkout:
             journal.put_change(change._replace(record=record))
             if change.exported:  # That worktree may commit the old version, so the change waits here too.
-                journal.put_change(Change(workspace.checkout, self._branch, record, change.exported))
+                journal.put_change(Change(stores.checkout, self._branch, record, change.exported))
             return record
         if change.exported is None or theirs is None:
             change = change._replace(base=theirs)
@@ -159,13 +157,18 @@ class Batch:
         else:
             journal.drop_change(change)
             if not is_live(record) and "order" in record:  # It was shared once, so it could come back.
-                journal.put_shared(record)
+                journal.keep_committed(record)
         return record
 
     def _shared_versions(self, change: Change, parent: Record, theirs: Record | None) -> list[Record]:
         """Return the versions of a memory that someone else may have, or come by."""
-        journal = self._workspace.journal
-        found = [theirs, change.exported, change.base, *(record for _, record in journal.shared([change.id]))]
+        journal = self._stores.journal
+        found = [
+            theirs,
+            change.exported,
+            change.base,
+            *(record for _, record in journal.committed([change.id])),
+        ]
         found += [other.record for other in journal.changes([change.id]) if other.checkout != change.checkout]
         if "imported" in parent and "textHistory" not in parent:  # A teammate's import gives the same.
             found.append(parent)
@@ -173,10 +176,10 @@ class Batch:
 
     def _change(self, memory_id: str, before: Entry | None) -> Change | None:
         """Return the change that holds a memory. Another worktree's addition stays that worktree's."""
-        changes = self._workspace.journal.changes([memory_id])
+        changes = self._stores.journal.changes([memory_id])
         if before and before.standing == "elsewhere":
             return next((change for change in changes if change.is_addition), None)
-        return next((change for change in changes if change.checkout == self._workspace.checkout), None)
+        return next((change for change in changes if change.checkout == self._stores.checkout), None)
 
     def _note(self, before: Entry | None, after: Entry | None) -> None:
         old, new = (before or after), (after or before)
@@ -192,6 +195,6 @@ class Batch:
             new.scope,
         )
         # The global journal takes only steps that involve no project's text.
-        journal = self._workspace.journal_of(new.scope if old.scope == "global" else old.scope)
+        journal = self._stores.journal_of(new.scope if old.scope == "global" else old.scope)
         journal.add_step(step, undoable=not self._agent and self.action != "undo")
         self.touched[step.id] = None

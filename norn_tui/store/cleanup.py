@@ -5,7 +5,7 @@ import time
 
 from norn_tui import __version__, clock
 from norn_tui.store import identity, project
-from norn_tui.store.workspace import views_dir
+from norn_tui.store.stores import views_dir
 
 _OTHER_VERSION_DAYS = 1  # An agent that was started before an upgrade may still be using its cache.
 

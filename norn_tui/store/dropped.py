@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from norn_tui.record import Record, is_live
+from norn_tui.model.change import Change
+from norn_tui.model.lineage import is_held, succeeds, text_mark, with_moved
+from norn_tui.model.record import Record, is_live
 from norn_tui.store import identity
-from norn_tui.store.change import Change
-from norn_tui.store.lineage import is_held, succeeds, text_mark, with_moved
 from norn_tui.store.project import Project
-from norn_tui.store.workspace import Workspace
+from norn_tui.store.stores import Stores
 
 _RECENT_COMMITS = 20
 
@@ -22,14 +22,14 @@ class _Copy(NamedTuple):
         return f"{self.record['id']} {self.record['updatedAt']} {text_mark(self.record)}"
 
 
-def dropped(project: Project, workspace: Workspace, checkouts: Collection[str]) -> list[Record]:
+def dropped(project: Project, stores: Stores, checkouts: Collection[str]) -> list[Record]:
     """Return our texts and forgets that no branch holds any more, or that this branch has taken back.
 
     An edit that sleeps on such a text stands in for it, unless it is of one of the other `checkouts`.
     """
-    journal, view = workspace.journal, workspace.view
-    shared = journal.shared_except(view.packed_file())
-    offers = [(copy, copy.record) for copy in _missing_here(workspace, shared)]
+    journal, view = stores.journal, stores.view
+    shared = journal.committed_except(view.packed_file())
+    offers = [(copy, copy.record) for copy in _missing_here(stores, shared)]
     commit_of = {record["id"]: commit for commit, record in shared}
     edits = [change for change in journal.edits() if change.checkout not in checkouts]
     present = view.by_ids(change.id for change in edits)
@@ -37,44 +37,44 @@ def dropped(project: Project, workspace: Workspace, checkouts: Collection[str]) 
     for change in edits:
         if change.base and change.id not in known and is_live(change.record):
             offers.append((_Copy(commit_of.get(change.id, ""), change.base), change.record))
-    lost = _lost(project, workspace, [copy for copy, _ in offers])
+    lost = _lost(project, stores, [copy for copy, _ in offers])
     return [offered for copy, offered in offers if copy.key in lost]
 
 
-def returned(project: Project, workspace: Workspace, ids: Collection[str] | None = None) -> set[str]:
+def returned(project: Project, stores: Stores, ids: Collection[str] | None = None) -> set[str]:
     """Return the ids, all or among `ids`, of what we forgot and git has brought back. Seldom starts git."""
-    journal = workspace.journal
+    journal = stores.journal
     if project.repository is None:
         return set()
     elsewhere = [each for each in journal.forgets(ids) if each.checkout != project.checkout]
     existing = identity.existing_checkouts(project.repository) if elsewhere else set()
     orphans = [("", change.record) for change in elsewhere if change.checkout not in existing]
-    back = {copy.record["id"] for copy in _missing_here(workspace, orphans)}
-    if not _missing_here(workspace, journal.shared_forgets(ids)):
+    back = {copy.record["id"] for copy in _missing_here(stores, orphans)}
+    if not _missing_here(stores, journal.committed_forgets(ids)):
         return back
-    copies = _missing_here(workspace, journal.shared_forgets())
+    copies = _missing_here(stores, journal.committed_forgets())
     question = [project.repository.refs_signature(), [copy.key for copy in copies]]
-    asked, lost = workspace.view.recall_note("returned") or (None, [])
+    asked, lost = stores.view.cached("returned") or (None, [])
     if asked != question:
-        lost = sorted(_lost(project, workspace, copies))
-        workspace.view.keep_note("returned", [question, lost])
+        lost = sorted(_lost(project, stores, copies))
+        stores.view.cache("returned", [question, lost])
     return back | {copy.record["id"] for copy in copies if copy.key in lost}
 
 
-def _missing_here(workspace: Workspace, shared: list[tuple[str, Record]]) -> list[_Copy]:
+def _missing_here(stores: Stores, shared: list[tuple[str, Record]]) -> list[_Copy]:
     """Return the copies that neither the file nor an unshared change holds."""
     if not shared:
         return []
     ids = {record["id"] for _, record in shared}
-    in_file = with_moved(workspace.view.in_file, ids)
+    in_file = with_moved(stores.view.in_file, ids)
     pending: dict[str, list[Change]] = {}
-    for change in workspace.journal.changes(ids):
+    for change in stores.journal.changes(ids):
         pending.setdefault(change.id, []).append(change)
 
     def is_missing(record: Record) -> bool:
         theirs, changes = in_file.get(record["id"]), pending.get(record["id"], [])
         if not is_live(record):  # A forget is missed only where the memory shows.
-            changes = [change for change in changes if change.checkout == workspace.checkout]
+            changes = [change for change in changes if change.checkout == stores.checkout]
             if not is_live(theirs):
                 return False
         coming = (each for change in changes for each in (change.over(theirs) if theirs else [change.record]))
@@ -83,7 +83,7 @@ def _missing_here(workspace: Workspace, shared: list[tuple[str, Record]]) -> lis
     return [_Copy(commit, record) for commit, record in shared if is_missing(record)]
 
 
-def _lost(project: Project, workspace: Workspace, copies: list[_Copy]) -> set[str]:
+def _lost(project: Project, stores: Stores, copies: list[_Copy]) -> set[str]:
     """Return the keys of the copies that this branch once had, or that no branch has."""
     if not copies or project.repository is None:
         return set()
@@ -91,7 +91,7 @@ def _lost(project: Project, workspace: Workspace, copies: list[_Copy]) -> set[st
 
     history = FileHistory(project)
     git = history.git
-    earlier: dict[str, dict[str, bool]] = workspace.view.recall_note("holdings") or {}
+    earlier: dict[str, dict[str, bool]] = stores.view.cached("holdings") or {}
     answers: dict[str, dict[str, bool]] = {}
 
     def held_by(commits: Iterable[str], wanted: list[_Copy]) -> set[str]:
@@ -116,5 +116,5 @@ def _lost(project: Project, workspace: Workspace, copies: list[_Copy]) -> set[st
     doubtful = [copy for copy in rest if copy.key in elsewhere]
     recent = [commit.sha for commit in git.log(_RECENT_COMMITS)] if doubtful else []
     elsewhere -= held_by(recent, doubtful)
-    workspace.view.keep_note("holdings", answers)
+    stores.view.cache("holdings", answers)
     return {copy.key for copy in copies} - elsewhere

@@ -4,44 +4,45 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from norn_tui import files
+from norn_tui.db import PATIENT
 from norn_tui.errors import GitError, StoreError
-from norn_tui.record import RELATIONS, Record, is_live, normalize
-from norn_tui.store import commits, memory_file, order
-from norn_tui.store.change import Change
-from norn_tui.store.database import PATIENT
-from norn_tui.store.difference import Difference, between
+from norn_tui.model import memory_file, order
+from norn_tui.model.change import Change
+from norn_tui.model.difference import Difference, between
+from norn_tui.model.merge import Records
+from norn_tui.model.record import RELATIONS, Record, is_live, normalize
+from norn_tui.store import committing
 from norn_tui.store.journal import Journal
-from norn_tui.store.merge import Records
-from norn_tui.store.project import Project
-from norn_tui.store.workspace import Workspace
+from norn_tui.store.project import Project, read_memory_file
+from norn_tui.store.stores import Stores
 
 Picker = Callable[[Change, Record | None], bool]
 _ATTEMPTS = 5
 
 
 def export(
-    workspace: Workspace, project: Project, takes: Picker, *, confirms: bool, patience: float = PATIENT
+    stores: Stores, project: Project, takes: Picker, *, confirms: bool, patience: float = PATIENT
 ) -> list[Difference]:
     """Write the changes that `takes` picks, given each with the file's version. Also repairs the file."""
-    with files.locked(workspace.journal.folder / "export.lock", patience):
+    with files.locked(stores.journal.folder / "export.lock", patience):
         files.remove_drafts(project.file)
         for _ in range(_ATTEMPTS):
-            workspace.sync(patience)
-            if (data := memory_file.read_bytes(project.file)) is None:
+            stores.sync(patience)
+            if (data := read_memory_file(project.file)) is None:
                 raise _absent(project)
-            if not workspace.has_read(data):  # Git is writing it.
+            if not stores.has_read(data):  # Git is writing it.
                 continue
-            document = memory_file.parse(data, str(project.file), known=workspace.view.packed_file())
+            document = memory_file.parse(data, str(project.file), known=stores.view.packed_file())
             with suppress(GitError):
-                commits.follow_exports(project, workspace.journal, workspace.view, patience)
+                committing.follow_exports(project, stores.journal, stores.view, patience)
             # The journal goes first: after a crash the changes are unshared again, never lost.
-            with workspace.journal.database.transaction(patience=patience):
-                written = _take(workspace.journal, project, document.records, takes, confirms)
+            with stores.journal.database.transaction(patience=patience):
+                written = _take(stores.journal, project, document.records, takes, confirms)
             differences = between(
                 {key: document.records[key] for key in written.keys() & document.records}, written
             )
             document.records |= written
-            if memory_file.read_bytes(project.file) == data:  # Git or an editor may have got there first.
+            if read_memory_file(project.file) == data:  # Git or an editor may have got there first.
                 if (output := document.to_bytes()) != data:
                     files.replace(project.file, output)
                 return differences
@@ -72,7 +73,7 @@ def _take(journal: Journal, project: Project, in_file: Records, takes: Picker, c
             if change.branch == branch and not change.is_exported_as(theirs):
                 journal.drop_change(change)
                 if theirs:
-                    journal.put_shared(theirs)
+                    journal.keep_committed(theirs)
         elif takes(change, theirs):
             first, second_texts = records[0], [each for each in records[1:] if each["id"] not in in_file]
             team_ids |= {record["id"] for record in second_texts}

@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import NamedTuple
 
-from norn_tui.store.database import Database
+from norn_tui.db import Database
 
 
 class Cursor(NamedTuple):
@@ -30,7 +30,7 @@ class Delta(NamedTuple):
     removed: list[int]
 
 
-class Feed:
+class ChangeFeed:
     def __init__(self, database: Database) -> None:
         self._database = database
 

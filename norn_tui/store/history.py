@@ -3,14 +3,14 @@
 from collections.abc import Collection, Container, Iterator
 from functools import lru_cache
 
-from norn_tui.git.commits import Commit, TrackedFile
-from norn_tui.record import Record, is_live, substance
-from norn_tui.store import memory_file
-from norn_tui.store.difference import Difference
-from norn_tui.store.lineage import with_moved
-from norn_tui.store.merge import Records
+from norn_tui.git.tracked_file import Commit, TrackedFile
+from norn_tui.model import memory_file
+from norn_tui.model.difference import Difference
+from norn_tui.model.lineage import with_moved
+from norn_tui.model.merge import Records
+from norn_tui.model.record import Record, is_live, substance
+from norn_tui.model.skimming import Skimmed
 from norn_tui.store.project import Project
-from norn_tui.store.skimming import Skimmed
 
 # What one call reads of other commits' files. The next call goes on where it stopped.
 _BYTES_PER_CALL = 16 * 2**20

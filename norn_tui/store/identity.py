@@ -16,7 +16,7 @@ import orjson
 
 from norn_tui import files, paths
 from norn_tui.git.layout import Repository
-from norn_tui.record import derived_id, new_id
+from norn_tui.model.record import derived_id, new_id
 
 MAIN_CHECKOUT = "main"
 _ABOUT = "about.json"

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import orjson
 
 from norn_tui import clock
+from norn_tui.db import IN_LIST, Database, is_damage, json_list
 from norn_tui.errors import StoreError
-from norn_tui.memory import Scope
-from norn_tui.record import Record, is_live
-from norn_tui.store.change import Change
-from norn_tui.store.database import IN_LIST, Database, is_damage, json_list
-from norn_tui.store.lineage import succeeds, text_mark
-from norn_tui.store.merge import unknown_base
+from norn_tui.model.change import Change
+from norn_tui.model.lineage import succeeds, text_mark
+from norn_tui.model.memory import Scope
+from norn_tui.model.merge import unknown_base
+from norn_tui.model.record import Record, is_live
 
 FORMAT = 1
 TRASH_DAYS = 30
@@ -143,32 +143,32 @@ class Journal:
     def set_tips(self, tips: set[str]) -> None:
         self.database.set("tips", sorted(tips))
 
-    def shared_ids(self) -> list[str]:
+    def committed_ids(self) -> list[str]:
         return self.database.column("SELECT DISTINCT id FROM shared")
 
-    def shared(self, ids: Iterable[str] | None = None) -> list[tuple[str, Record]]:
+    def committed(self, ids: Iterable[str] | None = None) -> list[tuple[str, Record]]:
         """Return our copies of committed texts and forgets, each with its commit if that is known."""
         return [(sha, orjson.loads(record)) for sha, record in self._select("sha, record", "shared", ids)]
 
-    def shared_except(self, packed: Container[bytes]) -> list[tuple[str, Record]]:
+    def committed_except(self, packed: Container[bytes]) -> list[tuple[str, Record]]:
         rows = self._select("sha, record", "shared", None)
         return [(sha, orjson.loads(record)) for sha, record in rows if record not in packed]
 
-    def shared_forgets(self, ids: Iterable[str] | None = None) -> list[tuple[str, Record]]:
+    def committed_forgets(self, ids: Iterable[str] | None = None) -> list[tuple[str, Record]]:
         if ids is None:
             ids = self.database.column(f"SELECT id FROM shared WHERE {_IS_FORGET}")
-        return [(sha, record) for sha, record in self.shared(ids) if not is_live(record)]
+        return [(sha, record) for sha, record in self.committed(ids) if not is_live(record)]
 
-    def put_shared(self, record: Record, sha: str = "") -> None:
+    def keep_committed(self, record: Record, sha: str = "") -> None:
         """Keep a copy, in place of those that it follows from."""
-        for _, earlier in self.shared([record["id"]]):
+        for _, earlier in self.committed([record["id"]]):
             if succeeds(record, earlier):
-                self.drop_shared(earlier)
+                self.drop_committed(earlier)
         # A merge can give two texts one date.
         version = f"{record['updatedAt']} {text_mark(record)}"
         self._put("shared", record["id"], version, sha, orjson.dumps(record))
 
-    def drop_shared(self, record: Record) -> None:
+    def drop_committed(self, record: Record) -> None:
         sql = "DELETE FROM shared WHERE id = ? AND record = ?"
         self.database.execute(sql, (record["id"], orjson.dumps(record)))
 

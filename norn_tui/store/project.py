@@ -4,7 +4,8 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from norn_tui.errors import GitError
+from norn_tui import files
+from norn_tui.errors import GitError, StoreError
 from norn_tui.git.layout import Repository, working_trees
 from norn_tui.store import identity
 
@@ -36,7 +37,7 @@ class Project:
 
     def staged_file(self) -> bytes | None:
         """Return memory.json as git's index has it, or None if git does not track it."""
-        from norn_tui.git.commits import TrackedFile
+        from norn_tui.git.tracked_file import TrackedFile
 
         return TrackedFile(self.repository, self.file).staged() if self.repository else None
 
@@ -92,3 +93,18 @@ def locate(start: Path) -> tuple[Path | None, Repository | None]:
     # The file is absent, as on an old branch, but this clone may have known it in a subfolder.
     known = (folder for folder in folders if identity.read_key(identity.anchor_of(folder, repository)))
     return next(known, repository.root if repository else None), repository
+
+
+def read_memory_file(path: Path) -> bytes | None:
+    """Return the bytes of a project's file, or None if it is absent."""
+    for part in (path, path.parent):
+        if part.is_symlink():
+            raise StoreError(
+                f"{part} is a symbolic link, which Norn does not follow.", "Replace it with a copy."
+            )
+    if path.exists() and not path.is_file():
+        raise StoreError(f"{path} is not a regular file.", "Replace it with one.")
+    try:
+        return files.read_bytes(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None

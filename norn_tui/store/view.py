@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
+from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.errors import BusyError
-from norn_tui.memory import Filter, Scope
-from norn_tui.record import RELATIONS, Record
-from norn_tui.search.duplicates import statement_key
-from norn_tui.store.database import IN_LIST, Database, json_list
-from norn_tui.store.feed import Feed
+from norn_tui.model.duplicates import statement_key
+from norn_tui.model.memory import Filter, Scope
+from norn_tui.model.record import RELATIONS, Record
+from norn_tui.store.feed import ChangeFeed
 
 # Where a team memory stands: as in the file, changed here, or added in another worktree.
 Standing = Literal["", "unshared", "elsewhere"]
@@ -57,7 +57,7 @@ class View:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.database = Database(folder / "view.db", _SCHEMA)
-        self.feed = Feed(self.database)
+        self.feed = ChangeFeed(self.database)
 
     def entries(self, rows: Iterable[int]) -> list[Entry]:
         """In the order given, without those that have gone."""
@@ -123,11 +123,11 @@ class View:
     def file_ids(self) -> list[str]:
         return self.database.column("SELECT id FROM file")
 
-    def recall_note(self, name: str) -> Any:
-        """Return an answer that `keep_note` has kept, or None."""
+    def cached(self, name: str) -> Any:
+        """Return an answer that `cache` has kept, or None."""
         return self.database.get(name)
 
-    def keep_note(self, name: str, value: object) -> None:
+    def cache(self, name: str, value: object) -> None:
         """Keep an answer that was slow to work out, unless another process is writing."""
         with suppress(BusyError), self.database.transaction(patience=0):
             self.database.set(name, value)

@@ -7,8 +7,8 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from norn_tui.errors import InputError
+from norn_tui.model.difference import Difference
 from norn_tui.service import Norn
-from norn_tui.store.difference import Difference
 from norn_tui.text import plural
 from norn_tui.tui import themes
 from norn_tui.tui.backend import Backend, start

@@ -12,7 +12,7 @@ from norn_tui.errors import NornError
 from norn_tui.service import Norn
 from norn_tui.service.browsing import Pulse
 from norn_tui.service.projects import KnownProject
-from norn_tui.service.reviewing import Concern
+from norn_tui.service.reviewing import ReviewItem
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.look.words import line
 from norn_tui.tui.views.view import View
@@ -29,7 +29,7 @@ class Watching(Screen[None]):
         super().__init__()
         self.backend = backend
         self.pulse: Pulse | None = None
-        self.concerns: list[Concern] | None = None
+        self.concerns: list[ReviewItem] | None = None
         self.trouble = ""  # Why the store cannot be read.
         self.tabs = TabBar(tabs)
         self.poll = backend.on_change = Job(self, self._take_pulse)

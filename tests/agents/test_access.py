@@ -75,7 +75,7 @@ async def test_narrowing_holds_at_once_and_widening_waits_for_a_person(repo, con
     repo.remember("Mine alone.", scope="private")
     async with connect("cursor") as call:
         assert "scopes team" in await call("access", scopes=["team"])
-        assert "Requested" in await call("access", scopes=[], reason="To see my notes")
+        assert "Requested" in await call("access", scopes=["all"], reason="To see my notes")
         (concern,) = repo.norn.review("access")
         assert "cursor" in concern.reason and "To see my notes" in concern.reason
         repo.cli("access", "--deny", concern.request.id)

@@ -3,7 +3,7 @@
 import pytest
 
 from norn_tui import Norn
-from norn_tui.search.budget import tokens
+from norn_tui.agent_text.budget import tokens
 
 
 def test_a_briefing_has_each_part_once_and_nothing_else(repo):

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from norn_tui.agents.code_tools import CODE_TOOLS, Symbol, Verify
 from norn_tui.errors import NornError, NotFoundError
-from norn_tui.screening.rights import Rights
+from norn_tui.model.rights import Rights
 
 # In each, Port.check calls digest, Door extends Port, login calls check, and decoy only seems to.
 PROGRAMS = {

@@ -10,7 +10,7 @@ from support import Repo
 
 from norn_tui import Norn
 from norn_tui.errors import InputError
-from norn_tui.memory import Filter
+from norn_tui.model.memory import Filter
 
 PORT = """\
 export const MAX_RETRIES = 3;

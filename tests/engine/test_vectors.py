@@ -14,7 +14,7 @@ from norn_tui.engine import lance
 from norn_tui.engine.client import stop_engine
 from norn_tui.engine.settings import SNAPSHOTS, table_dir
 from norn_tui.engine.table import TABLE_NAME, key_of
-from norn_tui.record import normalize
+from norn_tui.model.record import normalize
 from norn_tui.search.index import SearchIndex
 from norn_tui.store.view import Entry, View
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from support import Repo
 
-from norn_tui.record import stub
-from norn_tui.store.lineage import next_version
-from norn_tui.store.merge import merge_record
+from norn_tui.model.lineage import next_version
+from norn_tui.model.merge import merge_record
+from norn_tui.model.record import stub
 
 HERE = Path(__file__).parent
 # One memory: first, corrected, tagged, forgotten, restored. "picked" is the tag cherry-picked onto the first.

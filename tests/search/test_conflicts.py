@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import jsonl
 
-from norn_tui.record import normalize
-from norn_tui.search.conflicts import contradiction, is_restatement
-from norn_tui.search.conflicts.index import ConflictIndex
+from norn_tui.model.record import normalize
+from norn_tui.search.contradictions import contradiction, is_restatement
+from norn_tui.search.contradictions.index import ContradictionIndex
 from norn_tui.store.view import Entry, View
 
 OLD = "The refund window is 180 days."
@@ -16,7 +16,7 @@ NEW = "The refund window is 120 days."
 class Store:
     def __init__(self, folder):
         self.view = View(folder)
-        self.index = ConflictIndex(self.view.feed, folder)
+        self.index = ContradictionIndex(self.view.feed, folder)
 
     def add(self, *texts):
         entries = [Entry(normalize({"content": text}), "team") for text in texts]

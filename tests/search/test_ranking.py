@@ -7,8 +7,8 @@ import pytest
 from support import jsonl
 
 from norn_tui import Filter
-from norn_tui.search import terms
-from norn_tui.search.passages import passages
+from norn_tui.language import terms
+from norn_tui.language.passages import passages
 
 NOTES = {note["id"]: note["text"] for note in jsonl("coding-memories.jsonl")}
 SMALL = [

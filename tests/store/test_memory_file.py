@@ -10,9 +10,9 @@ import time
 import pytest
 
 from norn_tui import NornError
-from norn_tui.record import normalize
-from norn_tui.store import order
-from norn_tui.store.memory_file import Document, merge_documents, parse
+from norn_tui.model import order
+from norn_tui.model.memory_file import Document, merge_documents, parse
+from norn_tui.model.record import normalize
 
 CLEAN = {
     "id": "7c9e6679",

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from norn_tui.errors import InputError
-from norn_tui.memory import Filter
+from norn_tui.model.memory import Filter
 from norn_tui.search import filters
 from norn_tui.tui.look.markdown import rendered
 

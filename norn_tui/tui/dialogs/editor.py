@@ -12,8 +12,8 @@ from textual.widget import Widget
 from textual.widgets import Input, Label, Select, Static, TextArea
 
 from norn_tui.errors import NornError
-from norn_tui.memory import Memory, Scope
-from norn_tui.record import KINDS
+from norn_tui.model.memory import Memory, Scope
+from norn_tui.model.record import KINDS
 from norn_tui.service import Norn
 from norn_tui.service.remembering import Remembered
 from norn_tui.text import printable

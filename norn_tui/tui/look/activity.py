@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from textual.content import Content
 
 from norn_tui import clock
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.service.upkeep import Stats
 from norn_tui.store.activity import Event
 from norn_tui.text import plural

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from norn_tui import clock
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.service.chats import ChatConcern
-from norn_tui.service.reviewing import Concern
+from norn_tui.service.reviewing import ReviewItem
 from norn_tui.text import one_line, printable
 from norn_tui.tui.look import diffs, memories
 from norn_tui.tui.look.blocks import GAP, remark, section
@@ -16,7 +16,7 @@ from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
 
 
-def row(concern: Concern) -> Row:
+def row(concern: ReviewItem) -> Row:
     if isinstance(concern, ChatConcern):
         about = line(f"you asked {concern.turn.client} to remember it", MUTED)
         return Row(line(concern.turn.request), state("chat"), about, line(clock.age(concern.turn.at), MUTED))
@@ -26,11 +26,11 @@ def row(concern: Concern) -> Row:
     return Row(gist(first.content), state(concern.topic), line(concern.reason, MUTED), line(first.age, MUTED))
 
 
-def title(concern: Concern) -> Content:
+def title(concern: ReviewItem) -> Content:
     return state(concern.topic) + (f": {one_line(concern.reason, 70)}" if concern.memories else "")
 
 
-def page(concern: Concern) -> Iterator[Block]:
+def page(concern: ReviewItem) -> Iterator[Block]:
     if len(concern.memories) == 2:
         yield from _side_by_side(*concern.memories)
     elif concern.difference:

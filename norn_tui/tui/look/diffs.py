@@ -7,7 +7,7 @@ from typing import Any
 
 from textual.content import Content, Span
 
-from norn_tui.store.difference import Difference
+from norn_tui.model.difference import Difference
 from norn_tui.text import printable
 from norn_tui.tui.look.blocks import fact
 from norn_tui.tui.look.words import MUTED, line

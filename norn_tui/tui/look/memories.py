@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content, Span
 
 from norn_tui import clock
-from norn_tui.memory import Memory
+from norn_tui.language.terms import highlights
+from norn_tui.model.memory import Memory
 from norn_tui.search.results import Hit
-from norn_tui.search.terms import highlights
 from norn_tui.service.history import Version
 from norn_tui.service.remembering import Related
 from norn_tui.store.activity import Usage

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from textual.content import Content
 
 from norn_tui import clock
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.text import one_line, plural
 
 MUTED = "$text-muted"

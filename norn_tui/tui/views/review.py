@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from norn_tui.service import Norn
 from norn_tui.service.access import AccessConcern
 from norn_tui.service.chats import ChatConcern
-from norn_tui.service.reviewing import Concern
+from norn_tui.service.reviewing import ReviewItem
 from norn_tui.tui.backend import Job
 from norn_tui.tui.keys import binding_of, explained, key
 from norn_tui.tui.look import blocks, concerns
@@ -24,19 +24,19 @@ if TYPE_CHECKING:
 class Remedy(NamedTuple):
     topics: tuple[str, ...]
     done: str = ""  # What to say afterwards; {} stands for the memory.
-    apply: Callable[[Norn, Concern], object] | None = None  # Without it, a form opens.
+    apply: Callable[[Norn, ReviewItem], object] | None = None  # Without it, a form opens.
 
 
-def _id(concern: Concern, side: int = 0) -> str:
+def _id(concern: ReviewItem, side: int = 0) -> str:
     return concern.memories[side].id
 
 
-def _answer(norn: Norn, concern: Concern, *, grant: bool) -> object:
+def _answer(norn: Norn, concern: ReviewItem, *, grant: bool) -> object:
     assert isinstance(concern, AccessConcern)
     return norn.answer_access(concern.request.id, grant=grant)
 
 
-def _turn(concern: Concern) -> str:
+def _turn(concern: ReviewItem) -> str:
     assert isinstance(concern, ChatConcern)
     return concern.turn.id
 
@@ -85,7 +85,7 @@ class Review(View):
         _remedy("d", "dismiss", "Dismiss", "Dismiss what you asked for in a chat"),
     ]
 
-    list: ItemList[Concern]
+    list: ItemList[ReviewItem]
 
     def __init__(self, main: "Main") -> None:
         super().__init__(main)
@@ -94,7 +94,7 @@ class Review(View):
         )
         self.list.empty = "Looking…"
         self.wanted = ""  # The id of a memory whose conflict to go to, once it is listed.
-        self._code: tuple[Concern | None, list[Block]] = None, []
+        self._code: tuple[ReviewItem | None, list[Block]] = None, []
         self._load_code = Job(self, self._find_code_change)
 
     async def load(self) -> None:
@@ -142,7 +142,7 @@ class Review(View):
         self.page.border_title = concerns.title(concern) if concern else ""
         self.page.show(self._parts(concern) if concern else (), concern and concern.memories)
 
-    def _parts(self, concern: Concern) -> Iterator[Block]:
+    def _parts(self, concern: ReviewItem) -> Iterator[Block]:
         yield from concerns.page(concern)
         yield from self._code[1] if self._code[0] == concern else ()
         yield from blocks.section("Decide")

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import BindingType
 
-from norn_tui.memory import Memory
-from norn_tui.record import split_list
+from norn_tui.model.memory import Memory
+from norn_tui.model.record import split_list
 from norn_tui.service import Norn
 from norn_tui.service.history import Version
 from norn_tui.text import plural

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import BindingType
 
 from norn_tui import clock
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.service import Norn
 from norn_tui.service.purging import Purged
 from norn_tui.store.journal import Trashed

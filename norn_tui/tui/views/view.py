@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.containers import Container
 from textual.widget import Widget
 
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.widgets.item_list import ItemList
 from norn_tui.tui.widgets.page import Page

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from textual.content import Content
 
 from norn_tui.errors import NotFoundError
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.search.results import Hit
 from norn_tui.service import Norn
 from norn_tui.service.browsing import Listing

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from norn_tui.errors import GitError, NotFoundError
-from norn_tui.memory import Memory
+from norn_tui.model.memory import Memory
 from norn_tui.search.results import Hit
 from norn_tui.service.history import Version
 from norn_tui.service.remembering import Related

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from norn_tui.memory import SCOPES
+from norn_tui.model.memory import SCOPES
 from norn_tui.search.filters import term
 from norn_tui.service.projects import KnownProject
 from norn_tui.tui.look.words import MUTED, kind_colour, line

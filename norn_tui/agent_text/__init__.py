@@ -1,0 +1,1 @@
+"""Memories as agents read them: quoted, and within a budget."""

@@ -1,0 +1,177 @@
+"""A SQLite file that any number of threads and processes use at once."""
+
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import orjson
+
+from norn_tui import files, paths
+from norn_tui.encryption import cipher
+from norn_tui.errors import BusyError
+
+T = TypeVar("T")
+
+# Seconds to wait for a lock whose holder shows no sign of life: for a write, and for a read or a commit.
+PATIENT, BRIEF = 60, 1.5
+_OPENING_SECONDS = 5
+_POLL_MILLISECONDS = 50
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+def json_list(values: Iterable[object]) -> str:
+    """The parameter of `IN_LIST`, which takes any number of values."""
+    return json.dumps(list(values))
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    """True if the file is broken, as opposed to busy, full or read-only."""
+    code = getattr(error, "sqlite_errorcode", 0)
+    is_cut_short = code == sqlite3.SQLITE_IOERR_SHORT_READ or "no such table" in str(error)
+    return is_cut_short or code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def rebuilding_if_damaged(work: Callable[[], T], *caches: "Database") -> T:
+    """Do `work` on these caches, and once more from nothing if one turns out to be damaged."""
+    for cache in caches:
+        cache.follow_path()
+    try:
+        return work()
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+    for cache in caches:
+        cache.delete()
+    return work()
+
+
+class Database:
+    """Each thread has its own connection, so one's transaction never takes in another's writes."""
+
+    def __init__(self, path: Path, schema: str, *, durable: bool = False, additions: str = "") -> None:
+        """`additions` are `CREATE … IF NOT EXISTS` statements, for files that an earlier release made."""
+        self.path = path
+        self._schema = schema + "CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;"
+        self._additions = additions
+        self._durable = durable
+        self._local = threading.local()
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
+        return self._connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._connection.executemany(sql, rows)
+
+    def column(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        return [row[0] for row in self.execute(sql, parameters)]
+
+    def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
+        return next(iter(self.column(sql, parameters)), None)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        stored = self.value("SELECT value FROM meta WHERE key = ?", (key,))
+        return default if stored is None else orjson.loads(stored)
+
+    def set(self, key: str, value: object) -> None:
+        self.execute("REPLACE INTO meta VALUES (?, ?)", (key, orjson.dumps(value)))
+
+    @contextmanager
+    def transaction(self, *, write: bool = True, patience: float = PATIENT) -> Iterator[None]:
+        """Hold the write lock, or one unchanging picture to read, until the block ends. Blocks may nest.
+
+        Raises BusyError once the lock's holder has written nothing for `patience` seconds.
+        """
+        connection = self._connection
+        if connection.in_transaction:
+            yield
+            return
+        if write:
+            self._lock(connection, patience)
+        else:
+            connection.execute("BEGIN")
+        try:
+            yield
+            connection.commit()
+        finally:
+            connection.rollback()
+
+    def follow_path(self) -> None:
+        """Let go of a file that was deleted or replaced, so that the next use opens the current one."""
+        if hasattr(self._local, "connection") and self._local.inode != self._inode():
+            self.close()
+
+    def scrub(self) -> None:
+        """Leave no trace of deleted rows in the file or its log."""
+        self.execute("VACUUM")
+        self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        if connection := self._local.__dict__.pop("connection", None):
+            connection.close()
+
+    def files(self) -> list[Path]:
+        return [self.path.with_name(self.path.name + suffix) for suffix in ("", "-wal", "-shm")]
+
+    def delete(self) -> None:
+        self.close()
+        for file in self.files():
+            file.unlink(missing_ok=True)
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
+            self._local.connection = self._open()
+            self._local.inode = self._inode()
+        connection: sqlite3.Connection = self._local.connection
+        return connection
+
+    def _lock(self, connection: sqlite3.Connection, patience: float) -> None:
+        deadline, written = 0.0, None
+        connection.execute(f"PRAGMA busy_timeout = {_POLL_MILLISECONDS}")
+        try:
+            while True:
+                try:
+                    connection.execute("BEGIN IMMEDIATE")
+                    return
+                except sqlite3.DatabaseError as error:
+                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                        raise
+                if written != (written := files.signature(self.files()[1])):
+                    deadline = time.monotonic() + patience
+                if time.monotonic() >= deadline:
+                    raise BusyError(f"Another process holds {self.path}.")
+        finally:
+            connection.execute(f"PRAGMA busy_timeout = {_OPENING_SECONDS * 1000}")
+
+    def _inode(self) -> int | None:
+        return self.path.stat().st_ino if self.path.exists() else None
+
+    def _open(self) -> sqlite3.Connection:
+        paths.private_dir(self.path.parent)
+        connection = cipher.connect(self.path, _OPENING_SECONDS)
+        connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+        if not connection.execute("PRAGMA user_version").fetchone()[0]:
+            self.path.chmod(0o600)
+            self._create(connection)
+        connection.executescript(self._additions)
+        return connection
+
+    def _create(self, connection: sqlite3.Connection) -> None:
+        # Switching to WAL ignores the busy timeout, and another process may be creating the tables too.
+        deadline = time.monotonic() + _OPENING_SECONDS
+        while not connection.execute("PRAGMA user_version").fetchone()[0]:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                connection.executescript(f"BEGIN IMMEDIATE; {self._schema} PRAGMA user_version = 1; COMMIT;")
+            except sqlite3.DatabaseError as error:
+                connection.rollback()
+                if time.monotonic() > deadline or not (
+                    "locked" in str(error) or "already exists" in str(error)
+                ):
+                    raise
+                time.sleep(0.01)

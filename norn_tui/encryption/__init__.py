@@ -1,0 +1,1 @@
+"""Encrypting the user's journals and caches with SQLCipher."""

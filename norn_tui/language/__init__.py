@@ -1,0 +1,1 @@
+"""Words, stems and passages: how a text is cut up for search."""

@@ -1,0 +1,59 @@
+"""Cutting a long text into passages, so that each part of it can be found."""
+
+import re
+from bisect import bisect_right
+
+from norn_tui.language.terms import highlights
+
+Span = tuple[int, int]
+_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*")
+_MAX_WHOLE = 300
+_MAX_SENTENCE = 400
+_MIN_PASSAGE = 80
+
+
+def sentences(text: str) -> list[Span]:
+    """A run without an end in sight is cut at a space."""
+    spans, start = [], 0
+    for end, following in [*(match.span() for match in _BREAK.finditer(text)), (len(text), len(text))]:
+        while end - start > _MAX_SENTENCE:
+            space = text.rfind(" ", start + _MAX_SENTENCE // 2, start + _MAX_SENTENCE)
+            cut = space + 1 if space > 0 else start + _MAX_SENTENCE
+            spans.append((start, cut))
+            start = cut
+        if end > start:
+            spans.append((start, end))
+        start = following
+    return spans
+
+
+def passages(text: str) -> list[Span]:
+    """A short text is one passage. Those of a long one have two sentences, or more if they are very short."""
+    if len(text) <= _MAX_WHOLE:
+        return [(0, len(text))]
+    spans: list[Span] = []
+    held = 0
+    for start, end in sentences(text):
+        if spans and (held < 2 or spans[-1][1] - spans[-1][0] < _MIN_PASSAGE):
+            spans[-1] = (spans[-1][0], end)
+            held += 1
+        else:
+            spans.append((start, end))
+            held = 1
+    return spans or [(0, len(text))]
+
+
+def best_passage(query: str, text: str, closest: int | None) -> Span | None:
+    """The passage with the query's words that are rare in this text, leaning to the closest in meaning."""
+    spans = passages(text)
+    if len(spans) == 1:
+        return None
+    starts = [start for start, _ in spans]
+    holders: dict[str, set[int]] = {}
+    for start, end in highlights(query, text):
+        holders.setdefault(text[start:end].lower(), set()).add(max(bisect_right(starts, start) - 1, 0))
+    scores = [0.9 * (place == closest) for place in range(len(spans))]
+    for places in holders.values():
+        for place in places:
+            scores[place] += 1 / len(places)
+    return spans[scores.index(max(scores))]

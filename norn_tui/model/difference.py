@@ -1,0 +1,48 @@
+"""What differs between two sets of records, in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from norn_tui.model.record import Record, is_live, substance
+
+
+@dataclass(frozen=True)
+class Difference:
+    before: Record | None
+    after: Record | None
+
+    @property
+    def record(self) -> Record:
+        """The version that has the text."""
+        return (self.after if is_live(self.after) else self.before or self.after) or {}
+
+    @property
+    def id(self) -> str:
+        return str(self.record["id"])
+
+    @property
+    def action(self) -> str:
+        if is_live(self.after):
+            return "edited" if is_live(self.before) else "restored" if self.before else "added"
+        return "forgotten" if self.after else "removed"
+
+    @property
+    def fields(self) -> dict[str, tuple[Any, Any]]:
+        """For an edit, each changed key's old and new value."""
+        if self.action != "edited":
+            return {}
+        old, new = substance(self.before) or {}, substance(self.after) or {}
+        return {key: (old.get(key), new.get(key)) for key in new | old if old.get(key) != new.get(key)}
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.id, "action": self.action, "before": self.before, "after": self.after}
+
+
+def between(old: Mapping[str, Record], new: Mapping[str, Record]) -> list[Difference]:
+    pairs = ((old.get(key), new.get(key)) for key in {**new, **old})
+    return [
+        Difference(before, after)
+        for before, after in pairs
+        if before != after and (is_live(before) or is_live(after)) and substance(before) != substance(after)
+    ]

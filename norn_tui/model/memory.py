@@ -1,0 +1,87 @@
+"""A memory as users meet it, and the filter that picks among memories."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar, get_args
+
+from norn_tui import clock
+from norn_tui.errors import InputError
+from norn_tui.model.record import Record
+
+Scope = Literal["team", "private", "global"]
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+FLAGS = ("unshared", "conflict", "stale", "expired", "code-changed", "code-missing", "unconfirmed")
+
+T = TypeVar("T")
+
+
+class _Key(Generic[T]):
+    """An attribute that reads one key of the record."""
+
+    def __init__(self, key: str, default: T) -> None:
+        self._key, self._default = key, default
+
+    def __get__(self, memory: "Memory", owner: type) -> T:
+        value: T = memory.record.get(self._key, self._default)
+        return value
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    record: Record
+    scope: Scope
+    flags: tuple[str, ...] = ()
+
+    id = _Key("id", "")
+    content = _Key("content", "")
+    kind = _Key("kind", "note")
+    tags = _Key[list[str]]("tags", [])
+    created_at = _Key("createdAt", clock.UNDATED)
+    updated_at = _Key("updatedAt", clock.UNDATED)
+    expires_at = _Key("expiresAt", "")
+    project = _Key("project", "")
+    author = _Key("author", "")
+    agent = _Key("agent", "")
+    model = _Key("model", "")
+    pinned = _Key("pinned", False)
+    confidence = _Key[float | None]("confidence", None)
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:8]
+
+    @property
+    def age(self) -> str:
+        return clock.age(self.updated_at)
+
+    @property
+    def links(self) -> list[str]:
+        """Each as `path` or `path::symbol`."""
+        return [
+            "::".join(filter(None, (link["path"], link.get("symbol"))))
+            for link in self.record.get("links", ())
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.record | {"scope": self.scope, "flags": list(self.flags)}
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A memory passes if it has all the tags and flags and, for each other field given, one of its values."""
+
+    scopes: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    any_tags: tuple[str, ...] = ()
+    projects: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+def choose(what: str, value: str, choices: tuple[T, ...]) -> T:
+    """The choice that `value` names, in any letter case."""
+    for choice in choices:
+        if choice == value.strip().lower():
+            return choice
+    raise InputError(f"{value!r} is not a {what}.", f"Use one of: {', '.join(map(str, choices))}.")

@@ -1,0 +1,186 @@
+"""memory.json: read however it was saved or merged, written always as the same bytes."""
+
+import json
+import re
+from collections.abc import Collection, Container, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import orjson
+
+from norn_tui.errors import InputError, StoreError
+from norn_tui.model import markers
+from norn_tui.model.lineage import without_foreign_history
+from norn_tui.model.merge import Records, merge, merge_fields, unknown_base
+from norn_tui.model.order import sort_key
+from norn_tui.model.record import Record, normalize
+from norn_tui.text import decode
+
+VERSION = 1
+MAX_MEMORIES = 500_000
+_MAX_NESTED_CONFLICTS = 3
+_FIX = "Fix it by hand or restore it from git; nothing was changed."
+
+
+class SetAside(NamedTuple):
+    """An item of the file that is no valid record. It is written back as it was."""
+
+    item: Any
+    problem: str
+
+    @property
+    def id(self) -> str:
+        return str(self.item.get("id") or "").lower() if isinstance(self.item, dict) else ""
+
+
+@dataclass
+class Document:
+    records: Records = field(default_factory=dict)
+    unknown: dict[str, Any] = field(default_factory=dict)
+    # What a merge left behind. It was read past, and writing the document repairs it.
+    damage: list[str] = field(default_factory=list)
+    set_aside: dict[bytes, SetAside] = field(default_factory=dict)
+
+    def to_bytes(self) -> bytes:
+        placed = [(sort_key(record), record) for record in self.records.values()]
+        for _, each in sorted(self.set_aside.items()):
+            order = each.item.get("order") if each.id else None
+            placed.append((sort_key({"id": each.id, "order": order and str(order)}), each.item))
+        memories = [item for _, item in sorted(placed, key=itemgetter(0))]
+        whole = {"version": VERSION, **dict(sorted(self.unknown.items())), "memories": memories}
+        return orjson.dumps(whole, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def parse(
+    data: bytes, name: str, only: Collection[str] | None = None, known: Container[bytes] = ()
+) -> Document:
+    """Checking records is the slow part, so skip those outside `only`, and those `known` to be canonical."""
+    return _Parser(name, only, known).parse(decode(data, name), _MAX_NESTED_CONFLICTS)
+
+
+def packed(records: Records) -> set[bytes]:
+    """Canonical records in the form that `parse` takes as `known`."""
+    return set(map(orjson.dumps, records.values()))
+
+
+def merge_documents(base: Document, ours: Document, theirs: Document) -> Document:
+    first, second = sorted((ours.unknown, theirs.unknown), key=orjson.dumps)
+    removed = base.set_aside.keys() - (ours.set_aside.keys() & theirs.set_aside.keys())
+    return Document(
+        merge(base.records, ours.records, theirs.records),
+        merge_fields(base.unknown, first, second),
+        set_aside={
+            key: each for key, each in (ours.set_aside | theirs.set_aside).items() if key not in removed
+        },
+    )
+
+
+class _Parser(NamedTuple):
+    name: str
+    only: Collection[str] | None
+    known: Container[bytes]
+
+    def parse(self, text: str, nesting: int) -> Document:
+        if not text or text.isspace():
+            raise StoreError(f"{self.name} is empty.", _FIX)
+        try:
+            whole = orjson.loads(text)
+        except orjson.JSONDecodeError as error:
+            if nesting and (marker := markers.MARKER.search(text)):
+                document = self._parse_conflict(text, nesting - 1)
+                document.damage.append(f"conflict markers at line {_line(text, marker.start())}")
+                return document
+            raise StoreError(
+                f"{self.name} is not valid JSON at line {error.lineno}: {error.msg}.", _FIX
+            ) from None
+        items = _memories(whole, self.name)
+        if text.count('"content"') > len(items):
+            _refuse_joined_records(text, self.name)
+        document = Document(unknown={key: whole[key] for key in whole.keys() - {"version", "memories"}})
+        faults = {}
+        for position, item in enumerate(items):
+            if item and not (self.only is not None and _has_other_id(item, self.only)):
+                try:
+                    _add(document, item if orjson.dumps(item) in self.known else normalize(item))
+                except InputError as error:
+                    faults[position] = error
+                except orjson.JSONEncodeError as error:
+                    raise StoreError(f"{self.name} cannot be written back: {error}.", _FIX) from None
+        for (position, fault), line in zip(faults.items(), _lines_of_items(text, faults), strict=True):
+            item = items[position]
+            document.set_aside[orjson.dumps(item)] = SetAside(item, f"{self.name}, line {line}: {fault}")
+        return document
+
+    def _parse_conflict(self, text: str, nesting: int) -> Document:
+        sides = markers.split(text)
+        base = Document()
+        with suppress(StoreError):  # Without a base the merge only keeps more.
+            base = self.parse(sides.base or "", nesting)
+        ours, theirs = self.parse(sides.ours, nesting), self.parse(sides.theirs, nesting)
+        for key in ours.records.keys() & theirs.records.keys():
+            if ours.records[key]["content"] != theirs.records[key]["content"]:
+                for side in (ours, theirs):
+                    side.records[key] = without_foreign_history(side.records[key])
+                # Git saw both sides change this record, so each text is an edit, whatever its date.
+                base.records.setdefault(key, unknown_base(key))
+        return merge_documents(base, ours, theirs)
+
+
+def _memories(whole: Any, name: str) -> list[Any]:
+    version = whole.get("version", VERSION) if isinstance(whole, dict) else VERSION
+    if str(version) not in ("1", "1.0"):
+        if str(version).replace(".", "", 1).isdecimal() and float(version) > VERSION:
+            raise StoreError(
+                f"{name} has format version {version}, newer than this Norn reads.", "Upgrade Norn."
+            )
+        raise StoreError(f"{name} has the unknown format version {version!r}.", _FIX)
+    if not isinstance(whole, dict) or not isinstance(items := whole.get("memories"), list):
+        raise StoreError(f'{name} must be an object with a "memories" list.', _FIX)
+    if len(items) > MAX_MEMORIES:
+        raise StoreError(f"{name} has {len(items):,} memories; the limit is {MAX_MEMORIES:,}.")
+    return items
+
+
+def _has_other_id(item: Any, ids: Collection[str]) -> bool:
+    return isinstance(item, dict) and bool(item.get("id")) and str(item["id"]).lower() not in ids
+
+
+def _add(document: Document, record: Record) -> None:
+    memory_id = record["id"]
+    if earlier := document.records.get(memory_id):
+        document.damage.append(f"the id {memory_id} is repeated")
+        document.records |= merge({}, {memory_id: earlier}, {memory_id: record})
+    else:
+        document.records[memory_id] = record
+
+
+def _refuse_joined_records(text: str, name: str) -> None:
+    """Keeping both sides of a conflict can join two records in one object, and JSON would drop the first."""
+
+    def check(pairs: list[tuple[str, Any]]) -> None:
+        if len(texts := [value for key, value in pairs if key == "content"]) > 1:
+            line = _line(text, text.find(orjson.dumps(texts[1]).decode()))
+            raise StoreError(f'{name}, line {line}: one memory has "content" twice.', "Split it into two.")
+
+    json.loads(text, object_pairs_hook=check)
+
+
+def _lines_of_items(text: str, positions: Iterable[int]) -> Iterator[int]:
+    """Yield the line at which each of these items starts. The positions ascend."""
+    opening = re.search(r'"memories"\s*:\s*\[\s*', text)
+    offset, reached = opening.end() if opening else 0, 0
+    line, decoder, separator = _line(text, offset), json.JSONDecoder(), re.compile(r"\s*,\s*")
+    for position in positions:
+        start = offset
+        with suppress(ValueError):
+            for _ in range(position - reached):
+                gap = separator.match(text, decoder.raw_decode(text, offset)[1])
+                offset = gap.end() if gap else offset
+        line, reached = line + text.count("\n", start, offset), position
+        yield line
+
+
+def _line(text: str, offset: int) -> int:
+    return text.count("\n", 0, max(offset, 0)) + 1

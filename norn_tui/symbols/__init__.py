@@ -1,0 +1,1 @@
+"""The symbol graph: who uses what, and what a change broke."""

@@ -1,0 +1,172 @@
+"""What a change broke: each name is resolved in the code before it and after it."""
+
+import ast
+import posixpath
+import re
+import warnings
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from norn_tui.code.index import SymbolIndex
+from norn_tui.code.languages import is_source, language_of
+from norn_tui.code.languages.language import Layout
+from norn_tui.code.outline import STAR, Fault, Import, Outline, last_name
+from norn_tui.symbols.graph import module_words
+from norn_tui.symbols.resolver import UNKNOWN, Resolver, Target
+
+
+class Problem(NamedTuple):
+    path: str
+    line: int
+    kind: str  # "syntax", "import" or "reference".
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.kind}: {self.message}"
+
+
+class Earlier:
+    """The code before a change. `texts` has each changed source file as it was."""
+
+    def __init__(self, index: SymbolIndex, texts: Mapping[str, str]) -> None:
+        self._index = index
+        self._texts = texts
+        self._outlines = {path: language_of(path).read(text).outline for path, text in texts.items()}
+
+    def outline(self, path: str) -> Outline:
+        return self._outlines[path] if path in self._outlines else self._index.outline(path)
+
+    def mentioning(self, word: str) -> list[str]:
+        return sorted(
+            {*self._index.mentioning(word), *(path for path, text in self._texts.items() if word in text)}
+        )
+
+
+class Breakage:
+    def __init__(self, index: SymbolIndex, before: Mapping[str, str | None]) -> None:
+        """`before` has each changed file's earlier text, or None if the file is new."""
+        self._index = index
+        self._before = before
+        self._texts = {path: text or "" for path, text in before.items() if is_source(path)}
+        read = index.sources.read
+        present = {path for path in index.paths if path not in before or index.sources.kind(path)}
+        earlier = {path for path in (*present, *before) if before.get(path, "") is not None}
+        self._deleted = earlier - present
+        self._new = Resolver(index, Layout(present, read))
+        self._old = Resolver(
+            Earlier(index, self._texts), Layout(earlier, lambda path: before.get(path) or read(path))
+        )
+
+    def problems(self, in_full: Collection[str] = ()) -> list[Problem]:
+        """Of the files `in_full`, also the syntax errors and dead imports that were there before."""
+        own = {path for path in (*self._texts, *in_full) if is_source(path)} - self._deleted
+        lost = {name for path in self._before for name in self._lost_names(path)}
+        users = set().union(*map(self._index.mentioning, lost)) - own - self._deleted
+        found = [problem for path in own for problem in self._syntax(path, path in in_full)]
+        found += (problem for path in own for problem in self._names(path, None, path in in_full))
+        found += (problem for path in users for problem in self._names(path, lost, is_whole=False))
+        return sorted(set(found))
+
+    def _lost_names(self, path: str) -> set[str]:
+        if not is_source(path):
+            return {posixpath.basename(path).partition(".")[0]} if path in self._deleted else set()
+        old, new = self._old.code.outline(path), self._index.outline(path)
+        lost = {*map(last_name, old.named.keys() - new.named.keys())}
+        lost |= {alias for *_, alias in _bindings(old) - _bindings(new)}
+        for module, name, alias in _bindings(old) - _bindings(new):
+            if alias == STAR and (source := self._old.follow(path, Import(module, name, alias, 0))):
+                lost |= self._old.code.outline(source.path).named.keys()
+        if path in self._deleted or "default" in lost:
+            lost.update(module_words(path))
+        return lost - {"", STAR}
+
+    def _syntax(self, path: str, is_whole: bool) -> Iterator[Problem]:
+        """What the grammar failed on before is more likely its gap than the author's mistake."""
+        old = [] if is_whole else _faults(path, self._old.code.outline(path), self._texts[path])
+        known = {fault.text for fault in old}
+        faults = _faults(path, self._index.outline(path), self._index.sources.read(path) or "")
+        if len(faults) > len(old):
+            faults = [fault for fault in faults if fault.text not in known] or faults
+            yield from (Problem(path, fault.line, "syntax", fault.text) for fault in faults[:3])
+
+    def _names(self, path: str, suspects: set[str] | None, is_whole: bool) -> Iterator[Problem]:
+        outline, broken = self._index.outline(path), set()
+        for each in outline.imports + outline.exports:
+            if self._is_dead(path, each, is_whole):
+                broken.add(each.alias)
+                yield Problem(path, each.line, "import", f"{_described(each)} cannot be found")
+        for use in outline.uses:
+            names = use.chain.split(".")
+            if names[0] in broken or (suspects is not None and suspects.isdisjoint(names)):
+                continue
+            if not self._new.resolve(path, use.owner, use.chain) and (
+                was := self._was(path, use.owner, use.chain)
+            ):
+                yield Problem(path, use.line, "reference", was)
+
+    def _was(self, path: str, owner: str, chain: str) -> str:
+        """What the first name of a chain that no longer resolves used to be; empty if it never did."""
+        names = chain.split(".")
+        starts = (".".join(names[:length]) for length in range(1, len(names) + 1))
+        dead = next(start for start in starts if not self._new.resolve(path, owner, start))
+        old = self._old.resolve(path, owner, dead)
+        language = language_of(path)
+        if old is None or last_name(dead) in (language.given_members if "." in dead else language.builtins):
+            return ""
+        if old != UNKNOWN:
+            return f"{dead} is no longer defined (it was {old})"
+        was_imported = any(each.alias == dead for each in self._old.code.outline(path).imports)
+        is_covered = any(each.alias == STAR for each in self._index.outline(path).imports)
+        return f"{dead} is no longer imported" if was_imported and not is_covered else ""
+
+    def _is_dead(self, path: str, imported: Import, is_whole: bool) -> bool:
+        now = self._new.follow(path, imported)
+        if now not in (None, UNKNOWN):
+            return False
+        if now == UNKNOWN:
+            module = imported._replace(name="") if imported.module else imported
+            return (
+                self._is_deleted(self._old.follow(path, module)) and self._new.follow(path, module) == UNKNOWN
+            )
+        if self._old.follow(path, imported) not in (None, UNKNOWN):
+            return True
+        is_new = imported[:3] not in _bindings(self._old.code.outline(path))
+        words = re.findall(r"[\w-]+", f"{imported.module} {imported.name}")
+        return (is_whole or is_new) and self._unseen.isdisjoint(words)
+
+    def _is_deleted(self, target: Target | None) -> bool:
+        gone = self._old.layout.folders - self._new.layout.folders
+        return target is not None and (target.path in self._deleted or target.path in gone)
+
+    @cached_property
+    def _unseen(self) -> set[str]:
+        """An import may mean a file that a build makes or compiles, or one in another language."""
+        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        ignored = self._index.sources.git_fields("ls-files", *options)
+        foreign = (path for path in self._index.paths if path.endswith((".pyx", ".json", ".vue", ".svelte")))
+        return {posixpath.basename(path.rstrip("/")).partition(".")[0] for path in (*ignored, *foreign)}
+
+
+def _bindings(outline: Outline) -> set[tuple[str, str, str]]:
+    return {each[:3] for each in outline.imports + outline.exports}
+
+
+def _described(imported: Import) -> str:
+    name = "" if imported.name == STAR else imported.name
+    return " in ".join(filter(None, (name, imported.module)))
+
+
+def _faults(path: str, outline: Outline, text: str) -> list[Fault]:
+    """Python's own parser knows indentation better, but only the syntax of its own version."""
+    if not path.endswith((".py", ".pyi")):
+        return outline.faults
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(text)
+    except SyntaxError as error:
+        is_sure = isinstance(error, IndentationError) or outline.faults
+        return [Fault(error.lineno or 1, error.msg)] if is_sure else []
+    except (RecursionError, MemoryError):
+        return outline.faults
+    return []
