@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from norn_tui.api import Norn
     from norn_tui.errors import NornError
     from norn_tui.model.memory import Filter, Memory
-    from norn_tui.service import Norn
 
 __version__ = "0.2.0"
 __all__ = ["Filter", "Memory", "Norn", "NornError"]
 
-_HOMES = {"Filter": "model.memory", "Memory": "model.memory", "Norn": "service", "NornError": "errors"}
+_HOMES = {"Filter": "model.memory", "Memory": "model.memory", "Norn": "api", "NornError": "errors"}
 
 
 def __getattr__(name: str) -> object:

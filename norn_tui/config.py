@@ -42,6 +42,19 @@ def load(project_file: Path | None = None) -> Config:
     return Config(**settings, encrypt=paths.encryption_file().exists(), problems=tuple(problems))
 
 
+def save(name: str, value: str) -> None:
+    """Set one of the user's settings, and keep the file's other settings and comments."""
+    import tomlkit
+
+    file = paths.config_file().resolve()
+    try:
+        settings = tomlkit.parse(files.read_text(file) if file.is_file() else "")
+    except ValueError as error:
+        raise InputError(f"{file} is not valid TOML, so {name} was not saved: {error}.") from None
+    settings[next((key for key in settings if key.lower() == name), name)] = value
+    files.replace(file, tomlkit.dumps(settings).encode())
+
+
 def ignored_settings(project_file: Path) -> list[str]:
     """Return what a project's file sets without effect. That is no fault: a teammate's Norn may be newer."""
     return sorted(_read(project_file, []).keys() - PROJECT_SETTINGS)

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import orjson
 
 from norn_tui import files, paths
-from norn_tui.encryption import cipher
 from norn_tui.errors import BusyError
 
 T = TypeVar("T")
@@ -37,7 +36,10 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 
 def rebuilding_if_damaged(work: Callable[[], T], *caches: "Database") -> T:
-    """Do `work` on these caches, and once more from nothing if one turns out to be damaged."""
+    """Do `work`. If one of these caches turns out to be damaged, delete them all and do it once more.
+
+    This is the only way in which Norn mends a cache: each fills itself again when it is next used.
+    """
     for cache in caches:
         cache.follow_path()
     try:
@@ -153,7 +155,7 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         paths.private_dir(self.path.parent)
-        connection = cipher.connect(self.path, _OPENING_SECONDS)
+        connection = _connect(self.path)
         connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
         if not connection.execute("PRAGMA user_version").fetchone()[0]:
             self.path.chmod(0o600)
@@ -175,3 +177,11 @@ class Database:
                 ):
                     raise
                 time.sleep(0.01)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    if not paths.encryption_file().exists():
+        return sqlite3.connect(path, timeout=_OPENING_SECONDS, isolation_level=None)
+    from norn_tui.encryption import cipher
+
+    return cipher.connect(path, _OPENING_SECONDS)[0]

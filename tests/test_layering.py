@@ -3,40 +3,76 @@
 import ast
 import os
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "norn_tui"
-FRONTS = {"cli", "tui", "agents"}
-# What the service hands out as it comes from the store.
-RESULT_TYPES = ("norn_tui.store.activity.", "norn_tui.store.journal.Trashed")
+# Each may import only from the lines above its own.
+LAYERS = """
+errors
+text clock
+files paths
+config
+model language encryption
+db agent_text
+git
+store
+engine search
+screening code clients
+formats symbols chats access
+checkout
+session
+operations
+api
+cli tui agents
+launch __main__
+"""
+LEVEL = {name: level for level, line in enumerate(LAYERS.strip().splitlines()) for name in line.split()}
 HEAVY = {"textual", "lancedb", "fastembed", "numpy", "onnxruntime", "tree_sitter"}
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+    if path != PACKAGE / "__init__.py"
+}
 
 
-def imports(path):
-    """The parts of Norn that a module imports at run time."""
-    tree = ast.parse(path.read_text("utf-8"))
-    for node in ast.walk(tree):
-        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
-            node.body = []
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            yield from (f"{prefix}{alias.name}" for alias in node.names if "norn_tui." in prefix + alias.name)
+def imports(module):
+    """The modules of Norn that a module imports: at its top, inside functions, or only for types."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "norn_tui":
+            for alias in node.names:
+                name = f"{node.module}.{alias.name}".removeprefix("norn_tui.")
+                if (found := name if name in MODULES else name.rpartition(".")[0]) in MODULES:
+                    yield found
 
 
-def test_fronts_import_the_service_and_nothing_imports_a_front():
-    breaches = []
-    for path in PACKAGE.glob("*/**/*.py"):
-        layer = path.relative_to(PACKAGE).parts[0]
-        forbidden = FRONTS - {layer} | ({"store", "git", "engine"} if layer in FRONTS else set())
-        forbidden |= {"service"} if layer not in {*FRONTS, "service"} else set()
-        breaches += [
-            f"{path.relative_to(PACKAGE)}: {name}"
-            for name in imports(path)
-            if name.split(".")[1] in forbidden and not name.startswith(RESULT_TYPES)
-        ]
-    assert breaches == []
+def test_packages_import_in_one_direction():
+    pairs = {(module, other.split(".")[0]) for module in MODULES for other in imports(module)}
+    assert [
+        (module, other)
+        for module, other in sorted(pairs)
+        if other != (own := module.split(".")[0])
+        and LEVEL[other] >= LEVEL[own]
+        and {own, other} != {"engine", "search"}
+    ] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {
+        module: set(imports(module)) - {module}
+        for module in MODULES
+        if not module.startswith(("tui", "engine"))
+    }
+    assert set(TopologicalSorter(graph).static_order()) >= graph.keys()
+
+
+def test_only_the_runner_starts_git():
+    starts_git = re.compile(r"""\[\s*["']git["']|^\s*(?:from|import) git\b""", re.MULTILINE)
+    assert [name for name, path in MODULES.items() if starts_git.search(path.read_text("utf-8"))] == [
+        "git.runner"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from norn_tui.agents.events import Event
 from norn_tui.errors import InputError
 
 if TYPE_CHECKING:
+    from norn_tui.api import Norn
     from norn_tui.clients.conversation import Conversation
-    from norn_tui.service import Norn
 
 _MAX_EVENT = 32 * 2**20
 _DEADLINE_SECONDS = 8  # Under the time-out that `norn connect` gives the clients.
@@ -43,8 +43,8 @@ def _serve(arguments: list[str]) -> None:
     event = Event(_read_event(), options.get("--client", ""))
     if not event.moment:
         return
+    from norn_tui.api import Norn
     from norn_tui.clients.conversation import Conversation
-    from norn_tui.service import Norn
 
     folder = options.get("-C") or os.environ.get("NORN_PROJECT") or event.folder
     norn = Norn(folder).as_client(event.client)
@@ -74,7 +74,7 @@ def _context(norn: "Norn", event: Event, conversation: "Conversation") -> str:
         return ""
     files = [path for path in event.files if conversation.mark(path)]
     if conversation.unmark(_BRIEFING_DUE) or event.moment == "start":
-        budget = min(norn.budget, _MOST_TOKENS)
+        budget = min(norn.settings.budget, _MOST_TOKENS)
         brief = norn.context(event.prompt, files, budget=budget, wait=0, claim=conversation.claim)
         if brief.situation and brief.situation.total:
             norn.warm()

@@ -11,7 +11,7 @@ import anyio
 from mcp import MCPError
 from mcp.server import ServerRequestContext
 
-from norn_tui.service import Norn
+from norn_tui.api import Norn
 
 _VARIABLES = ("NORN_PROJECT", "CLAUDE_PROJECT_DIR")
 _ROOTS_TIMEOUT_SECONDS = 2

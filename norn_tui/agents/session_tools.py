@@ -7,8 +7,7 @@ from pydantic import BeforeValidator, Field
 from norn_tui import clock
 from norn_tui.agent_text.quoting import detail, quote, quoted_lines
 from norn_tui.agents.tools import ADDS, MODEL_WAIT_SECONDS, Count, Names, Tool
-from norn_tui.model.rights import Rights
-from norn_tui.service import Norn
+from norn_tui.api import Norn
 from norn_tui.text import one_line
 
 _MOST_TURNS = 20
@@ -86,12 +85,11 @@ class Access(Tool):
     reason: str | None = None
 
     def run(self, norn: Norn) -> str:
-        rights = norn.rights
+        rights = norn.actor.rights
         if limits := self.model_dump(include={"scopes", "kinds", "tags", "write"}, exclude_none=True):
-            outcome = norn.ask_access(self.reason or "", **limits)
-            rights = outcome if isinstance(outcome, Rights) else rights
+            rights = norn.ask_access(self.reason or "", **limits)
         waiting = (f"Requested, for the user to review: {each.rights}." for each in norn.access_requests())
-        return "\n".join(map(detail, [f"Rights of {norn.client}: {rights}.", *waiting]))
+        return "\n".join(map(detail, [f"Rights of {norn.actor.client}: {rights}.", *waiting]))
 
 
 SESSION_TOOLS: tuple[type[Tool], ...] = (Context, Handoff, Chats, Access)

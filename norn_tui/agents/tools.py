@@ -11,10 +11,9 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import SkipJsonSchema
 
 from norn_tui.agent_text.quoting import detail, quote
-from norn_tui.model.memory import SCOPES, Filter, choose
+from norn_tui.api import Norn
+from norn_tui.model.memory import SCOPES, Fields, Filter, choose
 from norn_tui.model.record import KINDS, split_list
-from norn_tui.service import Norn
-from norn_tui.service.writing import Fields
 from norn_tui.text import one_line
 
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -198,9 +197,7 @@ class Recall(_Filters):
             lines.insert(0, "Nothing relevant is remembered." + " The nearest, weak matches:" * bool(lines))
         if found.omitted:
             lines.append(f"{found.omitted} more omitted to fit tokenBudget.")
-        sees_all = norn.rights.filter == Filter()  # The remark may count every memory in the index.
-        remark = found.remark if sees_all else "Keyword search only." * (found.mode == "keyword")
-        return "\n".join(filter(None, [*lines, remark]))
+        return "\n".join(filter(None, [*lines, found.remark]))
 
 
 class Get(Tool):

@@ -14,10 +14,9 @@ from norn_tui.errors import NornError
 from norn_tui.text import printable
 
 if TYPE_CHECKING:
-    from norn_tui.service import Norn
+    from norn_tui.api import Norn
 
 _RAW_IN_JSON = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
-_WARNED = ("remember", "list_memories", "show", "export", "import_memories", "stats")
 
 
 class Call:
@@ -29,7 +28,7 @@ class Call:
 
     @cached_property
     def norn(self) -> "Norn":
-        from norn_tui.service import Norn
+        from norn_tui.api import Norn
 
         return Norn(self.folder)
 
@@ -78,8 +77,13 @@ def shared_options() -> list[click.Parameter]:
     ]
 
 
-def command(name: str | None = None) -> Callable[[Callable[..., None]], click.Command]:
-    """Make a command of a function whose first argument is a `Call`."""
+def command(
+    name: str | None = None, *, warns: bool = False
+) -> Callable[[Callable[..., None]], click.Command]:
+    """Make a command of a function whose first argument is a `Call`.
+
+    With `warns`, it ends by naming on stderr any record or setting that had to be set aside.
+    """
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)
@@ -88,7 +92,7 @@ def command(name: str | None = None) -> Callable[[Callable[..., None]], click.Co
             call = Call(meta.get("norn.folder"), meta.get("norn.json", False))
             try:
                 function(call, **options)
-                if "norn" in vars(call) and function.__name__ in _WARNED:
+                if warns:
                     for warning in call.norn.warnings():
                         tell(warning)
             except BrokenPipeError:
@@ -112,7 +116,7 @@ def tell(message: str) -> None:
 def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
-    from norn_tui.service import Norn
+    from norn_tui.api import Norn
     from norn_tui.text import one_line
 
     try:

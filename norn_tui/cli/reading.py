@@ -13,7 +13,7 @@ from norn_tui.model.record import split_list
 from norn_tui.text import plural
 
 if TYPE_CHECKING:
-    from norn_tui.service.recalling import Recalled
+    from norn_tui.operations.recall import Recalled
 
 _FILTERS = (
     ("--kind", "kinds", "Only this kind."),
@@ -78,7 +78,7 @@ def _matches(found: "Recalled", why: bool) -> Iterator[str]:
         yield render.styled(remark, dim=True)
 
 
-@command("list")
+@command("list", warns=True)
 @click.option("--limit", type=click.IntRange(1), help="At most this many.")
 @click.option("--sort", default="updated", help="updated (the default), created, oldest, kind or text.")
 @filter_options
@@ -90,7 +90,7 @@ def list_memories(call: Call, limit: int | None, sort: str, **filters: Any) -> N
         tell("No memories match." if any(filters.values()) else 'No memories yet. Add one: norn remember "…"')
 
 
-@command()
+@command(warns=True)
 @click.argument("memory_id", metavar="ID", shell_complete=complete_id)
 def show(call: Call, memory_id: str) -> None:
     """Show one memory in full."""

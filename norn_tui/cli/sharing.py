@@ -16,15 +16,17 @@ from norn_tui.text import one_line, plural, printable
 
 if TYPE_CHECKING:
     from norn_tui.model.difference import Difference
-    from norn_tui.service.history import Version
-    from norn_tui.service.reviewing import ReviewItem
-    from norn_tui.service.upkeep import Status
+    from norn_tui.operations.history import Version
+    from norn_tui.operations.review import ReviewItem
+    from norn_tui.operations.status import Status
 
 _MOST_LISTED = 15
 _CURES = {
     "conflict": "norn settle KEEP OTHER [--both]",
     "restatement": "norn settle KEEP OTHER [--both]",
     "offered": "norn restore ID, or norn drop ID",
+    "access": "norn access, then --grant ID or --deny ID",
+    "chat": "norn chats --save ID, or --dismiss ID",
 }
 
 
@@ -36,7 +38,7 @@ def init(call: Call, hooks: bool | None) -> None:
     """Give this folder a team memory, kept in .norn/memory.json."""
     result = call.norn.init(hooks=hooks)
     lines = result.done or [f"{result.root} is set up already."]
-    if any(line.startswith("Created") for line in lines):
+    if result.created:
         lines = [*lines, "", 'Next: commit .norn/, then `norn connect` your agent or `norn remember "…"`.']
     if documents := [path.relative_to(result.root).as_posix() for path in call.norn.documents()]:
         lines = [*lines, f"These could become memories: norn import {shlex.join(documents)}"]
@@ -137,7 +139,7 @@ def _log(versions: "list[Version]", *, in_full: bool) -> Iterator[str]:
 @click.argument("files", nargs=-1)
 def check(call: Call, files: tuple[str, ...]) -> None:
     """Fail if memory.json is broken, badly merged or holds a secret. For CI."""
-    from norn_tui.service import checking
+    from norn_tui.operations import check as checking
 
     paths = [call.path(file) for file in files] or [checking.project_file(call.folder)]
     problems = [problem for path in paths for problem in checking.check(path)]
@@ -153,7 +155,7 @@ def check(call: Call, files: tuple[str, ...]) -> None:
 @click.argument("theirs", type=Path)
 def merge_driver(call: Call, base: Path, ours: Path, theirs: Path) -> None:
     """Merge three versions of memory.json into OURS. Git calls this."""
-    from norn_tui.service.sharing import merge_files
+    from norn_tui.operations.merge_driver import merge_files
 
     merge_files(*map(call.path, (base, ours, theirs)))
     call.show({"merged": ours}, [])

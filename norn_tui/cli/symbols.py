@@ -11,8 +11,7 @@ from norn_tui.cli.common import TEXT, Call, command
 from norn_tui.text import printable
 
 if TYPE_CHECKING:
-    from norn_tui.service.symbols import SymbolSearch
-    from norn_tui.service.verifying import Verdict
+    from norn_tui.symbols.reports import SymbolSearch, Verdict
 
 
 @command()

@@ -14,15 +14,15 @@ from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
     from norn_tui.model.difference import Difference
-    from norn_tui.service.importing import Imported
-    from norn_tui.service.sharing import Indexed
+    from norn_tui.operations.importing import Imported
+    from norn_tui.operations.setup import Indexed
 
 _MOST_LISTED = 15
 _COLOURS = {"created": "green", "updated": "yellow", "retired": "red"}
 _SCOPE = click.Choice(SCOPES, case_sensitive=False)
 
 
-@command()
+@command(warns=True)
 @ids_argument(required=False)
 @click.option(
     "--format",
@@ -77,7 +77,7 @@ def _dump(call: Call, format: str, out: str, scopes: tuple[str, ...]) -> None:
         tell(f"{out} holds memories that are not the team's, and git does not ignore it. Do not commit it.")
 
 
-@command("import")
+@command("import", warns=True)
 @click.argument("paths", nargs=-1, type=click.Path())
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--scope", type=_SCOPE, help="Put all new memories in this scope, personal ones too.")
@@ -102,11 +102,10 @@ def import_memories(
         return
     indexed = _index(call)
     lines = [*_imported(result), *_indexed(indexed)]
-    is_backup = "Norn" in result.formats.values()
-    if not (scope or is_backup) and "private" in result.scopes and call.norn.default_scope() == "team":
+    if not (scope or result.is_backup) and "private" in result.scopes and call.norn.default_scope() == "team":
         lines.append("Personal notes stay private. To share them all, undo and import with `--scope team`.")
     call.show(
-        result.to_json() | vars(indexed), lines + ["`norn undo` takes this back."] * bool(result.changes)
+        result.to_json() | indexed._asdict(), lines + ["`norn undo` takes this back."] * bool(result.changes)
     )
 
 

@@ -11,13 +11,13 @@ from norn_tui.cli.common import Call, command
 from norn_tui.text import one_line, plural, printable
 
 if TYPE_CHECKING:
-    from norn_tui.service.doctor import Finding
-    from norn_tui.service.upkeep import Stats
+    from norn_tui.operations.doctor import Finding
+    from norn_tui.operations.stats import Stats
 
 _MOST_COUNTS = 12
 
 
-@command()
+@command(warns=True)
 def stats(call: Call) -> None:
     """Count memories by scope, kind, tag, author and use."""
     result = call.norn.stats()

@@ -14,7 +14,7 @@ from norn_tui.model.record import KINDS, MAX_CONTENT
 from norn_tui.text import decode, plural
 
 if TYPE_CHECKING:
-    from norn_tui.service.remembering import Remembered
+    from norn_tui.operations.remember import Remembered
 
 _FIELDS = (
     click.option(
@@ -60,7 +60,7 @@ def _text(argument: str) -> str:
     return decode(data, "The input")
 
 
-@command()
+@command(warns=True)
 @click.argument("text", type=TEXT)
 @click.option("--private", is_flag=True, help="Only for you, in this project.")
 @click.option("--global", "everywhere", is_flag=True, help="Only for you, in every project.")

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from norn_tui.errors import InputError, RefusedError
 from norn_tui.model.memory import Scope
-from norn_tui.model.memory_file import MAX_MEMORIES
-from norn_tui.model.record import Record
+from norn_tui.model.record import MAX_MEMORIES, Record
 
 
 class Note(NamedTuple):

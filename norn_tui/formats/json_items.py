@@ -11,7 +11,8 @@ import orjson
 
 from norn_tui.errors import InputError
 from norn_tui.formats.incoming import Incoming, refuse_too_many
-from norn_tui.model.memory_file import MAX_MEMORIES, VERSION
+from norn_tui.model.memory_file import VERSION
+from norn_tui.model.record import MAX_MEMORIES
 
 Items = list[tuple[int, Any]]
 

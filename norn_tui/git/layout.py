@@ -1,10 +1,15 @@
 """What can be read off a repository's folders. Every call needs this, and starting git is too slow."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from norn_tui import files
+from norn_tui.errors import GitError
+from norn_tui.git.runner import run, run_for_lines
+
+_STATUS_SECONDS = 3
 
 _IN_PROGRESS = (
     "MERGE_HEAD",
@@ -40,11 +45,8 @@ class Repository:
         head = (self.git_dir / "HEAD").read_bytes().decode(errors="replace").strip()
         name = head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
         if name == ".invalid":  # The reftable format keeps HEAD elsewhere.
-            return self._ask("branch", "--show-current")
+            return "".join(run_for_lines(self.root, "branch", "--show-current"))
         return name
-
-    def user_name(self) -> str:
-        return os.environ.get("GIT_AUTHOR_NAME") or self._ask("config", "user.name")
 
     def is_mid_operation(self) -> bool:
         return any((self.git_dir / name).exists() for name in _IN_PROGRESS)
@@ -83,16 +85,14 @@ class Repository:
             files.signature(folder / name) for folder in folders for name in ("logs/HEAD", "index")
         )
 
-    def _ask(self, *arguments: str) -> str:
-        import subprocess
-
-        try:
-            answer = subprocess.run(
-                ["git", *arguments], cwd=self.root, stdin=subprocess.DEVNULL, capture_output=True
-            )
-        except FileNotFoundError:
-            return ""
-        return answer.stdout.decode(errors="replace").strip()
+    def uncommitted_files(self, folder: Path) -> list[str]:
+        """Return the changed and new files under a folder, as seen from it. Gives up on a slow git."""
+        options = ("--porcelain", "-z", "--no-renames", "-uall", ".")
+        with suppress(GitError):
+            output = run(folder, "status", *options, timeout=_STATUS_SECONDS).decode(errors="replace")
+            inside = "".join(f"{part}/" for part in folder.relative_to(self.root).parts)
+            return [line[3:].removeprefix(inside) for line in output.split("\0")[:-1]]
+        return []
 
 
 def working_trees(common_dir: Path) -> list[Path]:

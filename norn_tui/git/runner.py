@@ -12,7 +12,13 @@ if TYPE_CHECKING:
 _ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
 
 
-def run(folder: os.PathLike[str], *arguments: str, lines: Iterable[str] = (), check: bool = True) -> bytes:
+def run(
+    folder: os.PathLike[str],
+    *arguments: str,
+    lines: Iterable[str] = (),
+    check: bool = True,
+    timeout: float | None = None,
+) -> bytes:
     """Return git's output, with `lines` as its input. Without `check`, a failure gives no output."""
     from tempfile import TemporaryFile
 
@@ -26,6 +32,7 @@ def run(folder: os.PathLike[str], *arguments: str, lines: Iterable[str] = (), ch
             status, output, message = git.execute(
                 ["git", "-c", "log.showSignature=false", "-c", "log.follow=false", *arguments],
                 istream=stdin,
+                kill_after_timeout=None if os.name == "nt" else timeout,  # GitPython cannot, on Windows.
                 with_extended_output=True,
                 with_exceptions=False,
                 stdout_as_string=False,

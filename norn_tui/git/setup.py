@@ -10,7 +10,6 @@ from pathlib import Path
 from norn_tui import files
 from norn_tui.git.layout import Repository
 from norn_tui.git.runner import run
-from norn_tui.store.project import Project
 
 _DRIVER = "merge.norn.driver"
 # A driver that fails leaves only our side, without markers; the text merge then supplies them.
@@ -22,7 +21,7 @@ _CHAIN = f'next="$(dirname "$0")/{_EARLIER_HOOK}"\nif [ -x "$next" ]; then exec 
 
 
 def command() -> list[str]:
-    """How another program starts Norn: by name if it is on the PATH, else where it is installed."""
+    """Return how another program starts Norn: by name if it is on the PATH, else where it is installed."""
     if shutil.which("norn"):
         return ["norn"]
     script = shutil.which("norn", path=Path(sys.executable).parent)
@@ -34,7 +33,7 @@ def driver(repository: Repository) -> str:
 
 
 def register_driver(repository: Repository) -> bool:
-    """False if it was registered already."""
+    """Name the merge driver in the clone's git config. Returns False if it was there already."""
     wanted = f"{shlex.join(command()).replace('%', '%%')} {_DRIVER_ARGUMENTS}"
     if driver(repository) == wanted:
         return False
@@ -42,16 +41,16 @@ def register_driver(repository: Repository) -> bool:
     return True
 
 
-def has_hook(project: Project) -> bool:
-    hook = _hook_file(project)
-    return hook.is_file() and _block_pattern(project).search(hook.read_bytes()) is not None
+def has_hook(repository: Repository, root: Path) -> bool:
+    hook = _hook_file(repository)
+    return hook.is_file() and _block_pattern(repository, root).search(hook.read_bytes()) is not None
 
 
-def install_hook(project: Project) -> list[str]:
+def install_hook(repository: Repository, root: Path) -> list[str]:
     """Put our lines at the top of a shell hook. Any other hook is renamed, and called after them."""
-    if has_hook(project):
+    if has_hook(repository, root):
         return []
-    hook = _hook_file(project)
+    hook = _hook_file(repository)
     hook.parent.mkdir(parents=True, exist_ok=True)
     script = hook.read_bytes() if hook.exists() else _SHEBANG
     first_line = _SHELL_SCRIPT.match(script)
@@ -64,15 +63,15 @@ def install_hook(project: Project) -> list[str]:
         hook.rename(hook.with_name(_EARLIER_HOOK))
         script, first_line = _SHEBANG + _CHAIN, _SHELL_SCRIPT.match(_SHEBANG)
     top = first_line.end() if first_line else 0
-    files.replace(hook, script[:top] + _block(project, hook) + script[top:], 0o777)
+    files.replace(hook, script[:top] + _block(repository, root, hook) + script[top:], 0o777)
     return [f"Added a step to {hook} that exports and stages memories."]
 
 
-def remove_hook(project: Project) -> list[str]:
-    if not has_hook(project):
+def remove_hook(repository: Repository, root: Path) -> list[str]:
+    if not has_hook(repository, root):
         return []
-    hook = _hook_file(project)
-    script = _block_pattern(project).sub(b"", hook.read_bytes())
+    hook = _hook_file(repository)
+    script = _block_pattern(repository, root).sub(b"", hook.read_bytes())
     if script == _SHEBANG + _CHAIN and hook.with_name(_EARLIER_HOOK).exists():
         hook.with_name(_EARLIER_HOOK).replace(hook)
     elif script == _SHEBANG:
@@ -82,30 +81,31 @@ def remove_hook(project: Project) -> list[str]:
     return [f"Removed Norn's step from {hook}."]
 
 
-def _hook_file(project: Project) -> Path:
-    root = project.require_repository().root
+def _hook_file(repository: Repository) -> Path:
+    root = repository.root
     folder = root / os.fsdecode(run(root, "rev-parse", "--git-path", "hooks")).strip()
     # Husky overwrites the folder that git calls, and runs the scripts beside it.
     return (folder.parent if folder.parts[-2:] == (".husky", "_") else folder) / "pre-commit"
 
 
-def _block(project: Project, hook: Path) -> bytes:
+def _block(repository: Repository, root: Path, hook: Path) -> bytes:
     # A hook outside git's own folder may be committed, so it gets no path of this machine.
-    norn = command() if hook.resolve().is_relative_to(project.require_repository().common_dir) else ["norn"]
-    folder = _folder(project)
+    norn = command() if hook.resolve().is_relative_to(repository.common_dir) else ["norn"]
+    folder = _folder(repository, root)
     found = f"[ -f {folder}/.norn/memory.json ] && command -v {shlex.quote(norn[0])} >/dev/null 2>&1"
     step = f"if {found}; then {shlex.join(norn)} -C {folder} export --for-commit || true; fi"
-    return os.fsencode(f"{_title(project)}\n{step}\n")
+    return os.fsencode(f"{_title(repository, root)}\n{step}\n")
 
 
-def _block_pattern(project: Project) -> re.Pattern[bytes]:
-    return re.compile(re.escape(os.fsencode(_title(project))) + rb"\r?\n.*\n")
+def _block_pattern(repository: Repository, root: Path) -> re.Pattern[bytes]:
+    return re.compile(re.escape(os.fsencode(_title(repository, root))) + rb"\r?\n.*\n")
 
 
-def _title(project: Project) -> str:
-    return f"# Norn: share the memories of {ascii(_folder(project))[1:-1]} (undo with `norn init --no-hooks`)"
+def _title(repository: Repository, root: Path) -> str:
+    folder = ascii(_folder(repository, root))[1:-1]
+    return f"# Norn: share the memories of {folder} (undo with `norn init --no-hooks`)"
 
 
-def _folder(project: Project) -> str:
-    relative = project.root.relative_to(project.require_repository().root).as_posix()
+def _folder(repository: Repository, root: Path) -> str:
+    relative = root.relative_to(repository.root).as_posix()
     return shlex.quote("." if relative == "." else f"./{relative}")

@@ -1,7 +1,8 @@
 """A memory as users meet it, and the filter that picks among memories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar, get_args
+from typing import Any, Generic, Literal, TypedDict, TypeVar, get_args
 
 from norn_tui import clock
 from norn_tui.errors import InputError
@@ -77,6 +78,22 @@ class Filter:
     authors: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+
+
+EVERYTHING = Filter()
+
+
+class Fields(TypedDict, total=False):
+    """What a caller may set on a memory. None leaves a field as it is; an empty value clears it."""
+
+    kind: str | None
+    tags: str | Sequence[str] | None
+    project: str | None
+    links: Sequence[str] | None
+    pinned: bool | None
+    expires: str | None
+    confidence: float | str | None
+    branch: str | None
 
 
 def choose(what: str, value: str, choices: tuple[T, ...]) -> T:

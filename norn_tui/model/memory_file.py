@@ -15,11 +15,10 @@ from norn_tui.model import markers
 from norn_tui.model.lineage import without_foreign_history
 from norn_tui.model.merge import Records, merge, merge_fields, unknown_base
 from norn_tui.model.order import sort_key
-from norn_tui.model.record import Record, normalize
+from norn_tui.model.record import MAX_MEMORIES, Record, normalize
 from norn_tui.text import decode
 
 VERSION = 1
-MAX_MEMORIES = 500_000
 _MAX_NESTED_CONFLICTS = 3
 _FIX = "Fix it by hand or restore it from git; nothing was changed."
 

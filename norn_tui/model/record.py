@@ -11,6 +11,7 @@ from norn_tui.errors import InputError
 Record = dict[str, Any]
 
 MAX_CONTENT = 100_000
+MAX_MEMORIES = 500_000
 KINDS = (
     "decision",
     "convention",
@@ -41,6 +42,17 @@ def new_id() -> str:
 
 def is_live(record: Record | None) -> bool:
     return record is not None and "forgotten" not in record
+
+
+def is_expired(record: Record, now: str) -> bool:
+    return "expiresAt" in record and record["expiresAt"] <= now
+
+
+def are_comparable(one: Record, other: Record) -> bool:
+    """Tell whether two records could conflict: not handoffs, not under two labels, not declared distinct."""
+    declared_distinct = one["id"] in other.get("distinct", ()) or other["id"] in one.get("distinct", ())
+    labels = {record["project"] for record in (one, other) if "project" in record}
+    return not declared_distinct and len(labels) < 2 and "handoff" not in (one["kind"], other["kind"])
 
 
 def stub(record: Record) -> Record:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from norn_tui import clock
-from norn_tui.db import IN_LIST, Database, is_damage, json_list
+from norn_tui.db import IN_LIST, Database, json_list, rebuilding_if_damaged
 from norn_tui.errors import BusyError
 
 MAX_EVENTS = 10_000
@@ -85,9 +85,8 @@ class Activity:
         self.database.scrub()
 
     def _read(self, sql: str, *parameters: object) -> list[Any]:
-        try:
-            return self.database.execute(sql, parameters).fetchall()
-        except sqlite3.Error as error:
-            if is_damage(error):
-                self.database.delete()
-            return []
+        with suppress(sqlite3.Error):
+            return rebuilding_if_damaged(
+                lambda: self.database.execute(sql, parameters).fetchall(), self.database
+            )
+        return []

@@ -13,7 +13,7 @@ from norn_tui.store.view import Entry
 
 
 class Batch:
-    """Use inside `Stores.writing`. The view shows the writes only after that block."""
+    """Made by `Session.write`. The view shows the writes only after that block."""
 
     def __init__(self, stores: Stores, action: str, agent: str) -> None:
         # Undo goes by this order, so it holds even after the clock was set back.
@@ -77,7 +77,7 @@ class Batch:
         else:
             self.save(record, scope)
 
-    def let_go(self, entry: Entry) -> None:
+    def trash_text(self, entry: Entry) -> None:
         """Put a text in the trash that has no place in the file or the journal any more."""
         self._stores.journal.put_trash(Trashed(entry.record, entry.scope, clock.now(), "dropped"))
         self._note(entry, None)
@@ -93,7 +93,7 @@ class Batch:
         if theirs and is_live(theirs):
             self._note(entry and entry._replace(record=change.record), Entry(theirs, "team"))
         elif entry:
-            self.let_go(entry)
+            self.trash_text(entry)
 
     def separate(self, entry: Entry) -> None:
         """Where two texts claim one id, only the view tells them apart. Store both before either changes."""
@@ -114,7 +114,7 @@ class Batch:
         """Hold on to a team memory that was said again, since the branch that has it may go."""
         journal = self._stores.journal
         is_kept = any(succeeds(copy, entry.record) for _, copy in journal.committed([entry.record["id"]]))
-        if entry.scope == "team" and not (entry.standing or is_kept):
+        if entry.scope == "team" and not (entry.unshared or is_kept):
             journal.keep_committed(entry.record)
 
     def accept_return(self, entry: Entry) -> None:
@@ -122,7 +122,7 @@ class Batch:
         for _, forget in self._stores.journal.committed_forgets([entry.record["id"]]):
             self._stores.journal.drop_committed(forget)
 
-    def tidy(self) -> None:
+    def clear_up(self) -> None:
         """Clear up after the commit. A move can span two journals, so until now the trash held a copy."""
         for entry in self._moved:
             journal = self._stores.journal_of(entry.scope)
@@ -177,7 +177,7 @@ class Batch:
     def _change(self, memory_id: str, before: Entry | None) -> Change | None:
         """Return the change that holds a memory. Another worktree's addition stays that worktree's."""
         changes = self._stores.journal.changes([memory_id])
-        if before and before.standing == "elsewhere":
+        if before and before.unshared == "elsewhere":
             return next((change for change in changes if change.is_addition), None)
         return next((change for change in changes if change.checkout == self._stores.checkout), None)
 

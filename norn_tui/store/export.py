@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from norn_tui import files
-from norn_tui.db import PATIENT
+from norn_tui.db import BRIEF, PATIENT
 from norn_tui.errors import GitError, StoreError
 from norn_tui.model import memory_file, order
 from norn_tui.model.change import Change
@@ -20,7 +20,17 @@ Picker = Callable[[Change, Record | None], bool]
 _ATTEMPTS = 5
 
 
-def export(
+def export_automatically(stores: Stores, project: Project) -> list[Difference]:
+    """Write what was done on this branch and has not been in the file before. Never waits long for a lock."""
+    branch = project.branch
+
+    def takes(change: Change, theirs: Record | None) -> bool:
+        return change.branch == branch and not change.has_left_the_file(theirs)
+
+    return export_changes(stores, project, takes, confirms=False, patience=BRIEF)
+
+
+def export_changes(
     stores: Stores, project: Project, takes: Picker, *, confirms: bool, patience: float = PATIENT
 ) -> list[Difference]:
     """Write the changes that `takes` picks, given each with the file's version. Also repairs the file."""

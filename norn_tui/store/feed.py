@@ -51,7 +51,7 @@ class ChangeFeed:
             reset = seen.generation != now.generation or seen.added > now.added or seen.removed > now.removed
             if reset:
                 seen = Cursor(now.generation, 0, now.removed)
-            sql = """SELECT row, content, labels, scope != 'team' OR standing != '' FROM memories
+            sql = """SELECT row, content, labels, scope != 'team' OR unshared != '' FROM memories
                      WHERE row > ? ORDER BY row"""
             added: list[Text] = []
             with closing(self._database.execute(sql, (seen.added,))) as found:

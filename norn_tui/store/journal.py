@@ -1,7 +1,7 @@
 """The durable store of everything that is not in memory.json. Each project has one, and so has the user."""
 
 import sqlite3
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,6 +54,10 @@ class Trashed(NamedTuple):
     reason: str
     # The memory of another scope that replaced it: it is hidden here, and untouched for others.
     hidden_by: str = ""
+
+    @property
+    def id(self) -> str:
+        return str(self.record["id"])
 
 
 class Step(NamedTuple):
@@ -222,23 +226,32 @@ class Journal:
 
     def end_undo(self, batch: str | None = None) -> None:
         """Take one batch, or all, out of what a plain undo reaches."""
-        self.database.execute(
-            "UPDATE steps SET undoable = 0 WHERE undoable AND ?1 IN ('', batch)", (batch or "",)
-        )
+        with self.database.transaction():
+            sql = "UPDATE steps SET undoable = 0 WHERE undoable AND ?1 IN ('', batch)"
+            self.database.execute(sql, (batch or "",))
 
-    def erase_text(self, content: str) -> None:
-        """From the history of every id: a conflict or a move can leave a text under another one."""
-        field = orjson.dumps({"content": content})[1:-1]
-        self.database.execute("DELETE FROM steps WHERE instr(before, ?1) OR instr(after, ?1)", (field,))
-        self.database.execute("DELETE FROM shared WHERE instr(record, ?)", (field,))
+    def erase(self, texts: Mapping[str, Collection[str]], *, under_any_id: bool) -> None:
+        """Leave no trace of these texts, given by the id of their memory. A change to another text stays.
 
-    def erase_changes(self, memory_id: str, contents: Container[str]) -> None:
-        """Take these texts out of a memory's changes. A change that brings another text stays."""
-        for change in self.changes([memory_id]):
-            if change.record["content"] in contents:
-                self.drop_change(change)
-            else:
-                self.put_change(change._replace(base=change.base and unknown_base(memory_id), exported=None))
+        With `under_any_id`, also where a conflict or a move has left one in the history of another id.
+        """
+        with self.database.transaction():
+            for memory_id, contents in texts.items():
+                self.delete(memory_id, "steps", "trash", "shared")
+                for change in self.changes([memory_id]):
+                    if change.record["content"] in contents:
+                        self.drop_change(change)
+                    elif any(each and each["content"] in contents for each in (change.base, change.exported)):
+                        self.put_change(
+                            change._replace(base=change.base and unknown_base(memory_id), exported=None)
+                        )
+                for content in contents if under_any_id else ():
+                    field = (orjson.dumps({"content": content})[1:-1],)
+                    self.database.execute(
+                        "DELETE FROM steps WHERE instr(before, ?1) OR instr(after, ?1)", field
+                    )
+                    self.database.execute("DELETE FROM shared WHERE instr(record, ?)", field)
+        self.database.scrub()
 
     def delete(self, memory_id: str, *tables: str) -> None:
         """From the named tables, or from all of them."""

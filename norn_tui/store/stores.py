@@ -16,7 +16,7 @@ from norn_tui.model.memory import Scope
 from norn_tui.model.record import Record, derived_id, is_live
 from norn_tui.store import identity
 from norn_tui.store.activity import Activity
-from norn_tui.store.journal import Journal
+from norn_tui.store.journal import Journal, Step
 from norn_tui.store.project import Project, read_memory_file
 from norn_tui.store.view import Entry, View
 
@@ -46,6 +46,29 @@ class Stores:
 
     def databases(self) -> list[Database]:
         return [self.view.database, self.activity.database, *(journal.database for journal in self.journals)]
+
+    def close(self) -> None:
+        """Let go of this thread's open files."""
+        for database in self.databases():
+            database.close()
+
+    def own_changes(self, ids: Iterable[str] | None = None) -> list[Change]:
+        """Return the changes that this checkout would export."""
+        return [change for change in self.journal.changes(ids) if change.checkout == self.checkout]
+
+    def steps_of(self, memory_id: str) -> list[Step]:
+        """Return the local writes to a memory, in any scope, oldest first."""
+        steps = (step for journal in self.journals for step in journal.steps("id", memory_id))
+        return sorted(steps, key=lambda step: step.batch)
+
+    def set_aside_damaged_journals(self) -> None:
+        """Move a damaged journal out of the way, and raise an error that says where it went."""
+        for journal in self.journals:
+            if aside := journal.set_aside_if_damaged():
+                raise StoreError(
+                    f"The journal {journal.database.path} was damaged. It is kept, as it was, in {aside}.",
+                    "A new one has begun: run the command again. `norn doctor` says how to read the old.",
+                )
 
     def has_file(self) -> bool:
         return bool(self.view.database.get("digest", _ABSENT) != _ABSENT)
@@ -185,8 +208,7 @@ class Stores:
             self.journals, positions, seen, strict=True
         ):
             if generation != seen_generation or count < seen_count:  # Another journal has taken its place.
-                ids += cache.column("SELECT origin FROM memories")
-                ids += cache.column("SELECT id FROM file")
+                ids += self.view.every_id()
                 seen_count = 0
             ids += journal.touched_since(seen_count)
         return ids
@@ -214,8 +236,8 @@ class Stores:
     def _team_entries(self, theirs: Record | None, changes: Iterable[Change]) -> list[Entry]:
         for change in changes:
             if change.checkout == self.checkout and (records := change.over(theirs)):
-                first = Entry(records[0], "team", "unshared")
-                return [first, *(Entry(second, "team", "unshared", change.id) for second in records[1:])]
+                first = Entry(records[0], "team", "here")
+                return [first, *(Entry(second, "team", "here", change.id) for second in records[1:])]
         if theirs:
             return [Entry(theirs, "team")]
         return [Entry(change.record, "team", "elsewhere") for change in changes if change.is_addition][:1]

@@ -14,8 +14,8 @@ from norn_tui.model.memory import Filter, Scope
 from norn_tui.model.record import RELATIONS, Record
 from norn_tui.store.feed import ChangeFeed
 
-# Where a team memory stands: as in the file, changed here, or added in another worktree.
-Standing = Literal["", "unshared", "elsewhere"]
+# A team memory is as in the file, or changed here, or added in another worktree.
+Unshared = Literal["", "here", "elsewhere"]
 SORTS = {
     "updated": "updated DESC, row DESC",
     "created": "created DESC, row DESC",
@@ -27,13 +27,13 @@ SORTS = {
 _SCHEMA = """
 CREATE TABLE generation AS SELECT hex(randomblob(8)) AS id;
 CREATE TABLE memories (
-    row INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, origin TEXT, scope TEXT, standing TEXT, kind TEXT,
+    row INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, origin TEXT, scope TEXT, unshared TEXT, kind TEXT,
     created TEXT, updated TEXT, expires TEXT, statement INTEGER, labels TEXT, content TEXT, record BLOB
 );
 CREATE INDEX by_origin ON memories (origin) WHERE origin != id;
-CREATE INDEX by_update ON memories (updated, scope, kind);
+CREATE INDEX by_update ON memories (updated, row, scope, kind, id);
 CREATE INDEX by_statement ON memories (statement);
-CREATE INDEX by_standing ON memories (standing) WHERE standing != '';
+CREATE INDEX by_unshared ON memories (unshared) WHERE unshared != '';
 CREATE INDEX by_expiry ON memories (expires) WHERE expires IS NOT NULL;
 CREATE TABLE facets (
     name TEXT, value TEXT COLLATE NOCASE, row INTEGER, PRIMARY KEY (name, value, row)
@@ -41,16 +41,20 @@ CREATE TABLE facets (
 CREATE TABLE removed (position INTEGER PRIMARY KEY, row INTEGER);
 CREATE TABLE file (id TEXT PRIMARY KEY, updated TEXT, record BLOB);
 """
-_ENTRY = "record, scope, standing, origin, row"
+_ENTRY = "record, scope, unshared, origin, row"
 _MARKS = ("pinned", "unconfirmed", "revived")
 
 
 class Entry(NamedTuple):
     record: Record
     scope: Scope
-    standing: Standing = ""
+    unshared: Unshared = ""
     origin: str = ""  # Where two texts claim one id, that id; this one has a derived id.
-    row: int = 0
+    row: int = 0  # Its number in this view. A new text gets a new one.
+
+    @property
+    def id(self) -> str:
+        return str(self.record["id"])
 
 
 class View:
@@ -82,18 +86,37 @@ class View:
         return self._select("statement = ? AND scope = ? ORDER BY row", statement_key(content), scope)
 
     def rows(self, *filters: Filter, among: Iterable[int] | None = None, sort: str = "") -> list[int]:
-        """The rows that pass every filter. Flags are the service's to judge."""
-        where, parameters = _conditions(filters)
-        if among is not None:
-            where += f" AND row {IN_LIST}"
-            parameters.append(json_list(among))
-        order = f"ORDER BY {SORTS[sort]}" if sort else ""
-        # As one value: sqlite3 gives up the GIL for every row, which is slow beside a busy thread.
-        sql = f"SELECT json_group_array(row) FROM (SELECT row FROM memories WHERE {where} {order})"
-        return list(orjson.loads(self.database.value(sql, parameters)))
+        """Return the rows that pass every filter, apart from its flags and files."""
+        return self._column("row", filters, among, sort)
 
-    def rows_where(self, condition: str, *parameters: object) -> list[int]:
-        return self.database.column(f"SELECT row FROM memories WHERE {condition}", parameters)
+    def ids(self, *filters: Filter, among: Iterable[int] | None = None, sort: str = "") -> list[str]:
+        return self._column("id", filters, among, sort)
+
+    def ids_of(self, rows: Iterable[int]) -> dict[int, str]:
+        return dict(
+            self.database.execute(f"SELECT row, id FROM memories WHERE row {IN_LIST}", (json_list(rows),))
+        )
+
+    def every_id(self) -> list[str]:
+        """Return the ids of all that the view was made from, the file's stubs included."""
+        return self.database.column("SELECT origin FROM memories") + self.file_ids()
+
+    def all_entries(self, *filters: Filter) -> list[Entry]:
+        with self.database.transaction(write=False):
+            return self.entries(self.rows(*filters))
+
+    def unshared_rows(self) -> list[int]:
+        return self.database.column("SELECT row FROM memories WHERE unshared != ''")
+
+    def expired_rows(self, now: str) -> list[int]:
+        return self.database.column("SELECT row FROM memories WHERE expires <= ?", (now,))
+
+    def rows_older(self, kind: str, date: str) -> list[int]:
+        return self.database.column("SELECT row FROM memories WHERE updated < ? AND kind = ?", (date, kind))
+
+    def linked_paths(self) -> list[tuple[str, int]]:
+        """Return each linked path with each row that links to it."""
+        return self.database.execute("SELECT value, row FROM facets WHERE name = 'path'").fetchall()
 
     def rows_with(self, facet: str, values: Iterable[str] | None = None) -> list[int]:
         """The rows with any of these values for a facet, or with the facet at all."""
@@ -119,6 +142,11 @@ class View:
         """These records as memory.json has them, stubs included."""
         found = self.database.execute(f"SELECT id, record FROM file WHERE id {IN_LIST}", (json_list(ids),))
         return {memory_id: orjson.loads(record) for memory_id, record in found}
+
+    def file_records(self) -> dict[str, Record]:
+        return {
+            key: orjson.loads(record) for key, record in self.database.execute("SELECT id, record FROM file")
+        }
 
     def file_ids(self) -> list[str]:
         return self.database.column("SELECT id FROM file")
@@ -188,7 +216,7 @@ class View:
                 record["id"],
                 entry.origin or record["id"],
                 entry.scope,
-                entry.standing,
+                entry.unshared,
                 record["kind"],
                 record["createdAt"],
                 record["updatedAt"],
@@ -212,11 +240,23 @@ class View:
         if announce:
             self.database.execute("INSERT INTO removed (row) VALUES (?)", (entry.row,))
 
+    def _column(
+        self, name: str, filters: Iterable[Filter], among: Iterable[int] | None, sort: str
+    ) -> list[Any]:
+        where, parameters = _conditions(filters)
+        if among is not None:
+            where += f" AND row {IN_LIST}"
+            parameters.append(json_list(among))
+        order = f"ORDER BY {SORTS[sort]}" if sort else ""
+        # As one value: sqlite3 gives up the GIL for every row, which is slow beside a busy thread.
+        sql = f"SELECT json_group_array({name}) FROM (SELECT {name} FROM memories WHERE {where} {order})"
+        return list(orjson.loads(self.database.value(sql, parameters)))
+
     def _select(self, condition: str, *parameters: object) -> list[Entry]:
         found = self.database.execute(f"SELECT {_ENTRY}, id FROM memories WHERE {condition}", parameters)
         return [
-            Entry(orjson.loads(record), scope, standing, "" if origin == own_id else origin, row)
-            for record, scope, standing, origin, row, own_id in found
+            Entry(orjson.loads(record), scope, unshared, "" if origin == own_id else origin, row)
+            for record, scope, unshared, origin, row, own_id in found
         ]
 
 

@@ -13,7 +13,7 @@ from textual.screen import Screen
 from textual.theme import Theme
 from textual.widget import Widget
 
-from norn_tui.service import Norn
+from norn_tui.api import Norn
 from norn_tui.text import printable
 from norn_tui.tui import themes
 from norn_tui.tui.backend import Backend, Failed, start

@@ -14,8 +14,8 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.message import Message
 
+from norn_tui.api import Norn
 from norn_tui.errors import InputError, NornError
-from norn_tui.service import Norn
 from norn_tui.text import printable
 
 T = TypeVar("T")
@@ -104,8 +104,8 @@ class Backend:
         history = self._done
 
         def recorded(norn: Norn) -> tuple[T, str, bool]:
-            before, result = norn.last_change(), work(norn)
-            token = norn.last_change() if norn.last_change() != before else None
+            before, result = norn.last_change, work(norn)
+            token = norn.last_change if norn.last_change != before else None
             history.append((done if isinstance(done, str) else done(result), token))
             return result, history[-1][0], token is not None
 

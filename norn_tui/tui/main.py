@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
+from norn_tui.api import Norn
 from norn_tui.errors import InputError
 from norn_tui.model.difference import Difference
-from norn_tui.service import Norn
 from norn_tui.text import plural
 from norn_tui.tui import themes
 from norn_tui.tui.backend import Backend, start
@@ -108,7 +108,7 @@ class Main(Watching):
 
     def action_visit(self, memory_id: str) -> None:
         async def go() -> None:
-            if await self.backend.ask("list", lambda norn: norn.row_of(memory_id)) is None:
+            if not await self.backend.ask("list", lambda norn: norn.fetch([memory_id], quick=True)):
                 self.backend.say("That memory is forgotten. The trash may have it.")
             else:
                 await self.action_view("memories")

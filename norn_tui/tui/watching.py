@@ -8,11 +8,11 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
+from norn_tui.api import Norn
 from norn_tui.errors import NornError
-from norn_tui.service import Norn
-from norn_tui.service.browsing import Pulse
-from norn_tui.service.projects import KnownProject
-from norn_tui.service.reviewing import ReviewItem
+from norn_tui.operations.browse import Overview
+from norn_tui.operations.projects import KnownProject
+from norn_tui.operations.review import ReviewItem
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.look.words import line
 from norn_tui.tui.views.view import View
@@ -28,7 +28,7 @@ class Watching(Screen[None]):
     def __init__(self, backend: Backend, tabs: list[str]) -> None:
         super().__init__()
         self.backend = backend
-        self.pulse: Pulse | None = None
+        self.pulse: Overview | None = None
         self.concerns: list[ReviewItem] | None = None
         self.trouble = ""  # Why the store cannot be read.
         self.tabs = TabBar(tabs)
@@ -67,7 +67,7 @@ class Watching(Screen[None]):
     async def _take_pulse(self) -> None:
         changes = self.backend.changes
         try:
-            pulse = await self.backend.ask("pulse", Norn.pulse)
+            pulse = await self.backend.ask("pulse", Norn.overview)
         except NornError as error:
             if str(error) != self.trouble:
                 self.app.clear_notifications()

@@ -90,7 +90,8 @@ async def test_narrowing_holds_at_once_and_widening_waits_for_a_person(repo, con
 def test_a_request_that_changed_after_it_was_read_is_not_granted(repo):
     repo.norn.set_access("cursor", scopes="team", write=False)
     cursor = repo.norn.as_client("cursor")
-    modest = cursor.ask_access(write=True)
+    cursor.ask_access(write=True)
+    (modest,) = cursor.access_requests()
     cursor.ask_access(write=True, scopes="all")
     with pytest.raises(NornError, match="No request"):
         repo.norn.answer_access(modest.id, grant=True)
@@ -100,7 +101,8 @@ def test_a_request_that_changed_after_it_was_read_is_not_granted(repo):
 def test_an_agent_cannot_set_rights(repo):
     repo.norn.set_access("cursor", write=False)
     cursor = repo.norn.as_client("cursor")
-    request = cursor.ask_access(write=True)
+    cursor.ask_access(write=True)
+    (request,) = cursor.access_requests()
     for attempt in (
         lambda: cursor.answer_access(request.id, grant=True),
         lambda: cursor.set_access("cursor", write=True),

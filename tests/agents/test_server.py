@@ -12,7 +12,7 @@ import pytest
 from support import NORN, Repo
 
 from norn_tui.agents.server import INSTRUCTIONS, build
-from norn_tui.service.place import Place
+from norn_tui.checkout import Checkout
 
 pytestmark = pytest.mark.anyio
 
@@ -134,9 +134,9 @@ async def test_overlapping_calls_share_one_set_of_stores_and_lose_nothing(repo, 
         time.sleep(0.05)
         opened.append(project)
         assert len(opened) == 1  # A second, swapped in during a write, would wait for that write's lock.
-        return Place(project)
+        return Checkout(project)
 
-    monkeypatch.setattr("norn_tui.service.place.Place", open_slowly)
+    monkeypatch.setattr("norn_tui.checkout.Checkout", open_slowly)
 
     async def remember(number):
         await call("remember", content=f"Worker {number} owns queue {number}.")
@@ -144,7 +144,7 @@ async def test_overlapping_calls_share_one_set_of_stores_and_lose_nothing(repo, 
     async with connect() as call, anyio.create_task_group() as tasks:
         for number in range(20):
             tasks.start_soon(remember, number)
-    monkeypatch.setattr("norn_tui.service.place.Place", Place)
+    monkeypatch.setattr("norn_tui.checkout.Checkout", Checkout)
     assert len(repo.texts()) == 20
 
 

@@ -92,10 +92,10 @@ def test_text_survives_a_locale_without_utf8(repo):
 )
 def test_bad_input_names_its_cause_and_changes_nothing(repo, arguments, cause):
     repo.write_records([{"id": "abcd1", "content": "One"}, {"id": "abcd2", "content": "Two"}])
-    before = repo.norn.revision()
+    before = repo.norn.overview().revision
     failed = repo.cli("--json", *arguments, status=1)
     assert cause in failed.stderr and failed.stdout == ""
-    assert repo.norn.revision() == before
+    assert repo.norn.overview().revision == before
 
 
 @pytest.mark.parametrize(

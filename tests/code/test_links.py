@@ -177,12 +177,12 @@ def test_a_file_brings_the_memories_on_it_and_around_it(code):
 def test_memories_link_to_each_other(code):
     shared, own = code.remember("send_invoice is slow"), code.remember("A hunch", scope="private")
     third = code.norn.remember("Invoices go out nightly", links=[shared[:8]]).memory
-    code.norn.relate(shared, own)
+    code.norn.edit(own, links=[shared])
     assert {other.id for _, other in code.norn.relations(shared)} == {own, third.id}
     assert code.norn.edit(shared, links=[own]).links == ["src/jobs.py::send_invoice"]
     code.share()
     assert own not in code.file.read_text()
-    code.norn.relate(own, shared, related=False)
+    code.norn.forget(own)
     assert [other.id for _, other in code.norn.relations(shared)] == [third.id]
 
 

@@ -111,13 +111,13 @@ def test_no_query_breaks_the_search(either):
     ]
     for query in ["retry " * 9000, *("".join(rng.choices(pieces, k=rng.randint(1, 8))) for _ in range(150))]:
         for meaning in (True, False):
-            ranking = either.norn.search(query, meaning=meaning, wait=20)
+            ranking = either.norn._session().checkout.search.rank(query, limit=200, meaning=meaning, wait=20)
             assert all(0 <= hit.score <= 1 for hit in ranking.hits)
             assert "failed" not in ranking.note, query
 
 
 def test_a_scores_parts_add_up_to_it(either):
-    for hit in either.norn.search("error E-4012 on a card", wait=20).hits:
+    for hit in either.norn._session().checkout.search.rank("error E-4012 on a card", limit=200).hits:
         assert sum(hit.parts.values()) == pytest.approx(hit.score)
         assert hit.weak == (hit.score < 0.5)
 
@@ -154,8 +154,8 @@ def test_restatements_reach_review(engine, repo):
 def test_every_start_of_a_word_is_found_while_typing(repo):
     repo.write_records([{"content": text} for text in SMALL])
     for length in range(1, 15):
-        hits = repo.norn.search("Reconciliation"[:length], meaning=False).hits
-        assert SMALL[8] in [memory.content for memory in repo.norn.fetch([hit.row for hit in hits]).values()]
+        ids = repo.norn.browse("Reconciliation"[:length]).ids
+        assert SMALL[8] in [memory.content for memory in repo.norn.fetch(ids).values()]
 
 
 @pytest.mark.parametrize(

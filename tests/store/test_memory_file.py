@@ -171,9 +171,9 @@ def test_unknown_keys_and_kinds_survive_an_edit(repo):
 
 def test_a_change_of_the_same_size_and_mtime_is_seen_and_a_touch_is_no_change(repo):
     repo.write_records([{"id": "abcd", "content": "Port 1111"}])
-    status, revision = repo.file.stat(), repo.norn.revision()
+    status, revision = repo.file.stat(), repo.norn.overview().revision
     repo.file.touch()
-    assert repo.norn.revision() == revision
+    assert repo.norn.overview().revision == revision
     repo.write_records([{"id": "abcd", "content": "Port 2222"}])
     os.utime(repo.file, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert repo.texts() == ["Port 2222"]

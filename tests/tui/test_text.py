@@ -47,7 +47,7 @@ def test_any_value_survives_being_written_as_a_filter():
 
 
 def test_no_search_breaks_the_service(notes):
-    chance, every_row = random.Random(2), set(notes.norn.rows())
+    chance, every_row = random.Random(2), set(notes.norn.browse("").ids)
     pieces = [
         *(f" {key}:" for key in filters.KEYS),
         *"\"' %*\\\0(İ\ud800",
@@ -59,7 +59,7 @@ def test_no_search_breaks_the_service(notes):
     ]
     for _ in range(400):
         try:
-            assert set(notes.norn.browse(noise(chance, pieces), meaning=True).rows) <= every_row
+            assert set(notes.norn.browse(noise(chance, pieces), meaning=True).ids) <= every_row
         except InputError as error:
             assert "is not a state" in str(error)
 

@@ -11,11 +11,11 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Label, Select, Static, TextArea
 
+from norn_tui.api import Norn
 from norn_tui.errors import NornError
 from norn_tui.model.memory import Memory, Scope
 from norn_tui.model.record import KINDS
-from norn_tui.service import Norn
-from norn_tui.service.remembering import Remembered
+from norn_tui.operations.remember import Remembered
 from norn_tui.text import printable
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Dialog

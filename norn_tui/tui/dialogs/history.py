@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from norn_tui.model.memory import Memory
-from norn_tui.service.history import Version
+from norn_tui.operations.history import Version
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.look import blocks, diffs, memories

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from norn_tui import clock
 from norn_tui.model.memory import Memory
-from norn_tui.service.upkeep import Stats
+from norn_tui.operations.stats import Stats
 from norn_tui.store.activity import Event
 from norn_tui.text import plural
 from norn_tui.tui.look import memories

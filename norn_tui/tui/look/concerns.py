@@ -6,8 +6,7 @@ from textual.content import Content
 
 from norn_tui import clock
 from norn_tui.model.memory import Memory
-from norn_tui.service.chats import ChatConcern
-from norn_tui.service.reviewing import ReviewItem
+from norn_tui.operations.review import ReviewItem
 from norn_tui.text import one_line, printable
 from norn_tui.tui.look import diffs, memories
 from norn_tui.tui.look.blocks import GAP, remark, section
@@ -17,7 +16,7 @@ from norn_tui.tui.widgets.page import Block
 
 
 def row(concern: ReviewItem) -> Row:
-    if isinstance(concern, ChatConcern):
+    if concern.turn:
         about = line(f"you asked {concern.turn.client} to remember it", MUTED)
         return Row(line(concern.turn.request), state("chat"), about, line(clock.age(concern.turn.at), MUTED))
     if not concern.memories:
@@ -41,7 +40,7 @@ def page(concern: ReviewItem) -> Iterator[Block]:
     elif concern.memories:
         yield from memories.body(concern.memories[0])
         yield from (GAP, Block(_signature(concern.memories[0])))
-    elif isinstance(concern, ChatConcern):
+    elif concern.turn:
         yield remark(f"You asked {concern.turn.client} to remember this, and no agent saved it:")
         yield from (GAP, Block(Content(printable(concern.turn.request))))
     else:

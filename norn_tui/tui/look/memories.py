@@ -7,9 +7,9 @@ from textual.content import Content, Span
 from norn_tui import clock
 from norn_tui.language.terms import highlights
 from norn_tui.model.memory import Memory
-from norn_tui.search.results import Hit
-from norn_tui.service.history import Version
-from norn_tui.service.remembering import Related
+from norn_tui.operations.browse import Relevance
+from norn_tui.operations.history import Version
+from norn_tui.operations.related import Related
 from norn_tui.store.activity import Usage
 from norn_tui.text import plural
 from norn_tui.tui.look import diffs
@@ -37,7 +37,7 @@ _FLAGS = {
 }
 
 
-def row(memory: Memory, words: str = "", hit: Hit | None = None) -> Row:
+def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
     text = memory.content
     found = highlights(words, text[:4000]) if words else []
     start = found[0][0] if found else hit.span[0] if hit and hit.span else 0
@@ -102,7 +102,7 @@ def provenance(memory: Memory, usage: Usage | None = None) -> Iterator[Block]:
         )
 
 
-def score(hit: Hit) -> Iterator[Block]:
+def score(hit: Relevance) -> Iterator[Block]:
     yield from section(f"{'Weak match' if hit.weak else 'Match'} {hit.score:.2f}")
     for name, part in hit.parts.items():
         yield Block(line(name, MUTED), gauge(part, 10) + f" {part:+.2f} ")

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from textual.binding import BindingType
 
-from norn_tui.service.browsing import Pulse
+from norn_tui.operations.browse import Overview
 from norn_tui.text import one_line
 from norn_tui.tui.keys import binding_of
 from norn_tui.tui.look.blocks import GAP, offer, remark, section
 from norn_tui.tui.widgets.page import Block
 
 
-def page(pulse: Pulse, documents: list[Path], bindings: Sequence[BindingType]) -> Iterator[Block]:
+def page(pulse: Overview, documents: list[Path], bindings: Sequence[BindingType]) -> Iterator[Block]:
     where = f"in {pulse.project} " if pulse.project else ""
     yield remark(f"Nothing is remembered {where}yet.", "bold $text-accent")
     yield remark("Norn keeps what agents learn where you can see it, correct it and share it through git.")
@@ -25,7 +25,7 @@ def page(pulse: Pulse, documents: list[Path], bindings: Sequence[BindingType]) -
     yield remark("What it remembers shows up here as it happens.")
 
 
-def offers(pulse: Pulse, documents: list[Path], bindings: Sequence[BindingType]) -> Iterator[Block]:
+def offers(pulse: Overview, documents: list[Path], bindings: Sequence[BindingType]) -> Iterator[Block]:
     if "team" not in pulse.scopes:
         yield offer(
             binding_of("set_up", bindings),

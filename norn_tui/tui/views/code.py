@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from textual.widget import Widget
 
-from norn_tui.service import Norn
-from norn_tui.service.browsing import Listing
+from norn_tui.api import Norn
+from norn_tui.operations.browse import Listing
 from norn_tui.tui.backend import Job
 from norn_tui.tui.views.tending import Tending
 from norn_tui.tui.widgets.code_tree import CodeTree
@@ -49,6 +49,6 @@ class Code(Tending):
 
     async def _load_rows(self) -> None:
         branch = self._tree.current
-        target, rows = (branch.node.target, branch.node.rows) if branch else ("", [])
+        target, rows = (branch.node.target, branch.node.ids) if branch else ("", [])
         stay, self._target = self.list.memory_id if target == self._target else None, target
         await self.list.load("list", lambda _: Listing(rows, "", {}), stay)

@@ -9,8 +9,8 @@ from textual.containers import Container
 from textual.widget import Widget
 from textual.widgets import Sparkline
 
+from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
-from norn_tui.service import Norn
 from norn_tui.store.activity import MAX_EVENTS, Event
 from norn_tui.tui.backend import Job
 from norn_tui.tui.dialogs.dialog import Choose

@@ -10,10 +10,10 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
+from norn_tui.api import Norn
 from norn_tui.errors import InputError
-from norn_tui.service import Norn
-from norn_tui.service.browsing import Listing
-from norn_tui.service.projects import KnownProject
+from norn_tui.operations.browse import Listing
+from norn_tui.operations.projects import KnownProject
 from norn_tui.tui.backend import Job
 from norn_tui.tui.dialogs.dialog import Choose
 from norn_tui.tui.keys import key

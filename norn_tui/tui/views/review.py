@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 
-from norn_tui.service import Norn
-from norn_tui.service.access import AccessConcern
-from norn_tui.service.chats import ChatConcern
-from norn_tui.service.reviewing import ReviewItem
+from norn_tui.api import Norn
+from norn_tui.operations.review import ReviewItem
 from norn_tui.tui.backend import Job
 from norn_tui.tui.keys import binding_of, explained, key
 from norn_tui.tui.look import blocks, concerns
@@ -32,12 +30,12 @@ def _id(concern: ReviewItem, side: int = 0) -> str:
 
 
 def _answer(norn: Norn, concern: ReviewItem, *, grant: bool) -> object:
-    assert isinstance(concern, AccessConcern)
+    assert concern.request
     return norn.answer_access(concern.request.id, grant=grant)
 
 
 def _turn(concern: ReviewItem) -> str:
-    assert isinstance(concern, ChatConcern)
+    assert concern.turn
     return concern.turn.id
 
 
@@ -135,7 +133,9 @@ class Review(View):
         concern = self.list.current
         if concern is None or concern.topic not in _REMEDIES[name].topics:
             return False
-        return not (name in ("edit", "hide") and concern.reason == "forgotten")
+        return not (
+            name in ("edit", "hide") and concern.difference and concern.difference.action == "forgotten"
+        )
 
     def _draw(self) -> None:
         concern = self.list.current

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import BindingType
 
+from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import split_list
-from norn_tui.service import Norn
-from norn_tui.service.history import Version
+from norn_tui.operations.history import Version
 from norn_tui.text import plural
 from norn_tui.tui.backend import start
 from norn_tui.tui.dialogs.dialog import Ask, Choose

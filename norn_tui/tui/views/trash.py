@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import BindingType
 
 from norn_tui import clock
+from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
-from norn_tui.service import Norn
-from norn_tui.service.purging import Purged
+from norn_tui.operations.purge import Purged
 from norn_tui.store.journal import Trashed
 from norn_tui.text import plural
 from norn_tui.tui.dialogs.dialog import Confirm

@@ -5,8 +5,8 @@ from textual.content import Content
 from textual.style import Style
 from textual.widget import Widget
 
+from norn_tui.operations.browse import Overview
 from norn_tui.search.results import IndexState
-from norn_tui.service.browsing import Pulse
 from norn_tui.tui.keys import spelled
 from norn_tui.tui.look.words import MUTED, gauge, hint, line
 from norn_tui.tui.widgets.canvas import spread
@@ -52,7 +52,7 @@ class TabBar(Bar):
 
 
 class StatusBar(Bar):
-    pulse: Pulse | None = None
+    pulse: Overview | None = None
     unshared = 0
     index: IndexState | None = None
 

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 from textual.binding import BindingType
 from textual.content import Content
 
-from norn_tui.service.code_browsing import CodeNode
+from norn_tui.operations.code_browsing import CodeNode
 from norn_tui.tui.keys import key
 from norn_tui.tui.look.words import MUTED, line
 from norn_tui.tui.widgets.item_list import ItemList, Row
@@ -36,7 +36,7 @@ class CodeTree(ItemList[Branch]):
 
     def fill(self, root: CodeNode) -> None:
         self._root = root
-        self.show([*self._branches(root, 0)] if root.rows else [])
+        self.show([*self._branches(root, 0)] if root.ids else [])
 
     def action_fold(self, folded: bool) -> None:
         if branch := self.current:

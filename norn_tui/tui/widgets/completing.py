@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.reactive import Reactive
 from textual.widgets import Input
 
-from norn_tui.service import Norn
+from norn_tui.api import Norn
 from norn_tui.text import printable
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.look.words import MUTED, line

@@ -1,14 +1,13 @@
-"""A list of memories that holds only their row numbers, and fetches those that come into view."""
+"""A list of memories that holds only their ids, and fetches those that come into view."""
 
 from collections.abc import Callable
 
 from textual.content import Content
 
+from norn_tui.api import Norn
 from norn_tui.errors import NotFoundError
 from norn_tui.model.memory import Memory
-from norn_tui.search.results import Hit
-from norn_tui.service import Norn
-from norn_tui.service.browsing import Listing
+from norn_tui.operations.browse import Listing, Relevance
 from norn_tui.tui.backend import Backend, Job, Lane
 from norn_tui.tui.look import memories
 from norn_tui.tui.widgets.item_list import ItemList, Row
@@ -16,14 +15,14 @@ from norn_tui.tui.widgets.item_list import ItemList, Row
 _NEAR = 40  # Rows that are kept ready before and after those in view.
 
 
-class MemoryList(ItemList[int]):
+class MemoryList(ItemList[str]):
     def __init__(self, backend: Backend) -> None:
         super().__init__(self._row)
         self.listing = Listing([], "", {})
         self._backend = backend
-        self._known: dict[int, Memory] = {}
-        self._drawn: dict[int, Row] = {}
-        self._flagged: set[int] = set()
+        self._known: dict[str, Memory] = {}
+        self._drawn: dict[str, Row] = {}
+        self._flagged: set[str] = set()
         self._fetch, self._flag = (
             Job(self, self._fetch_missing),
             Job(self, self._find_conflicts, patient=True),
@@ -31,15 +30,15 @@ class MemoryList(ItemList[int]):
 
     @property
     def memory(self) -> Memory | None:
-        return self._known.get(self.current or 0)
+        return self._known.get(self.current or "")
 
     @property
     def memory_id(self) -> str | None:
         return self.memory.id if self.memory else None
 
     @property
-    def hit(self) -> Hit | None:
-        return self.listing.hits.get(self.current or 0)
+    def hit(self) -> Relevance | None:
+        return self.listing.hits.get(self.current or "")
 
     def pick(self) -> Callable[[Norn], list[Memory]]:
         """A question for the memories that are chosen now, wherever the cursor goes afterwards."""
@@ -62,25 +61,23 @@ class MemoryList(ItemList[int]):
         """Show a listing, with the cursor on the memory with the id `on`, or else at the top."""
         before, height = (self.cursor, self.current), self.size.height
 
-        def listed(norn: Norn) -> tuple[Listing, int, dict[int, Memory]]:
+        def listed(norn: Norn) -> tuple[Listing, int, dict[str, Memory]]:
             listing = question(norn)
-            at = _index(listing.rows, norn.row_of(on), before[0]) if on else 0
-            near = listing.rows[max(at - height - 1, 0) : at + max(height, _NEAR)]
+            at = _index(listing.ids, on, before[0]) if on else 0
+            near = listing.ids[max(at - height - 1, 0) : at + max(height, _NEAR)]
             return listing, at, norn.fetch(near, quick=True)
 
         listing, at, known = await self._backend.ask(lane, listed)
         if not is_due():
             return
         if (self.cursor, self.current) != before and on:  # The user has moved on meanwhile.
-            at = _index(listing.rows, self.current, self.cursor)
-        if any(known[row].id != self._known[row].id for row in known.keys() & self._known.keys()):
-            self.marks.clear()  # The cache was rebuilt, and its rows are numbered anew.
+            at = _index(listing.ids, self.current, self.cursor)
         # Until the search for conflicts has run again, an unchanged memory keeps its flags.
         kept = {
             row: old for row, old in self._known.items() if row in known and known[row].record == old.record
         }
         self.listing, self._known, self._drawn, self._flagged = listing, known | kept, {}, set()
-        self.show(listing.rows, at)
+        self.show(listing.ids, at)
 
     def move_to(self, index: int) -> None:
         super().move_to(index)
@@ -92,12 +89,12 @@ class MemoryList(ItemList[int]):
         super().watch_scroll_y(old_value, new_value)
         self._fetch()
 
-    def _row(self, row: int) -> Row:
+    def _row(self, row: str) -> Row:
         if row not in self._drawn and row in self._known:
             self._drawn[row] = memories.row(self._known[row], self.listing.words, self.listing.hits.get(row))
         return self._drawn.get(row) or Row(Content())
 
-    def _in_view(self, margin: int = 0) -> list[int]:
+    def _in_view(self, margin: int = 0) -> list[str]:
         rows = self.items[max(self.top - margin, 0) : self.top + self.size.height + margin]
         return [*rows, *self.items[self.cursor : self.cursor + 1]]
 
@@ -121,7 +118,7 @@ class MemoryList(ItemList[int]):
                 self._flagged |= found.keys()
                 self._redraw({row: memory for row, memory in found.items() if memory != self._known.get(row)})
 
-    def _redraw(self, changed: dict[int, Memory]) -> None:
+    def _redraw(self, changed: dict[str, Memory]) -> None:
         self._known |= changed
         for row in changed:
             self._drawn.pop(row, None)
@@ -131,5 +128,5 @@ class MemoryList(ItemList[int]):
             self._tell(self.Moved())
 
 
-def _index(rows: list[int], row: int | None, otherwise: int) -> int:
+def _index(rows: list[str], row: str | None, otherwise: int) -> int:
     return rows.index(row) if row is not None and row in rows else max(min(otherwise, len(rows) - 1), 0)

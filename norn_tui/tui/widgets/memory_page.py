@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from norn_tui.errors import GitError, NotFoundError
 from norn_tui.model.memory import Memory
-from norn_tui.search.results import Hit
-from norn_tui.service.history import Version
-from norn_tui.service.remembering import Related
+from norn_tui.operations.browse import Relevance
+from norn_tui.operations.history import Version
+from norn_tui.operations.related import Related
 from norn_tui.store.activity import Usage
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.look import memories
@@ -23,12 +23,12 @@ class MemoryPage(Page):
         self._backend = backend
         self._memory: Memory | None = None
         self._words = ""
-        self._hit: Hit | None = None
+        self._hit: Relevance | None = None
         self._usage: Usage | None = None
         self._history: tuple[list[Version], bool] = [], False
         self._jobs = Job(self, self._load_related, patient=True), Job(self, self._load_history, patient=True)
 
-    def describe(self, memory: Memory | None, words: str, hit: Hit | None) -> None:
+    def describe(self, memory: Memory | None, words: str, hit: Relevance | None) -> None:
         if not (memory and self._is_about(memory)):
             self.related, self._usage, self._history = [], None, ([], False)
         self._memory, self._words, self._hit = memory, words, hit
@@ -69,7 +69,7 @@ class MemoryPage(Page):
         if memory := self._memory:
             with suppress(NotFoundError, GitError):  # The history dialog says what is wrong with git.
                 history = await self._backend.ask(
-                    "git", lambda norn: norn.glance_at_log(memory.id, _VERSIONS)
+                    "git", lambda norn: norn.recent_versions(memory.id, _VERSIONS)
                 )
                 if self._is_about(memory):
                     self._history = history

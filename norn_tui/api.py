@@ -1,0 +1,488 @@
+"""`Norn`, the one class that the TUI, the command line, the MCP server and users' programs call.
+
+Each method makes a `Session` and runs one function of `operations/` on it.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, Unpack
+
+from norn_tui import config
+from norn_tui import operations as ops
+from norn_tui.checkout import CheckoutFinder, starting_folder
+from norn_tui.model.memory import EVERYTHING, Fields, Filter, Memory, Scope
+from norn_tui.model.rights import Rights
+from norn_tui.session import Actor, Session, explained_errors, short_name
+
+if TYPE_CHECKING:
+    from norn_tui.access.file import AccessRequest
+    from norn_tui.access.rights import Limits
+    from norn_tui.chats.index import Turn
+    from norn_tui.clients.setup import Setup
+    from norn_tui.model.difference import Difference
+    from norn_tui.search.results import IndexState, OnProgress
+    from norn_tui.store.activity import Event, Usage
+    from norn_tui.store.journal import Step, Trashed
+    from norn_tui.store.project import Project
+    from norn_tui.symbols.reports import SymbolSearch, Verdict
+
+P = ParamSpec("P")
+R = TypeVar("R")
+AnyPath = str | os.PathLike[str]
+List = builtins.list  # Inside the class, `list` is a method.
+
+
+class Norn:
+    """The memories that are in reach from one folder.
+
+    An instance may be kept and shared between threads: every call sees the current file and all other
+    processes' writes.
+    """
+
+    def __init__(self, path: AnyPath | CheckoutFinder | None = None, actor: Actor | None = None) -> None:
+        """Start from `path`, else `NORN_PROJECT`, else the working directory."""
+        self._finder = path if isinstance(path, CheckoutFinder) else CheckoutFinder(starting_folder(path))
+        self.actor = actor or Actor.from_environment()
+        self.last_change: str | None = None  # For `undo`: the last change made through this instance.
+
+    def as_agent(self, agent: str, model: str = "") -> Norn:
+        """Return a `Norn` on the same memories whose writes are signed and screened as an agent's."""
+        return Norn(self._finder, Actor(short_name(agent) or "agent", short_name(model) or self.actor.model))
+
+    def as_client(self, name: str, agent: str = "") -> Norn:
+        """Return a `Norn` with the rights that a coding client has now. `agent` only signs its writes."""
+        from norn_tui.access.rights import of_client
+
+        with explained_errors():
+            client, rights = of_client(name)
+        signature = short_name(agent or self.actor.agent or name or client)
+        return Norn(self._finder, Actor(signature, self.actor.model, rights, client))
+
+    def open_project(self, known: ops.projects.KnownProject) -> Norn:
+        """Return a `Norn` on another project. For one whose folder is gone, it has what the journal holds."""
+        return Norn(ops.projects.finder_for(known), self.actor)
+
+    @property
+    def project(self) -> Project | None:
+        return self._session().project
+
+    @property
+    def settings(self) -> config.Config:
+        return self._session().settings
+
+    def default_scope(self) -> Scope:
+        return self._run(Session.default_scope)
+
+    def warnings(self) -> List[str]:
+        """Return what answers have to leave out or do without, such as a record that is not valid."""
+        return self._session(["private"]).run(Session.warnings)
+
+    # Writing
+
+    def remember(
+        self,
+        content: str,
+        *,
+        scope: str | None = None,
+        replaces: str | None = None,
+        allow_secret: bool = False,
+        **fields: Unpack[Fields],
+    ) -> ops.remember.Remembered:
+        """Store a memory durably. Saying the same again only adds its tags and links to what is there."""
+        return self._run_in(
+            [scope] if scope else [],
+            ops.remember.remember,
+            content,
+            fields,
+            scope=scope,
+            replaces=replaces,
+            allow_secret=allow_secret,
+        )
+
+    def edit(
+        self,
+        memory_id: str,
+        content: str | None = None,
+        *,
+        scope: str | None = None,
+        based_on: Memory | None = None,
+        allow_secret: bool = False,
+        **fields: Unpack[Fields],
+    ) -> Memory:
+        """Change the given fields, and keep the earlier version.
+
+        With `based_on`, the version that the editor saw, what others did meanwhile is merged in:
+        two texts are both kept, as a conflict, and a forgotten memory comes back, flagged.
+        """
+        return self._run(
+            ops.edit.edit,
+            memory_id,
+            content,
+            fields,
+            scope=scope,
+            based_on=based_on,
+            allow_secret=allow_secret,
+        )
+
+    def tag(
+        self, ids: Sequence[str], add: str | Sequence[str] = (), remove: str | Sequence[str] = ()
+    ) -> List[Memory]:
+        return self._run(ops.edit.tag, ids, add, remove)
+
+    def pin(self, *ids: str, pinned: bool = True) -> List[Memory]:
+        return self._run(ops.edit.pin, ids, pinned=pinned)
+
+    def move(self, ids: str | Sequence[str], scope: str) -> List[Memory]:
+        """Give memories another scope. One that leaves the team is forgotten there."""
+        return self._run(ops.edit.move, [ids] if isinstance(ids, str) else ids, scope)
+
+    def forget(self, *ids: str) -> List[Memory]:
+        """Move memories to the trash, where they stay for 30 days."""
+        return self._run(ops.edit.forget, ids)
+
+    def purge(self, *ids: str) -> List[ops.purge.Purged]:
+        """Erase memories from every file on this machine. It cannot be undone."""
+        return self._run(ops.purge.purge, ids)
+
+    def restore(self, *ids: str, version: str | None = None) -> List[Memory]:
+        """Bring memories back from the trash or from git, or give one the text of a `version` from `log`."""
+        return self._run(ops.restore.restore, ids, version)
+
+    def undo(self, change: str | None = None) -> List[Step]:
+        """Take back a person's change: by default the latest, or one that `last_change` named."""
+        return self._run(ops.undo.undo, change)
+
+    # Reading
+
+    def recall(
+        self,
+        query: str,
+        where: Filter = EVERYTHING,
+        *,
+        limit: int = 10,
+        budget: int | None = None,
+        deep: bool = False,
+        wait: float = 60,
+        progress: OnProgress | None = None,
+    ) -> ops.recall.Recalled:
+        """Return the best matches that fit in `budget` tokens. Waits at most `wait` seconds for the model."""
+        return self._run_in(
+            where.scopes,
+            ops.recall.recall,
+            query,
+            where,
+            limit=limit,
+            budget=budget,
+            deep=deep,
+            wait=wait,
+            progress=progress,
+        )
+
+    def list(
+        self, where: Filter = EVERYTHING, *, sort: str = "updated", limit: int | None = None
+    ) -> List[Memory]:
+        return self._run_in(where.scopes, ops.reading.list_memories, where, sort, limit)
+
+    def page(
+        self, where: Filter = EVERYTHING, *, offset: int = 0, limit: int = 50, budget: int | None = None
+    ) -> tuple[List[tuple[Memory, str]], int]:
+        """Return the newest memories that fit a budget, each with the text to show; and how many pass."""
+        return self._run_in(where.scopes, ops.reading.page, where, offset, limit, budget)
+
+    def show(self, memory_id: str) -> Memory:
+        return self._run(ops.reading.show, memory_id)
+
+    def fetch(self, ids: Sequence[str], *, quick: bool = False) -> dict[str, Memory]:
+        """Return the memories with these whole ids. `quick` skips the search for conflicts."""
+        return self._run(ops.reading.fetch, ids, quick=quick)
+
+    def starting_with(self, prefix: str) -> List[Memory]:
+        return self._run(ops.reading.starting_with, prefix)
+
+    def related(self, memory_id: str, limit: int = 5) -> List[ops.related.Related]:
+        return self._run(ops.related.related, memory_id, limit)
+
+    def relations(self, memory_id: str) -> List[tuple[str, Memory]]:
+        return self._run(ops.related.relations, memory_id)
+
+    def trash(self) -> List[Trashed]:
+        return self._run(ops.lookup.trashed)
+
+    def counts(self, by: str) -> dict[str, int]:
+        """Count the memories by "scope", "kind", "tag", "project" or "by" (author or agent)."""
+        return self._run(ops.reading.counts, by)
+
+    def activity(self, limit: int = 100, agent: str | None = None) -> List[Event]:
+        """Return the latest remembers, recalls, edits and forgets. A person's have the agent ""."""
+        return self._run(ops.reading.activity, limit, agent)
+
+    def usage(self, memory_id: str) -> Usage:
+        return self._run(ops.reading.usage, memory_id)
+
+    def stats(self) -> ops.stats.Stats:
+        return self._run(ops.stats.stats)
+
+    # Reviewing
+
+    def status(self) -> ops.status.Status:
+        """Return what is unshared, what is exported but not committed, and what needs review."""
+        return self._run(ops.status.status)
+
+    def notices(self) -> List[str]:
+        return self._run(ops.status.notices)
+
+    def review(self, *topics: str) -> List[ops.review.ReviewItem]:
+        """Return what waits for a person, the most pressing first; or just the named topics."""
+        return self._run(ops.review.review, topics)
+
+    def confirm(self, *ids: str) -> List[Memory]:
+        """Vouch that memories are right as they stand."""
+        return self._run(ops.settle.confirm, ids)
+
+    def keep_both(self, one: str, other: str) -> List[Memory]:
+        return self._run(ops.settle.keep_both, one, other)
+
+    def keep_one(self, kept: str, other: str, content: str | None = None) -> Memory:
+        return self._run(ops.settle.keep_one, kept, other, content)
+
+    def drop(self, *ids: str) -> List[str]:
+        return self._run(ops.settle.drop, ids)
+
+    # Git
+
+    def init(self, root: Path | None = None, *, hooks: bool | None = None) -> ops.setup.SetUp:
+        """Give a folder, by default this one, a team memory. `hooks` adds or removes the pre-commit hook."""
+        return self._run(ops.setup.init, root, hooks)
+
+    def index(self, progress: OnProgress | None = None) -> ops.setup.Indexed:
+        """Make a clone ready: register the merge driver, repair a bad merge and finish the index."""
+        return self._run(ops.setup.index, progress)
+
+    def export(self, *ids: str, automatic: bool = False) -> List[Difference]:
+        """Write the unshared changes, or just these, to memory.json."""
+        return self._run(ops.export.export, ids, automatic=automatic)
+
+    def export_for_commit(self) -> List[Difference]:
+        return self._run(ops.export.export_for_commit)
+
+    def diff(self, revisions: str = "HEAD") -> List[Difference]:
+        return self._run(ops.history.diff, revisions)
+
+    def log(self, memory_id: str | None = None, *, limit: int | None = None) -> List[ops.history.Version]:
+        return self._run(ops.history.log, memory_id, limit)
+
+    def recent_versions(self, memory_id: str, limit: int) -> tuple[List[ops.history.Version], bool]:
+        return self._run(ops.history.recent_versions, memory_id, limit)
+
+    # Agents
+
+    def context(
+        self,
+        task: str = "",
+        files: Sequence[str] = (),
+        *,
+        budget: int | None = None,
+        wait: float = 15,
+        claim: ops.briefing.Claim = lambda _: True,
+    ) -> ops.briefing.Brief:
+        """Return what to know before starting. Without `files`, the uncommitted ones count."""
+        return self._run(ops.briefing.context, task, files, budget=budget, wait=wait, claim=claim)
+
+    def remind(
+        self, prompt: str = "", files: Sequence[str] = (), *, claim: ops.briefing.Claim = lambda _: True
+    ) -> ops.briefing.Brief:
+        """Return the few memories that bear on a prompt or on files, if any. Never waits for the model."""
+        return self._run(ops.briefing.remind, prompt, files, claim)
+
+    def hand_off(
+        self,
+        summary: str = "",
+        *,
+        decided: str = "",
+        done: str = "",
+        next: str = "",
+        open: str = "",
+        scope: str | None = None,
+        branch: str | None = None,
+    ) -> Memory:
+        parts = {"summary": summary, "decided": decided, "done": done, "next": next, "open": open}
+        return self._run(ops.handoffs.hand_off, parts, scope, branch)
+
+    def last_handoff(self, branch: str | None = None) -> Memory | None:
+        return self._run(ops.handoffs.last_handoff, branch)
+
+    def connect(
+        self,
+        *clients: str,
+        user: bool = False,
+        hooks: bool = False,
+        refresh_documents: bool = False,
+        dry_run: bool = False,
+    ) -> List[Setup]:
+        """Set up these clients, or all that are installed: for this project, or with `user` for all."""
+        return ops.connect.connect(
+            self._session(),
+            clients,
+            user=user,
+            hooks=hooks,
+            refresh_documents=refresh_documents,
+            dry_run=dry_run,
+        )
+
+    def disconnect(self, *clients: str, user: bool = False, dry_run: bool = False) -> List[Setup]:
+        return ops.connect.disconnect(self._session(), clients, user=user, dry_run=dry_run)
+
+    def access(self, client: str | None = None) -> dict[str, Rights]:
+        return self._run(ops.access.listed, client)
+
+    def set_access(self, client: str, **limits: Unpack[Limits]) -> Rights:
+        return self._run(ops.access.set_limits, client, limits)
+
+    def reset_access(self, client: str) -> None:
+        self._run(ops.access.reset, client)
+
+    def ask_access(self, reason: str = "", **limits: Unpack[Limits]) -> Rights:
+        return self._run(ops.access.ask, limits, reason)
+
+    def access_requests(self) -> List[AccessRequest]:
+        return self._run(ops.access.requests)
+
+    def answer_access(self, request_id: str, *, grant: bool) -> AccessRequest:
+        return self._run(ops.access.answer, request_id, grant=grant)
+
+    def set_chats(self, *, on: bool) -> None:
+        self._run(ops.chats.switch, on=on)
+
+    def chats(self, query: str, *, limit: int = 5) -> List[Turn]:
+        return self._run(ops.chats.search, query, limit)
+
+    def save_chat(self, turn_id: str) -> ops.remember.Remembered:
+        return self._run(ops.chats.save, turn_id)
+
+    def dismiss_chat(self, turn_id: str) -> Turn:
+        return self._run(ops.chats.dismiss, turn_id)
+
+    # Code
+
+    def symbol(self, name: str) -> SymbolSearch:
+        return self._run(ops.symbols.symbol, name)
+
+    def verify(self, files: Sequence[str] = (), *, since: str | None = None) -> Verdict:
+        return self._run(ops.symbols.verify, files, since)
+
+    def code_tree(self) -> ops.code_browsing.CodeNode:
+        return self._run(ops.code_browsing.code_tree)
+
+    def code_diff(self, memory_id: str) -> str:
+        return self._run(ops.code_browsing.code_diff, memory_id)
+
+    def complete_link(self, prefix: str, limit: int = 50) -> List[str]:
+        return self._run(ops.code_browsing.complete_link, prefix, limit)
+
+    # Other files
+
+    def documents(self) -> List[Path]:
+        return self._run(ops.importing.documents)
+
+    def import_files(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        dry_run: bool = False,
+        scope: str | None = None,
+        allow_secret: bool = False,
+    ) -> ops.importing.Imported:
+        """Import files and folders as one change. `scope` overrides the scope that each note would get."""
+        named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        return self._run(
+            ops.importing.import_files, named, dry_run=dry_run, scope=scope, allow_secret=allow_secret
+        )
+
+    def refresh_document(self, path: AnyPath) -> ops.importing.Imported | None:
+        return self._run(ops.importing.refresh_document, Path(path))
+
+    def dump(self, format: str = "json", scopes: Sequence[str] = ()) -> bytes:
+        return self._run(ops.backups.dump, format, scopes)
+
+    def dump_to(self, path: AnyPath, format: str = "", scopes: Sequence[str] = ()) -> ops.backups.Dumped:
+        return self._run(ops.backups.dump_to, Path(path), format, scopes)
+
+    # Browsing
+
+    def overview(self) -> ops.browse.Overview:
+        """Return a value that differs whenever there is something new to show. Cheap enough to poll."""
+        return self._run(ops.browse.overview)
+
+    def browse(self, text: str, *, sort: str = "updated", meaning: bool = False) -> ops.browse.Listing:
+        return self._run(ops.browse.browse, text, sort, meaning=meaning)
+
+    def complete_search(self, text: str) -> dict[str, str]:
+        return self._run(ops.browse.complete_search, text)
+
+    def facets(self) -> dict[str, dict[str, int]]:
+        return self._run(ops.browse.facets)
+
+    def mentioned(self, events: List[Event]) -> dict[str, Memory]:
+        return self._run(ops.browse.mentioned, events)
+
+    def save_theme(self, name: str) -> None:
+        with explained_errors():
+            config.save("theme", name)
+
+    # This machine
+
+    def projects(self) -> List[ops.projects.KnownProject]:
+        return self._run(ops.projects.projects)
+
+    def other_projects(self) -> List[ops.projects.KnownProject]:
+        return self._run(ops.projects.other_projects)
+
+    def adopt(self, key: str) -> List[Memory]:
+        return self._run(ops.projects.adopt, key)
+
+    def doctor(self) -> List[ops.doctor.Finding]:
+        return ops.doctor.doctor(self._session)
+
+    def encrypt(self, *, on: bool = True) -> List[Path]:
+        return ops.encrypt.encrypt(self._session(), on=on)
+
+    def warm(self) -> None:
+        """Start the engine, and indexing behind it. Returns at once."""
+        self._run(ops.engine.warm)
+
+    def index_state(self) -> IndexState:
+        return self._run(ops.engine.index_state)
+
+    def engine_status(self) -> dict[str, Any]:
+        return ops.engine.status(self._session())
+
+    def stop_engine(self) -> bool:
+        """Stop the engine, which starts again when it is needed. Returns False if it was not running."""
+        return ops.engine.stop()
+
+    def _session(self, scopes: Sequence[str] = ()) -> Session:
+        with explained_errors():
+            return Session(self._finder.find(), self._finder.start, self.actor, scopes)
+
+    def _run(
+        self, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> R:
+        return self._run_in((), operation, *args, **kwargs)
+
+    def _run_in(
+        self,
+        scopes: Sequence[str],
+        operation: Callable[Concatenate[Session, P], R],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> R:
+        session = self._session(scopes)
+        result = session.run(operation, *args, **kwargs)
+        if session.last_batch:
+            self.last_change = session.last_batch
+        return result

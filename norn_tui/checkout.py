@@ -1,0 +1,88 @@
+"""One working tree's open stores and indexes, and finding the one that a folder belongs to."""
+
+import os
+import threading
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from norn_tui import config, files, paths
+from norn_tui.errors import InputError
+from norn_tui.git import user
+from norn_tui.store import project
+from norn_tui.store.project import Project
+from norn_tui.store.stores import Stores
+
+if TYPE_CHECKING:
+    from norn_tui.code.drift import Drift
+    from norn_tui.search.contradictions.index import ContradictionIndex
+    from norn_tui.search.index import SearchIndex
+
+
+class Checkout:
+    """Kept from call to call, and shared between threads. Each index loads when it is first used."""
+
+    def __init__(self, found: Project | None) -> None:
+        self.project = found
+        self.settings = config.load(found.config_file if found else None)
+        self.stores = Stores(found)
+        if not self.stores.view.folder.exists():
+            from norn_tui.store.cleanup import remove_unused_caches
+
+            remove_unused_caches()
+
+    @cached_property
+    def search(self) -> "SearchIndex":
+        from norn_tui.search.index import SearchIndex
+
+        return SearchIndex(self.stores.view.feed, self.stores.view.folder, self.settings)
+
+    @cached_property
+    def contradictions(self) -> "ContradictionIndex":
+        from norn_tui.search.contradictions.index import ContradictionIndex
+
+        return ContradictionIndex(self.stores.view.feed, self.stores.view.folder)
+
+    @cached_property
+    def drift(self) -> "Drift":
+        from norn_tui.code.drift import Drift
+
+        assert self.project
+        return Drift(self.project, self.stores.view.folder)
+
+    def author(self) -> str:
+        """Return git's name for the user. Git is asked only when its settings have changed."""
+        if not (repository := self.project and self.project.repository):
+            return ""
+        known = user.Name(*self.stores.view.cached("author") or ())
+        if (name := user.look_up(repository, known)) != known:
+            self.stores.view.cache("author", tuple(name))
+        return os.environ.get("GIT_AUTHOR_NAME") or name.text
+
+
+class CheckoutFinder:
+    """Looks again on every call, because `norn init`, `git init` or a new setting can come at any time."""
+
+    def __init__(self, start: Path, fixed: Project | None = None) -> None:
+        """With `fixed`, that project is used whatever is at `start`."""
+        self.start = start
+        self._fixed = fixed
+        self._latest: tuple[object, Checkout] | None = None
+        self._lock = threading.Lock()
+
+    def find(self) -> Checkout:
+        found = self._fixed or project.find(self.start)
+        settings = [paths.config_file(), paths.encryption_file(), *([found.config_file] if found else [])]
+        identity = found, [files.signature(path) for path in settings]
+        with self._lock:
+            if self._latest is None or self._latest[0] != identity:
+                self._latest = identity, Checkout(found)
+            return self._latest[1]
+
+
+def starting_folder(path: str | os.PathLike[str] | None) -> Path:
+    """Return `path`, else `NORN_PROJECT`, else the working directory."""
+    chosen = Path(path or os.environ.get("NORN_PROJECT") or ".").expanduser()
+    if not chosen.is_dir():
+        raise InputError(f"{chosen} is not a folder.", "Give the path of a project.")
+    return chosen.resolve()

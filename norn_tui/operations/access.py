@@ -1,0 +1,35 @@
+"""Who may read and change clients' rights. The rights themselves are kept in the access package."""
+
+from norn_tui.access import rights
+from norn_tui.access.file import AccessRequest
+from norn_tui.access.rights import Limits
+from norn_tui.model.rights import Rights
+from norn_tui.session import Session
+
+
+def listed(_: Session, client: str | None) -> dict[str, Rights]:
+    return rights.listed(client)
+
+
+def set_limits(session: Session, client: str, limits: Limits) -> Rights:
+    session.require_person()
+    return rights.set_limits(client, limits)
+
+
+def reset(session: Session, client: str) -> None:
+    session.require_person()
+    rights.reset(client)
+
+
+def ask(session: Session, limits: Limits, reason: str) -> Rights:
+    return rights.ask(session.actor.client, limits, reason)
+
+
+def requests(session: Session) -> list[AccessRequest]:
+    """Return the requests for wider rights that wait for a person. A client sees only its own."""
+    return [request for request in rights.requests() if session.actor.client in ("", request.client)]
+
+
+def answer(session: Session, request_id: str, *, grant: bool) -> AccessRequest:
+    session.require_person()
+    return rights.answer(request_id, grant=grant)

@@ -1,0 +1,123 @@
+"""What a person needs to browse memories: the search box, its completions, and counts."""
+
+import re
+from typing import NamedTuple
+
+from norn_tui.model.memory import SCOPES, Filter, Memory, Scope
+from norn_tui.operations import access
+from norn_tui.operations.filtering import passing_ids, searchable_rows
+from norn_tui.operations.flags import flagged_rows
+from norn_tui.operations.lookup import trashed
+from norn_tui.operations.reading import counts
+from norn_tui.search import filters
+from norn_tui.search.results import Hit
+from norn_tui.session import Session
+from norn_tui.store.activity import Event
+from norn_tui.text import printable
+
+_MOST_HITS = 200
+_GUESSES = 10  # This many hits are listed even if they are weak and share no word with the search.
+_COUNTED_BY = {"kind": "kind", "tag": "tag", "by": "by", "label": "project", "file": "path"}
+
+
+class Overview(NamedTuple):
+    """Where we are. It differs from the last one whenever there is something new to show."""
+
+    revision: str
+    folder: str  # The project's, or else the one that Norn started in.
+    project: str
+    branch: str
+    scopes: tuple[Scope, ...]  # Those that can be written to here, the default first.
+    theme: str
+    requests: tuple[str, ...]  # Clients' requests for more rights.
+    last_event: int
+
+
+class Relevance(NamedTuple):
+    score: float
+    weak: bool
+    parts: dict[str, float]  # What each signal adds to the score.
+    span: tuple[int, int] | None  # The part of a long text that matches best.
+
+
+class Listing(NamedTuple):
+    ids: list[str]
+    words: str
+    hits: dict[str, Relevance]  # Empty if the memories are sorted, not ranked.
+
+
+def overview(session: Session) -> Overview:
+    project = session.project
+    return Overview(
+        f"{project} {session.stores.revision()}",
+        str(project.root if project else session.start),
+        project.name if project else "",
+        project.branch if project else "",
+        SCOPES[SCOPES.index(session.default_scope()) :],
+        session.settings.theme,
+        tuple(request.id for request in access.requests(session)),
+        next((event.number for event in session.stores.activity.events(1)), 0),
+    )
+
+
+def browse(session: Session, text: str, sort: str, *, meaning: bool) -> Listing:
+    """List the memories for what is in a search box: expired ones too, and no use is counted."""
+    text = printable(text)
+    # A filter that is still being typed counts as completed.
+    words, where = filters.parse(next(iter(complete_search(session, text).values()), text))
+    if not words.strip():
+        return Listing(passing_ids(session, where, sort), "", {})
+    if meaning:
+        hits = _with_meaning(session, words, where)
+    else:  # A letter or two after other words start thousands of words, and can wait for the pause.
+        hits = _as_typed(session, re.sub(r"(?<=\s)[A-Za-z]{1,2}$", "", words), where)
+    ids = session.view.ids_of(hit.row for hit in hits)
+    found = {
+        ids[hit.row]: Relevance(hit.score, hit.weak, hit.parts, hit.span) for hit in hits if hit.row in ids
+    }
+    return Listing(list(found), words, found)
+
+
+def complete_search(session: Session, text: str) -> dict[str, str]:
+    """Return the values that the filter at the end of `text` could have, each with the text that it makes."""
+    return filters.completions(
+        text, lambda key: filters.STATES if key == "is" else counts(session, _COUNTED_BY[key])
+    )
+
+
+def facets(session: Session) -> dict[str, dict[str, int]]:
+    """Count, for the search filters' keys, how many memories have each value."""
+    states = counts(session, "scope")
+    if pinned := len(flagged_rows(session, "pinned")):
+        states["pinned"] = pinned
+    return {"is": states} | {key: counts(session, _COUNTED_BY[key]) for key in ("kind", "tag", "label", "by")}
+
+
+def mentioned(session: Session, events: list[Event]) -> dict[str, Memory]:
+    """Return the memories that these events name, by id; those in the trash too."""
+    ids = {memory_id for event in events for memory_id in event.ids}
+    known = [Memory(item.record, item.scope) for item in trashed(session) if item.id in ids]
+    known += [Memory(entry.record, entry.scope) for entry in session.visible(session.view.by_ids(ids))]
+    return {memory.id: memory for memory in known}
+
+
+def _as_typed(session: Session, words: str, where: Filter, limit: int = _MOST_HITS) -> list[Hit]:
+    return session.checkout.search.rank(
+        words, limit=limit, only=searchable_rows(session, where), meaning=False
+    ).hits
+
+
+def _with_meaning(session: Session, words: str, where: Filter) -> list[Hit]:
+    """Add hits by meaning. Half a word means nothing to the model, so what starts with it stays ahead."""
+    search, typed = session.checkout.search, _as_typed(session, words, where)
+    ranking = search.rank(words, limit=_MOST_HITS, only=searchable_rows(session, where), wait=0)
+    if ranking.mode == "keyword":
+        search.warm()  # The engine may have gone to sleep.
+        return typed
+    is_whole = words[-1].isspace() or _as_typed(session, f"{words.split()[-1]} ", Filter(), limit=1)
+    rows = {hit.row for hit in typed}
+    meant = [hit for at, hit in enumerate(ranking.hits) if at < _GUESSES or not hit.weak or hit.row in rows]
+    merged: dict[int, Hit] = {}
+    for hit in [*(hit for hit in typed if not (is_whole or hit.weak)), *meant, *typed]:
+        merged.setdefault(hit.row, hit)
+    return list(merged.values())

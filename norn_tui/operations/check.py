@@ -1,0 +1,64 @@
+"""`norn check`: is a memory file fit to merge? It reads the file alone: no journal, no model."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from norn_tui.checkout import starting_folder
+from norn_tui.errors import InputError, NornError
+from norn_tui.model import memory_file
+from norn_tui.model.record import Record, are_comparable, is_live
+from norn_tui.screening import gate, secrets
+from norn_tui.store import project
+from norn_tui.store.project import read_memory_file
+
+
+def project_file(folder: Path | None) -> Path:
+    start = starting_folder(folder)
+    root, _ = project.locate(start)
+    if root is None:
+        raise InputError(f"There is no .norn/memory.json at or above {start}.", "Run `norn init` first.")
+    return root / project.FILE
+
+
+def check(file: Path) -> list[str]:
+    """The problems, each with its cure."""
+    try:
+        if (data := read_memory_file(file)) is None:
+            return [f"{file} does not exist. `norn init` creates it."]
+        document = memory_file.parse(data, str(file))
+    except NornError as error:
+        return [str(error)]
+    problems = [f"{file}: {damage}. `norn import` repairs it." for damage in document.damage]
+    problems += [secrets.redact(each.problem) for each in document.set_aside.values()]
+    if found := secrets.find_secret(document.unknown):
+        problems.append(f"{file} holds a secret ({found.kind}: {found.masked}). Remove it and revoke it.")
+    live = {key: record for key, record in document.records.items() if is_live(record)}
+    problems += _rival_replacements(live)
+    return problems + [problem for record in live.values() for problem in _problems(record, live)]
+
+
+def _problems(record: Record, live: dict[str, Record]) -> Iterator[str]:
+    own = record["id"][:8]
+    if found := secrets.find_secret(gate.changed_fields(record, {})):
+        secret = f"{found.kind}: {found.masked}"
+        yield f"{own} holds a secret ({secret}). Revoke it, and run `norn forget --purge {own}`."
+    if "revived" in record:
+        yield f"{own} is in conflict: edited, but also forgotten. Confirm or forget it, then export."
+    for other in record.get("conflicts", ()):
+        # Both texts name each other, so report the pair from one end.
+        if other in live and (other > record["id"] or record["id"] not in live[other].get("conflicts", ())):
+            yield f"{own} and {other[:8]} are in conflict after a merge. Run `norn settle`, then export."
+
+
+def _rival_replacements(live: dict[str, Record]) -> list[str]:
+    first: dict[str, Record] = {}
+    pairs = {
+        (rival["id"], key)
+        for key, record in live.items()
+        for old in record.get("replaces", ())
+        if (rival := first.setdefault(old, record)) is not record and are_comparable(rival, record)
+    }
+    return [
+        f"{one[:8]} and {other[:8]} are in conflict: both replace one memory. Run `norn settle`, then export."
+        for one, other in sorted(pairs)
+    ]

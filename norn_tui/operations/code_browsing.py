@@ -1,0 +1,88 @@
+"""The code as a person browses it: completion, the tree of linked places, and diffs."""
+
+from typing import Literal
+
+from norn_tui.code import globs
+from norn_tui.code.link import Link, links_of
+from norn_tui.operations.links import all_links, with_linker
+from norn_tui.operations.lookup import find_entry
+from norn_tui.session import Session
+
+Kind = Literal["folder", "file", "symbol", "glob"]
+_MAX_DEPTH = 30
+
+
+class CodeNode:
+    def __init__(self, name: str, target: str, kind: Kind) -> None:
+        self.name = name
+        self.target = target  # As a link or a file filter takes it.
+        self.kind = kind
+        self.ids: list[str] = []  # The memories on it and beneath it.
+        self.children: list[CodeNode] = []
+
+    @property
+    def count(self) -> int:
+        return len(self.ids)
+
+
+def complete_link(session: Session, prefix: str, limit: int = 50) -> list[str]:
+    """Return link targets for what has been typed: one level of folders at a time, and symbols by name."""
+    from norn_tui.code.completion import completions
+
+    return (
+        with_linker(session, lambda linker: completions(linker.index, prefix))[:limit]
+        if session.project
+        else []
+    )
+
+
+def code_tree(session: Session) -> CodeNode:
+    """Return the folders, files and symbols that have memories. Reads no source file."""
+    root = CodeNode(session.project.name if session.project else "", "", "folder")
+    if session.project is None:
+        return root
+    nodes: dict[str, CodeNode] = {"": root}
+    for link, entry in all_links(session):
+        parent = root
+        for name, target, kind in [("", "", "folder"), *_steps(link)]:
+            if target not in nodes:
+                nodes[target] = CodeNode(name, target, kind or _kind(session, target))
+                parent.children.append(nodes[target])
+            parent = nodes[target]
+            if parent.ids[-1:] != [entry.id]:
+                parent.ids.append(entry.id)
+    for node in nodes.values():
+        node.children.sort(key=lambda child: (child.kind != "folder", child.name.lower()))
+    return root
+
+
+def code_diff(session: Session, memory_id: str) -> str:
+    """Return a diff of the memory's code since it was linked or confirmed; empty if none."""
+    from norn_tui.code.difference import differences
+
+    record = find_entry(session, memory_id).record
+    if not (session.project and (links := links_of(record))):
+        return ""
+    drift = session.checkout.drift
+    return drift.cache.rebuilding_if_damaged(
+        lambda: "\n".join(differences(drift, links, record["updatedAt"]))
+    )
+
+
+def _steps(link: Link) -> list[tuple[str, str, Kind | None]]:
+    """Return, from the top down, each name, its target, and its kind where that is plain."""
+    folder = globs.fixed_folder(link.path)
+    names = folder.split("/", _MAX_DEPTH) if folder else []
+    steps: list[tuple[str, str, Kind | None]] = [
+        (name, "/".join(names[: depth + 1]), None) for depth, name in enumerate(names)
+    ]
+    if folder != link.path:
+        steps.append((link.path[len(folder) :].lstrip("/"), link.path, "glob"))
+    if link.symbol:
+        steps.append((link.symbol, link.target, "symbol"))
+    return steps
+
+
+def _kind(session: Session, path: str) -> Kind:
+    kind = session.checkout.drift.sources.kind(path)
+    return "folder" if kind == "folder" or (kind is None and "." not in path.rpartition("/")[2]) else "file"

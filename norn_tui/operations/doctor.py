@@ -1,0 +1,130 @@
+"""`norn doctor`: each part of an installation, and the fix for each fault."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from norn_tui.errors import NornError
+from norn_tui.operations.connect import all_targets
+from norn_tui.session import Session
+from norn_tui.store.project import Project
+from norn_tui.text import plural
+
+
+class Finding(NamedTuple):
+    part: str
+    detail: str
+    fix: str = ""  # Empty if all is well.
+
+
+def doctor(open_session: Callable[[], Session]) -> list[Finding]:
+    """Check each part in a session of its own, so that one run shows all faults."""
+    checks: dict[str, Callable[[Session], list[Finding]]] = {
+        "memories": lambda session: session.run(_check_memories),
+        "journal": _check_journals,
+        "git": _check_git,
+        "model": _check_engine,
+        "agents": _check_clients,
+        "access": _check_access,
+    }
+    findings = []
+    for part, check in checks.items():
+        try:
+            findings += check(open_session())
+        except NornError as error:
+            findings.append(Finding(part, error.cause, error.next_step or "Fix that and run this again."))
+        except Exception as error:  # noqa: BLE001 - the other checks may still explain it
+            findings.append(Finding(part, str(error), "Check the free space and the permissions."))
+    return findings
+
+
+def _check_memories(session: Session) -> list[Finding]:
+    count = plural(len(session.view.rows()), "memory")
+    findings = [
+        Finding("memories", f"{count} in {session.project.root if session.project else 'the global store'}")
+    ]
+    findings += [Finding("memories", warning, "Correct that.") for warning in session.warnings()]
+    return findings + [
+        Finding("memory.json", damage, "Run `norn import`.") for damage in session.stores.damage()[:3]
+    ]
+
+
+def _check_journals(session: Session) -> list[Finding]:
+    findings = []
+    for journal in session.stores.journals:
+        journal.set_aside_if_damaged()
+        findings.append(Finding("journal", str(journal.database.path)))
+        findings += [
+            Finding(
+                "journal",
+                f"a damaged journal is kept in {aside}",
+                "Read what it holds with `sqlite3 journal.db .recover`, then delete the folder.",
+            )
+            for aside in journal.folder.glob("damaged-*")
+        ]
+    return findings
+
+
+def _check_git(session: Session) -> list[Finding]:
+    project = session.project
+    return list(_git_findings(project)) if project and project.repository and project.file.exists() else []
+
+
+def _check_engine(session: Session) -> list[Finding]:
+    from norn_tui.engine import check_model
+
+    config = session.settings
+    if os.environ.get("NORN_ENGINE") == "off":
+        return [Finding("model", "turned off by NORN_ENGINE: recall uses keywords only")]
+    if fault := check_model(config):
+        return [Finding("model", fault, "Run `norn import` with the network up.")]
+    return [Finding("model", config.model), session.run(_check_index)]
+
+
+def _check_index(session: Session) -> Finding:
+    built = session.checkout.search.build()
+    if built.mode == "hybrid":
+        return Finding("index", "complete")
+    return Finding("index", built.note, "Fix that, then run `norn engine stop` and `norn import`.")
+
+
+def _check_clients(session: Session) -> list[Finding]:
+    from norn_tui.clients.checkup import check, start_server
+
+    start, findings = cache(start_server), []
+    for target in all_targets(session):
+        try:
+            findings += [Finding(target.client.name, *found) for found in check(target, start)]
+        except (NornError, OSError) as error:
+            findings.append(Finding(target.client.name, str(error), "Mend that file."))
+    return findings or [Finding("agents", "none is connected; `norn connect` does that")]
+
+
+def _check_access(session: Session) -> list[Finding]:
+    from norn_tui.access.file import AccessFile
+
+    return [Finding("access", f"{name}: {rights}") for name, rights in AccessFile().rights.items()]
+
+
+def _git_findings(project: Project) -> Iterator[Finding]:
+    from norn_tui.git import setup
+    from norn_tui.git.runner import run
+
+    driver = setup.driver(project.require_repository())
+    if not driver:
+        yield Finding("merge driver", "not registered in this clone", "Run `norn import`.")
+    elif not shutil.which(program := shlex.split(driver)[0]):
+        yield Finding("merge driver", f"git cannot find {program}", "Run `norn import` to register it again.")
+    elif b"norn" not in run(project.file.parent, "check-attr", "merge", "memory.json"):
+        yield Finding("merge driver", ".norn/.gitattributes does not name it", "Run `norn init`.")
+    else:
+        yield Finding("merge driver", "registered")
+    if run(project.file.parent, "check-ignore", "memory.json", check=False):
+        yield Finding(
+            "memory.json", "git ignores it, so the team never gets it", "Take it out of .gitignore."
+        )
+    has_hook = setup.has_hook(project.require_repository(), project.root)
+    yield Finding("pre-commit hook", "installed" if has_hook else "not installed (optional)")

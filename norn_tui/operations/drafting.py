@@ -1,0 +1,93 @@
+"""From what a caller gives to a record that may be stored. Every write passes through here."""
+
+import textwrap
+
+from norn_tui import clock
+from norn_tui.errors import InputError, RefusedError
+from norn_tui.model.memory import SCOPES, Fields, Scope, choose
+from norn_tui.model.record import KINDS, Record, normalize, substance
+from norn_tui.operations.links import with_links
+from norn_tui.screening import gate
+from norn_tui.session import Session
+from norn_tui.store.batch import Batch
+from norn_tui.store.view import Entry
+
+
+def usable_scope(session: Session, name: str | None) -> Scope:
+    """Return the named scope, or the default one, if it can be written to here."""
+    scope = choose("scope", name, SCOPES) if name else session.default_scope()
+    if scope != "global":
+        session.require_project()
+    if scope == "team" and not session.stores.is_team_project():
+        raise InputError("This project has no team memory yet.", "Run `norn init` first.")
+    return scope
+
+
+def with_fields(session: Session, record: Record, content: str | None, fields: Fields) -> Record:
+    """Return `record` with a caller's values. A new text is signed by whoever wrote it."""
+    if unknown := fields.keys() - Fields.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    values = {key: value for key, value in fields.items() if value is not None and key != "links"}
+    if kind := fields.get("kind"):
+        values["kind"] = choose("kind", kind, KINDS)
+    if (expires := values.pop("expires", None)) is not None:
+        values["expiresAt"] = expires and clock.parse_deadline(str(expires))
+    if content is not None and content != record.get("content"):
+        actor = session.actor
+        # Dedented first, since stripping the text would shift its first line against the others.
+        values |= {"content": textwrap.dedent(content), "revived": None, "unconfirmed": None}
+        values |= {
+            "author": session.checkout.author(),
+            "agent": actor.agent,
+            "model": actor.agent and actor.model,
+        }
+    return normalize(with_links(session, normalize(record | values), record, fields.get("links")))
+
+
+def screened(
+    session: Session, record: Record, scope: Scope, before: Record, *, allow_secret: bool = False
+) -> tuple[Record, Scope]:
+    """Return the record as it may be stored, and where: a secret that a person insists on is never shared.
+
+    Only what differs from `before` is checked.
+    """
+    by_agent = bool(session.actor.agent)
+    record = gate.admit(record, before, by_agent=by_agent)
+    try:
+        gate.refuse_secrets(gate.changed_fields(record, before), by_agent=by_agent)
+    except RefusedError:
+        if by_agent or not allow_secret:
+            raise
+        scope = "private" if session.project else "global"
+    if scope == "global":  # A link means something in one project only.
+        record = normalize(record | {"links": None})
+    if not session.actor.rights.covers(record, scope):
+        raise RefusedError(
+            f"This client may not write a {scope} memory with this kind and these tags.",
+            "The `access` tool shows its rights.",
+        )
+    return record, scope
+
+
+def set_keys(session: Session, batch: Batch, entry: Entry, values: Record) -> None:
+    """Give a stored memory these values, unless it has them."""
+    record = normalize(entry.record | values)
+    if substance(record) != substance(entry.record):
+        batch.save(*screened(session, record, entry.scope, entry.record), entry)
+
+
+def retire(session: Session, batch: Batch, old: Entry, record: Record, scope: Scope) -> Record:
+    """Take a replaced memory away, and return its replacement with a note of that.
+
+    One that others rely on is only hidden here, unless a memory of its own scope replaces it.
+    """
+    is_uncommitted = any(change.is_addition for change in session.journal.changes([old.id]))
+    if old.scope in (scope, "private") or is_uncommitted:
+        batch.discard(old, "replaced")
+    else:
+        batch.hide(old, record["id"])
+    if scope == "team" and old.scope != "team":
+        return record
+    # With all that the old one replaced, so that a rival replacement of any of them is noticed.
+    replaced = [*record.get("replaces", ()), *old.record.get("replaces", ()), old.id]
+    return normalize(record | {"replaces": replaced})

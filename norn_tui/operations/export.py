@@ -1,0 +1,76 @@
+"""Sharing: writing this checkout's changes to memory.json."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from norn_tui.errors import NotFoundError
+from norn_tui.git.tracked_file import TrackedFile
+from norn_tui.model.difference import Difference
+from norn_tui.model.ids import matching, resolve
+from norn_tui.operations.lookup import find_entry
+from norn_tui.session import Session
+from norn_tui.store.export import export_automatically, export_changes
+
+
+def export(session: Session, prefixes: Sequence[str], *, automatic: bool = False) -> list[Difference]:
+    """Write the unshared changes, or just these, to the file. A person's export also confirms them."""
+    project, chosen = session.require_project(), unshared_ids(session, prefixes)
+    if automatic:
+        written = export_automatically(session.stores, project)
+    else:
+        written = export_changes(
+            session.stores,
+            project,
+            lambda change, _: not prefixes or change.id in chosen,
+            confirms=not session.actor.agent,
+        )
+    session.has_committed = True
+    return written
+
+
+def export_for_commit(session: Session) -> list[Difference]:
+    """Export and stage for the pre-commit hook, unless this commit should hold only what it does."""
+    project = session.project
+    if not (project and project.repository and project.branch and project.file.exists()):
+        return []
+    # `git commit PATH` works on a temporary index; what is staged there, the next commit would revert.
+    is_partial = Path(os.environ.get("GIT_INDEX_FILE", "")).name.startswith("next-index")
+    if is_partial or project.repository.is_mid_operation():
+        return []
+    written = export(session, (), automatic=True)
+    is_exported = session.read(lambda: _file_holds_an_export(session))
+    if is_exported:
+        TrackedFile(project.repository, project.file).stage()
+    return written
+
+
+def unshared(session: Session) -> list[Difference]:
+    """Return what a person's export would write."""
+    changes = session.stores.own_changes()
+    in_file = session.view.in_file(change.id for change in changes)
+    records = (record for change in changes for record in change.over(in_file.get(change.id)))
+    return [Difference(in_file.get(record["id"]), record) for record in records]
+
+
+def unshared_ids(session: Session, prefixes: Sequence[str]) -> set[str]:
+    """Return the ids of the unshared changes that these name, and of those that belong with them."""
+    waiting = [difference.id for difference in unshared(session)] if prefixes else []
+    for prefix in prefixes:
+        if not matching(prefix, waiting):
+            scope = find_entry(session, prefix).scope
+            raise NotFoundError(
+                f"The {scope} memory {prefix} has no unshared change in this checkout.",
+                "`norn status` lists those that do.",
+            )
+    ids = {resolve(prefix, waiting) for prefix in prefixes}
+    entries = session.view.by_ids(ids)
+    # A replacement is one change to two memories.
+    replaced = {old for entry in entries for old in entry.record.get("replaces", ())}
+    return ids | {entry.origin for entry in entries} | replaced
+
+
+def _file_holds_an_export(session: Session) -> bool:
+    changes = session.journal.exported()
+    in_file = session.view.in_file(change.id for change in changes)
+    return any(change.is_exported_as(in_file.get(change.id)) for change in changes)

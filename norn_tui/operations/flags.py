@@ -1,0 +1,121 @@
+"""Flags: what a reader should know about a memory beside its text. They are worked out, never stored."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+
+from norn_tui import clock
+from norn_tui.errors import GitError
+from norn_tui.model.memory import FLAGS, Memory
+from norn_tui.model.record import is_expired
+from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts, rows_in
+from norn_tui.session import Session
+from norn_tui.store import dropped
+from norn_tui.store.view import Entry
+
+# Days without an edit or a use. Other kinds, and pinned memories, never go stale.
+STALE_DAYS = {
+    "handoff": 7,
+    "note": 120,
+    "discovery": 120,
+    "bugfix": 180,
+    "reference": 180,
+    "procedure": 180,
+    "decision": 365,
+    "convention": 365,
+    "architecture": 365,
+}
+_FEW = 100
+
+
+def with_flags(
+    session: Session, entries: list[Entry], conflicts: list[Conflict] | None = None
+) -> list[Memory]:
+    """Turn entries into memories with their flags. Pass their conflicts if they are at hand."""
+    if not entries:
+        return []
+    if conflicts is None:
+        wait = BRIEF_WAIT if len(entries) <= _FEW else math.inf
+        conflicts = find_conflicts(session, {entry.row for entry in entries}, wait)
+    contested = rows_in(conflicts) | _returned(session, [entry.id for entry in entries])
+    stale, drifted, now = _stale(session, entries), _drifted(session, entries), clock.now()
+
+    def flags(entry: Entry) -> tuple[str, ...]:
+        raised = {
+            "unshared": entry.unshared,
+            "conflict": entry.row in contested or "revived" in entry.record,
+            "stale": entry.row in stale,
+            "expired": is_expired(entry.record, now),
+            "unconfirmed": "unconfirmed" in entry.record,
+        }
+        return tuple(flag for flag in FLAGS if raised.get(flag) or drifted.get(entry.row) == flag)
+
+    return [Memory(entry.record, entry.scope, flags(entry)) for entry in entries]
+
+
+def read_back(session: Session, ids: Iterable[str]) -> list[Memory]:
+    """Return the memories with these whole ids as they are after a write, without those that are gone."""
+    wanted = list(ids)
+    memories = session.read(lambda: with_flags(session, session.visible(session.view.by_ids(wanted))))
+    found = {memory.id: memory for memory in memories}
+    return [found[memory_id] for memory_id in wanted if memory_id in found]
+
+
+def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int]:
+    """Return all rows that have a flag, or that are "pinned" or "revived"."""
+    view = session.view
+    match flag:
+        case "unshared":
+            return set(view.unshared_rows())
+        case "conflict":
+            in_pairs = rows_in(find_conflicts(session, wait=wait))
+            return in_pairs | flagged_rows(session, "revived") | _returned(session)
+        case "stale":
+            old = (row for kind, date in _horizons(session).items() for row in view.rows_older(kind, date))
+            return _stale(session, view.entries(old))
+        case "expired":
+            return set(view.expired_rows(clock.now()))
+        case "code-changed" | "code-missing":
+            drifted = _drifted(session, view.entries(view.rows_with("path")))
+            return {row for row, verdict in drifted.items() if verdict == flag}
+        case _:
+            return set(view.rows_with("mark", [flag]))
+
+
+def _returned(session: Session, ids: list[str] | None = None) -> set[int]:
+    """Return the rows that this user forgot and git has brought back."""
+    with suppress(GitError):
+        if session.project and (back := dropped.returned(session.project, session.stores, ids)):
+            return {entry.row for entry in session.view.by_ids(back) if entry.scope == "team"}
+    return set()
+
+
+def _drifted(session: Session, entries: list[Entry]) -> dict[int, str]:
+    linked = (entry for entry in entries if "links" in entry.record and entry.scope != "global")
+    links = {entry.row: entry.record["links"] for entry in linked}
+    return session.checkout.drift.flags(links) if links and session.project else {}
+
+
+def _horizons(session: Session) -> dict[str, str]:
+    """Return, for each kind that can be stale here, the date before which it is.
+
+    A fresh clone has seen no use yet, so its clock starts when it does. Only a handoff is old anywhere.
+    """
+    started = session.journal.created()
+    dates = {kind: clock.now(-days * clock.DAY) for kind, days in STALE_DAYS.items()}
+    return {kind: date for kind, date in dates.items() if kind == "handoff" or started < date}
+
+
+def _stale(session: Session, entries: list[Entry]) -> set[int]:
+    horizons = _horizons(session)
+    old = [
+        entry
+        for entry in entries
+        if "pinned" not in entry.record and entry.record["updatedAt"] < horizons.get(entry.record["kind"], "")
+    ]
+    usage = session.stores.activity.usage(entry.id for entry in old) if old else {}
+    return {
+        entry.row
+        for entry in old
+        if entry.id not in usage or usage[entry.id].last < horizons[entry.record["kind"]]
+    }

@@ -1,0 +1,137 @@
+"""The user's other projects, also those whose folder is gone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from norn_tui.checkout import CheckoutFinder
+from norn_tui.errors import NotFoundError
+from norn_tui.model.change import Change
+from norn_tui.model.ids import matching, resolve
+from norn_tui.model.lineage import is_held, with_moved
+from norn_tui.model.memory import Memory
+from norn_tui.model.record import Record, is_live, new_id
+from norn_tui.operations.flags import read_back
+from norn_tui.session import Session
+from norn_tui.store import identity
+from norn_tui.store.batch import Batch
+from norn_tui.store.journal import Journal
+from norn_tui.store.project import FILE, Project, root_of
+from norn_tui.text import plural
+
+
+@dataclass(frozen=True)
+class KnownProject:
+    key: str
+    root: Path
+    exists: bool
+    local_memories: int  # Private and unshared ones: what only its journal has.
+
+    @property
+    def name(self) -> str:
+        return self.root.name
+
+
+class _Remains(NamedTuple):
+    """What another journal has and this project lacks."""
+
+    private: list[Record]
+    changes: list[Change]
+    committed: list[tuple[str, Record]]
+
+
+def projects(session: Session) -> list[KnownProject]:
+    """Return every project of this user that has a memory file or memories of its own."""
+    found = []
+    for folder in identity.journals_dir().glob("*/"):
+        if about := identity.about(folder.name):
+            root, journal = root_of(folder.name), Journal(folder)
+            local = journal.count_local()
+            if local or ((root / FILE).exists() if root else journal.committed_ids()):
+                found.append(KnownProject(folder.name, root or Path(about.root), root is not None, local))
+    return sorted(found, key=lambda known: (not known.exists, known.name.lower()))
+
+
+def other_projects(session: Session) -> list[KnownProject]:
+    return [known for known in projects(session) if not session.project or known.key != session.project.key]
+
+
+def finder_for(known: KnownProject) -> CheckoutFinder:
+    gone = Project(identity.journals_dir() / known.key / known.name, None, known.key)
+    return CheckoutFinder(known.root, None if known.exists else gone)
+
+
+def adopt(session: Session, key: str) -> list[Memory]:
+    """Take over the journal of a project whose folder is gone.
+
+    Its private and unshared memories come here. What it committed and this clone lacks, Review offers.
+    """
+    own_key = session.require_project().key
+    gone = [known.key for known in projects(session) if not known.exists and known.key != own_key]
+    if not matching(key, gone):
+        raise NotFoundError(f"No project that is gone has the key {key!r}.", "`norn projects` lists them.")
+    source = Journal(identity.journals_dir() / resolve(key, gone))
+    # The source stays locked, and is emptied only once all that it held is on disk here.
+    with source.database.transaction():
+        with session.write("adopt") as batch:
+            left = _remains_in(session, source)
+            waiting = _take_over(session, batch, left)
+        for memory_id in source.touched_since(0):
+            source.delete(memory_id, "personal", "changes", "shared")
+    offered = {record["id"]: record for record in waiting if is_live(record)}
+    return read_back(session, batch.touched) + [Memory(record, "team") for record in offered.values()]
+
+
+def _take_over(session: Session, batch: Batch, left: _Remains) -> list[Record]:
+    """Store what was left, and overwrite nothing. Returns the records that Review is to offer."""
+    journal, checkout = session.journal, session.stores.checkout
+    waiting = [record for _, record in left.committed]
+    for sha, record in left.committed:
+        journal.keep_committed(record, sha)
+    for record in left.private:
+        entry = session.view.get(record["id"])
+        if entry and entry.record["content"] != record["content"]:
+            record, entry = record | {"id": new_id()}, None
+        batch.save(record, "private", entry)
+    for change in left.changes:
+        entry, theirs = session.view.get(change.id), session.view.in_file([change.id]).get(change.id)
+        is_taken = change.id in batch.touched or bool(journal.changes([change.id]))
+        if not session.stores.is_team_project() and is_live(change.record):
+            batch.save(change.record | ({"id": new_id()} if entry or is_taken else {}), "private")
+        elif is_taken or change.sleeps(theirs) or (entry and entry.scope != "team"):
+            # Under a checkout that does not exist, a change is offered back.
+            journal.put_change(change._replace(checkout=new_id() if is_taken else checkout))
+            waiting.append(change.record)
+        elif is_live((merged := change.over(theirs))[0]):
+            batch.save_merged(merged, "team", entry)
+        elif entry:
+            batch.discard(entry)
+    return waiting
+
+
+def _remains_in(session: Session, source: Journal) -> _Remains:
+    changes, shared = source.changes(), source.committed()
+    ids = {change.id for change in changes} | {record["id"] for _, record in shared}
+    in_file = with_moved(session.view.in_file, ids)
+    return _Remains(
+        list(source.personal().values()),
+        [each for each in changes if each.sleeps(in_file.get(each.id)) or each.over(in_file.get(each.id))],
+        [(sha, record) for sha, record in shared if not is_held(record, in_file)],
+    )
+
+
+def adoption_notices(session: Session, project: Project) -> Iterator[str]:
+    original = (about := identity.about(project.key)) and about.copied_from
+    for known in projects(session):
+        is_akin = known.name == project.name or known.root.is_relative_to(project.root)
+        if not known.exists and known.key != project.key and (is_akin or known.key == original):
+            left = _remains_in(session, Journal(identity.journals_dir() / known.key))
+            texts = [
+                *left.private,
+                *(each.record for each in left.changes),
+                *(each for _, each in left.committed),
+            ]
+            if count := sum(map(is_live, texts)):
+                command = f"norn adopt {known.key[:8]}"
+                yield f"An earlier {known.root} left {plural(count, 'memory')}; see `{command}`."

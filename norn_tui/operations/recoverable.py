@@ -1,0 +1,75 @@
+"""Work that a revert, a deleted branch or a removed worktree took away. It never returns unasked."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from norn_tui.errors import GitError
+from norn_tui.model.change import Change
+from norn_tui.model.merge import merge_record
+from norn_tui.model.record import Record, is_live
+from norn_tui.session import Session
+from norn_tui.store import dropped, identity
+from norn_tui.store.batch import Batch
+from norn_tui.store.view import Entry
+
+_ORPHANED = "left unshared in a worktree that was removed"
+_DROPPED = "committed once, but no longer in git"
+_RETURNED = "you forgot it, but git has dropped that change"
+
+
+class Recoverable(NamedTuple):
+    record: Record  # A text, or the stub of a forget.
+    reason: str
+    change: Change | None = None  # Set if it comes from a removed worktree.
+
+    @property
+    def id(self) -> str:
+        return str(self.record["id"])
+
+
+def find_recoverable(session: Session) -> list[Recoverable]:
+    if (project := session.project) is None:
+        return []
+    others = identity.existing_checkouts(project.repository) - {project.checkout}
+    orphans = session.journal.changes_outside({project.checkout, *others})
+    in_file = session.view.in_file(change.id for change in orphans)
+    found = [Recoverable(each.record, _ORPHANED, each) for each in orphans if each.over(in_file.get(each.id))]
+    with suppress(GitError):
+        set_aside = {memory_id for memory_id, _ in session.stores.set_aside()}
+        found += [
+            Recoverable(record, _DROPPED if is_live(record) else _RETURNED)
+            for record in dropped.dropped(project, session.stores, others)
+            if record["id"] not in set_aside
+        ]
+    return found
+
+
+def recover(session: Session, batch: Batch, lost: Recoverable) -> None:
+    """Make it a change of this checkout, merged with whatever is here now."""
+    _drop_its_change(session, lost)
+    entry = session.view.get(lost.id)
+    if entry and entry.unshared == "elsewhere":
+        entry = None
+    sleeping = (change.record for change in session.stores.own_changes([lost.id]) if is_live(change.record))
+    merged = merge_record(None, lost.record, entry.record if entry else next(sleeping, None))
+    if is_live(merged[0]):
+        batch.save_merged(merged, entry.scope if entry else "team", entry)
+    elif entry:
+        batch.discard(entry)
+
+
+def decline(session: Session, batch: Batch, lost: Recoverable) -> None:
+    """Stop offering it. A text goes to the trash."""
+    session.journal.drop_committed(lost.record)
+    for change in _drop_its_change(session, lost):
+        if change.base and not lost.change:
+            session.journal.drop_committed(change.base)
+    if is_live(lost.record):
+        batch.trash_text(Entry(lost.record, "team"))
+
+
+def _drop_its_change(session: Session, lost: Recoverable) -> list[Change]:
+    changes = [each for each in session.journal.changes([lost.id]) if each.record == lost.record]
+    for change in changes:
+        session.journal.drop_change(change)
+    return changes

@@ -1,0 +1,55 @@
+"""The memories around one memory: those that it conflicts with, resembles, replaces or is linked to."""
+
+from typing import Literal, NamedTuple
+
+from norn_tui.model.memory import Memory
+from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts
+from norn_tui.operations.filtering import searchable_rows
+from norn_tui.operations.flags import flagged_rows, with_flags
+from norn_tui.operations.lookup import find_entry, trashed
+from norn_tui.session import Session
+from norn_tui.store.view import Entry
+
+_SIMILAR = 0.5
+
+
+class Related(NamedTuple):
+    memory: Memory
+    relation: Literal["conflict", "similar"]
+    reason: str = ""
+
+
+def related(session: Session, memory_id: str, limit: int) -> list[Related]:
+    entry = find_entry(session, memory_id)
+    return neighbours(session, entry, find_conflicts(session, [entry.row], BRIEF_WAIT), limit)
+
+
+def neighbours(session: Session, entry: Entry, conflicts: list[Conflict], limit: int) -> list[Related]:
+    """Return the memories that conflict with this one, then those nearest to it. Waits for no model."""
+    rivals = [(conflict.rival_of(entry), conflict.reason) for conflict in conflicts[:limit]]
+    without = [entry.row, *(rival.row for rival, _ in rivals), *flagged_rows(session, "expired")]
+    nearest = session.checkout.search.nearest(
+        entry.record["content"], limit=limit, only=searchable_rows(session), without=without
+    )
+    similar = session.view.entries(row for row, similarity in nearest if similarity >= _SIMILAR)
+    found = [
+        Related(Memory(rival.record, rival.scope, ("conflict",)), "conflict", why) for rival, why in rivals
+    ]
+    found += [Related(memory, "similar") for memory in with_flags(session, similar, [])]
+    return found[:limit]
+
+
+def relations(session: Session, memory_id: str) -> list[tuple[str, Memory]]:
+    """Return the memories that this one conflicts with, is linked to from either end, or replaces."""
+    entry, view = find_entry(session, memory_id), session.view
+    rivals = [conflict.rival_of(entry) for conflict in find_conflicts(session, [entry.row], BRIEF_WAIT)]
+    linked = view.by_ids(entry.record.get("related", ())) + view.entries(
+        view.rows_with("related", [entry.id])
+    )
+    found = [("conflicts", Memory(rival.record, rival.scope)) for rival in rivals]
+    found += [("related", Memory(other.record, other.scope)) for other in session.visible(linked)]
+    if replaced := entry.record.get("replaces"):
+        found += [
+            ("replaces", Memory(item.record, item.scope)) for item in trashed(session) if item.id in replaced
+        ]
+    return found

@@ -1,0 +1,109 @@
+"""Storing a memory, and telling the writer what is there already."""
+
+from typing import Any, Literal, NamedTuple
+
+from norn_tui import clock
+from norn_tui.model.duplicates import same_statement
+from norn_tui.model.memory import Fields, Memory, Scope
+from norn_tui.model.record import Record, new_id, normalize, substance
+from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
+from norn_tui.operations.drafting import retire, screened, usable_scope, with_fields
+from norn_tui.operations.flags import with_flags
+from norn_tui.operations.links import renewed_links
+from norn_tui.operations.lookup import find_entry
+from norn_tui.operations.related import Related, neighbours
+from norn_tui.session import Session
+from norn_tui.store.view import Entry
+
+_MOST_RELATED = 3
+_INHERITED = ("kind", "pinned", "tags", "project", "links", "branch")
+_INHERITED_BY_THE_TEAM = ("kind", "pinned")  # From a personal memory, whose other words stay personal.
+
+
+class Remembered(NamedTuple):
+    outcome: Literal["created", "duplicate"]
+    memory: Memory
+    related: list[Related]
+    replaced: Memory | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        related = [{"id": near.id, "content": near.content, "relation": how} for near, how, _ in self.related]
+        return {"outcome": self.outcome, "memory": self.memory.to_json(), "related": related}
+
+
+def remember(
+    session: Session,
+    content: str,
+    fields: Fields,
+    *,
+    scope: str | None = None,
+    replaces: str | None = None,
+    allow_secret: bool = False,
+) -> Remembered:
+    """Store a memory durably. Saying the same again only adds to the memory that is there."""
+    old = find_entry(session, replaces) if replaces else None
+    target = usable_scope(session, scope or (old.scope if old else None))
+    record = with_fields(session, _blank(session, old, target), content, fields)
+    record, target = screened(session, record, target, {}, allow_secret=allow_secret)
+    session.checkout.search.expect(record["content"])
+
+    with session.write("remember") as batch:
+        old = find_entry(session, old.id) if old else None  # As it is now that no one else can write.
+        twin = _twin(session, record, target)
+        if twin and old and twin.row == old.row:
+            # The caller means this spelling to stand, as when only a letter's case was wrong.
+            old, twin = (None, twin) if twin.record["content"] == record["content"] else (old, None)
+        if twin:
+            record = _reinforced(twin.record, record)
+            batch.keep_copy(twin)
+        if old:
+            record = retire(session, batch, old, record, target)
+        if twin is None or substance(record) != substance(twin.record):
+            record = batch.save(record, target, twin)
+    if not batch.touched:
+        session.log("remember", [record["id"]])
+
+    def report() -> Remembered:
+        entry = session.view.get(record["id"]) or Entry(record, target)
+        conflicts = find_conflicts(session, [entry.row], BRIEF_WAIT)
+        return Remembered(
+            "duplicate" if twin else "created",
+            with_flags(session, [entry], conflicts)[0],
+            neighbours(session, entry, conflicts, _MOST_RELATED),
+            Memory(old.record, old.scope) if old else None,
+        )
+
+    return session.read(report)
+
+
+def _blank(session: Session, replaced: Entry | None, scope: Scope) -> Record:
+    """Return a new record, with what it keeps of the one that it replaces."""
+    blank = {"id": new_id(), "createdAt": clock.now()}
+    if replaced is None:
+        return blank
+    kept = _INHERITED_BY_THE_TEAM if scope == "team" != replaced.scope else _INHERITED
+    blank |= {key: replaced.record[key] for key in kept if key in replaced.record}
+    return blank | {"links": renewed_links(session, blank)}
+
+
+def _twin(session: Session, record: Record, scope: Scope) -> Entry | None:
+    """Return the memory of this scope that says the same, under the same label if `record` has one."""
+    for entry in session.visible(session.view.same_statement(record["content"], scope)):
+        labels_agree = all(record.get(key) in (None, entry.record.get(key)) for key in ("project", "branch"))
+        if labels_agree and same_statement(record["content"], entry.record["content"]):
+            return entry
+    return None
+
+
+def _reinforced(existing: Record, repeat: Record) -> Record:
+    """Add a repeat to a memory. It takes nothing away, except an expiry that it does not repeat."""
+    added: Record = {key: repeat[key] for key in ("pinned", "confidence") if key in repeat}
+    if "unconfirmed" in repeat and repeat["tags"] and repeat["tags"] != existing["tags"]:
+        added["unconfirmed"] = True  # Only for new tags: the text itself may have been confirmed.
+    if "expiresAt" in existing:
+        added["expiresAt"] = repeat.get("expiresAt")
+    if existing["kind"] == "note":
+        added["kind"] = repeat["kind"]
+    added["tags"] = existing["tags"] + repeat["tags"]
+    added["links"] = repeat.get("links", []) + existing.get("links", [])
+    return normalize(existing | added)

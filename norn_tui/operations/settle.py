@@ -1,0 +1,71 @@
+"""A person's answers to what Review asks. Norn surfaces; people decide."""
+
+from collections.abc import Sequence
+
+from norn_tui.model.ids import matching, resolve
+from norn_tui.model.memory import Memory
+from norn_tui.model.record import Record
+from norn_tui.operations.drafting import retire, screened, set_keys, with_fields
+from norn_tui.operations.export import unshared_ids
+from norn_tui.operations.flags import read_back
+from norn_tui.operations.links import renewed_links
+from norn_tui.operations.lookup import find_entries, find_pair
+from norn_tui.operations.recoverable import decline, find_recoverable
+from norn_tui.session import Session
+from norn_tui.store.view import Entry
+
+_NARROWEST_FIRST = ("private", "global", "team")
+
+
+def confirm(session: Session, ids: Sequence[str]) -> list[Memory]:
+    """Vouch that memories are right as they stand: no longer stale, unconfirmed or in doubt."""
+    session.require_person()
+    with session.write("confirm") as batch:
+        for entry in (entries := find_entries(session, ids)):
+            batch.accept_return(entry)
+            links = renewed_links(session, entry.record)
+            set_keys(session, batch, entry, {"unconfirmed": None, "revived": None, "links": links})
+    if unchanged := [entry.id for entry in entries if entry.id not in batch.touched]:
+        session.log("confirm", unchanged)
+    return read_back(session, (entry.id for entry in entries))
+
+
+def keep_both(session: Session, one: str, other: str) -> list[Memory]:
+    """Declare that two memories neither conflict nor repeat. Between team memories, that is shared."""
+    with session.write("settle") as batch:
+        # The narrower scope holds the relation, so that the file never names a private memory.
+        first, second = sorted(
+            find_pair(session, one, other), key=lambda each: _NARROWEST_FIRST.index(each.scope)
+        )
+        distinct = [*first.record.get("distinct", ()), second.id]
+        set_keys(session, batch, first, _without_rival(first, second) | {"distinct": distinct})
+        set_keys(session, batch, second, _without_rival(second, first))
+    return read_back(session, (first.id, second.id))
+
+
+def keep_one(session: Session, kept: str, other: str, content: str | None) -> Memory:
+    """Let one memory replace the other and take on its tags; with `content`, as a merge of the two."""
+    with session.write("settle") as batch:
+        winner, loser = find_pair(session, kept, other)
+        tags = winner.record["tags"] + (loser.record["tags"] if loser.scope == winner.scope else [])
+        record = with_fields(session, winner.record | _without_rival(winner, loser), content, {"tags": tags})
+        record, scope = screened(session, record, winner.scope, winner.record)
+        batch.save(retire(session, batch, loser, record, scope), scope, winner)
+    return read_back(session, [winner.id])[0]
+
+
+def drop(session: Session, prefixes: Sequence[str]) -> list[str]:
+    """Give up unshared changes, or decline what Review offers back. The texts can be restored."""
+    with session.write("drop") as batch:
+        recoverable = {lost.id: lost for lost in find_recoverable(session)}
+        declined = {resolve(prefix, recoverable) for prefix in prefixes if matching(prefix, recoverable)}
+        waiting = unshared_ids(session, [prefix for prefix in prefixes if not matching(prefix, recoverable)])
+        for memory_id in declined:
+            decline(session, batch, recoverable[memory_id])
+        for change in session.stores.own_changes(waiting):
+            batch.withdraw(change)
+    return sorted({*declined, *batch.touched})
+
+
+def _without_rival(entry: Entry, rival: Entry) -> Record:
+    return {"conflicts": [other for other in entry.record.get("conflicts", ()) if other != rival.id]}

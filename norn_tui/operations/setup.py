@@ -1,0 +1,87 @@
+"""Setting a project up for a team, and making a clone ready."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from norn_tui import files, paths
+from norn_tui.errors import StoreError
+from norn_tui.git import setup
+from norn_tui.model.memory_file import Document
+from norn_tui.operations.recall import search_remark
+from norn_tui.session import Session
+from norn_tui.store.cleanup import remove_unused_caches
+from norn_tui.store.export import export_changes
+from norn_tui.store.project import FILE, Project, read_memory_file
+
+if TYPE_CHECKING:
+    from norn_tui.search.results import OnProgress
+
+
+class SetUp(NamedTuple):
+    root: Path
+    done: list[str]  # Each thing that was changed, in words.
+    created: bool  # The project is new.
+
+
+class Indexed(NamedTuple):
+    memories: int
+    embedded: int
+    mode: str
+    remark: str
+    done: list[str]
+
+
+def init(session: Session, root: Path | None, hooks: bool | None) -> SetUp:
+    """Give a folder, by default the starting one, a team memory. `hooks` adds or removes the commit hook."""
+    around = session.project.root if session.project and session.stores.has_file() else None
+    # In a project's subfolder, the hook is meant for that project; a plain init makes one inside it.
+    root = root or (around if hooks is not None else None) or session.start
+    project = Project(root, session.project.repository if session.project else None, key="")
+    done = []
+    if created := read_memory_file(project.file) is None:
+        if project.staged_file() is not None:
+            raise StoreError(
+                f"Git tracks {project.file}, but it is not checked out.", project.checkout_advice()
+            )
+        project.file.parent.mkdir(exist_ok=True)
+        files.replace(project.file, Document().to_bytes())
+        apart = f", a project apart from the one in {around}" if around else ""
+        done.append(f"Created {FILE.as_posix()}{apart}.")
+    done += _write_attributes(project.file.with_name(".gitattributes")) + _register_driver(project)
+    if hooks is not None:
+        change = setup.install_hook if hooks else setup.remove_hook
+        done += change(project.require_repository(), root)
+    return SetUp(root, done, created)
+
+
+def index(session: Session, progress: "OnProgress | None") -> Indexed:
+    """Make a clone ready: register the merge driver, repair a bad merge and finish the indexes."""
+    done, search = [], session.checkout.search
+    if session.project and session.stores.has_file():
+        done += _register_driver(session.project)
+        if damage := session.stores.damage():
+            export_changes(session.stores, session.project, lambda *_: False, confirms=False)
+            session.stores.sync()
+            done.append(
+                f"Repaired memory.json ({'; '.join(damage[:3])}), keeping both sides. Now `git add` it."
+            )
+    search.warm()
+    remove_unused_caches()
+    session.checkout.contradictions.pairs([])
+    built = search.build(progress)
+    total = sum(session.view.counts("scope").values())
+    return Indexed(total, built.embedded, built.mode, search_remark(built.mode, built.note), done)
+
+
+def _write_attributes(file: Path) -> list[str]:
+    present = files.read_text(file) if file.is_file() and not file.is_symlink() else ""
+    if "merge=norn" in present:
+        return []
+    line = files.read_text(paths.template_dir() / "gitattributes")
+    files.replace(file, f"{present.rstrip()}\n{line}".lstrip().encode())
+    return ["Wrote .norn/.gitattributes, which names the merge driver."]
+
+
+def _register_driver(project: Project) -> list[str]:
+    is_new = project.repository and setup.register_driver(project.repository)
+    return ["Registered the merge driver in this clone's git config."] if is_new else []

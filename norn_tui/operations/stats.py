@@ -1,0 +1,44 @@
+"""Counts of the memories, and of their use."""
+
+from typing import Any, NamedTuple
+
+from norn_tui.model.memory import Memory
+from norn_tui.operations.filtering import passing_rows
+from norn_tui.operations.flags import with_flags
+from norn_tui.operations.reading import counts
+from norn_tui.session import Session
+
+_TOP = 10
+
+
+class Stats(NamedTuple):
+    total: int
+    scopes: dict[str, int]
+    kinds: dict[str, int]
+    tags: dict[str, int]
+    authors: dict[str, int]
+    most_used: list[tuple[Memory, int]]
+    never_used: list[Memory]  # The oldest few.
+    never_used_count: int
+
+    def to_json(self) -> dict[str, Any]:
+        totals = {name: getattr(self, name) for name in ("total", "scopes", "kinds", "tags", "authors")}
+        most_used = [memory.to_json() | {"recalls": recalls} for memory, recalls in self.most_used]
+        return totals | {"mostUsed": most_used, "neverUsed": self.never_used_count}
+
+
+def stats(session: Session) -> Stats:
+    recalls = {key: usage.recalls for key, usage in session.stores.activity.usage().items() if usage.recalls}
+    used = sorted(session.visible(session.view.by_ids(recalls)), key=lambda entry: -recalls[entry.id])
+    used_rows = {entry.row for entry in used}
+    unused = [row for row in passing_rows(session, sort="oldest") if row not in used_rows]
+    return Stats(
+        len(used) + len(unused),
+        scopes=counts(session, "scope"),
+        kinds=counts(session, "kind"),
+        tags=counts(session, "tag"),
+        authors=counts(session, "by"),
+        most_used=[(memory, recalls[memory.id]) for memory in with_flags(session, used[:_TOP], [])],
+        never_used=with_flags(session, session.view.entries(unused[:_TOP]), []),
+        never_used_count=len(unused),
+    )

@@ -1,0 +1,53 @@
+"""Taking back a person's change."""
+
+from norn_tui.errors import InputError
+from norn_tui.model.record import Record, substance
+from norn_tui.session import Session
+from norn_tui.store.batch import Batch
+from norn_tui.store.journal import Step
+
+_NEXT_UNDO = "The next undo takes back the change before it."
+
+
+def undo(session: Session, change: str | None) -> list[Step]:
+    """Take back one batch, by default the latest. Refuses if its memories have changed since."""
+    journals, chosen = session.stores.journals, ""
+    try:
+        with session.write("undo") as batch:
+            chosen = change or max(journal.last_undoable_batch() for journal in journals)
+            if not (steps := [step for journal in journals for step in journal.steps("batch", chosen)]):
+                raise InputError("There is nothing to undo.")
+            for step in reversed(steps):
+                _take_back(session, batch, step)
+            if not batch.touched:
+                raise InputError(
+                    f"The {steps[0].action} of {steps[0].id[:8]} has no effect here to undo.", _NEXT_UNDO
+                )
+            for journal in journals:
+                journal.end_undo(chosen)
+    except InputError:
+        for journal in journals if chosen else ():  # So that the next undo gets past it.
+            journal.end_undo(chosen)
+        raise
+    return [step for step in steps if step.id in batch.touched]
+
+
+def _take_back(session: Session, batch: Batch, step: Step) -> None:
+    entry = session.view.get(step.id)
+    if entry is None:
+        if step.before and not step.after:
+            batch.reinstate(step.before, step.before_scope)
+    elif _as_written(entry.record) not in (_as_written(step.after), _as_written(step.before)):
+        raise InputError(
+            f"The memory {step.id[:8]} has changed since, so nothing was undone.",
+            f"`norn log {step.id[:8]}` lists its versions. {_NEXT_UNDO}",
+        )
+    elif step.before is None:
+        batch.discard(entry, "undone")
+    elif (substance(entry.record), entry.scope) != (substance(step.before), step.before_scope):
+        batch.save(step.before, step.before_scope, entry)
+
+
+def _as_written(record: Record | None) -> Record | None:
+    """Leave out what an export changes: it confirms a memory, which is no reason to refuse an undo."""
+    return record and substance(record | {"unconfirmed": None})

@@ -1,0 +1,165 @@
+"""One call into Norn: where it is, who is asking, and how it reads and writes."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
+
+from norn_tui.checkout import Checkout
+from norn_tui.db import is_damage, rebuilding_if_damaged
+from norn_tui.errors import InputError, NornError, RefusedError, StoreError
+from norn_tui.model.memory import Scope
+from norn_tui.model.rights import Rights
+from norn_tui.store.project import Project
+from norn_tui.store.view import Entry
+from norn_tui.text import one_line
+
+if TYPE_CHECKING:
+    from norn_tui.store.batch import Batch
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_MAX_NAME = 80
+_MOST_NAMED = 3
+
+
+class Actor(NamedTuple):
+    """Who is asking. A person has no `agent`."""
+
+    agent: str = ""
+    model: str = ""
+    rights: Rights = Rights()
+    client: str = ""  # The coding client whose rights those are.
+
+    @classmethod
+    def from_environment(cls) -> "Actor":
+        return cls(short_name(os.environ.get("NORN_AGENT_ID")), short_name(os.environ.get("NORN_MODEL")))
+
+
+class Session:
+    """Made for each call, and handed to the operation that serves it."""
+
+    def __init__(self, checkout: Checkout, start: Path, actor: Actor, scopes: Sequence[str] = ()) -> None:
+        """Name the `scopes` of a call that keeps to some: without "team", it needs no memory.json."""
+        self.checkout = checkout
+        self.start = start
+        self.actor = actor
+        self.project = checkout.project
+        self.settings = checkout.settings
+        self.stores = checkout.stores
+        self.view = checkout.stores.view
+        self.journal = checkout.stores.journal
+        self.has_committed = False
+        self.last_batch: str | None = None
+        self._needs_file = not scopes or "team" in map(str.lower, scopes)
+
+    def run(
+        self, operation: Callable[Concatenate["Session", P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> R:
+        """Run an operation on a current view. If a cache was damaged it runs again, unless it wrote."""
+
+        def once() -> R:
+            if self.has_committed:
+                raise StoreError("The change was saved, but a damaged cache kept Norn from reporting on it.")
+            if self._needs_file:
+                self.stores.require_sound_file()
+            return operation(self, *args, **kwargs)
+
+        with explained_errors():
+            return self.read(once)
+
+    def read(self, work: Callable[[], R]) -> R:
+        """Bring the view up to date and do `work`, which may run twice. Use it to read after a write."""
+
+        def attempt() -> R:
+            try:
+                self.stores.refresh()
+                return work()
+            except sqlite3.DatabaseError as error:
+                if is_damage(error):
+                    self.stores.set_aside_damaged_journals()
+                raise
+
+        return rebuilding_if_damaged(attempt, self.view.database, self.stores.activity.database)
+
+    @contextmanager
+    def write(self, action: str) -> Iterator["Batch"]:
+        """Read, decide and write with no other writer in between. When the block ends, all is on disk.
+
+        The view shows the writes from the next `read` on.
+        """
+        from norn_tui.store.batch import Batch
+
+        if not self.actor.rights.write:
+            raise RefusedError(
+                "This client may only read memories.", "The user can change that with `norn access`."
+            )
+        with self.stores.writing():
+            batch = Batch(self.stores, action, self.actor.agent)
+            yield batch
+        self.has_committed = True
+        batch.clear_up()
+        if batch.touched:
+            self.last_batch = batch.id
+            self.log(action, batch.touched)
+            if self.settings.export_on_write and self.project:
+                self._export_on_write(self.project)
+
+    def log(self, action: str, ids: Iterable[str], query: str = "") -> None:
+        self.stores.activity.log(action, self.actor.agent, self.actor.model, list(ids), query)
+
+    def visible(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Return the entries that the actor's rights cover."""
+        return [entry for entry in entries if self.actor.rights.covers(entry.record, entry.scope)]
+
+    def default_scope(self) -> Scope:
+        if self.project is None:
+            return "global"
+        return "team" if self.stores.is_team_project() else "private"
+
+    def warnings(self) -> list[str]:
+        """Return what answers have to leave out or do without: bad settings, bad records, a locked view."""
+        bad = [f"Set aside: {problem}" for _, problem in self.stores.set_aside()]
+        if len(bad) > _MOST_NAMED:
+            bad[_MOST_NAMED:] = [f"{len(bad) - _MOST_NAMED:,} more are set aside; `norn check` lists them."]
+        if self.stores.is_behind:
+            bad.append("Another process holds the index, so the latest changes may be missing.")
+        return [*self.settings.problems, *bad]
+
+    def require_project(self) -> Project:
+        if self.project is None:
+            raise InputError(f"{self.start} is not in a project.", "Run `norn init` in your project first.")
+        return self.project
+
+    def require_person(self) -> None:
+        if self.actor.agent:
+            raise RefusedError(
+                "Only a person can do that.", "Ask the user to run it without NORN_AGENT_ID set."
+            )
+
+    def _export_on_write(self, project: Project) -> None:
+        from norn_tui.store.export import export_automatically
+
+        with suppress(NornError, OSError):  # The write is safe in the journal, and shows as unshared.
+            self.read(lambda: export_automatically(self.stores, project))
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    """Turn the system's and SQLite's errors into Norn's own."""
+    next_step = "Check the free space and the permissions; what was stored before is intact."
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise StoreError(f"Norn's data folder cannot be used: {error}.", next_step) from error
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        raise StoreError(f"{error.strerror or error}{where}.", next_step) from error
+
+
+def short_name(text: str | None) -> str:
+    """Return an agent's or a model's name, fit to store and to show."""
+    return one_line(text or "", _MAX_NAME)
