@@ -1,5 +1,7 @@
 """The `norn` command."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -25,6 +27,9 @@ def main() -> None:
         from norn_tui.agents.hook import run_hook
 
         run_hook(sys.argv[1:])
+    # Imports make many objects and no garbage, and looking for it takes a tenth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -65,7 +65,7 @@ class Session:
             if self.has_committed:
                 raise StoreError("The change was saved, but a damaged cache kept Norn from reporting on it.")
             if self._needs_file:
-                self.stores.require_sound_file()
+                self.stores.file.require_sound()
             return operation(self, *args, **kwargs)
 
         with explained_errors():
@@ -122,7 +122,7 @@ class Session:
 
     def warnings(self) -> list[str]:
         """Return what answers have to leave out or do without: bad settings, bad records, a locked view."""
-        bad = [f"Set aside: {problem}" for _, problem in self.stores.set_aside()]
+        bad = [f"Set aside: {problem}" for _, problem in self.stores.file.set_aside()]
         if len(bad) > _MOST_NAMED:
             bad[_MOST_NAMED:] = [f"{len(bad) - _MOST_NAMED:,} more are set aside; `norn check` lists them."]
         if self.stores.is_behind:

@@ -33,7 +33,7 @@ class Indexed(NamedTuple):
 
 def init(session: Session, root: Path | None, hooks: bool | None) -> SetUp:
     """Give a folder, by default the starting one, a team memory. `hooks` adds or removes the commit hook."""
-    around = session.project.root if session.project and session.stores.has_file() else None
+    around = session.project.root if session.project and session.stores.file.exists() else None
     # In a project's subfolder, the hook is meant for that project; a plain init makes one inside it.
     root = root or (around if hooks is not None else None) or session.start
     project = Project(root, session.project.repository if session.project else None, key="")
@@ -57,9 +57,9 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> SetUp:
 def index(session: Session, progress: "OnProgress | None") -> Indexed:
     """Make a clone ready: register the merge driver, repair a bad merge and finish the indexes."""
     done, search = [], session.checkout.search
-    if session.project and session.stores.has_file():
+    if session.project and session.stores.file.exists():
         done += _register_driver(session.project)
-        if damage := session.stores.damage():
+        if damage := session.stores.file.damage():
             export_changes(session.stores, session.project, lambda *_: False, confirms=False)
             session.stores.sync()
             done.append(

@@ -42,8 +42,8 @@ def notices(session: Session) -> list[str]:
     found, stores = session.warnings(), session.stores
     if (project := session.project) is None:
         return found
-    found += [f"memory.json has {damage}; `norn import` repairs it." for damage in stores.damage()[:3]]
-    if stores.is_team_project() and not stores.has_file():
+    found += [f"memory.json has {damage}; `norn import` repairs it." for damage in stores.file.damage()[:3]]
+    if stores.is_team_project() and not stores.file.exists():
         found.append("This branch has no memory.json; team memories wait until one that has it.")
     if ignored := config.ignored_settings(project.config_file):
         found.append(f".norn/config.toml cannot set {', '.join(ignored)}; Norn ignores that.")
@@ -51,7 +51,7 @@ def notices(session: Session) -> list[str]:
 
 
 def _uncommitted(session: Session) -> list[Difference]:
-    if not (session.project and session.stores.has_file()):
+    if not (session.project and session.stores.file.exists()):
         return []
     committed = {}
     with suppress(GitError, StoreError, InputError):

@@ -40,7 +40,7 @@ def export_changes(
             stores.sync(patience)
             if (data := read_memory_file(project.file)) is None:
                 raise _absent(project)
-            if not stores.has_read(data):  # Git is writing it.
+            if not stores.file.has_read(data):  # Git is writing it.
                 continue
             document = memory_file.parse(data, str(project.file), known=stores.view.packed_file())
             with suppress(GitError):
