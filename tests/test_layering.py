@@ -60,11 +60,7 @@ def test_packages_import_in_one_direction():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    graph = {
-        module: set(imports(module)) - {module}
-        for module in MODULES
-        if not module.startswith(("tui", "engine"))
-    }
+    graph = {module: set(imports(module)) - {module} for module in MODULES if not module.startswith("engine")}
     assert set(TopologicalSorter(graph).static_order()) >= graph.keys()
 
 

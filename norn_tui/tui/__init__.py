@@ -1,4 +1,4 @@
-"""The terminal interface. It draws, and asks the service from threads; it holds no logic."""
+"""The terminal interface. It draws, and asks Norn from threads; it holds no logic."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""The application: it wires the screen to the service, the themes and the palette."""
+"""The application: it wires the screen to Norn, the themes and the palette."""
 
 import gc
 import sys
@@ -20,6 +20,7 @@ from norn_tui.tui.backend import Backend, Failed, start
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.keys import explained, spelled
 from norn_tui.tui.main import Main
+from norn_tui.tui.tabs.memory_actions import MemoryActions
 from norn_tui.tui.widgets.item_list import WIDE
 
 TALL = 30
@@ -27,7 +28,7 @@ TALL = 30
 
 class NornApp(App[None]):
     TITLE = "Norn"
-    CSS_PATH: ClassVar = ["views.tcss", "dialogs.tcss"]
+    CSS_PATH: ClassVar = ["tabs.tcss", "dialogs.tcss"]
 
     def __init__(self, norn: Norn) -> None:
         super().__init__()
@@ -64,22 +65,22 @@ class NornApp(App[None]):
         self.backend.close()
 
     def pop_screen(self) -> AwaitComplete:
-        """Textual's palette closes twice after a quick second Enter."""
+        """Close the top screen, but never the last: Textual's palette closes twice on a quick Enter."""
         return super().pop_screen() if len(self.screen_stack) > 1 else AwaitComplete()
 
     def on_failed(self, event: Failed) -> None:
-        if str(event.error) != self.main.trouble:  # The banner says that already.
+        if not self.main.watcher.has_reported(event.error):  # The banner says that already.
             self.clear_notifications()
             self.notify(printable(str(event.error)), severity="error", markup=False, timeout=8)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         if screen is self.main:
-            for node in (self.main.view, self.main):
+            for node in (self.main.tab, *self.main.tab.query(MemoryActions), self.main):
                 yield from _commands(node)
         yield SystemCommand("Theme", "Choose among all the themes", self.action_change_theme)
 
     async def action_quit(self) -> None:
-        """An open editor asks first, and changes that are under way are finished."""
+        """Quit, once the changes that are under way are done. An open editor asks first."""
 
         async def leave() -> None:
             await self.backend.finish()
@@ -92,15 +93,15 @@ class NornApp(App[None]):
             start(self, leave)
 
     def _keep_theme(self, theme: Theme) -> None:
-        pulse = self.main.pulse
-        if pulse and theme.name != (self._kept_theme or pulse.theme or themes.DARK.name):
+        overview = self.main.watcher.overview
+        if overview and theme.name != (self._kept_theme or overview.theme or themes.DARK.name):
             self._kept_theme = theme.name
             start(self, partial(self.backend.ask, "write", lambda norn: norn.save_theme(theme.name)))
 
 
 def _commands(node: Widget) -> Iterator[SystemCommand]:
-    """For the palette: what the node's keys can do now."""
-    for binding in explained(each for kind in type(node).__mro__ for each in vars(kind).get("BINDINGS", ())):
+    """Yield the palette's commands for what the node's keys can do now."""
+    for binding in explained(node.BINDINGS):
         _, name, parameters = parse(binding.action)
         if node.check_action(name, parameters) and name not in ("command_palette", "back"):
             explanation = f"{binding.tooltip}  ·  {spelled(binding.key)}"

@@ -1,4 +1,4 @@
-"""The way from the screen to the service. Every call runs on a thread, so the screen never waits."""
+"""The way from the screen to Norn. Every call runs on a thread, so the screen never waits."""
 
 import asyncio
 import threading
@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from textual.app import App
 from textual.dom import DOMNode
@@ -21,8 +21,23 @@ from norn_tui.text import printable
 T = TypeVar("T")
 PAUSE = 0.2
 # One thread for each, so that git or the model never holds up a keystroke, and writes keep their order.
-Lane = Literal["list", "pulse", "detail", "model", "git", "review", "write"]
+Lane = Literal["list", "overview", "detail", "model", "git", "review", "write"]
 _Call = tuple[Future[Any], Callable[[], Any]]
+
+
+class Done(NamedTuple):
+    """What to say after a change. A plain string will do where there is no `advice`."""
+
+    what: str
+    advice: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.what} {self.advice}".rstrip()
+
+
+class _Change(NamedTuple):
+    done: Done
+    undo_token: str | None  # None if it cannot be undone.
 
 
 class Failed(Message):
@@ -47,7 +62,9 @@ class Job:
         self._due = 0.0
 
     def __call__(self) -> None:
-        self._is_wanted, self._due = True, time.monotonic() + PAUSE * self._is_patient
+        self._is_wanted = True
+        if self._is_patient:
+            self._due = time.monotonic() + PAUSE
         if not self._is_running:
             self._is_running = True
             start(self._owner, self._run)
@@ -81,10 +98,10 @@ class Backend:
         self.changes = 0
         self._app = app
         self._lanes: dict[Lane, SimpleQueue[_Call | None]] = {}
-        self._done: list[tuple[str, str | None]] = []  # What was done, and its token if it can be undone.
+        self._undo_stack: list[_Change] = []
 
     def switch(self, norn: Norn) -> None:
-        self.norn, self._done = norn, []
+        self.norn, self._undo_stack = norn, []
         self._changed()
 
     async def ask(self, lane: Lane, question: Callable[[Norn], T]) -> T:
@@ -99,35 +116,37 @@ class Backend:
         self._lanes[lane].put((answer, partial(question, self.norn)))
         return answer
 
-    async def write(self, work: Callable[[Norn], T], done: str | Callable[[T], str]) -> T:
+    async def write(self, work: Callable[[Norn], T], done: str | Done | Callable[[T], str | Done]) -> T:
         """Make a change, say so, and note it for `undo`."""
-        history = self._done
+        stack = self._undo_stack
 
-        def recorded(norn: Norn) -> tuple[T, str, bool]:
+        def recorded(norn: Norn) -> tuple[T, _Change]:
             before, result = norn.last_change, work(norn)
             token = norn.last_change if norn.last_change != before else None
-            history.append((done if isinstance(done, str) else done(result), token))
-            return result, history[-1][0], token is not None
+            said = done(result) if callable(done) else done
+            stack.append(_Change(Done(said) if isinstance(said, str) else said, token))
+            return result, stack[-1]
 
-        result, said, can_undo = await self.ask("write", recorded)
-        self.say(f"{said}{'  (u undoes it)' if can_undo else ''}")
+        result, change = await self.ask("write", recorded)
+        self.say(f"{change.done}  (u undoes it)" if change.undo_token else str(change.done))
         self._changed()
         return result
 
-    def change(self, work: Callable[[Norn], T], done: str | Callable[[T], str]) -> None:
-        """`write`, for a caller that needs no answer."""
+    def change(self, work: Callable[[Norn], T], done: str | Done | Callable[[T], str | Done]) -> None:
+        """Start a `write`, for a caller that needs no answer."""
         start(self._app, partial(self.write, work, done))
 
     async def undo(self) -> None:
-        history = self._done
+        stack = self._undo_stack
 
-        def take_back(norn: Norn) -> str:
-            if not history:
+        def take_back(norn: Norn) -> Done:
+            if not stack:
                 raise InputError("There is nothing to undo.")
-            done, token = history.pop()
+            done, token = stack.pop()
             if token is None:
-                step = done.partition(". ")[0].removesuffix(".")
-                raise InputError(f"This cannot be undone: {step}.", "Press u again for the change before it.")
+                raise InputError(
+                    f"This cannot be undone: {done.what}", "Press u again for the change before it."
+                )
             norn.undo(token)
             return done
 

@@ -1,13 +1,13 @@
 import pytest
 
-from norn_tui.tui import backend, watching
+from norn_tui.tui import backend, watcher
 
 
 @pytest.fixture(autouse=True)
 def prompt(monkeypatch):
     """The app neither pauses nor polls, so that a test can tell when it is done. `User.notice` polls."""
     monkeypatch.setattr(backend, "PAUSE", 0)
-    monkeypatch.setattr(watching, "POLL_SECONDS", 3600)
+    monkeypatch.setattr(watcher, "POLL_SECONDS", 3600)
     for name in ("NO_COLOR", "VISUAL", "EDITOR"):
         monkeypatch.delenv(name, raising=False)
 

@@ -21,32 +21,43 @@ class User:
     async def press(self, *keys):
         for key in keys:
             self.app.simulate_key(key)
-            await self.settle()
+            await self.wait()
 
     async def type(self, text):
         """All at once, as a fast typist would."""
         for character in text:
             self.app.post_message(Key(_character_to_key(character), character))
-        await self.settle()
+        await self.wait()
 
     async def click(self, words, **options):
         """Click where the screen first shows these words."""
         y, line = next((y, line) for y, line in enumerate(self.screen.splitlines()) if words in line)
         await self.pilot.click(offset=(line.index(words), y), **options)
-        await self.settle()
+        await self.wait()
 
     async def notice(self):
         """Let the app look at the store once, as its timer does."""
-        self.main.poll()
-        await self.settle()
+        self.main.watcher.poll()
+        await self.wait()
 
-    async def settle(self):
-        """Wait until no job runs and no message is on its way."""
+    async def wait(self):
+        """Wait until no job runs, no message is on its way, and all is laid out and painted."""
         async with asyncio.timeout(60):
-            calm = 0
-            while calm < 3:
+            await self.pilot.pause(0)
+            while self._is_busy():
                 await self.pilot.pause(0.002 if len(self.app.workers) else 0)
-                calm = 0 if len(self.app.workers) else calm + 1
+
+    def _is_busy(self):
+        """Textual has no public way to ask. A pause covers one hop, and a new tab takes many."""
+        screen = self.app.screen
+        widgets = screen.walk_children(with_self=True)
+        return (
+            len(self.app.workers)
+            or screen._callbacks
+            or screen._dirty_widgets
+            or any(node.message_queue_size or node._next_callbacks for node in (self.app, *widgets))
+            or any(widget._layout_required or widget._repaint_required for widget in widgets)
+        )
 
     @property
     def screen(self):
@@ -59,12 +70,12 @@ class User:
     async def picture(self):
         for field in self.app.screen.query("Input, TextArea"):
             field.cursor_blink = False
-        await self.settle()
+        await self.wait()
         return as_svg(self.app.screen._compositor.render_strips())
 
     @property
     def listed(self):
-        return [memory.content for memory in self.app.backend.norn.fetch(self.main.view.list.items).values()]
+        return [memory.content for memory in self.app.backend.norn.fetch(self.main.tab.list.items).values()]
 
     @property
     def said(self):
@@ -72,7 +83,7 @@ class User:
 
     @property
     def current(self):
-        return self.main.view.list.memory.content
+        return self.main.tab.list.memory.content
 
 
 @asynccontextmanager
@@ -86,6 +97,6 @@ async def using(folder, size=LARGE, **options):
 
     async with app.run_test(size=size, message_hook=note, **options) as pilot:
         user = User(app, pilot)
-        await user.settle()
+        await user.wait()
         yield user
     assert not any(error.startswith("Unexpected") for error in errors), errors

@@ -40,7 +40,7 @@ async def test_another_edit_meanwhile_keeps_both_texts_and_shows_them(notes):
         await user.type("e Mine.")
         notes.norn.edit(notes.norn.list()[0].id, f"{SEED} Theirs.")
         await user.press("ctrl+s")
-        assert "Mine" in user.main.view.page.text and "Theirs" in user.main.view.page.text
+        assert "Mine" in user.main.tab.page.text and "Theirs" in user.main.tab.page.text
     assert {f"{SEED} Mine.", f"{SEED} Theirs."} < set(notes.texts())
 
 

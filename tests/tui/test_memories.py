@@ -8,7 +8,7 @@ from support import Repo
 from tui.driving import SMALL, using
 
 from norn_tui import Norn, clock
-from norn_tui.tui import watching
+from norn_tui.tui import watcher
 
 pytestmark = pytest.mark.anyio
 DEPLOY = "Deploy to production from main."
@@ -48,7 +48,7 @@ async def test_meaning_joins_the_keywords(engine, notes):
     notes.norn.index()
     async with using(notes.root) as user:
         await user.type("/how do we ship")
-        assert user.current == DEPLOY and "meaning" in user.main.view.page.text
+        assert user.current == DEPLOY and "meaning" in user.main.tab.page.text
         await user.press("ctrl+u")
         await user.type("datab")
         assert user.current == SEED
@@ -126,7 +126,7 @@ async def test_going_to_a_related_memory(notes):
 
 
 async def test_an_outside_write_appears_by_itself_and_the_cursor_stays(notes, monkeypatch):
-    monkeypatch.setattr(watching, "POLL_SECONDS", 0.3)
+    monkeypatch.setattr(watcher, "POLL_SECONDS", 0.3)
     async with using(notes.root) as user:
         await user.press("j")
         notes.cli("remember", "Written by another process.")
@@ -153,9 +153,9 @@ async def test_a_long_list_holds_only_what_is_near(repo):
         repo.write_records([{"content": "The newest", "createdAt": 3e9}, *dated])
         await user.notice()
         assert f"▌{cursor}" in user.screen.splitlines()[y]
-        assert len(user.main.view.list._known) < 200
-        user.main.view.list.scroll_to(y=300, animate=False)  # As the wheel does.
-        await user.settle()
+        assert len(user.main.tab.list._known) < 200
+        user.main.tab.list.scroll_to(y=300, animate=False)  # As the wheel does.
+        await user.wait()
         repo.write_records(dated)
         await user.notice()
         assert "Fact number 100" in user.screen and user.current == cursor
@@ -164,9 +164,9 @@ async def test_a_long_list_holds_only_what_is_near(repo):
 async def test_a_long_memory_shows_whole_on_enter(repo):
     repo.remember("A line of a long story.\n" * 300 + "The very end.")
     async with using(repo.root) as user:
-        assert "enter shows 2,213 more characters" in user.main.view.page.text
+        assert "enter shows 2,213 more characters" in user.main.tab.page.text
         await user.press("enter", "end")
-        assert "The very end." in user.main.view.page.text
+        assert "The very end." in user.main.tab.page.text
 
 
 async def test_the_screen_answers_while_a_write_waits_for_the_lock(notes):
@@ -174,7 +174,7 @@ async def test_the_screen_answers_while_a_write_waits_for_the_lock(notes):
         with notes.norn._session().stores.writing():
             await user.pilot.press("d", "j", "j")
             assert user.current == DEPLOY
-        await user.settle()
+        await user.wait()
     assert notes.texts() == [DEPLOY, REFUNDS]
 
 
@@ -194,7 +194,7 @@ async def test_text_is_never_markup_or_an_escape_sequence(repo):
     odd = {"content": text, "tags": ["[/t]"], "kind": "[/k]", "author": "[/a]\x1b", "project": "[/p]"}
     repo.write_records([odd])
     async with using(repo.root, notifications=True) as user:
-        assert "".join(text.replace("\x1b", "�").split()) in "".join(user.main.view.page.text.split())
+        assert "".join(text.replace("\x1b", "�").split()) in "".join(user.main.tab.page.text.split())
         for keys in (
             ["e"],
             ["escape", "h"],

@@ -73,7 +73,7 @@ async def differing(user, tour, tmp_path, commit="5e1f0c47"):
 
 @sizes
 @pytest.mark.parametrize("tour", TOURS)
-async def test_views_and_dialogs(tour, size, tmp_path, monkeypatch):
+async def test_tabs_and_dialogs(tour, size, tmp_path, monkeypatch):
     repo = scene.build(tmp_path, monkeypatch)
     async with using(repo.root, size, notifications=True) as user:
         commit = repo.git("rev-parse", "HEAD").stdout[:8]

@@ -8,7 +8,7 @@ import pytest
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Filter
 from norn_tui.search import filters
-from norn_tui.tui.look.markdown import rendered
+from norn_tui.tui.render.markdown import rendered
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""What opens over the views."""
+"""What opens over the tabs."""

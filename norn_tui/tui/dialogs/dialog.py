@@ -13,7 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Button, Static
 
 from norn_tui.text import printable
-from norn_tui.tui.look.words import line
+from norn_tui.tui.render.inline import line
 from norn_tui.tui.widgets.bars import KeyBar
 from norn_tui.tui.widgets.completing import CompletingInput
 from norn_tui.tui.widgets.item_list import ItemList, Row
@@ -58,7 +58,7 @@ class Dialog(ModalScreen[T]):
         return False
 
     async def leave(self, then: Callable[[], object]) -> None:
-        """Typed text is never thrown away unasked."""
+        """Call `then`, but ask first if that would throw typed text away."""
         if self.is_unsaved:
             question = Confirm("Discard your changes?", "They are not saved.", "Discard", is_final=True)
             await question.open(self, lambda _: then())
@@ -146,5 +146,5 @@ class Ask(Dialog[str]):
         self.query_one("#hint", Static).update(event.choices.pad_left(1))
 
     def action_submit(self) -> None:
-        """After the keys that the field has yet to take in."""
+        """Answer with the field's text, once it has taken in the keys that are on their way."""
         self._field.call_later(lambda: self.answer(self._field.value))

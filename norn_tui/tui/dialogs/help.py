@@ -10,7 +10,7 @@ from textual.widget import Widget
 from norn_tui.search.filters import STATES
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.keys import spelled
-from norn_tui.tui.look.blocks import section
+from norn_tui.tui.render.blocks import section
 from norn_tui.tui.widgets.page import Block, Page
 
 FILTERS = {

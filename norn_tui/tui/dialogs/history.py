@@ -10,13 +10,13 @@ from norn_tui.model.memory import Memory
 from norn_tui.operations.history import Version
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Dialog
-from norn_tui.tui.look import blocks, diffs, memories
-from norn_tui.tui.look.words import named
+from norn_tui.tui.render import blocks, diffs, memories
+from norn_tui.tui.render.inline import named
 from norn_tui.tui.widgets.item_list import ItemList
 from norn_tui.tui.widgets.page import Page
 
 
-class History(Dialog[Version]):
+class HistoryDialog(Dialog[Version]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("r", "restore", "Restore this version"),
         Binding("escape,q", "cancel", "Close"),

@@ -2,7 +2,7 @@
 
 from rich.segment import Segment
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.reactive import Reactive
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -14,6 +14,7 @@ class Canvas(ScrollView, can_focus=True):
     virtual_size = Reactive(Size(0, 0))
 
     width = 8
+    _fitted_to = Size(0, 0)
 
     def set_length(self, lines: int) -> None:
         self.virtual_size = Size(0, lines)
@@ -24,22 +25,33 @@ class Canvas(ScrollView, can_focus=True):
         self.scroll_to(y=y, animate=False, immediate=True, force=True)
 
     def on_resize(self) -> None:
+        self._fitted_to = self.size
         self.width = max(self.scrollable_content_region.width, 8)
         self.fit()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual sends no Resize to a new widget if anything reads its size before the next layout.
+        if self._fitted_to != self.size:
+            self.call_later(self._fit_if_resized)
+        return super().render_lines(crop)
+
+    def _fit_if_resized(self) -> None:
+        if self._fitted_to != self.size:
+            self.on_resize()
 
     def fit(self) -> None:
         """Lay the content out for the present size."""
         raise NotImplementedError
 
     def paint(self, line: Content, style: str = "") -> Strip:
-        """One line, cut or padded to the full width."""
+        """Draw one line, cut or padded to the full width."""
         base = self.visual_style + Style.parse(style) if style else self.visual_style
         parts = line.truncate(self.width, ellipsis=True, pad=True).render(base, end="")
         return Strip([Segment(text, look.rich_style) for text, look in parts], self.width)
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
-    """`left`, and `right` at the far end. The left gives way first."""
+    """Return a line with `left`, and `right` at the far end. The left gives way first."""
     if not right:
         return left
     room = max(width - right.cell_length - 1, width // 3)

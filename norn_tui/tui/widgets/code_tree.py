@@ -8,10 +8,10 @@ from textual.content import Content
 
 from norn_tui.operations.code_browsing import CodeNode
 from norn_tui.tui.keys import key
-from norn_tui.tui.look.words import MUTED, line
+from norn_tui.tui.render.inline import MUTED, line
 from norn_tui.tui.widgets.item_list import ItemList, Row
 
-_LOOKS = {"folder": "bold $text-primary", "symbol": "$text-secondary", "glob": "italic"}
+_STYLES = {"folder": "bold $text-primary", "symbol": "$text-secondary", "glob": "italic"}
 
 
 class Branch(NamedTuple):
@@ -52,6 +52,6 @@ class CodeTree(ItemList[Branch]):
         node = branch.node
         handle = "· " if not node.children else "▶ " if node.target in self._folded else "▼ "
         name = Content.assemble(
-            " " * branch.depth, (handle, MUTED), line(node.name, _LOOKS.get(node.kind, ""))
+            " " * branch.depth, (handle, MUTED), line(node.name, _STYLES.get(node.kind, ""))
         )
         return Row(name, aside=line(f"{node.count:,}", MUTED))

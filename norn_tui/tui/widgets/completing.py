@@ -14,7 +14,7 @@ from textual.widgets import Input
 from norn_tui.api import Norn
 from norn_tui.text import printable
 from norn_tui.tui.backend import Backend, Job
-from norn_tui.tui.look.words import MUTED, line
+from norn_tui.tui.render.inline import MUTED, line
 
 # For what is typed: each choice, best first, with the whole text that it would make.
 Completer = Callable[[Norn, str], dict[str, str]]

@@ -71,7 +71,7 @@ class ItemList(Canvas, Generic[T]):
 
     @property
     def chosen(self) -> list[T]:
-        """The marked items, or else the one under the cursor."""
+        """Return the marked items, or else the one under the cursor."""
         if self.marks:
             return [item for item in self.items if self._identify(item) in self.marks]
         return list(self.items[self.cursor : self.cursor + 1])
@@ -108,6 +108,11 @@ class ItemList(Canvas, Generic[T]):
             self.jump(top)
         self.refresh()
         self._tell(self.Moved())
+
+    def counted(self, name: str) -> str:
+        """Return a title with the number of items, and of marks if there are any."""
+        marked = f", {len(self.marks):,} marked" if self.marks else ""
+        return f"{name} {len(self.items):,}{marked}"
 
     def toggle_mark(self) -> None:
         if self.current is not None:
@@ -157,12 +162,12 @@ class ItemList(Canvas, Generic[T]):
             return self.paint(Content())
         item, is_current = self.items[index], index == self.cursor and self.shows_cursor
         bar = ("▌", "$text-primary" if self.has_focus else "$text-muted") if is_current else " "
-        mark = (
-            ("✓ " if line == 0 else "  ") if self._identify(item) in self.marks else "  " * bool(self.marks)
-        )
+        mark = "  " if self.marks else ""
+        if line == 0 and self._identify(item) in self.marks:
+            mark = "✓ "
         text = self._line(self._draw(item), line, self.width - 2 - len(mark))
-        look = ("on $primary 18%" if self.has_focus else "on $foreground 6%") if is_current else ""
-        return self.paint(Content.assemble(bar, (mark, "bold $text-accent"), text), look)
+        style = ("on $primary 18%" if self.has_focus else "on $foreground 6%") if is_current else ""
+        return self.paint(Content.assemble(bar, (mark, "bold $text-accent"), text), style)
 
     @property
     def shows_cursor(self) -> bool:

@@ -9,7 +9,7 @@ from norn_tui.errors import NotFoundError
 from norn_tui.model.memory import Memory
 from norn_tui.operations.browse import Listing, Relevance
 from norn_tui.tui.backend import Backend, Job, Lane
-from norn_tui.tui.look import memories
+from norn_tui.tui.render import memories
 from norn_tui.tui.widgets.item_list import ItemList, Row
 
 _NEAR = 40  # Rows that are kept ready before and after those in view.
@@ -41,11 +41,11 @@ class MemoryList(ItemList[str]):
         return self.listing.hits.get(self.current or "")
 
     def pick(self) -> Callable[[Norn], list[Memory]]:
-        """A question for the memories that are chosen now, wherever the cursor goes afterwards."""
-        rows = self.chosen
+        """Return a function that fetches the memories chosen now, wherever the cursor goes afterwards."""
+        ids = self.chosen
 
         def fetch(norn: Norn) -> list[Memory]:
-            if len(found := norn.fetch(rows, quick=True)) < max(len(rows), 1):
+            if len(found := norn.fetch(ids, quick=True)) < max(len(ids), 1):
                 raise NotFoundError("A chosen memory has just changed, so nothing was done.")
             return list(found.values())
 
@@ -59,74 +59,79 @@ class MemoryList(ItemList[str]):
         is_due: Callable[[], bool] = lambda: True,
     ) -> None:
         """Show a listing, with the cursor on the memory with the id `on`, or else at the top."""
-        before, height = (self.cursor, self.current), self.size.height
+        cursor, current, height = self.cursor, self.current, self.size.height
 
         def listed(norn: Norn) -> tuple[Listing, int, dict[str, Memory]]:
             listing = question(norn)
-            at = _index(listing.ids, on, before[0]) if on else 0
+            at = _index(listing.ids, on, cursor) if on else 0
             near = listing.ids[max(at - height - 1, 0) : at + max(height, _NEAR)]
             return listing, at, norn.fetch(near, quick=True)
 
         listing, at, known = await self._backend.ask(lane, listed)
         if not is_due():
             return
-        if (self.cursor, self.current) != before and on:  # The user has moved on meanwhile.
+        if (self.cursor, self.current) != (cursor, current) and on:  # The user has moved on meanwhile.
             at = _index(listing.ids, self.current, self.cursor)
         # Until the search for conflicts has run again, an unchanged memory keeps its flags.
         kept = {
-            row: old for row, old in self._known.items() if row in known and known[row].record == old.record
+            each: old
+            for each, old in self._known.items()
+            if each in known and known[each].record == old.record
         }
         self.listing, self._known, self._drawn, self._flagged = listing, known | kept, {}, set()
         self.show(listing.ids, at)
 
     def move_to(self, index: int) -> None:
         super().move_to(index)
-        marked = f", {len(self.marks):,} marked" if self.marks else ""
-        self.border_title = f"Memories {len(self.items):,}{marked}"
+        self.border_title = self.counted("Memories")
         self._fetch()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         self._fetch()
 
-    def _row(self, row: str) -> Row:
-        if row not in self._drawn and row in self._known:
-            self._drawn[row] = memories.row(self._known[row], self.listing.words, self.listing.hits.get(row))
-        return self._drawn.get(row) or Row(Content())
+    def _row(self, memory_id: str) -> Row:
+        if memory_id not in self._drawn and memory_id in self._known:
+            self._drawn[memory_id] = memories.row(
+                self._known[memory_id], self.listing.words, self.listing.hits.get(memory_id)
+            )
+        return self._drawn.get(memory_id) or Row(Content())
 
     def _in_view(self, margin: int = 0) -> list[str]:
-        rows = self.items[max(self.top - margin, 0) : self.top + self.size.height + margin]
-        return [*rows, *self.items[self.cursor : self.cursor + 1]]
+        ids = self.items[max(self.top - margin, 0) : self.top + self.size.height + margin]
+        return [*ids, *self.items[self.cursor : self.cursor + 1]]
 
     async def _fetch_missing(self) -> None:
         near, listing = self._in_view(_NEAR), self.listing
-        if any(row not in self._known for row in self._in_view(_NEAR // 2)):
-            missing = [row for row in near if row not in self._known]
+        if any(each not in self._known for each in self._in_view(_NEAR // 2)):
+            missing = [each for each in near if each not in self._known]
             found = await self._backend.ask("list", lambda norn: norn.fetch(missing, quick=True))
             if listing is self.listing:
-                self._known = {row: self._known[row] for row in near if row in self._known} | found
-                self._drawn = {row: self._drawn[row] for row in near if row in self._drawn}
+                self._known = {each: self._known[each] for each in near if each in self._known} | found
+                self._drawn = {each: self._drawn[each] for each in near if each in self._drawn}
                 self._flagged &= self._known.keys() - found.keys()
                 self._redraw(found)
         self._flag()
 
     async def _find_conflicts(self) -> None:
         listing = self.listing
-        if rows := [row for row in self._in_view() if row not in self._flagged]:
-            found = await self._backend.ask("review", lambda norn: norn.fetch(rows))
+        if ids := [each for each in self._in_view() if each not in self._flagged]:
+            found = await self._backend.ask("review", lambda norn: norn.fetch(ids))
             if listing is self.listing:
                 self._flagged |= found.keys()
-                self._redraw({row: memory for row, memory in found.items() if memory != self._known.get(row)})
+                self._redraw(
+                    {each: memory for each, memory in found.items() if memory != self._known.get(each)}
+                )
 
     def _redraw(self, changed: dict[str, Memory]) -> None:
         self._known |= changed
-        for row in changed:
-            self._drawn.pop(row, None)
+        for each in changed:
+            self._drawn.pop(each, None)
         if not changed.keys().isdisjoint(self._in_view()):
             self.refresh()
         if self.current in changed:
             self._tell(self.Moved())
 
 
-def _index(rows: list[str], row: str | None, otherwise: int) -> int:
-    return rows.index(row) if row is not None and row in rows else max(min(otherwise, len(rows) - 1), 0)
+def _index(ids: list[str], wanted: str | None, otherwise: int) -> int:
+    return ids.index(wanted) if wanted is not None and wanted in ids else max(min(otherwise, len(ids) - 1), 0)

@@ -10,7 +10,7 @@ from norn_tui.operations.history import Version
 from norn_tui.operations.related import Related
 from norn_tui.store.activity import Usage
 from norn_tui.tui.backend import Backend, Job
-from norn_tui.tui.look import memories
+from norn_tui.tui.render import memories
 from norn_tui.tui.widgets.page import Block, Page
 
 _VERSIONS = 5
@@ -25,12 +25,14 @@ class MemoryPage(Page):
         self._words = ""
         self._hit: Relevance | None = None
         self._usage: Usage | None = None
-        self._history: tuple[list[Version], bool] = [], False
+        self._versions: list[Version] = []
+        self._has_more_versions = False
         self._jobs = Job(self, self._load_related, patient=True), Job(self, self._load_history, patient=True)
 
     def describe(self, memory: Memory | None, words: str, hit: Relevance | None) -> None:
         if not (memory and self._is_about(memory)):
-            self.related, self._usage, self._history = [], None, ([], False)
+            self.related, self._usage = [], None
+            self._versions, self._has_more_versions = [], False
         self._memory, self._words, self._hit = memory, words, hit
         self.call_after_refresh(self._draw)  # The list comes first.
         for job in self._jobs:
@@ -53,7 +55,7 @@ class MemoryPage(Page):
         yield from memories.score(self._hit) if self._hit else ()
         yield from memories.provenance(memory, self._usage)
         yield from memories.related(self.related)
-        yield from memories.history(*self._history)
+        yield from memories.history(self._versions, self._has_more_versions)
 
     async def _load_related(self) -> None:
         if memory := self._memory:
@@ -72,5 +74,5 @@ class MemoryPage(Page):
                     "git", lambda norn: norn.recent_versions(memory.id, _VERSIONS)
                 )
                 if self._is_about(memory):
-                    self._history = history
+                    self._versions, self._has_more_versions = history
                     self._draw()

@@ -21,8 +21,13 @@ class Block(NamedTuple):
     beside: Content | None = None  # A second column.
     aside: Content | None = None  # Keeps the block to one line, with this at its far end.
     ruled: bool = False  # A rule fills the rest of the line.
-    look: str = ""  # A style for the whole width.
+    style: str = ""  # A style for the whole width.
     action: str = ""  # What a click does.
+
+
+class _Line(NamedTuple):
+    text: Content
+    block: Block
 
 
 class Page(Canvas):
@@ -34,7 +39,7 @@ class Page(Canvas):
     def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._blocks = list(blocks)
-        self._lines: list[tuple[Content, Block]] = []
+        self._lines: list[_Line] = []
         self._subject: object = None
 
     @property
@@ -42,7 +47,7 @@ class Page(Canvas):
         return "\n".join(line.plain for line, _ in self._lines)
 
     def show(self, blocks: Iterable[Block], subject: object = None) -> None:
-        """The page scrolls back to the top only when its subject changes."""
+        """Replace the blocks. The page scrolls back to the top only when its subject changes."""
         self._blocks = list(blocks)
         if subject != self._subject:
             self._subject = subject
@@ -52,23 +57,23 @@ class Page(Canvas):
     def fit(self) -> None:
         if self.size.width:
             self._lines = [
-                (line, block) for block in self._blocks for line in _wrapped(block, self.width - 1)
+                _Line(line, block) for block in self._blocks for line in _wrapped(block, self.width - 1)
             ]
             self.set_length(len(self._lines))
             self.refresh()
 
     async def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and (action := self._at(offset.y)[1].action):
+        if offset is not None and (action := self._at(offset.y).block.action):
             await self.run_action(action)
 
     def render_line(self, y: int) -> Strip:
         line, block = self._at(y)
-        return self.paint(line, block.look)
+        return self.paint(line, block.style)
 
-    def _at(self, y: int) -> tuple[Content, Block]:
+    def _at(self, y: int) -> _Line:
         index = y + self.scroll_offset.y
-        return self._lines[index] if index < len(self._lines) else (Content(), Block())
+        return self._lines[index] if index < len(self._lines) else _Line(Content(), Block())
 
 
 def _wrapped(block: Block, width: int) -> Iterator[Content]:

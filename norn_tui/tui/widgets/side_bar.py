@@ -8,7 +8,7 @@ from textual.content import Content
 from norn_tui.model.memory import SCOPES
 from norn_tui.operations.projects import KnownProject
 from norn_tui.search.filters import term
-from norn_tui.tui.look.words import MUTED, kind_colour, line
+from norn_tui.tui.render.inline import MUTED, kind_colour, line
 from norn_tui.tui.widgets.item_list import ItemList, Row
 
 _HEADINGS = {"is": "", "kind": "Kinds", "tag": "Tags", "label": "Labels", "by": "Written by"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import Future
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -14,19 +14,22 @@ from norn_tui.api import Norn
 from norn_tui.errors import InputError
 from norn_tui.operations.browse import Listing
 from norn_tui.operations.projects import KnownProject
-from norn_tui.tui.backend import Job
+from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.dialogs.dialog import Choose
 from norn_tui.tui.keys import key
-from norn_tui.tui.look import welcome
-from norn_tui.tui.look.words import MUTED, hint, line, named
-from norn_tui.tui.views.tending import Tending
+from norn_tui.tui.messages import OpenProject
+from norn_tui.tui.render import welcome
+from norn_tui.tui.render.inline import MUTED, hint, line, named
+from norn_tui.tui.tabs.memory_actions import MemoryActions
+from norn_tui.tui.tabs.tab import Tab
+from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput
 from norn_tui.tui.widgets.item_list import Row
+from norn_tui.tui.widgets.memory_list import MemoryList
+from norn_tui.tui.widgets.memory_page import MemoryPage
 from norn_tui.tui.widgets.page import Page
+from norn_tui.tui.widgets.panes import Panes
 from norn_tui.tui.widgets.side_bar import SideBar
-
-if TYPE_CHECKING:
-    from norn_tui.tui.main import Main
 
 _SORTS = {
     "updated": "last changed first",
@@ -37,6 +40,11 @@ _SORTS = {
 }
 
 
+class _Query(NamedTuple):
+    text: str
+    order: str
+
+
 class SearchBox(CompletingInput):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "screen.back", "Results"),
@@ -44,11 +52,11 @@ class SearchBox(CompletingInput):
     ]
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        """Textual does not know the slash for a character."""
+        """Tell whether the box takes a key as text. Textual does not know the slash for a character."""
         return key == "slash" or super().check_consume_key(key, character)
 
 
-class Memories(Tending):
+class Memories(Tab):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("s", "sort", "Sort", "Choose the order of the list", show=False),
         key(
@@ -56,27 +64,32 @@ class Memories(Tending):
         ),
     ]
 
-    def __init__(self, main: "Main") -> None:
-        super().__init__(main)
+    def __init__(self, backend: Backend, watcher: Watcher) -> None:
+        super().__init__()
+        self._backend, self._watcher = backend, watcher
+        self.home = self.list = MemoryList(backend)
+        self.page = MemoryPage(backend)
         placeholder = "Press / and ask, or filter: kind: tag: by: is:"
-        self.search = SearchBox(self.backend, Norn.complete_search, placeholder=placeholder)
+        self.search = SearchBox(self._backend, Norn.complete_search, placeholder=placeholder)
         self.search.border_title = "Search"
         self._side_bar, self._welcome = SideBar(), Page(id="welcome")
+        column = Container(self.search, self._welcome, Panes(self.list, self.page))
+        self._actions = MemoryActions(backend, watcher, self.list, self.page, self._side_bar, column)
         self._sort = "updated"
-        self._shown = ("", self._sort)  # The search and the order that the list reflects.
+        self._shown = _Query("", self._sort)  # What the list reflects.
         self._wanted = ""  # The id of a memory to go to.
         self._is_counted = False
         # The first list is read while Textual builds the screen.
-        self._first: Future[Listing] | None = self.backend.submit("list", partial(Norn.browse, text=""))
+        self._first: Future[Listing] | None = self._backend.submit("list", partial(Norn.browse, text=""))
+        self.reload = Job(self, self._load)
         self._list_rows = Job(self, self._by_keywords)
         self._add_meaning = Job(self, self._by_meaning, patient=True)
         self._count = Job(self, self._load_side_bar)
 
     def compose(self) -> Iterable[Widget]:
-        yield self._side_bar
-        yield Container(self.search, self._welcome, *super().compose())
+        yield self._actions
 
-    async def load(self) -> None:
+    async def _load(self) -> None:
         self._is_counted = False
         self._list_rows()
 
@@ -89,7 +102,7 @@ class Memories(Tending):
         if self.list.has_focus and not self.list.marks:
             self.search.value = ""
         self.remove_class("-browsing")
-        super().back()
+        self._actions.back()
 
     def on_input_changed(self) -> None:
         self._side_bar.follow(self.search.value.strip())
@@ -98,16 +111,16 @@ class Memories(Tending):
     def on_completing_input_offered(self, event: CompletingInput.Offered) -> None:
         self.search.border_subtitle = event.choices
 
-    def picked(self, source: Widget) -> None:
+    def on_item_list_picked(self) -> None:
+        """Follow a line of the side bar. `Panes` takes the list's own."""
         target = self._side_bar.current and self._side_bar.current.target
-        if source is self.list:
-            super().picked(source)
-        elif target is not None:
-            self.back()
-            if isinstance(target, KnownProject):
-                self.call_next(self._open, target)
-            else:
-                self.search.value = f"{target} ".lstrip()
+        if target is None:
+            return
+        self.back()
+        if isinstance(target, KnownProject):
+            self.call_next(self._open, target)
+        else:
+            self.search.value = f"{target} ".lstrip()
 
     def action_browse(self) -> None:
         if self._side_bar.has_focus:
@@ -126,7 +139,7 @@ class Memories(Tending):
         )
 
     async def _by_keywords(self) -> None:
-        asked = text, order = self.search.value, self._sort
+        asked = text, order = _Query(self.search.value, self._sort)
         is_new, wanted, self._wanted = asked != self._shown, self._wanted, ""
         first, self._first = None if is_new else self._first, None
 
@@ -134,7 +147,7 @@ class Memories(Tending):
             return first.result() if first else norn.browse(text, sort=order)
 
         if is_new or wanted or not self.list.listing.words:  # Else meaning is in, and must not flicker out.
-            is_cleared = not text and order == self._shown[1]
+            is_cleared = not text and order == self._shown.order
             stay = self.list.memory_id if is_cleared or not is_new else None
             try:
                 await self.list.load("list", question, wanted or stay)
@@ -159,30 +172,33 @@ class Memories(Tending):
             self.call_after_refresh(self._count)
 
     async def _by_meaning(self) -> None:
-        text, stay = self._shown[0], self.list.memory_id if self.list.cursor or self.list.has_focus else None
+        text, stay = (
+            self._shown.text,
+            self.list.memory_id if self.list.cursor or self.list.has_focus else None,
+        )
         question = partial(Norn.browse, text=text, meaning=True)
         if self.list.listing.words:
             await self.list.load("model", question, stay, is_due=lambda: text == self.search.value)
 
     async def _load_side_bar(self) -> None:
-        facets, projects = await self.backend.ask(
+        facets, projects = await self._backend.ask(
             "detail", lambda norn: (norn.facets(), norn.other_projects())
         )
         self._side_bar.fill(facets, projects)
-        pulse, is_new = self.main.pulse, facets["is"].keys().isdisjoint(("team", "private"))
-        documents = await self.backend.ask("detail", Norn.documents) if is_new else []
+        overview, is_new = self._watcher.overview, facets["is"].keys().isdisjoint(("team", "private"))
+        documents = await self._backend.ask("detail", Norn.documents) if is_new else []
         self.set_class(bool(documents), "-offering")
-        if pulse and is_new:
+        if overview and is_new:
             page = welcome.offers if facets["is"] else welcome.page  # Global memories leave less room.
-            self._welcome.show(page(pulse, documents, self.main.BINDINGS))
+            self._welcome.show(page(overview, documents))
 
     async def _open(self, known: KnownProject) -> None:
         def go(choice: str) -> None:
             if choice == "open":
                 self.search.value = ""
-                self.main.switch(known)
+                self.post_message(OpenProject(known))
             else:
-                self.backend.change(lambda norn: norn.adopt(known.key), lambda got: f"Took in {named(got)}.")
+                self._backend.change(lambda norn: norn.adopt(known.key), lambda got: f"Took in {named(got)}.")
 
         if known.exists:
             go("open")

@@ -8,7 +8,7 @@ from markdown_it.token import Token
 from textual.content import Content, Span
 
 from norn_tui.text import printable
-from norn_tui.tui.look.words import MUTED
+from norn_tui.tui.render.inline import MUTED
 from norn_tui.tui.widgets.page import Block
 
 _CODE = "$text-success"
@@ -52,7 +52,7 @@ def _leaf(token: Token, *, is_heading: bool) -> Block | None:
     if token.type == "inline":
         return Block(_inline(token.children or []).stylize_before("bold $text-primary" if is_heading else ""))
     if token.type in ("fence", "code_block"):
-        return Block(Content(token.content.rstrip("\n")), look=f"{_CODE} on $surface")
+        return Block(Content(token.content.rstrip("\n")), style=f"{_CODE} on $surface")
     return Block(ruled=True) if token.type == "hr" else None
 
 

@@ -12,9 +12,9 @@ from norn_tui.operations.history import Version
 from norn_tui.operations.related import Related
 from norn_tui.store.activity import Usage
 from norn_tui.text import plural
-from norn_tui.tui.look import diffs
-from norn_tui.tui.look.blocks import GAP, fact, mention, remark, section
-from norn_tui.tui.look.words import MUTED, ago, dotted, gauge, gist, hint, kind, line, state, writer
+from norn_tui.tui.render import diffs
+from norn_tui.tui.render.blocks import GAP, fact, mention, remark, section
+from norn_tui.tui.render.inline import MUTED, ago, dotted, gauge, gist, hint, kind, line, state, writer
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
 
@@ -44,10 +44,12 @@ def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
     if start > _IN_VIEW:
         text = f"…{text[max(text.rfind(' ', start - 30, start - 12) + 1, start - 30) :]}"
     marks = [state(flag) for flag in memory.flags if flag != "unshared"]
-    marks += [line(memory.scope, MUTED)] * (memory.scope != "team") + [
-        line("◆", "$text-accent")
-    ] * memory.pinned
-    marks += [line("↑", "$text-accent")] * ("unshared" in memory.flags)
+    if memory.scope != "team":
+        marks.append(line(memory.scope, MUTED))
+    if memory.pinned:
+        marks.append(line("◆", "$text-accent"))
+    if "unshared" in memory.flags:
+        marks.append(line("↑", "$text-accent"))
     shown = gist(text, MUTED if hit and hit.weak else "")
     about = dotted((writer(memory), memory.project, " ".join(f"#{tag}" for tag in memory.tags)))
     aside = Content(" ").join([*marks, Content.styled(f"{memory.age:>3}", MUTED)])
@@ -59,7 +61,7 @@ def title(memory: Memory) -> Content:
 
 
 def body(memory: Memory, words: str = "", *, whole: bool = True) -> Iterator[Block]:
-    from norn_tui.tui.look.markdown import rendered  # The first list is painted before the parser loads.
+    from norn_tui.tui.render.markdown import rendered  # The first list is painted before the parser loads.
 
     for block in rendered(memory.content if whole else memory.content[:LONG]):
         yield block._replace(text=_highlighted(block.text, words))
@@ -80,7 +82,7 @@ def warnings(memory: Memory) -> Iterator[Block]:
 def provenance(memory: Memory, usage: Usage | None = None) -> Iterator[Block]:
     facts = {
         "Scope": f"{memory.scope}: {SCOPES[memory.scope]}",
-        "Pinned": "in every briefing" * memory.pinned,
+        "Pinned": "in every briefing" if memory.pinned else "",
         "Written": " by ".join(filter(None, (ago(memory.created_at), memory.author))),
         "Agent": " · ".join(filter(None, (memory.agent, memory.model))),
         "Edited": ago(memory.updated_at) if memory.updated_at[:19] != memory.created_at[:19] else "",
@@ -112,7 +114,7 @@ def related(others: Sequence[Related]) -> Iterator[Block]:
     if others:
         yield from section("Related")
     for other in others:
-        yield mention(other.memory, "conflict" * (other.relation == "conflict"), "$text-error")
+        yield mention(other.memory, "conflict" if other.relation == "conflict" else "", "$text-error")
 
 
 def history(versions: Sequence[Version], has_more: bool) -> Iterator[Block]:

@@ -1,9 +1,10 @@
 """What was forgotten in the last 30 days."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 from textual.binding import BindingType
+from textual.widget import Widget
 
 from norn_tui import clock
 from norn_tui.api import Norn
@@ -11,19 +12,18 @@ from norn_tui.model.memory import Memory
 from norn_tui.operations.purge import Purged
 from norn_tui.store.journal import Trashed
 from norn_tui.text import plural
+from norn_tui.tui.backend import Backend, Done, Job
 from norn_tui.tui.dialogs.dialog import Confirm
 from norn_tui.tui.keys import key
-from norn_tui.tui.look import blocks, memories
-from norn_tui.tui.look.words import MUTED, ago, line, named
-from norn_tui.tui.views.view import View
+from norn_tui.tui.render import blocks, memories
+from norn_tui.tui.render.inline import MUTED, ago, line, named
+from norn_tui.tui.tabs.tab import Tab
 from norn_tui.tui.widgets.item_list import ItemList, Row
-from norn_tui.tui.widgets.page import Block
-
-if TYPE_CHECKING:
-    from norn_tui.tui.main import Main
+from norn_tui.tui.widgets.page import Block, Page
+from norn_tui.tui.widgets.panes import Panes
 
 
-class Trash(View):
+class Trash(Tab):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("r", "restore", "Restore", "Bring the memory back"),
         key("D", "purge", "Purge", "Erase it from this machine, for good"),
@@ -31,30 +31,34 @@ class Trash(View):
         key("A", "mark_all", "Mark all", "Mark everything in the trash"),
     ]
 
-    list: ItemList[Trashed]
-
-    def __init__(self, main: "Main") -> None:
-        super().__init__(main)
-        self.list = ItemList(_row, lambda item: item.record["id"])
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self._backend = backend
+        self.reload = Job(self, self._load)
+        self.page = Page(id="detail")
+        self.home = self.list = ItemList[Trashed](_row, lambda item: item.record["id"])
         self.list.empty = "The trash is empty. What you or an agent forgets waits here for 30 days."
 
-    async def load(self) -> None:
-        self.list.show(await self.backend.ask("detail", Norn.trash))
+    def compose(self) -> Iterable[Widget]:
+        yield Panes(self.list, self.page)
+
+    async def _load(self) -> None:
+        self.list.show(await self._backend.ask("detail", Norn.trash))
         self.set_class(not self.list.items, "-empty")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.list.items)
 
     def on_item_list_moved(self) -> None:
-        item, marked = self.list.current, len(self.list.marks)
-        self.list.border_title = f"Trash {len(self.list.items):,}" + f", {marked:,} marked" * bool(marked)
+        item = self.list.current
+        self.list.border_title = self.list.counted("Trash")
         self.page.border_title = memories.title(_memory(item)) if item else ""
         self.page.show(_page(item) if item else (), item)
         self.refresh_bindings()
 
     def back(self) -> None:
         self.list.mark([])
-        super().back()
+        self.screen.set_focus(self.list)
 
     def action_mark(self) -> None:
         self.list.toggle_mark()
@@ -64,7 +68,7 @@ class Trash(View):
 
     def action_restore(self) -> None:
         chosen = [*map(_memory, self.list.chosen)]
-        self.backend.change(
+        self._backend.change(
             lambda norn: norn.restore(*(each.id for each in chosen)), f"Restored {named(chosen)}."
         )
 
@@ -75,7 +79,7 @@ class Trash(View):
         )
         await Confirm(f"Purge {named(chosen)}?", consequence, "Purge", is_final=True).open(
             self,
-            lambda _: self.backend.change(lambda norn: norn.purge(*(each.id for each in chosen)), _purged),
+            lambda _: self._backend.change(lambda norn: norn.purge(*(each.id for each in chosen)), _purged),
         )
 
 
@@ -93,6 +97,8 @@ def _page(item: Trashed) -> Iterator[Block]:
     yield blocks.fact(item.reason.title(), ago(item.at))
 
 
-def _purged(purged: list[Purged]) -> str:
+def _purged(purged: list[Purged]) -> Done:
     in_git = sum(each.in_git_history for each in purged)
-    return f"Purged {plural(len(purged), 'memory')}." + f" Git's history still holds {in_git}." * bool(in_git)
+    return Done(
+        f"Purged {plural(len(purged), 'memory')}.", f"Git's history still holds {in_git}." if in_git else ""
+    )

@@ -1,35 +1,36 @@
 """The keys that act on memories, wherever those are listed."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.binding import BindingType
+from textual.containers import Container
+from textual.widget import Widget
 
 from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import split_list
 from norn_tui.operations.history import Version
 from norn_tui.text import plural
-from norn_tui.tui.backend import start
+from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Ask, Choose
-from norn_tui.tui.dialogs.history import History
+from norn_tui.tui.dialogs.history import HistoryDialog
 from norn_tui.tui.keys import key
-from norn_tui.tui.look import memories
-from norn_tui.tui.look.words import MUTED, line, named
-from norn_tui.tui.views.view import View
+from norn_tui.tui.messages import ShowMemory
+from norn_tui.tui.render import memories
+from norn_tui.tui.render.inline import MUTED, line, named
+from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput, in_use
-from norn_tui.tui.widgets.item_list import ItemList, Row
+from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.memory_list import MemoryList
 from norn_tui.tui.widgets.memory_page import MemoryPage
 
-if TYPE_CHECKING:
-    from norn_tui.tui.main import Main
-
-Memories = list[Memory]
 _NEED_A_MEMORY = {"edit", "forget", "pin", "tag", "move", "copy", "history", "related", "mark", "mark_all"}
 
 
-class Tending(View):
+class MemoryActions(Container):
+    """Wraps a tab's widgets, so that these keys act on its list whichever of them has the focus."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         key("e", "edit", "Edit", "Edit the memory in a form"),
         key("E", "edit(True)", "Edit in $EDITOR", "Edit its text in your own editor", show=False),
@@ -45,38 +46,41 @@ class Tending(View):
         key("r", "related", "Related", "Go to a related memory", show=False),
     ]
 
-    list: MemoryList
-    page: MemoryPage
-
-    def __init__(self, main: "Main") -> None:
-        super().__init__(main)
-        self.list = MemoryList(self.backend)
-        self.page = MemoryPage(self.backend)
+    def __init__(
+        self, backend: Backend, watcher: Watcher, memory_list: MemoryList, page: MemoryPage, *layout: Widget
+    ) -> None:
+        """Take the `layout`, which must hold the list and the page somewhere."""
+        super().__init__(*layout)
+        self._backend, self._watcher = backend, watcher
+        self._list, self._page = memory_list, page
         self._has_items = False
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in _NEED_A_MEMORY or bool(self.list.items)
+        return action not in _NEED_A_MEMORY or bool(self._list.items)
 
-    def on_item_list_moved(self, event: ItemList.Moved) -> None:
-        self.page.describe(self.list.memory, self.list.listing.words, self.list.hit)
-        if bool(self.list.items) != self._has_items:
+    def on_item_list_moved(self) -> None:
+        self._page.describe(self._list.memory, self._list.listing.words, self._list.hit)
+        if bool(self._list.items) != self._has_items:
             self._has_items = not self._has_items
             self.refresh_bindings()
 
     def back(self) -> None:
-        if self.list.has_focus:
-            self.list.mark([])
-        super().back()
+        """Go to the list or, from there, clear its marks."""
+        if self._list.has_focus:
+            self._list.mark([])
+        self.screen.set_focus(self._list)
 
     def action_mark(self) -> None:
-        self.list.toggle_mark()
+        self._list.toggle_mark()
 
     def action_mark_all(self) -> None:
-        self.list.mark(self.list.items)
+        self._list.mark(self._list.items)
 
     async def action_edit(self, external: bool = False) -> None:
-        if memory := self.list.memory:
-            await self.edit(memory, lambda _: None, external=external)
+        from norn_tui.tui.dialogs import editing  # Its widgets are slow to import.
+
+        if (memory := self._list.memory) and (overview := self._watcher.overview):
+            await editing.edit_memory(self, self._backend, overview.scopes, memory, external=external)
 
     def action_forget(self) -> None:
         self._change(lambda norn, chosen: norn.forget(*_ids(chosen)), lambda gone: f"Forgot {named(gone)}.")
@@ -88,66 +92,71 @@ class Tending(View):
         )
 
     async def action_tag(self) -> None:
-        def retag(norn: Norn, chosen: Memories, text: str) -> Memories:
+        def retag(norn: Norn, chosen: list[Memory], text: str) -> list[Memory]:
             names = split_list(text)
-            removed = [name[1:] for name in names if name.startswith("-")]
+            removed = [name.removeprefix("-") for name in names if name.startswith("-")]
             return norn.tag(_ids(chosen), [name for name in names if not name.startswith("-")], removed)
 
-        field = CompletingInput(self.backend, in_use("tag"), placeholder="deploy, -draft", compact=True)
-        change = self._later(retag, lambda changed: f"Tagged {named(changed)}.")
+        field = CompletingInput(self._backend, in_use("tag"), placeholder="deploy, -draft", compact=True)
+        change = self._deferred_change(retag, lambda changed: f"Tagged {named(changed)}.")
         explanation = "Commas between tags; a minus before one removes it."
         await Ask(f"Tag {self._subject}", explanation, field).open(self, change)
 
     async def action_move(self) -> None:
-        scopes = self.main.pulse.scopes if self.main.pulse else ()
+        scopes = self._watcher.overview.scopes if self._watcher.overview else ()
         choices = {scope: Row(line(memories.SCOPES[scope], MUTED), line(scope)) for scope in scopes}
-        change = self._later(
+        change = self._deferred_change(
             lambda norn, chosen, scope: norn.move(_ids(chosen), scope),
             lambda moved: f"Moved {named(moved)} to {moved[0].scope}.",
         )
         await Choose(f"Move {self._subject} to", choices).open(self, change)
 
     def action_copy(self, part: str = "content") -> None:
-        pick = self.list.pick()
+        pick = self._list.pick()
 
         async def copy() -> None:
-            chosen = await self.backend.ask("list", pick)
+            chosen = await self._backend.ask("list", pick)
             self.app.copy_to_clipboard("\n\n".join(each.record[part] for each in chosen))
-            self.backend.say(f"Copied {'the id of ' * (part == 'id')}{named(chosen)}.")
+            what = f"the id of {named(chosen)}" if part == "id" else named(chosen)
+            self._backend.say(f"Copied {what}.")
 
         start(self, copy)
 
     async def action_history(self) -> None:
         def restore(version: Version) -> None:
-            self.backend.change(
+            self._backend.change(
                 lambda norn: norn.restore(version.difference.id, version=version.ref),
                 f"Restored version {version.ref}.",
             )
 
-        if memory := self.list.memory:
-            await History(self.backend, memory).open(self, restore)
+        if memory := self._list.memory:
+            await HistoryDialog(self._backend, memory).open(self, restore)
 
     async def action_related(self) -> None:
-        if choices := {other.memory.id: memories.row(other.memory) for other in self.page.related}:
-            await Choose("Go to a related memory", choices).open(self, self.main.action_visit)
+        if choices := {other.memory.id: memories.row(other.memory) for other in self._page.related}:
+            await Choose("Go to a related memory", choices).open(
+                self, lambda chosen: self.post_message(ShowMemory(chosen))
+            )
         else:
-            self.backend.say("No memory is related to this one.")
+            self._backend.say("No memory is related to this one.")
 
     @property
     def _subject(self) -> str:
-        marked, memory = len(self.list.marks), self.list.memory
+        marked, memory = len(self._list.marks), self._list.memory
         return named([memory]) if memory and not marked else plural(marked, "memory")
 
-    def _change(self, work: Callable[[Norn, Memories], Memories], done: Callable[[Memories], str]) -> None:
-        self._later(lambda norn, chosen, _: work(norn, chosen), done)("")
+    def _change(
+        self, work: Callable[[Norn, list[Memory]], list[Memory]], done: Callable[[list[Memory]], str]
+    ) -> None:
+        self._deferred_change(lambda norn, chosen, _: work(norn, chosen), done)("")
 
-    def _later(
-        self, work: Callable[[Norn, Memories, str], Memories], done: Callable[[Memories], str]
+    def _deferred_change(
+        self, work: Callable[[Norn, list[Memory], str], list[Memory]], done: Callable[[list[Memory]], str]
     ) -> Callable[[str], None]:
-        """A change to the memories that are chosen now, which waits for a dialog's answer."""
-        pick = self.list.pick()
-        return lambda answer: self.backend.change(lambda norn: work(norn, pick(norn), answer), done)
+        """Return a function that takes a dialog's answer and changes the memories that are chosen now."""
+        pick = self._list.pick()
+        return lambda answer: self._backend.change(lambda norn: work(norn, pick(norn), answer), done)
 
 
-def _ids(chosen: Memories) -> list[str]:
+def _ids(chosen: list[Memory]) -> list[str]:
     return [memory.id for memory in chosen]

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from norn_tui.model.memory import Memory
 from norn_tui.tui.keys import spelled
-from norn_tui.tui.look.words import MUTED, gist, kind_colour, line
+from norn_tui.tui.render.inline import MUTED, gist, kind_colour, line
 from norn_tui.tui.widgets.page import Block
 
 GAP = Block()
@@ -28,13 +28,13 @@ def fact(name: str, value: str | Content) -> Block:
 
 
 def mention(memory: Memory, aside: str = "", style: str = MUTED) -> Block:
-    """A memory on one line; a click goes to it."""
+    """Draw a memory on one line; a click goes to it."""
     dot = Content.styled("● ", kind_colour(memory.kind))
     return Block(gist(memory.content), dot, aside=line(aside, style), action=f"screen.visit({memory.id!r})")
 
 
 def offer(binding: Binding, explanation: str = "") -> Block:
-    """A key and what it does; a click presses it."""
+    """Draw a key and what it does; a click presses it."""
     first = binding.key.split(",")[0]
     cap = Content.styled(f" {spelled(first)} ", "bold $text-accent on $accent 14%") + " "
     return Block(Content(explanation or binding.tooltip), cap, action=f"app.simulate_key({first!r})")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.binding import BindingType
 from textual.containers import Container
@@ -12,23 +12,22 @@ from textual.widgets import Sparkline
 from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
 from norn_tui.store.activity import MAX_EVENTS, Event
-from norn_tui.tui.backend import Job
+from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.dialogs.dialog import Choose
 from norn_tui.tui.keys import key
-from norn_tui.tui.look import activity, memories
-from norn_tui.tui.look.words import MUTED, line
-from norn_tui.tui.views.view import View
+from norn_tui.tui.messages import ShowMemory
+from norn_tui.tui.render import activity, memories
+from norn_tui.tui.render.inline import MUTED, line
+from norn_tui.tui.tabs.tab import Tab
 from norn_tui.tui.widgets.item_list import ItemList, Row
 from norn_tui.tui.widgets.page import Page
-
-if TYPE_CHECKING:
-    from norn_tui.tui.main import Main
+from norn_tui.tui.widgets.panes import Panes
 
 _EVENTS = 500
 _EVERYONE = "\0"  # No agent's name holds a control character.
 
 
-class Live(View):
+class Live(Tab):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("a", "agent", "Agent", "Show one agent's activity, or everyone's"),
         key("s", "insights", "Insights", "See counts by kind, and the most and never used memories"),
@@ -37,11 +36,12 @@ class Live(View):
 
     SHOWS_EVENTS = True
 
-    list: ItemList[Event]
-
-    def __init__(self, main: "Main") -> None:
-        super().__init__(main)
-        self.list = ItemList(
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self._backend = backend
+        self.reload = Job(self, self._load)
+        self.page = Page(id="detail")
+        self.home = self.list = ItemList[Event](
             lambda event: activity.row(event, self._named), lambda event: event.number, roomy=False
         )
         self.list.empty = (
@@ -55,17 +55,17 @@ class Live(View):
         self._load_insights = Job(self, self._find_insights)
 
     def compose(self) -> Iterable[Widget]:
-        yield Container(self._sparkline, *super().compose(), id="feed")
+        yield Container(self._sparkline, Panes(self.list, self.page), id="feed")
         yield self._insights
 
-    async def load(self) -> None:
+    async def _load(self) -> None:
         agent = None if self._agent == _EVERYONE else self._agent
 
         def recent(norn: Norn) -> tuple[list[Event], dict[str, Memory], list[Event]]:
             events = norn.activity(_EVENTS, agent)
             return events, norn.mentioned(events), norn.activity(MAX_EVENTS)
 
-        events, self._named, everything = await self.backend.ask("detail", recent)
+        events, self._named, everything = await self._backend.ask("detail", recent)
         self._agents = Counter(event.agent for event in everything)
         period, self._sparkline.data = activity.rhythm(
             [each for each in everything if agent in (None, each.agent)]
@@ -82,7 +82,7 @@ class Live(View):
 
     def back(self) -> None:
         self.remove_class("-insights")
-        super().back()
+        self.screen.set_focus(self.list)
 
     def action_insights(self) -> None:
         if self._insights.has_focus:
@@ -108,9 +108,11 @@ class Live(View):
     async def action_related(self) -> None:
         ids = self.list.current.ids if self.list.current else []
         if rows := {each: memories.row(self._named[each]) for each in ids if each in self._named}:
-            await Choose("Go to a memory", rows).open(self, self.main.action_visit)
+            await Choose("Go to a memory", rows).open(
+                self, lambda chosen: self.post_message(ShowMemory(chosen))
+            )
         else:
-            self.backend.say("This event names no memory.")
+            self._backend.say("This event names no memory.")
 
     async def _find_insights(self) -> None:
-        self._insights.show(activity.insights(await self.backend.ask("review", Norn.stats)))
+        self._insights.show(activity.insights(await self._backend.ask("review", Norn.stats)))

@@ -10,9 +10,9 @@ from norn_tui.model.memory import Memory
 from norn_tui.operations.stats import Stats
 from norn_tui.store.activity import Event
 from norn_tui.text import plural
-from norn_tui.tui.look import memories
-from norn_tui.tui.look.blocks import mention, remark, section
-from norn_tui.tui.look.words import MUTED, ago, dotted, gauge, gist, kind_colour, line
+from norn_tui.tui.render import memories
+from norn_tui.tui.render.blocks import mention, remark, section
+from norn_tui.tui.render.inline import MUTED, ago, dotted, gauge, gist, kind_colour, line
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
 
@@ -25,9 +25,10 @@ _FEW = 5
 def row(event: Event, named: Mapping[str, Memory]) -> Row:
     first = next((named[each] for each in event.ids if each in named), None)
     text = line(f"“{event.query}”") if event.query else gist(first.content) if first else line("gone", MUTED)
-    count = (
-        f"{len(event.ids)} found  " if event.query else f"{len(event.ids)} in all  " * (len(event.ids) > 1)
-    )
+    if event.query:
+        count = f"{len(event.ids)} found  "
+    else:
+        count = f"{len(event.ids)} in all  " if len(event.ids) > 1 else ""
     aside = line(event.agent or "you", "$text-secondary", 12).truncate(12, pad=True) + Content.styled(
         f" {clock.age(event.at):>3}", MUTED
     )
@@ -50,7 +51,7 @@ def page(event: Event, named: Mapping[str, Memory]) -> Iterator[Block]:
 
 
 def rhythm(events: list[Event]) -> tuple[str, list[float]]:
-    """The shortest period that holds most of the events, and how many fall in each part of it."""
+    """Return the shortest period that holds most of the events, and how many fall in each part of it."""
     ages = sorted(max(clock.seconds_since(event.at), 0) for event in events)
     most = ages[len(ages) * 2 // 3] if ages else 0
     period = next((name for name, length in _PERIODS.items() if most < length), "90 days")

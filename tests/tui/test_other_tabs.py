@@ -1,4 +1,5 @@
 import pytest
+from textual._compositor import Compositor
 from tui.driving import SMALL, using
 
 pytestmark = pytest.mark.anyio
@@ -11,10 +12,10 @@ async def test_live_follows_agents_and_filters_by_one(notes):
         notes.norn.as_agent("cursor").recall("seed database")
         await user.notice()
         assert "cursor" in user.line_with("“seed database”")
-        assert "Seed the database with make seed." in user.main.view.page.text
+        assert "Seed the database with make seed." in user.main.tab.page.text
         assert "1×" in user.screen and "Never used: 3" in user.screen
         await user.press("a", "end", "enter")
-        assert [event.agent for event in user.main.view.list.items] == ["codex"]
+        assert [event.agent for event in user.main.tab.list.items] == ["codex"]
         await user.press("r", "enter")
         assert user.current == "Ledger rows never change."
 
@@ -41,3 +42,19 @@ async def test_the_code_tree_counts_folds_and_lists(repo):
         assert "jobs.py" not in user.screen.replace("src/jobs.py", "")
         await user.press("right", "end", "enter", "d")
     assert repo.texts() == ["It takes no arguments."]
+
+
+async def test_a_new_tab_fits_although_textual_sends_it_no_resize(notes, monkeypatch):
+    reflow = Compositor.reflow
+
+    def after_an_early_look(compositor, *arguments):
+        """As when a quick job reads a widget's size between its mounting and the layout."""
+        compositor._full_map_invalidated = True
+        assert compositor.full_map
+        return reflow(compositor, *arguments)
+
+    notes.remember("Ledger rows never change.")
+    async with using(notes.root) as user:
+        monkeypatch.setattr(Compositor, "reflow", after_an_early_look)
+        await user.press("2")
+        assert user.screen.count("Ledger rows never change.") == 2 and "Drop the change" in user.screen

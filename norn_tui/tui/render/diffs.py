@@ -9,8 +9,8 @@ from textual.content import Content, Span
 
 from norn_tui.model.difference import Difference
 from norn_tui.text import printable
-from norn_tui.tui.look.blocks import fact
-from norn_tui.tui.look.words import MUTED, line
+from norn_tui.tui.render.blocks import fact
+from norn_tui.tui.render.inline import MUTED, line
 from norn_tui.tui.widgets.page import Block
 
 OLD = "underline $text-error on $error 16%"
@@ -19,23 +19,24 @@ CONTESTED = "bold underline $text-accent on $accent 16%"
 
 
 def marked(one: str, other: str, styles: tuple[str, str]) -> list[Content]:
-    """Both texts, each with the words that the other lacks in its style."""
+    """Return both texts, each with the words that the other lacks in its style."""
     texts = printable(one), printable(other)
     words = [list(re.finditer(r"\w+|\S", text)) for text in texts]
     spans: tuple[list[Span], list[Span]] = [], []
     matcher = SequenceMatcher(None, [word[0] for word in words[0]], [word[0] for word in words[1]])
-    for verdict, *bounds in matcher.get_opcodes():
-        for side, (start, end) in enumerate((bounds[:2], bounds[2:])):
+    for verdict, one_start, one_end, other_start, other_end in matcher.get_opcodes():
+        for side, (start, end) in enumerate(((one_start, one_end), (other_start, other_end))):
             if verdict != "equal" and start < end:
                 spans[side].append(Span(words[side][start].start(), words[side][end - 1].end(), styles[side]))
     return [Content(text, found) for text, found in zip(texts, spans, strict=True)]
 
 
 def change(difference: Difference, *, brief: bool = False) -> Iterator[Block]:
-    """With `brief`, only the lines that differ."""
+    """Draw a change to a memory; with `brief`, only the lines that differ."""
     fields = difference.fields
     if texts := fields.pop("content", None):
-        yield from _text_change(texts[0].split("\n"), texts[1].split("\n"), context=not brief)
+        old, new = texts
+        yield from _text_change(old.split("\n"), new.split("\n"), context=not brief)
     elif difference.action != "edited":
         sign = "+" if difference.action in ("added", "restored") else "-"
         yield _signed(sign, Content(printable(difference.record["content"])))
@@ -45,7 +46,7 @@ def change(difference: Difference, *, brief: bool = False) -> Iterator[Block]:
 
 
 def code_change(diff: str) -> Iterator[Block]:
-    """A unified diff."""
+    """Draw a unified diff."""
     for text in printable(diff).split("\n"):
         if text.startswith(("--- ", "+++ ", "@@ ")):
             yield Block(Content.styled(text, MUTED))
@@ -68,7 +69,7 @@ def _text_change(old: list[str], new: list[str], *, context: bool) -> Iterator[B
 def _signed(sign: str, text: Content) -> Block:
     role = "success" if sign == "+" else "error"
     lead = Content.styled(f"{sign} ", f"bold $text-{role}")
-    return Block(text, lead, lead, look=f"on ${role} 7%")
+    return Block(text, lead, lead, style=f"on ${role} 7%")
 
 
 def _value(field: Any) -> str:

@@ -1,4 +1,4 @@
-"""The small pieces that every view is drawn with."""
+"""The small pieces of one line that every tab is drawn with."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -34,12 +34,12 @@ _STATES = {
 
 
 def line(text: str, style: str = "", width: int = 200) -> Content:
-    """Any text, made safe and fit for one line."""
+    """Return any text as one line that is safe to show."""
     return Content.styled(one_line(text, width), style)
 
 
 def gist(text: str, style: str = "") -> Content:
-    """The start of a memory, without the marks of its Markdown."""
+    """Return the start of a memory, without the marks of its Markdown."""
     return line(re.sub(r"^#+ |`+|(?<!\S)\*\*(\S.*?)\*\*", _unmarked, text[:800]), style)
 
 
@@ -64,7 +64,7 @@ def kind_colour(name: str) -> str:
 
 
 def state(name: str) -> Content:
-    """A flag, or a topic of the review."""
+    """Draw a flag, or a topic of the review, in its colour."""
     return line(name, _STATES.get(name, "$text-warning"))
 
 
@@ -78,7 +78,7 @@ def writer(memory: Memory) -> str:
 
 
 def named(memories: Sequence[Memory]) -> str:
-    """For a message: one memory by its first words, several by their number."""
+    """Name memories for a message: one by its first words, several by their number."""
     return (
         f"“{one_line(gist(memories[0].content).plain.removesuffix('.'), 32)}”"
         if len(memories) == 1

@@ -1,0 +1,67 @@
+"""The three uses of the editor: a new memory, an edit, and one text in place of two."""
+
+from textual.widget import Widget
+
+from norn_tui.api import Norn
+from norn_tui.model.memory import Memory, Scope
+from norn_tui.operations.remember import Remembered
+from norn_tui.text import printable
+from norn_tui.tui.backend import Backend, Done
+from norn_tui.tui.dialogs.editor import Editor
+from norn_tui.tui.messages import ShowConflict, ShowMemory
+from norn_tui.tui.render.inline import named
+from norn_tui.tui.widgets.memory_fields import MemoryFields, Values
+
+
+async def new_memory(over: Widget, backend: Backend, scopes: tuple[Scope, ...]) -> None:
+    """Open an empty editor, and show the memory once it is stored."""
+
+    async def store(changes: Values) -> Memory:
+        values: Values = {"content": ""} | changes
+        return (await backend.write(lambda norn: norn.remember(**values), _remembered)).memory
+
+    editor = Editor("New memory", "", store, MemoryFields(backend, scopes, Memory({}, scopes[0])))
+    await editor.open(over, lambda memory: over.post_message(ShowMemory(memory.id)))
+
+
+async def edit_memory(
+    over: Widget, backend: Backend, scopes: tuple[Scope, ...], memory: Memory, *, external: bool = False
+) -> None:
+    """Open the editor on a memory. If another's text arrives meanwhile, Review shows the two side by side."""
+
+    async def store(changes: Values) -> Memory | None:
+        def edit(norn: Norn) -> Memory:
+            return norn.edit(memory.id, based_on=memory, **changes)
+
+        return await backend.write(edit, lambda saved: f"Edited {named([saved])}.") if changes else None
+
+    def show_new_conflict(saved: Memory) -> None:
+        if len(saved.record.get("conflicts", ())) > len(memory.record.get("conflicts", ())):
+            backend.say("Someone changed this memory while you edited it. Both texts are kept.")
+            over.post_message(ShowConflict(saved.id))
+
+    editor = Editor(f"Edit {memory.short_id}", memory.content, store, MemoryFields(backend, scopes, memory))
+    await editor.open(over, show_new_conflict)
+    if external and editor.action_external():
+        editor.action_save()
+
+
+async def merge_memories(over: Widget, backend: Backend, kept: Memory, other: Memory) -> None:
+    """Open the editor on both texts. What is saved replaces the two."""
+    both = f"{kept.content}\n\n{other.content}"
+
+    async def store(changes: Values) -> Memory:
+        text = changes.get("content", printable(both))
+        return await backend.write(
+            lambda norn: norn.keep_one(kept.id, other.id, text), "Merged the two memories."
+        )
+
+    await Editor("Merge: make one text of the two", both, store).open(over)
+
+
+def _remembered(result: Remembered) -> Done:
+    if result.outcome == "duplicate":
+        return Done(f"{named([result.memory])} was there already.")
+    rivals = [other.memory for other in result.related if other.relation == "conflict"]
+    advice = f"It may contradict {named(rivals)}: see Review." if rivals else ""
+    return Done(f"Remembered {named([result.memory])}.", advice)

@@ -1,0 +1,22 @@
+"""What a tab asks of the main screen. They bubble up to it, so no tab has to know it."""
+
+from dataclasses import dataclass
+
+from textual.message import Message
+
+from norn_tui.operations.projects import KnownProject
+
+
+@dataclass
+class ShowMemory(Message):
+    memory_id: str
+
+
+@dataclass
+class ShowConflict(Message):
+    memory_id: str  # Either of the pair.
+
+
+@dataclass
+class OpenProject(Message):
+    project: KnownProject

@@ -1,0 +1,35 @@
+"""The page of a project that has no memories yet."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from norn_tui.operations.browse import Overview
+from norn_tui.text import one_line
+from norn_tui.tui import keys
+from norn_tui.tui.render.blocks import GAP, offer, remark, section
+from norn_tui.tui.widgets.page import Block
+
+
+def page(overview: Overview, documents: list[Path]) -> Iterator[Block]:
+    where = f"in {overview.project} " if overview.project else ""
+    yield remark(f"Nothing is remembered {where}yet.", "bold $text-accent")
+    yield remark("Norn keeps what agents learn where you can see it, correct it and share it through git.")
+    yield from section("Begin here")
+    for block in offers(overview, documents):
+        yield from (GAP, block)
+    yield from section("Connect an agent")
+    yield GAP
+    yield remark("$ norn connect", "$text-success")
+    yield remark("What it remembers shows up here as it happens.")
+
+
+def offers(overview: Overview, documents: list[Path]) -> Iterator[Block]:
+    if "team" not in overview.scopes:
+        yield offer(keys.SET_UP, f"Set up a team memory in {one_line(Path(overview.folder).name, 60)}/")
+    if documents:
+        yield offer(keys.IMPORT, f"Import {listing(documents)}")
+    yield offer(keys.NEW, "Write the first memory")
+
+
+def listing(documents: list[Path]) -> str:
+    return one_line(", ".join(path.name for path in documents), 200)

@@ -1,0 +1,105 @@
+"""Polls the store, holds the state that the tabs and bars share, and tells the screen what has changed."""
+
+from textual.dom import DOMNode
+from textual.message import Message
+
+from norn_tui.api import Norn
+from norn_tui.errors import NornError
+from norn_tui.operations.browse import Overview
+from norn_tui.operations.projects import KnownProject
+from norn_tui.operations.review import ReviewItem
+from norn_tui.search.results import IndexState
+from norn_tui.tui.backend import Backend, Job
+
+POLL_SECONDS = 0.3
+
+
+class Watcher:
+    class StoreChanged(Message):
+        """What the open tab shows may be out of date."""
+
+    class EventLogged(Message):
+        """There is new activity, such as a recall, but the memories are as they were."""
+
+    class ReviewLoaded(Message):
+        """`review_items` and `notices` are new."""
+
+    class StatusChanged(Message):
+        """`overview`, `index` or `failure` is new."""
+
+    def __init__(self, screen: DOMNode, backend: Backend) -> None:
+        self.overview: Overview | None = None
+        self.index: IndexState | None = None
+        self.review_items: list[ReviewItem] | None = None
+        self.notices: list[str] = []
+        self.failure: NornError | None = None  # Why the store cannot be read.
+        self.poll = backend.on_change = Job(screen, self._load_overview)
+        self.load_review = Job(screen, self._load_review)
+        self._poll_index = Job(screen, self._load_index_state, patient=True)
+        self._screen, self._backend = screen, backend
+        self._is_warm = False
+        self._changes_seen = 0
+
+    def start(self) -> None:
+        self.poll()
+        self._screen.set_interval(POLL_SECONDS, self.poll)
+
+    def open_project(self, project: KnownProject) -> None:
+        self._is_warm, self.review_items = False, None
+        self._backend.switch(self._backend.norn.open_project(project))
+
+    def reload(self) -> None:
+        """Have the open tab and the review items read again."""
+        self._screen.post_message(self.StoreChanged())
+        self.load_review()
+
+    def has_reported(self, error: NornError) -> bool:
+        """Tell whether this error is the one that keeps the store from being read."""
+        return self.failure is not None and error.args == self.failure.args
+
+    async def _load_overview(self) -> None:
+        changes = self._backend.changes
+        try:
+            overview = await self._backend.ask("overview", Norn.overview)
+        except NornError as error:
+            if not self.has_reported(error):
+                self._screen.app.clear_notifications()
+                self.failure = error
+                self._screen.post_message(self.StatusChanged())
+            return
+        before, self.overview = self.overview, overview
+        if before is None:  # The first list is on its way, and the rest can wait for it.
+            if overview.theme in self._screen.app.available_themes:
+                self._screen.app.theme = overview.theme
+            self._note_success(changes)
+        # A change of our own, such as a denied request, may leave the overview as it was.
+        elif self.failure or changes != self._changes_seen or _differ_beyond_events(before, overview):
+            self._note_success(changes)
+            self.reload()
+        elif before.last_event != overview.last_event:
+            self._screen.post_message(self.EventLogged())
+        self._poll_index()
+
+    def _note_success(self, changes: int) -> None:
+        self._changes_seen, self.failure = changes, None
+        self._screen.post_message(self.StatusChanged())
+
+    async def _load_index_state(self) -> None:
+        if not self._is_warm:
+            self._is_warm = True
+            self.reload()
+            await self._backend.ask("model", Norn.warm)
+        before, self.index = self.index, await self._backend.ask("model", Norn.index_state)
+        if self.index != before:
+            self._screen.post_message(self.StatusChanged())
+            if before and before.phase != self.index.phase == "ready":  # Search and review now have meaning.
+                self.reload()
+
+    async def _load_review(self) -> None:
+        found = await self._backend.ask("review", lambda norn: (norn.review(), norn.notices()))
+        self.review_items, self.notices = found
+        self._screen.post_message(self.ReviewLoaded())
+
+
+def _differ_beyond_events(one: Overview, other: Overview) -> bool:
+    return one._replace(last_event=other.last_event) != other
