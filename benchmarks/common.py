@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from norn_tui import clock, paths
-from norn_tui.model.memory_file import Document
+from norn_tui.model.memory_file import MemoryFile
 from norn_tui.model.record import KINDS, normalize
 
 DATA = Path(__file__).parent / "data"
@@ -96,7 +96,7 @@ def project(folder, contents):
         for number, text in enumerate(contents)
     ]
     (folder / ".norn" / "memory.json").write_bytes(
-        Document({each["id"]: each for each in records}).to_bytes()
+        MemoryFile({each["id"]: each for each in records}).to_bytes()
     )
     git(folder, "add", "-A")
     git(folder, "commit", "-qm", "Memories")

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from norn_tui import clock
 from norn_tui.model import order
 from norn_tui.model.lineage import next_version
-from norn_tui.model.memory_file import Document
+from norn_tui.model.memory_file import MemoryFile
 from norn_tui.model.record import normalize
 
 
@@ -53,7 +53,7 @@ def conflict_rate(case, trials, seed):
                 base = branch(base, [10])
             ours, theirs = (branch(base, case.exports, case.edited) for _ in range(2))
             for name, records in (("ours", ours), ("base", base), ("theirs", theirs)):
-                Path(folder, name).write_bytes(Document(records).to_bytes())
+                Path(folder, name).write_bytes(MemoryFile(records).to_bytes())
             conflicts += (
                 subprocess.run(["git", "merge-file", "-q", "ours", "base", "theirs"], cwd=folder).returncode
                 > 0

@@ -72,7 +72,7 @@ class Library:
         return [Shown(each.id, each.content, each.flags) for each in self.norn.list(sort="text")]
 
     def offered(self):
-        return [concern.memories[0].id for concern in self.norn.review("offered")]
+        return [item.memories[0].id for item in self.norn.review("offered")]
 
 
 class Command:

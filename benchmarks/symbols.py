@@ -35,7 +35,7 @@ def milliseconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def outlines(drift: Drift) -> dict[str, Outline]:
-    index = SymbolIndex(drift.sources, drift.cache.index)
+    index = SymbolIndex(drift.sources, drift.index_database)
     return {path: index.outline(path) for path in index.paths if is_source(path)}
 
 
@@ -81,7 +81,7 @@ def report_agreement(drift: Drift, found: dict[str, Outline]) -> None:
 
 
 def report_resolution(drift: Drift, found: dict[str, Outline]) -> None:
-    resolver = Graph(SymbolIndex(drift.sources, drift.cache.index)).resolver
+    resolver = Graph(SymbolIndex(drift.sources, drift.index_database)).resolver
     ends = [resolver.follow(path, each) for path, outline in found.items() for each in outline.imports]
     outside, dead = ends.count(UNKNOWN), ends.count(None)
     print(f"  imports: {len(ends) - outside - dead:,} resolved, {outside:,} outside, {dead:,} not found")
@@ -129,7 +129,7 @@ def measure(folder: Path, scratch: Path) -> None:
     large = sorted(lines, key=lines.__getitem__)[len(lines) * 95 // 100]
     with (root / large).open("a") as file:
         file.write("\n")
-    took = milliseconds(lambda: SymbolIndex(drift.sources, drift.cache.index).outline(large))
+    took = milliseconds(lambda: SymbolIndex(drift.sources, drift.index_database).outline(large))
     print(f"  one changed file of {lines[large]:,} lines: {took:.0f} ms")
     report_agreement(drift, found)
     report_resolution(drift, found)

@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     from norn_tui.access.file import AccessRequest
     from norn_tui.access.rights import Limits
     from norn_tui.chats.index import Turn
-    from norn_tui.clients.setup import Setup
+    from norn_tui.clients.setup import ClientSetup
     from norn_tui.model.difference import Difference
     from norn_tui.search.results import IndexState, OnProgress
     from norn_tui.store.activity import Event, Usage
     from norn_tui.store.journal import Step, Trashed
     from norn_tui.store.project import Project
-    from norn_tui.symbols.reports import SymbolSearch, Verdict
+    from norn_tui.symbols.reports import SymbolSearch, VerifyReport
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -241,20 +241,20 @@ class Norn:
 
     def confirm(self, *ids: str) -> List[Memory]:
         """Vouch that memories are right as they stand."""
-        return self._run(ops.settle.confirm, ids)
+        return self._run(ops.review_answers.confirm, ids)
 
     def keep_both(self, one: str, other: str) -> List[Memory]:
-        return self._run(ops.settle.keep_both, one, other)
+        return self._run(ops.review_answers.keep_both, one, other)
 
     def keep_one(self, kept: str, other: str, content: str | None = None) -> Memory:
-        return self._run(ops.settle.keep_one, kept, other, content)
+        return self._run(ops.review_answers.keep_one, kept, other, content)
 
     def drop(self, *ids: str) -> List[str]:
-        return self._run(ops.settle.drop, ids)
+        return self._run(ops.review_answers.drop, ids)
 
     # Git
 
-    def init(self, root: Path | None = None, *, hooks: bool | None = None) -> ops.setup.SetUp:
+    def init(self, root: Path | None = None, *, hooks: bool | None = None) -> ops.setup.Initialized:
         """Give a folder, by default this one, a team memory. `hooks` adds or removes the pre-commit hook."""
         return self._run(ops.setup.init, root, hooks)
 
@@ -322,7 +322,7 @@ class Norn:
         hooks: bool = False,
         refresh_documents: bool = False,
         dry_run: bool = False,
-    ) -> List[Setup]:
+    ) -> List[ClientSetup]:
         """Set up these clients, or all that are installed: for this project, or with `user` for all."""
         return ops.connect.connect(
             self._session(),
@@ -333,7 +333,7 @@ class Norn:
             dry_run=dry_run,
         )
 
-    def disconnect(self, *clients: str, user: bool = False, dry_run: bool = False) -> List[Setup]:
+    def disconnect(self, *clients: str, user: bool = False, dry_run: bool = False) -> List[ClientSetup]:
         return ops.connect.disconnect(self._session(), clients, user=user, dry_run=dry_run)
 
     def access(self, client: str | None = None) -> dict[str, Rights]:
@@ -371,7 +371,7 @@ class Norn:
     def symbol(self, name: str) -> SymbolSearch:
         return self._run(ops.symbols.symbol, name)
 
-    def verify(self, files: Sequence[str] = (), *, since: str | None = None) -> Verdict:
+    def verify(self, files: Sequence[str] = (), *, since: str | None = None) -> VerifyReport:
         return self._run(ops.symbols.verify, files, since)
 
     def code_tree(self) -> ops.code_browsing.CodeNode:

@@ -54,7 +54,7 @@ class Checkout:
         """Return git's name for the user. Git is asked only when its settings have changed."""
         if not (repository := self.project and self.project.repository):
             return ""
-        known = user.Name(*self.stores.view.cached("author") or ())
+        known = user.UserName(*self.stores.view.cached("author") or ())
         if (name := user.look_up(repository, known)) != known:
             self.stores.view.cache("author", tuple(name))
         return os.environ.get("GIT_AUTHOR_NAME") or name.text

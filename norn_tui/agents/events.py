@@ -24,7 +24,7 @@ _PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update) File|Move to): (.+?)\r?$"
 
 
-class Event:
+class HookEvent:
     def __init__(self, fields: dict[str, Any], client: str) -> None:
         self._fields = fields
         self._name = self._text("hook_event_name")

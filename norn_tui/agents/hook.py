@@ -8,7 +8,7 @@ import threading
 from itertools import pairwise
 from typing import TYPE_CHECKING, NoReturn
 
-from norn_tui.agents.events import Event
+from norn_tui.agents.events import HookEvent
 from norn_tui.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def _split(argument: str) -> list[str]:
 
 def _serve(arguments: list[str]) -> None:
     options = dict(pairwise(arguments))
-    event = Event(_read_event(), options.get("--client", ""))
+    event = HookEvent(_read_event(), options.get("--client", ""))
     if not event.moment:
         return
     from norn_tui.api import Norn
@@ -65,7 +65,7 @@ def _read_event() -> dict[str, object]:
     return fields
 
 
-def _context(norn: "Norn", event: Event, conversation: "Conversation") -> str:
+def _context(norn: "Norn", event: HookEvent, conversation: "Conversation") -> str:
     if event.moment in ("start", "compaction") and not event.is_resumed:
         conversation.restart()
     if event.moment == "compaction":

@@ -116,7 +116,7 @@ class ChatIndex:
             "REPLACE INTO transcripts VALUES (?, ?, ?, ?)", (path, signature, position, folder)
         )
 
-    def _add(self, client: str, path: str, said: transcripts.Said, timestamp: object) -> None:
+    def _add(self, client: str, path: str, said: transcripts.ChatMessage, timestamp: object) -> None:
         if said.role == "saving":
             last_prompt = "SELECT max(row) FROM turns WHERE path = ? AND role = 'user'"
             self.database.execute(f"UPDATE turns SET request = '' WHERE row = ({last_prompt})", (path,))

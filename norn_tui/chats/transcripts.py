@@ -18,7 +18,7 @@ _CODEX_ROLES = {
 }
 
 
-class Said(NamedTuple):
+class ChatMessage(NamedTuple):
     role: str  # "user", "agent", or "saving" for a call that stores a memory.
     text: str = ""
 
@@ -35,7 +35,7 @@ def folder_of(line: dict[str, Any]) -> str:
     return _text(line.get("cwd") or _object(line, "payload").get("cwd"))
 
 
-def read(client: str, line: dict[str, Any]) -> list[Said]:
+def read(client: str, line: dict[str, Any]) -> list[ChatMessage]:
     """Without tool results, thinking, and whatever the client put in the user's mouth."""
     spoken = _claude(line) if client == "claude-code" else _codex(line)
     return [
@@ -45,28 +45,28 @@ def read(client: str, line: dict[str, Any]) -> list[Said]:
     ]
 
 
-def _claude(line: dict[str, Any]) -> Iterator[Said]:
+def _claude(line: dict[str, Any]) -> Iterator[ChatMessage]:
     is_human = _object(line, "origin").get("kind", "human") == "human"
     if not is_human or any(line.get(key) for key in ("isMeta", "isSidechain", "isCompactSummary")):
         return
     content, attachment = _object(line, "message").get("content"), _object(line, "attachment")
     if attachment.get("type") == "queued_command":
-        yield Said("user", _text(attachment.get("prompt")))
+        yield ChatMessage("user", _text(attachment.get("prompt")))
     elif line.get("type") == "user" and not _blocks(content, "tool_result"):
-        yield Said("user", _text(content))
+        yield ChatMessage("user", _text(content))
     elif line.get("type") == "assistant":
-        yield Said("agent", _text(content))
+        yield ChatMessage("agent", _text(content))
         if any(_SAVING_TOOL.search(_text(call.get("name"))) for call in _blocks(content, "tool_use")):
-            yield Said("saving")
+            yield ChatMessage("saving")
 
 
-def _codex(line: dict[str, Any]) -> Iterator[Said]:
+def _codex(line: dict[str, Any]) -> Iterator[ChatMessage]:
     payload = _object(line, "payload")
     item = _object(payload, "item") if payload.get("type") == "item_completed" else payload
     if line.get("type") == "event_msg" and (role := _CODEX_ROLES.get(_text(item.get("type")))):
-        yield Said(role, _text(item.get("message") or item.get("content")))
+        yield ChatMessage(role, _text(item.get("message") or item.get("content")))
     elif payload.get("type") == "function_call" and _SAVING_TOOL.search(_text(payload.get("name"))):
-        yield Said("saving")
+        yield ChatMessage("saving")
 
 
 def _text(content: object) -> str:

@@ -12,7 +12,7 @@ from norn_tui.clients.table import CLIENTS
 from norn_tui.text import printable
 
 if TYPE_CHECKING:
-    from norn_tui.clients.setup import Setup
+    from norn_tui.clients.setup import ClientSetup
 
 _COLOURS = {"added": "green", "updated": "yellow", "removed": "yellow", "failed": "red"}
 _SHARED = (
@@ -49,13 +49,13 @@ def disconnect(call: Call, clients: tuple[str, ...], **options: bool) -> None:
     _report(call, call.norn.disconnect(*clients, **options), options["dry_run"])
 
 
-def _report(call: Call, setups: "list[Setup]", dry_run: bool) -> None:
+def _report(call: Call, setups: "list[ClientSetup]", dry_run: bool) -> None:
     lines = [line for setup in setups for line in _setup(setup)] or ["Nothing is connected here."]
     call.show({"dryRun": dry_run, "clients": setups}, lines + ["A dry run: nothing was changed."] * dry_run)
     sys.exit(any(step.outcome == "failed" for setup in setups for step in setup.steps))
 
 
-def _setup(setup: "Setup") -> Iterator[str]:
+def _setup(setup: "ClientSetup") -> Iterator[str]:
     yield render.styled(setup.client, bold=True)
     for step in setup.steps:
         outcome = render.styled(f"{step.outcome:9}", _COLOURS.get(step.outcome))

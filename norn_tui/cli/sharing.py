@@ -65,18 +65,18 @@ def _status(result: "Status") -> Iterator[str]:
     yield from _section(
         "Exported, not committed", "git commit", [render.change(each) for each in result.uncommitted]
     )
-    for topic in dict.fromkeys(concern.topic for concern in result.review):
-        concerns = [_concern(concern) for concern in result.review if concern.topic == topic]
+    for topic in dict.fromkeys(item.topic for item in result.review):
+        items = [_review_item(item) for item in result.review if item.topic == topic]
         yield from _section(
-            f"To review: {topic}", _CURES.get(topic, "norn confirm ID, or norn forget ID"), concerns
+            f"To review: {topic}", _CURES.get(topic, "norn confirm ID, or norn forget ID"), items
         )
     if not (result.unshared or result.uncommitted or result.review):
         yield "Nothing to share or review."
 
 
-def _concern(concern: "ReviewItem") -> str:
-    lines = [render.brief(" ", memory.id, memory.content) for memory in concern.memories]
-    return "\n  ".join([render.styled(one_line(concern.reason, 200), "yellow"), *lines])
+def _review_item(item: "ReviewItem") -> str:
+    lines = [render.brief(" ", memory.id, memory.content) for memory in item.memories]
+    return "\n  ".join([render.styled(one_line(item.reason, 200), "yellow"), *lines])
 
 
 def _section(title: str, cure: str, lines: list[str]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from norn_tui.cli.common import TEXT, Call, command
 from norn_tui.text import printable
 
 if TYPE_CHECKING:
-    from norn_tui.symbols.reports import SymbolSearch, Verdict
+    from norn_tui.symbols.reports import SymbolSearch, VerifyReport
 
 
 @command()
@@ -54,7 +54,7 @@ def verify(call: Call, files: tuple[str, ...], since: str | None, markdown: bool
     sys.exit(1 if verdict.problems or (strict and verdict.has_drift) else 0)
 
 
-def _verdict(verdict: "Verdict") -> Iterator[str]:
+def _verdict(verdict: "VerifyReport") -> Iterator[str]:
     yield verdict.summary
     yield from (render.styled(str(problem), "red") for problem in verdict.problems)
     for target, memory in verdict.touched:

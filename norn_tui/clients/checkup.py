@@ -9,8 +9,8 @@ from pathlib import Path
 
 import orjson
 
-from norn_tui.clients.settings import Settings
-from norn_tui.clients.target import Target, our_hooks
+from norn_tui.clients.settings import SettingsFile
+from norn_tui.clients.target import ClientTarget, our_hooks
 from norn_tui.text import one_line
 
 Starter = Callable[[tuple[str, ...], Path], str]
@@ -28,23 +28,23 @@ _HELLO = {
 }
 
 
-def check(target: Target, start: Starter) -> Iterator[tuple[str, str]]:
+def check(target: ClientTarget, start: Starter) -> Iterator[tuple[str, str]]:
     """Each finding with its fix, which is empty if all is well."""
     options = "" if target.root else " --user"
     reconnect = f"norn connect {target.client.name}{options}"
-    server = Settings(target.server_file)
+    server = SettingsFile(target.server_file)
     if command := target.server_command(server):
         finding, fix = _server(target, command, reconnect, start)
         is_theirs = fix and target.has_custom_server(server)
         yield finding, f"Mend that entry, or delete it and run `{reconnect}`." if is_theirs else fix
     if target.client.hooks and target.hooks_file:
-        settings = Settings(target.hooks_file)
+        settings = SettingsFile(target.hooks_file)
         hooks = {event: [*our_hooks(settings, event).values()] for event in target.client.hooks.events}
         if any(hooks.values()):
             yield _hooks(target, hooks, f"{reconnect} --hooks")
 
 
-def _server(target: Target, command: list[str], reconnect: str, start: Starter) -> tuple[str, str]:
+def _server(target: ClientTarget, command: list[str], reconnect: str, start: Starter) -> tuple[str, str]:
     about = f"the server in {target.server_file}"
     if not shutil.which(command[0]):
         return f"{about} needs {command[0]}, which is not found", _fix(command[0], reconnect)
@@ -56,7 +56,7 @@ def _server(target: Target, command: list[str], reconnect: str, start: Starter) 
     return f"{about} starts and answers", ""
 
 
-def _hooks(target: Target, hooks: dict[str, list[str]], reconnect: str) -> tuple[str, str]:
+def _hooks(target: ClientTarget, hooks: dict[str, list[str]], reconnect: str) -> tuple[str, str]:
     about = f"the hooks in {target.hooks_file}"
     if missing := [event for event, commands in hooks.items() if not commands]:
         return f"{about} lack {', '.join(missing)}", f"Run `{reconnect}`."

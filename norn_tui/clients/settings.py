@@ -13,7 +13,7 @@ from norn_tui.text import decode
 _MAX_BYTES = 64 * 2**20
 
 
-class Settings:
+class SettingsFile:
     def __init__(self, path: Path, *, blank: bool = False) -> None:
         """With `blank`, start as if the file were not there."""
         self._path = path

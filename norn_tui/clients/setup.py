@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from norn_tui import files, paths
-from norn_tui.clients.settings import Settings
+from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.table import CLIENTS, Client, user_path
-from norn_tui.clients.target import Target, our_hooks
+from norn_tui.clients.target import ClientTarget, our_hooks
 from norn_tui.errors import NornError, RefusedError
 
 Outcome = Literal["added", "updated", "unchanged", "removed", "kept", "failed"]
@@ -18,16 +18,16 @@ Outcome = Literal["added", "updated", "unchanged", "removed", "kept", "failed"]
 _KEPT = "It differs from Norn's, so it is yours. For Norn's, delete it and connect again."
 
 
-class Step(NamedTuple):
+class SetupStep(NamedTuple):
     part: str
     path: Path
     outcome: Outcome
     note: str = ""
 
 
-class Setup(NamedTuple):
+class ClientSetup(NamedTuple):
     client: str
-    steps: list[Step]
+    steps: list[SetupStep]
     notes: list[str]
 
 
@@ -37,20 +37,20 @@ def installed() -> list[Client]:
     ]
 
 
-def is_connected(target: Target) -> bool:
+def is_connected(target: ClientTarget) -> bool:
     with suppress(NornError, OSError):
-        return bool(target.server_command(Settings(target.server_file)))
+        return bool(target.server_command(SettingsFile(target.server_file)))
     return False
 
 
 class Installer:
     """Each step stands alone: one that fails leaves its file as it was, and says what to do by hand."""
 
-    def __init__(self, target: Target, *, dry_run: bool) -> None:
+    def __init__(self, target: ClientTarget, *, dry_run: bool) -> None:
         self._target = target
         self._dry_run = dry_run
 
-    def connect(self, *, hooks: bool, refresh_documents: bool) -> Setup:
+    def connect(self, *, hooks: bool, refresh_documents: bool) -> ClientSetup:
         target, client = self._target, self._target.client
         steps = [self._edit("server", target.server_file, self._add_server)]
         if target.skill_file:
@@ -66,18 +66,18 @@ class Installer:
             ),
             client.next_step: any(step.outcome in ("added", "updated") for step in steps),
         }
-        return Setup(client.name, steps, [note for note, applies in notes.items() if applies])
+        return ClientSetup(client.name, steps, [note for note, applies in notes.items() if applies])
 
-    def disconnect(self, *, keep_skill: bool) -> Setup:
+    def disconnect(self, *, keep_skill: bool) -> ClientSetup:
         target = self._target
         steps = [self._edit("server", target.server_file, self._remove_server)]
         if target.skill_file and target.skill_file.is_file() and not keep_skill:
             steps.append(self._attempt("skill", target.skill_file, self._remove_skill))
         if target.hooks_file:
             steps.append(self._edit("hooks", target.hooks_file, self._remove_hooks))
-        return Setup(target.client.name, [step for step in steps if step.outcome != "unchanged"], [])
+        return ClientSetup(target.client.name, [step for step in steps if step.outcome != "unchanged"], [])
 
-    def _add_server(self, settings: Settings) -> Outcome:
+    def _add_server(self, settings: SettingsFile) -> Outcome:
         if self._target.has_custom_server(settings):
             return "kept"
         keys = self._target.server_keys(settings)
@@ -85,7 +85,7 @@ class Installer:
         settings.put(keys, self._target.server_entry(settings))
         return outcome
 
-    def _remove_server(self, settings: Settings) -> Outcome:
+    def _remove_server(self, settings: SettingsFile) -> Outcome:
         target = self._target
         if target.has_custom_server(settings):
             return "kept"
@@ -95,7 +95,7 @@ class Installer:
             settings.remove(target.server_keys(settings))
         return "removed"
 
-    def _add_hooks(self, settings: Settings, *, refresh_documents: bool) -> Outcome:
+    def _add_hooks(self, settings: SettingsFile, *, refresh_documents: bool) -> Outcome:
         client = self._target.client
         outcome: Outcome = "added"
         assert client.hooks
@@ -111,7 +111,7 @@ class Installer:
                 settings.put(["hooks", event, len(settings.listed("hooks", event))], entry)
         return outcome
 
-    def _remove_hooks(self, settings: Settings) -> Outcome:
+    def _remove_hooks(self, settings: SettingsFile) -> Outcome:
         assert self._target.client.hooks
         for event in self._target.client.hooks.events:
             self._remove_event(settings, event)
@@ -119,7 +119,7 @@ class Installer:
             settings.remove(["version"])
         return "removed"
 
-    def _remove_event(self, settings: Settings, event: str) -> bool:
+    def _remove_event(self, settings: SettingsFile, event: str) -> bool:
         found = our_hooks(settings, event)
         for keys in reversed(found):
             settings.remove(keys)
@@ -141,9 +141,9 @@ class Installer:
             self._tidy(path.parents[:3])
         return "removed"
 
-    def _edit(self, part: str, path: Path, change: Callable[[Settings], Outcome]) -> Step:
+    def _edit(self, part: str, path: Path, change: Callable[[SettingsFile], Outcome]) -> SetupStep:
         def apply(path: Path) -> Outcome:
-            outcome = change(settings := Settings(path))
+            outcome = change(settings := SettingsFile(path))
             if settings.is_changed and not self._dry_run:
                 settings.save()
                 self._tidy(path.parents[:1])
@@ -152,19 +152,19 @@ class Installer:
         step = self._attempt(part, path, apply)
         if step.outcome != "failed":
             return step
-        change(snippet := Settings(path, blank=True))
+        change(snippet := SettingsFile(path, blank=True))
         by_hand = f"Add this by hand:\n{snippet.text.strip()}" if snippet.text else "Take Norn out by hand."
         return step._replace(note=f"{step.note}\n{by_hand}")
 
-    def _attempt(self, part: str, path: Path, work: Callable[[Path], Outcome]) -> Step:
+    def _attempt(self, part: str, path: Path, work: Callable[[Path], Outcome]) -> SetupStep:
         root = self._target.root
         try:
             if root and self._target.is_shared and not path.resolve().is_relative_to(root):
                 raise RefusedError("It is a link that leads out of the project.")
             outcome = work(path)
         except (NornError, OSError) as error:
-            return Step(part, path, "failed", str(error))
-        return Step(part, path, outcome, _KEPT * (outcome == "kept"))
+            return SetupStep(part, path, "failed", str(error))
+        return SetupStep(part, path, outcome, _KEPT * (outcome == "kept"))
 
     def _tidy(self, folders: Sequence[Path]) -> None:
         """Remove folders left empty, but never the one by which a client is known to be installed."""

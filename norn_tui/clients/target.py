@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from norn_tui.clients.jsonc import Keys
-from norn_tui.clients.settings import Settings
+from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.table import Client, user_path
 
 # A hook that only starts Norn. One that the user has built into a longer command is theirs.
@@ -21,7 +21,7 @@ _OUR_SERVER = re.compile(
 )
 
 
-class Target(NamedTuple):
+class ClientTarget(NamedTuple):
     """A client, for one project or, with no `root`, for all."""
 
     client: Client
@@ -46,11 +46,11 @@ class Target(NamedTuple):
     def skill_file(self) -> Path | None:
         return self._path(*self.client.skills) / "norn" / "SKILL.md" if self.client.skills else None
 
-    def server_keys(self, settings: Settings) -> Keys:
+    def server_keys(self, settings: SettingsFile) -> Keys:
         is_nested = self.client.name == "opencode" and settings.get("mcp", "servers") is not None
         return ("mcp", "servers", "norn") if is_nested else (self.client.key, "norn")
 
-    def server_entry(self, settings: Settings) -> dict[str, Any]:
+    def server_entry(self, settings: SettingsFile) -> dict[str, Any]:
         """A client with no project file does not say where it works, so it is told."""
         place = ["-C", str(self.root)] if self.root and not self.is_shared else []
         command = [*self._program(), "serve", *place]
@@ -62,13 +62,13 @@ class Target(NamedTuple):
             return extras | {"command": command}
         return {"command": command[0], "args": command[1:]} | extras
 
-    def server_command(self, settings: Settings) -> list[str]:
+    def server_command(self, settings: SettingsFile) -> list[str]:
         """What the settings start now; empty if Norn is not in them."""
         keys = self.server_keys(settings)
         parts = (settings.get(*keys, key) or [] for key in ("command", "args"))
         return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
-    def has_custom_server(self, settings: Settings) -> bool:
+    def has_custom_server(self, settings: SettingsFile) -> bool:
         """True if the entry under Norn's name is not one that Norn writes. Then it is the user's."""
         if not settings.get(*self.server_keys(settings)):
             return False
@@ -99,7 +99,7 @@ class Target(NamedTuple):
         return self.root / in_project if self.root and self.is_shared else user_path(of_user)
 
 
-def our_hooks(settings: Settings, event: str) -> dict[Keys, str]:
+def our_hooks(settings: SettingsFile, event: str) -> dict[Keys, str]:
     """Where each of Norn's hooks for an event is, and its command. Cursor's are not in groups."""
     found: dict[Keys, str] = {}
     for index in range(len(settings.listed("hooks", event))):

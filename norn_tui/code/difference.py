@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from difflib import unified_diff
 
 from norn_tui.code.drift import Drift
-from norn_tui.code.excerpts import Excerpt, Version
+from norn_tui.code.excerpts import Excerpt, FileVersion
 from norn_tui.code.link import Link
 from norn_tui.code.sources import is_plain
 
@@ -20,7 +20,7 @@ def differences(drift: Drift, links: list[Link], written_at: str) -> Iterator[st
         if now and now.fingerprint == link.fingerprint:
             continue
         new_name = link._replace(path=path).target if now else "gone"
-        then = drift.prints.text(link.fingerprint) or _from_history(drift, link, path, written_at)
+        then = drift.fingerprints.text(link.fingerprint) or _from_history(drift, link, path, written_at)
         if then is not None:
             old, new = then.splitlines(), now.text.splitlines() if now else []
             yield from unified_diff(old, new, link.target, new_name, lineterm="")
@@ -43,4 +43,4 @@ def _from_history(drift: Drift, link: Link, path: str, written_at: str) -> str |
 
 
 def _excerpt(link: Link, path: str, text: str | None) -> Excerpt | None:
-    return None if text is None else Version(path, text).excerpt(link.symbol)
+    return None if text is None else FileVersion(path, text).excerpt(link.symbol)

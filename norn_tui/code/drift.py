@@ -1,26 +1,40 @@
 """Whether the code that a memory is about has changed."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
-from norn_tui.code import globs
-from norn_tui.code.cache import Cache
+from norn_tui.code import fingerprint_cache, globs, move_cache
+from norn_tui.code.fingerprint_cache import GONE, UNREADABLE
 from norn_tui.code.link import Link
-from norn_tui.code.prints import GONE, UNREADABLE, Prints
 from norn_tui.code.sources import Sources
-from norn_tui.errors import BusyError
+from norn_tui.db import Database, rebuilding_if_damaged
 from norn_tui.model.record import Record
 from norn_tui.store.project import Project
 
 CHANGED, MISSING = "code-changed", "code-missing"
+R = TypeVar("R")
 
 
 class Drift:
     def __init__(self, project: Project, folder: Path) -> None:
         self.sources = Sources(project)
-        self.cache = Cache(folder)
-        self.prints = Prints(self.sources, self.cache.links)
+        self._folder = folder
+        self._database = Database(folder / "links.db", fingerprint_cache.SCHEMA + move_cache.SCHEMA)
+        self.fingerprints = fingerprint_cache.FingerprintCache(self.sources, self._database)
+        self._moves = move_cache.MoveCache(self.sources, self.fingerprints, self._database)
+
+    @cached_property
+    def index_database(self) -> Database:
+        """Return the symbol index's file. It stands apart, so that a recall never waits for indexing."""
+        from norn_tui.code.index import SCHEMA
+
+        return Database(self._folder / "symbols.db", SCHEMA)
+
+    def rebuilding_if_damaged(self, work: Callable[[], R]) -> R:
+        """Do `work`, and once more from nothing if either file turns out to be damaged."""
+        return rebuilding_if_damaged(work, self._database, self.index_database)
 
     def flags(self, links: Mapping[int, Sequence[Record]]) -> dict[int, str]:
         """For each row with these links, "code-changed" or "code-missing" where one applies."""
@@ -37,18 +51,16 @@ class Drift:
         for link, path in places.items():
             if path and link.symbol:
                 by_file.setdefault(path, []).append(link)
-        return (
-            verdicts | self.cache.rebuilding_if_damaged(lambda: self._judged(by_file))
-            if by_file
-            else verdicts
-        )
+        if by_file:
+            verdicts |= rebuilding_if_damaged(lambda: self._judged(by_file), self._database)
+        return verdicts
 
     def places(self, links: Iterable[Link]) -> dict[Link, str]:
         """The path that each link's code has now, through any renames; empty if it is gone."""
         anchored = {link: _anchor(link) for link in links}
         present = {path for path in {each.path for each in anchored.values()} if self.sources.kind(path)}
         lost = {each for link, each in anchored.items() if each.path and each.path not in present}
-        moved = self.cache.rebuilding_if_damaged(lambda: self._moved(lost)) if lost else {}
+        moved = rebuilding_if_damaged(lambda: self._moves.new_paths(lost), self._database) if lost else {}
         return {
             link: moved[anchor] and moved[anchor] + link.path[len(anchor.path) :]
             if anchor in moved
@@ -59,30 +71,13 @@ class Drift:
     def _judged(self, by_file: dict[str, list[Link]]) -> dict[Link, str]:
         verdicts = {}
         for path, links in by_file.items():
-            current = self.prints.current(path, {link.symbol for link in links})
+            current = self.fingerprints.current(path, {link.symbol for link in links})
             for link in links:
                 if (now := current[link.symbol]) == GONE:
                     verdicts[link] = MISSING
                 elif link.fingerprint and now not in (link.fingerprint, UNREADABLE):
                     verdicts[link] = CHANGED
         return verdicts
-
-    def _moved(self, links: set[Link]) -> dict[Link, str]:
-        """A move holds while its target exists. That there was none holds until git's state changes."""
-        database, stamp, moved = self.cache.links, self.sources.git_signature(), {}
-        sql = "SELECT target, stamp FROM moves WHERE path = ? AND fingerprint = ?"
-        for link in links:
-            for target, then in database.execute(sql, (link.path, link.fingerprint)):
-                if self.sources.kind(target) if target else then == stamp:
-                    moved[link] = target
-        if unknown := links - moved.keys():
-            from norn_tui.code.moves import Moves
-
-            moved |= Moves(self.sources, self.prints).find(unknown)
-            with suppress(BusyError), database.transaction(patience=0.1):
-                rows = [(link.path, link.fingerprint, moved[link], stamp) for link in unknown]
-                database.execute_many("REPLACE INTO moves VALUES (?, ?, ?, ?)", rows)
-        return moved
 
 
 def _anchor(link: Link) -> Link:

@@ -16,7 +16,7 @@ class Excerpt(NamedTuple):
     text: str
 
 
-class Version:
+class FileVersion:
     """One version of one file."""
 
     def __init__(self, path: str, text: str) -> None:

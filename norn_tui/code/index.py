@@ -17,6 +17,15 @@ from norn_tui.code.outline import Outline, last_name
 from norn_tui.code.sources import Sources
 from norn_tui.db import Database
 
+SCHEMA = """
+CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, signature TEXT);
+CREATE TABLE outlines (id INTEGER PRIMARY KEY, packed BLOB);
+CREATE TABLE definitions (
+    name TEXT, id INTEGER, symbol TEXT, kind TEXT, PRIMARY KEY (name, id, symbol)
+) WITHOUT ROWID;
+CREATE INDEX by_file ON definitions (id);
+CREATE VIRTUAL TABLE words USING fts5 (text, tokenize = "ascii tokenchars '_$'", detail = none);
+"""
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$" else 32 for byte in range(256))
 _BATCH = 100
 _QUICK_TO_CHECK = 1000  # Files. A hurried caller trusts the index of a larger project for a while.

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from norn_tui.code import globs
 from norn_tui.code.drift import MISSING, Drift
+from norn_tui.code.fingerprint_cache import GONE, UNREADABLE
 from norn_tui.code.index import Definition, SymbolIndex
 from norn_tui.code.languages import is_source
 from norn_tui.code.link import Link
 from norn_tui.code.mentions import Mention
 from norn_tui.code.outline import last_name, outer_name
-from norn_tui.code.prints import GONE, UNREADABLE
 from norn_tui.code.sources import is_plain
 from norn_tui.errors import InputError
 from norn_tui.text import one_line
@@ -30,7 +30,7 @@ class Linker:
 
     @cached_property
     def index(self) -> SymbolIndex:
-        return SymbolIndex(self._sources, self._drift.cache.index, _SECONDS)
+        return SymbolIndex(self._sources, self._drift.index_database, _SECONDS)
 
     def checked(self, typed: Link) -> Link:
         """The link as it is stored, or an error that says why there can be none."""
@@ -55,7 +55,7 @@ class Linker:
         """The link with the fingerprint that its code has now, if that can be taken."""
         if self._sources.kind(link.path) != "file":
             return None
-        now = self._drift.prints.current(link.path, [link.symbol])[link.symbol]
+        now = self._drift.fingerprints.current(link.path, [link.symbol])[link.symbol]
         return None if now in (GONE, UNREADABLE) else link._replace(fingerprint=now)
 
     def renewed(self, links: list[Link]) -> list[Link | None]:
@@ -120,7 +120,7 @@ class Linker:
         """What is not a path may be a symbol that the project has only once."""
         name = Link.parse(f"::{typed.target}").symbol
         is_name = all(part.isidentifier() for part in name.split(".")) and not is_source(typed.path)
-        found = SymbolIndex(self._sources, self._drift.cache.index).named(name) if is_name else []
+        found = SymbolIndex(self._sources, self._drift.index_database).named(name) if is_name else []
         if len(found) > 1:
             raise _ambiguous(name, (f"{each.path}::{each.name}" for each in found))
         if not found:
@@ -150,9 +150,9 @@ class Linker:
         return [symbol] if symbol in names else [name for name in names if name.endswith(f".{symbol}")]
 
     def _symbols(self, path: str) -> list[str]:
-        from norn_tui.code.excerpts import Version
+        from norn_tui.code.excerpts import FileVersion
 
-        return Version(path, self._sources.read(path) or "").symbols()
+        return FileVersion(path, self._sources.read(path) or "").symbols()
 
 
 def _is_listed(path: str, listing: list[str]) -> bool:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
+from norn_tui.code.fingerprint_cache import FingerprintCache
 from norn_tui.code.link import Link
-from norn_tui.code.prints import Prints
 from norn_tui.code.sources import Sources, is_plain
 
 _MAX_RENAMES_IN_A_ROW = 10
@@ -14,10 +14,10 @@ _MAX_LOOKALIKES = 20
 _RENAMES = ("-M", "--diff-filter=RD", "--name-status", "--relative", "-z")
 
 
-class Moves:
-    def __init__(self, sources: Sources, prints: Prints) -> None:
+class MoveFinder:
+    def __init__(self, sources: Sources, fingerprints: FingerprintCache) -> None:
         self._sources = sources
-        self._prints = prints
+        self._fingerprints = fingerprints
 
     def find(self, links: Collection[Link]) -> dict[Link, str]:
         """For links whose paths are gone, the new path, or an empty one."""
@@ -62,7 +62,7 @@ class Moves:
             path
             for path in list(dict.fromkeys(namesakes + new))[:_MAX_LOOKALIKES]
             if self._sources.kind(path) == "file"
-            and self._prints.current(path, [link.symbol])[link.symbol] == link.fingerprint
+            and self._fingerprints.current(path, [link.symbol])[link.symbol] == link.fingerprint
         ]
         return same[0] if len(same) == 1 else ""
 

@@ -36,7 +36,7 @@ class Use(NamedTuple):
     line: int
 
 
-class Fault(NamedTuple):
+class SyntaxFault(NamedTuple):
     line: int
     text: str
 
@@ -47,7 +47,7 @@ class Outline:
     imports: list[Import] = field(default_factory=list)
     exports: list[Import] = field(default_factory=list)  # Empty where every top-level name can be imported.
     uses: list[Use] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[SyntaxFault] = field(default_factory=list)
 
     @cached_property
     def named(self) -> dict[str, Symbol]:
@@ -77,7 +77,7 @@ class Outline:
             [*map(Import._make, imports)],
             [*map(Import._make, exports)],
             [*map(Use._make, uses)],
-            [*map(Fault._make, faults)],
+            [*map(SyntaxFault._make, faults)],
         )
 
 

@@ -10,7 +10,7 @@ from norn_tui.errors import InputError
 from norn_tui.formats import finding
 from norn_tui.formats.backup import MARKDOWN_MARK
 from norn_tui.formats.fields import LONGEST_CONTEXT, Fields, listed, superseded, tags_in, to_record, under
-from norn_tui.formats.incoming import Incoming, Note
+from norn_tui.formats.incoming import IncomingFile, Note
 from norn_tui.formats.markdown import Piece, blocks, pieces, split_front_matter
 from norn_tui.model.record import Record, derived_id, normalize
 
@@ -42,7 +42,7 @@ def checksum(content: str) -> str:
     return f"{zlib.crc32(content.encode()):08x}"
 
 
-def read_document(text: str, path: Path, incoming: Incoming) -> None:
+def read_document(text: str, path: Path, incoming: IncomingFile) -> None:
     """`incoming` must have its `source`."""
     if len(text) > MAX_DOCUMENT:
         raise InputError(f"{incoming.name} is past the limit of {MAX_DOCUMENT:,} characters.", "Split it.")
@@ -75,7 +75,7 @@ def _sourced(record: Record, identity: str, source: str) -> Record:
     return normalize(record | own)
 
 
-def _sections(front: Fields, body: str, path: Path, incoming: Incoming) -> Iterator[_Section]:
+def _sections(front: Fields, body: str, path: Path, incoming: IncomingFile) -> Iterator[_Section]:
     if "permalink" in front and "type" in front:
         incoming.format = "basic-memory"
         return _basic_memory(front, body, str(front.get("title", path.stem)))

@@ -24,7 +24,7 @@ class Skipped(NamedTuple):
 
 
 @dataclass
-class Incoming:
+class IncomingFile:
     name: str
     in_project: bool = False
     format: str = ""

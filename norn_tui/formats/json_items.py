@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from norn_tui.errors import InputError
-from norn_tui.formats.incoming import Incoming, refuse_too_many
+from norn_tui.formats.incoming import IncomingFile, refuse_too_many
 from norn_tui.model.memory_file import VERSION
 from norn_tui.model.record import MAX_MEMORIES
 
@@ -22,7 +22,7 @@ _COMMA = re.compile(r"\s*,\s*")
 _FILLED_LINE = re.compile(r"\S[^\n]*")
 
 
-def read_items(text: str, incoming: Incoming) -> Items:
+def read_items(text: str, incoming: IncomingFile) -> Items:
     # Counting comes first, so that a file past the limit is refused before it fills the memory.
     lines = _line_numbers(text, _item_offsets(text), incoming.name)
     try:
@@ -51,7 +51,7 @@ def _is_jsonl(text: str, name: str) -> bool:
     return False
 
 
-def _jsonl_items(text: str, incoming: Incoming) -> Items:
+def _jsonl_items(text: str, incoming: IncomingFile) -> Items:
     items = []
     for line, content in filled_lines(text, incoming.name):
         try:

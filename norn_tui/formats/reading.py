@@ -8,7 +8,7 @@ from norn_tui import files
 from norn_tui.errors import InputError
 from norn_tui.formats import finding
 from norn_tui.formats.fields import to_record
-from norn_tui.formats.incoming import Incoming, Note, refuse_too_many
+from norn_tui.formats.incoming import IncomingFile, Note, refuse_too_many
 from norn_tui.formats.json_items import filled_lines, read_items
 from norn_tui.formats.records import read_records
 from norn_tui.text import printable
@@ -18,22 +18,22 @@ _HAS_STRUCTURE = re.compile(r"\A---\n|^(?:#{1,6} |```)", re.MULTILINE)
 _MARKER = re.compile(r"(?:[-*+•]|\d{1,6}[.)])(?:\s+|\Z)")
 
 
-def read_paths(paths: Sequence[Path], root: Path | None) -> list[Incoming]:
+def read_paths(paths: Sequence[Path], root: Path | None) -> list[IncomingFile]:
     """A file that was named must be readable. One that was only met in a folder is skipped if it is not."""
-    read: dict[Path, Incoming] = {}
+    read: dict[Path, IncomingFile] = {}
     count = 0
     for path, was_named in _files(paths, root):
         if (real := path.resolve()) in read:
             continue
         source = printable(finding.source_of(real, root))
         inside = finding.is_inside(source)
-        incoming = read[real] = Incoming(source if inside else printable(str(path)), inside)
+        incoming = read[real] = IncomingFile(source if inside else printable(str(path)), inside)
         try:
             _read(real, source, incoming, root)
         except (InputError, OSError) as error:
             if was_named:
                 raise
-            read[real] = Incoming(incoming.name)
+            read[real] = IncomingFile(incoming.name)
             read[real].skip(0, str(error))
         refuse_too_many(count := count + len(incoming.notes), "This import")
     return list(read.values())
@@ -51,7 +51,7 @@ def _files(paths: Sequence[Path], root: Path | None) -> Iterator[tuple[Path, boo
         yield from ((file, False) for file in found)
 
 
-def _read(path: Path, source: str, incoming: Incoming, root: Path | None) -> None:
+def _read(path: Path, source: str, incoming: IncomingFile, root: Path | None) -> None:
     if not path.is_file():
         raise InputError(f"{incoming.name} {'is not a regular file' if path.exists() else 'does not exist'}.")
     text, suffix = files.read_text(path).replace("\r", "\n"), path.suffix.lower()
@@ -72,13 +72,13 @@ def _read(path: Path, source: str, incoming: Incoming, root: Path | None) -> Non
         _read_lines(text, incoming)
 
 
-def _refuse_if_unrecognised(incoming: Incoming) -> None:
+def _refuse_if_unrecognised(incoming: IncomingFile) -> None:
     if incoming.skipped and not incoming.notes and incoming.format != "Norn":
         _, line, reason = min(incoming.skipped)
         raise InputError(f"{incoming.name} has no memory that Norn can read. Line {line}: {reason}")
 
 
-def _read_lines(text: str, incoming: Incoming) -> None:
+def _read_lines(text: str, incoming: IncomingFile) -> None:
     """A note on each line. In a list with markers, a line without one continues the note above it."""
     incoming.format = "text notes"
     notes: list[tuple[int, list[str]]] = []

@@ -16,7 +16,7 @@ from norn_tui.formats.fields import (
     under,
     usable_id,
 )
-from norn_tui.formats.incoming import Incoming, Note, refuse_too_many
+from norn_tui.formats.incoming import IncomingFile, Note, refuse_too_many
 from norn_tui.formats.json_items import Items
 from norn_tui.model.memory import Scope
 from norn_tui.model.record import Record, is_live, normalize
@@ -34,7 +34,7 @@ class _Tool(NamedTuple):
     personal: bool = False
 
 
-def read_records(items: Items, incoming: Incoming, root: Path | None) -> None:
+def read_records(items: Items, incoming: IncomingFile, root: Path | None) -> None:
     """`root` is the project that is being imported into."""
     incoming.format = "JSON notes"
     raws = [(line, {"content": item} if isinstance(item, str) else item) for line, item in items if item]
@@ -62,7 +62,7 @@ def _native(raw: Fields) -> Record:
     return record
 
 
-def _read_foreign(fields: Fields, line: int, incoming: Incoming) -> list[tuple[str, str | None]]:
+def _read_foreign(fields: Fields, line: int, incoming: IncomingFile) -> list[tuple[str, str | None]]:
     """Returns the id of each superseded note with that of its successor."""
     tool = next((tool for tool in _TOOLS if fields.keys() >= tool.keys), None)
     if tool:
@@ -77,7 +77,7 @@ def _read_foreign(fields: Fields, line: int, incoming: Incoming) -> list[tuple[s
     return successors
 
 
-def _name_predecessors(incoming: Incoming, successors: list[tuple[str, str | None]]) -> None:
+def _name_predecessors(incoming: IncomingFile, successors: list[tuple[str, str | None]]) -> None:
     replaced: dict[str | None, list[str]] = {}
     for old, new in successors:
         replaced.setdefault(new, []).append(old)

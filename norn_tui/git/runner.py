@@ -53,7 +53,7 @@ def run_for_lines(
     return [line for line in output.split("\n") if line]
 
 
-class Objects:
+class ObjectReader:
     """Reads many objects through one git process, which ends when this is let go of."""
 
     def __init__(self, folder: os.PathLike[str]) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from norn_tui import clock
 from norn_tui.errors import GitError
 from norn_tui.git.layout import Repository
-from norn_tui.git.runner import Objects, run, run_for_lines
+from norn_tui.git.runner import ObjectReader, run, run_for_lines
 
 
 class Commit(NamedTuple):
@@ -122,8 +122,8 @@ class TrackedFile:
         self._lines("add", "--", self.path)
 
     @cached_property
-    def _objects(self) -> Objects:
-        return Objects(self._repository.root)
+    def _objects(self) -> ObjectReader:
+        return ObjectReader(self._repository.root)
 
     def _require_tree(self, commit: str) -> None:
         try:

@@ -13,13 +13,13 @@ from norn_tui.git.layout import Repository
 from norn_tui.git.runner import run
 
 
-class Name(NamedTuple):
+class UserName(NamedTuple):
     text: str = ""
     sources: Sequence[str] = ()  # The files that git read its settings from.
     signature: str = ""
 
 
-def look_up(repository: Repository, known: Name) -> Name:
+def look_up(repository: Repository, known: UserName) -> UserName:
     """Return `known` if nothing that it came from has changed; else ask git."""
     if known.signature == _signature(repository, known.sources):
         return known
@@ -29,7 +29,7 @@ def look_up(repository: Repository, known: Name) -> Name:
     origins, settings = fields[:-1:2], [field.partition("\n") for field in fields[1::2]]
     names = [value for key, _, value in settings if key == "user.name"]
     sources = sorted({_spelled(origin.removeprefix("file:")) for origin in origins})
-    return Name(_spelled(names[-1]) if names else "", sources, _signature(repository, sources))
+    return UserName(_spelled(names[-1]) if names else "", sources, _signature(repository, sources))
 
 
 def _signature(repository: Repository, sources: Sequence[str]) -> str:

@@ -35,7 +35,7 @@ class SetAside(NamedTuple):
 
 
 @dataclass
-class Document:
+class MemoryFile:
     records: Records = field(default_factory=dict)
     unknown: dict[str, Any] = field(default_factory=dict)
     # What a merge left behind. It was read past, and writing the document repairs it.
@@ -54,7 +54,7 @@ class Document:
 
 def parse(
     data: bytes, name: str, only: Collection[str] | None = None, known: Container[bytes] = ()
-) -> Document:
+) -> MemoryFile:
     """Checking records is the slow part, so skip those outside `only`, and those `known` to be canonical."""
     return _Parser(name, only, known).parse(decode(data, name), _MAX_NESTED_CONFLICTS)
 
@@ -64,10 +64,10 @@ def packed(records: Records) -> set[bytes]:
     return set(map(orjson.dumps, records.values()))
 
 
-def merge_documents(base: Document, ours: Document, theirs: Document) -> Document:
+def merge_documents(base: MemoryFile, ours: MemoryFile, theirs: MemoryFile) -> MemoryFile:
     first, second = sorted((ours.unknown, theirs.unknown), key=orjson.dumps)
     removed = base.set_aside.keys() - (ours.set_aside.keys() & theirs.set_aside.keys())
-    return Document(
+    return MemoryFile(
         merge(base.records, ours.records, theirs.records),
         merge_fields(base.unknown, first, second),
         set_aside={
@@ -81,7 +81,7 @@ class _Parser(NamedTuple):
     only: Collection[str] | None
     known: Container[bytes]
 
-    def parse(self, text: str, nesting: int) -> Document:
+    def parse(self, text: str, nesting: int) -> MemoryFile:
         if not text or text.isspace():
             raise StoreError(f"{self.name} is empty.", _FIX)
         try:
@@ -97,7 +97,7 @@ class _Parser(NamedTuple):
         items = _memories(whole, self.name)
         if text.count('"content"') > len(items):
             _refuse_joined_records(text, self.name)
-        document = Document(unknown={key: whole[key] for key in whole.keys() - {"version", "memories"}})
+        document = MemoryFile(unknown={key: whole[key] for key in whole.keys() - {"version", "memories"}})
         faults = {}
         for position, item in enumerate(items):
             if item and not (self.only is not None and _has_other_id(item, self.only)):
@@ -112,9 +112,9 @@ class _Parser(NamedTuple):
             document.set_aside[orjson.dumps(item)] = SetAside(item, f"{self.name}, line {line}: {fault}")
         return document
 
-    def _parse_conflict(self, text: str, nesting: int) -> Document:
+    def _parse_conflict(self, text: str, nesting: int) -> MemoryFile:
         sides = markers.split(text)
-        base = Document()
+        base = MemoryFile()
         with suppress(StoreError):  # Without a base the merge only keeps more.
             base = self.parse(sides.base or "", nesting)
         ours, theirs = self.parse(sides.ours, nesting), self.parse(sides.theirs, nesting)
@@ -146,7 +146,7 @@ def _has_other_id(item: Any, ids: Collection[str]) -> bool:
     return isinstance(item, dict) and bool(item.get("id")) and str(item["id"]).lower() not in ids
 
 
-def _add(document: Document, record: Record) -> None:
+def _add(document: MemoryFile, record: Record) -> None:
     memory_id = record["id"]
     if earlier := document.records.get(memory_id):
         document.damage.append(f"the id {memory_id} is repeated")

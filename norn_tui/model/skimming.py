@@ -19,7 +19,7 @@ _BETWEEN_RECORDS = re.compile(rb'\},\s*\{\s*"id"')
 _AFTER_RECORDS = re.compile(rb"\}\s*\]\s*\}\s*$")
 
 
-class Skimmed:
+class SkimmedFile:
     """One version of the file. Where its layout is unusual it is parsed; a broken one has no records."""
 
     def __init__(self, data: bytes) -> None:
@@ -36,7 +36,7 @@ class Skimmed:
     def pick(self, ids: Collection[str]) -> Records:
         return {key: record for key in ids if (record := self.get(key))}
 
-    def changes_since(self, earlier: "Skimmed") -> Iterator[tuple[Record | None, Record | None]]:
+    def changes_since(self, earlier: "SkimmedFile") -> Iterator[tuple[Record | None, Record | None]]:
         """Yield the earlier and the present version of each record that may differ."""
         try:
             old, new = earlier._items_not_in(self), self._items_not_in(earlier)
@@ -58,7 +58,7 @@ class Skimmed:
             raise ValueError(memory_id)
         return None
 
-    def _items_not_in(self, other: "Skimmed") -> dict[str, Any]:
+    def _items_not_in(self, other: "SkimmedFile") -> dict[str, Any]:
         items = (orjson.loads(b'{"id"%s}' % piece) for piece in self._pieces if piece not in other._pieces)
         return {item["id"].lower(): item for item in items}
 

@@ -64,9 +64,7 @@ def code_diff(session: Session, memory_id: str) -> str:
     if not (session.project and (links := links_of(record))):
         return ""
     drift = session.checkout.drift
-    return drift.cache.rebuilding_if_damaged(
-        lambda: "\n".join(differences(drift, links, record["updatedAt"]))
-    )
+    return drift.rebuilding_if_damaged(lambda: "\n".join(differences(drift, links, record["updatedAt"])))
 
 
 def _steps(link: Link) -> list[tuple[str, str, Kind | None]]:

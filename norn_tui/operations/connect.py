@@ -8,8 +8,8 @@ from norn_tui.model.memory import choose
 from norn_tui.session import Session
 
 if TYPE_CHECKING:
-    from norn_tui.clients.setup import Setup
-    from norn_tui.clients.target import Target
+    from norn_tui.clients.setup import ClientSetup
+    from norn_tui.clients.target import ClientTarget
 
 
 def connect(
@@ -20,7 +20,7 @@ def connect(
     hooks: bool = False,
     refresh_documents: bool = False,
     dry_run: bool = False,
-) -> "list[Setup]":
+) -> "list[ClientSetup]":
     """Set up these clients, or all that are installed: for this project, or with `user` for all."""
     from norn_tui.clients.setup import Installer, installed
 
@@ -36,7 +36,7 @@ def connect(
 
 def disconnect(
     session: Session, clients: Sequence[str], *, user: bool = False, dry_run: bool = False
-) -> "list[Setup]":
+) -> "list[ClientSetup]":
     """Undo `connect`. Several clients read one skill, which stays until the last has gone."""
     from norn_tui.clients.setup import Installer, is_connected
     from norn_tui.clients.table import CLIENTS
@@ -52,18 +52,18 @@ def disconnect(
     return [setup for setup in setups if setup.steps]
 
 
-def _targets(session: Session, names: Sequence[str], user: bool) -> "list[Target]":
+def _targets(session: Session, names: Sequence[str], user: bool) -> "list[ClientTarget]":
     from norn_tui.clients.table import CLIENTS
-    from norn_tui.clients.target import Target
+    from norn_tui.clients.target import ClientTarget
 
     clients = [CLIENTS[choose("client", name, tuple(CLIENTS))] for name in dict.fromkeys(names)]
     root = None if user or session.project is None else session.project.root
     if not user and root is None and any(client.project_file for client in clients):
         raise InputError(f"{session.start} is not in a project.", "Go to one, or pass --user.")
-    return [Target(client, root) for client in clients]
+    return [ClientTarget(client, root) for client in clients]
 
 
-def all_targets(session: Session) -> "list[Target]":
+def all_targets(session: Session) -> "list[ClientTarget]":
     """Return every place where Norn may be set up, for the user or for this project."""
     from norn_tui.clients.table import CLIENTS
 

@@ -14,7 +14,7 @@ _MAY_RETURN = ("undone", "moved", RETIRED)
 _MOST_CANDIDATES = 20  # Texts that differ only in symbols share a key; this keeps a file of those linear.
 
 
-class Statements:
+class RecordsByText:
     """Records by what they say."""
 
     def __init__(self) -> None:
@@ -33,7 +33,7 @@ def twin_of(record: Record, others: Iterable[Record]) -> Record | None:
     return next((other for other in alike if same_statement(record["content"], other["content"])), None)
 
 
-class Removed:
+class RemovedMemories:
     """The memories that have gone: by this clone's journals, or by a teammate's stub in the file."""
 
     def __init__(self, stores: Stores) -> None:
@@ -41,7 +41,7 @@ class Removed:
         self._stores = stores
         self._in_file: dict[str, Record] = {}
         self._trashed_at: dict[str, str] = {}
-        self._unsaid = Statements()
+        self._unsaid = RecordsByText()
         for item in (item for journal in stores.journals for item in journal.trash()):
             self._trashed_at[item.record["id"]] = item.at
             if item.reason not in _MAY_RETURN:

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 from norn_tui import clock
 from norn_tui.errors import InputError
 from norn_tui.formats.finding import is_inside
-from norn_tui.formats.incoming import Incoming, Note
+from norn_tui.formats.incoming import IncomingFile, Note
 from norn_tui.model.lineage import descends
 from norn_tui.model.memory import Scope
 from norn_tui.model.record import Record, is_expired, normalize, substance
-from norn_tui.operations.import_checks import Removed, Statements, twin_of
+from norn_tui.operations.import_checks import RecordsByText, RemovedMemories, twin_of
 from norn_tui.store.stores import Stores
 from norn_tui.store.view import Entry, View
 
@@ -20,41 +20,43 @@ _SIMILAR = 60
 _MOST_COMPARED = 200
 
 
-class Move(NamedTuple):
+class PlannedChange(NamedTuple):
     action: Literal["created", "updated", "retired"]
     record: Record
     scope: Scope
     before: Entry | None = None  # Under another id if a document's text has changed.
 
 
-class Plan:
+class ImportPlan:
     def __init__(
         self,
         stores: Stores,
         chosen: Scope | None,
-        scope_of: Callable[[Scope | None, Incoming], Scope],
+        scope_of: Callable[[Scope | None, IncomingFile], Scope],
         screened: Callable[[Record, Scope], tuple[Record, Scope]],
     ) -> None:
-        self.moves: list[Move] = []
+        self.changes: list[PlannedChange] = []
         self.unchanged = 0
         self._stores, self._view = stores, stores.view
         self._chosen, self._scope_of, self._screened = chosen, scope_of, screened
         self._now = clock.now()
         self._seen: dict[str, str] = {}
-        self._said = Statements()
+        self._said = RecordsByText()
         self._leaving: dict[str, Entry] = {}
         self._leaving_ids: dict[tuple[str, Scope], str] = {}  # By text and scope.
-        self.removed = Removed(stores)
+        self.removed = RemovedMemories(stores)
 
-    def take(self, files: list[Incoming]) -> None:
+    def take(self, files: list[IncomingFile]) -> None:
         held = [held_from(self._view, incoming.source) for incoming in files]
         for incoming, entries in zip(files, held, strict=True):
             self._find_leaving(incoming, entries)
         for incoming, entries in zip(files, held, strict=True):
             self._take_file(incoming, entries)
-        self.moves += [Move("retired", entry.record, entry.scope, entry) for entry in self._leaving.values()]
+        self.changes += [
+            PlannedChange("retired", entry.record, entry.scope, entry) for entry in self._leaving.values()
+        ]
 
-    def _find_leaving(self, incoming: Incoming, held: list[Entry]) -> None:
+    def _find_leaving(self, incoming: IncomingFile, held: list[Entry]) -> None:
         if incoming.skipped and not incoming.notes:  # The document is unreadable, not empty.
             return
         staying = {note.record["id"] for note in incoming.notes}
@@ -65,7 +67,7 @@ class Plan:
             else:
                 incoming.skip(0, f"The text of {_short(entry.record)} is gone, but its correction stays.")
 
-    def _take_file(self, incoming: Incoming, held: list[Entry]) -> None:
+    def _take_file(self, incoming: IncomingFile, held: list[Entry]) -> None:
         ids = [note.record["id"] for note in incoming.notes]
         present = {entry.record["id"]: entry for entry in self._view.by_ids(ids)}
         self.removed.look_up([key for key in ids if key not in present])
@@ -126,7 +128,7 @@ class Plan:
         record, scope = self._screened(record, scope)
         if before:
             del self._leaving[before.record["id"]]
-        self.moves.append(Move("updated" if before else "created", record, scope, before))
+        self.changes.append(PlannedChange("updated" if before else "created", record, scope, before))
 
     def _update(self, note: Note, entry: Entry) -> None:
         """Take a newer version, but never over what someone has done in Norn."""
@@ -143,7 +145,7 @@ class Plan:
                 f"`norn move {_short(old)} {wanted}` moves it.",
             )
         if is_newer:
-            self.moves.append(Move("updated", *self._screened(new, entry.scope), entry))
+            self.changes.append(PlannedChange("updated", *self._screened(new, entry.scope), entry))
         elif new["content"] == old["content"]:
             self.unchanged += 1
         else:

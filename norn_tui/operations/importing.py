@@ -17,15 +17,15 @@ from norn_tui.session import Session
 from norn_tui.store.batch import Batch
 
 if TYPE_CHECKING:
-    from norn_tui.formats.incoming import Incoming, Skipped
-    from norn_tui.operations.import_plan import Move, Plan
+    from norn_tui.formats.incoming import IncomingFile, Skipped
+    from norn_tui.operations.import_plan import ImportPlan, PlannedChange
 
 
 @dataclass(frozen=True)
 class Imported:
     dry_run: bool
     formats: dict[str, str]  # What each file was taken for.
-    changes: "list[Move]"
+    changes: "list[PlannedChange]"
     unchanged: int
     skipped: "list[Skipped]"
 
@@ -95,7 +95,7 @@ def import_files(
             plan = _plan(session, files, chosen, allow_secret)
             _carry_out(plan, batch)
     formats = {incoming.name: incoming.format for incoming in files if incoming.format}
-    return Imported(dry_run, formats, plan.moves, plan.unchanged, _skipped(files))
+    return Imported(dry_run, formats, plan.changes, plan.unchanged, _skipped(files))
 
 
 def refresh_document(session: Session, path: Path) -> Imported | None:
@@ -118,8 +118,8 @@ def _was_imported(session: Session, path: Path) -> bool:
     return bool(held_from(session.view, _source(session, path)))
 
 
-def _read(session: Session, paths: list[Path]) -> "list[Incoming]":
-    from norn_tui.formats.incoming import Incoming
+def _read(session: Session, paths: list[Path]) -> "list[IncomingFile]":
+    from norn_tui.formats.incoming import IncomingFile
     from norn_tui.formats.reading import read_paths
 
     deleted = [path for path in paths if not path.exists() and _was_imported(session, path)]
@@ -131,7 +131,7 @@ def _read(session: Session, paths: list[Path]) -> "list[Incoming]":
         *(_source(session, path) for path in deleted),
         *(each for path in paths for each in _deleted_under(session, path)),
     }
-    return files + [Incoming(source, source=source) for source in sorted(gone)]
+    return files + [IncomingFile(source, source=source) for source in sorted(gone)]
 
 
 def _deleted_under(session: Session, folder: Path) -> list[str]:
@@ -153,31 +153,33 @@ def _deleted_under(session: Session, folder: Path) -> list[str]:
     ]
 
 
-def _plan(session: Session, files: "list[Incoming]", chosen: Scope | None, allow_secret: bool) -> "Plan":
+def _plan(
+    session: Session, files: "list[IncomingFile]", chosen: Scope | None, allow_secret: bool
+) -> "ImportPlan":
     from norn_tui.model.record import MAX_MEMORIES
-    from norn_tui.operations.import_plan import Plan
+    from norn_tui.operations.import_plan import ImportPlan
 
     usable, personal = cache(partial(usable_scope, session)), "private" if session.project else "global"
 
-    def scope_of(own: Scope | None, incoming: "Incoming") -> Scope:
+    def scope_of(own: Scope | None, incoming: "IncomingFile") -> Scope:
         return usable(own or (personal if incoming.personal else None))
 
     def admitted(record: Record, scope: Scope) -> tuple[Record, Scope]:
         record, allowed = screened(session, record, scope, {}, allow_secret=allow_secret)
         return record, scope if scope == "global" else allowed
 
-    plan = Plan(session.stores, chosen, scope_of, admitted)
+    plan = ImportPlan(session.stores, chosen, scope_of, admitted)
     plan.take(files)
-    added = sum(move.action == "created" and move.scope == "team" for move in plan.moves)
+    added = sum(change.action == "created" and change.scope == "team" for change in plan.changes)
     if added + session.view.counts("scope").get("team", 0) > MAX_MEMORIES:
         raise InputError(f"That would take the team past the limit of {MAX_MEMORIES:,} memories.")
     return plan
 
 
-def _carry_out(plan: "Plan", batch: Batch) -> None:
+def _carry_out(plan: "ImportPlan", batch: Batch) -> None:
     from norn_tui.operations.import_checks import RETIRED
 
-    for what, record, scope, before in plan.moves:
+    for what, record, scope, before in plan.changes:
         if before and what == "updated" and before.record["id"] == record["id"]:
             batch.save(record, scope, before)
             continue
@@ -187,7 +189,7 @@ def _carry_out(plan: "Plan", batch: Batch) -> None:
             (batch.reinstate if record["id"] in plan.removed.reasons else batch.save)(record, scope)
 
 
-def _skipped(files: "list[Incoming]") -> "list[Skipped]":
+def _skipped(files: "list[IncomingFile]") -> "list[Skipped]":
     """Return what was skipped, with secrets masked: a reason may quote a bad value."""
     from norn_tui.screening.secrets import redact
 

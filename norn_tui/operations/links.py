@@ -80,7 +80,7 @@ def with_linker(session: Session, work: "Callable[[Linker], R]") -> R:
 
     session.require_project()
     drift = session.checkout.drift
-    return drift.cache.rebuilding_if_damaged(lambda: work(Linker(drift, session.start)))
+    return drift.rebuilding_if_damaged(lambda: work(Linker(drift, session.start)))
 
 
 def _rows_by_path(session: Session) -> dict[str, set[int]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from norn_tui import files, paths
 from norn_tui.errors import StoreError
 from norn_tui.git import setup
-from norn_tui.model.memory_file import Document
+from norn_tui.model.memory_file import MemoryFile
 from norn_tui.operations.recall import search_remark
 from norn_tui.session import Session
 from norn_tui.store.cleanup import remove_unused_caches
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from norn_tui.search.results import OnProgress
 
 
-class SetUp(NamedTuple):
+class Initialized(NamedTuple):
     root: Path
     done: list[str]  # Each thing that was changed, in words.
     created: bool  # The project is new.
@@ -31,7 +31,7 @@ class Indexed(NamedTuple):
     done: list[str]
 
 
-def init(session: Session, root: Path | None, hooks: bool | None) -> SetUp:
+def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized:
     """Give a folder, by default the starting one, a team memory. `hooks` adds or removes the commit hook."""
     around = session.project.root if session.project and session.stores.file.exists() else None
     # In a project's subfolder, the hook is meant for that project; a plain init makes one inside it.
@@ -44,14 +44,14 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> SetUp:
                 f"Git tracks {project.file}, but it is not checked out.", project.checkout_advice()
             )
         project.file.parent.mkdir(exist_ok=True)
-        files.replace(project.file, Document().to_bytes())
+        files.replace(project.file, MemoryFile().to_bytes())
         apart = f", a project apart from the one in {around}" if around else ""
         done.append(f"Created {FILE.as_posix()}{apart}.")
     done += _write_attributes(project.file.with_name(".gitattributes")) + _register_driver(project)
     if hooks is not None:
         change = setup.install_hook if hooks else setup.remove_hook
         done += change(project.require_repository(), root)
-    return SetUp(root, done, created)
+    return Initialized(root, done, created)
 
 
 def index(session: Session, progress: "OnProgress | None") -> Indexed:

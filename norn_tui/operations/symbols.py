@@ -10,10 +10,10 @@ from norn_tui.operations.flags import with_flags
 from norn_tui.operations.links import all_links
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
-from norn_tui.symbols.breakage import Breakage, Problem
+from norn_tui.symbols.breakage import BreakageFinder, Problem
 from norn_tui.symbols.change import CodeChange
 from norn_tui.symbols.graph import Graph, Surroundings
-from norn_tui.symbols.reports import SymbolReport, SymbolSearch, Verdict, drift_flags
+from norn_tui.symbols.reports import SymbolReport, SymbolSearch, VerifyReport, drift_flags
 
 _IN_FULL = 3
 
@@ -26,16 +26,16 @@ def symbol(session: Session, name: str) -> SymbolSearch:
     drift = session.checkout.drift
 
     def search() -> tuple[list[Surroundings], list[str]]:
-        graph = Graph(SymbolIndex(drift.sources, drift.cache.index))
+        graph = Graph(SymbolIndex(drift.sources, drift.index_database))
         found = graph.find(name, session.start)
         return [*map(graph.surroundings, found[:_IN_FULL])], [*map(str, found[_IN_FULL:])]
 
-    in_full, others = drift.cache.rebuilding_if_damaged(search)
+    in_full, others = drift.rebuilding_if_damaged(search)
     links = all_links(session)
     return SymbolSearch([_report(session, code, links) for code in in_full], others)
 
 
-def verify(session: Session, files: Sequence[str], since: str | None) -> Verdict:
+def verify(session: Session, files: Sequence[str], since: str | None) -> VerifyReport:
     """Check what is not yet committed or, with `since`, all since the branch left that revision."""
     session.require_project()
     drift = session.checkout.drift
@@ -43,17 +43,17 @@ def verify(session: Session, files: Sequence[str], since: str | None) -> Verdict
         session.require_project().require_repository()
 
     def check() -> tuple[CodeChange, list[Problem]]:
-        index = SymbolIndex(drift.sources, drift.cache.index)
+        index = SymbolIndex(drift.sources, drift.index_database)
         change = CodeChange(index, files, session.start, since)
-        return change, Breakage(index, change.before).problems(change.named)
+        return change, BreakageFinder(index, change.before).problems(change.named)
 
-    change, problems = drift.cache.rebuilding_if_damaged(check)
+    change, problems = drift.rebuilding_if_damaged(check)
     links = all_links(session)
     drifted = drift.verdicts(link for link, _ in links if link.path in change.paths)
     touched = {entry.row: (link, entry) for link, entry in links if link in drifted or change.touches(link)}
     memories = with_flags(session, [entry for _, entry in touched.values()])
     pairs = [(link.target, memory) for (link, _), memory in zip(touched.values(), memories, strict=True)]
-    return Verdict(
+    return VerifyReport(
         sorted(change.paths),
         problems,
         sorted(pairs, key=lambda pair: (not drift_flags(pair[1]), pair[0])),

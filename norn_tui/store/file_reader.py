@@ -76,7 +76,7 @@ class FileReader:
         self._notes.set("set aside", [(each.id, each.problem) for each in document.set_aside.values()])
         return self._view.mirror_file(document.records)
 
-    def _read(self) -> tuple[str, memory_file.Document | None]:
+    def _read(self) -> tuple[str, memory_file.MemoryFile | None]:
         """Return the file's digest and, unless the view has that version, its content."""
         project = self._project
         data = read_memory_file(project.file) if project else None
@@ -85,7 +85,7 @@ class FileReader:
         if self._notes.get("digest") == (digest := _digest(data)):
             return digest, None
         if project is None or data is None:
-            return digest, memory_file.Document()
+            return digest, memory_file.MemoryFile()
         self._seen_once.touch(0o600)
         return digest, memory_file.parse(data, str(project.file), known=self._view.packed_file())
 

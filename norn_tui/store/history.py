@@ -9,7 +9,7 @@ from norn_tui.model.difference import Difference
 from norn_tui.model.lineage import with_moved
 from norn_tui.model.merge import Records
 from norn_tui.model.record import Record, is_live, substance
-from norn_tui.model.skimming import Skimmed
+from norn_tui.model.skimming import SkimmedFile
 from norn_tui.store.project import Project
 
 # What one call reads of other commits' files. The next call goes on where it stopped.
@@ -37,18 +37,18 @@ class FileHistory:
 
     def find(self, blob: str | None, versions: Collection[Record]) -> Records:
         """Return what a file has under these versions' ids, and wherever a conflict moved them."""
-        return with_moved(Skimmed(self._read(blob)).pick, {each["id"] for each in versions})
+        return with_moved(SkimmedFile(self._read(blob)).pick, {each["id"] for each in versions})
 
     def changes(self, memory_id: str | None = None) -> Iterator[tuple[Commit, Difference]]:
         """Yield what each commit of this branch did to the records, or to one of them, newest first."""
 
         @lru_cache(4)
-        def read(commit: str) -> Skimmed:
-            return Skimmed(self._read(self.git.blob_at(commit)))
+        def read(commit: str) -> SkimmedFile:
+            return SkimmedFile(self._read(self.git.blob_at(commit)))
 
         for commit in self.git.log():
             now = read(commit.sha)
-            first, *others = [read(parent) for parent in commit.parents] or [Skimmed(b"")]
+            first, *others = [read(parent) for parent in commit.parents] or [SkimmedFile(b"")]
             pairs = [(first.get(memory_id), now.get(memory_id))] if memory_id else now.changes_since(first)
             for before, after in pairs:
                 key = (after or before or {}).get("id", "")

@@ -24,7 +24,7 @@ _WORKTREE_ID = "norn-worktree"
 _KEY = re.compile(r"[0-9a-f-]{36}")
 
 
-class About(NamedTuple):
+class ProjectLocation(NamedTuple):
     """Where a journal's project was last seen."""
 
     root: str
@@ -39,10 +39,10 @@ def journals_dir() -> Path:
     return paths.data_dir() / "projects"
 
 
-def about(key: str) -> About | None:
+def about(key: str) -> ProjectLocation | None:
     with suppress(OSError, ValueError, TypeError):
         stored = orjson.loads((journals_dir() / key / _ABOUT).read_bytes())
-        return About(**{name: stored[name] for name in About._fields if name in stored})
+        return ProjectLocation(**{name: stored[name] for name in ProjectLocation._fields if name in stored})
     return None
 
 
@@ -74,7 +74,7 @@ def project_key(root: Path, repository: Repository | None) -> str:
         if not (is_stored := _write_key(anchor, key)):
             key = _key_of_place(root, repository)
         birthmark = "" if is_stored else _birthmark(root, repository)
-        now = About(
+        now = ProjectLocation(
             _spelled(root), _spelled(anchor), repository is not None, is_stored, birthmark, copied_from
         )
         if now != about(key):

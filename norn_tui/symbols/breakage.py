@@ -11,7 +11,7 @@ from typing import NamedTuple
 from norn_tui.code.index import SymbolIndex
 from norn_tui.code.languages import is_source, language_of
 from norn_tui.code.languages.language import Layout
-from norn_tui.code.outline import STAR, Fault, Import, Outline, last_name
+from norn_tui.code.outline import STAR, Import, Outline, SyntaxFault, last_name
 from norn_tui.symbols.graph import module_words
 from norn_tui.symbols.resolver import UNKNOWN, Resolver, Target
 
@@ -26,7 +26,7 @@ class Problem(NamedTuple):
         return f"{self.path}:{self.line}: {self.kind}: {self.message}"
 
 
-class Earlier:
+class CodeBefore:
     """The code before a change. `texts` has each changed source file as it was."""
 
     def __init__(self, index: SymbolIndex, texts: Mapping[str, str]) -> None:
@@ -43,7 +43,7 @@ class Earlier:
         )
 
 
-class Breakage:
+class BreakageFinder:
     def __init__(self, index: SymbolIndex, before: Mapping[str, str | None]) -> None:
         """`before` has each changed file's earlier text, or None if the file is new."""
         self._index = index
@@ -55,7 +55,7 @@ class Breakage:
         self._deleted = earlier - present
         self._new = Resolver(index, Layout(present, read))
         self._old = Resolver(
-            Earlier(index, self._texts), Layout(earlier, lambda path: before.get(path) or read(path))
+            CodeBefore(index, self._texts), Layout(earlier, lambda path: before.get(path) or read(path))
         )
 
     def problems(self, in_full: Collection[str] = ()) -> list[Problem]:
@@ -157,7 +157,7 @@ def _described(imported: Import) -> str:
     return " in ".join(filter(None, (name, imported.module)))
 
 
-def _faults(path: str, outline: Outline, text: str) -> list[Fault]:
+def _faults(path: str, outline: Outline, text: str) -> list[SyntaxFault]:
     """Python's own parser knows indentation better, but only the syntax of its own version."""
     if not path.endswith((".py", ".pyi")):
         return outline.faults
@@ -166,7 +166,7 @@ def _faults(path: str, outline: Outline, text: str) -> list[Fault]:
             ast.parse(text)
     except SyntaxError as error:
         is_sure = isinstance(error, IndentationError) or outline.faults
-        return [Fault(error.lineno or 1, error.msg)] if is_sure else []
+        return [SyntaxFault(error.lineno or 1, error.msg)] if is_sure else []
     except (RecursionError, MemoryError):
         return outline.faults
     return []

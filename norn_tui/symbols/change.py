@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from norn_tui.code import globs
-from norn_tui.code.excerpts import Version
+from norn_tui.code.excerpts import FileVersion
 from norn_tui.code.index import SymbolIndex
 from norn_tui.code.languages import is_source
 from norn_tui.code.link import Link
@@ -16,7 +16,7 @@ from norn_tui.text import one_line
 class CodeChange:
     def __init__(self, index: SymbolIndex, files: Sequence[str], start: Path, since: str | None) -> None:
         self._sources = sources = index.sources
-        self._versions: dict[str, tuple[Version, Version]] = {}
+        self._versions: dict[str, tuple[FileVersion, FileVersion]] = {}
         base = _base(sources, since)
         changed = (
             self._changed(base) if base else dict.fromkeys(index.paths if sources.has_git else (), False)
@@ -37,7 +37,10 @@ class CodeChange:
             return False
         if link.path not in self._versions:
             texts = self.before[link.path], self._sources.read(link.path)
-            self._versions[link.path] = Version(link.path, texts[0] or ""), Version(link.path, texts[1] or "")
+            self._versions[link.path] = (
+                FileVersion(link.path, texts[0] or ""),
+                FileVersion(link.path, texts[1] or ""),
+            )
         old, new = (version.excerpt(link.symbol) for version in self._versions[link.path])
         return (old and old.fingerprint) != (new and new.fingerprint)
 

@@ -69,7 +69,7 @@ class SymbolSearch(NamedTuple):
         return {"symbols": [report.to_json() for report in self.symbols], "others": self.others}
 
 
-class Verdict(NamedTuple):
+class VerifyReport(NamedTuple):
     files: list[str]
     problems: list[Problem]
     touched: list[tuple[str, Memory]]  # Each with the link that the change touches; drifted ones first.

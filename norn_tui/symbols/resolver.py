@@ -26,14 +26,14 @@ class Target(NamedTuple):
 UNKNOWN = Target("..")
 
 
-class Code(Protocol):
+class OutlineSource(Protocol):
     def outline(self, path: str) -> Outline: ...
 
     def mentioning(self, word: str) -> list[str]: ...
 
 
 class Resolver:
-    def __init__(self, code: Code, layout: Layout) -> None:
+    def __init__(self, code: OutlineSource, layout: Layout) -> None:
         self.code = code
         self.layout = layout
         self.mentioning = cache(code.mentioning)

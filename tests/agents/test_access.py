@@ -76,9 +76,9 @@ async def test_narrowing_holds_at_once_and_widening_waits_for_a_person(repo, con
     async with connect("cursor") as call:
         assert "scopes team" in await call("access", scopes=["team"])
         assert "Requested" in await call("access", scopes=["all"], reason="To see my notes")
-        (concern,) = repo.norn.review("access")
-        assert "cursor" in concern.reason and "To see my notes" in concern.reason
-        repo.cli("access", "--deny", concern.request.id)
+        (item,) = repo.norn.review("access")
+        assert "cursor" in item.reason and "To see my notes" in item.reason
+        repo.cli("access", "--deny", item.request.id)
         assert "Mine" not in await call("list") and not repo.norn.review("access")
 
         await call("access", scopes=["team", "private"])

@@ -147,7 +147,7 @@ def test_only_a_new_text_or_a_confirmation_clears_the_flag(repo, memory):
     repo.norn.edit(memory, "Sums are rounded")
     assert flags(repo, memory) == []
     repo.write("shop/billing.py", BILLING)
-    assert [concern.topic for concern in repo.norn.review("code-changed")] == ["code-changed"]
+    assert [item.topic for item in repo.norn.review("code-changed")] == ["code-changed"]
     repo.norn.confirm(memory)
     assert flags(repo, memory) == []
 

@@ -160,7 +160,7 @@ def test_a_reverted_correction_stays_on_offer_whatever_a_teammate_does(
     clone = repo.clone(tmp_path / "clone")
     change(clone, refunds, **teammates_change)
     repo.git("pull", clone.root, "main")
-    assert [concern.memories[0].content for concern in repo.norn.review("offered")] == [NEW]
+    assert [item.memories[0].content for item in repo.norn.review("offered")] == [NEW]
     repo.norn.restore(refunds)
     assert set(repo.texts()) == {NEW, teammates_change.get("content", NEW)}
 

@@ -10,7 +10,7 @@ from norn_tui import NornError
 
 
 def topics(repo):
-    return sorted((concern.topic, concern.memories[0].content) for concern in repo.norn.review())
+    return sorted((item.topic, item.memories[0].content) for item in repo.norn.review())
 
 
 def worktree(repo, name):

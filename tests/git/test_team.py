@@ -38,8 +38,8 @@ def test_git_never_stops_and_check_fails_until_the_conflict_is_settled(diverged,
     diverged.git(*command.split(), "feature")
     assert diverged.texts() == BOTH_SIDES
     assert "conflict" in diverged.cli("check", status=1).stdout
-    (concern,) = diverged.norn.review("conflict")
-    diverged.cli("settle", *(memory.id for memory in concern.memories))
+    (item,) = diverged.norn.review("conflict")
+    diverged.cli("settle", *(memory.id for memory in item.memories))
     diverged.norn.export()
     diverged.cli("check")
     assert len(diverged.texts()) == 3

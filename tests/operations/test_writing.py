@@ -106,7 +106,7 @@ def test_a_correction_is_flagged_ranks_first_and_can_replace_the_old_fact(repo):
 
 def test_a_conflict_that_arrives_by_pull_is_in_review(repo):
     repo.write_records([{"content": "CI runs on Node 18."}, {"content": "CI runs on Node 20."}])
-    assert [concern.topic for concern in repo.norn.review()] == ["conflict"]
+    assert [item.topic for item in repo.norn.review()] == ["conflict"]
 
 
 def test_a_private_memory_hides_the_team_one_it_replaces_only_here(repo):
@@ -238,7 +238,7 @@ def test_staleness_depends_on_kind_and_use_and_spares_a_fresh_clone(repo, monkey
     later(monkeypatch, 200)
     repo.norn.recall("discovery")
     assert stale() == ["handoff", "note"]
-    repo.norn.confirm(*(concern.memories[0].id for concern in repo.norn.review("stale")))
+    repo.norn.confirm(*(item.memories[0].id for item in repo.norn.review("stale")))
     assert stale() == repo.norn.export() == []
 
 

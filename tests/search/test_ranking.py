@@ -147,7 +147,7 @@ def test_restatements_reach_review(engine, repo):
     same = ["Always run the linter before you commit.", "Before you commit, always run the linter."]
     repo.write_records([{"content": text} for text in [*SMALL, *same]])
     assert repo.norn.recall("linter").mode == "hybrid"
-    pairs = [concern.memories for concern in repo.norn.review() if concern.topic == "restatement"]
+    pairs = [item.memories for item in repo.norn.review() if item.topic == "restatement"]
     assert [{memory.content for memory in pair} for pair in pairs] == [set(same)]
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from norn_tui import NornError
 from norn_tui.model import order
-from norn_tui.model.memory_file import Document, merge_documents, parse
+from norn_tui.model.memory_file import MemoryFile, merge_documents, parse
 from norn_tui.model.record import normalize
 
 CLEAN = {
@@ -208,7 +208,7 @@ def test_whatever_a_text_merge_leaves_is_read_without_losing_a_side(tmp_path, st
         base = {f"id{n}": new(f"id{n}", f"base {n}") for n in range(rng.randrange(5))}
         sides = {"ours": side(base, "ours"), "base": base, "theirs": side(base, "theirs")}
         for name, records in sides.items():
-            (tmp_path / name).write_bytes(Document(records).to_bytes())
+            (tmp_path / name).write_bytes(MemoryFile(records).to_bytes())
         result = subprocess.run(["git", "merge-file", "-p", *style, *sides], capture_output=True)
         document = parse(result.stdout, "merged")
         conflicts += bool(document.damage)
@@ -251,7 +251,7 @@ def test_any_mangling_gives_a_document_or_a_clear_error():
             outcomes.add(type(parse("\n".join(mangled).encode(), "file")))
         except NornError:
             outcomes.add(NornError)
-    assert outcomes == {Document, NornError}
+    assert outcomes == {MemoryFile, NornError}
 
 
 def test_sort_keys_stay_short_and_a_branch_keeps_its_records_together():

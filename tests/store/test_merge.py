@@ -7,7 +7,7 @@ import pytest
 from support import run
 
 from norn_tui.model.lineage import next_version
-from norn_tui.model.memory_file import Document, merge_documents, parse
+from norn_tui.model.memory_file import MemoryFile, merge_documents, parse
 from norn_tui.model.record import is_live, normalize, stub
 
 BASE = {"id": "aaaa", "content": "Base", "tags": ["kept", "dropped"], "createdAt": "2027-01-01"}
@@ -85,7 +85,7 @@ def mutate(rng, records, side):
 
 
 def merged(*sides):
-    return merge_documents(*map(Document, sides))
+    return merge_documents(*map(MemoryFile, sides))
 
 
 def texts(records):

@@ -8,7 +8,7 @@ import re
 from tree_sitter import Node
 
 from norn_tui.code.languages.language import Language, Layout, folders_above, within
-from norn_tui.code.languages.reader import Reader, Scope
+from norn_tui.code.languages.reader import CodeScope, Reader
 from norn_tui.code.outline import STAR
 
 _KINDS = {"struct_type": "class", "interface_type": "interface"}
@@ -35,30 +35,30 @@ class GoReader(Reader):
     heritage = {"type_elem": "extends"}
     result_field = "result"
 
-    def on_package_clause(self, node: Node, scope: Scope) -> None:
+    def on_package_clause(self, node: Node, scope: CodeScope) -> None:
         """Its name refers to nothing."""
 
-    def on_type_arguments(self, node: Node, scope: Scope) -> None:
+    def on_type_arguments(self, node: Node, scope: CodeScope) -> None:
         self.visit((part for child in node.named_children for part in child.named_children), scope)
 
-    def on_import_spec(self, node: Node, scope: Scope) -> None:
+    def on_import_spec(self, node: Node, scope: CodeScope) -> None:
         module, alias = self.field(node, "path")[1:-1], self.field(node, "name")
         if alias == ".":
             self.add_import(node, module, STAR, STAR)
         else:
             self.add_import(node, module, "", alias or posixpath.basename(re.sub(r"[/.]v\d+$", "", module)))
 
-    def on_type_spec(self, node: Node, scope: Scope) -> None:
+    def on_type_spec(self, node: Node, scope: CodeScope) -> None:
         body = node.child_by_field_name("type")
         self.enter(node, self.field(node, "name"), _KINDS.get(body.type if body else "", "type"), scope)
 
     on_type_alias = on_type_spec
 
-    def on_method_declaration(self, node: Node, scope: Scope) -> None:
+    def on_method_declaration(self, node: Node, scope: CodeScope) -> None:
         receiver = self.type_of(node.child_by_field_name("receiver"))
         self.enter(node, self.field(node, "name"), "function", scope.inner(receiver, "class"))
 
-    def on_field_declaration(self, node: Node, scope: Scope) -> None:
+    def on_field_declaration(self, node: Node, scope: CodeScope) -> None:
         held = self.type_of(node.child_by_field_name("type"))
         names = [*map(self.text, node.children_by_field_name("name"))]
         if scope.kind == "class":
@@ -67,7 +67,7 @@ class GoReader(Reader):
                 self.use("extends", held, node, scope)
         self.visit([node.child_by_field_name("type")], scope)
 
-    def on_short_var_declaration(self, node: Node, scope: Scope) -> None:
+    def on_short_var_declaration(self, node: Node, scope: CodeScope) -> None:
         """In `value, err := f()` the first name has the type that f returns."""
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         names = [self.text(name) for name in left.named_children] if left else []
@@ -75,7 +75,7 @@ class GoReader(Reader):
         self.declare(node, names[1:], "", scope)
         self.visit([right], scope)
 
-    def on_keyed_element(self, node: Node, scope: Scope) -> None:
+    def on_keyed_element(self, node: Node, scope: CodeScope) -> None:
         self.visit(node.named_children[-1:], scope)
 
 

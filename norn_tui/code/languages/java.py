@@ -7,7 +7,7 @@ import posixpath
 from tree_sitter import Node
 
 from norn_tui.code.languages.language import Language, Layout
-from norn_tui.code.languages.reader import Reader, Scope
+from norn_tui.code.languages.reader import CodeScope, Reader
 from norn_tui.code.outline import STAR, joined
 
 
@@ -46,27 +46,27 @@ class JavaReader(Reader):
 
     on_inferred_parameters = Reader.read_parameters
 
-    def on_package_declaration(self, node: Node, scope: Scope) -> None:
+    def on_package_declaration(self, node: Node, scope: CodeScope) -> None:
         """The folder says the same."""
 
-    def on_import_declaration(self, node: Node, scope: Scope) -> None:
+    def on_import_declaration(self, node: Node, scope: CodeScope) -> None:
         """A package is in lower case, so the first capital names the file."""
         names = "".join(map(self.text, node.named_children[:1])).split(".")
         star = STAR * any(child.type == "asterisk" for child in node.named_children)
         file = next((place for place, name in enumerate(names) if name[:1].isupper()), len(names))
         self.add_import(node, joined(*names[: file + 1]), joined(*names[file:], star), star or names[-1])
 
-    def on_constructor_declaration(self, node: Node, scope: Scope) -> None:
+    def on_constructor_declaration(self, node: Node, scope: CodeScope) -> None:
         """Not `Type.Type`, which would hide the class from its own methods."""
         self.enter(node, "new", "function", scope)
 
-    def on_lambda_expression(self, node: Node, scope: Scope) -> None:
+    def on_lambda_expression(self, node: Node, scope: CodeScope) -> None:
         inner, parameters = scope.inner(scope.owner, "function"), node.child_by_field_name("parameters")
         if parameters and parameters.type == "identifier":
             self.declare(node, [self.text(parameters)], "", inner)
         self.visit(node.named_children, inner)
 
-    def on_field_declaration(self, node: Node, scope: Scope) -> None:
+    def on_field_declaration(self, node: Node, scope: CodeScope) -> None:
         declared = node.child_by_field_name("type")
         for each in node.children_by_field_name("declarator"):
             value = each.child_by_field_name("value")
@@ -75,7 +75,7 @@ class JavaReader(Reader):
 
     on_constant_declaration = on_local_variable_declaration = on_field_declaration
 
-    def on_method_invocation(self, node: Node, scope: Scope) -> None:
+    def on_method_invocation(self, node: Node, scope: CodeScope) -> None:
         receiver = node.child_by_field_name("object")
         start = self.chain(receiver, scope) if receiver else ""
         self.use("calls", joined(start, self.field(node, "name")), node, scope)

@@ -7,7 +7,7 @@ import posixpath
 from tree_sitter import Node
 
 from norn_tui.code.languages.language import Language, Layout, folders_above, within
-from norn_tui.code.languages.reader import Reader, Scope, line_of
+from norn_tui.code.languages.reader import CodeScope, Reader, line_of
 from norn_tui.code.outline import STAR, Import, Outline, last_name
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
@@ -15,7 +15,7 @@ _TYPED = (".ts", ".tsx", ".mts", ".cts", ".d.ts", ".d.mts", ".d.cts")
 _PLAIN = (".js", ".jsx", ".mjs", ".cjs")
 
 
-class ScriptReader(Reader):
+class JavaScriptReader(Reader):
     definitions = {
         "class_declaration": "class",
         "abstract_class_declaration": "class",
@@ -62,7 +62,7 @@ class ScriptReader(Reader):
     }
     selves = ("this",)
 
-    def on_formal_parameters(self, node: Node, scope: Scope) -> None:
+    def on_formal_parameters(self, node: Node, scope: CodeScope) -> None:
         self.read_parameters(node, scope)
         for parameter in node.named_children:
             is_field = any(part.type in ("accessibility_modifier", "readonly") for part in parameter.children)
@@ -70,16 +70,16 @@ class ScriptReader(Reader):
                 held = self.type_of(parameter.child_by_field_name("type"))
                 self.define(parameter, self.field(parameter, "pattern"), "variable", scope.parent, held)
 
-    def on_type_parameter(self, node: Node, scope: Scope) -> None:
+    def on_type_parameter(self, node: Node, scope: CodeScope) -> None:
         scope.locals[self.field(node, "name")] = ""
         self.visit(node.named_children[1:], scope)
 
-    def on_arrow_function(self, node: Node, scope: Scope) -> None:
+    def on_arrow_function(self, node: Node, scope: CodeScope) -> None:
         inner = scope.inner(scope.owner, "function")
         self.declare(node, self.bound_names([node.child_by_field_name("parameter")]), "", inner)
         self.visit(node.named_children, inner)
 
-    def on_for_in_statement(self, node: Node, scope: Scope) -> None:
+    def on_for_in_statement(self, node: Node, scope: CodeScope) -> None:
         inner = scope.inner(scope.owner, "function")
         bound = [node.child_by_field_name("left"), node.child_by_field_name("parameter")]
         self.declare(node, self.bound_names(bound), "", inner)
@@ -87,7 +87,7 @@ class ScriptReader(Reader):
 
     on_catch_clause = on_for_statement = on_for_in_statement
 
-    def on_method_definition(self, node: Node, scope: Scope) -> None:
+    def on_method_definition(self, node: Node, scope: CodeScope) -> None:
         """The method of an object is a symbol only where a variable of the file holds the object."""
         name = self.field(node, "name")
         if scope.is_function or not scope.owner or name.startswith(("[", "'", '"')):
@@ -97,7 +97,7 @@ class ScriptReader(Reader):
 
     on_method_signature = on_abstract_method_signature = on_method_definition
 
-    def on_variable_declarator(self, node: Node, scope: Scope) -> None:
+    def on_variable_declarator(self, node: Node, scope: CodeScope) -> None:
         target, value = node.named_children[0], node.child_by_field_name("value")
         name = node.child_by_field_name("name") or node.child_by_field_name("property") or target
         if value and (module := self._required(value)):
@@ -112,7 +112,7 @@ class ScriptReader(Reader):
 
     on_field_definition = on_public_field_definition = on_variable_declarator
 
-    def on_assignment_expression(self, node: Node, scope: Scope) -> None:
+    def on_assignment_expression(self, node: Node, scope: CodeScope) -> None:
         """`exports.name = …` and `Type.prototype.name = …` are definitions in older code."""
         name = self.type_of(node.child_by_field_name("left")).removeprefix("module.")
         short = name.removeprefix("exports.").replace(".prototype.", ".")
@@ -122,12 +122,12 @@ class ScriptReader(Reader):
         else:
             self.visit(node.named_children, scope)
 
-    def on_call_expression(self, node: Node, scope: Scope) -> None:
+    def on_call_expression(self, node: Node, scope: CodeScope) -> None:
         if module := self._required(node):
             self.add_import(node, module, "", "")
         self.read_call(node, scope)
 
-    def on_import_statement(self, node: Node, scope: Scope) -> None:
+    def on_import_statement(self, node: Node, scope: CodeScope) -> None:
         parts = [part for clause in node.named_children for part in clause.named_children]
         source = node.child_by_field_name("source") or next(iter(parts[-1:]), None)
         module, before = self.text(source)[1:-1], len(self.outline.imports)
@@ -142,7 +142,7 @@ class ScriptReader(Reader):
         if len(self.outline.imports) == before:
             self.add_import(node, module, "", "")
 
-    def on_export_statement(self, node: Node, scope: Scope) -> None:
+    def on_export_statement(self, node: Node, scope: CodeScope) -> None:
         module = self.field(node, "source")[1:-1]
         parts = {child.type: child for child in node.children}
         value = node.child_by_field_name("value")
@@ -198,8 +198,8 @@ class ScriptReader(Reader):
                 self.add_import(part, module, self.field(part, "key") or alias, alias)
 
 
-class Script(Language):
-    reader = ScriptReader
+class JavaScript(Language):
+    reader = JavaScriptReader
     index_files = ("index",)
     given_members = ("constructor", "toString", "valueOf")
     builtins = (
@@ -242,6 +242,6 @@ def _files_for(path: str, suffixes: tuple[str, ...]) -> list[str]:
     return [path, *(each + suffix for each in (path, within(path, "index")) for suffix in suffixes)]
 
 
-JAVASCRIPT = Script("tree_sitter_javascript")
-TYPESCRIPT = Script("tree_sitter_typescript", "language_typescript")
-TSX = Script("tree_sitter_typescript", "language_tsx")
+JAVASCRIPT = JavaScript("tree_sitter_javascript")
+TYPESCRIPT = JavaScript("tree_sitter_typescript", "language_typescript")
+TSX = JavaScript("tree_sitter_typescript", "language_tsx")

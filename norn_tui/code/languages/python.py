@@ -9,7 +9,7 @@ import sys
 from tree_sitter import Node
 
 from norn_tui.code.languages.language import Language, Layout, folders_above, within
-from norn_tui.code.languages.reader import Reader, Scope
+from norn_tui.code.languages.reader import CodeScope, Reader
 from norn_tui.code.outline import STAR, Outline, joined
 
 
@@ -39,38 +39,38 @@ class PythonReader(Reader):
 
     on_parameters = on_lambda_parameters = Reader.read_parameters
 
-    def on_class_definition(self, node: Node, scope: Scope) -> None:
+    def on_class_definition(self, node: Node, scope: CodeScope) -> None:
         inner = self.enter(node, self.field(node, "name"), "class", scope)
         listed = node.child_by_field_name("superclasses")
         for base in listed.named_children if listed else ():
             if chain := self.type_of(base.child_by_field_name("value") if base.type == "subscript" else base):
                 self.use("extends", chain, base, inner)
 
-    def on_assignment(self, node: Node, scope: Scope) -> None:
+    def on_assignment(self, node: Node, scope: CodeScope) -> None:
         """`self.x = …` defines an attribute of the class."""
         target = self.field(node, "left").split(".")
         if len(target) == 2 and target[0] == "self" and target[1].isidentifier() and scope.self_type:
             held = self.type_of(node.child_by_field_name("type") or node.child_by_field_name("right"))
             if joined(scope.self_type, target[1]) not in self.nodes:
-                owner = Scope(scope.self_type, "class", self_type=scope.self_type)
+                owner = CodeScope(scope.self_type, "class", self_type=scope.self_type)
                 self.define(node, target[1], "variable", owner, scope.locals.get(held, held))
         self.read_variable(node, scope)
 
-    def on_type_alias_statement(self, node: Node, scope: Scope) -> None:
+    def on_type_alias_statement(self, node: Node, scope: CodeScope) -> None:
         name = self.type_of(node.child_by_field_name("left"))
         self.visit([node.child_by_field_name("right")], self.define(node, name, "type", scope))
 
-    def on_keyword_argument(self, node: Node, scope: Scope) -> None:
+    def on_keyword_argument(self, node: Node, scope: CodeScope) -> None:
         self.visit([node.child_by_field_name("value")], scope)
 
-    def on_import_statement(self, node: Node, scope: Scope) -> None:
+    def on_import_statement(self, node: Node, scope: CodeScope) -> None:
         for module, alias in self._imported(node):
             package = module.partition(".")[0]
             if not alias and package != module:  # `import a.b` needs a.b, and binds a.
                 self.add_import(node, module, "", "")
             self.add_import(node, module if alias else package, "", alias or package)
 
-    def on_import_from_statement(self, node: Node, scope: Scope) -> None:
+    def on_import_from_statement(self, node: Node, scope: CodeScope) -> None:
         module = "".join(self.field(node, "module_name").split()) or "__future__"
         for name, alias in self._imported(node) or [(STAR, "")]:
             self.add_import(node, module, name, alias or name)

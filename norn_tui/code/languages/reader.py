@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from norn_tui.code.outline import COMPUTED, TYPES, Fault, Import, Outline, Symbol, Use, joined
+from norn_tui.code.outline import COMPUTED, TYPES, Import, Outline, Symbol, SyntaxFault, Use, joined
 from norn_tui.text import one_line
 
 _NAMES = {"identifier", "type_identifier", "package_identifier", "shorthand_property_identifier"}
@@ -24,10 +24,10 @@ _MAX_DECORATOR_LINES = 500
 
 
 @dataclass
-class Scope:
+class CodeScope:
     owner: str = ""
     kind: str = "module"
-    parent: "Scope | None" = None
+    parent: "CodeScope | None" = None
     self_type: str = ""
     locals: dict[str, str] = field(default_factory=dict)  # Each with its type's chain, if that is known.
 
@@ -35,8 +35,8 @@ class Scope:
     def is_function(self) -> bool:
         return self.kind in ("function", "method")
 
-    def outwards(self) -> Iterator["Scope"]:
-        scope: Scope | None = self
+    def outwards(self) -> Iterator["CodeScope"]:
+        scope: CodeScope | None = self
         for _ in range(_MAX_NESTING):
             if scope:
                 yield scope
@@ -44,8 +44,8 @@ class Scope:
             else:
                 break
 
-    def inner(self, owner: str, kind: str) -> "Scope":
-        return Scope(owner, kind, self, owner if kind in TYPES else self.self_type)
+    def inner(self, owner: str, kind: str) -> "CodeScope":
+        return CodeScope(owner, kind, self, owner if kind in TYPES else self.self_type)
 
 
 class Reader:
@@ -65,10 +65,10 @@ class Reader:
         self.source = source
         self.outline = Outline()
         self.nodes: dict[str, list[Node]] = {}  # Each symbol's syntax, decorators and overloads included.
-        self._uses: list[tuple[str, str, Scope, int]] = []
-        self._waiting = [(root, Scope())]
+        self._uses: list[tuple[str, str, CodeScope, int]] = []
+        self._waiting = [(root, CodeScope())]
         self._walk()
-        self._settle_uses()
+        self._finish_uses()
         self.outline.symbols.sort(key=lambda symbol: symbol.line)
         self.outline.faults = sorted({fault.line: fault for fault in self._faults()}.values())[:_MAX_FAULTS]
 
@@ -78,16 +78,16 @@ class Reader:
     def field(self, node: Node, name: str) -> str:
         return self.text(node.child_by_field_name(name))
 
-    def visit(self, nodes: Iterable[Node | None], scope: Scope) -> None:
+    def visit(self, nodes: Iterable[Node | None], scope: CodeScope) -> None:
         self._waiting += reversed([(node, scope) for node in nodes if node])
 
     def add_import(self, node: Node, module: str, name: str, alias: str) -> None:
         self.outline.imports.append(Import(module, name, alias, line_of(node)))
 
-    def use(self, kind: str, chain: str, node: Node, scope: Scope) -> None:
+    def use(self, kind: str, chain: str, node: Node, scope: CodeScope) -> None:
         self._uses.append((kind, chain, scope, line_of(node)))
 
-    def define(self, node: Node, name: str, kind: str, scope: Scope, type_chain: str = "") -> Scope:
+    def define(self, node: Node, name: str, kind: str, scope: CodeScope, type_chain: str = "") -> CodeScope:
         """Record a symbol, and return the scope inside it."""
         full = joined(scope.owner, name)
         if not name or len(full) > _MAX_NAME:
@@ -106,7 +106,7 @@ class Reader:
         self.nodes.setdefault(full, []).extend([*_decorators(node), node])
         return scope.inner(full, kind)
 
-    def enter(self, node: Node, name: str, kind: str, scope: Scope) -> Scope:
+    def enter(self, node: Node, name: str, kind: str, scope: CodeScope) -> CodeScope:
         """Record a definition, and read what is inside it."""
         result = self.type_of(node.child_by_field_name(self.result_field)) if kind == "function" else ""
         inner = self.define(node, name, kind, scope, result)
@@ -114,7 +114,7 @@ class Reader:
         self.visit((child for child in node.named_children if child != own_name), inner)
         return inner
 
-    def declare(self, node: Node, names: Iterable[str], type_chain: str, scope: Scope) -> Scope:
+    def declare(self, node: Node, names: Iterable[str], type_chain: str, scope: CodeScope) -> CodeScope:
         """In a function these are local variables; elsewhere they are symbols."""
         inner = scope
         for name in names:
@@ -158,7 +158,7 @@ class Reader:
         children = node.named_children
         return (children[0], self.text(children[-1])) if len(children) > 1 else (None, "")
 
-    def chain(self, node: Node | None, scope: Scope) -> str:
+    def chain(self, node: Node | None, scope: CodeScope) -> str:
         """The names of an expression like `a.b.c`. Whatever else stands at its start is read as well."""
         names = []
         while node and node.type in self.members:
@@ -169,26 +169,26 @@ class Reader:
         start = self.type_of(node) if node and (names or node.type not in self.calls) else ""
         return joined(start or COMPUTED, *reversed(names))
 
-    def read_name(self, node: Node, scope: Scope) -> None:
+    def read_name(self, node: Node, scope: CodeScope) -> None:
         self._uses.append(("references", self.text(node), scope, line_of(node)))
 
-    def read_member(self, node: Node, scope: Scope) -> None:
+    def read_member(self, node: Node, scope: CodeScope) -> None:
         self.use("references", self.chain(node, scope), node, scope)
 
-    def read_call(self, node: Node, scope: Scope) -> None:
+    def read_call(self, node: Node, scope: CodeScope) -> None:
         called = node.child_by_field_name(self.calls[node.type])
         self.visit((child for child in node.named_children if child != called), scope)
         self.use("calls", self.chain(called, scope), node, scope)
 
-    def read_definition(self, node: Node, scope: Scope) -> None:
+    def read_definition(self, node: Node, scope: CodeScope) -> None:
         self.enter(node, self.field(node, "name"), self.definitions[node.type], scope)
 
-    def read_closure(self, node: Node, scope: Scope) -> None:
+    def read_closure(self, node: Node, scope: CodeScope) -> None:
         inner = scope.inner(scope.owner, "function")
         self.declare(node, self.bound_names([node.child_by_field_name("name")]), "", inner)
         self.visit(node.named_children, inner)
 
-    def read_variable(self, node: Node, scope: Scope) -> None:
+    def read_variable(self, node: Node, scope: CodeScope) -> None:
         pattern_field, value_field = self.variables[node.type]
         patterns = node.children_by_field_name(pattern_field) if pattern_field else node.named_children[:1]
         names = [*self.bound_names(patterns)]
@@ -200,7 +200,7 @@ class Reader:
         rest = (child for child in node.named_children if child not in patterns or child.named_child_count)
         self.visit(rest, inner if is_whole else scope)
 
-    def read_parameters(self, node: Node, scope: Scope) -> None:
+    def read_parameters(self, node: Node, scope: CodeScope) -> None:
         """A list whose members may be bare names or patterns."""
         inner = scope if scope.is_function else scope.inner(scope.owner, "function")
         for child in node.named_children:
@@ -209,7 +209,7 @@ class Reader:
             else:
                 self.declare(child, self.bound_names([child]), "", inner)
 
-    def read_heritage(self, node: Node, scope: Scope) -> None:
+    def read_heritage(self, node: Node, scope: CodeScope) -> None:
         for child in node.named_children:
             for base in child.named_children if child.type == "type_list" else [child]:
                 if chain := self.type_of(base):
@@ -217,7 +217,7 @@ class Reader:
         self.visit(node.named_children, scope)
 
     def _walk(self) -> None:
-        handlers: dict[str, Callable[[Node, Scope], None]] = {
+        handlers: dict[str, Callable[[Node, CodeScope], None]] = {
             **dict.fromkeys(_NAMES, self.read_name),
             **dict.fromkeys(self.members, self.read_member),
             **dict.fromkeys(self.calls, self.read_call),
@@ -235,7 +235,7 @@ class Reader:
             elif node.named_child_count:
                 waiting += [(child, scope) for child in reversed(node.named_children)]
 
-    def _settle_uses(self) -> None:
+    def _finish_uses(self) -> None:
         """Only now are all local variables known. Keeps the first of equal uses in one symbol."""
         kept: dict[tuple[str, str, str], int] = {}
         for kind, written, scope, line in self._uses:
@@ -245,7 +245,7 @@ class Reader:
                 kept[key] = min(line, kept.get(key, line))
         self.outline.uses = sorted((Use(*key, line) for key, line in kept.items()), key=lambda use: use.line)
 
-    def _without_locals(self, chain: str, scope: Scope) -> str:
+    def _without_locals(self, chain: str, scope: CodeScope) -> str:
         for _ in range(_MAX_CHAIN):
             first, _, rest = chain.partition(".")
             if first == "super" and self.super_is_base and scope.self_type and rest:
@@ -262,16 +262,16 @@ class Reader:
             chain = joined(type_chain, rest)
         return joined(COMPUTED, chain.rpartition(".")[2])
 
-    def _faults(self) -> Iterator[Fault]:
+    def _faults(self) -> Iterator[SyntaxFault]:
         waiting = [self.root] if self.root.has_error else []
         while waiting:
             node = waiting.pop()
             inside = [child for child in node.children if child.has_error]
             if node.is_missing:
-                yield Fault(line_of(node), f"missing {node.type}")
+                yield SyntaxFault(line_of(node), f"missing {node.type}")
             elif not inside:
                 start = self.source[node.start_byte : node.end_byte][:200].decode(errors="replace")
-                yield Fault(line_of(node), f"cannot parse {one_line(start, 40)}")
+                yield SyntaxFault(line_of(node), f"cannot parse {one_line(start, 40)}")
             waiting += inside
 
 

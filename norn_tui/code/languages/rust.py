@@ -7,7 +7,7 @@ import posixpath
 from tree_sitter import Node
 
 from norn_tui.code.languages.language import Language, Layout, folders_above, within
-from norn_tui.code.languages.reader import Reader, Scope
+from norn_tui.code.languages.reader import CodeScope, Reader
 from norn_tui.code.outline import STAR, Outline, joined, last_name
 
 
@@ -52,15 +52,15 @@ class RustReader(Reader):
 
     on_closure_parameters = Reader.read_parameters
 
-    def on_attribute_item(self, node: Node, scope: Scope) -> None:
+    def on_attribute_item(self, node: Node, scope: CodeScope) -> None:
         """What an attribute names is the compiler's."""
 
     on_inner_attribute_item = on_lifetime = on_attribute_item
 
-    def on_macro_definition(self, node: Node, scope: Scope) -> None:
+    def on_macro_definition(self, node: Node, scope: CodeScope) -> None:
         self.define(node, self.field(node, "name"), "function", scope)
 
-    def on_token_tree(self, node: Node, scope: Scope) -> None:
+    def on_token_tree(self, node: Node, scope: CodeScope) -> None:
         """A macro's arguments are bare tokens, among which `a.b(…)` is most likely a call."""
         chain, is_joined = "", False
         for token in node.children:
@@ -73,21 +73,21 @@ class RustReader(Reader):
                 self.visit([token] if token.type == "token_tree" else [], scope)
             is_joined = token.type in (".", "::")
 
-    def on_mod_item(self, node: Node, scope: Scope) -> None:
+    def on_mod_item(self, node: Node, scope: CodeScope) -> None:
         name = self.field(node, "name")
         if node.child_by_field_name("body"):
             self.enter(node, name, "module", scope)
         elif not scope.owner:
             self.add_import(node, name, "", name)
 
-    def on_impl_item(self, node: Node, scope: Scope) -> None:
+    def on_impl_item(self, node: Node, scope: CodeScope) -> None:
         name = last_name(self.type_of(node.child_by_field_name("type"))) or "impl"
         inner = scope.inner(joined(scope.owner, name), "class")
         if trait := self.type_of(node.child_by_field_name("trait")):
             self.use("implements", trait, node, inner)
         self.visit(node.named_children, inner)
 
-    def on_use_declaration(self, node: Node, scope: Scope) -> None:
+    def on_use_declaration(self, node: Node, scope: CodeScope) -> None:
         waiting = [(node.child_by_field_name("argument"), "")]
         while waiting:
             part, prefix = waiting.pop()
@@ -106,11 +106,11 @@ class RustReader(Reader):
                 whole = joined(prefix, self.type_of(part)).removesuffix(".self")
                 self._bind(part, whole, last_name(whole), scope)
 
-    def use(self, kind: str, chain: str, node: Node, scope: Scope) -> None:
+    def use(self, kind: str, chain: str, node: Node, scope: CodeScope) -> None:
         is_outer = chain.startswith("super.") and _in_inline_module(scope)
         super().use(kind, chain.removeprefix("super.") if is_outer else chain, node, scope)
 
-    def _bind(self, node: Node, chain: str, alias: str, scope: Scope) -> None:
+    def _bind(self, node: Node, chain: str, alias: str, scope: CodeScope) -> None:
         """Imports count for the whole file, so in an inline module `super` is the file itself."""
         first, _, rest = chain.partition(".")
         chain = rest if first == ("super" if _in_inline_module(scope) else "self") else chain
@@ -144,7 +144,7 @@ class Rust(Language):
         return f"/{path}".partition("/src/")[0]
 
 
-def _in_inline_module(scope: Scope) -> bool:
+def _in_inline_module(scope: CodeScope) -> bool:
     return any(outer.kind == "module" and outer.owner for outer in scope.outwards())
 
 

@@ -1,4 +1,4 @@
-"""A person's answers to what Review asks. Norn surfaces; people decide."""
+"""A person's answers to review items: confirming a memory, settling a pair, dropping a change."""
 
 from collections.abc import Sequence
 

@@ -9,9 +9,15 @@ from norn_tui.db import Database
 from norn_tui.errors import BusyError
 
 GONE, UNREADABLE = "gone", "unreadable"
+SCHEMA = """
+CREATE TABLE prints (
+    path TEXT, symbol TEXT, signature TEXT, fingerprint TEXT, PRIMARY KEY (path, symbol)
+) WITHOUT ROWID;
+CREATE TABLE texts (fingerprint TEXT PRIMARY KEY, text TEXT);
+"""
 
 
-class Prints:
+class FingerprintCache:
     def __init__(self, sources: Sources, database: Database) -> None:
         self._sources = sources
         self._database = database
@@ -33,11 +39,11 @@ class Prints:
         return text
 
     def _take(self, path: str, signature: str, symbols: Iterable[str]) -> dict[str, str]:
-        from norn_tui.code.excerpts import Version
+        from norn_tui.code.excerpts import FileVersion
 
         found, texts = dict.fromkeys(symbols, UNREADABLE), []
         if (text := self._sources.read(path)) is not None:
-            version = Version(path, text)
+            version = FileVersion(path, text)
             for symbol in found:
                 if excerpt := version.excerpt(symbol):
                     found[symbol] = excerpt.fingerprint
