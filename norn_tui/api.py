@@ -266,6 +266,9 @@ class Norn:
         """Write the unshared changes, or just these, to memory.json."""
         return self._run(ops.export.export, ids, automatic=automatic)
 
+    def is_unshared(self, *ids: str) -> bool:
+        return self._run(ops.export.is_unshared, ids)
+
     def export_for_commit(self) -> List[Difference]:
         return self._run(ops.export.export_for_commit)
 
@@ -338,6 +341,9 @@ class Norn:
 
     def access(self, client: str | None = None) -> dict[str, Rights]:
         return self._run(ops.access.listed, client)
+
+    def unknown_client(self, client: str) -> str | None:
+        return self._run(ops.access.unknown_client, client)
 
     def set_access(self, client: str, **limits: Unpack[Limits]) -> Rights:
         return self._run(ops.access.set_limits, client, limits)

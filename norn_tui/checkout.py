@@ -61,13 +61,14 @@ class Checkout:
 
 
 class CheckoutFinder:
-    """Looks again on every call, because `norn init`, `git init` or a new setting can come at any time."""
+    """Finds a folder's checkout anew on every call: `norn init`, `git init` or a setting can change it."""
 
     def __init__(self, start: Path, fixed: Project | None = None) -> None:
-        """With `fixed`, that project is used whatever is at `start`."""
+        """Look from `start` or, with `fixed`, use that project whatever is at `start`."""
         self.start = start
         self._fixed = fixed
-        self._latest: tuple[object, Checkout] | None = None
+        self._checkout: Checkout | None = None
+        self._identity: object = None  # The project and settings that `_checkout` was opened with.
         self._lock = threading.Lock()
 
     def find(self) -> Checkout:
@@ -75,9 +76,9 @@ class CheckoutFinder:
         settings = [paths.config_file(), paths.encryption_file(), *([found.config_file] if found else [])]
         identity = found, [files.signature(path) for path in settings]
         with self._lock:
-            if self._latest is None or self._latest[0] != identity:
-                self._latest = identity, Checkout(found)
-            return self._latest[1]
+            if self._checkout is None or self._identity != identity:
+                self._checkout, self._identity = Checkout(found), identity
+            return self._checkout
 
 
 def starting_folder(path: str | os.PathLike[str] | None) -> Path:

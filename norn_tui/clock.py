@@ -25,7 +25,7 @@ def now(offset_seconds: float = 0) -> str:
 
 
 def after(earlier: str) -> str:
-    """Now, or just past `earlier` if that is ahead: versions stay in order under a wrong clock."""
+    """Return now, or just past `earlier` if that is ahead: versions stay in order under a wrong clock."""
     if earlier >= "9999":  # There may be nothing later.
         return earlier
     return max(now(), stamp(datetime.fromisoformat(earlier) + timedelta(milliseconds=1)))
@@ -60,7 +60,7 @@ def parse_deadline(text: str) -> str:
 
 
 def age(moment: str) -> str:
-    """How long ago, in the largest whole unit: now, 5m, 3h, 2d, 4mo."""
+    """Return how long ago a moment was, in the largest whole unit: now, 5m, 3h, 2d, 4mo."""
     if moment == UNDATED:
         return "undated"
     elapsed = seconds_since(moment)

@@ -24,12 +24,12 @@ IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 def json_list(values: Iterable[object]) -> str:
-    """The parameter of `IN_LIST`, which takes any number of values."""
+    """Return the parameter of `IN_LIST`, which takes any number of values."""
     return json.dumps(list(values))
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    """True if the file is broken, as opposed to busy, full or read-only."""
+    """Tell whether the file is broken, as opposed to busy, full or read-only."""
     code = getattr(error, "sqlite_errorcode", 0)
     is_cut_short = code == sqlite3.SQLITE_IOERR_SHORT_READ or "no such table" in str(error)
     return is_cut_short or code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -56,7 +56,10 @@ class Database:
     """Each thread has its own connection, so one's transaction never takes in another's writes."""
 
     def __init__(self, path: Path, schema: str, *, durable: bool = False, additions: str = "") -> None:
-        """`additions` are `CREATE … IF NOT EXISTS` statements, for files that an earlier release made."""
+        """Describe a file, which opens on first use.
+
+        `additions` are `CREATE … IF NOT EXISTS` statements, for files that an earlier release made.
+        """
         self.path = path
         self._schema = schema + "CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;"
         self._additions = additions

@@ -58,7 +58,7 @@ def remove_drafts(path: Path) -> None:
 
 
 def signature(path: Path) -> str:
-    """A value that differs whenever the file's bytes may have changed.
+    """Return a value that differs whenever the file's bytes may have changed.
 
     It includes the inode's change time, which no tool can set back. A file changed within the
     last tick of the file system's clock could change again unseen, so its signature never repeats.

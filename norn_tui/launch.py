@@ -13,7 +13,7 @@ from norn_tui.errors import InputError, NornError
 
 @command()
 def tui(call: Call) -> None:
-    """Browse, search and tend memories (the default command)."""
+    """Browse, search and edit memories (the default command)."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("The TUI needs a terminal.", "`norn --help` lists the commands for scripts.")
     gc.disable()  # Imports make no garbage. The app turns it on again.

@@ -5,12 +5,12 @@ from pathlib import Path
 
 
 def data_dir() -> Path:
-    """Journals and access rights: the files that cannot be rebuilt."""
+    """Return the folder of the journals and access rights: the files that cannot be rebuilt."""
     return _user_dir("data", "user_data_path")
 
 
 def cache_dir() -> Path:
-    """Views, indexes and vectors: safe to delete."""
+    """Return the folder of the views, indexes and vectors, which is safe to delete."""
     return _user_dir("cache", "user_cache_path")
 
 
@@ -19,18 +19,24 @@ def config_file() -> Path:
 
 
 def encryption_file() -> Path:
-    """Present while encryption is on. It holds the key's salt."""
+    """Return the file that is present while encryption is on. It holds the key's salt."""
     return data_dir() / "encryption.json"
 
 
 def models_dir() -> Path:
-    """Kept with the data, because people empty their caches and a download needs the network."""
+    """Return the models' folder.
+
+    It is with the data, because people empty their caches and a download needs the network.
+    """
     chosen = os.environ.get("NORN_MODELS")
     return Path(chosen).expanduser().absolute() if chosen else data_dir() / "models"
 
 
 def template_dir() -> Path:
-    """The files that `norn init` and `norn connect` copy: in the package, or beside it in a checkout."""
+    """Return the folder that `norn init` and `norn connect` copy from.
+
+    It is in the package, or beside it in a checkout.
+    """
     package = Path(__file__).parent
     shipped = package / ".norn-template"
     return shipped if shipped.is_dir() else package.parent / ".norn-template"

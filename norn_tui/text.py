@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u206
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text from UTF-8 or UTF-16, with or without a BOM, with LF line ends."""
+    """Return text from UTF-8 or UTF-16, with or without a BOM, with LF line ends."""
     try:
         return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
     except UnicodeDecodeError as error:

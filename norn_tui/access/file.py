@@ -26,7 +26,8 @@ class AccessRequest:
     at: str
 
     def __str__(self) -> str:
-        return f"{self.client} asks for: {self.rights}" + f" (it says: {self.reason})" * bool(self.reason)
+        reason = f" (it says: {self.reason})" if self.reason else ""
+        return f"{self.client} asks for: {self.rights}{reason}"
 
 
 class AccessFile:

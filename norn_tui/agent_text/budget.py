@@ -9,7 +9,10 @@ _BYTES_PER_TOKEN = 4
 
 
 def tokens(text: str) -> int:
-    """An estimate. Bytes are fair to scripts that take a token a character; each line gets a quote mark."""
+    """Estimate a text's tokens.
+
+    Bytes are fair to scripts that take a token a character; each line gets a quote mark.
+    """
     return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN) + text.count("\n")
 
 
@@ -19,7 +22,7 @@ class Budget:
         self._is_untouched = True
 
     def fit(self, memory: Memory, span: tuple[int, int] | None = None) -> str | None:
-        """The text, or its part around `span` if it is long, or None if there is no room.
+        """Return the text, or its part around `span` if it is long, or None if there is no room.
 
         The first text is cut to the room there is: part of the best answer beats none.
         """
@@ -37,7 +40,7 @@ class Budget:
 
 
 def excerpt(content: str, span: tuple[int, int] | None, length: int) -> str:
-    """At most `length` characters around `span`, cut between words, with an ellipsis at each cut."""
+    """Return at most `length` characters around `span`, cut between words, with an ellipsis at each cut."""
     start, end = span or (0, 0)
     start = max(0, min(start - max(length - (end - start), 0) // 2, len(content) - length))
     end = start + length
@@ -45,4 +48,6 @@ def excerpt(content: str, span: tuple[int, int] | None, length: int) -> str:
         start = space + 1
     if end < len(content) and (space := content.rfind(" ", max(end - 20, start + 1), end + 1)) >= 0:
         end = space
-    return f"{'…' * (start > 0)}{content[start:end]}{'…' * (end < len(content))}"
+    before = "…" if start > 0 else ""
+    after = "…" if end < len(content) else ""
+    return before + content[start:end] + after

@@ -14,7 +14,7 @@ _BRACKETS = str.maketrans("()[]<>", "{}{}‹›") | _UNSEEN
 
 
 def quote(memory: Memory, text: str | None = None, *marks: str) -> str:
-    """One entry: `[id] (details) > text`. Pass `text` to show only a part of the content."""
+    """Return one entry: `[id] (details) > text`. Pass `text` to show only a part of the content."""
     details = [
         memory.kind,
         memory.scope,
@@ -23,8 +23,8 @@ def quote(memory: Memory, text: str | None = None, *marks: str) -> str:
         f"agent {memory.agent}" if memory.agent else memory.author and f"by {memory.author}",
         memory.project and f"project {memory.project}",
         " ".join(f"#{tag}" for tag in memory.tags),
-        "pinned" * memory.pinned,
-        *dict.fromkeys((*memory.flags, "unconfirmed" * ("unconfirmed" in memory.record))),
+        "pinned" if memory.pinned else "",
+        *dict.fromkeys((*memory.flags, "unconfirmed" if "unconfirmed" in memory.record else "")),
         *marks,
     ]
     about = ", ".join(detail(part) for part in details if part)
@@ -36,5 +36,5 @@ def quoted_lines(text: str) -> str:
 
 
 def detail(text: str) -> str:
-    """A user's word inside one of Norn's lines."""
+    """Make a user's word safe to stand inside one of Norn's lines."""
     return one_line(text, _MAX_DETAIL).translate(_BRACKETS)

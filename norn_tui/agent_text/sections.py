@@ -21,7 +21,7 @@ Sections = dict[str, list[Item]]
 
 
 def select(sections: Sections, budget: int, claim: Callable[[Memory], bool]) -> tuple[Sections, int]:
-    """What fits, and how many did not. `claim` is asked last, and may still turn a memory down.
+    """Return what fits, and how many did not. `claim` is asked last, and may still turn a memory down.
 
     Each section's first few come before any section's rest, so that many pins cannot push out the task.
     """

@@ -56,7 +56,10 @@ def _quoted(memories: list[tuple[str, Memory]], room: Budget) -> Iterator[str]:
 
 
 def _plain(line: str) -> str:
-    """Names and signatures come from the repository: none may start a line that looks like a memory."""
+    """Make a line safe to show.
+
+    Names and signatures come from the repository: none may start a line that looks like a memory.
+    """
     return f"- {one_line(line, 500)}" if line.startswith(" ") else one_line(line, 2000)
 
 

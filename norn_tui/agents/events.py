@@ -36,14 +36,17 @@ class HookEvent:
 
     @property
     def moment(self) -> str:
-        """One of "start", "prompt", "tool" and "compaction"; empty for an event of no interest."""
+        """Return "start", "prompt", "tool" or "compaction"; empty for an event of no interest."""
         if self._name == "PreCompress" and self._text("trigger") == "auto":
             return ""  # Gemini sends this on every turn, before it checks whether to compress.
         return _MOMENTS.get(self._name, "")
 
     @property
     def conversation(self) -> str:
-        """A subagent has a context of its own. With no id, nothing counts as said before."""
+        """Return a key for the conversation.
+
+        A subagent has a context of its own. With no id, nothing counts as said before.
+        """
         session = self._text("conversation_id") or self._text("session_id") or os.urandom(8).hex()
         return f"{self.client} {session} {self._text('agent_id')}"
 

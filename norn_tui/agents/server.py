@@ -34,7 +34,7 @@ Context = ServerRequestContext[Any, Any]
 
 
 def build(folder: Path | None, client: str = "") -> Server[Any]:
-    """Calls run under the rights of `client`, by default the one that connects."""
+    """Make the server. Calls run under the rights of `client`, by default the one that connects."""
     finder = ProjectFinder(folder)
     tools = {tool.name: tool for tool in TOOLS}
 
@@ -86,5 +86,5 @@ def _client_name(context: Context) -> str:
 
 
 def _reply(text: str, *, failed: bool = False) -> types.CallToolResult:
-    """Text only: given structured content too, some clients hide the text from the model."""
+    """Make a reply of text only: given structured content too, some clients hide the text from the model."""
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

@@ -73,7 +73,10 @@ class _Relay:
 
 
 async def _messages(refuse: Callable[[bytes], Awaitable[None]]) -> AsyncIterator[str]:
-    """Stdin's lines. An oversized one is never held whole; `refuse` gets its two ends, where the id is."""
+    """Yield stdin's lines.
+
+    An oversized one is never held whole; `refuse` gets its two ends, where the id is.
+    """
 
     def read() -> bytes:
         return sys.stdin.buffer.readline(MAX_MESSAGE + 1)

@@ -46,7 +46,7 @@ def _is_empty(value: object) -> bool:
 
 
 def _names(value: object) -> object:
-    """Models send lists as "a, b" or as JSON inside a string."""
+    """Read a list that a model has sent as "a, b" or as JSON inside a string."""
     if not isinstance(value, str):
         return value
     return json.loads(value) if value.lstrip().startswith(('["', "[]")) else split_list(value)
@@ -84,7 +84,10 @@ class Tool(BaseModel):
 
     @classmethod
     def input_schema(cls) -> dict[str, Any]:
-        """Flat and short: some clients choke on `anyOf`, and every agent pays for each character."""
+        """Return the arguments' schema, flat and short.
+
+        Some clients choke on `anyOf`, and every agent pays for each character.
+        """
         schema = cls.model_json_schema()
         for name, argument in schema["properties"].items():
             argument |= argument.get("anyOf", [{}])[0]
@@ -192,9 +195,10 @@ class Recall(_Filters):
         found = norn.recall(
             self.query, where, limit=self.limit, budget=self.token_budget, wait=MODEL_WAIT_SECONDS
         )
-        lines = [quote(match.memory, match.text, "weak" * match.weak) for match in found.results]
+        lines = [quote(match.memory, match.text, "weak" if match.weak else "") for match in found.results]
         if not found.is_relevant and (found.results or not found.omitted):
-            lines.insert(0, "Nothing relevant is remembered." + " The nearest, weak matches:" * bool(lines))
+            nearest = " The nearest, weak matches:" if lines else ""
+            lines.insert(0, f"Nothing relevant is remembered.{nearest}")
         if found.omitted:
             lines.append(f"{found.omitted} more omitted to fit tokenBudget.")
         return "\n".join(filter(None, [*lines, found.remark]))

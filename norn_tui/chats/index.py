@@ -146,7 +146,7 @@ class ChatIndex:
 
 
 def _is_in_project(root: Path, folder: str) -> bool:
-    """Not if it is in another project below this one."""
+    """Tell whether a folder is in this project, and not in another one below it."""
     with suppress(ValueError):
         path = Path(folder).resolve()
         return path.is_relative_to(root) and project.locate(path)[0] == root
@@ -154,7 +154,10 @@ def _is_in_project(root: Path, folder: str) -> bool:
 
 
 def _retellings(turns: list[Turn], texts: Sequence[str]) -> Iterator[Turn]:
-    """An agent rewords what it stores, so most of a text's words are enough."""
+    """Yield the turns that repeat one of these texts.
+
+    An agent rewords what it stores, so most of a text's words are enough.
+    """
     wordings = [words for text in texts if (words := set(terms.words(text)) - terms.STOP_WORDS)]
     for turn in turns:
         said = set(terms.words(turn.text))
@@ -164,7 +167,7 @@ def _retellings(turns: list[Turn], texts: Sequence[str]) -> Iterator[Turn]:
 
 
 def _lines(file: BinaryIO) -> Iterator[tuple[dict[str, Any], int]]:
-    """Each whole line that holds an object, and where it ends. The last may be half written."""
+    """Yield each whole line that holds an object, and where it ends. The last may be half written."""
     while data := file.readline(_MAX_LINE):
         with suppress(orjson.JSONDecodeError):
             if isinstance(line := orjson.loads(data.removeprefix(b"\xef\xbb\xbf")), dict):

@@ -24,19 +24,19 @@ class ChatMessage(NamedTuple):
 
 
 def find(root: Path) -> Iterator[tuple[str, Path]]:
-    """Each client's transcripts that may be this project's. Only the folder named inside them tells."""
+    """Yield each client's transcripts that may be this project's. Only the folder named inside them tells."""
     slug = re.sub("[^A-Za-z0-9]", "-", str(root))[:_LONGEST_SLUG]
     yield from (("claude-code", path) for path in user_path("{claude}/projects").glob(f"{slug}*/*.jsonl"))
     yield from (("codex", path) for path in user_path("{codex}/sessions").glob("*/*/*/rollout-*.jsonl"))
 
 
 def folder_of(line: dict[str, Any]) -> str:
-    """Where the conversation is, if this line says."""
+    """Return the folder that the conversation is in, if this line says."""
     return _text(line.get("cwd") or _object(line, "payload").get("cwd"))
 
 
 def read(client: str, line: dict[str, Any]) -> list[ChatMessage]:
-    """Without tool results, thinking, and whatever the client put in the user's mouth."""
+    """Return a line's messages, without tool results, thinking, or what the client wrote as the user."""
     spoken = _claude(line) if client == "claude-code" else _codex(line)
     return [
         said

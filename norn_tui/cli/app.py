@@ -59,6 +59,9 @@ def build(sections: Sections, default: str) -> click.Group:
 
 
 def _as_typed(argument: str) -> str:
-    """No option's name has a space, so "-1 means no limit" is text. A leading space tells click."""
+    """Mark an argument such as "-1 means no limit" as text, by a leading space.
+
+    No option's name has a space.
+    """
     is_text = argument.startswith("-") and " " in argument.partition("=")[0]
     return f" {argument}" if is_text else argument

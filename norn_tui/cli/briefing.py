@@ -4,7 +4,6 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command
-from norn_tui.model.memory import SCOPES
 
 
 @command()
@@ -24,7 +23,9 @@ def context(call: Call, task: tuple[str, ...], files: tuple[str, ...], budget: i
 @click.option("--done", type=TEXT, multiple=True, help="What is finished.")
 @click.option("--next", type=TEXT, multiple=True, help="What to do next.")
 @click.option("--open", type=TEXT, multiple=True, help="What is still unclear.")
-@click.option("--scope", type=click.Choice(SCOPES[:2], False), help="Who gets it.  [default: private]")
+@click.option(
+    "--scope", type=click.Choice(("team", "private"), False), help="Who gets it.  [default: private]"
+)
 @click.option("--branch", type=TEXT, help="Another branch than the current one.")
 def handoff(
     call: Call, summary: tuple[str, ...], scope: str | None, branch: str | None, **parts: tuple[str, ...]

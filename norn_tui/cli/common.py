@@ -33,7 +33,7 @@ class Call:
         return Norn(self.folder)
 
     def path(self, given: str | Path) -> Path:
-        """A path that the user typed, seen from `-C`."""
+        """Return a path that the user typed, seen from `-C`."""
         return (self.folder or Path()) / Path(given).expanduser()
 
     def show(self, result: object, lines: Iterable[str]) -> None:
@@ -61,7 +61,7 @@ TEXT = _Text()
 
 
 def shared_options() -> list[click.Parameter]:
-    """Accepted before the command's name and after it."""
+    """Return the options that are accepted before the command's name and after it."""
 
     def keep(context: click.Context, option: click.Parameter, value: object) -> None:
         if value:
@@ -109,7 +109,7 @@ def command(
 
 
 def tell(message: str) -> None:
-    """A remark for the person. Stdout carries only results."""
+    """Print a remark for the person on stderr. Stdout carries only results."""
     click.echo(printable(message), err=True)
 
 

@@ -51,7 +51,9 @@ def disconnect(call: Call, clients: tuple[str, ...], **options: bool) -> None:
 
 def _report(call: Call, setups: "list[ClientSetup]", dry_run: bool) -> None:
     lines = [line for setup in setups for line in _setup(setup)] or ["Nothing is connected here."]
-    call.show({"dryRun": dry_run, "clients": setups}, lines + ["A dry run: nothing was changed."] * dry_run)
+    if dry_run:
+        lines.append("A dry run: nothing was changed.")
+    call.show({"dryRun": dry_run, "clients": setups}, lines)
     sys.exit(any(step.outcome == "failed" for setup in setups for step in setup.steps))
 
 
@@ -96,8 +98,8 @@ def access(
         call.norn.set_access(client, write=write, **limits)
     rights, requests = call.norn.access(client), call.norn.access_requests()
     lines = [printable(f"{name:15} {each}") for name, each in rights.items()]
-    if is_change and (strangers := rights.keys() - {*CLIENTS, "default", "http"}):
-        caution = f"This applies only to a client that calls itself {strangers.pop()}. Norn knows"
+    if client and is_change and (name := call.norn.unknown_client(client)):
+        caution = f"This applies only to a client that calls itself {name}. Norn knows"
         lines.append(render.styled(f"{caution} {', '.join(CLIENTS)} and http.", "yellow"))
     for request in requests:
         lines.append(render.styled(str(request), "yellow"))

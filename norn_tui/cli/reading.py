@@ -66,9 +66,10 @@ def recall(
 
 def _matches(found: "Recalled", why: bool) -> Iterator[str]:
     if not found.is_relevant and not found.omitted:
-        yield "Nothing relevant is remembered." + " The nearest matches:\n" * bool(found.results)
+        nearest = " The nearest matches:\n" if found.results else ""
+        yield f"Nothing relevant is remembered.{nearest}"
     for match in found.results:
-        yield from render.card(match.memory, match.text, *["weak"] * match.weak)
+        yield from render.card(match.memory, match.text, "weak" if match.weak else "")
         if why:
             parts = ", ".join(f"{name} {part:.3f}" for name, part in match.why.items())
             yield render.styled(f"  score {match.score:.2f}: {parts}", dim=True)

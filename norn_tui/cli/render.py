@@ -29,7 +29,7 @@ def styled(text: str, colour: str | None = None, *, dim: bool = False, bold: boo
 def heading(memory: Memory, *marks: str) -> str:
     tags = " ".join(f"#{tag}" for tag in memory.tags)
     about = (memory.kind, memory.scope, memory.age, memory.agent or memory.author, memory.project, tags)
-    warnings = " ".join(("pinned",) * memory.pinned + memory.flags + marks)
+    warnings = " ".join(filter(None, ("pinned" if memory.pinned else "", *memory.flags, *marks)))
     details = styled(one_line(" · ".join(filter(None, about)), 300), dim=True)
     return f"{styled(memory.short_id, 'cyan')}  {details}" + (
         f"  {styled(warnings, 'yellow')}" if warnings else ""
@@ -46,7 +46,7 @@ def indented(text: str, prefix: str = "  ") -> Iterator[str]:
 
 
 def row(memory: Memory) -> str:
-    """One line that fits the terminal."""
+    """Return a memory as one line that fits the terminal."""
     about = f"{one_line(memory.kind, 12):12} {memory.scope:7} {memory.age:>4}"
     flags = " ".join(memory.flags)
     text = one_line(memory.content, max(_width() - len(about) - len(flags) - 14, 30))
@@ -74,8 +74,9 @@ def change_in_full(difference: "Difference") -> Iterator[str]:
     yield f"{styled(difference.action, colour)} {styled(difference.id[:8], 'cyan')}"
     fields = difference.fields
     if old_and_new := fields.pop("content", None):
-        yield from (styled(line, "red") for line in indented(old_and_new[0], "  - "))
-        yield from (styled(line, "green") for line in indented(old_and_new[1], "  + "))
+        old, new = old_and_new
+        yield from (styled(line, "red") for line in indented(old, "  - "))
+        yield from (styled(line, "green") for line in indented(new, "  + "))
     else:
         yield from indented(difference.record["content"])
     for key, (old, new) in fields.items():
@@ -83,7 +84,7 @@ def change_in_full(difference: "Difference") -> Iterator[str]:
 
 
 def value(field: Any) -> str:
-    """A field of a record, on one line."""
+    """Return a field of a record on one line."""
     if isinstance(field, dict):
         return "::".join(value(field[key]) for key in ("path", "symbol") if key in field) or one_line(
             str(field), 200
@@ -95,7 +96,7 @@ def value(field: Any) -> str:
 
 @contextmanager
 def progress_bar() -> Iterator["OnProgress | None"]:
-    """A bar on stderr for each slow phase, if that is a terminal."""
+    """Show a bar on stderr for each slow phase, if that is a terminal."""
     bars: dict[str, Any] = {}
     with ExitStack() as current:
 

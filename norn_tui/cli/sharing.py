@@ -101,7 +101,7 @@ def diff(call: Call, revisions: str, style: str) -> None:
 
 
 def _markdown(differences: "list[Difference]") -> Iterator[str]:
-    """Texts go in code fences, where no tag, link or @-mention is live."""
+    """Yield the changes as Markdown. Texts go in code fences, where no tag, link or @-mention is live."""
     yield f"### Team memory: {plural(len(differences), 'change')}"
     for difference in differences:
         body = [click.unstyle(line).removeprefix("  ") for line in render.change_in_full(difference)][1:]

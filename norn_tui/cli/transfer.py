@@ -102,11 +102,11 @@ def import_memories(
         return
     indexed = _index(call)
     lines = [*_imported(result), *_indexed(indexed)]
-    if not (scope or result.is_backup) and "private" in result.scopes and call.norn.default_scope() == "team":
+    if result.kept_from_team:
         lines.append("Personal notes stay private. To share them all, undo and import with `--scope team`.")
-    call.show(
-        result.to_json() | indexed._asdict(), lines + ["`norn undo` takes this back."] * bool(result.changes)
-    )
+    if result.changes:
+        lines.append("`norn undo` takes this back.")
+    call.show(result.to_json() | indexed._asdict(), lines)
 
 
 def _index(call: Call) -> "Indexed":

@@ -12,6 +12,7 @@ from norn_tui.text import one_line, plural, printable
 
 if TYPE_CHECKING:
     from norn_tui.operations.doctor import Finding
+    from norn_tui.operations.projects import KnownProject
     from norn_tui.operations.stats import Stats
 
 _MOST_COUNTS = 12
@@ -41,12 +42,13 @@ def _stats(result: "Stats") -> Iterator[str]:
 def projects(call: Call) -> None:
     """List your projects, also those whose folder is gone."""
     known = call.norn.projects()
-    lines = (
-        f"{render.styled(each.key[:8], 'cyan')}  {printable(str(each.root))}{' (gone)' * (not each.exists)}"
-        f"  {render.styled(f'{each.local_memories:,} private or unshared', dim=True)}"
-        for each in known
-    )
-    call.show(known, lines if known else ["No projects yet. Run `norn init` in one."])
+    call.show(known, map(_project, known) if known else ["No projects yet. Run `norn init` in one."])
+
+
+def _project(known: "KnownProject") -> str:
+    place = printable(str(known.root) if known.exists else f"{known.root} (gone)")
+    count = render.styled(f"{known.local_memories:,} private or unshared", dim=True)
+    return f"{render.styled(known.key[:8], 'cyan')}  {place}  {count}"
 
 
 @command()
@@ -70,10 +72,8 @@ def doctor(call: Call) -> None:
 
 def _finding(finding: "Finding") -> str:
     mark = render.styled("FAULT", "red") if finding.fix else render.styled("ok   ", "green")
-    return (
-        f"{mark} {printable(f'{finding.part}: {finding.detail}')}"
-        + f"\n      {printable(finding.fix)}" * bool(finding.fix)
-    )
+    line = f"{mark} {printable(f'{finding.part}: {finding.detail}')}"
+    return f"{line}\n      {printable(finding.fix)}" if finding.fix else line
 
 
 @command()

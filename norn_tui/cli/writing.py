@@ -153,9 +153,7 @@ def move(call: Call, ids: tuple[str, ...], scope: str) -> None:
     """Move memories to another scope."""
     memories = call.norn.move(ids, scope)
     call.show(memories, render.done(f"Moved to {scope}", memories))
-    if scope != "team" and any(
-        concern.memories[0].id in {each.id for each in memories} for concern in call.norn.review("unshared")
-    ):
+    if scope != "team" and call.norn.is_unshared(*(memory.id for memory in memories)):
         tell("memory.json still has the text until you run `norn export`.")
 
 

@@ -29,7 +29,7 @@ _HELLO = {
 
 
 def check(target: ClientTarget, start: Starter) -> Iterator[tuple[str, str]]:
-    """Each finding with its fix, which is empty if all is well."""
+    """Yield each finding with its fix, which is empty if all is well."""
     options = "" if target.root else " --user"
     reconnect = f"norn connect {target.client.name}{options}"
     server = SettingsFile(target.server_file)
@@ -71,7 +71,7 @@ def _fix(program: str, reconnect: str) -> str:
 
 
 def start_server(command: tuple[str, ...], folder: Path) -> str:
-    """Why the command does not answer an MCP handshake; empty if it does."""
+    """Start the command, and return why it does not answer an MCP handshake; empty if it does."""
     try:
         done = subprocess.run(
             command,

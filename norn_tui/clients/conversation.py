@@ -17,7 +17,7 @@ class Conversation:
         self._folder = paths.cache_dir() / "conversations" / _hashed(name)
 
     def mark(self, fact: str) -> bool:
-        """True the first time."""
+        """Mark a fact as told, and tell whether this is the first time."""
         try:
             (paths.private_dir(self._folder) / _hashed(fact)).touch(exist_ok=False)
         except FileExistsError:
@@ -25,7 +25,7 @@ class Conversation:
         return True
 
     def unmark(self, fact: str) -> bool:
-        """True if it was marked."""
+        """Take a mark away, and tell whether it was there."""
         try:
             (self._folder / _hashed(fact)).unlink()
         except FileNotFoundError:
@@ -33,7 +33,7 @@ class Conversation:
         return True
 
     def claim(self, memory: Memory) -> bool:
-        """True if this text of the memory is new here. It is not afterwards."""
+        """Mark this text of the memory as told, and tell whether it was new here."""
         return self.mark(f"{memory.id} {memory.content}")
 
     def restart(self) -> None:

@@ -12,7 +12,10 @@ _MAX_BYTES = 2**18
 
 
 def loaded_by(client: str, root: Path, documents: Iterable[str]) -> list[str]:
-    """Of these paths in a project: its instruction files, and what those link to or include with `@`."""
+    """Return those of a project's `documents` that the client loads.
+
+    They are its instruction files, and what those link to or include with `@`.
+    """
     patterns = CLIENTS[client].instructions if client in CLIENTS else ()
     included = {path for name in patterns for path in _included(root / name)}
     return [

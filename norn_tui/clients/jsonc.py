@@ -56,14 +56,16 @@ def remove(text: str, keys: Keys) -> str:
     rest_of_line = text[member.end :].partition("\n")[0]
     if rest_of_line.strip(", \t") and bare[start - 1] != text[start - 1]:
         start = member.start  # The rest of this line must not join a comment above it.
-    cuts = [(start, member.end), *[(comma, comma + 1)] * (bare[comma] == ",")]
+    cuts = [(start, member.end)]
+    if bare[comma] == ",":
+        cuts.append((comma, comma + 1))
     for first, last in sorted(cuts, reverse=True):
         text, closing = text[:first] + text[last:], closing - (last - first)
     return text if text[opening + 1 : closing].strip() else text[: opening + 1] + text[closing:]
 
 
 def _container(text: str, keys: Keys) -> tuple[list[_Member], int, int]:
-    """The members of the object or list at `keys`, and where its brackets are."""
+    """Return the members of the object or list at `keys`, and where its brackets are."""
     strict = _strict(text)
     opening = _skip(strict, 0)
     for key in keys:
@@ -73,7 +75,10 @@ def _container(text: str, keys: Keys) -> tuple[list[_Member], int, int]:
 
 
 def _members(strict: str, opening: int) -> list[_Member]:
-    """A key that is given twice appears once, where it counts: last."""
+    """Return the members of one object or list.
+
+    A key that is given twice appears once, where it counts: last.
+    """
     members: dict[str | int, _Member] = {}
     end = opening + 1
     while strict[start := _skip(strict, end)] not in "]}":
@@ -91,7 +96,7 @@ def _skip(strict: str, position: int) -> int:
 
 
 def _strict(text: str) -> str:
-    """Plain JSON, with every value where it was."""
+    """Return the text as plain JSON, with every value where it was."""
     return _blank(_LAST_COMMA, _blank(_COMMENT, text))
 
 

@@ -15,7 +15,7 @@ _MAX_BYTES = 64 * 2**20
 
 class SettingsFile:
     def __init__(self, path: Path, *, blank: bool = False) -> None:
-        """With `blank`, start as if the file were not there."""
+        """Read the file or, with `blank`, start as if it were not there."""
         self._path = path
         self._format = toml if path.suffix == ".toml" else jsonc
         self._bytes = files.read_bytes(path, _MAX_BYTES) if path.exists() and not blank else b""
@@ -39,11 +39,11 @@ class SettingsFile:
         return value
 
     def listed(self, *keys: str | int) -> list[Any]:
-        """The list at `keys`; empty if there is none."""
+        """Return the list at `keys`; empty if there is none."""
         return [] if self.get(*keys, 0) is None else list(self.get(*keys))
 
     def put(self, keys: Keys, value: object) -> None:
-        """An object is merged into one that is there, so that the user's own keys stay."""
+        """Set a value. An object is merged into one that is there, so that the user's own keys stay."""
         old = self.get(*keys)
         if self.get(*keys[:-1]) is None:
             self.put(keys[:-1], {keys[-1]: value} if isinstance(keys[-1], str) else [value])
@@ -54,14 +54,14 @@ class SettingsFile:
             self._become(self._format.put(self.text, keys, value))
 
     def remove(self, keys: Keys) -> None:
-        """Also takes out the objects and lists that this leaves empty."""
+        """Remove a value, and the objects and lists that this leaves empty."""
         if self.get(*keys) is not None:
             self._become(self._format.remove(self.text, keys))
             if keys[:-1] and not self.get(*keys[:-1]):
                 self.remove(keys[:-1])
 
     def save(self) -> None:
-        """In the file's own encoding and line ends, and through a link, as into a folder of dotfiles."""
+        """Write the file in its own encoding and line ends, and through a link, as into one's dotfiles."""
         if self.text.strip() in ("", "{}") and not self._path.is_symlink():
             self._path.unlink()
             return

@@ -164,7 +164,7 @@ class Installer:
             outcome = work(path)
         except (NornError, OSError) as error:
             return SetupStep(part, path, "failed", str(error))
-        return SetupStep(part, path, outcome, _KEPT * (outcome == "kept"))
+        return SetupStep(part, path, outcome, _KEPT if outcome == "kept" else "")
 
     def _tidy(self, folders: Sequence[Path]) -> None:
         """Remove folders left empty, but never the one by which a client is known to be installed."""

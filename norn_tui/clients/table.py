@@ -15,7 +15,7 @@ class Hooks(NamedTuple):
 
 
 class Client(NamedTuple):
-    """A user's file starts with `~`, or with a folder of `user_path`."""
+    """One coding client. A user's file starts with `~`, or with a folder of `user_path`."""
 
     name: str
     announces: tuple[str, ...]  # How the names that it gives over MCP begin.
@@ -176,7 +176,7 @@ CLIENTS = {client.name: client for client in _TABLE}
 
 
 def client_name(announced: str) -> str:
-    """The one name for a client, whether a person types it, a hook passes it or MCP announces it."""
+    """Return the one name for a client, whether a person types it, a hook passes it or MCP announces it."""
     words = "-".join(re.findall(r"[\w.]+", announced[:80].lower()))
     for client in _TABLE:
         if any(f"{words}-".startswith(f"{start}-") for start in client.announces):

@@ -29,7 +29,7 @@ class ClientTarget(NamedTuple):
 
     @property
     def is_shared(self) -> bool:
-        """Whether its files are the project's, which get committed."""
+        """Tell whether its files are the project's, which get committed."""
         return bool(self.root and self.client.project_file)
 
     @property
@@ -40,7 +40,8 @@ class ClientTarget(NamedTuple):
 
     @property
     def hooks_file(self) -> Path | None:
-        return self._path(*self.client.hooks[:2]) if self.client.hooks else None
+        hooks = self.client.hooks
+        return self._path(hooks.project_file, hooks.user_file) if hooks else None
 
     @property
     def skill_file(self) -> Path | None:
@@ -51,7 +52,10 @@ class ClientTarget(NamedTuple):
         return ("mcp", "servers", "norn") if is_nested else (self.client.key, "norn")
 
     def server_entry(self, settings: SettingsFile) -> dict[str, Any]:
-        """A client with no project file does not say where it works, so it is told."""
+        """Return Norn's entry among the servers.
+
+        A client with no project file does not say where it works, so the entry does.
+        """
         place = ["-C", str(self.root)] if self.root and not self.is_shared else []
         command = [*self._program(), "serve", *place]
         extras = dict(self.client.extras or {})
@@ -63,13 +67,13 @@ class ClientTarget(NamedTuple):
         return {"command": command[0], "args": command[1:]} | extras
 
     def server_command(self, settings: SettingsFile) -> list[str]:
-        """What the settings start now; empty if Norn is not in them."""
+        """Return what the settings start now; empty if Norn is not in them."""
         keys = self.server_keys(settings)
         parts = (settings.get(*keys, key) or [] for key in ("command", "args"))
         return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
     def has_custom_server(self, settings: SettingsFile) -> bool:
-        """True if the entry under Norn's name is not one that Norn writes. Then it is the user's."""
+        """Tell whether the entry under Norn's name is the user's, and not one that Norn writes."""
         if not settings.get(*self.server_keys(settings)):
             return False
         ours = _OUR_SERVER.fullmatch("\n".join(self.server_command(settings)))
@@ -88,7 +92,10 @@ class ClientTarget(NamedTuple):
         return ({"matcher": tools} if tools else {}) | entry
 
     def _program(self) -> list[str]:
-        """Desktop programs have a short PATH, so a user's own file says where Norn is."""
+        """Return the command that starts Norn.
+
+        Desktop programs have a short PATH, so a user's own file says where Norn is.
+        """
         if self.is_shared:
             return ["norn"]
         script = shutil.which("norn", path=Path(sys.executable).parent) or shutil.which("norn")
@@ -100,7 +107,7 @@ class ClientTarget(NamedTuple):
 
 
 def our_hooks(settings: SettingsFile, event: str) -> dict[Keys, str]:
-    """Where each of Norn's hooks for an event is, and its command. Cursor's are not in groups."""
+    """Return where each of Norn's hooks for an event is, and its command. Cursor's are not in groups."""
     found: dict[Keys, str] = {}
     for index in range(len(settings.listed("hooks", event))):
         group = ("hooks", event, index)

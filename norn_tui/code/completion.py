@@ -8,8 +8,8 @@ _MIN_NAME = 3
 
 
 def completions(index: SymbolIndex, typed: str) -> list[str]:
-    path, symbol = Link.parse(typed)[:2]
-    path = path.removeprefix("./")
+    link = Link.parse(typed)
+    path, symbol = link.path.removeprefix("./"), link.symbol
     if "::" in typed:
         names = index.outline(path).named
         return [

@@ -12,7 +12,7 @@ _COMMITS = 25
 
 
 def differences(drift: Drift, links: list[Link], written_at: str) -> Iterator[str]:
-    """The lines of a unified diff, symbols before whole files."""
+    """Yield the lines of a unified diff, symbols before whole files."""
     places = drift.places(link for link in links if link.fingerprint and is_plain(link.path))
     for link in sorted(places, key=lambda link: not link.symbol):
         path = places[link]
@@ -30,7 +30,7 @@ def differences(drift: Drift, links: list[Link], written_at: str) -> Iterator[st
 
 
 def _from_history(drift: Drift, link: Link, path: str, written_at: str) -> str | None:
-    """Tries the commits up to the memory's date, then the latest."""
+    """Find the linked code's old text in git: in the commits up to the memory's date, then the latest."""
     for name in dict.fromkeys(filter(None, (link.path, path))):
         log = ("log", "-z", "--format=%H", f"--max-count={_COMMITS}")
         periods = (f"--until={written_at}", "--date-order")

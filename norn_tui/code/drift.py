@@ -37,14 +37,14 @@ class Drift:
         return rebuilding_if_damaged(work, self._database, self.index_database)
 
     def flags(self, links: Mapping[int, Sequence[Record]]) -> dict[int, str]:
-        """For each row with these links, "code-changed" or "code-missing" where one applies."""
+        """Return "code-changed" or "code-missing" for each row to whose links one applies."""
         read = {row: [*map(Link.read, own)] for row, own in links.items()}
         verdicts = self.verdicts({link for own in read.values() for link in own})
         found = {row: {verdicts.get(link) for link in own} for row, own in read.items()}
         return {row: flag for flag in (CHANGED, MISSING) for row, own in found.items() if flag in own}
 
     def verdicts(self, links: Iterable[Link]) -> dict[Link, str]:
-        """The links whose code has changed or gone. A file, folder or pattern can only be gone."""
+        """Return the links whose code has changed or gone. A file, folder or pattern can only be gone."""
         places = self.places(link for link in links if not link.ignored)
         verdicts = {link: MISSING for link, path in places.items() if not path}
         by_file: dict[str, list[Link]] = {}
@@ -56,7 +56,7 @@ class Drift:
         return verdicts
 
     def places(self, links: Iterable[Link]) -> dict[Link, str]:
-        """The path that each link's code has now, through any renames; empty if it is gone."""
+        """Return the path that each link's code has now, through any renames; empty if it is gone."""
         anchored = {link: _anchor(link) for link in links}
         present = {path for path in {each.path for each in anchored.values()} if self.sources.kind(path)}
         lost = {each for link, each in anchored.items() if each.path and each.path not in present}
@@ -81,5 +81,5 @@ class Drift:
 
 
 def _anchor(link: Link) -> Link:
-    """What must exist for a link to hold: of a pattern, the folder in front."""
+    """Return what must exist for a link to hold: of a pattern, the folder in front."""
     return Link(globs.fixed_folder(link.path)) if globs.is_glob(link.path) else link

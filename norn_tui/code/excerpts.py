@@ -31,7 +31,7 @@ class FileVersion:
         return list(self._reader.outline.named) if is_source(self._path) else []
 
     def excerpt(self, symbol: str) -> Excerpt | None:
-        """Without a symbol, the whole file."""
+        """Return a symbol's fingerprint and text; without a symbol, the whole file's."""
         if not symbol:
             return Excerpt(self._whole(), self._text)
         nodes = self._reader.nodes.get(symbol) if is_source(self._path) else None
@@ -44,7 +44,7 @@ class FileVersion:
         )
 
     def may_hide(self, symbol: str) -> bool:
-        """True if the name is there, but a syntax error or the language keeps it from being read."""
+        """Tell whether the name is there, but a syntax error or the language keeps it from being read."""
         return last_name(symbol) in self._text and (not is_source(self._path) or self._reader.root.has_error)
 
     def _whole(self) -> str:

@@ -53,7 +53,7 @@ def of_nodes(nodes: list[Node]) -> str:
 
 
 def of_text(text: str) -> str:
-    """For a language without a grammar: all but the white space."""
+    """Hash all but the white space. This is for a language without a grammar."""
     return _hash("".join(text.split()).encode())
 
 
@@ -85,12 +85,15 @@ def _is_operator(kind: str) -> bool:
 
 
 def _is_remark(node: Node) -> bool:
-    """A comment, or a backslash that continues a line."""
+    """Tell whether a node is a comment, or a backslash that continues a line."""
     return node.is_extra and not node.is_error
 
 
 def _says_nothing(node: Node, children: list[Node], parent: str) -> bool:
-    """A docstring, the parentheses of `class A()` and `new A()`, or the `{" "}` that holds a space in JSX."""
+    """Tell whether a node leaves the code's meaning alone.
+
+    Those are a docstring, the parentheses of `class A()` and `new A()`, and JSX's `{" "}` for a space.
+    """
     if node.type == "expression_statement":
         is_python = parent in ("block", "module")  # In JavaScript, "use server" says a lot.
         return is_python and all(child.type in ("string", "concatenated_string") for child in children)
@@ -102,7 +105,7 @@ def _says_nothing(node: Node, children: list[Node], parent: str) -> bool:
 
 
 def _unwrapped(node: Node, children: list[Node], parent: str) -> list[Node]:
-    """What is inside brackets that a formatter may add or take away."""
+    """Return what is inside brackets that a formatter may add or take away."""
     if node.type == "union_type" and children[0].type == "|":
         return children[1:]
     if node.type == "block" and len(children) == 3 and parent in ("match_arm", "closure_expression"):
@@ -136,7 +139,7 @@ def _token(kind: str, text: bytes) -> bytes:
 
 
 def _string(node: Node) -> Iterator[Part]:
-    """The same for either kind of quote, and for any letter case of a prefix or an escape."""
+    """Yield a string's parts, alike for either quote and for any letter case of a prefix or an escape."""
     children = node.children
     prefix = (children[0].text or b"").lower() if children else b""
     quote, unquote = (_BYTES, _UNBYTES) if b"b" in prefix else (_QUOTE, _UNQUOTE)

@@ -23,7 +23,10 @@ class FingerprintCache:
         self._database = database
 
     def current(self, path: str, symbols: Collection[str]) -> dict[str, str]:
-        """For each symbol of an existing file its fingerprint, GONE or UNREADABLE. "" is the whole file."""
+        """Return the fingerprint, GONE or UNREADABLE for each symbol of an existing file.
+
+        The symbol "" is the whole file.
+        """
         signature = self._sources.signature(path)
         sql = "SELECT symbol, fingerprint FROM prints WHERE path = ? AND signature = ?"
         known = dict(self._database.execute(sql, (path, signature)))
@@ -32,7 +35,7 @@ class FingerprintCache:
         return known
 
     def text(self, fingerprint: str) -> str | None:
-        """The code that had this fingerprint, if this checkout has seen it."""
+        """Return the code that had this fingerprint, if this checkout has seen it."""
         text: str | None = self._database.value(
             "SELECT text FROM texts WHERE fingerprint = ?", (fingerprint,)
         )

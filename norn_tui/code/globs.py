@@ -9,12 +9,15 @@ def is_glob(path: str) -> bool:
 
 
 def fixed_folder(pattern: str) -> str:
-    """The part before the first wildcard."""
+    """Return the part of a pattern before its first wildcard."""
     return "/".join(takewhile(lambda name: not is_glob(name), pattern.split("/")))
 
 
 def covers(link: str, path: str) -> bool:
-    """True if a file, folder or pattern takes in `path`. A pattern without a slash holds in any folder."""
+    """Tell whether a file, folder or pattern takes in `path`.
+
+    A pattern without a slash holds in any folder.
+    """
     if not is_glob(link):
         return f"{path}/".startswith(f"{link}/")
     names, reached = path.split("/"), {0}

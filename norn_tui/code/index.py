@@ -39,14 +39,17 @@ class Definition(NamedTuple):
     kind: str
 
     def answers_to(self, name: str) -> bool:
-        """With or without its class, its module or its package in front."""
+        """Tell whether `name` means this symbol, with or without its class, module or package in front."""
         stem = posixpath.splitext(self.path)[0]
         modules = (stem, posixpath.dirname(stem))
         return any(f".{module.replace('/', '.')}.{self.name}".endswith(f".{name}") for module in modules)
 
 
 class SymbolIndex:
-    """Up to date as of its making. With `seconds`, it stops reading files after that much CPU time."""
+    """The files' words and symbols, as of its making.
+
+    With `seconds`, it stops reading files after that much CPU time.
+    """
 
     def __init__(self, sources: Sources, database: Database, seconds: float = math.inf) -> None:
         self.sources = sources
@@ -68,7 +71,7 @@ class SymbolIndex:
         return self._database.column(f"SELECT path FROM {_MENTIONING} ORDER BY path", _query(word))
 
     def definitions(self, name: str) -> list[Definition]:
-        """All symbols whose last name this is; none if there was no time to be sure of that."""
+        """Return all symbols whose last name this is; none if there was no time to be sure of that."""
         if not (self._scan() and self._parse_mentioning(*_query(name))):
             return []
         return self._definitions("name = ?", name)
@@ -77,7 +80,7 @@ class SymbolIndex:
         return [each for each in self.definitions(last_name(name)) if each.answers_to(name)]
 
     def starting_with(self, prefix: str) -> list[Definition]:
-        """As many as there was time to find."""
+        """Return the symbols that start with `prefix`: as many as there was time to find."""
         self._scan()
         match, padded = _query(prefix)
         self._parse_mentioning(f"{match}*", padded.rstrip())
@@ -98,7 +101,10 @@ class SymbolIndex:
         return sorted(map(Definition._make, self._database.execute(sql, (value,))))
 
     def _listing(self, *, is_hurried: bool) -> list[str]:
-        """Git is asked again only if a folder, an ignore file or git's own state has changed."""
+        """Return the project's paths.
+
+        Git is asked again only if a folder, an ignore file or git's own state has changed.
+        """
         paths: list[str] = self._database.get("paths", [])
         if is_hurried and (self._is_trusted or self._database.get("stamp") == self._stamp(paths)):
             return paths
@@ -148,7 +154,7 @@ class SymbolIndex:
             execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (file_id, f" {words} "))
 
     def _text(self, path: str) -> str:
-        """A symbolic link would define everything twice."""
+        """Return a file's text, but none for a symbolic link, which would define everything twice."""
         return "" if (self.sources.root / path).is_symlink() else self.sources.read(path) or ""
 
     def _parse_mentioning(self, match: str, padded: str) -> bool:
@@ -180,6 +186,6 @@ def _words(text: str) -> Iterable[bytes]:
 
 
 def _query(name: str) -> tuple[str, str]:
-    """For the search, which ignores letter case, and for the check that follows it."""
+    """Return a name as the search takes it, which ignores letter case, and as the check after it does."""
     word = max(_words(name), key=len, default=b"_").decode()
     return f'"{word}"', f" {word} "

@@ -16,7 +16,10 @@ class Link(NamedTuple):
 
     @classmethod
     def read(cls, stored: Record) -> "Link":
-        """A fingerprint of another form is not this version's to judge."""
+        """Make a link from its stored form.
+
+        A fingerprint of another form is left out: it is not this version's to judge.
+        """
         fingerprint = stored.get("fingerprint")
         is_known = isinstance(fingerprint, str) and len(fingerprint) == FINGERPRINT_LENGTH
         symbol, ignored = str(stored.get("symbol") or ""), bool(stored.get("ignored"))
@@ -40,5 +43,5 @@ def links_of(record: Record) -> list[Link]:
 
 
 def symbol_name(typed: str) -> str:
-    """`Type::method()` and `Type#method` are `Type.method`."""
+    """Return a typed symbol with dots: `Type::method()` and `Type#method` are `Type.method`."""
     return re.sub(r"::|(?<=\w)#", ".", typed.strip().removesuffix("()"))

@@ -33,7 +33,7 @@ class Linker:
         return SymbolIndex(self._sources, self._drift.index_database, _SECONDS)
 
     def checked(self, typed: Link) -> Link:
-        """The link as it is stored, or an error that says why there can be none."""
+        """Return the link as it is stored, or raise an error that says why there can be none."""
         path = self._sources.locate(typed.path, self._start)
         shown = one_line(typed.path, 200)
         if path is None or not is_plain(path):
@@ -52,14 +52,14 @@ class Linker:
         return self._fingerprinted(link) or link
 
     def _fingerprinted(self, link: Link) -> Link | None:
-        """The link with the fingerprint that its code has now, if that can be taken."""
+        """Return the link with the fingerprint that its code has now, if that can be taken."""
         if self._sources.kind(link.path) != "file":
             return None
         now = self._drift.fingerprints.current(link.path, [link.symbol])[link.symbol]
         return None if now in (GONE, UNREADABLE) else link._replace(fingerprint=now)
 
     def renewed(self, links: list[Link]) -> list[Link | None]:
-        """Each link to its code as and where it is now, or None if that is gone."""
+        """Return each link to its code as and where it is now, or None if that is gone."""
         places, verdicts = self._drift.places(links), self._drift.verdicts(links)
         return [
             self._rehomed(link.symbol) if verdicts.get(link) == MISSING else self._retaken(link, places[link])
@@ -67,7 +67,7 @@ class Linker:
         ]
 
     def automatic(self, mentions: list[Mention]) -> list[Link]:
-        """Links for the mentions that can mean only one thing."""
+        """Return links for the mentions that can mean only one thing."""
         files = {mention: self._file(mention.path) for mention in mentions if mention.path}
         links: dict[Link, None] = {}
         for mention in mentions:
@@ -103,7 +103,10 @@ class Linker:
         return self._fingerprinted(Link(found[0].path, found[0].name))
 
     def _file(self, written: str) -> str:
-        """Only what git would share: a teammate's clone has no ignored files. Norn's own are not code."""
+        """Return the file or folder that a text names, or "".
+
+        Only what git would share counts: a teammate's clone has no ignored files. Norn's own are not code.
+        """
         if Path(written).is_absolute():
             written = self._sources.relative(Path(written)) or ""
         path = written.rstrip("/")
@@ -117,7 +120,7 @@ class Linker:
         return found[0] if len(found) == 1 and self._sources.kind(found[0]) else ""
 
     def _by_name(self, typed: Link) -> Link:
-        """What is not a path may be a symbol that the project has only once."""
+        """Link to what is not a path, if it is a symbol that the project has only once."""
         name = Link.parse(f"::{typed.target}").symbol
         is_name = all(part.isidentifier() for part in name.split(".")) and not is_source(typed.path)
         found = SymbolIndex(self._sources, self._drift.index_database).named(name) if is_name else []
@@ -156,7 +159,7 @@ class Linker:
 
 
 def _is_listed(path: str, listing: list[str]) -> bool:
-    """A file of the sorted listing, or a folder that holds one."""
+    """Tell whether `path` is a file of the sorted listing, or a folder that holds one."""
     return any(
         globs.covers(path, file)
         for start in (bisect_left(listing, path), bisect_left(listing, f"{path}/"))
@@ -165,7 +168,10 @@ def _is_listed(path: str, listing: list[str]) -> bool:
 
 
 def _is_meant(definition: Definition, mention: Mention) -> bool:
-    """A bare `user_id` is more likely a column or a key than the one variable of that name."""
+    """Tell whether a mention means this definition.
+
+    A bare `user_id` is more likely a column or a key than the one variable of that name.
+    """
     if definition.kind != "variable" or last_name(definition.name).isupper():
         return True
     return "." in mention.symbol or (mention.is_code and not outer_name(definition.name))

@@ -16,7 +16,7 @@ _NAME = r"[^\W\d][\w$]*"
 
 
 class Mention(NamedTuple):
-    """A word like `auth.config` could be either."""
+    """A word that may be a path or a symbol. One like `auth.config` could be either."""
 
     path: str = ""
     symbol: str = ""
@@ -35,7 +35,8 @@ def _mention(token: str) -> Mention | None:
     word = re.sub(r"(?::\d+|#L\d+)[-:L\d]*$", "", token.lstrip("`([@").rstrip("`)].:("))
     if "://" in token or word.lower() in _PRODUCTS:
         return None
-    path, symbol = Link.parse(word)[:2]
+    link = Link.parse(word)
+    path, symbol = link.path, link.symbol
     if symbol and re.search(r"/|\.\w+$", path):
         return Mention(path.removeprefix("./"), symbol, is_code=True)
     is_path = re.fullmatch(r"[^:]*/[^:]*|[^:()]*\w\w\.[a-zA-Z]\w*|\.\w[\w.-]+", path) and not symbol
@@ -49,7 +50,10 @@ def _mention(token: str) -> Mention | None:
 
 
 def _stands_out(name: str, token: str, *, is_called: bool) -> bool:
-    """`main` in backticks is as likely a branch as a function, but `Session` is a type."""
+    """Tell whether a name is surely code.
+
+    `main` in backticks is as likely a branch as a function, but `Session` is a type.
+    """
     if "." in name:
         return all(len(part) > 1 for part in name.split("."))
     is_compound = re.search(r"[^\W_]_+[^\W_]|^_[^\W_]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}", name)

@@ -20,7 +20,7 @@ class MoveFinder:
         self._fingerprints = fingerprints
 
     def find(self, links: Collection[Link]) -> dict[Link, str]:
-        """For links whose paths are gone, the new path, or an empty one."""
+        """Return the new path, or an empty one, for each of these links whose paths are gone."""
         renamed = self._followed({link.path for link in links if is_plain(link.path)})
         return {link: renamed.get(link.path) or self._lookalike(link) for link in links}
 
@@ -40,7 +40,10 @@ class MoveFinder:
         return dict(_pairs(self._sources.git_fields("diff-index", *_RENAMES, "HEAD", "--")))
 
     def _committed(self, paths: list[str]) -> dict[str, str]:
-        """Git sees a rename only in a whole commit, so first find the commits that removed these paths."""
+        """Return the renames in the commits that removed these paths.
+
+        Git sees a rename only in a whole commit, so those are found first.
+        """
         options = ("--stdin", "-z", "--format=%H", "--no-renames", "--diff-filter=D", "--no-patch")
         # By default git passes over a merged branch on which a path both came and went.
         commits = self._sources.git_fields("log", "--full-history", *options, lines=["HEAD", "--", *paths])
@@ -50,7 +53,10 @@ class MoveFinder:
         return dict(_pairs(self._sources.git_fields("log", *only_these, *_RENAMES, lines=commits[::-1])))
 
     def _lookalike(self, link: Link) -> str:
-        """A move that is not yet staged, or that a shallow clone cannot see, keeps the fingerprint."""
+        """Return the one file that has the link's fingerprint, or "".
+
+        This finds a move that is not yet staged, or that a shallow clone cannot see.
+        """
         if not link.fingerprint:
             return ""
         folder, name = posixpath.split(link.path)
@@ -76,14 +82,14 @@ class MoveFinder:
 
 
 def _pairs(fields: list[str]) -> Iterator[tuple[str, str]]:
-    """Each old path of a `--name-status` listing with its new one; empty if it was deleted."""
+    """Yield each old path of a `--name-status` listing with its new one; empty if it was deleted."""
     rest = iter(fields)
     for status in rest:
         yield next(rest, ""), next(rest, "") if status.strip().startswith("R") else ""
 
 
 def _renamed(path: str, renames: dict[str, str]) -> str:
-    """A folder goes where most of its files went."""
+    """Return a path's new name, or "". A folder goes where most of its files went."""
     if path in renames:
         return renames[path]
     inside = [(old.removeprefix(path), new) for old, new in renames.items() if old.startswith(f"{path}/")]

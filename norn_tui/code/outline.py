@@ -51,7 +51,10 @@ class Outline:
 
     @cached_property
     def named(self) -> dict[str, Symbol]:
-        """In the file's order. Of several definitions with one name, such as overloads, the longest."""
+        """Return the symbols by name, in the file's order.
+
+        Of several with one name, such as overloads, the longest counts.
+        """
         found: dict[str, Symbol] = {}
         for symbol in self.symbols:
             rival = found.get(symbol.name, symbol)

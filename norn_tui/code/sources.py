@@ -24,7 +24,7 @@ class Sources:
         self._repository = project.repository
 
     def kind(self, path: str) -> str | None:
-        """Either "file" or "folder". None for what is absent, special, or linked to elsewhere."""
+        """Return "file" or "folder"; None for what is absent, special, or linked to elsewhere."""
         if not is_plain(path):
             return None
         try:
@@ -43,7 +43,7 @@ class Sources:
         return files.signature(file.resolve() if file.is_symlink() else file)
 
     def read(self, path: str) -> str | None:
-        """None for what is not a readable text file of a sane size."""
+        """Return a file's text; None for what is not a readable text file of a sane size."""
         if self.kind(path) != "file":
             return None
         try:
@@ -53,7 +53,10 @@ class Sources:
             return None
 
     def listing(self, *, check: bool = False) -> list[str]:
-        """Every file that git tracks or would track. Without git, all but hidden and installed ones."""
+        """Return every file that git tracks or would track.
+
+        Without git, all but hidden and installed ones.
+        """
         if not self.has_git:
             return list(islice(self._walk(), _MAX_WALKED))
         return self._listed("--cached", "--others", check=check)
@@ -62,7 +65,10 @@ class Sources:
         return self._listed("--others", check=False)
 
     def git(self, *arguments: str, lines: Sequence[str] = (), check: bool = False) -> bytes:
-        """Without `check`, empty on failure: the history may be shallow or not begun, or git absent."""
+        """Run git and return its output.
+
+        Without `check`, a failure gives nothing: the history may be shallow or not begun, or git absent.
+        """
         from norn_tui.git.runner import run
 
         try:
@@ -77,7 +83,7 @@ class Sources:
         return [field for field in output.split("\0") if field]
 
     def git_signature(self) -> str:
-        """A value that changes with every commit, switch and staged change."""
+        """Return a value that changes with every commit, switch and staged change."""
         folder = self._repository.git_dir if self._repository else self.root
         return " ".join(files.signature(folder / name) for name in ("index", "logs/HEAD"))
 
@@ -86,12 +92,15 @@ class Sources:
         return as_text(data) if data else None
 
     def relative(self, path: Path) -> str | None:
-        """An absolute path as the project knows it: empty for its root, None for one outside."""
+        """Return an absolute path as the project knows it: empty for its root, None for one outside."""
         target = Path(os.path.realpath(path))
         return "/".join(target.relative_to(self.root).parts) if target.is_relative_to(self.root) else None
 
     def locate(self, typed: str, start: Path) -> str | None:
-        """A typed path is seen from the working directory if it names something there, else from the root."""
+        """Return a typed path as the project knows it.
+
+        It is seen from the working directory if it names something there, else from the root.
+        """
         if not typed.isprintable():
             return None
         path = os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (pathlib raises for "~name")
@@ -115,7 +124,7 @@ class Sources:
 
 
 def is_plain(path: str) -> bool:
-    """True for a relative path that goes straight down, on every system, and not into git's own folder."""
+    """Tell whether a path is relative and goes straight down, on every system, and not into `.git`."""
     return (
         path.isprintable()
         and "\\" not in path
@@ -125,6 +134,9 @@ def is_plain(path: str) -> bool:
 
 
 def as_text(data: bytes) -> str | None:
-    """None if it is huge or binary. A stray byte in a comment is no reason to lose a file's symbols."""
+    """Decode a file; None if it is huge or binary.
+
+    A stray byte in a comment is no reason to lose a file's symbols.
+    """
     text = data.decode(json.detect_encoding(data), errors="replace")
     return None if len(data) > MAX_BYTES or "\0" in text else text.replace("\r\n", "\n")

@@ -42,7 +42,10 @@ def _markdown(memories: list[Memory]) -> bytes:
 
 
 def _item(memory: Memory) -> Iterator[str]:
-    """Users' text stays text: one line is escaped, and several are fenced, which keeps their layout."""
+    """Yield a memory as a list item.
+
+    Users' text stays text: one line is escaped, and several are fenced, which keeps their layout.
+    """
     content = printable(memory.content)
     if "\n" in content:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
@@ -57,7 +60,8 @@ def _details(memory: Memory) -> Iterator[str]:
     yield memory.short_id
     yield "" if memory.updated_at == clock.UNDATED else memory.updated_at[:10]
     yield from (memory.agent or memory.author, memory.project, ", ".join(memory.tags), *memory.links)
-    yield "pinned" * memory.pinned
+    if memory.pinned:
+        yield "pinned"
     if memory.expires_at:
         yield "expired" if memory.expires_at <= clock.now() else f"expires {memory.expires_at[:10]}"
 

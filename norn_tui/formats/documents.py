@@ -38,12 +38,15 @@ class _Section(NamedTuple):
 
 
 def checksum(content: str) -> str:
-    """Kept as a memory's `imported`. When its text no longer has this checksum, someone has corrected it."""
+    """Return the checksum that is kept as a memory's `imported`.
+
+    When the text no longer has it, someone has corrected it.
+    """
     return f"{zlib.crc32(content.encode()):08x}"
 
 
 def read_document(text: str, path: Path, incoming: IncomingFile) -> None:
-    """`incoming` must have its `source`."""
+    """Read a Markdown document's notes into `incoming`, which must have its `source`."""
     if len(text) > MAX_DOCUMENT:
         raise InputError(f"{incoming.name} is past the limit of {MAX_DOCUMENT:,} characters.", "Split it.")
     if text.lstrip().startswith(MARKDOWN_MARK):
@@ -103,7 +106,7 @@ def _plain(body: str, context: str, path: Path, fields: Fields) -> Iterator[_Sec
 
 
 def _reach(front: Fields, source: str) -> str:
-    """The files or the occasion that a rule is limited to: by its front matter, or by its folder."""
+    """Return the files or the occasion that a rule is limited to, by its front matter or its folder."""
     globs = [glob for key in ("globs", "paths", "applyto") for glob in listed(front, key)]
     if globs and str(front.get("alwaysapply")).lower() != "true":
         return f"For {', '.join(globs)}"
@@ -114,7 +117,10 @@ def _reach(front: Fields, source: str) -> str:
 
 
 def _decision(front: Fields, body: str) -> Iterator[_Section]:
-    """A short ADR stays whole: its context and options would mislead without the outcome."""
+    """Cut an ADR into sections.
+
+    A short one stays whole: its context and options would mislead without the outcome.
+    """
     state = _state(f"status: {front['status']}" if "status" in front else body) or "accepted"
     date = _DATE.search(body)
     fields = {"kind": "decision", "tags": ["adr"], "date": date and date[1]}
@@ -123,7 +129,11 @@ def _decision(front: Fields, body: str) -> Iterator[_Section]:
     if len(body.strip()) <= _WHOLE_ADR:
         first, _, rest = body.strip().partition("\n")
         has_title = first.startswith("# ") and rest
-        found = [Piece(1, rest.strip(), (first[2:],)) if has_title else Piece(1, body.strip(), title)]
+        found = [
+            Piece(1, rest.strip(), (first.removeprefix("# "),))
+            if has_title
+            else Piece(1, body.strip(), title)
+        ]
     else:
         parts = pieces(body, split_lists=False)
         found = [
@@ -137,7 +147,10 @@ def _decision(front: Fields, body: str) -> Iterator[_Section]:
 
 
 def _state(text: str) -> str:
-    """Many teams leave "Accepted" standing, or strike it out, and add what became of the decision."""
+    """Return an ADR's status.
+
+    Many teams leave "Accepted" standing, or strike it out, and add what became of the decision.
+    """
     text = text.lower()
     for label in _STATUS.finditer(text):
         status = re.sub(r"~~.*?~~", " ", text[label.end() : label.end() + 400]).partition("\n#")[0]
@@ -157,16 +170,16 @@ def _auto_memory(front: Fields, body: str, path: Path) -> Iterator[_Section]:
 
 
 def _basic_memory(front: Fields, body: str, title: str) -> Iterator[_Section]:
-    """Each observation and each relation is a memory. The prose around them is cut like any other."""
+    """Cut a basic-memory note: a section for each observation and relation, and the prose as usual."""
     lines = body.split("\n")
     for item in (item for block in blocks(body) for item in block.items):
         if match := _OBSERVATION.fullmatch(item.text):
-            fields = {"kind": match[1], "tags": _HASHTAG.findall(match[2])}
-            yield _Section(Piece(item.line, _without_final_tags(match[2]), (title,)), fields)
+            kind, text = match.groups()
+            fields = {"kind": kind, "tags": _HASHTAG.findall(text)}
+            yield _Section(Piece(item.line, _without_final_tags(text), (title,)), fields)
         elif match := _RELATION.fullmatch(item.text):
-            yield _Section(
-                Piece(item.line, f"{title} {match[1].replace('_', ' ')} {match[2]}{match[3]}", ()), {}
-            )
+            relation, other, rest = match.groups()
+            yield _Section(Piece(item.line, f"{title} {relation.replace('_', ' ')} {other}{rest}", ()), {})
         if match:
             height = item.text.count("\n") + 1
             lines[item.line - 1 : item.line - 1 + height] = [""] * height

@@ -41,12 +41,12 @@ _USABLE_ID = re.compile(r"(?!\d+$)[\w.:-]{1,128}", re.ASCII)
 
 
 def folded(raw: Fields) -> Fields:
-    """The fields that have a value, under names in which createdAt and Created_At are one."""
+    """Return the fields that have a value, under names in which createdAt and Created_At are one."""
     return {_fold(key): value for key, value in raw.items() if value is not None and value != ""}
 
 
 def to_record(fields: Fields) -> Record:
-    """`fields` must be folded. A kind that Norn lacks is kept as a tag."""
+    """Make a record of folded fields. A kind that Norn lacks is kept as a tag."""
     raw: Record = {}
     for key, other_names in _NAMES.items():
         raw[key] = next((fields[name] for name in (key.lower(), *other_names) if name in fields), None)
@@ -66,24 +66,27 @@ def to_record(fields: Fields) -> Record:
 
 
 def usable_id(value: object) -> str | None:
-    """A bare number is only a row number, which the next file will use again."""
+    """Return the value if it can be an id.
+
+    A bare number is only a row number, which the next file will use again.
+    """
     return value.strip().lower() if isinstance(value, str) and _USABLE_ID.fullmatch(value.strip()) else None
 
 
 def superseded(record: Record) -> Record:
-    """Expired, which keeps a memory out of recall without losing it."""
+    """Return the record as expired, which keeps it out of recall without losing it."""
     return normalize(record | {"expiresAt": min(record["updatedAt"], clock.now())})
 
 
 def under(heading: str, text: str) -> str:
-    """Text with the context that makes it stand alone."""
+    """Put the heading before a text, so that the text stands alone."""
     if not heading:
         return text
     return heading.removesuffix(":") + (":\n\n" if "\n" in text else ": ") + text
 
 
 def listed(fields: Fields, key: str) -> list[Any]:
-    """A field's values, whether it holds a list or a single one."""
+    """Return a field's values, whether it holds a list or a single one."""
     value = fields.get(key, [])
     if isinstance(value, dict):
         raise InputError(f'"{key}" must be a list.')

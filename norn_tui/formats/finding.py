@@ -36,7 +36,10 @@ _SEARCHED_NAMES = 2000
 
 
 def source_of(path: Path, root: Path | None) -> str:
-    """A resolved path as seen from the project. One outside it is told apart without being given away."""
+    """Return a resolved path as seen from the project.
+
+    One outside it is told apart without being given away.
+    """
     if root and path.is_relative_to(root):
         return path.relative_to(root).as_posix()
     return f"{_OUTSIDE}{zlib.crc32(bytes(path.parent)):08x}/{path.name}"
@@ -52,7 +55,7 @@ def is_instruction_file(path: Path) -> bool:
 
 
 def documents_in(root: Path) -> Iterator[Path]:
-    """A project's instruction files, and its folders of rules and of ADRs."""
+    """Yield a project's instruction files, and its folders of rules and of ADRs."""
     folders = [root]
     for folder in islice(folders, _SEARCHED_FOLDERS):
         for entry in _entries(folder):
@@ -67,7 +70,7 @@ def documents_in(root: Path) -> Iterator[Path]:
 
 
 def files_in(folder: Path, suffixes: tuple[str, ...] = (*MARKDOWN, *JSON, *TEXT)) -> list[Path]:
-    """The files under a folder that may hold memories. Links that lead out of it are not followed."""
+    """Return the files under a folder that may hold memories. Links that lead out of it are not followed."""
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if name in _CLIENT_FOLDERS or _is_ours(name))
@@ -81,7 +84,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = (*MARKDOWN, *JSON, *TEXT)
 
 
 def files_of(document: Path) -> list[Path]:
-    """The files of something that `documents_in` found."""
+    """Return the files of something that `documents_in` found."""
     return files_in(document, MARKDOWN) if document.is_dir() else [document]
 
 

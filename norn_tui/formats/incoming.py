@@ -38,7 +38,7 @@ class IncomingFile:
 
     @contextmanager
     def skipping(self, line: int) -> Iterator[None]:
-        """A bad note is reported, and the others go on."""
+        """Report a bad note as skipped, and go on with the others."""
         try:
             yield
         except (InputError, RefusedError) as error:

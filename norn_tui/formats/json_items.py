@@ -37,7 +37,7 @@ def read_items(text: str, incoming: IncomingFile) -> Items:
 
 
 def filled_lines(text: str, name: str) -> list[tuple[int, str]]:
-    """The lines that are not blank, without their indentation."""
+    """Return the lines that are not blank, numbered and without their indentation."""
     lines = _line_numbers(text, (match.start() for match in _FILLED_LINE.finditer(text)), name)
     return [(line, match[0]) for line, match in zip(lines, _FILLED_LINE.finditer(text), strict=True)]
 

@@ -38,7 +38,7 @@ class Piece(NamedTuple):
 
 
 def split_front_matter(text: str) -> tuple[Fields, str]:
-    """The folded front matter, and the text with blank lines in its place."""
+    """Return the folded front matter, and the text with blank lines in its place."""
     match = _FRONT_MATTER.match(text)
     if match is None or (match[1] and not _KEY_AND_VALUE.search(match[1])):
         return {}, text
@@ -46,7 +46,7 @@ def split_front_matter(text: str) -> tuple[Fields, str]:
 
 
 def blocks(text: str) -> Iterator[Block]:
-    """The top-level blocks that say something, each with the headings above it."""
+    """Yield the top-level blocks that say something, each with the headings above it."""
     lines = text.split("\n")
     tokens = MarkdownIt("commonmark").disable(["inline", "reference"]).parse(text)
     starts = [(index, token) for index, token in enumerate(tokens) if token.map and token.level < 2]
@@ -73,7 +73,7 @@ def blocks(text: str) -> Iterator[Block]:
 
 
 def pieces(text: str, *, split_lists: bool = True) -> Iterator[Piece]:
-    """A piece for each rule in a list, and for each run of other blocks under one heading."""
+    """Yield a piece for each rule in a list, and for each run of other blocks under one heading."""
     for _, section in groupby(blocks(text), key=lambda block: block.headings):
         run: list[Block] = []
         for block in section:
@@ -107,7 +107,7 @@ def _is_flat(value: object) -> bool:
 
 
 def _is_rule_itself(heading: Token, title: str, following: list[Token]) -> bool:
-    """A sentence that is set as a heading, with nothing under it."""
+    """Tell whether a heading is a whole sentence with nothing under it."""
     is_empty = all(each.type == "heading_open" and each.tag <= heading.tag for each in following)
     return is_empty and heading.tag != "h1" and len(title.split()) >= _SHORTEST_HEADING_RULE
 
@@ -120,7 +120,10 @@ def _says_something(block: Block) -> bool:
 
 
 def _ends_before(block: Block, run: list[Block]) -> bool:
-    """A full run ends, but not between a paragraph and the list or code that it introduces."""
+    """Tell whether a run ends before this block.
+
+    A full run does, but not between a paragraph and the list or code that it introduces.
+    """
     size = sum(len(each.text) + 2 for each in run) + len(block.text)
     is_code = block.type in ("fence", "code_block")
     introduces = block.type != "paragraph" and (
@@ -130,14 +133,20 @@ def _ends_before(block: Block, run: list[Block]) -> bool:
 
 
 def _leads_in(block: Block) -> bool:
-    """Without its "Never do the following.", an item would say the opposite of what is meant."""
+    """Tell whether a block introduces the next.
+
+    Without its "Never do the following.", an item would say the opposite of what is meant.
+    """
     text = block.text.rstrip("*_")
     is_label = len(text) < 80 and (block.text.endswith("**") or not text.endswith((".", "!", "?", "。")))
     return block.type == "paragraph" and (is_label or bool(_POINTS_AHEAD.search(text[-200:])))
 
 
 def _is_list_of_rules(block: Block, lead_in: Block | None, split_lists: bool) -> bool:
-    """Unless they are long, numbered steps stay together, and so does a list that a sentence introduces."""
+    """Tell whether a list's items stand alone.
+
+    Unless they are long, numbered steps stay together, and so does a list that a sentence introduces.
+    """
     if block.type == "ordered_list":
         return len(block.text) > 2 * _PIECE and len(lead_in.text if lead_in else "") < _PIECE
     if block.type != "bullet_list" or len(block.text) < _SHORTEST_RULE * len(block.items):

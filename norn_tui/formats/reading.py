@@ -19,7 +19,10 @@ _MARKER = re.compile(r"(?:[-*+•]|\d{1,6}[.)])(?:\s+|\Z)")
 
 
 def read_paths(paths: Sequence[Path], root: Path | None) -> list[IncomingFile]:
-    """A file that was named must be readable. One that was only met in a folder is skipped if it is not."""
+    """Read files and folders.
+
+    A file that was named must be readable; one that was only met in a folder is skipped if it is not.
+    """
     read: dict[Path, IncomingFile] = {}
     count = 0
     for path, was_named in _files(paths, root):
@@ -79,14 +82,15 @@ def _refuse_if_unrecognised(incoming: IncomingFile) -> None:
 
 
 def _read_lines(text: str, incoming: IncomingFile) -> None:
-    """A note on each line. In a list with markers, a line without one continues the note above it."""
+    """Read a note from each line. In a list with markers, a line without one continues the note above it."""
     incoming.format = "text notes"
     notes: list[tuple[int, list[str]]] = []
     next_in_item = 0
     for line, content in filled_lines(text, incoming.name):
         marker = _MARKER.match(content)
         if line == next_in_item and not marker:
-            notes[-1][1].append(content.strip())
+            _, parts = notes[-1]
+            parts.append(content.strip())
         else:
             notes.append((line, [content[marker.end() if marker else 0 :].strip()]))
         next_in_item = line + 1 if marker or line == next_in_item else 0

@@ -35,7 +35,7 @@ class _Tool(NamedTuple):
 
 
 def read_records(items: Items, incoming: IncomingFile, root: Path | None) -> None:
-    """`root` is the project that is being imported into."""
+    """Read JSON items into `incoming`. `root` is the project that is being imported into."""
     incoming.format = "JSON notes"
     raws = [(line, {"content": item} if isinstance(item, str) else item) for line, item in items if item]
     successors: list[tuple[str, str | None]] = []
@@ -63,7 +63,7 @@ def _native(raw: Fields) -> Record:
 
 
 def _read_foreign(fields: Fields, line: int, incoming: IncomingFile) -> list[tuple[str, str | None]]:
-    """Returns the id of each superseded note with that of its successor."""
+    """Read another tool's item. Return the id of each superseded note with that of its successor."""
     tool = next((tool for tool in _TOOLS if fields.keys() >= tool.keys), None)
     if tool:
         incoming.format, incoming.personal = tool.name, incoming.personal or tool.personal
@@ -87,7 +87,10 @@ def _name_predecessors(incoming: IncomingFile, successors: list[tuple[str, str |
 
 
 def _scope(fields: Fields) -> Scope | None:
-    """Any scope that is not plainly shared or global is someone's own, as Mnemo's "project" is."""
+    """Return an item's scope.
+
+    Any that is not plainly shared or global is someone's own, as Mnemo's "project" is.
+    """
     if str(fields.get("private")).lower() in ("true", "1"):
         return "private"
     name = str(fields.get("scope") or fields.get("visibility") or "").strip().lower()
@@ -95,7 +98,10 @@ def _scope(fields: Fields) -> Scope | None:
 
 
 def _other_projects(raws: list[Fields], root: Path | None) -> set[str]:
-    """Mnemo exports all projects together, each under a hash of its path. Ours is known if it is there."""
+    """Return the hashes of the other projects in a Mnemo export.
+
+    It holds all projects, each under a hash of its path. Ours is known only if it is there.
+    """
     hashes = {str(raw["projectHash"]) for raw in raws if raw.get("projectHash")}
     ours = hashlib.sha256(bytes(root)).hexdigest()[:16] if root else ""
     return hashes - {ours} if ours in hashes else set()

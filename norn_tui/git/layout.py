@@ -31,7 +31,10 @@ class Repository:
 
     @classmethod
     def at(cls, folder: Path) -> "Repository | None":
-        """The repository whose working tree starts here. In worktrees and submodules `.git` is a file."""
+        """Return the repository whose working tree starts here.
+
+        In worktrees and submodules `.git` is a file.
+        """
         git_dir = folder / ".git"
         if git_dir.is_file():
             git_dir = _follow(git_dir)
@@ -41,7 +44,7 @@ class Repository:
         return cls(folder, git_dir, _follow(shared) if shared.is_file() else git_dir)
 
     def branch(self) -> str:
-        """Empty on a detached HEAD."""
+        """Return the current branch; empty on a detached HEAD."""
         head = (self.git_dir / "HEAD").read_bytes().decode(errors="replace").strip()
         name = head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
         if name == ".invalid":  # The reftable format keeps HEAD elsewhere.
@@ -79,7 +82,7 @@ class Repository:
         return [pointer.parent for pointer in pointers if _follow(pointer).exists()]
 
     def commit_signature(self) -> str:
-        """A value that changes when any worktree commits."""
+        """Return a value that changes when any worktree commits."""
         folders = [self.common_dir, *self.common_dir.glob("worktrees/*")]
         return " ".join(
             files.signature(folder / name) for folder in folders for name in ("logs/HEAD", "index")
@@ -91,7 +94,7 @@ class Repository:
         with suppress(GitError):
             output = run(folder, "status", *options, timeout=_STATUS_SECONDS).decode(errors="replace")
             inside = "".join(f"{part}/" for part in folder.relative_to(self.root).parts)
-            return [line[3:].removeprefix(inside) for line in output.split("\0")[:-1]]
+            return [line[len("XY ") :].removeprefix(inside) for line in output.split("\0")[:-1]]
         return []
 
 

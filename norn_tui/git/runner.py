@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from norn_tui.errors import GitError
 
@@ -53,21 +53,32 @@ def run_for_lines(
     return [line for line in output.split("\n") if line]
 
 
+def in_pairs(fields: Iterable[str]) -> list[tuple[str, str]]:
+    """Return the fields of git's `-z` output two by two, without an odd one at the end."""
+    rest = iter(fields)
+    return list(zip(rest, rest, strict=False))
+
+
+class GitObject(NamedTuple):
+    sha: str
+    data: bytes
+
+
 class ObjectReader:
     """Reads many objects through one git process, which ends when this is let go of."""
 
     def __init__(self, folder: os.PathLike[str]) -> None:
         self._git = _git(folder)
 
-    def read(self, name: str) -> tuple[str, bytes] | None:
-        """Return an object's id and content, or None if this clone does not have it."""
+    def read(self, name: str) -> GitObject | None:
+        """Return an object, or None if this clone does not have it."""
         try:
             sha, _, _, data = self._git.get_object_data(name)
         except (ValueError, OSError) as error:
             if "missing" not in str(error):  # Git has quit, as it does for what a partial clone left out.
                 self._git.clear_cache()
             return None
-        return os.fsdecode(sha), data
+        return GitObject(os.fsdecode(sha), data)
 
 
 def _git(folder: os.PathLike[str]) -> "Git":

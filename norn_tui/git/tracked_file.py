@@ -49,7 +49,7 @@ class TrackedFile:
     def read_blob(self, blob: str) -> bytes:
         if (found := self._objects.read(blob)) is None:
             raise self._left_out()
-        return found[1]
+        return found.data
 
     def staged(self) -> bytes | None:
         """Return the file as git's index has it, or None if it is not tracked."""
@@ -97,8 +97,8 @@ class TrackedFile:
     def leftovers_hold(self, texts: Collection[str]) -> bool:
         """Tell whether one of these texts is in an object that nothing refers to, as staging leaves them."""
         listed = self._lines("fsck", "--connectivity-only", "--unreachable", "--no-progress")
-        blobs = (self._objects.read(line.split()[-1]) for line in listed if line.split()[1:2] == ["blob"])
-        return any(text.encode() in blob[1] for blob in blobs if blob for text in texts)
+        blobs = (self._objects.read(line.split()[-1]) for line in listed if " blob " in line)
+        return any(text.encode() in blob.data for blob in blobs if blob for text in texts)
 
     def worktrees_with(self, texts: Collection[str]) -> list[Path]:
         """Return the worktrees that have any of these texts in the file, on disk or staged."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from norn_tui import files
 from norn_tui.errors import GitError
 from norn_tui.git.layout import Repository
-from norn_tui.git.runner import run
+from norn_tui.git.runner import in_pairs, run
 
 
 class UserName(NamedTuple):
@@ -26,9 +26,10 @@ def look_up(repository: Repository, known: UserName) -> UserName:
     fields = []
     with suppress(GitError):
         fields = os.fsdecode(run(repository.root, "config", "--list", "--show-origin", "-z")).split("\0")
-    origins, settings = fields[:-1:2], [field.partition("\n") for field in fields[1::2]]
-    names = [value for key, _, value in settings if key == "user.name"]
-    sources = sorted({_spelled(origin.removeprefix("file:")) for origin in origins})
+    settings = in_pairs(fields)
+    entries = (entry.partition("\n") for _, entry in settings)
+    names = [value for key, _, value in entries if key == "user.name"]
+    sources = sorted({_spelled(origin.removeprefix("file:")) for origin, _ in settings})
     return UserName(_spelled(names[-1]) if names else "", sources, _signature(repository, sources))
 
 

@@ -14,7 +14,7 @@ class Difference:
 
     @property
     def record(self) -> Record:
-        """The version that has the text."""
+        """Return the version that has the text."""
         return (self.after if is_live(self.after) else self.before or self.after) or {}
 
     @property
@@ -29,7 +29,7 @@ class Difference:
 
     @property
     def fields(self) -> dict[str, tuple[Any, Any]]:
-        """For an edit, each changed key's old and new value."""
+        """Return, for an edit, each changed key's old and new value."""
         if self.action != "edited":
             return {}
         old, new = substance(self.before) or {}, substance(self.after) or {}

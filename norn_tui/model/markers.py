@@ -15,7 +15,10 @@ class Sides(NamedTuple):
 
 
 def split(text: str) -> Sides:
-    """Each side as a whole file, its lines numbered as in `text`. Nested conflicts stay in their side."""
+    """Return each side as a whole file, its lines numbered as in `text`.
+
+    Nested conflicts stay in their side.
+    """
     lines = text.split("\n")
     sides = {name: [""] * len(lines) for name in "<|="}
     current, depth, conflicts, bases = "", 0, 0, 0
@@ -36,5 +39,5 @@ def split(text: str) -> Sides:
 
 
 def _mend_commas(text: str) -> str:
-    """Lines merged from the other side can leave a comma too many or too few at a line's end."""
+    """Add or remove commas at line ends, where lines merged from the other side left them wrong."""
     return _NO_COMMA_BEFORE_NEXT.sub(",", _COMMA_BEFORE_CLOSE.sub("", text))

@@ -56,7 +56,7 @@ class Memory:
 
     @property
     def links(self) -> list[str]:
-        """Each as `path` or `path::symbol`."""
+        """Return each link as `path` or `path::symbol`."""
         return [
             "::".join(filter(None, (link["path"], link.get("symbol"))))
             for link in self.record.get("links", ())
@@ -97,7 +97,7 @@ class Fields(TypedDict, total=False):
 
 
 def choose(what: str, value: str, choices: tuple[T, ...]) -> T:
-    """The choice that `value` names, in any letter case."""
+    """Return the choice that `value` names, in any letter case."""
     for choice in choices:
         if choice == value.strip().lower():
             return choice

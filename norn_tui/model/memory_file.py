@@ -55,12 +55,15 @@ class MemoryFile:
 def parse(
     data: bytes, name: str, only: Collection[str] | None = None, known: Container[bytes] = ()
 ) -> MemoryFile:
-    """Checking records is the slow part, so skip those outside `only`, and those `known` to be canonical."""
+    """Parse a memory file.
+
+    Checking records is the slow part, so those outside `only` or `known` to be canonical are skipped.
+    """
     return _Parser(name, only, known).parse(decode(data, name), _MAX_NESTED_CONFLICTS)
 
 
 def packed(records: Records) -> set[bytes]:
-    """Canonical records in the form that `parse` takes as `known`."""
+    """Return canonical records in the form that `parse` takes as `known`."""
     return set(map(orjson.dumps, records.values()))
 
 
@@ -156,7 +159,10 @@ def _add(document: MemoryFile, record: Record) -> None:
 
 
 def _refuse_joined_records(text: str, name: str) -> None:
-    """Keeping both sides of a conflict can join two records in one object, and JSON would drop the first."""
+    """Raise if one object holds two records, of which JSON would drop the first.
+
+    Keeping both sides of a conflict can join them so.
+    """
 
     def check(pairs: list[tuple[str, Any]]) -> None:
         if len(texts := [value for key, value in pairs if key == "content"]) > 1:

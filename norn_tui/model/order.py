@@ -21,7 +21,7 @@ def sort_key(record: Record) -> tuple[str, str]:
 
 
 def new_keys(records: Iterable[Record], wanted: int, after: str | None = None) -> list[str]:
-    """Ascending keys in one gap: the one that follows the key `after`, if the file still has it."""
+    """Return ascending keys in one gap: the one that follows the key `after`, if the file still has it."""
     taken = sorted({sort_key(record)[0].rstrip("0") for record in records} | {""})
     gaps: dict[str, str | None] = dict(pairwise(taken)) | {taken[-1]: None}
     continues = after is not None and after.rstrip("0") in gaps

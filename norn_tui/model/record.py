@@ -32,7 +32,7 @@ _ORDER = re.compile(r"[0-9a-z]{1,200}")
 
 
 def derived_id(text: str) -> str:
-    """The same id for the same text, in every clone."""
+    """Return an id that is the same for the same text, in every clone."""
     return str(uuid.uuid5(uuid.NAMESPACE_OID, text))
 
 
@@ -56,12 +56,12 @@ def are_comparable(one: Record, other: Record) -> bool:
 
 
 def stub(record: Record) -> Record:
-    """What stays in the file of a forgotten record."""
+    """Return what stays in the file of a forgotten record."""
     return normalize(record | {"forgotten": True})
 
 
 def substance(record: Record | None) -> Record | None:
-    """The record without its bookkeeping. Versions that agree on this say the same."""
+    """Return the record without its bookkeeping. Versions that agree on this say the same."""
     return record and {key: value for key, value in record.items() if key not in BOOKKEEPING}
 
 
@@ -102,7 +102,7 @@ def normalize(raw: object) -> Record:
 
 
 def split_list(value: object) -> list[str]:
-    """A sorted set of names from a list, or from one string with commas."""
+    """Return a sorted set of names from a list, or from one string with commas."""
     parts = value.split(",") if isinstance(value, str) else value
     if not isinstance(parts, list | tuple | set):
         raise TypeError("a list of text")
@@ -163,7 +163,7 @@ def _confidence(value: Any) -> float:
 
 
 def _links(value: object) -> list[dict[str, str]]:
-    """Each link is {"path", "symbol"?, "fingerprint"?}; `path::symbol` is accepted as shorthand."""
+    """Return links as {"path", "symbol"?, "fingerprint"?}; `path::symbol` is accepted as shorthand."""
     links = {}
     for item in value if isinstance(value, list | tuple) else [value]:
         if isinstance(item, str):

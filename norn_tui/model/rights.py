@@ -28,7 +28,7 @@ class Rights:
         )
 
     def is_within(self, other: "Rights") -> bool:
-        """True if these rights allow nothing that `other` forbids."""
+        """Tell whether these rights allow nothing that `other` forbids."""
         limits = ((self.scopes, other.scopes), (self.kinds, other.kinds), (self.tags, other.tags))
         return (other.write or not self.write) and all(
             not theirs or (ours and set(ours) <= set(theirs)) for ours, theirs in limits

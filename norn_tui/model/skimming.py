@@ -64,7 +64,7 @@ class SkimmedFile:
 
     @cached_property
     def _pieces(self) -> dict[bytes, None]:
-        """Each record's bytes. Raises ValueError if the records do not start with their ids."""
+        """Return each record's bytes. Raises ValueError if the records do not start with their ids."""
         data = self._data
         if not data:
             return {}

@@ -11,6 +11,13 @@ def listed(_: Session, client: str | None) -> dict[str, Rights]:
     return rights.listed(client)
 
 
+def unknown_client(_: Session, client: str) -> str | None:
+    """Return the name under which a client's rights are kept, if it is no client that Norn knows."""
+    from norn_tui.clients.table import CLIENTS
+
+    return next(iter(rights.listed(client).keys() - {*CLIENTS, "default", "http"}), None)
+
+
 def set_limits(session: Session, client: str, limits: Limits) -> Rights:
     session.require_person()
     return rights.set_limits(client, limits)

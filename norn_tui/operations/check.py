@@ -21,7 +21,7 @@ def project_file(folder: Path | None) -> Path:
 
 
 def check(file: Path) -> list[str]:
-    """The problems, each with its cure."""
+    """Return a file's problems, each with its cure."""
     try:
         if (data := read_memory_file(file)) is None:
             return [f"{file} does not exist. `norn init` creates it."]

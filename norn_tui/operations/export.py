@@ -29,6 +29,11 @@ def export(session: Session, prefixes: Sequence[str], *, automatic: bool = False
     return written
 
 
+def is_unshared(session: Session, ids: Sequence[str]) -> bool:
+    """Tell whether a change to any of these memories, given by whole ids, waits for an export."""
+    return not set(ids).isdisjoint(change.id for change in unshared(session))
+
+
 def export_for_commit(session: Session) -> list[Difference]:
     """Export and stage for the pre-commit hook, unless this commit should hold only what it does."""
     project = session.project

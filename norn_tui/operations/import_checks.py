@@ -28,7 +28,7 @@ class RecordsByText:
 
 
 def twin_of(record: Record, others: Iterable[Record]) -> Record | None:
-    """The first that says the same, under the same label if `record` has one."""
+    """Return the first of `others` that says the same, under the same label if `record` has one."""
     alike = (other for other in others if record.get("project") in (None, other.get("project")))
     return next((other for other in alike if same_statement(record["content"], other["content"])), None)
 
@@ -56,7 +56,10 @@ class RemovedMemories:
                     self.reasons[key] = reason
 
     def refuse_return(self, note: Note, *, was_reworded: bool) -> None:
-        """`was_reworded` says that a live memory of the note's document took its place."""
+        """Raise if importing a note would bring back what was removed.
+
+        `was_reworded` says that a live memory of the note's document took its place.
+        """
         record, reason = note.record, self.reasons.get(note.record["id"])
         if reason == "purged":
             raise InputError("It was purged.")
@@ -67,7 +70,10 @@ class RemovedMemories:
             raise InputError("It was forgotten.", f"`norn restore {forgotten['id'][:8]}` brings it back.")
 
     def _has_stub(self, note: Note) -> bool:
-        """Our own undo or retirement leaves a stub too, and so does a move out of the team."""
+        """Tell whether the file has a stub that bars this note.
+
+        Our own undo or retirement leaves a stub too, and so does a move out of the team.
+        """
         stub = self._in_file.get(note.record["id"])
         if stub is None or is_live(stub) or stub["updatedAt"] <= self._trashed_at.get(stub["id"], ""):
             return False

@@ -91,14 +91,17 @@ class ImportPlan:
                     self._create(note, scope, self._predecessor(note, scope, before))
 
     def _predecessor(self, note: Note, scope: Scope, reworded: Entry | None) -> Entry | None:
-        """The memory that a note rewords, or that held its text in another document. Each has one heir."""
+        """Return the memory that a note rewords, or that held its text in another document.
+
+        Each has one heir.
+        """
         key = (
             reworded.record["id"] if reworded else self._leaving_ids.get((note.record["content"], scope), "")
         )
         return None if note.native else self._leaving.get(key)
 
     def _is_repeat(self, note: Note, scope: Scope, *, is_new: bool) -> bool:
-        """True if this very note came earlier in the import. Another that says the same is refused."""
+        """Tell whether this very note came earlier in the import. Another that says the same is refused."""
         record = note.record
         if record["id"] in self._seen:
             if self._seen[record["id"]] != record["content"]:
@@ -152,7 +155,7 @@ class ImportPlan:
             raise InputError(f"{_short(old)} has another text in Norn, which stays.")
 
     def _follows(self, new: Record, old: Record) -> bool:
-        """True if `old` is as an import here left it, and its tool has since changed or superseded it."""
+        """Tell whether `old` is as an import here left it, and its tool has since changed or ended it."""
         ends = is_expired(new, self._now) and "expiresAt" not in old and new["content"] == old["content"]
         if not (ends or (new["createdAt"] == old["createdAt"] and new["updatedAt"] > old["updatedAt"])):
             return False
@@ -161,7 +164,10 @@ class ImportPlan:
 
 
 def held_from(view: View, source: str) -> list[Entry]:
-    """The memories that imports made of a document. A global one may be of another project's namesake."""
+    """Return the memories that imports made of a document.
+
+    A global one may be of another project's namesake.
+    """
     return [
         entry
         for entry in view.entries(view.rows_with("source", [source]))
@@ -178,7 +184,10 @@ def _is_as_imported(record: Record) -> bool:
 
 
 def _reworded(old: Record, new: Record) -> Record:
-    """A section under new headings. An expiry stays if a person set it, rather than an ADR's status."""
+    """Return the old record with the text of a section under new headings.
+
+    An expiry stays if a person set it, rather than an ADR's status.
+    """
     deadline = old["expiresAt"] if old.get("expiresAt", "") > old["createdAt"] else None
     text = {key: new[key] for key in ("content", "imported")}
     return normalize(old | text | {"expiresAt": new.get("expiresAt", deadline)})
@@ -190,13 +199,13 @@ def _inherit(record: Record, old: Record) -> Record:
 
 
 def _usual_scope(held: list[Entry]) -> Scope | None:
-    """A document's new text goes where its old text is; in doubt, not to the team."""
+    """Return the scope for a document's new text: where its old text is and, in doubt, not the team."""
     counts = Counter(entry.scope for entry in held)
     return max(counts, key=lambda scope: (counts[scope], scope != "team"), default=None)
 
 
 def _successions(notes: list[Note], leaving: list[Entry]) -> Iterator[tuple[str, Entry]]:
-    """The id of each new note that rewords a leaving memory, with that memory."""
+    """Yield the id of each new note that rewords a leaving memory, with that memory."""
     if not notes or not leaving or len(notes) * len(leaving) > _MOST_COMPARED**2:
         return
     from rapidfuzz.fuzz import ratio

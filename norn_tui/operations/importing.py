@@ -28,6 +28,7 @@ class Imported:
     changes: "list[PlannedChange]"
     unchanged: int
     skipped: "list[Skipped]"
+    kept_from_team: bool  # Notes became private for being personal, in a project that has a team memory.
 
     @property
     def counts(self) -> dict[str, int]:
@@ -38,12 +39,8 @@ class Imported:
 
     @property
     def scopes(self) -> dict[str, int]:
-        """How many new memories each scope got."""
+        """Count the new memories that each scope got."""
         return dict(Counter(change.scope for change in self.changes if change.action == "created"))
-
-    @property
-    def is_backup(self) -> bool:
-        return "Norn" in self.formats.values()
 
     @property
     def summary(self) -> str:
@@ -87,6 +84,7 @@ def import_files(
 ) -> Imported:
     """Import files and folders as one change. `scope` overrides the scope that each note would get."""
     chosen = usable_scope(session, scope) if scope else None
+    has_team = session.default_scope() == "team"
     files = _read(session, [path.expanduser() for path in paths])
     if dry_run:
         plan = _plan(session, files, chosen, allow_secret)
@@ -95,7 +93,13 @@ def import_files(
             plan = _plan(session, files, chosen, allow_secret)
             _carry_out(plan, batch)
     formats = {incoming.name: incoming.format for incoming in files if incoming.format}
-    return Imported(dry_run, formats, plan.changes, plan.unchanged, _skipped(files))
+    is_backup = "Norn" in formats.values()
+    kept_from_team = (
+        has_team
+        and not (chosen or is_backup)
+        and any(change.action == "created" and change.scope == "private" for change in plan.changes)
+    )
+    return Imported(dry_run, formats, plan.changes, plan.unchanged, _skipped(files), kept_from_team)
 
 
 def refresh_document(session: Session, path: Path) -> Imported | None:

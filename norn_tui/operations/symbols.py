@@ -6,6 +6,7 @@ from norn_tui.code import globs
 from norn_tui.code.index import SymbolIndex
 from norn_tui.code.link import Link
 from norn_tui.errors import InputError
+from norn_tui.model.memory import Memory
 from norn_tui.operations.flags import with_flags
 from norn_tui.operations.links import all_links
 from norn_tui.session import Session
@@ -53,11 +54,12 @@ def verify(session: Session, files: Sequence[str], since: str | None) -> VerifyR
     touched = {entry.row: (link, entry) for link, entry in links if link in drifted or change.touches(link)}
     memories = with_flags(session, [entry for _, entry in touched.values()])
     pairs = [(link.target, memory) for (link, _), memory in zip(touched.values(), memories, strict=True)]
-    return VerifyReport(
-        sorted(change.paths),
-        problems,
-        sorted(pairs, key=lambda pair: (not drift_flags(pair[1]), pair[0])),
-    )
+    return VerifyReport(sorted(change.paths), problems, sorted(pairs, key=_drifted_first))
+
+
+def _drifted_first(pair: tuple[str, Memory]) -> tuple[bool, str]:
+    target, memory = pair
+    return not drift_flags(memory), target
 
 
 def _report(session: Session, code: Surroundings, links: list[tuple[Link, Entry]]) -> SymbolReport:

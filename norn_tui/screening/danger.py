@@ -103,7 +103,7 @@ _ORDERS = (
 
 
 def refusal(text: str) -> str | None:
-    """Why an agent may not store this text, as a clause."""
+    """Return why an agent may not store this text, as a clause; None if it may."""
     if character := _invisible_character(text):
         return f"it holds an invisible control character (U+{ord(character):04X})"
     plain = _plain(text)
@@ -115,7 +115,7 @@ def refusal(text: str) -> str | None:
 
 
 def needs_confirmation(text: str) -> str | None:
-    """Why a person should see this text before it reaches agents unasked, as a clause."""
+    """Return why a person should see this text before it reaches agents unasked, as a clause."""
     if re.search(_COMMAND, text):
         return "it holds a shell command"
     if re.search(_LINK, text):
@@ -126,7 +126,7 @@ def needs_confirmation(text: str) -> str | None:
 
 
 def _plain(text: str) -> str:
-    """Lower case, without continued lines, emphasis marks or runs of spaces."""
+    """Return the text in lower case, without continued lines, emphasis marks or runs of spaces."""
     folded = unicodedata.normalize("NFKC", text).lower().replace("*", "").replace("\xad", "")
     return re.sub(r"(?:\\\r?\n|[ \t])+", " ", folded)
 
@@ -141,7 +141,10 @@ def _invisible_character(text: str) -> str | None:
 
 
 def _shapes_writing(character: str, before: str, after: str) -> bool:
-    """Emoji and Arabic or Indic words need joiners, and right-to-left text needs direction marks."""
+    """Tell whether an invisible character is part of the writing.
+
+    Emoji and Arabic or Indic words need joiners, and right-to-left text needs direction marks.
+    """
     if character in _JOINERS:
         return before >= "\u0590" and before not in _JOINERS + _DIRECTION_MARKS
     sides = {unicodedata.bidirectional(side) for side in before + after if side not in _DIRECTION_MARKS}

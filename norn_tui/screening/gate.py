@@ -43,6 +43,6 @@ def refuse_secrets(fields: Record, *, by_agent: bool) -> None:
 
 
 def changed_fields(record: Record, before: Record) -> Record:
-    """What a write brings in, apart from Norn's own ids and dates."""
+    """Return what a write brings in, apart from Norn's own ids and dates."""
     own = (*BOOKKEEPING, *RELATIONS)
     return {key: value for key, value in record.items() if key not in own and value != before.get(key)}

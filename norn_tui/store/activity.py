@@ -62,9 +62,9 @@ class Activity:
                 )
 
     def events(self, limit: int, agent: str | None = None) -> list[Event]:
-        """Newest first."""
+        """Return the latest events, newest first."""
         sql = "SELECT * FROM events WHERE ?1 IS NULL OR agent = ?1 ORDER BY number DESC LIMIT ?2"
-        return [Event._make((*row[:-1], orjson.loads(row[-1]))) for row in self._read(sql, agent, limit)]
+        return [Event._make((*fields, orjson.loads(ids))) for *fields, ids in self._read(sql, agent, limit)]
 
     def usage(self, ids: Iterable[str] | None = None) -> dict[str, Usage]:
         if ids is None:

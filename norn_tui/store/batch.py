@@ -96,7 +96,10 @@ class Batch:
             self.trash_text(entry)
 
     def separate(self, entry: Entry) -> None:
-        """Where two texts claim one id, only the view tells them apart. Store both before either changes."""
+        """Store both of two texts that claim one id, before either changes.
+
+        Until then, only the view tells them apart.
+        """
         stores, origin = self._stores, entry.origin or entry.record["id"]
         if origin in self._separated:
             return

@@ -29,16 +29,16 @@ def dropped(project: Project, stores: Stores, checkouts: Collection[str]) -> lis
     """
     journal, view = stores.journal, stores.view
     shared = journal.committed_except(view.packed_file())
-    offers = [(copy, copy.record) for copy in _missing_here(stores, shared)]
+    candidates = [(copy, copy.record) for copy in _missing_here(stores, shared)]
     commit_of = {record["id"]: commit for commit, record in shared}
     edits = [change for change in journal.edits() if change.checkout not in checkouts]
     present = view.by_ids(change.id for change in edits)
     known = view.in_file(change.id for change in edits).keys() | {entry.record["id"] for entry in present}
     for change in edits:
         if change.base and change.id not in known and is_live(change.record):
-            offers.append((_Copy(commit_of.get(change.id, ""), change.base), change.record))
-    lost = _lost(project, stores, [copy for copy, _ in offers])
-    return [offered for copy, offered in offers if copy.key in lost]
+            candidates.append((_Copy(commit_of.get(change.id, ""), change.base), change.record))
+    lost = _lost(project, stores, [copy for copy, _ in candidates])
+    return [record for copy, record in candidates if copy.key in lost]
 
 
 def returned(project: Project, stores: Stores, ids: Collection[str] | None = None) -> set[str]:
@@ -95,7 +95,10 @@ def _lost(project: Project, stores: Stores, copies: list[_Copy]) -> set[str]:
     answers: dict[str, dict[str, bool]] = {}
 
     def held_by(commits: Iterable[str], wanted: list[_Copy]) -> set[str]:
-        """Each file is read once for each copy. One that is left unread counts as not holding it."""
+        """Return the wanted copies that these commits hold.
+
+        Each file is read once for each copy. One that is left unread counts as not holding it.
+        """
         held: set[str] = set()
         for blob in filter(None, map(git.blob_at, commits if wanted else ())):
             known = answers.setdefault(blob, earlier.get(blob, {}))

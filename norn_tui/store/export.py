@@ -111,7 +111,7 @@ def _place(journal: Journal, branch: str, in_file: Records, changes: list[Change
 
 
 def _for_the_file(record: Record, theirs: Record, team_ids: set[str]) -> Record:
-    """Even the id of a private memory stays out of the file."""
+    """Return the record without its relations to private memories: even their ids stay out of the file."""
     return record | {
         key: [other for other in record[key] if other in team_ids or other in theirs.get(key, ())]
         for key in RELATIONS

@@ -21,7 +21,7 @@ class FileHistory:
     """For one call: it keeps a git process, and counts what it has read."""
 
     def __init__(self, project: Project, known: Container[bytes] = ()) -> None:
-        """`known` makes reading quicker: see `memory_file.parse`."""
+        """Open the file's history. `known` makes reading quicker: see `memory_file.parse`."""
         self.git = TrackedFile(project.require_repository(), project.file)
         self._known = known
         self._sizes: list[int] = []

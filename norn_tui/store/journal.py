@@ -83,7 +83,7 @@ class Journal:
         self.database = Database(folder / "journal.db", _SCHEMA, durable=True, additions=_ADDITIONS)
 
     def position(self) -> list[Any]:
-        """A value that changes with every write: [generation, count]."""
+        """Return a value that changes with every write: [generation, count]."""
         sql = """SELECT generation, (SELECT coalesce(max(position), 0) FROM touched), user_version
                  FROM origin, pragma_user_version"""
         generation, count, version = self.database.execute(sql).fetchone()
@@ -103,7 +103,8 @@ class Journal:
         return self.database.column("SELECT id FROM touched WHERE position > ? ORDER BY position", (count,))
 
     def personal(self, ids: Iterable[str] | None = None) -> dict[str, Record]:
-        return {row[0]: orjson.loads(row[1]) for row in self._select("id, record", "personal", ids)}
+        rows = self._select("id, record", "personal", ids)
+        return {memory_id: orjson.loads(record) for memory_id, record in rows}
 
     def put_personal(self, record: Record) -> None:
         self._put("personal", record["id"], orjson.dumps(record))
@@ -132,7 +133,8 @@ class Journal:
         return [_change(row) for row in self.database.execute(sql, (limit,))]
 
     def put_change(self, change: Change) -> None:
-        self._put("changes", change.id, *change[:2], *map(_dump, change[2:]))
+        records = map(_dump, (change.record, change.base, change.exported))
+        self._put("changes", change.id, change.checkout, change.branch, *records)
 
     def drop_change(self, change: Change) -> None:
         self.database.execute(
@@ -179,16 +181,21 @@ class Journal:
     def trash(self, ids: Iterable[str] | None = None) -> list[Trashed]:
         oldest = clock.now(-TRASH_DAYS * clock.DAY)
         rows = self._select("record, scope, at, reason, hidden_by", "trash", ids)
-        found = (Trashed(orjson.loads(row[0]), *row[1:]) for row in rows)
+        found = (Trashed(orjson.loads(record), *details) for record, *details in rows)
         return [item for item in found if item.hidden_by or item.at > oldest]
 
     def put_trash(self, item: Trashed) -> None:
-        self._put("trash", item.record["id"], orjson.dumps(item.record), *item[1:])
+        self._put(
+            "trash", item.id, orjson.dumps(item.record), item.scope, item.at, item.reason, item.hidden_by
+        )
         if item.reason != "moved":
             self.note_removal(item.record["id"], item.reason)
 
     def removals(self, ids: Iterable[str]) -> dict[str, str]:
-        """Why each of these was removed. This outlasts the trash, so that no import brings one back."""
+        """Return why each of these was removed.
+
+        This outlasts the trash, so that no import brings one back.
+        """
         return dict(self._select("id, reason", "removals", ids))
 
     def note_removal(self, memory_id: str, reason: str) -> None:
@@ -205,16 +212,16 @@ class Journal:
         self.database.execute(f"DELETE FROM trash WHERE id IN ({old})", (oldest,))
 
     def add_step(self, step: Step, *, undoable: bool) -> None:
-        values = (*step[:4], _dump(step.before), step.before_scope, _dump(step.after), step.after_scope)
+        columns = step._asdict() | {"before": _dump(step.before), "after": _dump(step.after)}
         sql = f"INSERT INTO steps (id, undoable, {_STEP}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        self.database.execute(sql, (step.id, undoable, *values))
+        self.database.execute(sql, (step.id, undoable, *columns.values()))
 
     def steps(self, column: str, value: str) -> list[Step]:
-        """The steps of one `id` or one `batch`, oldest first."""
+        """Return the steps of one `id` or one `batch`, oldest first."""
         rows = self.database.execute(
             f"SELECT {_STEP} FROM steps WHERE {column} = ? ORDER BY number", (value,)
         )
-        return [Step._make((*row[:4], _load(row[4]), row[5], _load(row[6]), row[7])) for row in rows]
+        return [_step(row) for row in rows]
 
     def last_batch(self) -> str:
         return str(self.database.value("SELECT max(batch) FROM steps") or "")
@@ -254,7 +261,7 @@ class Journal:
         self.database.scrub()
 
     def delete(self, memory_id: str, *tables: str) -> None:
-        """From the named tables, or from all of them."""
+        """Delete a memory from the named tables, or from all of them."""
         everywhere = ("personal", "changes", "shared", "trash", "steps")
         sql = "DELETE FROM {} WHERE id = ?"
         if sum(
@@ -291,7 +298,13 @@ class Journal:
 
 
 def _change(row: tuple[Any, ...]) -> Change:
-    return Change(row[0], row[1], *map(_load, row[2:]))
+    checkout, branch, record, base, exported = row
+    return Change(checkout, branch, _load(record), _load(base), _load(exported))
+
+
+def _step(row: tuple[Any, ...]) -> Step:
+    batch, at, action, agent, before, before_scope, after, after_scope = row
+    return Step(batch, at, action, agent, _load(before), before_scope, _load(after), after_scope)
 
 
 def _load(packed: bytes | None) -> Any:

@@ -56,7 +56,10 @@ class Project:
 
 
 def find(start: Path) -> Project | None:
-    """The nearest folder with a memory file, never past the repository's root; else that root."""
+    """Return the project in the nearest folder with a memory file, or else at the repository's root.
+
+    The search never goes past that root.
+    """
     root, repository = locate(start)
     if root is None:
         return None

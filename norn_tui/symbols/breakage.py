@@ -45,7 +45,7 @@ class CodeBefore:
 
 class BreakageFinder:
     def __init__(self, index: SymbolIndex, before: Mapping[str, str | None]) -> None:
-        """`before` has each changed file's earlier text, or None if the file is new."""
+        """Take, in `before`, each changed file's earlier text, or None if the file is new."""
         self._index = index
         self._before = before
         self._texts = {path: text or "" for path, text in before.items() if is_source(path)}
@@ -59,7 +59,10 @@ class BreakageFinder:
         )
 
     def problems(self, in_full: Collection[str] = ()) -> list[Problem]:
-        """Of the files `in_full`, also the syntax errors and dead imports that were there before."""
+        """Return what the change broke.
+
+        For the files `in_full`, add the syntax errors and dead imports that were there before.
+        """
         own = {path for path in (*self._texts, *in_full) if is_source(path)} - self._deleted
         lost = {name for path in self._before for name in self._lost_names(path)}
         users = set().union(*map(self._index.mentioning, lost)) - own - self._deleted
@@ -82,7 +85,10 @@ class BreakageFinder:
         return lost - {"", STAR}
 
     def _syntax(self, path: str, is_whole: bool) -> Iterator[Problem]:
-        """What the grammar failed on before is more likely its gap than the author's mistake."""
+        """Yield a file's new syntax errors.
+
+        What the grammar failed on before is more likely its gap than the author's mistake.
+        """
         old = [] if is_whole else _faults(path, self._old.code.outline(path), self._texts[path])
         known = {fault.text for fault in old}
         faults = _faults(path, self._index.outline(path), self._index.sources.read(path) or "")
@@ -106,7 +112,7 @@ class BreakageFinder:
                 yield Problem(path, use.line, "reference", was)
 
     def _was(self, path: str, owner: str, chain: str) -> str:
-        """What the first name of a chain that no longer resolves used to be; empty if it never did."""
+        """Return what the first dead name of a chain used to be; empty if it never resolved."""
         names = chain.split(".")
         starts = (".".join(names[:length]) for length in range(1, len(names) + 1))
         dead = next(start for start in starts if not self._new.resolve(path, owner, start))
@@ -131,7 +137,7 @@ class BreakageFinder:
             )
         if self._old.follow(path, imported) not in (None, UNKNOWN):
             return True
-        is_new = imported[:3] not in _bindings(self._old.code.outline(path))
+        is_new = _binding(imported) not in _bindings(self._old.code.outline(path))
         words = re.findall(r"[\w-]+", f"{imported.module} {imported.name}")
         return (is_whole or is_new) and self._unseen.isdisjoint(words)
 
@@ -141,7 +147,10 @@ class BreakageFinder:
 
     @cached_property
     def _unseen(self) -> set[str]:
-        """An import may mean a file that a build makes or compiles, or one in another language."""
+        """Return the names of files that the index cannot see.
+
+        An import may mean one that a build makes or compiles, or one in another language.
+        """
         options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
         ignored = self._index.sources.git_fields("ls-files", *options)
         foreign = (path for path in self._index.paths if path.endswith((".pyx", ".json", ".vue", ".svelte")))
@@ -149,7 +158,11 @@ class BreakageFinder:
 
 
 def _bindings(outline: Outline) -> set[tuple[str, str, str]]:
-    return {each[:3] for each in outline.imports + outline.exports}
+    return {_binding(each) for each in outline.imports + outline.exports}
+
+
+def _binding(imported: Import) -> tuple[str, str, str]:
+    return imported.module, imported.name, imported.alias
 
 
 def _described(imported: Import) -> str:
@@ -158,7 +171,10 @@ def _described(imported: Import) -> str:
 
 
 def _faults(path: str, outline: Outline, text: str) -> list[SyntaxFault]:
-    """Python's own parser knows indentation better, but only the syntax of its own version."""
+    """Return a file's syntax errors.
+
+    Python's own parser knows indentation better, but only the syntax of its own version.
+    """
     if not path.endswith((".py", ".pyi")):
         return outline.faults
     try:

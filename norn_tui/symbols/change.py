@@ -10,6 +10,7 @@ from norn_tui.code.languages import is_source
 from norn_tui.code.link import Link
 from norn_tui.code.sources import Sources, is_plain
 from norn_tui.errors import GitError, InputError
+from norn_tui.git.runner import in_pairs
 from norn_tui.text import one_line
 
 
@@ -30,26 +31,26 @@ class CodeChange:
         }
 
     def touches(self, link: Link) -> bool:
-        """A symbol is touched only if its own code differs."""
+        """Tell whether the change touches a link. A symbol is touched only if its own code differs."""
         if not link.symbol:
             return link.path in self.paths or any(globs.covers(link.path, path) for path in self.paths)
         if link.path not in self.before:
             return False
         if link.path not in self._versions:
-            texts = self.before[link.path], self._sources.read(link.path)
+            before, now = self.before[link.path] or "", self._sources.read(link.path) or ""
             self._versions[link.path] = (
-                FileVersion(link.path, texts[0] or ""),
-                FileVersion(link.path, texts[1] or ""),
+                FileVersion(link.path, before),
+                FileVersion(link.path, now),
             )
         old, new = (version.excerpt(link.symbol) for version in self._versions[link.path])
         return (old and old.fingerprint) != (new and new.fingerprint)
 
     def _changed(self, base: str) -> dict[str, bool]:
-        """Each with whether the commit has it."""
+        """Return the changed files, each with whether the commit has it."""
         options = ("-z", "--name-status", "--no-renames", "--relative", "--ignore-submodules")
         fields = self._sources.git_fields("diff", *options, base, "--", check=True)
         changed = dict.fromkeys(self._sources.untracked(), False)
-        changed |= {path: status != "A" for status, path in zip(fields[::2], fields[1::2], strict=True)}
+        changed |= {path: status != "A" for status, path in in_pairs(fields)}
         return {
             path: was for path, was in changed.items() if is_plain(path) and not path.startswith(".norn/")
         }
@@ -65,7 +66,7 @@ class CodeChange:
 
 
 def _base(sources: Sources, since: str | None) -> str:
-    """Empty before the first commit."""
+    """Return the commit to compare with; empty before the first commit."""
     revision = f"{since or 'HEAD'}^{{commit}}"
     commit = (
         sources.git("rev-parse", "--verify", "--end-of-options", revision) if revision.isprintable() else b""

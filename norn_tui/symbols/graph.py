@@ -41,7 +41,7 @@ class Graph:
         self.resolver = Resolver(index, Layout(set(index.paths), index.sources.read))
 
     def find(self, typed: str, start: Path) -> list[Target]:
-        """What a typed name can mean, the likeliest first."""
+        """Return what a typed name can mean, the likeliest first."""
         link = Link.parse(typed)
         path = self._index.sources.locate(link.path, start) or ""
         is_file = path in self.resolver.layout.paths
@@ -71,7 +71,7 @@ class Graph:
         )
 
     def callees(self, target: Target) -> list[Edge]:
-        """For a file, what it imports."""
+        """Return what a symbol uses; for a file, what it imports."""
         path, outline = target.path, self._index.outline(target.path)
         if not target.name:
             ends = ((self.resolver.follow(path, each), each) for each in outline.imports + outline.exports)
@@ -87,7 +87,7 @@ class Graph:
         )
 
     def callers(self, target: Target) -> list[Edge]:
-        """For a file, those that import it."""
+        """Return what uses a symbol; for a file, those that import it."""
         words = [last_name(target.name)] if target.name else []
         if not target.name or self._is_default_export(target):
             words += module_words(target.path)
@@ -129,7 +129,10 @@ class Graph:
         return guess and Edge(use.kind, guess, use.line, guess=True)
 
     def _guess(self, path: str, name: str) -> Target | None:
-        """On a receiver of unknown type: the only method of that name, if the name has several words."""
+        """Guess the method that a call on an unknown type means: the only one of that name.
+
+        The name must have several words.
+        """
         if not re.search(r"[a-z](_[a-z]|[A-Z])", name):
             return None
         methods = [each for each in self._index.definitions(name) if each.kind == "method"]
@@ -138,14 +141,14 @@ class Graph:
         return None
 
     def _overridden(self, target: Target) -> list[Target | None]:
-        """A call through a base class or an interface may reach this method."""
+        """Return the bases' methods of the same name: a call to one of them may reach this method."""
         bases = (
             self.resolver.bases(Target(target.path, outer_name(target.name))) if "." in target.name else []
         )
         return [self.resolver.descend(base, last_name(target.name)) for base in bases]
 
     def _is_trivial(self, edge: Edge, user: Target) -> bool:
-        """Reading a field, or naming one's own class."""
+        """Tell whether an edge only reads a field, or names the user's own class."""
         symbol = self.resolver.symbol(edge.other)
         is_field = symbol is not None and symbol.kind == "variable" and "." in symbol.name
         return edge.kind == "references" and (is_field or edge.other.name == outer_name(user.name))
@@ -156,11 +159,11 @@ class Graph:
 
 
 def module_words(path: str) -> list[str]:
-    """The words of which an import of this file must have one."""
+    """Return the words of which an import of this file must have one."""
     folder, name = posixpath.split(path)
     stem = name.partition(".")[0]
     stands_for_folder = stem in language_of(path).index_files or path.endswith(".go")
-    return [stem, *[posixpath.basename(folder)] * stands_for_folder]
+    return [stem, posixpath.basename(folder)] if stands_for_folder else [stem]
 
 
 def _is_module_of(end: Target, path: str) -> bool:
@@ -172,7 +175,7 @@ def _is_inside(inner: Target, outer: Target) -> bool:
 
 
 def _strongest(edges: Iterable[Edge]) -> list[Edge]:
-    """One edge for each far end, the sure and the telling first."""
+    """Keep one edge for each far end, the sure and the telling first."""
     kept: dict[Target, Edge] = {}
     for edge in sorted(edges, key=lambda edge: (edge.guess, _STRENGTH.index(edge.kind))):
         kept.setdefault(edge.other, edge)

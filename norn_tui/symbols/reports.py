@@ -62,7 +62,7 @@ class SymbolSearch(NamedTuple):
     others: list[str]  # Further symbols of that name.
 
     def remark(self, limit: int) -> str:
-        rest = f" and {len(self.others) - limit} more" * (len(self.others) > limit)
+        rest = f" and {len(self.others) - limit} more" if len(self.others) > limit else ""
         return f"Also of that name: {', '.join(self.others[:limit])}{rest}." if self.others else ""
 
     def to_json(self) -> dict[str, Any]:
@@ -83,7 +83,7 @@ class VerifyReport(NamedTuple):
         return self._summary(len(self.touched))
 
     def markdown(self) -> Iterator[str]:
-        """For a pull request, which others read: so only the team's memories."""
+        """Yield a comment for a pull request. Others read that, so it has only the team's memories."""
         shared = [(target, memory) for target, memory in self.touched if memory.scope == "team"]
         sections = {
             "Problems": [
@@ -112,7 +112,8 @@ class VerifyReport(NamedTuple):
 
 
 def _edge(edge: Edge) -> str:
-    return f"{edge.other} ({edge.kind}, line {edge.line}{', a guess' * edge.guess})"
+    doubt = ", a guess" if edge.guess else ""
+    return f"{edge.other} ({edge.kind}, line {edge.line}{doubt})"
 
 
 def _edge_json(edge: Edge) -> dict[str, Any]:
@@ -130,7 +131,7 @@ def _item(target: str, memory: Memory) -> str:
 
 
 def _code(text: str) -> str:
-    """In a code span, no text can become markup, an image or a mention."""
+    """Put text in a code span, where it cannot become markup, an image or a mention."""
     line = one_line(text, 300)
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"

@@ -49,7 +49,7 @@ class Resolver:
         return self.descend(UNKNOWN if first == COMPUTED else self._in_scope(path, owner, first), rest)
 
     def follow(self, path: str, imported: Import) -> Target | None:
-        """What an import binds; for a star, the module."""
+        """Return what an import binds; for a star, the module."""
         chain = imported.name.removesuffix(STAR).rstrip(".")
         if not imported.module:
             first, _, rest = chain.partition(".")
@@ -68,7 +68,10 @@ class Resolver:
         return [self.resolve(target.path, outer_name(target.name), chain) or UNKNOWN for chain in chains]
 
     def _once(self, find: Callable[..., Target | None], *question: str) -> Target | None:
-        """Imports run in circles. A failure inside a circle may be the circle's fault, so it is not kept."""
+        """Ask a question once, as imports run in circles.
+
+        A failure inside a circle may be the circle's fault, so it is not kept.
+        """
         key = (find.__name__, *question)
         if key in self._found or key in self._tried:
             return self._found.get(key)
@@ -156,7 +159,10 @@ class Resolver:
         return next((Target(path, name) for path in paths if name in self.code.outline(path).named), None)
 
     def _in_symbol(self, target: Target, name: str) -> Target | None:
-        """A variable has the members of what it holds, and a function those of what it returns."""
+        """Find a symbol's member.
+
+        A variable has the members of what it holds, and a function those of what it returns.
+        """
         if own := self._defined_in([target.path], joined(target.name, name)):
             return own
         symbol = self.symbol(target)
@@ -168,7 +174,7 @@ class Resolver:
         return self.descend(held, name) if held and held != target else UNKNOWN
 
     def _acquired(self, target: Target, name: str, kind: str) -> Iterator[Target | None]:
-        """The members that a type gets from other files and from its bases."""
+        """Yield the members that a type gets from other files and from its bases."""
         path, owner = target
         if (reach := language_of(path).method_folder(path)) is not None:
             both = sorted(set(self.mentioning(name)).intersection(self.mentioning(owner)))
@@ -180,7 +186,7 @@ class Resolver:
 
 
 def _best(candidates: Iterable[Target | None]) -> Target | None:
-    """The first that is known, without looking at the rest."""
+    """Return the first candidate that is known, without looking at the rest."""
     best = None
     for candidate in candidates:
         if candidate not in (None, UNKNOWN):

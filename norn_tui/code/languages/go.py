@@ -36,7 +36,7 @@ class GoReader(Reader):
     result_field = "result"
 
     def on_package_clause(self, node: Node, scope: CodeScope) -> None:
-        """Its name refers to nothing."""
+        """Skip the clause: its name refers to nothing."""
 
     def on_type_arguments(self, node: Node, scope: CodeScope) -> None:
         self.visit((part for child in node.named_children for part in child.named_children), scope)
@@ -68,7 +68,7 @@ class GoReader(Reader):
         self.visit([node.child_by_field_name("type")], scope)
 
     def on_short_var_declaration(self, node: Node, scope: CodeScope) -> None:
-        """In `value, err := f()` the first name has the type that f returns."""
+        """Declare the names. In `value, err := f()` the first has the type that f returns."""
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         names = [self.text(name) for name in left.named_children] if left else []
         self.declare(node, names[:1], self.type_of(right), scope)

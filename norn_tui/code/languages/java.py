@@ -47,17 +47,17 @@ class JavaReader(Reader):
     on_inferred_parameters = Reader.read_parameters
 
     def on_package_declaration(self, node: Node, scope: CodeScope) -> None:
-        """The folder says the same."""
+        """Skip the declaration: the folder says the same."""
 
     def on_import_declaration(self, node: Node, scope: CodeScope) -> None:
-        """A package is in lower case, so the first capital names the file."""
+        """Record an import. A package is in lower case, so the first capital names the file."""
         names = "".join(map(self.text, node.named_children[:1])).split(".")
-        star = STAR * any(child.type == "asterisk" for child in node.named_children)
+        star = STAR if any(child.type == "asterisk" for child in node.named_children) else ""
         file = next((place for place, name in enumerate(names) if name[:1].isupper()), len(names))
         self.add_import(node, joined(*names[: file + 1]), joined(*names[file:], star), star or names[-1])
 
     def on_constructor_declaration(self, node: Node, scope: CodeScope) -> None:
-        """Not `Type.Type`, which would hide the class from its own methods."""
+        """Define it as `Type.new`: `Type.Type` would hide the class from its own methods."""
         self.enter(node, "new", "function", scope)
 
     def on_lambda_expression(self, node: Node, scope: CodeScope) -> None:
@@ -93,7 +93,7 @@ class Java(Language):
         return max(found, key=lambda path: len(posixpath.commonprefix([path, importer])), default=None)
 
     def packages(self, path: str, layout: Layout) -> list[str]:
-        """A test shares the package of the code that it tests."""
+        """Return the file's own package. A test shares that of the code that it tests."""
         folder = f"/{posixpath.dirname(path)}/"
         return list(dict.fromkeys(each.strip("/") for each in (folder, folder.replace("/test/", "/main/"))))
 

@@ -88,7 +88,7 @@ class JavaScriptReader(Reader):
     on_catch_clause = on_for_statement = on_for_in_statement
 
     def on_method_definition(self, node: Node, scope: CodeScope) -> None:
-        """The method of an object is a symbol only where a variable of the file holds the object."""
+        """Read a method. That of an object is a symbol only where a variable of the file holds the object."""
         name = self.field(node, "name")
         if scope.is_function or not scope.owner or name.startswith(("[", "'", '"')):
             self.read_closure(node, scope)
@@ -113,7 +113,10 @@ class JavaScriptReader(Reader):
     on_field_definition = on_public_field_definition = on_variable_declarator
 
     def on_assignment_expression(self, node: Node, scope: CodeScope) -> None:
-        """`exports.name = …` and `Type.prototype.name = …` are definitions in older code."""
+        """Read an assignment.
+
+        `exports.name = …` and `Type.prototype.name = …` are definitions in older code.
+        """
         name = self.type_of(node.child_by_field_name("left")).removeprefix("module.")
         short = name.removeprefix("exports.").replace(".prototype.", ".")
         value = node.child_by_field_name("right")
@@ -177,7 +180,7 @@ class JavaScriptReader(Reader):
         ]
 
     def _required(self, node: Node) -> str:
-        """The module of `require("…")` or `import("…")`."""
+        """Return the module of `require("…")` or `import("…")`."""
         called, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
         if (
             called
@@ -223,7 +226,7 @@ class JavaScript(Language):
             places = [within(posixpath.dirname(importer), module)]
         elif module.startswith(("@/", "~/")):
             roots = (within(above, folder) for above in folders_above(importer) for folder in ("src", ""))
-            places = [within(root, module[2:]) for root in roots]
+            places = [within(root, module.partition("/")[2]) for root in roots]
         else:
             return None
         suffixes = _TYPED + _PLAIN if importer.endswith(_TYPED) else _PLAIN + _TYPED
@@ -234,7 +237,10 @@ class JavaScript(Language):
 
 
 def _files_for(path: str, suffixes: tuple[str, ...]) -> list[str]:
-    """TypeScript imports `a.ts` by the name of its output, `a.js`."""
+    """Return the files that an import may mean.
+
+    TypeScript imports `a.ts` by the name of its output, `a.js`.
+    """
     stem, written = posixpath.splitext(path)
     if written in _PLAIN:
         family = written.strip(".x").removesuffix("js")  # "m" or "c" for the two module systems.

@@ -28,7 +28,7 @@ class Layout:
         return next((path for path in candidates if path in self.paths), None)
 
     def ending(self, tail: str) -> list[str]:
-        """The files and folders whose paths end like this."""
+        """Return the files and folders whose paths end like this."""
         return [path for path in self._by_name[posixpath.basename(tail)] if f"/{path}".endswith(f"/{tail}")]
 
     @cached_property
@@ -56,28 +56,28 @@ class Language:
         return self.reader(self.parse(text), _source(text))
 
     def locate(self, module: str, importer: str, layout: Layout) -> str | None:
-        """The file or folder that an import names, if it is in the project."""
+        """Return the file or folder that an import names, if it is in the project."""
         raise NotImplementedError
 
     def submodule(self, path: str, name: str, layout: Layout) -> str | None:
-        """The module that `name` means in this file or folder without being declared there."""
+        """Return the module that `name` means in this file or folder without being declared there."""
         return None
 
     def packages(self, path: str, layout: Layout) -> list[str]:
-        """The folders whose names a file can use without importing them."""
+        """Return the folders whose names a file can use without importing them."""
         return []
 
     def is_open(self, path: str, outline: Outline) -> bool:
-        """True if the file may offer names that its outline does not show."""
+        """Tell whether the file may offer names that its outline does not show."""
         return False
 
     def method_folder(self, path: str) -> str | None:
-        """Files that agree on this can add methods to each other's types."""
+        """Return a key that is the same for files that can add methods to each other's types."""
         return None
 
 
 def folders_above(path: str) -> Iterator[str]:
-    """Nearest first. The project's root is the empty text."""
+    """Yield a path's folders, nearest first. The project's root is the empty text."""
     while path:
         path = posixpath.dirname(path)
         yield path
@@ -89,5 +89,5 @@ def within(folder: str, relative: str) -> str:
 
 
 def _source(text: str) -> bytes:
-    """Some grammars want the last line ended."""
+    """Encode text for the parser. Some grammars want the last line ended."""
     return f"{text}\n".encode(errors="replace")

@@ -47,13 +47,13 @@ class PythonReader(Reader):
                 self.use("extends", chain, base, inner)
 
     def on_assignment(self, node: Node, scope: CodeScope) -> None:
-        """`self.x = …` defines an attribute of the class."""
-        target = self.field(node, "left").split(".")
-        if len(target) == 2 and target[0] == "self" and target[1].isidentifier() and scope.self_type:
+        """Read an assignment. `self.x = …` defines an attribute of the class."""
+        receiver, _, attribute = self.field(node, "left").partition(".")
+        if receiver == "self" and attribute.isidentifier() and scope.self_type:
             held = self.type_of(node.child_by_field_name("type") or node.child_by_field_name("right"))
-            if joined(scope.self_type, target[1]) not in self.nodes:
+            if joined(scope.self_type, attribute) not in self.nodes:
                 owner = CodeScope(scope.self_type, "class", self_type=scope.self_type)
-                self.define(node, target[1], "variable", owner, scope.locals.get(held, held))
+                self.define(node, attribute, "variable", owner, scope.locals.get(held, held))
         self.read_variable(node, scope)
 
     def on_type_alias_statement(self, node: Node, scope: CodeScope) -> None:

@@ -115,7 +115,7 @@ class Reader:
         return inner
 
     def declare(self, node: Node, names: Iterable[str], type_chain: str, scope: CodeScope) -> CodeScope:
-        """In a function these are local variables; elsewhere they are symbols."""
+        """Declare names: in a function as local variables, elsewhere as symbols."""
         inner = scope
         for name in names:
             if scope.is_function:
@@ -135,7 +135,7 @@ class Reader:
                 waiting += (child for child in node.named_children if child not in others)
 
     def type_of(self, node: Node | None) -> str:
-        """The chain of a type, or of an expression whose type follows from names; else empty."""
+        """Return the chain of a type, or of an expression whose type follows from names; else ""."""
         names: list[str] = []
         for _ in range(2 * _MAX_CHAIN):
             if node is None:
@@ -154,12 +154,13 @@ class Reader:
 
     def split_member(self, node: Node) -> tuple[Node | None, str]:
         if fields := self.members[node.type]:
-            return node.child_by_field_name(fields[0]), self.field(node, fields[1])
+            receiver, member = fields
+            return node.child_by_field_name(receiver), self.field(node, member)
         children = node.named_children
         return (children[0], self.text(children[-1])) if len(children) > 1 else (None, "")
 
     def chain(self, node: Node | None, scope: CodeScope) -> str:
-        """The names of an expression like `a.b.c`. Whatever else stands at its start is read as well."""
+        """Return the names of an expression like `a.b.c`, and read whatever else stands at its start."""
         names = []
         while node and node.type in self.members:
             node, name = self.split_member(node)
@@ -201,7 +202,7 @@ class Reader:
         self.visit(rest, inner if is_whole else scope)
 
     def read_parameters(self, node: Node, scope: CodeScope) -> None:
-        """A list whose members may be bare names or patterns."""
+        """Read a list of parameters, which may be bare names or patterns."""
         inner = scope if scope.is_function else scope.inner(scope.owner, "function")
         for child in node.named_children:
             if child.type in self.variables:
@@ -225,7 +226,11 @@ class Reader:
             **dict.fromkeys(self.closures, self.read_closure),
             **dict.fromkeys(self.variables, self.read_variable),
             **dict.fromkeys(self.heritage, self.read_heritage),
-            **{name[3:]: getattr(self, name) for name in dir(type(self)) if name.startswith("on_")},
+            **{
+                name.removeprefix("on_"): getattr(self, name)
+                for name in dir(type(self))
+                if name.startswith("on_")
+            },
         }
         waiting = self._waiting
         while waiting:
@@ -236,7 +241,10 @@ class Reader:
                 waiting += [(child, scope) for child in reversed(node.named_children)]
 
     def _finish_uses(self) -> None:
-        """Only now are all local variables known. Keeps the first of equal uses in one symbol."""
+        """Put the uses into the outline, now that all local variables are known.
+
+        Of equal uses in one symbol, the first is kept.
+        """
         kept: dict[tuple[str, str, str], int] = {}
         for kind, written, scope, line in self._uses:
             chain = self._without_locals(written, scope)
@@ -280,7 +288,7 @@ def line_of(node: Node) -> int:
 
 
 def _decorators(node: Node) -> list[Node]:
-    """They stand before the definition, and comments may stand between."""
+    """Return the decorators that stand before a definition. Comments may stand between."""
     found = []
     before = node.prev_named_sibling
     for _ in range(_MAX_DECORATOR_LINES):

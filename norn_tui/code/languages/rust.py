@@ -53,7 +53,7 @@ class RustReader(Reader):
     on_closure_parameters = Reader.read_parameters
 
     def on_attribute_item(self, node: Node, scope: CodeScope) -> None:
-        """What an attribute names is the compiler's."""
+        """Skip the attribute: what it names is the compiler's."""
 
     on_inner_attribute_item = on_lifetime = on_attribute_item
 
@@ -61,11 +61,11 @@ class RustReader(Reader):
         self.define(node, self.field(node, "name"), "function", scope)
 
     def on_token_tree(self, node: Node, scope: CodeScope) -> None:
-        """A macro's arguments are bare tokens, among which `a.b(…)` is most likely a call."""
+        """Read a macro's arguments: bare tokens, among which `a.b(…)` is most likely a call."""
         chain, is_joined = "", False
         for token in node.children:
             if token.type in ("identifier", "self"):
-                chain = joined((chain or "?") * is_joined, self.text(token))
+                chain = joined((chain or "?") if is_joined else "", self.text(token))
             elif token.type not in (".", "::"):
                 if chain:
                     self.use("calls" if token.type == "token_tree" else "references", chain, token, scope)
@@ -111,11 +111,14 @@ class RustReader(Reader):
         super().use(kind, chain.removeprefix("super.") if is_outer else chain, node, scope)
 
     def _bind(self, node: Node, chain: str, alias: str, scope: CodeScope) -> None:
-        """Imports count for the whole file, so in an inline module `super` is the file itself."""
+        """Record one import.
+
+        It counts for the whole file, so in an inline module `super` is the file itself.
+        """
         first, _, rest = chain.partition(".")
         chain = rest if first == ("super" if _in_inline_module(scope) else "self") else chain
         if chain and chain != alias:
-            self.add_import(node, "", joined(chain, STAR * (alias == STAR)), alias)
+            self.add_import(node, "", joined(chain, STAR if alias == STAR else ""), alias)
 
 
 class Rust(Language):
@@ -137,7 +140,7 @@ class Rust(Language):
         return None
 
     def is_open(self, path: str, outline: Outline) -> bool:
-        """A macro at the top of a file can define anything."""
+        """Tell whether a macro is called at the top of the file, where it can define anything."""
         return any(use.kind == "calls" and not use.owner for use in outline.uses)
 
     def method_folder(self, path: str) -> str | None:
@@ -149,7 +152,7 @@ def _in_inline_module(scope: CodeScope) -> bool:
 
 
 def _folder_of(path: str) -> str:
-    """Where the file's submodules are."""
+    """Return the folder that holds the file's submodules."""
     stem = path.removesuffix(".rs")
     return posixpath.dirname(path) if posixpath.basename(stem) in Rust.index_files else stem
 
