@@ -13,6 +13,7 @@ import statistics
 
 import numpy as np
 import psutil
+from norn_tui.engine.snapshot import PART_BITS, Snapshot
 
 from benchmarks.common import project, seconds, texts, throwaway_home
 from norn_tui import Norn, paths
@@ -20,7 +21,6 @@ from norn_tui.config import Config
 from norn_tui.engine.embedding import pack, unpack
 from norn_tui.engine.models import load_model
 from norn_tui.engine.settings import SNAPSHOTS, Settings, table_dir
-from norn_tui.engine.snapshot import PART_BITS, Snapshot
 from norn_tui.store.view import View
 
 QUERIES = 100

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import orjson
 
@@ -28,6 +28,18 @@ def json_list(values: Iterable[object]) -> str:
     return json.dumps(list(values))
 
 
+class DamageError(sqlite3.DatabaseError):
+    """A database lacks what it must hold, though SQLite finds nothing wrong with it."""
+
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
+class Cache(Protocol):
+    def follow_path(self) -> None: ...
+    def shows_damage(self, error: Exception) -> bool: ...
+    def delete(self) -> None: ...
+
+
 def is_damage(error: sqlite3.Error) -> bool:
     """Tell whether the file is broken, as opposed to busy, full or read-only."""
     code = getattr(error, "sqlite_errorcode", 0)
@@ -35,7 +47,7 @@ def is_damage(error: sqlite3.Error) -> bool:
     return is_cut_short or code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def rebuilding_if_damaged(work: Callable[[], T], *caches: "Database") -> T:
+def rebuilding_if_damaged(work: Callable[[], T], *caches: Cache) -> T:
     """Do `work`. If one of these caches turns out to be damaged, delete them all and do it once more.
 
     This is the only way in which Norn mends a cache: each fills itself again when it is next used.
@@ -44,8 +56,8 @@ def rebuilding_if_damaged(work: Callable[[], T], *caches: "Database") -> T:
         cache.follow_path()
     try:
         return work()
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
+    except Exception as error:
+        if not any(cache.shows_damage(error) for cache in caches):
             raise
     for cache in caches:
         cache.delete()
@@ -109,6 +121,9 @@ class Database:
         """Let go of a file that was deleted or replaced, so that the next use opens the current one."""
         if hasattr(self._local, "connection") and self._local.inode != self._inode():
             self.close()
+
+    def shows_damage(self, error: Exception) -> bool:
+        return isinstance(error, sqlite3.DatabaseError) and is_damage(error)
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows in the file or its log."""

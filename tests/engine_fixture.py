@@ -13,7 +13,7 @@ def engine_home(tmp_path_factory):
     yield folder
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NORN_HOME", str(folder))
-        stop_engine(save=False)
+        stop_engine()
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def engine(home, engine_home, monkeypatch):
     """Turns the engine on and gives NORN_HOME. Ask for it before any fixture that writes there."""
     kept = engine_home / "cache"
     for path in [*engine_home.iterdir(), *kept.glob("*")]:
-        if path not in (kept, kept / "engine", kept / "vectors"):
+        if path not in (kept, kept / "engine"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
     monkeypatch.setenv("NORN_HOME", str(engine_home))
     monkeypatch.delenv("NORN_ENGINE")

@@ -11,7 +11,7 @@ from mcp import Client, StdioServerParameters
 from support import NORN, Repo, jsonl
 
 QUESTIONS = {
-    "how do we ship to prod": "dev-101",
+    "how does a release reach production": "dev-101",
     "can two promo codes be combined": "dev-087",
     "what data type should represent prices": "dev-037",
     "WEBHOOK_DELIVERY_TIMEOUT_S": "dev-063",

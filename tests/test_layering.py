@@ -19,7 +19,8 @@ model language encryption
 db agent_text
 git
 store
-engine search
+engine
+search
 screening code clients
 formats symbols chats access
 checkout
@@ -53,14 +54,12 @@ def test_packages_import_in_one_direction():
     assert [
         (module, other)
         for module, other in sorted(pairs)
-        if other != (own := module.split(".")[0])
-        and LEVEL[other] >= LEVEL[own]
-        and {own, other} != {"engine", "search"}
+        if other != (own := module.split(".")[0]) and LEVEL[other] >= LEVEL[own]
     ] == []
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    graph = {module: set(imports(module)) - {module} for module in MODULES if not module.startswith("engine")}
+    graph = {module: set(imports(module)) - {module} for module in MODULES}
     assert set(TopologicalSorter(graph).static_order()) >= graph.keys()
 
 

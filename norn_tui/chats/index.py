@@ -27,7 +27,7 @@ CREATE TABLE turns (
     path TEXT
 );
 CREATE INDEX by_path ON turns (path, role);
-CREATE VIRTUAL TABLE words USING fts5(terms, tokenize = 'porter unicode61');
+CREATE VIRTUAL TABLE words USING fts5(terms, tokenize = 'unicode61');
 """
 _TURN = "id, client, role, at, text, request"
 _MAX_LINE = 8 * 2**20
@@ -73,7 +73,7 @@ class ChatIndex:
         self.database.delete()
 
     def search(self, query: str, limit: int) -> list[Turn]:
-        wanted = " OR ".join(f'"{term.word}"' + "*" * term.prefix for term in terms.query_terms(query))
+        wanted = " OR ".join(term.pattern for term in terms.query_terms(query))
         order = "JOIN words ON words.rowid = row WHERE words MATCH ? ORDER BY rank, at DESC LIMIT ?"
         return self._turns(order, wanted, limit) if wanted else []
 
@@ -134,7 +134,7 @@ class ChatIndex:
             "INSERT OR IGNORE INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (*turn, path)
         )
         if added.rowcount:
-            indexed = (added.lastrowid, " ".join(terms.words(text)))
+            indexed = (added.lastrowid, terms.stemmed(terms.words(text)))
             self.database.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", indexed)
 
     def _drop(self, path: str) -> None:

@@ -14,7 +14,7 @@ from norn_tui.text import one_line, printable
 
 if TYPE_CHECKING:
     from norn_tui.model.difference import Difference
-    from norn_tui.search.index import OnProgress
+    from norn_tui.search.results import OnProgress
 
 _ACTION_COLOURS = {"added": "green", "restored": "green", "edited": "yellow"}
 _PHASES = {"downloading": "Downloading the model", "indexing": "Indexing"}

@@ -1,11 +1,7 @@
-"""The engine: one helper process that holds the model and the vectors for all of a user's agents."""
+"""The engine: one helper process that holds the model and measures similarities for all of a user's agents.
 
-from norn_tui.config import Config
-
-
-def check_model(config: Config) -> str | None:
-    """What is wrong with the chosen model, as far as can be told without loading it or using the network."""
-    from norn_tui.engine.model_files import model_fault
-    from norn_tui.engine.settings import Settings
-
-    return model_fault(Settings.of(config))
+A request goes from `client` over a `connection` to the `server`, then to the `engine`, and on to the
+`indexer` of the chosen model. That has a `view_worker` for each checkout, which answers from its
+`view_index` and, through its `view_table`, keeps the `vector_store` up to date.
+`protocol` lists the requests.
+"""

@@ -5,11 +5,9 @@ import sys
 from pathlib import Path
 
 import filelock
-import orjson
 
-from norn_tui.engine import wire
+from norn_tui.engine import connection
 from norn_tui.engine.server import Server
-from norn_tui.engine.settings import Settings
 
 
 def main() -> None:
@@ -17,11 +15,11 @@ def main() -> None:
     try:
         lock = filelock.FileLock(folder / "lock", timeout=0)
         lock.acquire()
-        server = Server(folder, Settings(*orjson.loads(os.environ.pop(wire.SETTINGS_VARIABLE))))
+        server = Server(folder, os.environ.pop(connection.FIRST_REQUEST_VARIABLE).encode())
     except filelock.Timeout:
         sys.exit(0)  # Another engine was quicker.
     except OSError:
-        sys.exit(wire.NO_SOCKET_EXIT)
+        sys.exit(connection.NO_SOCKET_EXIT)
     server.run()
 
 

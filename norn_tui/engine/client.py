@@ -8,25 +8,41 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import orjson
-
 from norn_tui import __version__, paths
-from norn_tui.engine import crashes, wire
-from norn_tui.engine.settings import Settings, engine_dir, engines_dir
-from norn_tui.engine.wire import Address, Connection, Message
+from norn_tui.engine import crashes, protocol
+from norn_tui.engine.connection import (
+    FIRST_REQUEST_VARIABLE,
+    NO_SOCKET_EXIT,
+    SILENCE_SECONDS,
+    STOP,
+    Address,
+    Connection,
+)
+from norn_tui.engine.protocol import (
+    Caller,
+    Follow,
+    IndexState,
+    Prepare,
+    Reply,
+    Request,
+    Result,
+    Status,
+    failure,
+)
+from norn_tui.engine.settings import engine_dir, engines_dir
 from norn_tui.errors import EngineError
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
-    from norn_tui.engine.host import Host
+    from norn_tui.engine.engine import Engine
 
 _RESPAWN_SECONDS = 0.5
 _GIVE_UP_SECONDS = 10
 _STOP_SECONDS = 20
 
 
-class Link:
+class EngineClient:
     """This process's way to the engine of one home. Any number of threads may use it."""
 
     def __init__(self, folder: Path) -> None:
@@ -35,61 +51,61 @@ class Link:
         self._spare: list[Connection] = []
         self._child: Popen[bytes] | None = None
         self._spawned_at = 0.0
-        self._inline: tuple[Host, threading.Thread] | None = None
+        self._inline: Engine | None = None
         atexit.register(self._let_go)
 
-    def ask(self, request: Message, timeout: float, start: Settings | None = None) -> Message:
-        """The reply always has a phase. With `start`, an engine that is not running is started."""
-        mode = os.environ.get("NORN_ENGINE", "").lower()
+    def ask(
+        self, request: Request[Result], caller: Caller | None, timeout: float, *, start: bool = False
+    ) -> Reply[Result]:
+        """Return the engine's reply, or one that says why there is none. With `start`, start the engine."""
+        mode, line = os.environ.get("NORN_ENGINE", "").lower(), protocol.encode_request(request, caller)
         if mode == "off":
-            return {"phase": "off", "note": "The engine is off (NORN_ENGINE=off)."}
+            return Reply(IndexState("off", note="The engine is off (NORN_ENGINE=off)."))
         if self._inline:
-            return self._inline[0].answer(request)
+            return protocol.decode_reply(self._inline.answer_line(line), request)
         try:
-            if mode != "inline" and (reply := self._over_socket(request, timeout)):
-                return reply
+            if mode != "inline" and (answer := self._over_socket(line, timeout)):
+                return protocol.decode_reply(answer, request)
         except TimeoutError:
-            return {"phase": "failed", "note": "The engine did not answer in time."}
+            return failure("The engine did not answer in time.")
         except PermissionError:  # A sandbox forbids sockets.
             mode = "inline"
         if cause := crashes.recent(self._folder):
-            note = f"The model crashed while loading ({cause}). `norn engine stop` lets it try again."
-            return {"phase": "failed", "note": note}
-        if start is None:
-            return {"phase": "starting" if self._is_starting() else "stopped"}
+            return failure(
+                f"The model crashed while loading ({cause}). `norn engine stop` lets it try again."
+            )
+        if not start:
+            return Reply(IndexState("starting" if self._is_starting() else "stopped"))
+        first = protocol.encode_request(request if isinstance(request, Follow) else Follow(), caller)
         with self._lock:
-            return self._start(start, inline=mode == "inline")
+            return self._start(first, inline=mode == "inline")
 
-    def tell(self, request: Message) -> None:
-        """Send what needs no reply, if a connection is open."""
+    def tell(self, request: Prepare, caller: Caller) -> None:
+        """Send a request that has no reply, if a connection is open."""
         with self._lock, suppress(OSError):
             if self._spare:
-                self._spare[-1].send(request | {"reply": False})
+                self._spare[-1].send(protocol.encode_request(request, caller))
 
-    def stop(self, *, save: bool) -> bool:
-        """Returns once the engine is gone. False if none was running."""
-        was_inline = self._let_go(save=save)
+    def stop(self) -> bool:
+        """Stop the engine, and wait until it is gone. Returns False if none was running."""
+        was_inline = self._let_go()
         deadline = time.monotonic() + _STOP_SECONDS
-        while (
-            not (stopped := _stop(self._folder, save=save))
-            and self._is_starting()
-            and time.monotonic() < deadline
-        ):
+        while not (stopped := _stop(self._folder)) and self._is_starting() and time.monotonic() < deadline:
             time.sleep(0.02)
         if stopped and self._child:
             self._child.wait(_STOP_SECONDS)
         self._child = None
         return stopped or was_inline
 
-    def _over_socket(self, request: Message, timeout: float) -> Message | None:
+    def _over_socket(self, line: bytes, timeout: float) -> bytes | None:
         while True:
             with self._lock:
                 spare = self._spare.pop() if self._spare else None
-            connection = spare or _connect(self._folder, min(timeout, wire.SILENCE_SECONDS))
+            connection = spare or _connect(self._folder, min(timeout, SILENCE_SECONDS))
             if connection is None:
                 return None
             try:
-                reply = connection.ask(request, timeout, self._probe)
+                answer = connection.ask(line, timeout, self._probe)
             except OSError as error:
                 connection.close()
                 if isinstance(error, TimeoutError):
@@ -98,74 +114,72 @@ class Link:
                     return None
             else:
                 self._spare.append(connection)
-                return reply
+                return answer
 
     def _probe(self) -> None:
         """Raise TimeoutError if the engine's process is stopped."""
-        if connection := _connect(self._folder, wire.SILENCE_SECONDS):
+        if connection := _connect(self._folder, SILENCE_SECONDS):
             connection.close()
 
-    def _start(self, settings: Settings, *, inline: bool) -> Message:
+    def _start(self, first_request: bytes, *, inline: bool) -> Reply[Any]:
         code, age = self._child.poll() if self._child else None, time.monotonic() - self._spawned_at
-        if inline or code == wire.NO_SOCKET_EXIT:
-            self._run_inline(settings)
+        if inline or code == NO_SOCKET_EXIT:
+            self._run_inline(first_request)
         elif code == 1 and age < _GIVE_UP_SECONDS:
-            return {"phase": "failed", "note": "The engine cannot start. Reinstall Norn."}
+            return failure("The engine cannot start. Reinstall Norn.")
         elif not self._child or (code is not None and age > _RESPAWN_SECONDS):
             try:
-                self._child, self._spawned_at = _spawn(self._folder, settings), time.monotonic()
+                self._child, self._spawned_at = _spawn(self._folder, first_request), time.monotonic()
             except OSError:
-                self._run_inline(settings)
-        return {"phase": "starting"}
+                self._run_inline(first_request)
+        return Reply(IndexState("starting"))
 
     def _is_starting(self) -> bool:
         return self._child is not None and self._child.poll() is None
 
-    def _run_inline(self, settings: Settings) -> None:
-        from norn_tui.engine.host import Host
+    def _run_inline(self, first_request: bytes) -> None:
+        from norn_tui.engine.engine import Engine
 
         if not self._inline:
-            host = Host()
-            host.want(settings)
-            self._inline = host, threading.Thread(target=host.work, daemon=True)
-            self._inline[1].start()
+            self._inline = Engine()
+            self._inline.answer_line(first_request)
+            threading.Thread(target=self._inline.work, daemon=True).start()
 
-    def _let_go(self, *, save: bool = False) -> bool:
-        """True if an engine was running inside this process."""
+    def _let_go(self) -> bool:
+        """Close the connections, and stop an engine inside this process. Returns True if there was one."""
         with self._lock:
             inline, self._inline = self._inline, None
             while self._spare:
                 self._spare.pop().close()
         if inline:
-            inline[0].stop(save=save)
-            inline[1].join(_STOP_SECONDS if inline[0].has_model() else 1)
+            inline.stop()
+            inline.wait_until_stopped(_STOP_SECONDS)
         return inline is not None
 
 
-_links: dict[tuple[int, Path], Link] = {}
+_clients: dict[tuple[int, Path], EngineClient] = {}
 
 
-def link() -> Link:
-    """A forked child gets its own, so that it never reads its parent's replies."""
+def engine_client() -> EngineClient:
+    """Return this process's client. A forked child gets its own, and never reads its parent's replies."""
     key = os.getpid(), engine_dir()
-    return _links.get(key) or _links.setdefault(key, Link(key[1]))
+    return _clients.get(key) or _clients.setdefault(key, EngineClient(key[1]))
 
 
 def engine_status() -> dict[str, Any]:
-    """Never starts the engine."""
-    reply = link().ask({"op": "status"}, timeout=2)
+    """Describe the engine's process, without starting it."""
+    state, choice = engine_client().ask(Status(), None, timeout=2)
+    about = {name: value for name, value in state._asdict().items() if value}
+    if choice is None:
+        return {"running": False, "pid": None, "model": None} | about
     address = Address.read(engine_dir())
-    if "model" not in reply:
-        return {"running": False, "pid": None, "model": None} | reply
-    return {"running": True, "pid": address.pid if address else os.getpid(), "version": __version__} | reply
+    process = {"running": True, "pid": address.pid if address else os.getpid(), "version": __version__}
+    return process | about | choice._asdict()
 
 
-def stop_engine(*, save: bool = True) -> bool:
-    """Stop this home's engines, of any version, and let a crashed one try again. False if none ran.
-
-    With `save`, the latest vectors reach LanceDB first.
-    """
-    stopped = [link().stop(save=save), *(_stop(folder, save=save) for folder in engines_dir().glob("*/"))]
+def stop_engine() -> bool:
+    """Stop this home's engines, of any version, and let a crashed one try again. False if none ran."""
+    stopped = [engine_client().stop(), *map(_stop, engines_dir().glob("*/"))]
     crashes.forget(engine_dir())
     return any(stopped)
 
@@ -177,23 +191,24 @@ def _connect(folder: Path, timeout: float) -> Connection | None:
     return None
 
 
-def _stop(folder: Path, *, save: bool) -> bool:
+def _stop(folder: Path) -> bool:
     try:
         if (connection := _connect(folder, _STOP_SECONDS)) is None:
             return False
         with closing(connection), suppress(ConnectionError):
-            connection.ask({"op": "stop", "save": save}, _STOP_SECONDS)
-            connection.receive()  # Ends when the process does.
+            connection.send(STOP)
+            while True:  # The connection ends when the process does.
+                connection.receive()
     except TimeoutError:
         pid = getattr(Address.read(folder), "pid", "unknown")
         raise EngineError("The engine does not answer.", f"End its process ({pid}) by hand.") from None
     return True
 
 
-def _spawn(folder: Path, settings: Settings) -> "Popen[bytes]":
+def _spawn(folder: Path, first_request: bytes) -> "Popen[bytes]":
     from norn_tui.engine.processes import start_module
 
-    variables = {wire.SETTINGS_VARIABLE: orjson.dumps(list(settings)).decode()}
-    child = start_module("norn_tui.engine", paths.private_dir(folder), variables)
+    variables = {FIRST_REQUEST_VARIABLE: first_request.decode()}
+    child = start_module("norn_tui.engine", [str(paths.private_dir(folder))], variables)
     threading.Thread(target=child.wait, daemon=True).start()  # Leaves no zombie.
     return child

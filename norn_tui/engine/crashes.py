@@ -12,7 +12,7 @@ _REMEMBERED_SECONDS = 3600
 
 @contextmanager
 def recorded(folder: Path | None) -> Iterator[None]:
-    """A fatal signal in the block is logged in `folder`. Being killed is no crash, and logs nothing."""
+    """Log a fatal signal in the block to `folder`. Being killed is no crash, and logs nothing."""
     if folder is None:
         yield
         return
@@ -25,7 +25,7 @@ def recorded(folder: Path | None) -> Iterator[None]:
 
 
 def recent(folder: Path) -> str:
-    """The cause of a recent crash, or nothing."""
+    """Return the cause of a recent crash, or nothing."""
     log = folder / _LOG
     with suppress(OSError):
         if time.time() - log.stat().st_mtime < _REMEMBERED_SECONDS:

@@ -1,6 +1,6 @@
-"""What a model makes of a passage, and what the engine needs of a model."""
+"""What a model makes of a text, and what the engine needs of a model."""
 
-import hashlib
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
-# Raised when passages are cut or stored differently, so that old vectors are never mixed with new.
-_FORMAT = 1
+Mask = NDArray[np.bool_]
 SUMMARY_PASSAGES = 4
 
 
 class Embedding(NamedTuple):
-    """As stored. Tokens are kept only for the default model."""
+    """A passage's vectors, as stored. Tokens are kept only for the default model."""
 
     vector: bytes  # Of unit length, in float16.
     token_ids: bytes = b""  # The distinct ones, each a uint16.
@@ -28,36 +27,15 @@ class Query(NamedTuple):
     token_shares: Floats = np.empty(0, np.float32)  # A word cut into three tokens gives each a third.
 
 
-class Model:
-    """A model that gives one vector for a text."""
+class Model(NamedTuple):
+    """A loaded model, whether it runs here or on a server."""
 
-    batch_size = 16
-    workers = 1
-    # Sentences with nothing in common. How alike a model finds them is its zero.
-    _UNRELATED = (
-        "The invoice was paid last Tuesday.",
-        "How do glaciers carve valleys?",
-        "Set the compiler's optimisation flag.",
-        "She plays the cello in an orchestra.",
-    )
-
-    def __init__(self, identity: str) -> None:
-        self.width, self.floor = self._measure()
-        self.name = hashlib.sha256(f"{_FORMAT} {self.width} {identity}".encode()).hexdigest()[:16]
-
-    def vectors(self, texts: list[str]) -> Floats:
-        raise NotImplementedError
-
-    def embed(self, texts: list[str]) -> list[Embedding]:
-        return [Embedding(pack(vector)) for vector in self.vectors(texts)]
-
-    def query(self, text: str) -> Query:
-        return Query(unit(self.vectors([text])[0]))
-
-    def _measure(self) -> tuple[int, float]:
-        vectors = unit(self.vectors(list(self._UNRELATED)))
-        cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
-        return vectors.shape[1], min(float(cosines.mean()), 0.9)
+    embed: Callable[[list[str]], list[Embedding]]
+    query: Callable[[str], Query]
+    width: int
+    floor: float  # The cosine that it gives unrelated texts.
+    batch_size: int
+    workers: int  # How many batches it can take at once.
 
 
 def unit(vectors: Floats) -> Floats:
@@ -74,5 +52,5 @@ def unpack(vectors: list[bytes]) -> Floats:
 
 
 def summary(embeddings: list[Embedding]) -> Embedding:
-    """One vector for a whole text, from its first passages."""
+    """Return one vector for a whole text, from its first passages."""
     return Embedding(pack(unpack([each.vector for each in embeddings[:SUMMARY_PASSAGES]]).mean(axis=0)))

@@ -1,104 +1,106 @@
-"""A view's vectors in memory, searched by one product: faster than an index up to the store's limit."""
+"""A view's vectors in memory, at one byte for each number, for comparing a query with all of them.
 
-import time
+That is a quarter of the size of floats and no slower, and a cosine is off by about 0.001. Products of
+whole numbers are also exact, so that no score depends on where in the matrix a vector lies.
+"""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from norn_tui.engine.embedding import Floats, Integers
-from norn_tui.engine.snapshot import PART_BITS, SUMMARY
+from norn_tui.engine.embedding import Floats, Integers, Mask
+from norn_tui.engine.protocol import RowFilter
+from norn_tui.engine.vector_copy import PART_BITS
 
-Mask = NDArray[np.bool_]
-_PAIRS_PER_TEXT = 3
-_CELLS_PER_BLOCK = 2**20
+_BLOCK = 512  # As many vectors as fit the processor's cache as floats.
+_SCALE_STEP = 2**-20  # With scales on this grid, the sum of all vectors is exact too.
 
 
 class Matrix:
-    """A removed vector keeps its place, as row 0, until half of them are gone."""
+    """A vector is known by its place. A removed one keeps that, as row 0, until half of them are gone."""
 
     def __init__(self, width: int, capacity: int) -> None:
-        self._vectors = np.empty((capacity, width), np.float32)
-        self._slots = np.empty((2, capacity), np.int32)
+        self._codes = np.empty((capacity, width), np.int8)
+        self._scales = np.empty(capacity, np.float32)
+        self._rows = np.empty(capacity, np.int32)
+        self._parts = np.empty(capacity, np.int16)
         self._size = 0
         self._sum = np.zeros(width)
-        self._paired: dict[int, list[tuple[int, float]]] = {}
-
-    @property
-    def vectors(self) -> Floats:
-        return self._vectors[: self._size]
 
     @property
     def rows(self) -> Integers:
-        return self._slots[0, : self._size]
+        return self._rows[: self._size]
 
     @property
     def parts(self) -> Integers:
-        return self._slots[1, : self._size]
+        return self._parts[: self._size]
 
     def slots(self, places: Integers) -> list[int]:
         slots: list[int] = (self.rows[places].astype(np.int64) << PART_BITS | self.parts[places]).tolist()
         return slots
 
+    def vectors(self, places: Integers | slice) -> Floats:
+        vectors: Floats = self._codes[places] * self._scales[places, None]
+        return vectors
+
     def centre(self) -> Floats:
         return (self._sum / max(int(np.count_nonzero(self.rows)), 1)).astype(np.float32)
 
     def add(self, slots: list[int], vectors: Floats) -> None:
-        start, end = self._size, self._size + len(slots)
-        if end > len(self._vectors):
-            self._keep(slice(None), capacity=end * 2)
-        self._vectors[start:end], self._slots[:, start:end] = vectors, np.divmod(slots, 1 << PART_BITS)
-        self._sum += vectors.sum(axis=0)
-        self._size = end
+        new = slice(self._size, self._size + len(slots))
+        if new.stop > len(self._rows):
+            self._keep(slice(self._size), capacity=new.stop * 2)
+        self._codes[new], self._scales[new] = _quantized(vectors)
+        self._rows[new], self._parts[new] = np.divmod(slots, 1 << PART_BITS)
+        self._sum += self.vectors(new).sum(axis=0, dtype=np.float64)
+        self._size = new.stop
 
     def remove(self, rows: list[int]) -> None:
-        gone = np.isin(self.rows, rows)
-        self._sum -= self.vectors[gone].sum(axis=0)
+        gone = np.flatnonzero(np.isin(self.rows, rows))
+        for start in range(0, len(gone), _BLOCK):
+            self._sum -= self.vectors(gone[start : start + _BLOCK]).sum(axis=0, dtype=np.float64)
         self.rows[gone] = 0
         if np.count_nonzero(self.rows) * 2 < self._size:
-            self._keep(self.rows != 0, capacity=self._size)
+            self._keep(np.flatnonzero(self.rows), capacity=self._size)
 
-    def passing(self, only: list[int] | None, without: list[int]) -> Mask:
-        passing: Mask = ~np.isin(self.rows, [0, *without]) if without else self.rows != 0
-        return passing if only is None else passing & np.isin(self.rows, only)
+    def passing(self, wanted: RowFilter) -> Mask:
+        passing: Mask = ~np.isin(self.rows, [0, *wanted.without]) if wanted.without else self.rows != 0
+        return passing if wanted.only is None else passing & np.isin(self.rows, wanted.only)
 
-    def spread(self, rows: list[int], values: list[float]) -> Floats:
-        """A value for each vector, from values for some rows."""
+    def spread(self, rows: Sequence[int], values: Sequence[float], places: Integers) -> Floats:
+        """Return a value for each place, from values for some rows."""
         by_row = np.zeros(int(self.rows.max(initial=0)) + 2, np.float32)
-        by_row.put(rows, values, mode="clip")  # Rows that are not embedded yet land in the spare place.
-        return by_row.take(self.rows)
+        by_row.put(rows, values, mode="clip")  # Rows that are not embedded yet land in the spare cell.
+        return by_row.take(self.rows[places])
 
-    def pair_up(self, threshold: float, seconds: float) -> bool:
-        """Compare new texts with those before them, newest first. False if time ran out."""
-        deadline = time.monotonic() + seconds
-        rows = self.rows
-        whole = (rows != 0) & (self.parts <= SUMMARY)
-        new = np.flatnonzero(whole & ~np.isin(rows, list(self._paired)))
-        while len(new) and time.monotonic() < deadline:
-            new, block = np.split(new, [-max(16, _CELLS_PER_BLOCK // self._size)])
-            for place, cosines in zip(block, self.vectors[block] @ self.vectors[: block[-1]].T, strict=True):
-                close = np.flatnonzero((cosines[:place] >= threshold) & whole[:place])
-                best = close[np.argsort(-cosines[close])[:_PAIRS_PER_TEXT]]
-                self._paired[int(rows[place])] = [
-                    *zip(rows[best].tolist(), cosines[best].tolist(), strict=True)
-                ]
-        return not len(new)
+    def cosines(self, vectors: Floats, places: Integers) -> Floats:
+        """Compare unit vectors with those at the places. Returns a line for each of the former."""
+        codes, scales = _quantized(vectors)
+        is_most = len(places) * 2 > self._size  # Then it is quicker to take all than to pick them out.
+        products = np.empty((len(vectors), self._size if is_most else len(places)), np.float32)
+        for start in range(0, products.shape[1], _BLOCK):
+            block = slice(start, min(start + _BLOCK, products.shape[1]))
+            stored = self._codes[block if is_most else places[block]]
+            products[:, block] = codes @ stored.astype(np.float32).T
+        if is_most:
+            products = products.take(places, axis=1)
+        products *= self._scales.take(places)
+        products *= scales[:, None]
+        return products
 
-    def pairs(self) -> list[tuple[int, int, float]]:
-        live = set(self.rows.tolist())
-        found = ((other, row, cosine) for row, close in self._paired.items() for other, cosine in close)
-        return [pair for pair in found if pair[0] in live and pair[1] in live]
+    def _keep(self, kept: slice | Integers, capacity: int) -> None:
+        def moved(column: Any) -> Any:
+            values, larger = column[kept], np.empty((capacity, *column.shape[1:]), column.dtype)
+            larger[: len(values)] = values
+            return larger
 
-    def _keep(self, kept: slice | Mask, capacity: int) -> None:
-        vectors, slots = self.vectors[kept], self._slots[:, : self._size][:, kept]
-        self._vectors = np.empty((capacity, vectors.shape[1]), np.float32)
-        self._slots = np.empty((2, capacity), np.int32)
-        self._size = len(vectors)
-        self._vectors[: self._size], self._slots[:, : self._size] = vectors, slots
+        self._size = len(self._rows[kept])
+        columns = (self._codes, self._scales, self._rows, self._parts)
+        self._codes, self._scales, self._rows, self._parts = map(moved, columns)
 
 
-def best(scores: Floats, passing: Mask, count: int) -> Integers:
-    """The places of the highest scores among those that pass, highest first."""
-    costs = np.where(passing, -scores, np.inf)
-    places = np.argpartition(costs, count)[:count] if count < len(costs) else np.arange(len(costs))
-    places = places[passing[places]]
-    return places[np.argsort(costs[places], kind="stable")]
+def _quantized(vectors: Floats) -> tuple[Floats, Floats]:
+    """Return whole numbers from -127 to 127, and for each vector the scale that turns them back."""
+    scales = (np.abs(vectors).max(axis=1) // (127 * _SCALE_STEP) + 1) * _SCALE_STEP
+    return np.rint(vectors / scales[:, None]), scales

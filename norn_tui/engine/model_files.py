@@ -1,15 +1,19 @@
-"""The default model's files, and what can be wrong with a choice of model."""
+"""The models' files, and what can be wrong with a choice of model."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 from norn_tui.config import Config
+from norn_tui.engine.protocol import OnProgress
 from norn_tui.engine.settings import Settings
 from norn_tui.errors import EngineError
-from norn_tui.search.results import OnProgress
 
 DEFAULT_MODEL = Config.model
 PROVIDERS = ("fastembed", "ollama", "openai")
+RETRY_SECONDS = 60  # How long a model that failed to load is left alone.
+# Raise it when passages are cut or stored differently, so that old vectors are never mixed with new.
+_FORMAT = 2
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _SHA256 = {
     "config.json": "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7",
@@ -26,7 +30,7 @@ def default_folder(settings: Settings) -> Path:
 
 
 def local_folder(name: str) -> Path | None:
-    """A model is a folder if its name is a full path, and never one below the current directory."""
+    """Return a model's folder if its name is a full path: never one below the current directory."""
     path = Path(name).expanduser()
     return path if path.is_absolute() else None
 
@@ -54,7 +58,20 @@ def check_choice(settings: Settings) -> None:
         raise EngineError(f"The variable {settings.api_key_env} is not set.", "It must hold the API key.")
 
 
+def model_key(settings: Settings) -> str:
+    """Return the name under which a model's vectors are kept, without loading it."""
+    identity = [_FORMAT, settings.provider, settings.model]
+    if settings.provider != "fastembed":
+        identity.append(settings.url)
+    elif folder := local_folder(settings.model):
+        with suppress(EngineError):
+            weights = (folder / onnx_file(folder)).stat()
+            identity += [weights.st_size, weights.st_mtime_ns]
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+
+
 def model_fault(settings: Settings) -> str | None:
+    """Say what is wrong with a choice of model, without loading it or using the network."""
     try:
         check_choice(settings)
     except EngineError as error:
@@ -68,7 +85,7 @@ def model_fault(settings: Settings) -> str | None:
 
 
 def fetch_default(settings: Settings, progress: OnProgress) -> Path:
-    """The default model's folder. The network is used only for files that are missing or damaged."""
+    """Return the default model's folder, after downloading any file that is missing or damaged."""
     folder = default_folder(settings)
     if _faulty(folder):
         import filelock

@@ -1,8 +1,9 @@
-"""The models that run on this machine, through fastembed."""
+"""Loading the models: through fastembed, or behind a server."""
 
 import os
 import threading
 import time
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,70 +13,86 @@ import orjson
 
 from norn_tui.engine import model_files
 from norn_tui.engine.embedding import Embedding, Floats, Model, Query, pack, unit
-from norn_tui.engine.host import RETRY_SECONDS
+from norn_tui.engine.model_files import RETRY_SECONDS
+from norn_tui.engine.protocol import OnProgress
 from norn_tui.engine.settings import Settings
 from norn_tui.errors import EngineError
 from norn_tui.language.terms import STOP_WORDS
-from norn_tui.search.results import OnProgress
 
-_MAX_WORKERS = 4
 _MAX_CHARACTERS = 1200  # About the 256 tokens that the default model was trained on.
+_WORKERS = min(os.cpu_count() or 1, 4)
+_DEFAULT_WIDTH = 384
+_SERVER_BATCH = 64
+# Sentences with nothing in common. How alike a model finds them is its zero.
+_UNRELATED = [
+    "The invoice was paid last Tuesday.",
+    "How do glaciers carve valleys?",
+    "Set the compiler's optimisation flag.",
+    "She plays the cello in an orchestra.",
+]
+
+_Vectors = Callable[[list[str]], Floats]
 
 
 def load_model(settings: Settings, progress: OnProgress) -> Model:
+    """Load the chosen model. One that runs here takes a text on each core, which is as fast as batches."""
     model_files.check_choice(settings)
     if settings.provider != "fastembed":
-        from norn_tui.engine.remote import RemoteModel
+        from norn_tui.engine.remote import EmbeddingServer
 
-        return RemoteModel(settings)
+        vectors = EmbeddingServer(settings).vectors
+        return _pooled_model(vectors, vectors, _SERVER_BATCH, workers=1)
     if settings.model == model_files.DEFAULT_MODEL:
-        return DefaultModel(_embedder_in(model_files.fetch_default(settings, progress)), settings.model)
-    if folder := model_files.local_folder(settings.model):
-        weights = (folder / model_files.onnx_file(folder)).stat()
-        return LocalModel(_embedder_in(folder), f"{folder} {weights.st_size} {weights.st_mtime_ns}")
+        return _token_model(_embedder_in(model_files.fetch_default(settings, progress)))
     from fastembed import TextEmbedding
 
-    return LocalModel(_by_name(TextEmbedding, settings.model, settings, progress, threads=1), settings.model)
+    if folder := model_files.local_folder(settings.model):
+        embedder = _embedder_in(folder)
+    else:
+        embedder = _by_name(TextEmbedding, settings.model, settings, progress, threads=1)
+    return _pooled_model(
+        lambda texts: np.array(list(embedder.passage_embed(texts, batch_size=1)), np.float32),
+        lambda texts: np.array(list(embedder.query_embed(texts)), np.float32),
+        batch_size=1,
+        workers=_WORKERS,
+    )
 
 
-class LocalModel(Model):
-    """Each core takes one text at a time. That is as fast as batches, and no vector depends on its batch."""
-
-    batch_size = 1
-    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
-
-    def __init__(self, embedder: Any, identity: str) -> None:
-        self._embedder = embedder
-        super().__init__(identity)
-
-    def vectors(self, texts: list[str]) -> Floats:
-        return np.array(list(self._embedder.passage_embed(texts, batch_size=1)), np.float32)
-
-    def query(self, text: str) -> Query:
-        return Query(unit(np.array(next(iter(self._embedder.query_embed(text))), np.float32)))
+def _pooled_model(of_passages: _Vectors, of_queries: _Vectors, batch_size: int, workers: int) -> Model:
+    """Return a model that gives one vector for a text."""
+    unrelated = unit(of_passages(_UNRELATED))
+    cosines = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)]
+    return Model(
+        embed=lambda texts: [Embedding(pack(vector)) for vector in of_passages(texts)],
+        query=lambda text: Query(unit(of_queries([text])[0])),
+        width=unrelated.shape[1],
+        floor=min(float(cosines.mean()), 0.9),
+        batch_size=batch_size,
+        workers=workers,
+    )
 
 
-class DefaultModel(LocalModel):
-    """Also gives a vector for each token, which fastembed's `embed` pools away."""
+def _token_model(embedder: Any) -> Model:
+    """Return the default model, which also gives a vector for each token. `embed` would pool those."""
+    piece_of = cache(embedder.model.tokenizer.id_to_token)
 
-    def __init__(self, embedder: Any, identity: str) -> None:
-        super().__init__(embedder, identity)
-        self._piece = cache(embedder.model.tokenizer.id_to_token)
-
-    def embed(self, texts: list[str]) -> list[Embedding]:
-        return [_stored(self.query(text)) for text in texts]
-
-    def query(self, text: str) -> Query:
-        output = self._embedder.model.onnx_embed([text[:_MAX_CHARACTERS]])
+    def query(text: str) -> Query:
+        output = embedder.model.onnx_embed([text[:_MAX_CHARACTERS]])
         ids, tokens = output.input_ids[0], output.model_output[0]
-        pieces = [self._piece(each) for each in ids.tolist()]
+        pieces = [piece_of(each) for each in ids.tolist()]
         telling = [piece.lstrip("#").isalnum() and piece not in STOP_WORDS for piece in pieces]
         words = np.cumsum([not piece.startswith("##") for piece in pieces])
         shares = 1 / np.bincount(words)[words[telling]].astype(np.float32)
         return Query(unit(tokens.mean(axis=0)), ids[telling], tokens[telling], shares)
 
-    def _measure(self) -> tuple[int, float]:
-        return 384, 0.0
+    return Model(
+        embed=lambda texts: [_stored(query(text)) for text in texts],
+        query=query,
+        width=_DEFAULT_WIDTH,
+        floor=0,
+        batch_size=1,
+        workers=_WORKERS,
+    )
 
 
 class Reranker:
@@ -107,7 +124,7 @@ class Reranker:
 
 
 def _stored(text: Query) -> Embedding:
-    """A text without a telling token has its own vector stand in for one."""
+    """Pack a text's vectors. One without a telling token has its own vector stand in for one."""
     tokens = text.token_vectors if len(text.token_vectors) else text.vector
     ids = np.unique(text.token_ids).astype(np.uint16)
     return Embedding(pack(text.vector), ids.tobytes(), np.packbits(tokens > 0).tobytes())
@@ -134,7 +151,7 @@ def _from_folder(kind: Any, folder: Path, description: dict[str, Any], **options
 
 
 def _by_name(kind: Any, name: str, settings: Settings, progress: OnProgress, **options: int) -> Any:
-    """From the cache if it is there: by default, fastembed goes to the network at every load."""
+    """Load a listed model, from the cache if it is there: by default, fastembed always goes online."""
     listed = {each["model"].lower(): each for each in kind.list_supported_models()}.get(name.lower())
     if listed is None:
         raise EngineError(

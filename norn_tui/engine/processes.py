@@ -12,13 +12,13 @@ _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2", "TOKENIZER
 
 
 def start_module(
-    module: str, folder: Path, variables: dict[str, str], streams: int = subprocess.DEVNULL
+    module: str, arguments: list[str], variables: dict[str, str], streams: int = subprocess.DEVNULL
 ) -> subprocess.Popen[bytes]:
-    """Away from the project and with -P, so that no module of a cloned repository can be imported."""
+    """Start a module away from the project and with -P, so that it imports nothing of a cloned repository."""
     if os.environ.get("NORN_HOME"):  # It may be relative to the directory that is left behind.
         variables = variables | {"NORN_HOME": str(paths.cache_dir().parent)}
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, str(folder)],
+        [sys.executable, "-P", "-m", module, *arguments],
         cwd=Path(sys.executable).parent,
         env=os.environ | _ENVIRONMENT | variables,
         stdin=streams,

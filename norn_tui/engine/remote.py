@@ -10,7 +10,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 import numpy as np
 import orjson
 
-from norn_tui.engine.embedding import Floats, Model
+from norn_tui.engine.embedding import Floats
 from norn_tui.engine.settings import Settings
 from norn_tui.text import one_line
 
@@ -22,23 +22,20 @@ _PASSING_FAULTS = (429, 500, 502, 503, 504)
 
 
 class _NoRedirects(HTTPRedirectHandler):
-    """The key and the texts go to the address in the settings, and nowhere else."""
+    """Refuses redirects: the key and the texts go to the address in the settings, and nowhere else."""
 
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None
 
 
-class RemoteModel(Model):
-    batch_size = 64
-    width = 0
-
+class EmbeddingServer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         path = "/api/embed" if settings.provider == "ollama" else "/embeddings"
         self._url = (settings.url or _OLLAMA_URL).rstrip("/").removesuffix(path) + path
         is_local = urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1")
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_local else None))
-        super().__init__(f"{self._url} {settings.model}")
+        self._width = 0
 
     def vectors(self, texts: list[str]) -> Floats:
         inputs = [text[:_MAX_CHARACTERS] for text in texts]
@@ -48,8 +45,14 @@ class RemoteModel(Model):
             count, width = vectors.shape
         except (ValueError, KeyError, TypeError):
             raise self._fault("did not answer with vectors") from None
-        if count != len(texts) or not width or self.width not in (0, width) or not np.isfinite(vectors).all():
+        if (
+            count != len(texts)
+            or not width
+            or self._width not in (0, width)
+            or not np.isfinite(vectors).all()
+        ):
             raise self._fault("answered with the wrong number or size of vectors")
+        self._width = width
         return vectors
 
     def _listed(self, reply: Any) -> Any:

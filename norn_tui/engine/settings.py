@@ -7,11 +7,14 @@ from typing import NamedTuple
 from norn_tui import __version__, paths
 from norn_tui.config import Config
 
-SNAPSHOTS = "vectors-*.db"
+TABLE = "memories"
+# Patterns within a view's folder. The star is a model's key.
+TABLE_FOLDERS = "lancedb/*/"
+COPIES = "vectors-*.db"
 
 
 class Settings(NamedTuple):
-    """Paths and the key are the client's: the engine has the environment of whoever started it."""
+    """A choice of model. Paths and the key are the client's: the engine may have another environment."""
 
     provider: str
     model: str
@@ -21,7 +24,6 @@ class Settings(NamedTuple):
     reranker: str
     encrypt: bool
     models_dir: str
-    table_dir: str
     idle_seconds: int
 
     @classmethod
@@ -35,7 +37,6 @@ class Settings(NamedTuple):
             config.reranker,
             config.encrypt,
             str(paths.models_dir()),
-            str(table_dir()),
             config.engine_idle_seconds,
         )
 
@@ -45,14 +46,13 @@ def engines_dir() -> Path:
 
 
 def engine_dir() -> Path:
-    """Each version of Norn has its own engine, so that an upgrade never talks to an old one."""
+    """Return the folder of this version's engine. Each version has its own, and never talks to another."""
     return engines_dir() / __version__
 
 
-def purge_mark(tables: Path) -> Path:
-    """Touched by each purge, for engines inside other processes, which it cannot stop."""
-    return tables.with_name("purged")
+def table_folder(view_folder: Path, model_key: str) -> Path:
+    return view_folder / TABLE_FOLDERS.replace("*", model_key)
 
 
-def table_dir() -> Path:
-    return paths.cache_dir() / "vectors"
+def copy_file(view_folder: Path, model_key: str) -> Path:
+    return view_folder / COPIES.replace("*", model_key)

@@ -12,8 +12,8 @@ _MAX_SENTENCE = 400
 _MIN_PASSAGE = 80
 
 
-def sentences(text: str) -> list[Span]:
-    """A run without an end in sight is cut at a space."""
+def _sentences(text: str) -> list[Span]:
+    """Return where each sentence is. A run without an end in sight is cut at a space."""
     spans, start = [], 0
     for end, following in [*(match.span() for match in _BREAK.finditer(text)), (len(text), len(text))]:
         while end - start > _MAX_SENTENCE:
@@ -28,12 +28,12 @@ def sentences(text: str) -> list[Span]:
 
 
 def passages(text: str) -> list[Span]:
-    """A short text is one passage. Those of a long one have two sentences, or more if they are very short."""
+    """Return where each passage is: all of a short text, else two sentences, or more if they are short."""
     if len(text) <= _MAX_WHOLE:
         return [(0, len(text))]
     spans: list[Span] = []
     held = 0
-    for start, end in sentences(text):
+    for start, end in _sentences(text):
         if spans and (held < 2 or spans[-1][1] - spans[-1][0] < _MIN_PASSAGE):
             spans[-1] = (spans[-1][0], end)
             held += 1
@@ -44,7 +44,7 @@ def passages(text: str) -> list[Span]:
 
 
 def best_passage(query: str, text: str, closest: int | None) -> Span | None:
-    """The passage with the query's words that are rare in this text, leaning to the closest in meaning."""
+    """Pick the passage to show: by the query's words that are rare in this text, and by meaning."""
     spans = passages(text)
     if len(spans) == 1:
         return None

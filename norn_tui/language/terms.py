@@ -1,14 +1,17 @@
 """The words by which a text is found, and the words that a query asks for."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-MAX_TERMS = 48
+from norn_tui.language.stemming import stem
+
+_MAX_TERMS = 48
 # Added to a store's size when judging how rare a word is: one note of one does not make a word common.
-UNSEEN_TEXTS = 30
+_UNSEEN_TEXTS = 30
 _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # What marks a name in code: a joint or hump inside it, a digit beside a letter, a flag's dashes, C++ or C#.
@@ -25,9 +28,14 @@ class Term(NamedTuple):
     word: str
     prefix: bool = False
 
+    @property
+    def pattern(self) -> str:
+        """The FTS5 query for this term, in an index of `stemmed` words."""
+        return f'"{stem(self.word)}"*' if self.prefix else f'"{stem(self.word)}"'
+
 
 def words(text: str) -> list[str]:
-    """In lower case and in order, with names split at their humps. The whole names follow at the end."""
+    """Split a text into lower-case words, and names at their humps. The whole names follow at the end."""
     found: list[str] = []
     whole: list[str] = []
     for word in _WORD.findall(text if text.isascii() else _spaced(text)):
@@ -39,27 +47,37 @@ def words(text: str) -> list[str]:
     return found + whole
 
 
+def stemmed(found: Iterable[str]) -> str:
+    """Return words as a keyword index holds them."""
+    return " ".join(map(stem, found))
+
+
 def query_terms(query: str, *, typing: bool = False) -> list[Term]:
-    """While someone is typing, the last word may be unfinished."""
+    """Return the words that a query asks for. While someone is `typing`, the last may be unfinished."""
     every = list(dict.fromkeys(words(query)))
     unfinished = words(query.split()[-1].lower())[-1:] if typing and query[-1:].isalnum() else []
     telling = [word for word in every if word not in STOP_WORDS or word in unfinished] or every
-    return [_term(word, word in unfinished) for word in telling[:MAX_TERMS]]
+    return [_term(word, word in unfinished) for word in telling[:_MAX_TERMS]]
 
 
 def identifiers(query: str) -> list[str]:
-    """The paths, symbols and error codes in a query, as typed."""
+    """Return the paths, symbols and error codes in a query, as typed."""
     pieces = (piece.strip("\"'`“”‘’()[]{}<>,;!?").rstrip(".:") for piece in query.split())
     return list(dict.fromkeys(piece for piece in pieces if _CODE.search(piece)))[:8]
 
 
-def phrase(identifier: str) -> str:
-    """The words of an identifier as they follow each other in the index."""
-    return " ".join(words(_HUMP.sub(" ", identifier)))
+def phrase_pattern(text: str) -> str:
+    """Return the FTS5 query for the words of a phrase or an identifier, one after the other."""
+    return f'"{stemmed(words(_HUMP.sub(" ", text)))}"'
+
+
+def rarity(holding: int, total: int) -> float:
+    """Return the inverse document frequency of a word that `holding` of `total` texts have."""
+    return math.log((total + _UNSEEN_TEXTS) / (min(holding, total) + 0.5))
 
 
 def exactness(text: str, identifier: str) -> float:
-    """1 if the identifier is in the text as itself, 0.5 if as a part of a longer name, else 0."""
+    """Return 1 if the identifier is in the text as itself, 0.5 if as a part of a longer name, else 0."""
     text, identifier = text.lower(), identifier.lower()
     if identifier not in text:
         return 0
@@ -67,11 +85,11 @@ def exactness(text: str, identifier: str) -> float:
 
 
 def highlights(query: str, text: str) -> list[tuple[int, int]]:
-    """Where the query's words are in `text`, as sorted ranges that do not overlap."""
+    """Return where the query's words are in `text`, as sorted ranges that do not overlap."""
     folded = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
-    stems = {_stem(term.word) for term in query_terms(query, typing=True)}
+    wanted = {term.word for term in query_terms(query, typing=True)}
     merged: list[tuple[int, int]] = []
-    for start, end in sorted(span for stem in stems for span in _occurrences(stem, text, folded)):
+    for start, end in sorted(span for word in wanted for span in _occurrences(word, text, folded)):
         if merged and start <= merged[-1][1]:
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:
@@ -80,24 +98,29 @@ def highlights(query: str, text: str) -> list[tuple[int, int]]:
 
 
 def latin_share(text: str) -> float:
-    """How much of a text's letters are in Latin script, from 0 to 1."""
+    """Return how much of a text's letters are in Latin script, from 0 to 1."""
     letters = [] if text.isascii() else [letter < "\u0370" for letter in text if letter.isalpha()]
     return sum(letters) / len(letters) if letters else 1
 
 
 def overlap(first: str, second: str) -> float:
-    """The share of their words that two texts have in common, from 0 to 1."""
+    """Return the share of their words that two texts have in common, from 0 to 1."""
     ours, theirs = (set(words(text)) - STOP_WORDS for text in (first, second))
     return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
 
 
-def one_edit_apart(first: str, second: str) -> bool:
-    """True if one letter is added, dropped or changed, or two are swapped."""
-    same = next((at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), None)
-    if same is None:
-        return abs(len(first) - len(second)) == 1
-    a, b = first[same:], second[same:]
-    return a[1:] in (b, b[1:]) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+def one_edit_away(word: str, others: Iterable[str]) -> list[str]:
+    """Return those of `others` that are `word` with a letter added, dropped or changed, or two swapped."""
+    # One edit leaves one half of a word alone, and nearly all its letters. Most words have no such
+    # neighbour, and their queries are spared the import, which takes 30 ms.
+    middle, letters = len(word) // 2, set(word)
+    start, end = word[:middle], word[middle + 1 :]
+    close = [other for other in others if other.startswith(start) or other.endswith(end)]
+    if not (close := [other for other in close if len(letters.symmetric_difference(other)) <= 2]):
+        return []
+    from rapidfuzz.distance import OSA
+
+    return [other for other in close if OSA.distance(word, other) == 1]
 
 
 def _term(word: str, unfinished: bool) -> Term:
@@ -107,20 +130,22 @@ def _term(word: str, unfinished: bool) -> Term:
     return Term(word, unfinished or (len(word) == 1 and bool(_unspaced().match(word))))
 
 
-def _occurrences(stem: str, text: str, folded: str) -> Iterator[tuple[int, int]]:
-    """Where a word, or a hump of a name, starts with the stem. The range takes in the word's ending."""
-    start = folded.find(stem)
+def _occurrences(word: str, text: str, folded: str) -> Iterator[tuple[int, int]]:
+    """Yield each word of the text, or hump of a name, that starts with `word` or is a form of it."""
+    wanted = stem(word)
+    # A stem's last letter may be in none of its words: "retry" gives "retri", and "using" gives "use".
+    root = word[: max(len(wanted) - 1, 1)]
+    start = folded.find(root)
     while start >= 0:
-        end = start + len(stem)
-        if not (stem.isascii() and start and text[start - 1].isalnum()) or _HUMP.match(text, start):
-            while text[end : end + 1].islower():
+        end = start + len(root)
+        if not (root.isascii() and start and text[start - 1].isalnum()) or _HUMP.match(text, start):
+            if folded.startswith(word, start):
+                end = start + len(word)
+            while folded[end : end + 1].islower() and not _HUMP.match(text, end):
                 end += 1
-            yield start, end
-        start = folded.find(stem, end)
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{4})(?:ing|ed|es|s|e)$", "", word)
+            if folded.startswith(word, start) or stem(folded[start:end]) == wanted:
+                yield start, end
+        start = folded.find(root, start + 1)
 
 
 def _spaced(text: str) -> str:

@@ -74,19 +74,20 @@ def _check_git(session: Session) -> list[Finding]:
 
 
 def _check_engine(session: Session) -> list[Finding]:
-    from norn_tui.engine import check_model
+    from norn_tui.engine.model_files import model_fault
+    from norn_tui.engine.settings import Settings
 
     config = session.settings
     if os.environ.get("NORN_ENGINE") == "off":
         return [Finding("model", "turned off by NORN_ENGINE: recall uses keywords only")]
-    if fault := check_model(config):
+    if fault := model_fault(Settings.of(config)):
         return [Finding("model", fault, "Run `norn import` with the network up.")]
     return [Finding("model", config.model), session.run(_check_index)]
 
 
 def _check_index(session: Session) -> Finding:
     built = session.checkout.search.build()
-    if built.mode == "hybrid":
+    if built.mode == "hybrid" and not built.note:
         return Finding("index", "complete")
     return Finding("index", built.note, "Fix that, then run `norn engine stop` and `norn import`.")
 

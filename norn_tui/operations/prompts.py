@@ -1,6 +1,7 @@
 """Judging a prompt by its words alone."""
 
 from norn_tui.language import terms
+from norn_tui.language.stemming import stem
 
 _STEERING = frozenset(
     """again ahead all better carry continue cool done explain fine fix go going good great hello hi instead
@@ -9,7 +10,6 @@ _STEERING = frozenset(
 )
 _FEWEST_SHARED = 2
 _SMALLEST_SHARE = 0.2
-_STEM = 5
 
 
 def subject(prompt: str) -> set[str]:
@@ -19,9 +19,5 @@ def subject(prompt: str) -> set[str]:
 
 def is_about(words: set[str], text: str) -> bool:
     """For when the model is not there. A keyword score is no guide: most of a prompt is in no memory."""
-    shared = _stems(words) & _stems(subject(text))
+    shared = set(map(stem, words)) & set(map(stem, subject(text)))
     return len(shared) >= max(_FEWEST_SHARED, _SMALLEST_SHARE * len(words))
-
-
-def _stems(words: set[str]) -> set[str]:
-    return {word.removesuffix("s")[:_STEM] for word in words}

@@ -9,6 +9,7 @@ import orjson
 
 from norn_tui import __version__
 from norn_tui.chats.archive import ChatArchive
+from norn_tui.engine.purge import purge_vectors
 from norn_tui.errors import GitError
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.language.terms import STOP_WORDS, words
@@ -21,7 +22,7 @@ from norn_tui.operations import chats
 from norn_tui.operations.export import export
 from norn_tui.operations.lookup import find_any_id, trashed
 from norn_tui.search.contradictions.index import ContradictionIndex
-from norn_tui.search.index import SearchIndex
+from norn_tui.search.keywords import KeywordIndex
 from norn_tui.session import Session
 from norn_tui.store import identity
 from norn_tui.store.activity import Activity
@@ -102,6 +103,7 @@ def _scrub(session: Session, texts: _Texts) -> None:
     own = {journal.folder for journal in session.stores.journals}
     remove_unused_caches()
     chats.catch_up(session)
+    caches = []
     for folder in own | {*identity.journals_dir().glob("*/")}:
         Journal(folder).erase(texts, under_any_id=folder in own)
         Activity(folder).purge(texts.keys(), lambda query: not telling.isdisjoint(words(query)))
@@ -112,8 +114,10 @@ def _scrub(session: Session, texts: _Texts) -> None:
                 continue
             view = View(cache)
             view.erase(list(texts))
-            SearchIndex(view.feed, cache, session.settings).purge(every_text)
+            KeywordIndex(view.feed, cache).purge()
             ContradictionIndex(view.feed, cache).purge()
+            caches.append(cache)
+    purge_vectors(caches, list(texts), every_text)
 
 
 def _traces_in_git(session: Session, memory: Memory, texts: list[str]) -> Purged:

@@ -10,8 +10,6 @@ from norn_tui.operations.lookup import find_entry, trashed
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
-_SIMILAR = 0.5
-
 
 class Related(NamedTuple):
     memory: Memory
@@ -31,7 +29,7 @@ def neighbours(session: Session, entry: Entry, conflicts: list[Conflict], limit:
     nearest = session.checkout.search.nearest(
         entry.record["content"], limit=limit, only=searchable_rows(session), without=without
     )
-    similar = session.view.entries(row for row, similarity in nearest if similarity >= _SIMILAR)
+    similar = session.view.entries(nearest)
     found = [
         Related(Memory(rival.record, rival.scope, ("conflict",)), "conflict", why) for rival, why in rivals
     ]

@@ -56,7 +56,7 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
 
 def index(session: Session, progress: "OnProgress | None") -> Indexed:
     """Make a clone ready: register the merge driver, repair a bad merge and finish the indexes."""
-    done, search = [], session.checkout.search
+    done = []
     if session.project and session.stores.file.exists():
         done += _register_driver(session.project)
         if damage := session.stores.file.damage():
@@ -65,10 +65,10 @@ def index(session: Session, progress: "OnProgress | None") -> Indexed:
             done.append(
                 f"Repaired memory.json ({'; '.join(damage[:3])}), keeping both sides. Now `git add` it."
             )
-    search.warm()
-    remove_unused_caches()
-    session.checkout.contradictions.pairs([])
-    built = search.build(progress)
+    built = session.checkout.search.build(
+        progress, meanwhile=lambda: session.checkout.contradictions.pairs([])
+    )
+    remove_unused_caches()  # Only now, as their tables may have had vectors to offer.
     total = sum(session.view.counts("scope").values())
     return Indexed(total, built.embedded, built.mode, search_remark(built.mode, built.note), done)
 

@@ -1,1 +1,1 @@
-"""Finding memories: keywords, ranking, budgets, duplicates and conflicts."""
+"""Finding memories: by keywords and by meaning, ranking them, and finding those that contradict."""

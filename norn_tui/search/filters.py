@@ -19,7 +19,7 @@ class Query(NamedTuple):
 
 
 def parse(text: str) -> Query:
-    """A filter without a value counts for nothing. Anything else with a colon, such as a URL, is a word."""
+    """Split a search into words and filters. A filter without a value is ignored, and a URL is a word."""
     values: dict[str, tuple[str, ...]] = dict.fromkeys(KEYS, ())
     for found in re.finditer(_TERM, text):
         key, value = _read(found)
@@ -38,18 +38,18 @@ def parse(text: str) -> Query:
 
 
 def words(text: str) -> str:
-    """The text without its filters. A space at the end stays: it says that the last word is whole."""
+    """Return the text without its filters. A space at the end stays: it says that the last word is whole."""
     return re.sub(_TERM, "", text).lstrip()
 
 
 def term(key: str, value: str) -> str:
-    """The filter that `parse` reads back as this key and value."""
+    """Return the filter that `parse` reads back as this key and value."""
     escaped = value.replace('"', '""')
     return f'{key}:"{escaped}"' if re.search(r'[\s"]', value) else f"{key}:{value}"
 
 
 def completions(text: str, values: Callable[[str], Iterable[str]]) -> dict[str, str]:
-    """If `text` ends in a filter: each value of its key that starts alike, with the text that it makes."""
+    """Complete a filter at the end of `text`: each value that starts alike, with the text that it makes."""
     last = next((found for found in re.finditer(_TERM, text) if found.end() == len(text)), None)
     if last is None:
         return {}

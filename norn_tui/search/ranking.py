@@ -1,10 +1,15 @@
-"""Turning the signals for a memory into one score that means the same for every query."""
+"""All of ranking: every weight and threshold, and how they turn measurements into one score.
+
+The engine and the keyword index only measure. A score means the same for every query.
+"""
 
 import math
 from collections.abc import Container, Mapping
+from datetime import datetime
 from typing import NamedTuple
 
 from norn_tui import clock
+from norn_tui.engine.protocol import PassageMatch, RowFilter, Search
 from norn_tui.model.record import Record
 from norn_tui.search.results import Hit
 from norn_tui.store.activity import Usage
@@ -12,67 +17,75 @@ from norn_tui.store.view import Entry
 
 Parts = dict[str, float]  # What each signal adds.
 
+# Picking candidates.
+BOOSTED = 300  # The best rows by keywords, which get a head start.
+_KEYWORDS_ROUGHLY = 0.4
+_CANDIDATES, _CANDIDATES_PER_ROW = 60, 3
+RERANKED = 30
+
+# Keywords: BM25's parameters, and the weight of a word that the query may have misspelled.
+_K1, _B = 1.2, 0.5
+_MAX_LENGTH_RATIO = 3  # A fact in a very long note still counts.
+SLIP_WEIGHT = 0.8
+
 # Weights, against 1 for the cosine.
 _SIMILAR_WORDS = 2.25
+# Past this, a token has found its like. One perfect word must not make up for another that is missing.
+_WORD_CEILING = 0.45
 _KEYWORDS_ALONE = 3.5
-_KEYWORDS_ROUGHLY = 0.4
-_CONTEXT = 0.8
 _GENERIC = 0.8
 _LONG, _MOST_FOR_LONG = 0.1, 0.2
-_TIE = 0.004  # The most that recency, use and confidence together add to a score.
-_ON_FILE = 0.2  # What a link to a file in hand adds.
 _RERANKER, _RERANKER_ZERO = 0.04, -10
 # The sum that scores 0.5, below which a match is weak. Less of a long query is ever matched,
 # and the more memories there are, the better the luckiest of them does.
 _EVEN, _EVEN_BY_TERMS, _EVEN_BY_MEMORIES = 0.92, -0.15, 0.055
 
+# Added to the finished score.
+_TIE = 0.004  # The most that recency, use and confidence add together.
+_ON_FILE = 0.2  # For a link to a file in hand.
 
-class Match(NamedTuple):
-    """What the engine finds for one passage."""
-
-    row: int
-    passage: int
-    passages: int  # How many the row has: each is a chance to match by luck.
-    meaning: float
-    words: float | None  # Token by token, where the model gives tokens.
-    generic: float  # How much closer than usual the passage is to all the others.
-    context: float
+# Comparing memories with each other.
+RELATED = 0.5  # The similarity from which `remember` names another memory.
+SAME_MEANING = 0.85  # That from which two may restate each other.
+READABLE = 0.6  # The share of a text that the model must read for its similarities to count.
+SAME_WORDS = 0.6  # Failing that, the share of their words that a pair must have in common.
 
 
 class Scorer(NamedTuple):
-    """For one query."""
+    """Weighs what was measured for one query."""
 
     keywords: dict[int, float]
     exact: dict[int, float]
     terms: int
     memories: int
-    legible: float  # How much of the query the model can read, from 0 to 1.
+    readable: float  # How much of the query the model can read, from 0 to 1.
 
-    def boosts(self, rows: list[int]) -> list[float]:
-        """What keywords add to the cosine when the engine picks its candidates."""
-        weight = _KEYWORDS_ROUGHLY * _keyword_weight(self.legible)
-        return [weight * self.keywords.get(row, 0) + self.exact.get(row, 0) for row in rows]
+    def request(self, query: str, rows: RowFilter, limit: int, boosted: list[int]) -> Search:
+        """Return the request that has the engine pick candidates, helped by keywords, and measure them."""
+        weight = _KEYWORDS_ROUGHLY * _keyword_weight(self.readable)
+        boosts = [weight * self.keywords.get(row, 0) + self.exact.get(row, 0) for row in boosted]
+        return Search(query, rows, limit, _CANDIDATES, _CANDIDATES_PER_ROW, boosted, boosts, _WORD_CEILING)
 
-    def hybrid(self, match: Match) -> Parts:
+    def hybrid(self, match: PassageMatch) -> Parts:
+        """Weigh a passage by meaning and keywords."""
         # Without tokens, take what they usually add at this cosine, so that scores keep their scale.
-        words = min(0.1 + 0.45 * match.meaning, 0.45) if match.words is None else match.words
-        trust = max(self.legible, 0.25)
+        words = min(0.1 + 0.45 * match.meaning, _WORD_CEILING) if match.words is None else match.words
+        trust = max(self.readable, 0.25)
         return {
             "meaning": trust * (match.meaning - _GENERIC * match.generic),
             "similar words": trust * _SIMILAR_WORDS * words,
-            **self.lexical(match.row, self.legible),
-            "follows a match": self.legible * _CONTEXT * match.context,
-            "long note": -self.legible * min(_LONG * math.log(match.passages), _MOST_FOR_LONG),
+            **self.lexical(match.row, self.readable),
+            "long note": -self.readable * min(_LONG * math.log(match.passages), _MOST_FOR_LONG),
         }
 
-    def lexical(self, row: int, legible: float = 0) -> Parts:
-        """One stray word says little. Most of the query, or several of its words, say much more."""
+    def lexical(self, row: int, readable: float = 0) -> Parts:
+        """Weigh a row by keywords. One stray word says little; most of the query says much more."""
         share = self.keywords.get(row, 0)
         evidence = 0.3 * share + max(share - 0.5, 0) + 0.15 * min(max(share * self.terms - 1, 0), 3)
-        return {"keywords": _keyword_weight(legible) * evidence, "exact": self.exact.get(row, 0)}
+        return {"keywords": _keyword_weight(readable) * evidence, "exact": self.exact.get(row, 0)}
 
     def hit(self, row: int, parts: Parts, span: tuple[int, int] | None) -> Hit:
-        """The parts are scaled with their sum, so that they add up to the score."""
+        """Turn the sum of the parts into a score from 0 to 1, and scale them so that they add up to it."""
         even = _EVEN + _EVEN_BY_TERMS * math.log(min(max(self.terms, 3), 8))
         even += _EVEN_BY_MEMORIES * math.log(min(max(self.memories, 5), 300))
         total = max(sum(parts.values()), 0)
@@ -81,12 +94,17 @@ class Scorer(NamedTuple):
         return Hit(row, total * scale, total < even, shares, span)
 
 
+def occurrence_weight(length_ratio: float) -> float:
+    """Return BM25's weight for one occurrence of a word, in a text that many times the usual length."""
+    return (_K1 + 1) / (1 + _K1 * (1 - _B + _B * min(length_ratio, _MAX_LENGTH_RATIO)))
+
+
 def reranker_part(logit: float) -> Parts:
     return {"reranker": _RERANKER * (logit - _RERANKER_ZERO)}
 
 
-def _keyword_weight(legible: float) -> float:
-    return legible + (1 - legible) * _KEYWORDS_ALONE
+def _keyword_weight(readable: float) -> float:
+    return readable + (1 - readable) * _KEYWORDS_ALONE
 
 
 class Ranked(NamedTuple):
@@ -96,14 +114,15 @@ class Ranked(NamedTuple):
 
 def with_bonuses(hits: list[Ranked], usage: Mapping[str, Usage], on_files: Container[int]) -> list[Ranked]:
     """Add what the text alone does not tell, and sort: a link to a file in hand, then recency and use."""
-    raised = []
+    raised, now = [], datetime.fromisoformat(clock.now())
     for entry, hit in hits:
-        bonus = {"tie-break": _tie_break(entry.record, usage.get(entry.record["id"], Usage()))}
-        bonus |= {"linked file": _ON_FILE} if entry.row in on_files else {}
+        bonus = {"tie-break": _tie_break(entry.record, usage.get(entry.id, Usage()), now)}
+        if entry.row in on_files:
+            bonus["linked file"] = _ON_FILE
         raised.append(
             Ranked(entry, hit._replace(score=hit.score + sum(bonus.values()), parts=hit.parts | bonus))
         )
-    return sorted(raised, key=lambda each: (-each.hit.score, each.entry.record["id"]))
+    return sorted(raised, key=lambda each: (-each.hit.score, each.entry.id))
 
 
 def newer_versions_first(hits: list[Ranked], newer: Mapping[int, list[Entry]]) -> list[Ranked]:
@@ -117,7 +136,8 @@ def newer_versions_first(hits: list[Ranked], newer: Mapping[int, list[Entry]]) -
     return list(ordered.values())
 
 
-def _tie_break(record: Record, usage: Usage) -> float:
-    recency: float = 0.5 ** (max(clock.seconds_since(record["updatedAt"]), 0) / (90 * clock.DAY))
+def _tie_break(record: Record, usage: Usage, now: datetime) -> float:
+    age = (now - datetime.fromisoformat(record["updatedAt"])).total_seconds()
+    recency: float = 0.5 ** (max(age, 0) / (90 * clock.DAY))
     confidence: float = record.get("confidence", 0.8)
     return _TIE * (2 * recency + min(usage.recalls, 20) / 20 + confidence) / 4

@@ -1,11 +1,12 @@
 """What the search index answers with."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from norn_tui.engine.protocol import IndexState, OnProgress
+
+__all__ = ["Built", "Hit", "IndexState", "Mode", "OnProgress", "Ranking"]
+
 Mode = Literal["hybrid", "keyword"]
-Phase = Literal["off", "stopped", "starting", "downloading", "indexing", "ready", "failed"]
-OnProgress = Callable[[str, int, int], None]  # Phase, done, total.
 
 
 class Hit(NamedTuple):
@@ -25,11 +26,4 @@ class Ranking(NamedTuple):
 class Built(NamedTuple):
     embedded: int
     mode: Mode
-    note: str = ""
-
-
-class IndexState(NamedTuple):
-    phase: Phase
-    done: int = 0
-    total: int = 0
     note: str = ""

@@ -3,7 +3,7 @@
 import shutil
 import time
 
-from norn_tui import __version__, clock
+from norn_tui import __version__, clock, paths
 from norn_tui.store import identity, project
 from norn_tui.store.stores import views_dir
 
@@ -11,6 +11,7 @@ _OTHER_VERSION_DAYS = 1  # An agent that was started before an upgrade may still
 
 
 def remove_unused_caches() -> None:
+    shutil.rmtree(paths.cache_dir() / "vectors", ignore_errors=True)  # Version 0.1 had one table for all.
     for folder in views_dir().glob("*/"):
         checkouts = {identity.MAIN_CHECKOUT}
         if identity.about(folder.name):

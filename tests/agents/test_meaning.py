@@ -14,7 +14,7 @@ async def test_a_note_is_found_by_its_meaning(engine, repo, connect, hook):
         for text in (NOTE, "Invoices are numbered per tenant.", "Prefer named exports in TypeScript."):
             await call("remember", content=text)
         repo.norn.index()
-        reply = await call("recall", query="how do we ship to prod", limit=1)
+        reply = await call("recall", query="how does a release reach production", limit=1)
     assert NOTE in reply and "Keyword" not in reply
     assert NOTE in hook("UserPromptSubmit", prompt="release the main branch to prod")
     assert hook("UserPromptSubmit", prompt="convert this animated GIF to WebM") == ""

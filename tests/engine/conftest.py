@@ -11,7 +11,7 @@ def own_engine(home, monkeypatch):
     """Turns the engine on for a test that harms it, or needs it cold."""
     monkeypatch.delenv("NORN_ENGINE")
     yield
-    stop_engine(save=False)
+    stop_engine()
 
 
 @pytest.fixture

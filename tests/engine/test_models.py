@@ -10,11 +10,11 @@ import pytest
 
 from norn_tui import paths
 from norn_tui.config import Config
-from norn_tui.engine import check_model, remote
-from norn_tui.engine.model_files import DEFAULT_MODEL, fetch_default
+from norn_tui.engine import remote
+from norn_tui.engine.model_files import DEFAULT_MODEL, fetch_default, model_fault
 from norn_tui.engine.settings import Settings
 
-SHIP, PETS = "Releases go to production from the main branch.", "The aquarium is cleaned on Fridays."
+RELEASES, PETS = "Releases go to production from the main branch.", "The aquarium is cleaned on Fridays."
 
 
 def configure(**settings):
@@ -55,26 +55,26 @@ def hub(serve, model_folder, monkeypatch, tmp_path):
 
 def test_offline_then_downloaded_then_repaired_then_no_network(hub, own_engine, repo):
     hub.status = 503
-    repo.remember(SHIP)
+    repo.remember(RELEASES)
     for _ in range(3):
         recalled = repo.norn.recall("production")
-        assert (recalled.mode, recalled.results[0].text) == ("keyword", SHIP)
+        assert (recalled.mode, recalled.results[0].text) == ("keyword", RELEASES)
         assert "cannot be downloaded" in recalled.note
     assert hub.requests == 1
-    assert "not yet downloaded" in check_model(Config())
+    assert "not yet downloaded" in model_fault(Settings.of(Config()))
 
     hub.status = 200
     assert repo.norn.index().mode == "hybrid"
     repo.norn.stop_engine()
     weights = paths.models_dir() / DEFAULT_MODEL / "onnx" / "model_quantized.onnx"
     weights.write_bytes(weights.read_bytes()[:1000])
-    assert "damaged" in check_model(Config())
-    assert repo.norn.recall("how do we ship").mode == "hybrid"
-    assert check_model(Config()) is None
+    assert "damaged" in model_fault(Settings.of(Config()))
+    assert repo.norn.recall("how are new versions deployed").mode == "hybrid"
+    assert model_fault(Settings.of(Config())) is None
 
     repo.norn.stop_engine()
     hub.requests = 0
-    assert (repo.norn.recall("how do we ship").mode, hub.requests) == ("hybrid", 0)
+    assert (repo.norn.recall("how are new versions deployed").mode, hub.requests) == ("hybrid", 0)
 
 
 def test_a_download_with_the_wrong_hash_is_not_loaded(hub, own_engine, repo):
@@ -84,10 +84,10 @@ def test_a_download_with_the_wrong_hash_is_not_loaded(hub, own_engine, repo):
 
 def test_a_local_folder(engine, repo, model_folder, tmp_path):
     configure(model=str(shutil.copytree(model_folder, tmp_path / "own")))
-    repo.remember(SHIP)
+    repo.remember(RELEASES)
     repo.remember(PETS)
     best, other = repo.norn.recall("how are new versions deployed").results
-    assert (best.text, other.weak) == (SHIP, True)
+    assert (best.text, other.weak) == (RELEASES, True)
 
 
 @pytest.mark.parametrize(
@@ -102,17 +102,17 @@ def test_a_local_folder(engine, repo, model_folder, tmp_path):
 )
 def test_a_bad_choice_gives_keywords_and_the_cause(engine, repo, settings, cause):
     configure(**settings)
-    repo.remember(SHIP)
+    repo.remember(RELEASES)
     recalled = repo.norn.recall("production")
-    assert (recalled.mode, recalled.results[0].text) == ("keyword", SHIP)
+    assert (recalled.mode, recalled.results[0].text) == ("keyword", RELEASES)
     assert cause in recalled.note
 
 
 def test_a_reranker_that_cannot_load_leaves_the_first_ranking(engine, repo, tmp_path):
     configure(reranker=str(tmp_path))
-    repo.remember(SHIP)
-    recalled = repo.norn.recall("how do we ship", deep=True)
-    assert (recalled.mode, recalled.results[0].text) == ("hybrid", SHIP)
+    repo.remember(RELEASES)
+    recalled = repo.norn.recall("how are new versions deployed", deep=True)
+    assert (recalled.mode, recalled.results[0].text) == ("hybrid", RELEASES)
     assert recalled.note.startswith("Not reranked.")
 
 
@@ -164,5 +164,5 @@ def test_a_servers_faults_are_named(serve, monkeypatch, status, body, cause):
     monkeypatch.setenv("EMBEDDING_KEY", "hush")
     config = Config(provider="ollama", model="small", url=serve(answer), api_key_env="EMBEDDING_KEY")
     with pytest.raises(ConnectionError, match=cause):
-        remote.RemoteModel(Settings.of(config))
+        remote.EmbeddingServer(Settings.of(config)).vectors(["one", "two"])
     done.set()

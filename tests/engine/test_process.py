@@ -8,6 +8,7 @@ import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import get_args
 
 import orjson
 import psutil
@@ -16,11 +17,14 @@ from support import NORN, Repo
 
 from norn_tui import paths
 from norn_tui.config import Config
+from norn_tui.engine import protocol
 from norn_tui.engine.client import engine_status, stop_engine
+from norn_tui.engine.connection import Address, Connection
+from norn_tui.engine.protocol import Status, encode_request
 from norn_tui.engine.settings import Settings, engine_dir
-from norn_tui.engine.wire import Address, Connection
+from norn_tui.store.view import View
 
-NOTE, QUESTION = "Releases go to production from the main branch.", "how do we ship"
+NOTE, QUESTION = "Releases go to production from the main branch.", "how are new versions deployed"
 posix_only = pytest.mark.skipif(os.name == "nt", reason="Needs Unix sockets.")
 
 
@@ -132,31 +136,33 @@ def test_only_the_owner_gets_in(engine, repo):
         assert path.stat().st_mode & 0o077 == 0
     stranger = address._replace(client_secret="0" * 32)
     with closing(Connection.to(stranger, 10)) as connection, pytest.raises(ConnectionError):
-        connection.ask({"op": "status"}, 10)
+        connection.ask(encode_request(Status(), None), 10)
 
 
 @posix_only
-def test_bad_messages_get_an_answer_and_harm_nothing(engine, repo, tmp_path):
+def test_bad_messages_get_an_answer_and_harm_nothing(engine, repo):
     repo.remember(NOTE)
     assert answers_by_meaning(repo.norn)
     address, rng = Address.read(engine_dir()), random.Random(1)
-    view = paths.private_dir(tmp_path / "view")
-    good = {"settings": list(Settings.of(Config())), "view": str(view), "cursor": ["", 0, 0], "text": "a"}
-    good |= {"limit": 1, "only": None, "without": [], "boosted": [], "boosts": [], "since": ["", 0, 0]}
+    view = Path(repo.norn.engine_status()["folder"]).parent.parent
+    caller = protocol.Caller(Settings.of(Config()), str(view), View(view).feed.cursor())
+    rows = protocol.RowFilter()
+    requests = [protocol.Search("a", rows, 1, 9, 3, [1], [0.1], 1), protocol.Nearest("a", rows, 1)]
+    requests += [protocol.Pairs(0.9), protocol.Follow()]
     junk = [None, -1, 2**63, 1.5, "", "x", [], [[]], [1, 2, 3], [1, 1, [[1]], 1], {}, True]
-    lines = [b"", b"\xff", b"[]", b"{}", b"[" * 5000, b'{"op": []}']
+    lines = [b"", b"\xff", b"[]", b"{}", b"[" * 5000, b'{"op": []}', b'["Unknown", [], null]']
     for _ in range(300):
-        request = good | {
-            "op": rng.choice(["search", "nearest", "pairs", "follow", "state", "expect memory"])
-        }
-        lines.append(orjson.dumps(request | {rng.choice([*request, "delta"]): rng.choice(junk)}))
+        message = orjson.loads(encode_request(rng.choice(requests), caller))
+        spoiled = rng.choice([message, message[1], message[2]])
+        spoiled[rng.randrange(len(spoiled))] = rng.choice(junk)
+        lines.append(orjson.dumps(message))
     with socket.socket(socket.AF_UNIX) as peer, peer.makefile("rb") as replies:
         peer.connect(address.place)
         peer.sendall(f"{address.client_secret}\n".encode())
         replies.readline()
         for line in lines:
             peer.sendall(line + b"\n")
-            assert "phase" in orjson.loads(replies.readline())
+            assert orjson.loads(replies.readline())[0][0] in get_args(protocol.Phase)
     assert answers_by_meaning(repo.norn)
     assert engine_status()["pid"] == address.pid
 

@@ -1,42 +1,62 @@
 """What is embedded, where it is kept, and that it can be erased."""
 
+import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import lancedb
 import numpy as np
 import pytest
-from support import Repo
+from support import Repo, jsonl
 
 from norn_tui import paths
 from norn_tui.config import Config
-from norn_tui.engine import lance
+from norn_tui.engine import lance_jobs
 from norn_tui.engine.client import stop_engine
-from norn_tui.engine.settings import SNAPSHOTS, table_dir
-from norn_tui.engine.table import TABLE_NAME, key_of
+from norn_tui.engine.embedder import text_hash
+from norn_tui.engine.embedding import Embedding
+from norn_tui.engine.settings import COPIES, TABLE, TABLE_FOLDERS
+from norn_tui.engine.vector_store import Passage, VectorStore
+from norn_tui.engine.view_table import ViewTable
 from norn_tui.model.record import normalize
 from norn_tui.search.index import SearchIndex
 from norn_tui.store.view import Entry, View
 
-SHIP, PETS = (
+RELEASES, PETS = (
     "Releases go to production from the main branch.",
     "The zebrafish aquarium is cleaned on Fridays.",
 )
+DEPLOYING = "how are new versions deployed"
+SERVICES = [{"content": f"Service {number} listens on port {8000 + number}."} for number in range(30)]
 
 
 def cache_bytes():
     return b"".join(path.read_bytes() for path in paths.cache_dir().rglob("*") if path.is_file())
 
 
-def snapshot_vectors(folder):
-    (path,) = folder.rglob(SNAPSHOTS)
-    with closing(sqlite3.connect(path)) as snapshot:
-        return [vector for (vector,) in snapshot.execute("SELECT vector FROM vectors ORDER BY slot")]
+def copied_vectors(folder):
+    (path,) = folder.rglob(COPIES)
+    with closing(sqlite3.connect(path)) as copy:
+        return [vector for (vector,) in copy.execute("SELECT vector FROM vectors ORDER BY slot")]
 
 
-def table_keys():
-    (folder,) = table_dir().iterdir()
-    return set(lancedb.connect(folder).open_table(TABLE_NAME).to_arrow()["key"].to_pylist())
+def folder_of(repo):
+    return Path(repo.norn.engine_status()["folder"])
+
+
+def table_of(repo):
+    """Opened as docs/search.md tells a user to."""
+    status = repo.norn.engine_status()
+    return lancedb.connect(status["folder"]).open_table(status["table"])
+
+
+def stored(repo):
+    return sorted((row["memory_id"], row["text"]) for row in table_of(repo).to_arrow().to_pylist())
+
+
+def is_complete(repo):
+    return stored(repo) == sorted((memory.id, memory.content) for memory in repo.norn.list())
 
 
 def first(norn, query):
@@ -46,86 +66,225 @@ def first(norn, query):
 
 
 def test_only_new_text_is_embedded_and_a_clone_reuses_the_vectors(repo, own_engine, tmp_path):
-    notes = [{"content": f"Service {number} listens on port {8000 + number}."} for number in range(30)]
-    repo.write_records(notes)
+    repo.write_records(SERVICES)
     assert repo.norn.index().embedded == 30
     assert repo.norn.index().embedded == 0
-    repo.write_records([*notes[3:], {"content": SHIP}, {"content": PETS}])
+    repo.write_records([*SERVICES[3:], {"content": RELEASES}, {"content": PETS}])
     assert repo.norn.index().embedded == 2
     repo.commit()
     stop_engine()
-    assert len(table_keys()) == 32
+    assert len(stored(repo)) == 29 and is_complete(repo)
     clone = repo.clone(tmp_path / "clone")
     assert clone.norn.index().embedded == 0
     assert first(clone.norn, "who looks after the fish") == PETS
 
 
+def test_a_branch_or_a_worktree_embeds_nothing_again(repo, own_engine, tmp_path):
+    repo.write_records(SERVICES[:5])
+    repo.commit()
+    repo.norn.index()
+    repo.git("switch", "-qc", "other")
+    repo.write_records([{"content": PETS}])
+    repo.commit()
+    assert repo.norn.index().embedded == 1 and is_complete(repo)
+    stop_engine()
+    repo.git("worktree", "add", "-q", tmp_path / "tree", "main")
+    tree = Repo(tmp_path / "tree")
+    assert tree.norn.index().embedded == 0 and is_complete(tree)
+    gone = folder_of(tree)
+    repo.git("worktree", "remove", tree.root)
+    repo.git("switch", "-q", "main")
+    assert repo.norn.index().embedded == 0 and is_complete(repo)
+    assert not gone.exists()
+
+
+def test_a_user_can_find_open_and_search_the_table(engine, repo):
+    long = " ".join(f"Step {number} of the launch is checked by two people." for number in range(12))
+    ids = [repo.remember(RELEASES), repo.remember(PETS, scope="private"), repo.remember(long)]
+    repo.norn.forget(repo.remember("This is forgotten."))
+    repo.cli("import")
+    repo.norn.edit(ids[0], content="Releases are made on Tuesdays.")
+    repo.cli("import")
+    stop_engine()
+    status = repo.json("engine", "status")
+    assert (
+        not status["running"] and f"folder: {status['folder']}\ntable: memories" in repo.cli("engine").stdout
+    )
+    table = lancedb.connect(status["folder"]).open_table(status["table"])
+    rows = sorted(table.to_arrow().to_pylist(), key=lambda row: (ids.index(row["memory_id"]), row["passage"]))
+    assert [(row["scope"], row["text"]) for row in rows[:2]] == [
+        ("team", "Releases are made on Tuesdays."),
+        ("private", PETS),
+    ]
+    assert len(rows) == 8 and " ".join(row["text"] for row in rows[2:]) == long
+    assert table.search(rows[1]["vector"]).limit(1).to_list()[0]["memory_id"] == ids[1]
+
+
+def test_import_completes_a_table_that_was_deleted_or_changed(repo, own_engine):
+    repo.write_records(SERVICES)
+    repo.norn.index()
+    harms = [
+        lambda: shutil.rmtree(folder_of(repo)),
+        lambda: table_of(repo).delete("text LIKE 'Service 1%'"),
+        lambda: table_of(repo).add(table_of(repo).head(2)),
+    ]
+    for harm in harms:
+        harm()
+        assert repo.norn.index().embedded == 0 and is_complete(repo)
+    shutil.rmtree(paths.cache_dir())
+    assert repo.json("import")["mode"] == "hybrid" and is_complete(repo)
+
+
+def test_the_copy_is_made_anew_from_the_table(repo, own_engine):
+    repo.write_records([*SERVICES, {"content": PETS}])
+    repo.norn.index()
+    stop_engine()
+    for path in list(paths.cache_dir().rglob("*.db*")):
+        path.unlink()
+    assert repo.norn.index().embedded == 0
+    assert first(repo.norn, "who looks after the fish") == PETS
+
+
 def test_one_project_never_sees_another(engine, repo, tmp_path):
     other = Repo.create(tmp_path / "other")
     repo.remember(PETS)
-    other.remember(SHIP)
+    other.remember(RELEASES)
     assert first(repo.norn, "fish") == PETS
-    assert [match.text for match in other.norn.recall("fish").results] == [SHIP]
+    assert [match.text for match in other.norn.recall("fish").results] == [RELEASES]
+    for each in (repo, other):
+        assert each.norn.index().mode == "hybrid" and is_complete(each)
 
 
-def test_purge_leaves_no_word_hash_or_vector(repo, own_engine):
-    repo.remember(SHIP)
+def test_purge_leaves_no_word_hash_or_vector_and_keeps_the_others(repo, own_engine, tmp_path):
+    other = Repo.create(tmp_path / "other")
+    other.remember("Invoices are numbered per tenant.")
+    other.norn.index()
+    repo.remember(RELEASES)
+    earlier = "The axolotl aquarium is cleaned on Mondays."
+    doomed = repo.remember(earlier)
+    repo.share()
+    clone = repo.clone(tmp_path / "clone")
+    for each in (clone, repo):
+        each.norn.index()
+    traces = [b"axolotl", text_hash(earlier).encode(), copied_vectors(folder_of(repo).parent.parent)[1]]
+    repo.norn.edit(doomed, content=PETS)
+    repo.norn.index()
+    traces += [b"zebrafish", text_hash(PETS).encode(), copied_vectors(folder_of(repo).parent.parent)[1]]
+    assert (doomed, PETS) in stored(repo) and all(trace in cache_bytes() for trace in traces[2::3])
+    untouched = {path: path.stat().st_mtime_ns for path in folder_of(other).rglob("*")}
+
+    repo.norn.purge(doomed)
+
+    assert [trace for trace in traces if trace in cache_bytes()] == []
+    assert untouched == {path: path.stat().st_mtime_ns for path in folder_of(other).rglob("*")}
+    for each in (repo, clone):
+        assert [text for _, text in stored(each)] == [RELEASES]
+        for path in folder_of(each).glob("*.lance"):
+            table = lancedb.connect(folder_of(each)).open_table(path.stem)
+            for version in table.list_versions():
+                table.checkout(version["version"])
+                assert doomed not in table.to_arrow()["memory_id"].to_pylist()
+    assert repo.norn.index().embedded == 0
+    assert [match.text for match in repo.norn.recall("fish").results] == [RELEASES]
+
+
+def test_a_purge_is_final_even_if_lancedb_no_longer_runs(repo, own_engine, shadow):
     doomed = repo.remember(PETS)
     repo.norn.index()
-    traces = [b"zebrafish", key_of(PETS).encode(), snapshot_vectors(paths.cache_dir())[1]]
-    assert key_of(PETS) in table_keys() and traces[2] in cache_bytes()
+    shadow("lancedb", "raise ImportError")
     repo.norn.purge(doomed)
-    assert not any(trace in cache_bytes() for trace in traces)
-    assert repo.norn.index().embedded == 0
-    assert [match.text for match in repo.norn.recall("fish").results] == [SHIP]
+    assert not folder_of(repo).exists() and b"zebrafish" not in cache_bytes()
 
 
 def test_with_encryption_a_private_vector_is_never_written(own_engine, tmp_path):
-    view = View(paths.cache_dir() / "view")
-    entries = [Entry(normalize({"content": PETS}), "private"), Entry(normalize({"content": SHIP}), "team")]
-    view.update([], entries)
+    view = View(paths.cache_dir() / "views" / "project" / "checkout")
+    private, team = normalize({"content": PETS}), normalize({"content": RELEASES})
+    view.update([], [Entry(private, "team", "here"), Entry(team, "team")])
     index = SearchIndex(view.feed, view.folder, Config(encrypt=True))
+
+    def written():
+        (folder,) = view.folder.glob(TABLE_FOLDERS)
+        texts = lancedb.connect(folder).open_table(TABLE).to_arrow()["text"].to_pylist()
+        return set(texts), len(copied_vectors(view.folder))
+
     assert index.build().embedded == 2
     stop_engine()
-    assert (table_keys(), len(snapshot_vectors(view.folder))) == ({key_of(SHIP)}, 1)
+    assert written() == ({RELEASES}, 1)
     assert [hit.row for hit in index.rank("who looks after the fish", limit=5).hits] == [1, 2]
+    view.update([private["id"]], [Entry(private, "team")])
+    assert index.build().mode == "hybrid" and written() == ({RELEASES, PETS}, 2)
 
 
 @pytest.mark.parametrize(
     "damage", [None, b"", b"not a database" * 999], ids=["deleted", "emptied", "garbled"]
 )
 def test_caches_heal_under_a_running_engine(engine, repo, damage):
-    repo.remember(SHIP)
-    assert first(repo.norn, "how do we ship") == SHIP
-    for pattern in (SNAPSHOTS, "keywords.db"):
+    repo.remember(RELEASES)
+    assert first(repo.norn, DEPLOYING) == RELEASES
+    for pattern in (COPIES, "keywords.db"):
         (path,) = paths.cache_dir().rglob(pattern)
         for file in path.parent.glob(f"{path.name}*"):
             file.unlink()
         if damage is not None:
             path.write_bytes(damage)
     repo.remember(PETS)
-    assert (repo.json("recall", "how do we ship")["results"][0]["content"]) == SHIP
+    assert (repo.json("recall", DEPLOYING)["results"][0]["content"]) == RELEASES
     assert first(repo.norn, "fish") == PETS
 
 
-def test_a_broken_table_and_snapshot_are_made_anew(repo, own_engine):
-    repo.remember(SHIP)
+def test_a_broken_table_and_copy_are_made_anew(repo, own_engine):
+    repo.remember(RELEASES)
     repo.norn.index()
     stop_engine()
-    for path in [*table_dir().rglob("*"), *paths.cache_dir().rglob(f"{SNAPSHOTS}*")]:
+    for path in [*folder_of(repo).rglob("*"), *paths.cache_dir().rglob(f"{COPIES}*")]:
         if path.is_file():
             path.write_bytes(path.read_bytes()[:50])
     assert repo.norn.index().embedded == 1
-    assert (first(repo.norn, "how do we ship"), table_keys()) == (SHIP, {key_of(SHIP)})
+    assert first(repo.norn, DEPLOYING) == RELEASES and is_complete(repo)
 
 
 @pytest.mark.filterwarnings("ignore:optimize")  # About other writers, and there are none.
-def test_single_writes_are_compacted_and_never_doubled(tmp_path):
-    rows = {
-        f"{number:032x}": (np.full(8, number, np.float16).tobytes(), b"ids", b"signs") for number in range(40)
-    }
-    for key in [*rows, *list(rows)[:3]]:
-        lance.save(tmp_path / "table", {key: rows[key]})
-    table = lancedb.connect(tmp_path / "table").open_table(TABLE_NAME)
-    assert table.count_rows() == 40 and len(table.list_versions()) < 20
-    assert lance.find(tmp_path / "table", [*rows, "0"]) == rows
+def test_single_writes_are_compacted_and_a_memory_is_retired_once(tmp_path):
+    store = VectorStore(tmp_path / "table")
+    embeddings = [
+        Embedding(np.full(8, number, np.float16).tobytes(), b"ids", b"signs") for number in range(40)
+    ]
+    passages = [Passage(f"it's {n}", "team", n, 0, f"text {n}", each) for n, each in enumerate(embeddings)]
+    assert not store.revisions(8)
+    for passage in passages:
+        store.add([passage], 8)
+        store.tidy(indexed=False)
+    for _ in range(2):
+        store.retire([0, 1])
+        store.add(passages[:1], 8)
+    tables = lancedb.connect(tmp_path / "table")
+    assert [tables.open_table(name).count_rows() for name in (TABLE, "retired")] == [39, 2]
+    assert len(tables.open_table(TABLE).list_versions()) < 22
+    expected = {text_hash(passage.text): passage.embedding for passage in passages}
+    assert store.find([*expected, "0"]) == expected
+    assert store.revisions_with(["it's 1", "' OR ''='"], []) == {1}
+
+
+def test_a_large_view_is_searched_through_lancedbs_index(repo, monkeypatch):
+    """The engine runs in this process, with a lower bar, and the index is made here."""
+    monkeypatch.setenv("NORN_ENGINE", "inline")
+    monkeypatch.setattr(lance_jobs, "INDEXED_FROM", 300)
+    notes = [note["text"][:250] for note in jsonl("coding-memories.jsonl")]
+    ports = [f"Service {number} listens on port {8000 + number}." for number in range(100)]
+    repo.write_records([{"content": text} for text in [*notes, *ports, RELEASES]])
+    shortlists, shortlist = [], ViewTable.shortlist
+    monkeypatch.setattr(
+        ViewTable, "shortlist", lambda *given: shortlists.append(shortlist(*given)) or shortlists[-1]
+    )
+    try:
+        repo.norn.index()
+        VectorStore(folder_of(repo)).tidy(indexed=True)
+        stop_engine()
+        repo.norn.index()
+        repo.remember(PETS)
+        while first(repo.norn, "who looks after the fish") == PETS and not shortlists[-1]:
+            assert len(shortlists) < 3000  # LanceDB is still loading.
+        assert 0 < len(shortlists[-1]) < 300
+        assert first(repo.norn, "where do releases come from") == RELEASES and shortlists[-1]
+    finally:
+        stop_engine()

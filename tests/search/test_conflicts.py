@@ -1,3 +1,4 @@
+import itertools
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,11 +16,14 @@ NEW = "The refund window is 120 days."
 
 class Store:
     def __init__(self, folder):
+        self.times = itertools.count(1)
         self.view = View(folder)
         self.index = ContradictionIndex(self.view.feed, folder)
 
     def add(self, *texts):
-        entries = [Entry(normalize({"content": text}), "team") for text in texts]
+        entries = [
+            Entry(normalize({"content": text, "createdAt": next(self.times)}), "team") for text in texts
+        ]
         ids = [entry.record["id"] for entry in entries]
         with self.view.database.transaction():
             self.view.update(ids, entries)
@@ -184,3 +188,29 @@ def test_threads_share_one_index(store):
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(correct, range(40)))
+
+
+def test_the_pairs_do_not_depend_on_the_order_in_which_memories_came_and_went(tmp_path):
+    chance = random.Random(0)
+    forms = ["The pool size is {}.", "Queue {} holds 5 jobs. The pool size is 7.", "The pool size is not {}."]
+    notes = [
+        normalize({"id": f"note-{n}", "content": chance.choice(forms).format(n % 9), "createdAt": 1 + n // 7})
+        for n in range(60)
+    ]
+
+    def found(store, steps):
+        for records, gone in steps:
+            store.view.update(
+                [each["id"] for each in records + gone], [Entry(each, "team") for each in records]
+            )
+            pairs = store.index.pairs()
+        ids = store.view.ids_of(store.view.rows())
+        return sorted((ids[older], ids[newer], reason) for older, newer, reason in pairs)
+
+    expected = found(Store(tmp_path / "at-once"), [(notes[::2], [])])
+    assert len(expected) > 30
+    for trial in range(5):
+        coming, going = chance.sample(notes, 60), chance.sample(notes[1::2], 30)
+        steps = [(coming[at : at + 3], []) for at in range(0, 60, 3)]
+        steps += [([], going[at : at + 2]) for at in range(0, 30, 2)]
+        assert found(Store(tmp_path / str(trial)), steps) == expected

@@ -4,7 +4,7 @@ import random
 from statistics import mean
 
 import pytest
-from support import jsonl
+from support import Repo, jsonl
 
 from norn_tui import Filter
 from norn_tui.language import terms
@@ -184,3 +184,57 @@ def test_a_short_form_finds_the_long_one_and_itself(repo):
         repo.remember(text)
     assert len(repo.norn.recall("db").results) == 2
     assert repo.norn.recall("tools/db").results[0].text == "The db user is read-only."
+
+
+def test_an_everyday_word_keeps_its_meaning(engine, repo):
+    parcels = "Parcels leave the Leeds warehouse at 4 pm on weekdays."
+    repo.write_records(
+        [{"content": "Deploy from main; previews come from pull requests."}, {"content": parcels}]
+    )
+    assert repo.norn.recall("when do orders ship").results[0].text == parcels
+
+
+def test_the_forms_of_a_word_find_each_other_and_a_forgotten_word_finds_nothing(repo):
+    repo.remember("Failed deployments are retried.")
+    assert all(repo.norn.recall(query).results for query in ("retry", "retries", "deploying", "deploymants"))
+    repo.remember("Deploy from main.")
+    repo.norn.forget(repo.norn.recall("retry").results[0].memory.id)
+    assert repo.norn.recall("deploymants").results == []
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "keyword"])
+def test_two_clones_rank_alike_whatever_order_their_memories_came_in(mode, request, tmp_path):
+    if mode == "hybrid":
+        request.getfixturevalue("engine")
+    rng = random.Random(4)
+    texts = [text for text in NOTES.values() if len(text) < 300][:60]
+    texts += [f"Job {number} reads jobs.yml." for number in range(330)]  # More equals than any cut-off takes.
+    texts += ["Backups are copied to tape."] * 80 + [f"The pool size is {number}." for number in range(12)]
+    records = [
+        {"id": f"{rng.getrandbits(64):016x}", "content": text, "createdAt": f"2020-01-0{1 + number % 3}"}
+        for number, text in enumerate(texts)
+    ]
+    passing = [{"content": f"A passing note on backups and jobs, number {number}."} for number in range(9)]
+    queries = ["job", "jobs.yml", "backups", "pool size", "how are refunds handled", "where do copies go"]
+
+    def rank(clone, query, **options):
+        return clone.norn._session().checkout.search.rank(query, limit=20, wait=60, **options)
+
+    def named(clone, ranking):
+        ids = clone.norn._session().view.ids_of(hit.row for hit in ranking.hits)
+        return [(ids[hit.row], hit.score) for hit in ranking.hits]
+
+    def answers(name, steps):
+        clone = Repo.create(tmp_path / name)
+        for step in steps:
+            clone.write_records(step)
+            clone.norn.review("conflict")
+            assert rank(clone, "job").mode == mode
+        found = [named(clone, rank(clone, query)) for query in queries]
+        found += [named(clone, rank(clone, query[:3], meaning=False)) for query in queries]
+        recalled = [clone.norn.recall(query, budget=10**5).results for query in queries]
+        return found, [[(match.memory.id, match.memory.flags) for match in each] for each in recalled]
+
+    shuffled = rng.sample(records, len(records))
+    in_steps = [shuffled[300:] + passing, shuffled[100:] + passing[:4], shuffled]
+    assert answers("at-once", [records]) == answers("in-steps", in_steps)

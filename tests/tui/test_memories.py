@@ -47,7 +47,7 @@ async def test_filters_complete_and_a_bad_one_is_named(notes):
 async def test_meaning_joins_the_keywords(engine, notes):
     notes.norn.index()
     async with using(notes.root) as user:
-        await user.type("/how do we ship")
+        await user.type("/how are releases rolled out")
         assert user.current == DEPLOY and "meaning" in user.main.tab.page.text
         await user.press("ctrl+u")
         await user.type("datab")

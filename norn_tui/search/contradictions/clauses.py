@@ -44,10 +44,8 @@ _REWRITES = (
     (" is the ", r"^(?!The )(\S+(?: \S+)?) is (the .+)", r"\2 is \1"),
     (" on", r"(?<=\b(?:is|to)) on$|(?<=are) on$| on(?= (?:in|for|by default)\b)", " enabled"),
 )
-# History, guesses, and remarks to someone: "No way, John".
-_NO_CLAIM = (
-    r"\b(?:used to|[Pp]reviously|[Ff]ormerly|[Oo]riginally|[Mm]aybe|[Pp]erhaps)\b|^\D{0,40}, [A-Z][a-z]+$"
-)
+# History and guesses.
+_NO_CLAIM = r"\b(?:used to|[Pp]reviously|[Ff]ormerly|[Oo]riginally|[Mm]aybe|[Pp]erhaps)\b"
 
 
 def clauses(text: str) -> Iterator[str]:

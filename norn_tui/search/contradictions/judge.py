@@ -1,4 +1,4 @@
-"""Whole texts against each other."""
+"""Judging whole texts against each other."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from norn_tui.search.contradictions.clauses import clauses
 from norn_tui.search.contradictions.rules import DENIALS, clash, is_reversed, keys
 from norn_tui.search.contradictions.words import Word, read_words
 
-# Claims that share a key are compared with the latest few only, which keeps the work linear.
+# Claims that share a key are compared with the few before them only, which keeps the work linear.
 NEIGHBOURS = 4
 _POINTS_BACK = ("it ", "its ", "they ", "their ", "this ", "that ", "these ", "those ", "he ", "she ")
 _REWORDED_COSINE = 0.9
@@ -27,7 +27,7 @@ def statement(clause: str, context: str) -> Statement:
 
 
 def statements(text: str) -> list[Statement]:
-    """What a text claims, less the claims that it opposes itself: those depend on their surroundings."""
+    """Return what a text claims, less the claims that it opposes itself: those depend on their context."""
     found: list[Statement] = []
     latest: dict[int, int] = {}
     unsure: set[int] = set()
@@ -53,7 +53,7 @@ def conflict(one: Statement, other: Statement) -> str | None:
 
 
 def contradiction(a: str, b: str) -> str | None:
-    """Why the two texts cannot both hold, such as "180 vs 120" or "negation"."""
+    """Say why the two texts cannot both hold, such as "180 vs 120" or "negation"."""
     by_key: dict[int, list[Statement]] = defaultdict(list)
     for theirs in statements(b):
         for key in theirs.keys:
@@ -67,7 +67,7 @@ def contradiction(a: str, b: str) -> str | None:
 
 
 def is_restatement(a: str, b: str, cosine: float) -> bool:
-    """True if two texts with similar embeddings state the same fact, so that one could stand for both."""
+    """Tell whether two texts with similar embeddings state the same fact, so that one can stand for both."""
     (ours, our_denials), (theirs, their_denials) = _matter(a), _matter(b)
     differing = [word for stem, word in (ours | theirs).items() if (stem in ours) != (stem in theirs)]
     if our_denials != their_denials or any(w.family or w.traits & {"name", "setting"} for w in differing):
@@ -86,7 +86,7 @@ def is_restatement(a: str, b: str, cosine: float) -> bool:
 
 
 def _matter(text: str) -> tuple[dict[str, Word], int]:
-    """The words that carry a text's meaning, by stem, and how many denials it has."""
+    """Return the words that carry a text's meaning, by stem, and how many denials it has."""
     words = read_words(text)
     matter = {word.stem: word for word in words if has_matter(word) or word.stem == "without"}
     return matter, sum(word.role in DENIALS for word in words)

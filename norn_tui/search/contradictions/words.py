@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from norn_tui.language.stemming import stem
 from norn_tui.search.contradictions import vocabulary
 
 QUANTITIES = ("number", "duration", "period", "size", "share", "clock", "date")
@@ -14,9 +15,6 @@ _WORD = (
     r"|(?:[#@~./]{1,2}|--)?[0-9A-Za-z_À-ӿ]+(?:[./:@-]+[0-9A-Za-z_]+)*[+#]{0,2}|[^\W0-9A-Za-z]+"
 )
 _PHRASE = rf"(?ai)\b(?=[a-z]+[ -])(?:{'|'.join(vocabulary.PHRASES)})\b"
-_SUFFIX = (
-    r"(?:(?<=..[^aeiou])(?:y|ies|ied)|(?<=...)(?:ings?|(?<!e)ed|es|e|(?<![su])s)|(?<=us)(?:ing|ed|es|e))$"
-)
 
 
 class Word(NamedTuple):
@@ -57,19 +55,15 @@ def _look_up(text: str, opens_clause: bool) -> tuple[Word, ...]:
         return (Word(bare, lower, _roles()[lower]),)
     is_code = bare != text or not (bare.isalpha() and (bare[1:].islower() or bare.isupper()))
     is_name = is_code or (bare[0].isupper() and not opens_clause)
-    known = _lexicon().get(_stem(lower)) or Word("", _stem(lower))
+    known = _lexicon().get(stem(lower)) or Word("", stem(lower))
     traits = known.traits | {"name"} if is_name else known.traits
     if _unit(lower) or lower in ("am", "pm"):
         traits |= {"unit"}
     return (known._replace(text=bare, traits=traits),)
 
 
-def _stem(word: str) -> str:
-    return re.sub(r"([bdgmnprt])\1$", r"\1", re.sub(_SUFFIX, "", word)) if word.isalpha() else word
-
-
 def _number(text: str) -> tuple[str, str] | None:
-    """The family and the plainest spelling of a number, version, time of day or date."""
+    """Return the family and the plainest spelling of a number, version, time of day or date."""
     if text in _number_words():
         return "number", str(_number_words()[text])
     if not re.fullmatch(r"[v-]?[0-9]+(?:[.,:/-][0-9]+)*(?:\.x)?", text):
@@ -107,8 +101,8 @@ def _with_unit(words: list[Word], unit: Word) -> Word | None:
             words.pop()
         if value % (365 * vocabulary.DAY) == 0:
             value = value / 365 * 360
-    stem = f"{value:.12g}" if family == "number" else f"{family} {value:g}"
-    return Word(f"{amount.text} {unit.text}".replace(" %", "%"), stem, family=family)
+    plain = f"{value:.12g}" if family == "number" else f"{family} {value:g}"
+    return Word(f"{amount.text} {unit.text}".replace(" %", "%"), plain, family=family)
 
 
 def _unit(name: str) -> tuple[str, float] | None:
@@ -138,7 +132,7 @@ def _roles() -> dict[str, str]:
 
 @cache
 def _lexicon() -> dict[str, Word]:
-    """Known words by their stem."""
+    """Return the known words by their stem."""
     same: dict[str, str] = {}
     traits: dict[str, set[str]] = defaultdict(set)
     families: dict[str, str] = {}
@@ -146,7 +140,7 @@ def _lexicon() -> dict[str, Word]:
     def learn(entries: str, *marks: str) -> list[str]:
         stems = []
         for entry in entries.split():
-            spellings = [_stem(spelling) for spelling in entry.split("/")]
+            spellings = [stem(spelling) for spelling in entry.split("/")]
             for spelling in spellings:
                 same.setdefault(spelling, same.get(spellings[0], spellings[0]))
             stems.append(same[spellings[0]])
@@ -167,5 +161,5 @@ def _lexicon() -> dict[str, Word]:
     learn(vocabulary.LABELS, "label")
     learn(vocabulary.SETTINGS, "setting")
     return {
-        key: Word("", stem, "", families.get(stem, ""), frozenset(traits[stem])) for key, stem in same.items()
+        key: Word("", root, "", families.get(root, ""), frozenset(traits[root])) for key, root in same.items()
     }

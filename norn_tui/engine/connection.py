@@ -1,4 +1,4 @@
-"""The engine's socket: lines of JSON, after each side has shown that it can read the address file."""
+"""The engine's socket: lines of bytes, after each side has shown that it can read the address file."""
 
 import os
 import socket
@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
-Message = dict[str, Any]
 ADDRESS_FILE = "address.json"
-SETTINGS_VARIABLE = "NORN_ENGINE_SETTINGS"
+FIRST_REQUEST_VARIABLE = "NORN_ENGINE_REQUEST"
+STOP = b'{"op":"stop"}'  # The one line that the engines of all versions understand.
 NO_SOCKET_EXIT = 3
 SILENCE_SECONDS = 3  # A running engine greets a new connection sooner, however busy it is.
 _MAX_MESSAGE_BYTES = 256 * 2**20
@@ -58,28 +58,27 @@ class Connection:
         if self._lines.readline(len(expected) + 1) != f"{expected}\n".encode():
             raise ConnectionError("The other side is not Norn.")
 
-    def ask(self, request: Message, timeout: float, is_alive: Callable[[], object] = lambda: True) -> Message:
-        """Return the reply. While it is slow to come, `is_alive` may raise to end the wait."""
+    def ask(self, line: bytes, timeout: float, is_alive: Callable[[], object] = lambda: True) -> bytes:
+        """Send a line and return the reply. While that is slow, `is_alive` may raise to end the wait."""
         deadline = time.monotonic() + timeout
         self._socket.settimeout(min(timeout, SILENCE_SECONDS))
-        self.send(request)
+        self.send(line)
         self._socket.settimeout(min(timeout, 1))
         while not self._has_reply():
             if time.monotonic() >= deadline:
                 raise TimeoutError
             is_alive()
         self._socket.settimeout(SILENCE_SECONDS)
-        reply: Message = orjson.loads(self.receive())
-        return reply
+        return self.receive()
 
-    def send(self, message: Message) -> None:
-        self._socket.sendall(orjson.dumps(message, default=list, option=orjson.OPT_APPEND_NEWLINE))
+    def send(self, line: bytes) -> None:
+        self._socket.sendall(line + b"\n")
 
     def receive(self) -> bytes:
         line = self._lines.readline(_MAX_MESSAGE_BYTES)
         if not line.endswith(b"\n"):
             raise ConnectionError("The message was cut short.")
-        return line
+        return line.removesuffix(b"\n")
 
     def _has_reply(self) -> bool:
         with suppress(TimeoutError):
