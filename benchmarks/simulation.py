@@ -30,7 +30,19 @@ from unittest import mock
 from norn_tui import Norn
 
 STEPS = 150
-WRITES = ("remember", "edit", "edit", "retag", "retag", "pin", "forget", "replace", "long_run")
+WRITES = (
+    "remember",
+    "edit",
+    "edit",
+    "edit",
+    "retag",
+    "retag",
+    "retag",
+    "pin",
+    "forget",
+    "replace",
+    "long_run",
+)
 PLAIN_GIT = (
     "commit",
     "commit",
@@ -176,10 +188,21 @@ class Team:
         self.current = set()
         self.retired_by = {}  # Each text that is not current, with the clones that did away with it.
         self.forgotten_by = {}
-        self.counter = 0
+        self.counter, self.here = 0, None
+        self.ages = {}  # The order in which ids were first seen.
+        for _ in range(3):
+            self.remember(self.clones[0])
+        self.commit(self.clones[0])
+        for clone in self.clones:
+            self.pull(clone)
+            for branch in ("one", "two"):
+                clone.git("branch", branch)
 
     def step(self):
-        here = self.random.choice(self.clones + self.worktrees)
+        # People work in bursts, and faults need several commits on one memory.
+        if self.random.random() < 0.25 or self.here not in self.clones + self.worktrees:
+            self.here = self.random.choice(self.clones + self.worktrees)
+        here = self.here
         # An older release is no part of the trial, so it does only what it is known to get right.
         move = self.random.choice(WRITES + PLAIN_GIT if isinstance(here.norn, Command) else self.moves)
         if self.random.random() < 0.05:
@@ -187,6 +210,8 @@ class Team:
         self.trace(here.root.name, move)
         with here.clock():
             getattr(self, move)(here)
+            if move in WRITES and self.random.random() < 0.6:
+                self.commit(here)
 
     # What people do with Norn.
 
@@ -203,7 +228,9 @@ class Team:
 
     def pick(self, here):
         shown = here.norn.shown()
-        memory = self.random.choice(shown) if shown else None
+        shown.sort(key=lambda each: self.ages.setdefault(each.id, len(self.ages)))
+        # Most work goes to the same few memories, so that changes meet.
+        memory = shown[min(int(self.random.expovariate(0.8)), len(shown) - 1)] if shown else None
         self.trace("  on", memory)
         return memory, sum(each.content == memory.content for each in shown) > 1
 
