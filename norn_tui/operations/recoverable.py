@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from norn_tui.errors import GitError
 from norn_tui.model.change import Change
+from norn_tui.model.lineage import lists_text, moved_to
 from norn_tui.model.merge import merge_record
-from norn_tui.model.record import Record, is_live
+from norn_tui.model.record import Record, is_live, normalize
 from norn_tui.session import Session
 from norn_tui.store import dropped, identity
 from norn_tui.store.batch import Batch
@@ -47,15 +48,21 @@ def find_recoverable(session: Session) -> list[Recoverable]:
 def recover(session: Session, batch: Batch, lost: Recoverable) -> None:
     """Make it a change of this checkout, merged with whatever is here now."""
     _drop_its_change(session, lost)
-    entry = session.view.get(lost.id)
-    if entry and entry.unshared == "elsewhere":
-        entry = None
-    sleeping = (change.record for change in session.stores.own_changes([lost.id]) if is_live(change.record))
-    merged = merge_record(None, lost.record, entry.record if entry else next(sleeping, None))
+    record, here = lost.record, _version_here(session, lost.id)
+    if here and is_live(record) and (target := moved_to(here, record)) and lists_text(here, record):
+        # A conflict gave this text an id of its own, and git has dropped that record.
+        record, here = (
+            normalize(record | {"id": target, "conflicts": [lost.id]}),
+            _version_here(session, target),
+        )
+    entry = next((each for each in session.view.by_ids([record["id"]]) if each.unshared != "elsewhere"), None)
+    merged = merge_record(None, record, here if entry or is_live(here) else None)
     if is_live(merged[0]):
         batch.save_merged(merged, entry.scope if entry else "team", entry)
     elif entry:
         batch.discard(entry)
+    if not session.stores.own_changes([record["id"]]):  # It adds nothing to what is here.
+        session.journal.drop_committed(lost.record)
 
 
 def decline(session: Session, batch: Batch, lost: Recoverable) -> None:
@@ -73,3 +80,11 @@ def _drop_its_change(session: Session, lost: Recoverable) -> list[Change]:
     for change in changes:
         session.journal.drop_change(change)
     return changes
+
+
+def _version_here(session: Session, memory_id: str) -> Record | None:
+    """Return this checkout's version of a memory: the live one, a change that sleeps, or the file's stub."""
+    if (entry := session.view.get(memory_id)) and entry.unshared != "elsewhere":
+        return entry.record
+    waiting = (change.record for change in session.stores.own_changes([memory_id]))
+    return next(waiting, None) or session.view.in_file([memory_id]).get(memory_id)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from norn_tui.model.change import Change
-from norn_tui.model.lineage import is_held, succeeds, text_mark, with_moved
+from norn_tui.model.lineage import has_seen, is_held, succeeds, text_mark, with_moved
 from norn_tui.model.record import Record, is_live
 from norn_tui.store import identity
 from norn_tui.store.project import Project
@@ -73,9 +73,9 @@ def _missing_here(stores: Stores, shared: list[tuple[str, Record]]) -> list[_Cop
 
     def is_missing(record: Record) -> bool:
         theirs, changes = in_file.get(record["id"]), pending.get(record["id"], [])
-        if not is_live(record):  # A forget is missed only where the memory shows.
+        if not is_live(record):  # A forget is missed only where a text shows that it was meant for.
             changes = [change for change in changes if change.checkout == stores.checkout]
-            if not is_live(theirs):
+            if not (theirs and is_live(theirs) and has_seen(record, theirs)):
                 return False
         coming = (each for change in changes for each in (change.over(theirs) if theirs else [change.record]))
         return not is_held(record, in_file) and not any(succeeds(each, record) for each in coming)
