@@ -1,6 +1,7 @@
 """Noticing when git has let go of a committed text or forget: a deleted branch, a reset, a revert."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from norn_tui.model.change import Change
@@ -67,20 +68,32 @@ def _missing_here(stores: Stores, shared: list[tuple[str, Record]]) -> list[_Cop
         return []
     ids = {record["id"] for _, record in shared}
     in_file = with_moved(stores.view.in_file, ids)
-    pending: dict[str, list[Change]] = {}
+    with_changes = with_moved(partial(_with_own_changes, stores), ids)
+    others: dict[str, list[Change]] = {}
     for change in stores.journal.changes(ids):
-        pending.setdefault(change.id, []).append(change)
+        if change.checkout != stores.checkout:
+            others.setdefault(change.id, []).append(change)
 
     def is_missing(record: Record) -> bool:
-        theirs, changes = in_file.get(record["id"]), pending.get(record["id"], [])
+        theirs = in_file.get(record["id"])
+        if is_held(record, in_file) or is_held(record, with_changes):
+            return False
         if not is_live(record):  # A forget is missed only where a text shows that it was meant for.
-            changes = [change for change in changes if change.checkout == stores.checkout]
-            if not (theirs and is_live(theirs) and has_seen(record, theirs)):
-                return False
+            return theirs is not None and is_live(theirs) and has_seen(record, theirs)
+        changes = others.get(record["id"], [])
         coming = (each for change in changes for each in (change.over(theirs) if theirs else [change.record]))
-        return not is_held(record, in_file) and not any(succeeds(each, record) for each in coming)
+        return not any(succeeds(each, record) for each in coming)
 
     return [_Copy(commit, record) for commit, record in shared if is_missing(record)]
+
+
+def _with_own_changes(stores: Stores, ids: set[str]) -> dict[str, Record]:
+    """Return these records as they would be after an export."""
+    records = stores.view.in_file(ids)
+    for change in stores.own_changes(ids):
+        theirs = records.get(change.id)
+        records |= {each["id"]: each for each in (change.over(theirs) if theirs else [change.record])}
+    return records
 
 
 def _lost(project: Project, stores: Stores, copies: list[_Copy]) -> set[str]:
