@@ -21,9 +21,11 @@ from norn_tui.session import Actor, Session, explained_errors, short_name
 if TYPE_CHECKING:
     from norn_tui.access.file import AccessRequest
     from norn_tui.access.rights import Limits
+    from norn_tui.agent_text.sections import Claim
     from norn_tui.chats.index import Turn
     from norn_tui.clients.setup import ClientSetup
     from norn_tui.model.difference import Difference
+    from norn_tui.operations.delivery import Delivery
     from norn_tui.search.results import IndexState, OnProgress
     from norn_tui.store.activity import Event, Usage
     from norn_tui.store.journal import Step, Trashed
@@ -53,14 +55,14 @@ class Norn:
         """Return a `Norn` on the same memories whose writes are signed and screened as an agent's."""
         return Norn(self._finder, Actor(short_name(agent) or "agent", short_name(model) or self.actor.model))
 
-    def as_client(self, name: str, agent: str = "") -> Norn:
+    def as_client(self, name: str, agent: str = "", conversation: str = "") -> Norn:
         """Return a `Norn` with the rights that a coding client has now. `agent` only signs its writes."""
         from norn_tui.access.rights import of_client
 
         with explained_errors():
             client, rights = of_client(name)
         signature = short_name(agent or self.actor.agent or name or client)
-        return Norn(self._finder, Actor(signature, self.actor.model, rights, client))
+        return Norn(self._finder, Actor(signature, self.actor.model, rights, client, conversation))
 
     def open_project(self, known: ops.projects.KnownProject) -> Norn:
         """Return a `Norn` on another project. For one whose folder is gone, it has what the journal holds."""
@@ -196,6 +198,10 @@ class Norn:
     def show(self, memory_id: str) -> Memory:
         return self._run(ops.reading.show, memory_id)
 
+    def open(self, *ids: str) -> ops.reading.Opened:
+        """Return memories for an agent to read in full, which counts as using them."""
+        return self._run(ops.reading.open_memories, ids)
+
     def fetch(self, ids: Sequence[str], *, quick: bool = False) -> dict[str, Memory]:
         """Return the memories with these whole ids. `quick` skips the search for conflicts."""
         return self._run(ops.reading.fetch, ids, quick=quick)
@@ -290,16 +296,16 @@ class Norn:
         *,
         budget: int | None = None,
         wait: float = 15,
-        claim: ops.briefing.Claim = lambda _: True,
-    ) -> ops.briefing.Brief:
+        claim: Claim = lambda _: True,
+    ) -> Delivery:
         """Return what to know before starting. Without `files`, the uncommitted ones count."""
         return self._run(ops.briefing.context, task, files, budget=budget, wait=wait, claim=claim)
 
     def remind(
-        self, prompt: str = "", files: Sequence[str] = (), *, claim: ops.briefing.Claim = lambda _: True
-    ) -> ops.briefing.Brief:
+        self, prompt: str = "", files: Sequence[str] = (), *, claim: Claim = lambda _: True
+    ) -> Delivery:
         """Return the few memories that bear on a prompt or on files, if any. Never waits for the model."""
-        return self._run(ops.briefing.remind, prompt, files, claim)
+        return self._run(ops.reminders.remind, prompt, files, claim)
 
     def hand_off(
         self,
@@ -314,6 +320,10 @@ class Norn:
     ) -> Memory:
         parts = {"summary": summary, "decided": decided, "done": done, "next": next, "open": open}
         return self._run(ops.handoffs.hand_off, parts, scope, branch)
+
+    def open_handoffs(self, branch: str | None = None) -> List[Memory]:
+        """Return a branch's last handoff, then the unfinished ones of agents that worked beside it."""
+        return self._run(ops.handoffs.open_handoffs, branch)
 
     def last_handoff(self, branch: str | None = None) -> Memory | None:
         return self._run(ops.handoffs.last_handoff, branch)
@@ -359,6 +369,10 @@ class Norn:
 
     def answer_access(self, request_id: str, *, grant: bool) -> AccessRequest:
         return self._run(ops.access.answer, request_id, grant=grant)
+
+    def extras_in_use(self) -> set[str]:
+        """Return which of "chats" and "access" matter to this client."""
+        return ops.access.extras_in_use(self._session())
 
     def set_chats(self, *, on: bool) -> None:
         self._run(ops.chats.switch, on=on)

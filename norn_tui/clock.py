@@ -11,7 +11,8 @@ DAY = 86_400
 
 _CANONICAL = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
-_DURATION = re.compile(r"(\d{1,5}) ?([hdwy])", re.IGNORECASE)
+_DURATION = re.compile(r"(\d{1,5}) ?([hdwy])(?:ours?|ays?|eeks?|ears?)?", re.IGNORECASE)
+_DAYS_BACK = {"today": 0, "yesterday": 1}
 _UNIT_SECONDS = {"y": 365 * DAY, "mo": 30 * DAY, "w": 7 * DAY, "d": DAY, "h": 3600, "m": 60}
 
 
@@ -57,6 +58,22 @@ def parse_deadline(text: str) -> str:
     if duration := _DURATION.fullmatch(text.strip()):
         return parse(time.time() + min(int(duration[1]) * _UNIT_SECONDS[duration[2].lower()], 1e10))
     return parse(text)
+
+
+def parse_since(text: str) -> str:
+    """Read a date, "today", "yesterday", or a time back from now such as 12h, 3d or 2w."""
+    word = text.strip().lower().removesuffix(" ago")
+    if word in _DAYS_BACK:
+        midnight = datetime.fromtimestamp(time.time()).replace(hour=0, minute=0, second=0, microsecond=0)
+        return stamp((midnight - timedelta(days=_DAYS_BACK[word])).astimezone())
+    if duration := _DURATION.fullmatch(word):
+        return parse(max(time.time() - int(duration[1]) * _UNIT_SECONDS[duration[2]], 0))
+    try:
+        return parse(text)
+    except InputError as error:
+        raise InputError(
+            error.cause, "Give a date, year first, or one of today, yesterday, 12h, 3d, 2w."
+        ) from None
 
 
 def age(moment: str) -> str:

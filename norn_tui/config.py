@@ -9,13 +9,14 @@ from norn_tui import files, paths
 from norn_tui.errors import InputError
 
 # A project's file comes from whoever wrote the repository, so it names no URL, command, model or path.
-PROJECT_SETTINGS = frozenset({"budget", "export_on_write"})
+PROJECT_SETTINGS = frozenset({"budget", "briefing_characters", "export_on_write"})
 _MAX_BYTES = 2**20
 
 
 @dataclass(frozen=True)
 class Config:
     budget: int = 1500
+    briefing_characters: int = 9000
     export_on_write: bool = False
     theme: str = ""
     model: str = "Xenova/all-MiniLM-L6-v2"

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from norn_tui import clock
 from norn_tui.checkout import Checkout
 from norn_tui.db import is_damage, rebuilding_if_damaged
 from norn_tui.errors import InputError, NornError, RefusedError, StoreError
@@ -33,6 +34,7 @@ class Actor(NamedTuple):
     model: str = ""
     rights: Rights = Rights()
     client: str = ""  # The coding client whose rights those are.
+    conversation: str = ""  # From `new_conversation`, where one connection serves one conversation.
 
     @classmethod
     def from_environment(cls) -> "Actor":
@@ -100,6 +102,8 @@ class Session:
         with self.stores.writing():
             batch = Batch(self.stores, action, self.actor.agent)
             yield batch
+            if batch.touched and self.actor.conversation:
+                self.journal.note_conversation(batch.id, self.actor.conversation)
         self.has_committed = True
         batch.clear_up()
         if batch.touched:
@@ -158,6 +162,11 @@ def explained_errors() -> Iterator[None]:
     except OSError as error:
         where = f": {error.filename}" if error.filename else ""
         raise StoreError(f"{error.strerror or error}{where}.", next_step) from error
+
+
+def new_conversation() -> str:
+    """Return an id for a conversation that starts now. Compared with a timestamp, it sorts by its start."""
+    return f"{clock.now()} {os.urandom(4).hex()}"
 
 
 def short_name(text: str | None) -> str:

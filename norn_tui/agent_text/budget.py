@@ -16,17 +16,24 @@ def tokens(text: str) -> int:
     return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN) + text.count("\n")
 
 
+def tokens_for(characters: int) -> int:
+    """Return the budget that keeps a text within this many characters."""
+    return characters // _BYTES_PER_TOKEN
+
+
 class Budget:
     def __init__(self, total: int) -> None:
         self.left = total
         self._is_untouched = True
 
-    def fit(self, memory: Memory, span: tuple[int, int] | None = None) -> str | None:
+    def fit(self, memory: Memory, span: tuple[int, int] | None = None, *, titled: bool = False) -> str | None:
         """Return the text, or its part around `span` if it is long, or None if there is no room.
 
         The first text is cut to the room there is: part of the best answer beats none.
         """
-        content = memory.content
+        content = (
+            f"{memory.title}\n{memory.content}" if titled and "title" in memory.record else memory.content
+        )
         details = ", ".join((memory.agent or memory.author, memory.project, *memory.tags, *memory.flags))
         room = self.left - _ENTRY_TOKENS - tokens(details)
         text = content if len(content) <= _LONG else excerpt(content, span, _EXCERPT)

@@ -15,20 +15,29 @@ _BRACKETS = str.maketrans("()[]<>", "{}{}‹›") | _UNSEEN
 
 def quote(memory: Memory, text: str | None = None, *marks: str) -> str:
     """Return one entry: `[id] (details) > text`. Pass `text` to show only a part of the content."""
-    details = [
-        memory.kind,
-        memory.scope,
-        memory.age if memory.age in ("now", "undated") else f"{memory.age} old",
-        # An agent picks its own name, which may be a person's.
-        f"agent {memory.agent}" if memory.agent else memory.author and f"by {memory.author}",
-        memory.project and f"project {memory.project}",
-        " ".join(f"#{tag}" for tag in memory.tags),
-        "pinned" if memory.pinned else "",
-        *dict.fromkeys((*memory.flags, "unconfirmed" if "unconfirmed" in memory.record else "")),
-        *marks,
-    ]
-    about = ", ".join(detail(part) for part in details if part)
-    return f"[{memory.short_id}] ({about}) {quoted_lines(memory.content if text is None else text)}"
+    tags = " ".join(f"#{tag}" for tag in memory.tags)
+    details = (memory.kind, memory.scope, _age(memory), writer(memory), _label(memory), tags)
+    pinned = "pinned" if memory.pinned else ""
+    return _entry(
+        memory, (*details, pinned, *_flags(memory), *marks), memory.content if text is None else text
+    )
+
+
+def quote_briefly(memory: Memory, text: str) -> str:
+    """Return an entry for a memory that nobody asked for, with only the details that bear on trusting it."""
+    scope = "" if memory.scope == "team" else memory.scope
+    return _entry(
+        memory, (memory.kind, scope, _age(memory), writer(memory), _label(memory), *_warnings(memory)), text
+    )
+
+
+def title_line(memory: Memory, *marks: str) -> str:
+    return _entry(memory, (_label(memory), *_warnings(memory), *marks), memory.title)
+
+
+def writer(memory: Memory) -> str:
+    """Say who wrote a memory. An agent picks its own name, which may be a person's, so it is marked."""
+    return f"agent {memory.agent}" if memory.agent else memory.author and f"by {memory.author}"
 
 
 def quoted_lines(text: str) -> str:
@@ -38,3 +47,24 @@ def quoted_lines(text: str) -> str:
 def detail(text: str) -> str:
     """Make a user's word safe to stand inside one of Norn's lines."""
     return one_line(text, _MAX_DETAIL).translate(_BRACKETS)
+
+
+def _entry(memory: Memory, details: tuple[str, ...], text: str) -> str:
+    about = ", ".join(detail(part) for part in details if part)
+    return " ".join(filter(None, (f"[{memory.short_id}]", about and f"({about})", quoted_lines(text))))
+
+
+def _age(memory: Memory) -> str:
+    return memory.age if memory.age in ("now", "undated") else f"{memory.age} old"
+
+
+def _label(memory: Memory) -> str:
+    return memory.project and f"project {memory.project}"
+
+
+def _flags(memory: Memory) -> list[str]:
+    return [*dict.fromkeys((*memory.flags, "unconfirmed" if "unconfirmed" in memory.record else ""))]
+
+
+def _warnings(memory: Memory) -> list[str]:
+    return [flag for flag in _flags(memory) if flag not in ("unshared", "unused")]

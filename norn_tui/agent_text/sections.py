@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from norn_tui.agent_text.budget import excerpt, tokens
-from norn_tui.agent_text.quoting import quote
+from norn_tui.agent_text.quoting import quote_briefly, title_line
 from norn_tui.model.memory import Memory
 
 _FIRST_PICKS = 3
@@ -15,33 +15,45 @@ _SHORTEST_CUT = 200
 class Item(NamedTuple):
     memory: Memory
     text: str
+    is_title: bool = False  # The agent is to call `get` for the rest.
+
+    @property
+    def line(self) -> str:
+        return title_line(self.memory) if self.is_title else quote_briefly(self.memory, self.text)
 
 
 Sections = dict[str, list[Item]]
+Claim = Callable[[Item], bool]  # Lets a caller turn down what it has shown before.
 
 
-def select(sections: Sections, budget: int, claim: Callable[[Memory], bool]) -> tuple[Sections, int]:
-    """Return what fits, and how many did not. `claim` is asked last, and may still turn a memory down.
+def select(sections: Sections, budget: int, claim: Claim) -> tuple[Sections, list[Memory]]:
+    """Return what fits, and the memories that did not. `claim` is asked last, and may still turn one down.
 
     Each section's first few come before any section's rest, so that many pins cannot push out the task.
     """
     longest = max(int(budget * _CHARACTERS_PER_TOKEN_OF_BUDGET), _SHORTEST_CUT)
-    queue = [(place, title, item) for title, items in sections.items() for place, item in enumerate(items)]
-    chosen: Sections = {title: [] for title in sections}
-    judged, omitted = set(), 0
-    for _, title, (memory, text) in sorted(queue, key=lambda queued: min(queued[0], _FIRST_PICKS)):
-        if memory.id in judged:
+    queue = [
+        (place, heading, item) for heading, items in sections.items() for place, item in enumerate(items)
+    ]
+    chosen: Sections = {heading: [] for heading in sections}
+    judged, left_over = set(), []
+    for _, heading, whole in sorted(queue, key=lambda queued: min(queued[0], _FIRST_PICKS)):
+        if whole.memory.id in judged:
             continue
-        judged.add(memory.id)
-        item = Item(memory, excerpt(text, None, longest))
-        cost = tokens(f"{'' if chosen[title] else title}\n{quote(*item)}")
+        judged.add(whole.memory.id)
+        item = whole._replace(text=excerpt(whole.text, None, longest))
+        cost = tokens(f"{'' if chosen[heading] else heading}:\n{item.line}")
         if cost > budget:
-            omitted += 1
-        elif claim(memory):
-            chosen[title].append(item)
+            left_over.append(item.memory)
+        elif claim(item):
+            chosen[heading].append(item)
             budget -= cost
-    return {title: items for title, items in chosen.items() if items}, omitted
+    return {heading: items for heading, items in chosen.items() if items}, left_over
 
 
 def lay_out(sections: Sections) -> list[str]:
-    return [line for title, items in sections.items() for line in (f"{title}:", *(quote(*i) for i in items))]
+    return [
+        line
+        for heading, items in sections.items()
+        for line in (f"{heading}:", *(item.line for item in items))
+    ]

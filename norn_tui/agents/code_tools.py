@@ -6,7 +6,7 @@ from pydantic import Field
 
 from norn_tui.agent_text.budget import Budget
 from norn_tui.agent_text.quoting import quote
-from norn_tui.agents.tools import Names, Tool
+from norn_tui.agents.tool import Names, Tool
 from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
 from norn_tui.text import one_line

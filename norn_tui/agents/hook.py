@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _MAX_EVENT = 32 * 2**20
 _DEADLINE_SECONDS = 8  # Under the time-out that `norn connect` gives the clients.
-_MOST_TOKENS = 2200  # Clients cut off a hook's text at 10,000 characters.
 _BRIEFING_DUE = "briefing due"
 
 
@@ -74,9 +73,8 @@ def _context(norn: "Norn", event: HookEvent, conversation: "Conversation") -> st
         return ""
     files = [path for path in event.files if conversation.mark(path)]
     if conversation.unmark(_BRIEFING_DUE) or event.moment == "start":
-        budget = min(norn.settings.budget, _MOST_TOKENS)
-        brief = norn.context(event.prompt, files, budget=budget, wait=0, claim=conversation.claim)
-        if brief.situation and brief.situation.total:
+        brief = norn.context(event.prompt, files, wait=0, claim=conversation.claim)
+        if brief.facts and brief.facts["total"]:
             norn.warm()
             return brief.text
     elif event.prompt or files:

@@ -32,6 +32,10 @@ class ProjectFinder:
     async def norn_for(self, context: ServerRequestContext[Any, Any]) -> Norn:
         if self._named is None and time.monotonic() > self._ask_again_at:
             await self._ask_for_roots(context)
+        return self.best_guess()
+
+    def best_guess(self) -> Norn:
+        """Return a `Norn` on the project as far as it is known, without asking the client."""
         folder = self._named or self._best_root()
         if folder not in self._opened:
             self._opened[folder] = Norn(folder)

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from norn_tui import clock
 from norn_tui.agent_text.quoting import detail, quote, quoted_lines
-from norn_tui.agents.tools import ADDS, MODEL_WAIT_SECONDS, Count, Names, Tool
+from norn_tui.agents.tool import ADDS, MODEL_WAIT_SECONDS, Count, Names, Tool
 from norn_tui.api import Norn
 from norn_tui.text import one_line
 
@@ -21,7 +21,7 @@ Points = Annotated[str | None, BeforeValidator(_sentences)]
 
 
 class Context(Tool):
-    """A briefing to start on: pins, the last handoff, and what bears on the task and files."""
+    """A briefing to start on: pins, handoffs, what bears on the task, and an index."""
 
     name = "context"
 
@@ -52,8 +52,7 @@ class Handoff(Tool):
         if any(parts.values()):
             memory = norn.hand_off(scope=self.scope, **parts)
             return f"Recorded:\n{quote(memory, one_line(memory.content, 100))}"
-        last = norn.last_handoff()
-        return quote(last) if last else "This branch has no handoff."
+        return "\n".join(map(quote, norn.open_handoffs())) or "This branch has no handoff."
 
 
 class Chats(Tool):

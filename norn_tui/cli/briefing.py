@@ -9,9 +9,9 @@ from norn_tui.cli.common import TEXT, Call, command
 @command()
 @click.argument("task", nargs=-1, type=TEXT)
 @click.option("--file", "files", type=TEXT, multiple=True, metavar="PATH", help="A file in hand.")
-@click.option("--budget", type=click.IntRange(1), help="At most this many tokens.  [default: 1500]")
+@click.option("--budget", type=click.IntRange(1), help="At most this many tokens.  [default: 2250]")
 def context(call: Call, task: tuple[str, ...], files: tuple[str, ...], budget: int | None) -> None:
-    """Print a briefing: pins, the last handoff, and what bears on the TASK."""
+    """Print what an agent is told as it starts on the TASK."""
     in_hand = [str(call.path(file).absolute()) if call.path(file).exists() else file for file in files]
     brief = call.norn.context(" ".join(task), in_hand, budget=budget)
     call.show(brief, [brief.text])
@@ -36,5 +36,6 @@ def handoff(
         memory = call.norn.hand_off(" ".join(summary), scope=scope, branch=branch, **texts)
         call.show(memory, render.done(f"Handed off ({memory.scope})", [memory]))
     else:
-        last = call.norn.last_handoff(branch)
-        call.show(last, render.card(last) if last else ["This branch has no handoff."])
+        handoffs = call.norn.open_handoffs(branch)
+        lines = [line for handoff in handoffs for line in render.card(handoff)]
+        call.show(next(iter(handoffs), None), lines or ["This branch has no handoff."])

@@ -24,20 +24,20 @@ _FILTERS = (
     ("--by", "authors", "Only by this author or agent."),
     ("--flag", "flags", f"Only with this flag: pinned, {', '.join(FLAGS)}."),
 )
-_SHOWN_ABOVE = ("id", "content", "kind", "tags", "textHistory", "was", "order")
+_SHOWN_ABOVE = ("id", "title", "content", "kind", "tags", "textHistory", "was", "order")
 
 
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:
     for option, field, text in reversed(_FILTERS):
         function = click.option(option, field, type=TEXT, multiple=True, help=text)(function)
-    return function
+    since = "Only if written or changed since: 2027-01-31, yesterday, 3d."
+    return click.option("--since", default="", metavar="WHEN", help=since)(function)
 
 
 def _filter(options: dict[str, Any]) -> Filter:
-    return Filter(
-        **options
-        | {key: tuple(split_list(",".join(options[key]))) for key in ("kinds", "tags", "scopes", "flags")}
-    )
+    for key in ("kinds", "tags", "scopes", "flags"):
+        options = options | {key: tuple(split_list(",".join(options[key])))}
+    return Filter(**options)
 
 
 @command()
@@ -65,9 +65,8 @@ def recall(
 
 
 def _matches(found: "Recalled", why: bool) -> Iterator[str]:
-    if not found.is_relevant and not found.omitted:
-        nearest = " The nearest matches:\n" if found.results else ""
-        yield f"Nothing relevant is remembered.{nearest}"
+    if found.verdict:
+        yield found.verdict
     for match in found.results:
         yield from render.card(match.memory, match.text, "weak" if match.weak else "")
         if why:

@@ -38,6 +38,8 @@ def heading(memory: Memory, *marks: str) -> str:
 
 def card(memory: Memory, text: str | None = None, *marks: str) -> Iterator[str]:
     yield heading(memory, *marks)
+    if "title" in memory.record:
+        yield f"  {styled(memory.title, bold=True)}"
     yield from indented(memory.content if text is None else text)
 
 
@@ -49,7 +51,9 @@ def row(memory: Memory) -> str:
     """Return a memory as one line that fits the terminal."""
     about = f"{one_line(memory.kind, 12):12} {memory.scope:7} {memory.age:>4}"
     flags = " ".join(memory.flags)
-    text = one_line(memory.content, max(_width() - len(about) - len(flags) - 14, 30))
+    text = one_line(
+        memory.record.get("title") or memory.content, max(_width() - len(about) - len(flags) - 14, 30)
+    )
     return f"{styled(f'{memory.short_id:8}', 'cyan')}  {styled(about, dim=True)}  {text}" + (
         f"  {styled(flags, 'yellow')}" if flags else ""
     )

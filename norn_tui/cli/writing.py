@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from norn_tui.operations.remember import Remembered
 
 _FIELDS = (
+    click.option("--title", type=TEXT, help="The point, in about 10 words."),
+    click.option("--when", type=TEXT, help="The tasks, questions or symptoms for which to show it."),
     click.option(
         "--kind", type=click.Choice(KINDS, case_sensitive=False), metavar="KIND", help=f"{', '.join(KINDS)}."
     ),

@@ -5,7 +5,7 @@ from contextlib import suppress
 from hashlib import blake2s
 
 from norn_tui import clock, paths
-from norn_tui.model.memory import Memory
+from norn_tui.agent_text.sections import Item
 
 _KEPT_DAYS = 30
 
@@ -32,9 +32,9 @@ class Conversation:
             return False
         return True
 
-    def claim(self, memory: Memory) -> bool:
+    def claim(self, item: Item) -> bool:
         """Mark this text of the memory as told, and tell whether it was new here."""
-        return self.mark(f"{memory.id} {memory.content}")
+        return self.mark(f"{item.memory.id} {item.is_title} {item.memory.content}")
 
     def restart(self) -> None:
         """Forget this conversation, and those that ended long ago."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from norn_tui.errors import InputError
 from norn_tui.formats import finding
 from norn_tui.formats.backup import MARKDOWN_MARK
-from norn_tui.formats.fields import LONGEST_CONTEXT, Fields, listed, superseded, tags_in, to_record, under
+from norn_tui.formats.fields import LONGEST_CONTEXT, RawNote, listed, superseded, tags_in, to_record, under
 from norn_tui.formats.incoming import IncomingFile, Note
 from norn_tui.formats.markdown import Piece, blocks, pieces, split_front_matter
 from norn_tui.model.record import Record, derived_id, normalize
@@ -33,7 +33,7 @@ _HASHTAG = re.compile(r" #([^\W\d][\w/-]*)")
 
 class _Section(NamedTuple):
     piece: Piece
-    fields: Fields
+    fields: RawNote
     in_force: bool = True
 
 
@@ -78,7 +78,7 @@ def _sourced(record: Record, identity: str, source: str) -> Record:
     return normalize(record | own)
 
 
-def _sections(front: Fields, body: str, path: Path, incoming: IncomingFile) -> Iterator[_Section]:
+def _sections(front: RawNote, body: str, path: Path, incoming: IncomingFile) -> Iterator[_Section]:
     if "permalink" in front and "type" in front:
         incoming.format = "basic-memory"
         return _basic_memory(front, body, str(front.get("title", path.stem)))
@@ -97,7 +97,7 @@ def _sections(front: Fields, body: str, path: Path, incoming: IncomingFile) -> I
     return _plain(body, context, path, {"kind": "convention" if is_instruction else "note"})
 
 
-def _plain(body: str, context: str, path: Path, fields: Fields) -> Iterator[_Section]:
+def _plain(body: str, context: str, path: Path, fields: RawNote) -> Iterator[_Section]:
     for piece in pieces(body):
         headings = (
             each for each in piece.headings if each.lower() not in (path.name.lower(), context.lower())
@@ -105,7 +105,7 @@ def _plain(body: str, context: str, path: Path, fields: Fields) -> Iterator[_Sec
         yield _Section(piece._replace(headings=(context, *headings)), fields)
 
 
-def _reach(front: Fields, source: str) -> str:
+def _reach(front: RawNote, source: str) -> str:
     """Return the files or the occasion that a rule is limited to, by its front matter or its folder."""
     globs = [glob for key in ("globs", "paths", "applyto") for glob in listed(front, key)]
     if globs and str(front.get("alwaysapply")).lower() != "true":
@@ -116,7 +116,7 @@ def _reach(front: Fields, source: str) -> str:
     return f"In {folder}/" if folder and finding.is_inside(source) else ""
 
 
-def _decision(front: Fields, body: str) -> Iterator[_Section]:
+def _decision(front: RawNote, body: str) -> Iterator[_Section]:
     """Cut an ADR into sections.
 
     A short one stays whole: its context and options would mislead without the outcome.
@@ -159,7 +159,7 @@ def _state(text: str) -> str:
     return ""
 
 
-def _auto_memory(front: Fields, body: str, path: Path) -> Iterator[_Section]:
+def _auto_memory(front: RawNote, body: str, path: Path) -> Iterator[_Section]:
     if "type" not in front:  # The index, or a page of notes from before each had a file of its own.
         yield from _plain(_INDEX_LINE.sub("", body), "", path, {})
         return
@@ -169,7 +169,7 @@ def _auto_memory(front: Fields, body: str, path: Path) -> Iterator[_Section]:
     )
 
 
-def _basic_memory(front: Fields, body: str, title: str) -> Iterator[_Section]:
+def _basic_memory(front: RawNote, body: str, title: str) -> Iterator[_Section]:
     """Cut a basic-memory note: a section for each observation and relation, and the prose as usual."""
     lines = body.split("\n")
     for item in (item for block in blocks(body) for item in block.items):

@@ -9,7 +9,7 @@ from norn_tui.code.sources import is_plain
 from norn_tui.errors import InputError
 from norn_tui.model.record import KINDS, Record, derived_id, normalize, split_list
 
-Fields = dict[str, Any]
+RawNote = dict[str, Any]
 
 LONGEST_CONTEXT = 1000  # Of a heading or a name that is repeated in many memories.
 # Our key, and what else it is called. Other fields stay behind: they hold usage, paths and past searches.
@@ -40,12 +40,12 @@ _UNIX_TIME = re.compile(r"\d{10}(?:\d{3}|\.\d+)?", re.ASCII)
 _USABLE_ID = re.compile(r"(?!\d+$)[\w.:-]{1,128}", re.ASCII)
 
 
-def folded(raw: Fields) -> Fields:
+def folded(raw: RawNote) -> RawNote:
     """Return the fields that have a value, under names in which createdAt and Created_At are one."""
     return {_fold(key): value for key, value in raw.items() if value is not None and value != ""}
 
 
-def to_record(fields: Fields) -> Record:
+def to_record(fields: RawNote) -> Record:
     """Make a record of folded fields. A kind that Norn lacks is kept as a tag."""
     raw: Record = {}
     for key, other_names in _NAMES.items():
@@ -85,7 +85,7 @@ def under(heading: str, text: str) -> str:
     return heading.removesuffix(":") + (":\n\n" if "\n" in text else ": ") + text
 
 
-def listed(fields: Fields, key: str) -> list[Any]:
+def listed(fields: RawNote, key: str) -> list[Any]:
     """Return a field's values, whether it holds a list or a single one."""
     value = fields.get(key, [])
     if isinstance(value, dict):
@@ -93,7 +93,7 @@ def listed(fields: Fields, key: str) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def tags_in(fields: Fields) -> list[Any]:
+def tags_in(fields: RawNote) -> list[Any]:
     tags = fields.get("tags")
     return split_list(tags) if isinstance(tags, str) else listed(fields, "tags")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from norn_tui.formats.fields import Fields, folded
+from norn_tui.formats.fields import RawNote, folded
 
 _PIECE = 1200  # Characters. Blocks are gathered up to this size, and a larger one is never cut.
 _SHORTEST_RULE = 20  # A list of shorter items is an inventory, whose items mean little alone.
@@ -37,7 +37,7 @@ class Piece(NamedTuple):
     headings: tuple[str, ...]
 
 
-def split_front_matter(text: str) -> tuple[Fields, str]:
+def split_front_matter(text: str) -> tuple[RawNote, str]:
     """Return the folded front matter, and the text with blank lines in its place."""
     match = _FRONT_MATTER.match(text)
     if match is None or (match[1] and not _KEY_AND_VALUE.search(match[1])):
@@ -90,7 +90,7 @@ def pieces(text: str, *, split_lists: bool = True) -> Iterator[Piece]:
         yield from _joined(run)
 
 
-def _front_matter(text: str) -> Fields:
+def _front_matter(text: str) -> RawNote:
     import yaml
 
     with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError):

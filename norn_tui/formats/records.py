@@ -8,7 +8,7 @@ from typing import NamedTuple
 from norn_tui.errors import InputError
 from norn_tui.formats.fields import (
     LONGEST_CONTEXT,
-    Fields,
+    RawNote,
     folded,
     listed,
     tags_in,
@@ -30,7 +30,7 @@ _SYMBOLS = ("function", "method", "class", "interface", "type")
 class _Tool(NamedTuple):
     name: str
     keys: set[str]
-    read: Callable[[Fields], Iterator[Fields]]
+    read: Callable[[RawNote], Iterator[RawNote]]
     personal: bool = False
 
 
@@ -55,14 +55,14 @@ def read_records(items: Items, incoming: IncomingFile, root: Path | None) -> Non
     _name_predecessors(incoming, successors)
 
 
-def _native(raw: Fields) -> Record:
+def _native(raw: RawNote) -> Record:
     record = normalize({key: value for key, value in raw.items() if key not in _NOT_STORED})
     if not is_live(record):
         raise InputError("It is marked as forgotten.")
     return record
 
 
-def _read_foreign(fields: Fields, line: int, incoming: IncomingFile) -> list[tuple[str, str | None]]:
+def _read_foreign(fields: RawNote, line: int, incoming: IncomingFile) -> list[tuple[str, str | None]]:
     """Read another tool's item. Return the id of each superseded note with that of its successor."""
     tool = next((tool for tool in _TOOLS if fields.keys() >= tool.keys), None)
     if tool:
@@ -86,7 +86,7 @@ def _name_predecessors(incoming: IncomingFile, successors: list[tuple[str, str |
             incoming.notes[position] = note._replace(record=normalize(note.record | {"replaces": old_ids}))
 
 
-def _scope(fields: Fields) -> Scope | None:
+def _scope(fields: RawNote) -> Scope | None:
     """Return an item's scope.
 
     Any that is not plainly shared or global is someone's own, as Mnemo's "project" is.
@@ -97,7 +97,7 @@ def _scope(fields: Fields) -> Scope | None:
     return _SCOPES.get(name, "private") if name else None
 
 
-def _other_projects(raws: list[Fields], root: Path | None) -> set[str]:
+def _other_projects(raws: list[RawNote], root: Path | None) -> set[str]:
     """Return the hashes of the other projects in a Mnemo export.
 
     It holds all projects, each under a hash of its path. Ours is known only if it is there.
@@ -107,18 +107,18 @@ def _other_projects(raws: list[Fields], root: Path | None) -> set[str]:
     return hashes - {ours} if ours in hashes else set()
 
 
-def _as_they_are(fields: Fields) -> Iterator[Fields]:
+def _as_they_are(fields: RawNote) -> Iterator[RawNote]:
     yield fields
 
 
-def _memory_service(fields: Fields) -> Iterator[Fields]:
+def _memory_service(fields: RawNote) -> Iterator[RawNote]:
     metadata = folded(fields["metadata"]) if isinstance(fields.get("metadata"), dict) else {}
     kept = {key: metadata[key] for key in ("agentid", "supersededby") if key in metadata}
     tags = [tag for tag in tags_in(fields) if tag != "untagged"]
     yield fields | kept | {"id": fields["contenthash"], "tags": tags}
 
 
-def _muninn(fields: Fields) -> Iterator[Fields]:
+def _muninn(fields: RawNote) -> Iterator[RawNote]:
     links = []
     for entity in (folded(each) for each in listed(fields, "entities") if isinstance(each, dict)):
         if path := entity.get("filepath"):
@@ -129,7 +129,7 @@ def _muninn(fields: Fields) -> Iterator[Fields]:
     yield fields | {"links": links, "tags": [*tags_in(fields), fields.get("topickey")]}
 
 
-def _entity(fields: Fields) -> Iterator[Fields]:
+def _entity(fields: RawNote) -> Iterator[RawNote]:
     name, kind = (str(fields[key])[:LONGEST_CONTEXT] for key in ("name", "entitytype"))
     observations = [str(each).strip() for each in listed(fields, "observations") if each]
     refuse_too_many(len(observations), "The entity")
@@ -137,7 +137,7 @@ def _entity(fields: Fields) -> Iterator[Fields]:
         yield {"content": under(name, observation), "tags": [kind]}
 
 
-def _relation(fields: Fields) -> Iterator[Fields]:
+def _relation(fields: RawNote) -> Iterator[RawNote]:
     yield {"content": f"{fields['from']} {str(fields['relationtype']).replace('_', ' ')} {fields['to']}"}
 
 

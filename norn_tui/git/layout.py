@@ -10,6 +10,7 @@ from norn_tui.errors import GitError
 from norn_tui.git.runner import run, run_for_lines
 
 _STATUS_SECONDS = 3
+_BRANCH_COMMITS, _BRANCH_FILES = 20, 200
 
 _IN_PROGRESS = (
     "MERGE_HEAD",
@@ -95,6 +96,23 @@ class Repository:
             output = run(folder, "status", *options, timeout=_STATUS_SECONDS).decode(errors="replace")
             inside = "".join(f"{part}/" for part in folder.relative_to(self.root).parts)
             return [line[len("XY ") :].removeprefix(inside) for line in output.split("\0")[:-1]]
+        return []
+
+    def branch_files(self, folder: Path) -> list[str]:
+        """Return the files under a folder that the last commits of this branch alone have changed."""
+        name = self.branch()
+        others = ("--not", f"--exclude={name}", "--branches", f"--exclude=*/{name}", "--remotes")
+        options = (
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--format=",
+            "--relative",
+            f"--max-count={_BRANCH_COMMITS}",
+        )
+        with suppress(GitError):
+            output = run(folder, "log", *options, "HEAD", *others, "--", timeout=_STATUS_SECONDS)
+            return [*dict.fromkeys(filter(None, output.decode(errors="replace").split("\0")))][:_BRANCH_FILES]
         return []
 
 

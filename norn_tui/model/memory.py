@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, TypedDict, TypeVar, get_args
 
 from norn_tui import clock
 from norn_tui.errors import InputError
-from norn_tui.model.record import Record
+from norn_tui.model.record import Record, title_of
 
 Scope = Literal["team", "private", "global"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
@@ -34,6 +34,7 @@ class Memory:
 
     id = _Key("id", "")
     content = _Key("content", "")
+    when = _Key("when", "")
     kind = _Key("kind", "note")
     tags = _Key[list[str]]("tags", [])
     created_at = _Key("createdAt", clock.UNDATED)
@@ -45,6 +46,11 @@ class Memory:
     model = _Key("model", "")
     pinned = _Key("pinned", False)
     confidence = _Key[float | None]("confidence", None)
+
+    @property
+    def title(self) -> str:
+        """The stored title or, without one, the first sentence."""
+        return title_of(self.record)
 
     @property
     def short_id(self) -> str:
@@ -78,6 +84,7 @@ class Filter:
     authors: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    since: str = ""  # Written or changed since a date, or in the last 12h, 3d or 2w.
 
 
 EVERYTHING = Filter()
@@ -86,6 +93,8 @@ EVERYTHING = Filter()
 class Fields(TypedDict, total=False):
     """What a caller may set on a memory. None leaves a field as it is; an empty value clears it."""
 
+    title: str | None
+    when: str | None
     kind: str | None
     tags: str | Sequence[str] | None
     project: str | None

@@ -19,7 +19,7 @@ from norn_tui.model.lineage import (
     text_mark,
     with_ancestry,
 )
-from norn_tui.model.record import RELATIONS, Record, derived_id, is_live, normalize
+from norn_tui.model.record import HEADINGS, RELATIONS, Record, derived_id, is_live, normalize
 
 Records = dict[str, Record]
 
@@ -58,7 +58,8 @@ def merge_record(base: Record | None, ours: Record | None, theirs: Record | None
     if descends(older, newer):  # Merging keeps the later date, so a child can tie with its parent.
         older, newer = newer, older
     if winner := _winning_text(base, older, newer):
-        return [_with_text_of(winner, base, older, newer)]
+        merged = _with_text_of(winner, base, older, newer)
+        return _both_headings(merged, older) if _headings_clash(base, older, newer) else [merged]
     if is_live(older) and is_live(newer):
         return _both_texts(base, older, newer)
     live, forgotten = (older, newer) if is_live(older) else (newer, older)
@@ -109,6 +110,7 @@ def _with_text_of(winner: Record, base: Record | None, older: Record, newer: Rec
     record = _merged_fields(base, older, newer) if is_live(older) and is_live(newer) else dict(winner)
     if not is_same_text:
         record |= {key: winner.get(key) for key in _OF_THE_TEXT}
+        record |= {key: winner.get(key) for key in HEADINGS if winner.get(key) != (base or {}).get(key)}
     # A cherry-pick or a revert takes only a part of one side, so the result is no descendant of that side.
     whole = [
         side
@@ -122,8 +124,8 @@ def _with_text_of(winner: Record, base: Record | None, older: Record, newer: Rec
 def _both_texts(base: Record | None, older: Record, newer: Record) -> list[Record]:
     merged = _merged_fields(base, older, newer)
     second_id = derived_id(f"{older['id']}\n{older['content']}")
-    first = merged | {key: newer.get(key) for key in (*_OF_THE_TEXT, "updatedAt")}
-    second = merged | {key: older.get(key) for key in (*_OF_THE_TEXT, "updatedAt")}
+    first = merged | {key: newer.get(key) for key in (*_OF_THE_TEXT, *HEADINGS, "updatedAt")}
+    second = merged | {key: older.get(key) for key in (*_OF_THE_TEXT, *HEADINGS, "updatedAt")}
     return [
         with_ancestry(
             first | {"conflicts": merged["conflicts"] | {second_id}},
@@ -132,6 +134,23 @@ def _both_texts(base: Record | None, older: Record, newer: Record) -> list[Recor
         ),
         with_ancestry(second | {"id": second_id, "conflicts": [merged["id"]]}, text_history(older), []),
     ]
+
+
+def _headings_clash(base: Record | None, older: Record, newer: Record) -> bool:
+    """Tell whether both sides gave one text a title, or a cue, of their own."""
+    if older["content"] != newer["content"] or descends(newer, older):
+        return False
+    return any(
+        key in older and key in newer and len({older[key], newer[key], (base or {}).get(key)}) == 3
+        for key in HEADINGS
+    )
+
+
+def _both_headings(merged: Record, older: Record) -> list[Record]:
+    headings = {key: older.get(key) for key in HEADINGS}
+    second_id = derived_id(f"{older['id']}\n{older['content']}\n{headings}")
+    second = merged | headings | {"id": second_id, "conflicts": [merged["id"]], "was": None}
+    return [normalize(merged | {"conflicts": [*merged.get("conflicts", ()), second_id]}), normalize(second)]
 
 
 def _merged_fields(base: Record | None, older: Record, newer: Record) -> Record:

@@ -3,10 +3,12 @@
 import re
 import uuid
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 
 from norn_tui import clock
 from norn_tui.errors import InputError
+from norn_tui.text import one_line
 
 Record = dict[str, Any]
 
@@ -27,6 +29,10 @@ KINDS = (
 RELATIONS = ("replaces", "related", "conflicts", "distinct")
 BOOKKEEPING = ("createdAt", "updatedAt", "textHistory", "was", "order")
 
+HEADINGS = {"title": 200, "when": 600}  # The one-line keys that go with a text, and their longest.
+
+_DERIVED_TITLE = 120
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?![a-z])|(?<=[。！？])|(?<!:)\n\n")
 _ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 _ORDER = re.compile(r"[0-9a-z]{1,200}")
 
@@ -53,6 +59,13 @@ def are_comparable(one: Record, other: Record) -> bool:
     declared_distinct = one["id"] in other.get("distinct", ()) or other["id"] in one.get("distinct", ())
     labels = {record["project"] for record in (one, other) if "project" in record}
     return not declared_distinct and len(labels) < 2 and "handoff" not in (one["kind"], other["kind"])
+
+
+def title_of(record: Record) -> str:
+    """Return a record's title or, without one, the start of its first sentence."""
+    if "title" in record:
+        return str(record["title"])
+    return one_line(_SENTENCE_END.split(record["content"][: 4 * _DERIVED_TITLE], 1)[0], _DERIVED_TITLE)
 
 
 def stub(record: Record) -> Record:
@@ -85,14 +98,10 @@ def normalize(raw: object) -> Record:
     record["createdAt"] = created or updated or clock.UNDATED
     record["updatedAt"] = updated or record["createdAt"]
     if not forgotten and (rest := raw.keys() - _CORE):
-        for key, read in _OPTIONAL.items():
-            if key in rest and (value := _field(raw, key, read)) not in (None, "", []) and value is not False:
-                record[key] = value
-        # Later keys stand among the unknown ones, as in Norn 0.1, so that both write the same bytes.
-        for key in sorted(rest - _OPTIONAL.keys()):
-            if key not in _LATER:
+        for key in sorted(rest, key=_place):
+            if key not in OPTIONAL_KEYS:
                 record[key] = raw[key]
-            elif value := _field(raw, key, _LATER[key]):
+            elif (value := _field(raw, key, OPTIONAL_KEYS[key])) not in (None, "", []) and value is not False:
                 record[key] = value
     if earlier := _field(raw, "was", _text):
         record["was"] = earlier
@@ -117,6 +126,14 @@ def _field(raw: Record, key: str, read: Callable[[Any], Any]) -> Any:
         return read(value)
     except TypeError as expected:
         raise InputError(f'"{key}" must be {expected}, not {str(value)[:60]!r}.') from None
+
+
+def _place(key: str) -> tuple[int, str]:
+    return _FIRST_KEYS.get(key, len(_FIRST_KEYS)), key
+
+
+def _line(value: object) -> str:
+    return " ".join(_text(value).split())
 
 
 def _content(value: object) -> str:
@@ -177,13 +194,9 @@ def _links(value: object) -> list[dict[str, str]]:
 
 
 _CORE = {"id", "content", "forgotten", "kind", "tags", "createdAt", "updatedAt", "was", "order"}
-_OPTIONAL: dict[str, Callable[[Any], Any]] = {
-    "project": _text,
-    "author": _text,
-    "agent": _text,
-    "model": _text,
-    "branch": _text,
-    "source": _text,
+# The keys that a record has only when they are set, each with the function that reads its value.
+OPTIONAL_KEYS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("project", "author", "agent", "model", "branch", "source"), _text),
     "links": _links,
     "pinned": _switch,
     "confidence": _confidence,
@@ -191,5 +204,11 @@ _OPTIONAL: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(RELATIONS, _ids),
     "revived": _switch,
     "unconfirmed": _switch,
+    # Add new keys from here on.
+    "textHistory": _text,
+    "title": _line,
+    "when": _line,
 }
-_LATER: dict[str, Callable[[Any], Any]] = {"textHistory": _text}
+# Norn 0.1 knows the keys before `textHistory`, and writes any others in alphabetical order. So must we, or
+# each release's export would rewrite the other's lines.
+_FIRST_KEYS = {key: at for at, key in enumerate(takewhile(lambda key: key != "textHistory", OPTIONAL_KEYS))}

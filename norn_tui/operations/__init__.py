@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from norn_tui.operations import recall as recall
     from norn_tui.operations import related as related
     from norn_tui.operations import remember as remember
+    from norn_tui.operations import reminders as reminders
     from norn_tui.operations import restore as restore
     from norn_tui.operations import review as review
     from norn_tui.operations import review_answers as review_answers

@@ -40,3 +40,10 @@ def requests(session: Session) -> list[AccessRequest]:
 def answer(session: Session, request_id: str, *, grant: bool) -> AccessRequest:
     session.require_person()
     return rights.answer(request_id, grant=grant)
+
+
+def extras_in_use(session: Session) -> set[str]:
+    from norn_tui.operations import chats
+
+    in_use = {"chats": chats.are_readable(session), "access": session.actor.rights != Rights()}
+    return {name for name, is_used in in_use.items() if is_used}

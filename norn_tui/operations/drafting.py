@@ -1,4 +1,4 @@
-"""From what a caller gives to a record that may be stored. Every write passes through here."""
+"""From what a caller gives to a record that may be stored. Use these, not `Batch.save` alone."""
 
 import textwrap
 
@@ -76,7 +76,7 @@ def set_keys(session: Session, batch: Batch, entry: Entry, values: Record) -> No
         batch.save(*screened(session, record, entry.scope, entry.record), entry)
 
 
-def retire(session: Session, batch: Batch, old: Entry, record: Record, scope: Scope) -> Record:
+def mark_replaced(session: Session, batch: Batch, old: Entry, record: Record, scope: Scope) -> Record:
     """Take a replaced memory away, and return its replacement with a note of that.
 
     One that others rely on is only hidden here, unless a memory of its own scope replaces it.

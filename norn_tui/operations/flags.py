@@ -117,5 +117,5 @@ def _stale(session: Session, entries: list[Entry]) -> set[int]:
     return {
         entry.row
         for entry in old
-        if entry.id not in usage or usage[entry.id].last < horizons[entry.record["kind"]]
+        if entry.id not in usage or usage[entry.id].last_use < horizons[entry.record["kind"]]
     }

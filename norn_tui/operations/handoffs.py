@@ -1,5 +1,6 @@
 """Where the work on a branch stands, so that another agent can carry on."""
 
+from norn_tui import clock
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Fields, Filter, Memory, choose
 from norn_tui.operations.filtering import passing_rows
@@ -7,6 +8,7 @@ from norn_tui.operations.flags import flagged_rows, with_flags
 from norn_tui.session import Session
 
 HANDOFFS = Filter(kinds=("handoff",))
+_MOST_CONSIDERED = 100
 # What is left to do comes first, because a briefing may cut the end.
 _LABELS = {"summary": "", "next": "Next: ", "open": "Open: ", "decided": "Decided: ", "done": "Done: "}
 
@@ -36,12 +38,39 @@ def hand_off(session: Session, parts: dict[str, str], scope: str | None, branch:
 
 
 def last_handoff(session: Session, branch: str | None = None) -> Memory | None:
-    """Return the newest handoff of a branch. One that names no branch counts for all."""
-    wanted = branch or _branch(session)
-    handoffs = session.view.entries(set(passing_rows(session, HANDOFFS)) - flagged_rows(session, "expired"))
-    ours = (entry for entry in handoffs if entry.record.get("branch", wanted) == wanted)
-    newest = max(ours, key=lambda entry: (entry.record["createdAt"], entry.row), default=None)
-    return with_flags(session, [newest], [])[0] if newest else None
+    return next(iter(open_handoffs(session, branch)), None)
+
+
+def open_handoffs(session: Session, branch: str | None = None) -> list[Memory]:
+    """Return a branch's newest handoff, then the unfinished ones that no later one has followed on from."""
+    wanted, now = branch or _branch(session), clock.now()
+    entries = session.view.entries(set(passing_rows(session, HANDOFFS)) - flagged_rows(session, "expired"))
+    ours = [entry for entry in entries if entry.record.get("branch", wanted) == wanted]
+    # A date in the future would keep a handoff on top for ever.
+    ours.sort(
+        key=lambda each: (each.record["createdAt"] <= now, each.record["createdAt"], each.row), reverse=True
+    )
+    origins = session.journal.origins(entry.id for entry in ours)
+    conversations = {key: origin.conversation for key, origin in origins.items()}
+
+    def follows(later: Memory, earlier: Memory) -> bool:
+        own, others = conversations.get(later.id), conversations.get(earlier.id)
+        ran_beside = bool(own and others and own != others and own < earlier.created_at)
+        return (later.agent, later.author) == (earlier.agent, earlier.author) and not ran_beside
+
+    handoffs = with_flags(session, ours[:_MOST_CONSIDERED], [])
+    return handoffs[:1] + [
+        handoff
+        for place, handoff in enumerate(handoffs)
+        if place
+        and _is_unfinished(handoff)
+        and not any(follows(later, handoff) for later in handoffs[:place])
+    ]
+
+
+def _is_unfinished(handoff: Memory) -> bool:
+    labels = {name for name, label in _LABELS.items() if f"\n{label}" in f"\n{handoff.content}"}
+    return "stale" not in handoff.flags and ("done" not in labels or not labels.isdisjoint(("next", "open")))
 
 
 def _branch(session: Session) -> str:

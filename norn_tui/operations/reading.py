@@ -1,8 +1,10 @@
 """Reading memories by id, by filter and by the page."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from norn_tui.agent_text.budget import Budget
+from norn_tui.errors import InputError, NotFoundError
 from norn_tui.model.ids import cleaned
 from norn_tui.model.memory import Filter, Memory
 from norn_tui.operations.filtering import passing_rows
@@ -10,6 +12,30 @@ from norn_tui.operations.flags import with_flags
 from norn_tui.operations.lookup import find_entry
 from norn_tui.session import Session
 from norn_tui.store.activity import Event, Usage
+
+_MOST_OPENED = 50
+
+
+class Opened(NamedTuple):
+    memories: list[Memory]
+    problems: list[str]  # One for each id that names no memory.
+
+
+def open_memories(session: Session, prefixes: Sequence[str]) -> Opened:
+    """Return memories that an agent wants to read, and count that as use. Fails only if it finds none."""
+    if not 0 < len(prefixes) <= _MOST_OPENED:
+        raise InputError(f"Give from 1 to {_MOST_OPENED} ids.")
+    entries, errors = {}, []
+    for prefix in prefixes:
+        try:
+            entry = find_entry(session, prefix)
+            entries[entry.id] = entry
+        except NotFoundError as error:
+            errors.append(error)
+    if not entries:
+        raise errors[0]
+    session.log("get", entries)
+    return Opened(with_flags(session, list(entries.values())), [str(error) for error in errors])
 
 
 def show(session: Session, memory_id: str) -> Memory:
@@ -44,7 +70,7 @@ def page(
         [],
     )
     for memory in with_flags(session, session.view.entries(rows[offset : offset + limit])):
-        if (text := room.fit(memory)) is None:
+        if (text := room.fit(memory, titled=True)) is None:
             break
         fitted.append((memory, text))
     return fitted, len(rows)

@@ -55,6 +55,17 @@ class Recalled(NamedTuple):
         return any(not match.weak for match in self.results)
 
     @property
+    def verdict(self) -> str:
+        """What to say above the results, if none is a strong match."""
+        if self.is_relevant or (self.omitted and not self.results):
+            return ""
+        return (
+            "No strong match. The nearest, which may still help:"
+            if self.results
+            else "Nothing relevant is remembered."
+        )
+
+    @property
     def remark(self) -> str:
         return search_remark(self.mode, self.note)
 

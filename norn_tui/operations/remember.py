@@ -7,7 +7,7 @@ from norn_tui.model.duplicates import same_statement
 from norn_tui.model.memory import Fields, Memory, Scope
 from norn_tui.model.record import Record, new_id, normalize, substance
 from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
-from norn_tui.operations.drafting import retire, screened, usable_scope, with_fields
+from norn_tui.operations.drafting import mark_replaced, screened, usable_scope, with_fields
 from norn_tui.operations.flags import with_flags
 from norn_tui.operations.links import renewed_links
 from norn_tui.operations.lookup import find_entry
@@ -16,7 +16,9 @@ from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
 _MOST_RELATED = 3
-_INHERITED = ("kind", "pinned", "tags", "project", "links", "branch")
+# A replacement keeps every field but these, which belong to the old text.
+_OF_THE_OLD_TEXT = {"title", "expires", "confidence"}
+_INHERITED = tuple(Fields.__annotations__.keys() - _OF_THE_OLD_TEXT)
 _INHERITED_BY_THE_TEAM = ("kind", "pinned")  # From a personal memory, whose other words stay personal.
 
 
@@ -49,17 +51,17 @@ def remember(
 
     with session.write("remember") as batch:
         old = find_entry(session, old.id) if old else None  # As it is now that no one else can write.
-        twin = _twin(session, record, target)
-        if twin and old and twin.row == old.row:
+        same = _same_statement(session, record, target)
+        if same and old and same.row == old.row:
             # The caller means this spelling to stand, as when only a letter's case was wrong.
-            old, twin = (None, twin) if twin.record["content"] == record["content"] else (old, None)
-        if twin:
-            record = _reinforced(twin.record, record)
-            batch.keep_copy(twin)
+            old, same = (None, same) if same.record["content"] == record["content"] else (old, None)
+        if same:
+            record = _with_repeat(same.record, record)
+            batch.keep_copy(same)
         if old:
-            record = retire(session, batch, old, record, target)
-        if twin is None or substance(record) != substance(twin.record):
-            record = batch.save(record, target, twin)
+            record = mark_replaced(session, batch, old, record, target)
+        if same is None or substance(record) != substance(same.record):
+            record = batch.save(record, target, same)
     if not batch.touched:
         session.log("remember", [record["id"]])
 
@@ -67,7 +69,7 @@ def remember(
         entry = session.view.get(record["id"]) or Entry(record, target)
         conflicts = find_conflicts(session, [entry.row], BRIEF_WAIT)
         return Remembered(
-            "duplicate" if twin else "created",
+            "duplicate" if same else "created",
             with_flags(session, [entry], conflicts)[0],
             neighbours(session, entry, conflicts, _MOST_RELATED),
             Memory(old.record, old.scope) if old else None,
@@ -86,7 +88,7 @@ def _blank(session: Session, replaced: Entry | None, scope: Scope) -> Record:
     return blank | {"links": renewed_links(session, blank)}
 
 
-def _twin(session: Session, record: Record, scope: Scope) -> Entry | None:
+def _same_statement(session: Session, record: Record, scope: Scope) -> Entry | None:
     """Return the memory of this scope that says the same, under the same label if `record` has one."""
     for entry in session.visible(session.view.same_statement(record["content"], scope)):
         labels_agree = all(record.get(key) in (None, entry.record.get(key)) for key in ("project", "branch"))
@@ -95,11 +97,15 @@ def _twin(session: Session, record: Record, scope: Scope) -> Entry | None:
     return None
 
 
-def _reinforced(existing: Record, repeat: Record) -> Record:
+def _with_repeat(existing: Record, repeat: Record) -> Record:
     """Add a repeat to a memory. It takes nothing away, except an expiry that it does not repeat."""
-    added: Record = {key: repeat[key] for key in ("pinned", "confidence") if key in repeat}
-    if "unconfirmed" in repeat and repeat["tags"] and repeat["tags"] != existing["tags"]:
-        added["unconfirmed"] = True  # Only for new tags: the text itself may have been confirmed.
+    lacking = Fields.__annotations__.keys() - existing.keys() - {"links"}
+    added: Record = {key: repeat[key] for key in (*lacking, "confidence") if key in repeat}
+    has_new_words = any(isinstance(value, str) for value in added.values()) or {*repeat["tags"]} - {
+        *existing["tags"]
+    }
+    if "unconfirmed" in repeat and has_new_words:  # The text itself may have been confirmed.
+        added["unconfirmed"] = True
     if "expiresAt" in existing:
         added["expiresAt"] = repeat.get("expiresAt")
     if existing["kind"] == "note":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from norn_tui.model.ids import matching, resolve
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import Record
-from norn_tui.operations.drafting import retire, screened, set_keys, with_fields
+from norn_tui.operations.drafting import mark_replaced, screened, set_keys, with_fields
 from norn_tui.operations.export import unshared_ids
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.links import renewed_links
@@ -50,7 +50,7 @@ def keep_one(session: Session, kept: str, other: str, content: str | None) -> Me
         tags = winner.record["tags"] + (loser.record["tags"] if loser.scope == winner.scope else [])
         record = with_fields(session, winner.record | _without_rival(winner, loser), content, {"tags": tags})
         record, scope = screened(session, record, winner.scope, winner.record)
-        batch.save(retire(session, batch, loser, record, scope), scope, winner)
+        batch.save(mark_replaced(session, batch, loser, record, scope), scope, winner)
     return read_back(session, [winner.id])[0]
 
 

@@ -24,6 +24,10 @@ CREATE TABLE events (
 CREATE INDEX events_by_time ON events (at);
 CREATE TABLE usage (id TEXT PRIMARY KEY, count INTEGER, last TEXT) WITHOUT ROWID;
 """
+_ADDITIONS = "CREATE TABLE IF NOT EXISTS uses (id TEXT PRIMARY KEY, count INTEGER, last TEXT) WITHOUT ROWID;"
+# Being put before an agent is no sign that a memory is of use. Being asked for, or vouched for, is.
+_SHOWS = ("recall", "reminder")
+_USES = ("get", "helped", "still-true", "confirm")
 
 
 class Event(NamedTuple):
@@ -37,13 +41,15 @@ class Event(NamedTuple):
 
 
 class Usage(NamedTuple):
-    recalls: int = 0
+    recalls: int = 0  # How often a recall or a reminder has shown it.
     last: str = clock.UNDATED
+    uses: int = 0
+    last_use: str = clock.UNDATED
 
 
 class Activity:
     def __init__(self, folder: Path) -> None:
-        self.database = Database(folder / "activity.db", _SCHEMA)
+        self.database = Database(folder / "activity.db", _SCHEMA, additions=_ADDITIONS)
 
     def log(self, action: str, agent: str, model: str, ids: Sequence[str], query: str = "") -> None:
         now = clock.now()
@@ -54,12 +60,10 @@ class Activity:
                 "DELETE FROM events WHERE number <= ? OR at < ?",
                 ((number.lastrowid or 0) - MAX_EVENTS, clock.now(-MAX_DAYS * clock.DAY)),
             )
-            if action in ("recall", "confirm"):
-                self.database.execute_many(
-                    """INSERT INTO usage VALUES (?1, ?2, ?3)
-                       ON CONFLICT DO UPDATE SET count = count + ?2, last = ?3""",
-                    [(memory_id, action == "recall", now) for memory_id in ids],
-                )
+            if table := "usage" if action in _SHOWS else "uses" if action in _USES else "":
+                sql = f"""INSERT INTO {table} VALUES (?1, 1, ?2)
+                          ON CONFLICT DO UPDATE SET count = count + 1, last = ?2"""
+                self.database.execute_many(sql, [(memory_id, now) for memory_id in ids])
 
     def events(self, limit: int, agent: str | None = None) -> list[Event]:
         """Return the latest events, newest first."""
@@ -67,16 +71,17 @@ class Activity:
         return [Event._make((*fields, orjson.loads(ids))) for *fields, ids in self._read(sql, agent, limit)]
 
     def usage(self, ids: Iterable[str] | None = None) -> dict[str, Usage]:
-        if ids is None:
-            rows = self._read("SELECT * FROM usage")
-        else:
-            rows = self._read(f"SELECT * FROM usage WHERE id {IN_LIST}", json_list(ids))
-        return {memory_id: Usage(count, last) for memory_id, count, last in rows}
+        where, parameters = ("", ()) if ids is None else (f"WHERE id {IN_LIST}", (json_list(ids),))
+        found = {key: Usage(*rest) for key, *rest in self._read(f"SELECT * FROM usage {where}", *parameters)}
+        for key, count, last in self._read(f"SELECT * FROM uses {where}", *parameters):
+            found[key] = found.get(key, Usage())._replace(uses=count, last_use=last)
+        return found
 
     def purge(self, ids: Collection[str], gives_away: Callable[[str], bool]) -> None:
         """Erase the events that name these memories, and those whose query `gives_away` one of them."""
         with self.database.transaction():
-            self.database.execute(f"DELETE FROM usage WHERE id {IN_LIST}", (json_list(ids),))
+            for table in ("usage", "uses"):
+                self.database.execute(f"DELETE FROM {table} WHERE id {IN_LIST}", (json_list(ids),))
             events = self.events(-1)
             gone = [
                 each.number for each in events if gives_away(each.query) or not {*each.ids}.isdisjoint(ids)

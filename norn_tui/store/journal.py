@@ -40,6 +40,7 @@ CREATE TABLE touched (position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE
 """
 _IS_FORGET = """instr(record, CAST('"forgotten":true' AS BLOB))"""
 _ADDITIONS = f"""
+CREATE TABLE IF NOT EXISTS batches (batch TEXT PRIMARY KEY, conversation TEXT) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS shared_forgets ON shared (id) WHERE {_IS_FORGET};
 CREATE INDEX IF NOT EXISTS unshared_forgets ON changes (id) WHERE {_IS_FORGET};
 """
@@ -75,6 +76,16 @@ class Step(NamedTuple):
     @property
     def id(self) -> str:
         return str((self.after or self.before or {})["id"])
+
+
+class Origin(NamedTuple):
+    """Where a memory's last local write came from."""
+
+    batch: str
+    at: str
+    action: str
+    agent: str
+    conversation: str
 
 
 class Journal:
@@ -222,6 +233,14 @@ class Journal:
             f"SELECT {_STEP} FROM steps WHERE {column} = ? ORDER BY number", (value,)
         )
         return [_step(row) for row in rows]
+
+    def note_conversation(self, batch: str, conversation: str) -> None:
+        self.database.execute("REPLACE INTO batches VALUES (?, ?)", (batch, conversation))
+
+    def origins(self, ids: Iterable[str]) -> dict[str, Origin]:
+        sql = f"""SELECT id, batch, at, action, agent, coalesce(conversation, '')
+                  FROM steps LEFT JOIN batches USING (batch) WHERE id {IN_LIST} ORDER BY number"""
+        return {key: Origin(*rest) for key, *rest in self.database.execute(sql, (json_list(ids),))}
 
     def last_batch(self) -> str:
         return str(self.database.value("SELECT max(batch) FROM steps") or "")

@@ -167,7 +167,7 @@ class Stores:
 
 
 def _beside(personal: Entry, team: list[Entry]) -> list[Entry]:
-    """A memory that was moved out of the team keeps its id, unless the team has another text under it."""
+    """Place a memory that left the team. It keeps its id, unless the team has another text under it."""
     record = personal.record
     if all(entry.record["content"] == record["content"] for entry in team):
         return [personal]

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
+from norn_tui import clock
 from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import statement_key
@@ -64,7 +65,7 @@ class View:
         self.feed = ChangeFeed(self.database)
 
     def entries(self, rows: Iterable[int]) -> list[Entry]:
-        """In the order given, without those that have gone."""
+        """Return the entries in the order given, without those that have gone."""
         rows = list(rows)
         found = {entry.row: entry for entry in self._select(f"row {IN_LIST}", json_list(rows))}
         return [found[row] for row in rows if row in found]
@@ -82,7 +83,7 @@ class View:
         return self._select(f"origin != id AND origin {IN_LIST}", json_list(origins))
 
     def same_statement(self, content: str, scope: Scope) -> list[Entry]:
-        """Candidates for being a duplicate of `content`."""
+        """Return the candidates for being a duplicate of `content`."""
         return self._select("statement = ? AND scope = ? ORDER BY row", statement_key(content), scope)
 
     def rows(self, *filters: Filter, among: Iterable[int] | None = None, sort: str = "") -> list[int]:
@@ -119,19 +120,19 @@ class View:
         return self.database.execute("SELECT value, row FROM facets WHERE name = 'path'").fetchall()
 
     def rows_with(self, facet: str, values: Iterable[str] | None = None) -> list[int]:
-        """The rows with any of these values for a facet, or with the facet at all."""
+        """Return the rows with any of these values for a facet, or with the facet at all."""
         if values is None:
             return self.database.column("SELECT DISTINCT row FROM facets WHERE name = ?", (facet,))
         sql = f"SELECT DISTINCT row FROM facets WHERE name = ? AND value {IN_LIST}"
         return self.database.column(sql, (facet, json_list(values)))
 
-    def counts(self, name: str, *filters: Filter) -> dict[str, int]:
-        """How many memories have each scope, kind or value of a facet, most first."""
-        where, parameters = _conditions(filters)
+    def counts(self, name: str, *filters: Filter, among: Iterable[int] | None = None) -> dict[str, int]:
+        """Count the memories by scope, kind or a facet's value, most first."""
+        where, parameters = _conditions(filters, among)
         if name in ("scope", "kind"):
             sql = f"SELECT {name}, count(*) FROM memories WHERE {where}"
         else:
-            passing = f"AND row IN (SELECT row FROM memories WHERE {where})" if parameters else ""
+            passing = f"AND +row IN (SELECT row FROM memories WHERE {where})" if parameters else ""
             sql, parameters = (
                 f"SELECT value, count(*) FROM facets WHERE name = ? {passing}",
                 [name, *parameters],
@@ -139,7 +140,7 @@ class View:
         return dict(self.database.execute(f"{sql} GROUP BY 1 ORDER BY 2 DESC, 1", parameters))
 
     def in_file(self, ids: Iterable[str]) -> dict[str, Record]:
-        """These records as memory.json has them, stubs included."""
+        """Return these records as memory.json has them, stubs included."""
         found = self.database.execute(f"SELECT id, record FROM file WHERE id {IN_LIST}", (json_list(ids),))
         return {memory_id: orjson.loads(record) for memory_id, record in found}
 
@@ -168,7 +169,7 @@ class View:
         return self.database.execute(sql).fetchall()
 
     def packed_file(self) -> set[bytes]:
-        """The file's records as last read, for `memory_file.parse` to recognise."""
+        """Return the file's records as last read, for `memory_file.parse` to recognise."""
         return set(self.database.column("SELECT record FROM file"))
 
     def mirror_file(self, records: dict[str, Record]) -> list[str]:
@@ -191,7 +192,7 @@ class View:
             before = old.pop(entry.record["id"], None) or (
                 self.get(entry.record["id"]) if entry.origin else None
             )
-            if before is None or before[:4] != entry[:4]:
+            if before is None or before._replace(row=0) != entry:
                 self._put(entry, before)
         for gone in old.values():
             self._remove(gone)
@@ -243,10 +244,7 @@ class View:
     def _column(
         self, name: str, filters: Iterable[Filter], among: Iterable[int] | None, sort: str
     ) -> list[Any]:
-        where, parameters = _conditions(filters)
-        if among is not None:
-            where += f" AND row {IN_LIST}"
-            parameters.append(json_list(among))
+        where, parameters = _conditions(filters, among)
         order = f"ORDER BY {SORTS[sort]}" if sort else ""
         # As one value: sqlite3 gives up the GIL for every row, which is slow beside a busy thread.
         sql = f"SELECT json_group_array({name}) FROM (SELECT {name} FROM memories WHERE {where} {order})"
@@ -279,14 +277,17 @@ def _facets(record: Record) -> list[tuple[str, str]]:
     return pairs
 
 
-def _conditions(filters: Iterable[Filter]) -> tuple[str, list[object]]:
-    conditions = ["1"]
-    parameters: list[object] = []
+def _conditions(filters: Iterable[Filter], among: Iterable[int] | None) -> tuple[str, list[object]]:
+    conditions = ["1" if among is None else f"row {IN_LIST}"]
+    parameters: list[object] = [] if among is None else [json_list(among)]
     for where in filters:
         for column, values in (("scope", where.scopes), ("kind", where.kinds)):
             if values:
                 conditions.append(f"{column} {IN_LIST}")
                 parameters.append(json_list(value.lower() for value in values))
+        if where.since:
+            conditions.append("updated >= ?")
+            parameters.append(clock.parse_since(where.since))
         facets = [("tag", where.any_tags), ("project", where.projects), ("by", where.authors)]
         for name, values in facets + [("tag", (tag,)) for tag in where.tags]:
             if values:

@@ -1,12 +1,14 @@
 """Briefings and handoffs."""
 
+import re
+
 import pytest
 
 from norn_tui import Norn
 from norn_tui.agent_text.budget import tokens
 
 
-def test_a_briefing_has_each_part_once_and_nothing_else(repo):
+def test_a_briefing_has_each_part_once(repo):
     repo.write("src/pay.py", "LIMIT = 1\n")
     repo.remember("Money is counted in cents.", pinned=True)
     repo.remember("Webhook retries back off exponentially.")
@@ -19,6 +21,7 @@ def test_a_briefing_has_each_part_once_and_nothing_else(repo):
         ("Last handoff", "Backfill"),
         ("On the task", "retries"),
         ("On the files in hand", "limit"),
+        ("All other memories", "is"),
     ]
     assert brief["text"] == repo.cli("context", "webhook retries").stdout.rstrip()
     assert all(fact in brief["text"] for fact in ("on main", "5 memories", "4 unshared", "src/pay.py"))
@@ -86,9 +89,68 @@ def test_a_project_in_a_subfolder_sees_its_own_uncommitted_files(repo):
     repo.write("elsewhere.txt", "")
     repo.write("api/naïve name.py", "")
     repo.write("api/.norn/memory.json", '{"version": 1, "memories": []}')
-    assert Norn(repo.root / "api").context().situation.uncommitted == [".norn/memory.json", "naïve name.py"]
+    assert Norn(repo.root / "api").context().facts["uncommitted"] == [".norn/memory.json", "naïve name.py"]
 
 
 def test_a_briefing_outside_any_project_has_the_global_pins(home):
     Norn(home).remember("Answer briefly.", pinned=True)
     assert "> Answer briefly." in Norn(home).context("anything", ["a.py"]).text
+
+
+def notes(count, **more):
+    return [
+        {"content": f"Fact {number}. " + "More on it. " * 25, "title": f"The point of fact {number}"} | more
+        for number in range(count)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("count", "in_full", "all_listed"), [(15, True, True), (150, False, True), (3000, False, False)]
+)
+def test_a_briefing_is_the_whole_store_or_else_an_index(repo, count, in_full, all_listed):
+    repo.write_records(notes(count, tags="billing"))
+    text = repo.norn.context().text
+    listed = re.findall(r"(?m)^\[[0-9a-f]{8}\]", text)
+    assert len(text) <= 9000 and all(f"`{tool}`" in text for tool in ("get", "recall", "remember"))
+    assert ("More on it." in text, len(listed) == count) == (in_full, all_listed)
+    assert all_listed or (len(text) > 7500 and text.endswith(f"Topics: billing {count - len(listed):,}."))
+
+
+def test_the_index_leads_with_rules_what_was_used_and_the_branchs_files(repo):
+    repo.write("pay.py", "")
+    repo.write(".norn/config.toml", "briefing_characters = 1500")
+    wanted = [
+        {"content": "A rule.", "kind": "convention"},
+        {"content": "Used often.", "id": "used"},
+        {"content": "On the branch.", "links": ["pay.py"]},
+    ]
+    repo.write_records(notes(2000) + wanted)
+    repo.commit()
+    repo.norn.open("used")
+    text = repo.norn.context().text
+    assert len(text) <= 1500 and all(each["content"] in text for each in wanted)
+
+
+def test_titles_say_which_agent_wrote_them(repo):
+    repo.write_records(notes(40, agent="codex"))
+    assert "Titles, written by agent codex:" in repo.norn.context().text
+
+
+@pytest.mark.anyio
+async def test_unfinished_handoffs_of_parallel_agents_all_show(repo, connect):
+    async with connect("codex") as one, connect("codex") as two:
+        await one("handoff", next="Add jitter")
+        await one("handoff", next="Rename it", agentId="helper")
+        await two("handoff", summary="Typo pass", done="All fixed")
+        for text in (await two("handoff"), await two("context")):
+            assert all(words in text for words in ("Add jitter", "Rename it", "All fixed"))
+    async with connect("codex") as later:
+        await later("handoff", done="Jitter added")
+        text = await later("handoff")
+    assert "Rename it" in text and "Add jitter" not in text and "All fixed" not in text
+
+
+def test_a_handoff_dated_in_the_future_does_not_hide_mine(repo):
+    repo.write_records([{"content": "Theirs.", "kind": "handoff", "updatedAt": "2099-01-01"}])
+    repo.norn.hand_off(done="Mine")
+    assert repo.norn.last_handoff().content == "Done: Mine"

@@ -15,9 +15,9 @@ PROMPT = "change the webhook retries"
 
 @pytest.fixture(autouse=True)
 def notes(repo):
-    repo.write_records(
-        [{"content": PIN, "pinned": True}, {"content": NOTE}, {"content": "Lunch is at noon."}]
-    )
+    """With the long one, the store does not fit a briefing, which then has titles."""
+    texts = (NOTE, "Lunch is at noon.", "The office has plants. " * 500)
+    repo.write_records([{"content": PIN, "pinned": True}, *({"content": text} for text in texts)])
 
 
 def test_a_conversation_hears_each_memory_once_until_it_is_compacted(hook):
@@ -44,7 +44,7 @@ def test_it_is_quiet_when_nothing_is_relevant_and_logs_no_prompt(repo, hook):
     key = repo.remember("Fix it in the generator, never in its output.")
     assert hook("UserPromptSubmit", prompt="OK, fix it") == hook("Stop") == ""
     hook("UserPromptSubmit", prompt=PROMPT)
-    assert [(event.agent, event.query) for event in repo.norn.activity(1)] == [("claude-code", "(reminder)")]
+    assert [(event.agent, event.query) for event in repo.norn.activity(1)] == [("claude-code", "prompt")]
     repo.norn.forget(key)
     repo.write_records([])
     assert hook("SessionStart") == ""

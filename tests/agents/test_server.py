@@ -11,6 +11,7 @@ import mcp
 import pytest
 from support import NORN, Repo
 
+from norn_tui import clock
 from norn_tui.agents.server import INSTRUCTIONS, build
 from norn_tui.checkout import Checkout
 
@@ -290,3 +291,35 @@ async def test_content_that_has_swallowed_other_arguments_is_an_error(repo, conn
             "remember", content='The feed needs `<parameter name="scope">` and a <content>x</content>.'
         )
     assert len(repo.texts()) == 1
+
+
+async def test_get_takes_several_ids_and_names_those_that_it_lacks(repo, connect):
+    ids = [repo.remember(text, title=f"On {text}", when="Asked about it") for text in ("One", "Two")]
+    async with connect() as call:
+        for arguments in ({"ids": [*ids, "ffff"]}, {"id": f"{ids[0]}, {ids[1]}, ffff"}):
+            reply = await call("get", **arguments)
+            assert all(words in reply for words in ("> One", "Title > On Two", "When > Asked", "'ffff'"))
+        assert "ids" in await call("get", fails=True)
+
+
+async def test_recall_and_list_take_since(repo, connect):
+    days = {"Queues are new.": 0.5, "Queues are old.": 200}
+    repo.write_records(
+        [{"content": text, "createdAt": clock.now(-ago * clock.DAY)} for text, ago in days.items()]
+    )
+    async with connect() as call:
+        for since in ("2d", "yesterday", "1 week ago", clock.now(-9 * clock.DAY)[:10]):
+            for reply in (await call("recall", query="queues", since=since), await call("list", since=since)):
+                assert "are new" in reply and "are old" not in reply
+        assert "year first" in await call("list", since="spring", fails=True)
+    assert len(repo.json("list", "--since", "3d")) == 1
+
+
+async def test_chats_and_access_are_listed_only_where_they_are_in_use(repo, connect):
+    async with connect("cursor") as call:
+        assert not {"chats", "access"} & {tool.name for tool in (await call.client.list_tools()).tools}
+        assert "read and write" in await call("access")
+    repo.norn.set_chats(on=True)
+    repo.norn.set_access("cursor", write=False)
+    async with connect("cursor") as call:
+        assert {"chats", "access"} <= {tool.name for tool in (await call.client.list_tools()).tools}

@@ -28,7 +28,7 @@ def test_it_lists_remembers_recalls_and_sees_errors(script, repo):
     command = ["node", script, *NORN, "serve"]
     answers = json.loads(subprocess.check_output(command, cwd=repo.root, timeout=120))
     assert "recall" in answers["instructions"]
-    assert {"remember", "recall", "context", "handoff", "access"} <= set(answers["tools"])
+    assert {"remember", "recall", "context", "handoff"} <= set(answers["tools"])
     assert "> Déploy from main 🙂" in answers["recall"]["content"][0]["text"]
     assert answers["forget"]["isError"]
     assert [each.agent for each in repo.norn.list()] == ["typescript-client"]

@@ -236,7 +236,8 @@ def test_staleness_depends_on_kind_and_use_and_spares_a_fresh_clone(repo, monkey
     repo.write_records([*kinds, {"content": "pinned", "pinned": True} | old])
     assert stale() == ["handoff"]
     later(monkeypatch, 200)
-    repo.norn.recall("discovery")
+    repo.norn.open(repo.norn.recall("discovery").results[0].memory.id)
+    repo.norn.recall("note")
     assert stale() == ["handoff", "note"]
     repo.norn.confirm(*(item.memories[0].id for item in repo.norn.review("stale")))
     assert stale() == repo.norn.export() == []

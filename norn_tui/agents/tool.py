@@ -1,0 +1,81 @@
+"""What the MCP tools share. Each is a class: its docstring describes it, and its fields are the arguments."""
+
+import json
+from typing import Annotated, Any, ClassVar, Self
+
+from mcp.types import ToolAnnotations
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+from pydantic.json_schema import SkipJsonSchema
+
+from norn_tui.api import Norn
+from norn_tui.model.memory import SCOPES
+from norn_tui.model.record import split_list
+
+READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+ADDS = ToolAnnotations(
+    read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
+CHANGES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
+
+MODEL_WAIT_SECONDS = 15
+PREVIEW = 240
+_PLENTY = 10**9
+_SCHEMA_KEYS = ("type", "items", "enum", "description")
+ALWAYS_LOADED = {"anthropic/alwaysLoad": True}  # Or Claude Code hides the tool behind a search.
+
+
+def _is_empty(value: object) -> bool:
+    if isinstance(value, list):
+        return all(map(_is_empty, value))
+    return value is None or value == {} or (isinstance(value, str) and value.strip() in ("", "[]"))
+
+
+def _names(value: object) -> object:
+    """Read a list that a model has sent as "a, b" or as JSON inside a string."""
+    if not isinstance(value, str):
+        return value
+    return json.loads(value) if value.lstrip().startswith(('["', "[]")) else split_list(value)
+
+
+Names = Annotated[list[str] | None, BeforeValidator(_names)]
+Scope = Annotated[str | None, Field(json_schema_extra={"enum": list(SCOPES)})]
+Count = Annotated[int, Field(ge=1), AfterValidator(lambda count: min(count, _PLENTY))]
+
+
+class Tool(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        populate_by_name=True,
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+    name: ClassVar[str]
+    hints: ClassVar[ToolAnnotations] = READS
+    meta: ClassVar[dict[str, Any] | None] = None
+
+    agent_id: SkipJsonSchema[str | None] = None  # Every tool takes it; only some spend characters on it.
+
+    def run(self, norn: Norn) -> str:
+        raise NotImplementedError
+
+    @classmethod
+    def called_with(cls, arguments: dict[str, Any]) -> Self:
+        """Check a call's arguments. An optional one that a model has filled with nothing counts as absent."""
+        required = {field.alias for field in cls.model_fields.values() if field.is_required()}
+        return cls.model_validate(
+            {key: value for key, value in arguments.items() if key in required or not _is_empty(value)}
+        )
+
+    @classmethod
+    def input_schema(cls) -> dict[str, Any]:
+        """Return the arguments' schema, flat and short.
+
+        Some clients choke on `anyOf`, and every agent pays for each character.
+        """
+        schema = cls.model_json_schema()
+        for name, argument in schema["properties"].items():
+            argument |= argument.get("anyOf", [{}])[0]
+            schema["properties"][name] = {key: argument[key] for key in _SCHEMA_KEYS if key in argument}
+        return {key: schema[key] for key in ("type", "properties", "required") if key in schema}

@@ -1,0 +1,127 @@
+"""The MCP tools that change memories."""
+
+import re
+from typing import Any, cast
+
+from pydantic import Field, field_validator
+
+from norn_tui.agent_text.quoting import detail, quote
+from norn_tui.agents.tool import ADDS, ALWAYS_LOADED, CHANGES, PREVIEW, Names, Scope, Tool
+from norn_tui.api import Norn
+from norn_tui.model.memory import Fields, choose
+from norn_tui.model.record import KINDS
+from norn_tui.text import one_line
+
+_ARGUMENT = "|".join((*Fields.__annotations__, "scope", "replaces", "clear", "agentId"))
+# What is left when a client misreads the model's call, in the XML or the JSON that models write calls in.
+_SWALLOWED = re.compile(
+    rf"""</(?:\w+:)?(?:content|parameter|arg_value)>\s*"""
+    rf"""<(?:\w+:)?(?:parameter[ =]|arg_key>|(?:{_ARGUMENT})>)[^`]*$"""
+    rf"""|(?<!`)<(?:\w+:)?parameter(?: name)?=["']?(?:{_ARGUMENT})["']?>[^`]*$"""
+    r"""|</(?:\w+:)?(?:invoke|function_calls|tool_call)>\s*$"""
+    r"""|^[^{]*["'],\s*["']scope["']\s*:\s*["'](?:private|global|team)\b[^`]*$"""
+)
+
+
+class _Writes(Tool):
+    """The fields that an agent may set. One that is added here reaches `remember`, `update` and `clear`."""
+
+    title: str | None = None
+    when: str | None = None
+    kind: str | None = None
+    tags: Names = None
+    project: str | None = None
+    links: Names = None
+    expires: str | None = None
+    confidence: float | None = Field(None, ge=0, le=1)
+
+    @field_validator("content", "title", "when", check_fields=False)
+    @classmethod
+    def _has_no_swallowed_arguments(cls, text: str) -> str:
+        if _SWALLOWED.search(text):
+            raise ValueError("it ends in the markup of other arguments. Send each as an argument of its own")
+        return text
+
+    def fields(self) -> Fields:
+        return cast(Fields, self.model_dump(include=set(_FIELDS), exclude_none=True))
+
+
+_FIELDS = tuple(_Writes.__annotations__)
+
+
+class Remember(_Writes):
+    """Save one self-contained fact for later sessions: a decision and its reason, a convention, a bug's
+    cause, a preference. Give title and when too. No secrets."""
+
+    name = "remember"
+    hints = ADDS
+    meta = ALWAYS_LOADED
+
+    agent_id: str | None = None
+    content: str
+    title: str | None = Field(None, description="The point, in about 10 words")
+    when: str | None = Field(
+        None,
+        description="One sentence: the tasks, questions or symptoms to show it for, in a user's words",
+    )
+    kind: str | None = Field(None, json_schema_extra={"enum": list(KINDS)})
+    project: str | None = Field(None, description="Label, as for a monorepo package")
+    links: Names = Field(None, description="path or path::Symbol")
+    expires: str | None = Field(None, description="Date, or 30d")
+    scope: Scope = Field(
+        None, description="team (default): in git; private: this user; global: all their projects"
+    )
+    replaces: str | None = Field(None, description="Id that this corrects")
+
+    def run(self, norn: Norn) -> str:
+        result = norn.remember(self.content, scope=self.scope, replaces=self.replaces, **self.fields())
+        memory, project = result.memory, norn.project
+        verb = "Created" if result.outcome == "created" else "Duplicate: already"
+        store = (
+            f"of {detail(str(project.root))}" if project and memory.scope != "global" else "(all projects)"
+        )
+        lines = [
+            f"{verb} in the {memory.scope} memory {store}:",
+            quote(memory, one_line(memory.content, 100)),
+        ]
+        if result.replaced:
+            lines.append(f"It replaces {result.replaced.short_id}, which the user can restore.")
+        if result.related:
+            lines.append(
+                "Related. If one is now wrong, call remember again with the same content and `replaces`:"
+            )
+        for near, relation, reason in result.related:
+            lines.append(quote(near, one_line(near.content, PREVIEW), reason or relation))
+        return "\n".join(lines)
+
+
+class Update(_Writes):
+    """Change a memory's given fields, as in remember. `clear` names fields to empty."""
+
+    name = "update"
+    hints = CHANGES
+
+    id: str
+    content: str | None = None
+    clear: Names = None
+
+    def run(self, norn: Norn) -> str:
+        cleared: Any = {choose("field to clear", name, _FIELDS): "" for name in self.clear or ()}
+        memory = norn.edit(self.id, self.content, **cleared | self.fields())
+        lines = ["Updated:", quote(memory, one_line(memory.content, PREVIEW))]
+        if self.content and not self.title and "title" in memory.record:
+            lines.append(f"Its title is still: {detail(memory.title)}")
+        return "\n".join(lines)
+
+
+class Forget(Tool):
+    """Move a wrong or obsolete memory to the trash."""
+
+    name = "forget"
+    hints = CHANGES
+
+    id: str
+
+    def run(self, norn: Norn) -> str:
+        (memory,) = norn.forget(self.id)
+        return f"Moved to the trash:\n{quote(memory, one_line(memory.content, 100))}"
