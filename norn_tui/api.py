@@ -307,6 +307,13 @@ class Norn:
         """Return the few memories that bear on a prompt or on files, if any. Never waits for the model."""
         return self._run(ops.reminders.remind, prompt, files, claim)
 
+    def seed(self, *, budget: int | None = None, again: bool = False) -> ops.seed.Seed:
+        """Return what the repository knows and the memory lacks, with instructions for an agent to save it.
+
+        What an earlier run covered is left out if memories came of it, unless you start over with `again`.
+        """
+        return self._run(ops.seed.seed, budget, again=again)
+
     def hand_off(
         self,
         summary: str = "",

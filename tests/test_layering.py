@@ -23,6 +23,7 @@ engine
 search
 screening code clients
 formats symbols chats access
+seeding
 checkout
 session
 operations

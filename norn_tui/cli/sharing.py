@@ -40,6 +40,9 @@ def init(call: Call, hooks: bool | None) -> None:
     lines = result.done or [f"{result.root} is set up already."]
     if result.created:
         lines = [*lines, "", 'Next: commit .norn/, then `norn connect` your agent or `norn remember "…"`.']
+        lines.append(
+            "To fill it from this repository's history and guides, ask your agent to run `norn seed`."
+        )
     if documents := [path.relative_to(result.root).as_posix() for path in call.norn.documents()]:
         lines = [*lines, f"These could become memories: norn import {shlex.join(documents)}"]
     call.show(result, map(printable, lines))

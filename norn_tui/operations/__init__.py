@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from norn_tui.operations import restore as restore
     from norn_tui.operations import review as review
     from norn_tui.operations import review_answers as review_answers
+    from norn_tui.operations import seed as seed
     from norn_tui.operations import setup as setup
     from norn_tui.operations import stats as stats
     from norn_tui.operations import status as status

@@ -1,7 +1,7 @@
 """The durable store of everything that is not in memory.json. Each project has one, and so has the user."""
 
 import sqlite3
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,6 +88,15 @@ class Origin(NamedTuple):
     conversation: str
 
 
+class Seeding(NamedTuple):
+    """How far seeding has come, in the keys of clues."""
+
+    covered: Sequence[str] = ()
+    found: Sequence[str] = ()  # By the last run. They are covered once memories come of it.
+    at: str = ""
+    agent: str = ""
+
+
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -159,6 +168,13 @@ class Journal:
 
     def set_tips(self, tips: set[str]) -> None:
         self.database.set("tips", sorted(tips))
+
+    def seeding(self) -> Seeding:
+        return Seeding(*self.database.get("seeding", ()))
+
+    def note_seeding(self, seeding: Seeding) -> None:
+        with self.database.transaction():
+            self.database.set("seeding", tuple(seeding))
 
     def committed_ids(self) -> list[str]:
         return self.database.column("SELECT DISTINCT id FROM shared")

@@ -1,0 +1,97 @@
+"""Clues from single commits: those that give a reason, and reverts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from time import gmtime, strftime
+
+from norn_tui import clock
+from norn_tui.code.sources import Sources
+from norn_tui.seeding import messages
+from norn_tui.seeding.clue import Clue, Topic, key_of
+from norn_tui.seeding.file_kinds import is_incidental, is_test
+from norn_tui.seeding.history import Commit, added_lines
+
+_LEAST_REASONING = 0.5
+_HALF_LIFE = 3 * 365 * clock.DAY
+_MOST_FILES_NAMED = 3
+_CHECKED = 200  # The best commits are compared with today's code.
+_TELLING_LINE = 12  # Characters. A shorter line, such as `return None`, is in any version of a file.
+_REVERT = re.compile(r"""revert(?:s|ed)?\b(?:\(.*?\))?:?\s*(?:"(.*)")?""", re.IGNORECASE)
+_REVERTED_SHA = re.compile(r"[Rr]everts commit ([0-9a-f]{7,64})")
+_PULL_REQUEST = re.compile(r" ?\(#\d+\)$")
+
+
+def commit_clues(commits: list[Commit]) -> Iterator[Clue]:
+    """Yield the reverts that stand, and the commits that explain themselves and were not reverted."""
+    template = messages.template_lines(commit.body for commit in commits)
+    newest = max((commit.time for commit in commits), default=0)
+    undone_shas, undone_subjects = set[str](), set[str]()
+    for commit in commits:
+        subject = _PULL_REQUEST.sub("", commit.subject)
+        if commit.sha[:7] in undone_shas or subject in undone_subjects:
+            undone_subjects.discard(subject)
+            continue
+        revert = _REVERT.match(subject)
+        if revert:
+            shas = [sha[:7] for sha in _REVERTED_SHA.findall(commit.body)]
+            undone_shas.update(shas)
+            undone_subjects.add(_PULL_REQUEST.sub("", revert[1] or subject))
+            if _REVERT.match(revert[1] or ""):  # What it brings back speaks for itself.
+                continue
+        if messages.is_routine(commit.author, subject):
+            continue
+        explained = messages.explanation(commit.body, template)
+        reasoning = messages.reasoning(subject, explained)
+        if revert or reasoning >= _LEAST_REASONING:
+            score = max(reasoning, 0.1) * _reach(commit) * 0.5 ** ((newest - commit.time) / _HALF_LIFE)
+            yield _clue("revert" if revert else "reason", commit, explained, score)
+
+
+def by_what_is_left(clues: list[Clue], commits: list[Commit], sources: Sources) -> list[Clue]:
+    """Return the best reasons, each scored by how much of its commit's code is still there.
+
+    A file's second reason counts for less than its first, so that one busy file does not take all the room.
+    """
+    best = sorted(clues, key=lambda clue: -clue.score)[:_CHECKED]
+    by_sha = {commit.sha: commit for commit in commits}
+    added = added_lines(sources, [by_sha[clue.commit] for clue in best if by_sha[clue.commit].files])
+
+    @cache
+    def lines_of(path: str) -> set[str]:
+        return {line.strip() for line in (sources.read(path) or "").split("\n")}
+
+    def share_left(sha: str) -> float:
+        lines = {line for line in added.get(sha, ()) if len(line) >= _TELLING_LINE}
+        left = {line for path in by_sha[sha].files for line in lines & lines_of(path)}
+        return (len(left) + 0.5) / (len(lines) + 1)
+
+    rescored = [clue._replace(score=clue.score * min(2 * share_left(clue.commit), 1)) for clue in best]
+    seen, spread = Counter[tuple[str, ...]](), []
+    for clue in sorted(rescored, key=lambda clue: -clue.score):
+        spread.append(clue._replace(score=clue.score * 0.85 ** seen[clue.files[:1]]))
+        seen[clue.files[:1]] += bool(clue.files)
+    return spread
+
+
+def _clue(topic: Topic, commit: Commit, explained: str, score: float) -> Clue:
+    is_titled_below = commit.is_merge and commit.subject.startswith("Merge ")
+    text = explained if is_titled_below else f"{commit.subject}\n{explained}".strip()
+    files = sorted(commit.files, key=lambda path: (is_incidental(path), is_test(path)))
+    named = [path for path in files if not (is_incidental(path) or is_test(path))] or files
+    source = f"{commit.sha[:8]}, {strftime('%Y-%m', gmtime(commit.time))}"
+    # A cherry-pick or a squash keeps the explanation, under another id, date and subject.
+    key = key_of(topic, explained if len(explained) > 80 else f"{commit.time} {commit.subject}")
+    return Clue(topic, key, score, source, text, tuple(named[:_MOST_FILES_NAMED]), commit.sha)
+
+
+def _reach(commit: Commit) -> float:
+    """Rate how likely a commit is to bear on today's code, from the files that it changed."""
+    if not commit.changed:
+        return 0.5
+    if not commit.files:
+        return 0.2
+    if all(map(is_incidental, commit.files)):
+        return 0.3
+    return 0.7 if all(is_incidental(path) or is_test(path) for path in commit.files) else 1
