@@ -15,6 +15,7 @@ FIRST_REQUEST_VARIABLE = "NORN_ENGINE_REQUEST"
 STOP = b'{"op":"stop"}'  # The one line that the engines of all versions understand.
 NO_SOCKET_EXIT = 3
 SILENCE_SECONDS = 3  # A running engine greets a new connection sooner, however busy it is.
+_ACCEPT_SECONDS = 0.05
 _MAX_MESSAGE_BYTES = 256 * 2**20
 _MAX_SOCKET_PATH_BYTES = 100
 
@@ -46,7 +47,11 @@ class Connection:
         connection = cls(peer)
         try:
             peer.settimeout(timeout)
-            peer.connect(address.place if isinstance(address.place, str) else ("127.0.0.1", address.place))
+            if isinstance(address.place, str):
+                peer.connect(address.place)
+            else:
+                _connect_to_port(peer, address.place)
+                peer.settimeout(timeout)
             connection.greet(address.client_secret, address.engine_secret)
         except OSError:
             connection.close()
@@ -101,6 +106,16 @@ def listen(folder: Path) -> tuple[socket.socket, Address]:
         listener = socket.create_server(("127.0.0.1", 0))
         place = listener.getsockname()[1]
     return listener, Address(place, os.getpid(), os.urandom(16).hex(), os.urandom(16).hex())
+
+
+def _connect_to_port(peer: socket.socket, port: int) -> None:
+    """Connect to a loopback port. The system accepts for an open one at once, however busy its owner is,
+    but Windows takes 2 seconds to refuse a closed one."""
+    peer.settimeout(_ACCEPT_SECONDS)
+    try:
+        peer.connect(("127.0.0.1", port))
+    except TimeoutError:
+        raise ConnectionRefusedError from None
 
 
 def _socket_path(folder: Path) -> Path:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from norn_tui.config import Config
+from norn_tui.engine.prefixes import prefixes_for
 from norn_tui.engine.protocol import OnProgress
 from norn_tui.engine.settings import Settings
 from norn_tui.errors import EngineError
@@ -67,6 +68,8 @@ def model_key(settings: Settings) -> str:
         with suppress(EngineError):
             weights = (folder / onnx_file(folder)).stat()
             identity += [weights.st_size, weights.st_mtime_ns]
+    if prefix := prefixes_for(settings.model).passage:
+        identity.append(prefix)
     return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
 

@@ -14,6 +14,7 @@ import orjson
 from norn_tui.engine import model_files
 from norn_tui.engine.embedding import Embedding, Floats, Model, Query, pack, unit
 from norn_tui.engine.model_files import RETRY_SECONDS
+from norn_tui.engine.prefixes import Prefixes, prefixes_for
 from norn_tui.engine.protocol import OnProgress
 from norn_tui.engine.settings import Settings
 from norn_tui.errors import EngineError
@@ -41,7 +42,7 @@ def load_model(settings: Settings, progress: OnProgress) -> Model:
         from norn_tui.engine.remote import EmbeddingServer
 
         vectors = EmbeddingServer(settings).vectors
-        return _pooled_model(vectors, vectors, _SERVER_BATCH, workers=1)
+        return _pooled_model(vectors, vectors, prefixes_for(settings.model), _SERVER_BATCH, workers=1)
     if settings.model == model_files.DEFAULT_MODEL:
         return _token_model(_embedder_in(model_files.fetch_default(settings, progress)))
     from fastembed import TextEmbedding
@@ -53,18 +54,25 @@ def load_model(settings: Settings, progress: OnProgress) -> Model:
     return _pooled_model(
         lambda texts: np.array(list(embedder.passage_embed(texts, batch_size=1)), np.float32),
         lambda texts: np.array(list(embedder.query_embed(texts)), np.float32),
+        prefixes_for(settings.model),
         batch_size=1,
         workers=_WORKERS,
     )
 
 
-def _pooled_model(of_passages: _Vectors, of_queries: _Vectors, batch_size: int, workers: int) -> Model:
+def _pooled_model(
+    of_passages: _Vectors, of_queries: _Vectors, prefixes: Prefixes, batch_size: int, workers: int
+) -> Model:
     """Return a model that gives one vector for a text."""
-    unrelated = unit(of_passages(_UNRELATED))
+
+    def embed(texts: list[str]) -> Floats:
+        return of_passages([prefixes.passage + text for text in texts])
+
+    unrelated = unit(embed(_UNRELATED))
     cosines = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)]
     return Model(
-        embed=lambda texts: [Embedding(pack(vector)) for vector in of_passages(texts)],
-        query=lambda text: Query(unit(of_queries([text])[0])),
+        embed=lambda texts: [Embedding(pack(vector)) for vector in embed(texts)],
+        query=lambda text: Query(unit(of_queries([prefixes.query + text])[0])),
         width=unrelated.shape[1],
         floor=min(float(cosines.mean()), 0.9),
         batch_size=batch_size,

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from norn_tui import paths
@@ -17,13 +18,22 @@ def start_module(
     """Start a module away from the project and with -P, so that it imports nothing of a cloned repository."""
     if os.environ.get("NORN_HOME"):  # It may be relative to the directory that is left behind.
         variables = variables | {"NORN_HOME": str(paths.cache_dir().parent)}
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments],
-        cwd=Path(sys.executable).parent,
-        env=os.environ | _ENVIRONMENT | variables,
-        stdin=streams,
-        stdout=streams,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+
+    def start(flags: int) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", module, *arguments],
+            cwd=Path(sys.executable).parent,
+            env=os.environ | _ENVIRONMENT | variables,
+            stdin=streams,
+            stdout=streams,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=flags,
+        )
+
+    if sys.platform == "win32":
+        # A client ends all processes of its job with itself, and other clients still need this one.
+        with suppress(PermissionError):  # The job lets none out.
+            return start(subprocess.CREATE_NO_WINDOW | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        return start(subprocess.CREATE_NO_WINDOW)
+    return start(0)

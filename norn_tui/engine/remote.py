@@ -18,6 +18,7 @@ _OLLAMA_URL = "http://localhost:11434"
 _MAX_CHARACTERS = 2000  # Some servers refuse what is too long for the model, and a query can be.
 _TIMEOUT_SECONDS = 60
 _PAUSES = (0.5, 2)
+_LONGEST_PAUSE = 60
 _PASSING_FAULTS = (429, 500, 502, 503, 504)
 
 
@@ -32,8 +33,9 @@ class EmbeddingServer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         path = "/api/embed" if settings.provider == "ollama" else "/embeddings"
-        self._url = (settings.url or _OLLAMA_URL).rstrip("/").removesuffix(path) + path
-        is_local = urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1")
+        address = urlsplit(settings.url or _OLLAMA_URL)
+        self._url = address._replace(path=address.path.rstrip("/").removesuffix(path) + path).geturl()
+        is_local = address.hostname in ("localhost", "127.0.0.1", "::1")
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_local else None))
         self._width = 0
 
@@ -43,7 +45,7 @@ class EmbeddingServer:
         try:
             vectors = np.array(self._listed(orjson.loads(body)), np.float32)
             count, width = vectors.shape
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise self._fault("did not answer with vectors") from None
         if (
             count != len(texts)
@@ -58,7 +60,8 @@ class EmbeddingServer:
     def _listed(self, reply: Any) -> Any:
         if self._settings.provider == "ollama":
             return reply["embeddings"]
-        return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item["index"])]
+        # Servers that are built on protobuf leave out an index of 0.
+        return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item.get("index", 0))]
 
     def _post(self, body: bytes, pauses: tuple[float, ...] = _PAUSES) -> bytes:
         request = Request(self._url, body, {"Content-Type": "application/json"})
@@ -71,11 +74,13 @@ class EmbeddingServer:
             if not (pauses and error.code in _PASSING_FAULTS):
                 said = error.read(2000).decode(errors="replace")
                 raise self._fault(f"answered {error.code}: {said}") from None
+            asked = error.headers.get("Retry-After", "")
         except (OSError, HTTPException) as error:
             raise self._fault(f"cannot be reached: {getattr(error, 'reason', error)}") from None
-        time.sleep(pauses[0])
+        time.sleep(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pauses[0])
         return self._post(body, pauses[1:])
 
     def _fault(self, what: str) -> ConnectionError:
         key = self._settings.api_key.strip()
-        return ConnectionError(f"{self._url} {one_line(what.replace(key, '…') if key else what, 200)}.")
+        address = self._url.partition("?")[0]  # A query string may hold a key too.
+        return ConnectionError(f"{address} {one_line(what.replace(key, '…') if key else what, 200)}.")

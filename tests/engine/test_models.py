@@ -5,6 +5,7 @@ import shutil
 import threading
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,6 +13,7 @@ from norn_tui import paths
 from norn_tui.config import Config
 from norn_tui.engine import remote
 from norn_tui.engine.model_files import DEFAULT_MODEL, fetch_default, model_fault
+from norn_tui.engine.models import load_model
 from norn_tui.engine.settings import Settings
 
 RELEASES, PETS = "Releases go to production from the main branch.", "The aquarium is cleaned on Fridays."
@@ -166,3 +168,39 @@ def test_a_servers_faults_are_named(serve, monkeypatch, status, body, cause):
     with pytest.raises(ConnectionError, match=cause):
         remote.EmbeddingServer(Settings.of(config)).vectors(["one", "two"])
     done.set()
+
+
+@pytest.mark.parametrize(
+    ("model", "query", "passage"),
+    [
+        ("nomic-embed-text:latest", "search_query: ", "search_document: "),
+        ("intfloat/multilingual-e5-large", "query: ", "passage: "),
+        ("snowflake-arctic-embed:s", "Represent this sentence for searching relevant passages: ", ""),
+        ("/models/e5/mine5", "", ""),
+    ],
+)
+def test_a_model_gets_the_prefixes_that_it_was_trained_with(serve, model, query, passage):
+    inputs = []
+
+    def answer(_, body):
+        inputs.append(json.loads(body)["input"])
+        return 200, {}, json.dumps({"embeddings": list(map(word_counts, inputs[-1]))}).encode()
+
+    loaded = load_model(Settings.of(Config(provider="ollama", model=model, url=serve(answer))), print)
+    loaded.query("fish")
+    loaded.embed([PETS])
+    assert inputs[-2:] == [[f"{query}fish"], [f"{passage}{PETS}"]]
+
+
+def test_a_server_may_have_a_query_string_ask_for_a_pause_and_omit_the_first_index(serve, monkeypatch):
+    asked, pauses = [], []
+
+    def answer(request, _):
+        asked.append(request.path)
+        data = [{"index": 1, "embedding": [0, 1]}, {"embedding": [1, 0]}]
+        return 429 if len(asked) == 1 else 200, {"Retry-After": "7"}, json.dumps({"data": data}).encode()
+
+    monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=pauses.append))
+    config = Config(provider="openai", model="small", url=f"{serve(answer)}/v1?api-version=2")
+    assert remote.EmbeddingServer(Settings.of(config)).vectors(["a", "b"]).tolist() == [[1, 0], [0, 1]]
+    assert (asked[-1], pauses) == ("/v1/embeddings?api-version=2", [7])

@@ -121,6 +121,20 @@ def test_without_unix_sockets_it_listens_on_loopback(repo, own_engine, shadow):
     assert isinstance(Address.read(engine_dir()).place, int)
 
 
+def test_a_port_that_is_slow_to_refuse_means_no_engine(repo, own_engine, monkeypatch):
+    """As on Windows, where a closed port takes longer to refuse than a hook waits."""
+
+    def never_accepted(*_):
+        raise TimeoutError
+
+    address = list(Address(1, 0, "a", "b"))
+    (paths.private_dir(engine_dir()) / "address.json").write_bytes(orjson.dumps(address))
+    with monkeypatch.context() as patch:
+        patch.setattr(socket.socket, "connect", never_accepted)
+        assert repo.norn.index_state().phase == "stopped"
+    (engine_dir() / "address.json").unlink()
+
+
 def test_stop_says_whether_it_ran(repo, own_engine):
     assert not stop_engine()
     repo.norn.recall(QUESTION, wait=0)
