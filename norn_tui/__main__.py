@@ -13,7 +13,7 @@ COMMANDS = {
     "Share": {"cli.sharing": "init status diff log check merge-driver", "cli.transfer": "export import"},
     "Agents": {
         "cli.connecting": "connect disconnect access",
-        "cli.briefing": "context handoff seed",
+        "cli.briefing": "context handoff seed tidy",
         "cli.chats": "chats",
     },
     "Code": {"cli.symbols": "symbol verify"},

@@ -15,6 +15,7 @@ from norn_tui import config
 from norn_tui import operations as ops
 from norn_tui.checkout import CheckoutFinder, starting_folder
 from norn_tui.model.memory import EVERYTHING, Fields, Filter, Memory, Scope
+from norn_tui.model.record import split_list
 from norn_tui.model.rights import Rights
 from norn_tui.session import Actor, Session, explained_errors, short_name
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from norn_tui.agent_text.sections import Claim
     from norn_tui.chats.index import Turn
     from norn_tui.clients.setup import ClientSetup
+    from norn_tui.clients.work import Work
     from norn_tui.model.difference import Difference
     from norn_tui.operations.delivery import Delivery
     from norn_tui.search.results import IndexState, OnProgress
@@ -111,6 +113,7 @@ class Norn:
         content: str | None = None,
         *,
         scope: str | None = None,
+        replaces: str | Sequence[str] = (),
         based_on: Memory | None = None,
         allow_secret: bool = False,
         **fields: Unpack[Fields],
@@ -126,6 +129,7 @@ class Norn:
             content,
             fields,
             scope=scope,
+            replaces=split_list(replaces),
             based_on=based_on,
             allow_secret=allow_secret,
         )
@@ -313,6 +317,20 @@ class Norn:
         What an earlier run covered is left out if memories came of it, unless you start over with `again`.
         """
         return self._run(ops.seed.seed, budget, again=again)
+
+    def feedback(self, memory_id: str, verdict: str, note: str = "") -> Memory:
+        """Say that a memory "helped", is "still-true" or is "wrong", with the reason as `note`."""
+        return self._run(ops.feedback.feedback, memory_id, verdict, note)
+
+    def tidy(self, *, budget: int | None = None) -> ops.tidy.WorkList:
+        """Return what is in doubt, for an agent to work through. One undo takes back what it then changes."""
+        return self._run(ops.tidy.tidy, budget)
+
+    def question_before_stopping(self, work: Work) -> str:
+        return self._run(ops.capture.question_before_stopping, work)
+
+    def wrap_up(self) -> str:
+        return ops.capture.WRAP_UP
 
     def hand_off(
         self,

@@ -9,7 +9,7 @@ from norn_tui import files, paths
 from norn_tui.errors import InputError
 
 # A project's file comes from whoever wrote the repository, so it names no URL, command, model or path.
-PROJECT_SETTINGS = frozenset({"budget", "briefing_characters", "export_on_write"})
+PROJECT_SETTINGS = frozenset({"ask_before_stopping", "budget", "briefing_characters", "export_on_write"})
 _MAX_BYTES = 2**20
 
 
@@ -17,6 +17,7 @@ _MAX_BYTES = 2**20
 class Config:
     budget: int = 1500
     briefing_characters: int = 9000
+    ask_before_stopping: bool = True
     export_on_write: bool = False
     theme: str = ""
     model: str = "Xenova/all-MiniLM-L6-v2"

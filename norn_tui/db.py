@@ -98,24 +98,31 @@ class Database:
         self.execute("REPLACE INTO meta VALUES (?, ?)", (key, orjson.dumps(value)))
 
     @contextmanager
-    def transaction(self, *, write: bool = True, patience: float = PATIENT) -> Iterator[None]:
+    def transaction(
+        self, *, write: bool = True, patience: float = PATIENT, durable: bool = True
+    ) -> Iterator[None]:
         """Hold the write lock, or one unchanging picture to read, until the block ends. Blocks may nest.
 
-        Raises BusyError once the lock's holder has written nothing for `patience` seconds.
+        Raises BusyError once the lock's holder has written nothing for `patience` seconds. Without
+        `durable`, the commit does not wait for the disk.
         """
         connection = self._connection
         if connection.in_transaction:
             yield
             return
-        if write:
-            self._lock(connection, patience)
-        else:
-            connection.execute("BEGIN")
+        if skips_sync := self._durable and not durable:
+            connection.execute("PRAGMA synchronous = NORMAL")
         try:
+            if write:
+                self._lock(connection, patience)
+            else:
+                connection.execute("BEGIN")
             yield
             connection.commit()
         finally:
             connection.rollback()
+            if skips_sync:
+                connection.execute("PRAGMA synchronous = FULL")
 
     def follow_path(self) -> None:
         """Let go of a file that was deleted or replaced, so that the next use opens the current one."""

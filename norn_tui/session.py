@@ -13,6 +13,7 @@ from norn_tui.db import is_damage, rebuilding_if_damaged
 from norn_tui.errors import InputError, NornError, RefusedError, StoreError
 from norn_tui.model.memory import Scope
 from norn_tui.model.rights import Rights
+from norn_tui.store import runs
 from norn_tui.store.project import Project
 from norn_tui.store.view import Entry
 from norn_tui.text import one_line
@@ -100,8 +101,11 @@ class Session:
                 "This client may only read memories.", "The user can change that with `norn access`."
             )
         with self.stores.writing():
-            batch = Batch(self.stores, action, self.actor.agent)
+            run = runs.current(self.journal, self.actor.conversation) if self.actor.agent else None
+            batch = Batch(self.stores, action, self.actor.agent, run)
             yield batch
+            if run and batch.touched:
+                runs.save(self.journal, runs.Run(run.action, self.actor.conversation, clock.now(), batch.id))
             if batch.touched and self.actor.conversation:
                 self.journal.note_conversation(batch.id, self.actor.conversation)
         self.has_committed = True
@@ -111,6 +115,11 @@ class Session:
             self.log(action, batch.touched)
             if self.settings.export_on_write and self.project:
                 self._export_on_write(self.project)
+
+    def begin_run(self, action: str) -> None:
+        """Make what an agent writes next, in as many calls as it takes, one batch that a person can undo."""
+        if self.actor.rights.write:
+            runs.begin(self.journal, action, self.actor.conversation)
 
     def log(self, action: str, ids: Iterable[str], query: str = "") -> None:
         self.stores.activity.log(action, self.actor.agent, self.actor.model, list(ids), query)

@@ -4,10 +4,12 @@ Only Norn's own words start a line. Every line of a memory's text follows a `>`,
 pose as another entry or as Norn.
 """
 
+from collections.abc import Iterable
+
 from norn_tui.model.memory import Memory
 from norn_tui.text import one_line, printable
 
-_MAX_DETAIL = 200
+_MAX_DETAIL = 400
 # Tag characters spell text that a model reads and the reviewer of a pull request does not see.
 _UNSEEN = dict.fromkeys(range(0xE0000, 0xE0080))
 _BRACKETS = str.maketrans("()[]<>", "{}{}‹›") | _UNSEEN
@@ -40,6 +42,15 @@ def writer(memory: Memory) -> str:
     return f"agent {memory.agent}" if memory.agent else memory.author and f"by {memory.author}"
 
 
+def request_to_check(memories: Iterable[Memory]) -> list[str]:
+    """Return a line that asks the agent to check what has drifted, if any of these memories has."""
+    if not any(flag.startswith("code-") for memory in memories for flag in memory.flags):
+        return []
+    return [
+        "Check what is marked code-changed or code-missing, and call `feedback` with still-true or wrong."
+    ]
+
+
 def quoted_lines(text: str) -> str:
     return "> " + "\n  > ".join(printable(text).translate(_UNSEEN).splitlines())
 
@@ -63,8 +74,11 @@ def _label(memory: Memory) -> str:
 
 
 def _flags(memory: Memory) -> list[str]:
-    return [*dict.fromkeys((*memory.flags, "unconfirmed" if "unconfirmed" in memory.record else ""))]
+    flags = dict.fromkeys((*memory.flags, "unconfirmed" if "unconfirmed" in memory.record else ""))
+    return [
+        f"disputed by {memory.dispute}" if flag == "disputed" else flag for flag in flags if flag != "unused"
+    ]
 
 
 def _warnings(memory: Memory) -> list[str]:
-    return [flag for flag in _flags(memory) if flag not in ("unshared", "unused")]
+    return [flag for flag in _flags(memory) if flag != "unshared"]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from norn_tui.agent_text.budget import excerpt, tokens
-from norn_tui.agent_text.quoting import quote_briefly, title_line
+from norn_tui.agent_text.quoting import quote_briefly, request_to_check, title_line
 from norn_tui.model.memory import Memory
 
 _FIRST_PICKS = 3
@@ -52,8 +52,11 @@ def select(sections: Sections, budget: int, claim: Claim) -> tuple[Sections, lis
 
 
 def lay_out(sections: Sections) -> list[str]:
-    return [
+    lines = [
         line
         for heading, items in sections.items()
         for line in (f"{heading}:", *(item.line for item in items))
     ]
+    return lines + request_to_check(
+        item.memory for items in sections.values() for item in items if not item.is_title
+    )

@@ -15,11 +15,13 @@ _MOMENTS = {
     "PostToolUse": "tool",
     "AfterTool": "tool",
     "postToolUse": "tool",
+    "Stop": "stop",
+    "AfterAgent": "stop",
     "PreCompact": "compaction",
     "PreCompress": "compaction",
     "preCompact": "compaction",
 }
-_GEMINI_EVENTS = ("BeforeAgent", "AfterTool", "PreCompress")
+_GEMINI_EVENTS = ("BeforeAgent", "AfterAgent", "AfterTool", "PreCompress")
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update) File|Move to): (.+?)\r?$"
 
@@ -33,6 +35,7 @@ class HookEvent:
         self.client = "cursor" if self._is_cursors else client or self._likely_client()
         self.prompt = self._text("prompt")
         self.is_resumed = self._text("source") == "resume"
+        self.has_been_kept_on = bool(fields.get("stop_hook_active"))  # By a hook, the last time it stopped.
 
     @property
     def moment(self) -> str:
@@ -78,6 +81,9 @@ class HookEvent:
         if self._is_cursors:
             return {"additional_context": context} | ({"continue": True} if self.moment == "prompt" else {})
         return {"hookSpecificOutput": {"hookEventName": self._name, "additionalContext": context}}
+
+    def one_more_turn(self, reason: str) -> dict[str, Any]:
+        return {"decision": "block", "reason": reason}
 
     def _likely_client(self) -> str:
         folders = Path(self._text("transcript_path")).parts

@@ -47,7 +47,17 @@ def _serve(arguments: list[str]) -> None:
 
     folder = options.get("-C") or os.environ.get("NORN_PROJECT") or event.folder
     norn = Norn(folder).as_client(event.client)
-    if context := _context(norn, event, Conversation(event.conversation)):
+    conversation = Conversation(event.conversation)
+    if event.moment == "stop":
+        question = "" if event.has_been_kept_on else norn.question_before_stopping(conversation.work.read())
+        if question and conversation.mark_asked():
+            print(json.dumps(event.one_more_turn(question)), flush=True)
+        return
+    if event.moment == "prompt":
+        conversation.work.note_prompt(event.prompt)
+    elif event.moment == "tool":
+        conversation.work.note_step(is_edit=event.has_edited and bool(event.files))
+    if context := _context(norn, event, conversation):
         print(json.dumps(event.reply(context)), flush=True)
     if "--refresh-documents" in arguments and event.has_edited:
         for path in event.files:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from norn_tui.agent_text.quoting import detail, quote, quoted_lines
+from norn_tui.agent_text.quoting import detail, quote, quoted_lines, request_to_check
 from norn_tui.agents.tool import ALWAYS_LOADED, MODEL_WAIT_SECONDS, PREVIEW, Count, Names, Scope, Tool
 from norn_tui.api import Norn
 from norn_tui.model.memory import Filter, Memory, choose
@@ -48,6 +48,7 @@ class Recall(_Filters):
         lines = [quote(match.memory, match.text, "weak" if match.weak else "") for match in found.results]
         if found.verdict:
             lines.insert(0, found.verdict)
+        lines += request_to_check(match.memory for match in found.results if not match.weak)
         if found.omitted:
             lines.append(f"{found.omitted} more omitted to fit tokenBudget.")
         return "\n".join(filter(None, [*lines, found.remark]))
@@ -65,7 +66,13 @@ class Get(Tool):
     def run(self, norn: Norn) -> str:
         opened = norn.open(*(self.ids or ()), *(self.id or ()))
         lines = [line for memory in opened.memories for line in _in_full(norn, memory)]
-        return "\n".join([*lines, *(one_line(problem, 300) for problem in opened.problems)])
+        return "\n".join(
+            [
+                *lines,
+                *request_to_check(opened.memories),
+                *(one_line(problem, 300) for problem in opened.problems),
+            ]
+        )
 
 
 class List(_Filters):

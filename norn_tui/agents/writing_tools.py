@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from pydantic import Field, field_validator
 
-from norn_tui.agent_text.quoting import detail, quote
+from norn_tui.agent_text.quoting import detail, quote, title_line
 from norn_tui.agents.tool import ADDS, ALWAYS_LOADED, CHANGES, PREVIEW, Names, Scope, Tool
 from norn_tui.api import Norn
 from norn_tui.model.memory import Fields, choose
@@ -21,6 +21,7 @@ _SWALLOWED = re.compile(
     r"""|</(?:\w+:)?(?:invoke|function_calls|tool_call)>\s*$"""
     r"""|^[^{]*["'],\s*["']scope["']\s*:\s*["'](?:private|global|team)\b[^`]*$"""
 )
+_TO_JUDGE = 600  # Characters of a memory that a new one might replace.
 
 
 class _Writes(Tool):
@@ -87,11 +88,15 @@ class Remember(_Writes):
         if result.replaced:
             lines.append(f"It replaces {result.replaced.short_id}, which the user can restore.")
         if result.related:
-            lines.append(
-                "Related. If one is now wrong, call remember again with the same content and `replaces`:"
-            )
-        for near, relation, reason in result.related:
-            lines.append(quote(near, one_line(near.content, PREVIEW), reason or relation))
+            lines += [
+                "Stored already:",
+                *(
+                    quote(near.memory, one_line(near.memory.content, _TO_JUDGE), near.reason)
+                    for near in result.related
+                ),
+                "Does the new memory make one of these wrong or needless? If so, call `update` with"
+                f' id "{memory.short_id}" and `replaces` set to its id. If not, do nothing.',
+            ]
         return "\n".join(lines)
 
 
@@ -103,12 +108,17 @@ class Update(_Writes):
 
     id: str
     content: str | None = None
+    replaces: Names = Field(
+        None, json_schema_extra={"anyOf": [{"type": "string"}]}, description="Id that this corrects"
+    )
     clear: Names = None
 
     def run(self, norn: Norn) -> str:
         cleared: Any = {choose("field to clear", name, _FIELDS): "" for name in self.clear or ()}
-        memory = norn.edit(self.id, self.content, **cleared | self.fields())
+        memory = norn.edit(self.id, self.content, replaces=self.replaces or (), **cleared | self.fields())
         lines = ["Updated:", quote(memory, one_line(memory.content, PREVIEW))]
+        if self.replaces:
+            lines.append(f"It replaces {detail(', '.join(self.replaces))}, which the user can restore.")
         if self.content and not self.title and "title" in memory.record:
             lines.append(f"Its title is still: {detail(memory.title)}")
         return "\n".join(lines)
@@ -125,3 +135,21 @@ class Forget(Tool):
     def run(self, norn: Norn) -> str:
         (memory,) = norn.forget(self.id)
         return f"Moved to the trash:\n{quote(memory, one_line(memory.content, 100))}"
+
+
+class Feedback(Tool):
+    """Say that a memory helped, is still-true (you checked), or is wrong (say why in note)."""
+
+    name = "feedback"
+    hints = ADDS
+
+    id: str
+    verdict: str = Field(json_schema_extra={"enum": ["helped", "still-true", "wrong"]})
+    note: str = ""
+
+    def run(self, norn: Norn) -> str:
+        memory = norn.feedback(self.id, self.verdict, self.note)
+        lines = ["Noted:", title_line(memory)]
+        if memory.dispute:
+            lines.append("It stays marked until the user has looked, or until you correct it with `update`.")
+        return "\n".join(lines)

@@ -48,3 +48,11 @@ def seed(call: Call, budget: int | None, again: bool) -> None:
     """Print what the repository knows, for an agent to save as memories."""
     result = call.norn.seed(budget=budget, again=again)
     call.show(result, [result.text])
+
+
+@command()
+@click.option("--budget", type=click.IntRange(1), help="At most this many tokens.  [default: 6000]")
+def tidy(call: Call, budget: int | None) -> None:
+    """Print the memories that are in doubt, for an agent to check."""
+    work = call.norn.tidy(budget=budget)
+    call.show(work, [work.text])

@@ -80,7 +80,9 @@ def _matches(found: "Recalled", why: bool) -> Iterator[str]:
 
 @command("list", warns=True)
 @click.option("--limit", type=click.IntRange(1), help="At most this many.")
-@click.option("--sort", default="updated", help="updated (the default), created, oldest, kind or text.")
+@click.option(
+    "--sort", default="updated", help="updated (the default), created, oldest, kind, text or unused."
+)
 @filter_options
 def list_memories(call: Call, limit: int | None, sort: str, **filters: Any) -> None:
     """List memories, newest first."""

@@ -41,6 +41,8 @@ def card(memory: Memory, text: str | None = None, *marks: str) -> Iterator[str]:
     if "title" in memory.record:
         yield f"  {styled(memory.title, bold=True)}"
     yield from indented(memory.content if text is None else text)
+    if memory.dispute:
+        yield styled(f"  Disputed by {memory.dispute}", "yellow")
 
 
 def indented(text: str, prefix: str = "  ") -> Iterator[str]:
@@ -50,7 +52,7 @@ def indented(text: str, prefix: str = "  ") -> Iterator[str]:
 def row(memory: Memory) -> str:
     """Return a memory as one line that fits the terminal."""
     about = f"{one_line(memory.kind, 12):12} {memory.scope:7} {memory.age:>4}"
-    flags = " ".join(memory.flags)
+    flags = " ".join(flag for flag in memory.flags if flag != "unused")
     text = one_line(
         memory.record.get("title") or memory.content, max(_width() - len(about) - len(flags) - 14, 30)
     )

@@ -25,6 +25,8 @@ _CURES = {
     "conflict": "norn settle KEEP OTHER [--both]",
     "restatement": "norn settle KEEP OTHER [--both]",
     "offered": "norn restore ID, or norn drop ID",
+    "disputed": "norn edit ID or norn forget ID; norn confirm ID if it is right",
+    "overruled": "norn confirm ID to agree, or norn restore ID",
     "access": "norn access, then --grant ID or --deny ID",
     "chat": "norn chats --save ID, or --dismiss ID",
 }

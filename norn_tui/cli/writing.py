@@ -95,25 +95,36 @@ def _remembered(result: "Remembered") -> Iterator[str]:
             )
         else:
             yield render.brief("  similar to", near.id, near.content)
+    if any(near.relation == "similar" for near in result.related):
+        yield render.styled(f"  If it corrects one: norn edit {memory.short_id} --replaces ID", dim=True)
 
 
 @command()
 @click.argument("memory_id", metavar="ID", shell_complete=complete_id)
 @click.option("--content", type=TEXT, help="The new text; - reads stdin.")
+@click.option("--replaces", metavar="ID", shell_complete=complete_id, help="A memory that this one corrects.")
 @field_options
-def edit(call: Call, memory_id: str, content: str | None, **options: Any) -> None:
+def edit(call: Call, memory_id: str, content: str | None, replaces: str | None, **options: Any) -> None:
     """Change a memory; with no option, in $EDITOR. An empty value clears a field."""
     fields, based_on = _fields(options), None
-    if content is None and all(field is None for key, field in fields.items() if key != "allow_secret"):
+    if (
+        content is None
+        and not replaces
+        and all(field is None for key, field in fields.items() if key != "allow_secret")
+    ):
         based_on = call.norn.show(memory_id)
         content = click.edit(based_on.content, extension=".md") if sys.stdin.isatty() else None
     try:
-        memory = call.norn.edit(memory_id, content and _text(content), based_on=based_on, **fields)
+        memory = call.norn.edit(
+            memory_id, content and _text(content), replaces=replaces or (), based_on=based_on, **fields
+        )
     except NornError:
         if based_on and content:
             tell(f"Your text was not stored:\n{content}")
         raise
     call.show([memory], render.done("Edited", [memory]))
+    if content and not options["title"] and "title" in memory.record:
+        tell(f"Its title is still: {memory.title}")
 
 
 @command()

@@ -3,9 +3,11 @@
 import time
 from contextlib import suppress
 from hashlib import blake2s
+from pathlib import Path
 
 from norn_tui import clock, paths
 from norn_tui.agent_text.sections import Item
+from norn_tui.clients.work import WorkLog
 
 _KEPT_DAYS = 30
 
@@ -15,14 +17,16 @@ class Conversation:
 
     def __init__(self, name: str) -> None:
         self._folder = paths.cache_dir() / "conversations" / _hashed(name)
+        self._lasting = self._folder.with_name(f"{self._folder.name}-work")  # This outlives a compaction.
+        self.work = WorkLog(self._lasting / "log")
 
     def mark(self, fact: str) -> bool:
         """Mark a fact as told, and tell whether this is the first time."""
-        try:
-            (paths.private_dir(self._folder) / _hashed(fact)).touch(exist_ok=False)
-        except FileExistsError:
-            return False
-        return True
+        return _create(self._folder, _hashed(fact))
+
+    def mark_asked(self) -> bool:
+        """Mark the question before stopping as asked, and tell whether this is the first time."""
+        return _create(self._lasting, "asked")
 
     def unmark(self, fact: str) -> bool:
         """Take a mark away, and tell whether it was there."""
@@ -45,6 +49,14 @@ class Conversation:
             with suppress(OSError):  # Another hook is tidying too.
                 if folder == self._folder or folder.stat().st_mtime < horizon:
                     shutil.rmtree(folder)
+
+
+def _create(folder: Path, name: str) -> bool:
+    try:
+        (paths.private_dir(folder) / name).touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
 
 
 def _hashed(text: str) -> str:

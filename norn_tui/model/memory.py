@@ -10,7 +10,17 @@ from norn_tui.model.record import Record, title_of
 
 Scope = Literal["team", "private", "global"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
-FLAGS = ("unshared", "conflict", "stale", "expired", "code-changed", "code-missing", "unconfirmed")
+FLAGS = (
+    "unshared",
+    "conflict",
+    "stale",
+    "expired",
+    "code-changed",
+    "code-missing",
+    "unconfirmed",
+    "disputed",
+    "unused",
+)
 
 T = TypeVar("T")
 
@@ -31,6 +41,7 @@ class Memory:
     record: Record
     scope: Scope
     flags: tuple[str, ...] = ()
+    dispute: str = ""  # With the flag "disputed": who found it wrong, and why.
 
     id = _Key("id", "")
     content = _Key("content", "")
@@ -69,7 +80,8 @@ class Memory:
         ]
 
     def to_json(self) -> dict[str, Any]:
-        return self.record | {"scope": self.scope, "flags": list(self.flags)}
+        shown = self.record | {"scope": self.scope, "flags": list(self.flags)}
+        return shown | {"dispute": self.dispute} if self.dispute else shown
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from norn_tui.operations import backups as backups
     from norn_tui.operations import briefing as briefing
     from norn_tui.operations import browse as browse
+    from norn_tui.operations import capture as capture
     from norn_tui.operations import chats as chats
     from norn_tui.operations import code_browsing as code_browsing
     from norn_tui.operations import connect as connect
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from norn_tui.operations import encrypt as encrypt
     from norn_tui.operations import engine as engine
     from norn_tui.operations import export as export
+    from norn_tui.operations import feedback as feedback
     from norn_tui.operations import handoffs as handoffs
     from norn_tui.operations import history as history
     from norn_tui.operations import importing as importing
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
     from norn_tui.operations import stats as stats
     from norn_tui.operations import status as status
     from norn_tui.operations import symbols as symbols
+    from norn_tui.operations import tidy as tidy
     from norn_tui.operations import undo as undo
 else:
 

@@ -6,11 +6,13 @@ from norn_tui import clock
 from norn_tui.errors import InputError, RefusedError
 from norn_tui.model.memory import SCOPES, Fields, Scope, choose
 from norn_tui.model.record import KINDS, Record, normalize, substance
-from norn_tui.operations.links import with_links
+from norn_tui.operations.links import renewed_links, with_links
 from norn_tui.screening import gate
 from norn_tui.session import Session
 from norn_tui.store.batch import Batch
 from norn_tui.store.view import Entry
+
+_OF_THE_OLD_TEXT = {"title", "expires", "confidence"}
 
 
 def usable_scope(session: Session, name: str | None) -> Scope:
@@ -74,6 +76,25 @@ def set_keys(session: Session, batch: Batch, entry: Entry, values: Record) -> No
     record = normalize(entry.record | values)
     if substance(record) != substance(entry.record):
         batch.save(*screened(session, record, entry.scope, entry.record), entry)
+
+
+def inherited(old: Entry, scope: Scope) -> Record:
+    """Return the fields that a replacement in `scope` keeps of the memory that it replaces."""
+    is_published = scope == "team" and old.scope != "team"  # Then the old one's words stay personal.
+    kept = ("kind", "pinned") if is_published else Fields.__annotations__.keys() - _OF_THE_OLD_TEXT
+    return {key: old.record[key] for key in kept if key in old.record}
+
+
+def take_over(session: Session, batch: Batch, old: Entry, record: Record, scope: Scope) -> Record:
+    """Let a stored memory replace another, and return it with the other's fields where it has none."""
+    kept = inherited(old, scope)
+    both = {
+        "kind": kept["kind"] if record["kind"] == "note" else record["kind"],
+        "tags": record["tags"] + kept.get("tags", []),
+        "links": renewed_links(session, kept) + record.get("links", []),
+        "conflicts": [rival for rival in record.get("conflicts", ()) if rival != old.id],
+    }
+    return mark_replaced(session, batch, old, normalize(kept | record | both), scope)
 
 
 def mark_replaced(session: Session, batch: Batch, old: Entry, record: Record, scope: Scope) -> Record:

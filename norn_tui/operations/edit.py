@@ -7,7 +7,7 @@ from norn_tui.model.lineage import next_version
 from norn_tui.model.memory import Fields, Memory
 from norn_tui.model.merge import merge_record
 from norn_tui.model.record import Record, normalize, split_list, substance
-from norn_tui.operations.drafting import screened, set_keys, usable_scope, with_fields
+from norn_tui.operations.drafting import screened, set_keys, take_over, usable_scope, with_fields
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.lookup import find_entries, find_entry
 from norn_tui.session import Session
@@ -21,6 +21,7 @@ def edit(
     fields: Fields,
     *,
     scope: str | None = None,
+    replaces: Sequence[str] = (),
     based_on: Memory | None = None,
     allow_secret: bool = False,
 ) -> Memory:
@@ -30,8 +31,15 @@ def edit(
         stored = session.view.get(seen.id)
         current_scope = (stored or seen).scope
         target = usable_scope(session, scope) if scope else current_scope
-        record = with_fields(session, seen.record, content, fields)
-        if substance(record) == substance(seen.record) and target == current_scope:
+        record = seen.record
+        for old in find_entries(session, replaces) if replaces else ():
+            if old.id == seen.id:
+                raise InputError(
+                    "A memory cannot replace itself.", "Give the id of the one that is now wrong."
+                )
+            record = take_over(session, batch, old, record, target)
+        record = with_fields(session, record, content, fields)
+        if substance(record) == substance(seen.record) and target == current_scope and not replaces:
             raise InputError("That would change nothing.", "Give a new text or a new value for a field.")
         # A secret makes a memory private, which must not take a shared one from the team unasked.
         allow_secret &= target != "team" or not session.view.in_file([seen.id])

@@ -8,6 +8,7 @@ from norn_tui.errors import NotFoundError
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.model.difference import Difference
 from norn_tui.model.ids import matching, resolve
+from norn_tui.operations import overruled
 from norn_tui.operations.lookup import find_entry
 from norn_tui.session import Session
 from norn_tui.store.export import export_automatically, export_changes
@@ -26,6 +27,8 @@ def export(session: Session, prefixes: Sequence[str], *, automatic: bool = False
             confirms=not session.actor.agent,
         )
     session.has_committed = True
+    if not (automatic or session.actor.agent):
+        overruled.accept(session, [change.id for change in written])
     return written
 
 

@@ -5,18 +5,28 @@ from norn_tui.operations.flags import flagged_rows
 from norn_tui.session import Session
 from norn_tui.store.view import SORTS
 
+_LEAST_USED = "unused"  # The least used first; of those, the most often shown.
+
 
 def passing_rows(session: Session, where: Filter = EVERYTHING, sort: str = "") -> list[int]:
     """Return the view's rows that pass the filter and the actor's rights."""
-    return session.view.rows(
-        where, session.actor.rights.filter, among=_among(session, where), sort=_sort(sort)
+    filters, among = (where, session.actor.rights.filter), _among(session, where)
+    if (order := _sort(sort)) != _LEAST_USED:
+        return session.view.rows(*filters, among=among, sort=order)
+    usage = session.stores.activity.usage()
+    rank = {
+        entry.row: (usage[entry.id].uses, -usage[entry.id].recalls) for entry in session.view.by_ids(usage)
+    }
+    return sorted(
+        session.view.rows(*filters, among=among, sort="oldest"), key=lambda row: rank.get(row, (0, 0))
     )
 
 
 def passing_ids(session: Session, where: Filter = EVERYTHING, sort: str = "") -> list[str]:
-    return session.view.ids(
-        where, session.actor.rights.filter, among=_among(session, where), sort=_sort(sort)
-    )
+    if (order := _sort(sort)) != _LEAST_USED:
+        return session.view.ids(where, session.actor.rights.filter, among=_among(session, where), sort=order)
+    ids = session.view.ids_of(rows := passing_rows(session, where, order))
+    return [ids[row] for row in rows if row in ids]
 
 
 def searchable_rows(session: Session, where: Filter = EVERYTHING) -> list[int] | None:
@@ -37,4 +47,4 @@ def _among(session: Session, where: Filter) -> set[int] | None:
 
 
 def _sort(name: str) -> str:
-    return name and choose("sort order", name, tuple(SORTS))
+    return name and choose("sort order", name, (*SORTS, _LEAST_USED))

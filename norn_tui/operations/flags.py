@@ -11,6 +11,7 @@ from norn_tui.model.record import is_expired
 from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts, rows_in
 from norn_tui.session import Session
 from norn_tui.store import dropped
+from norn_tui.store.activity import Usage
 from norn_tui.store.view import Entry
 
 # Days without an edit or a use. Other kinds, and pinned memories, never go stale.
@@ -25,6 +26,8 @@ STALE_DAYS = {
     "convention": 365,
     "architecture": 365,
 }
+OFTEN_SHOWN = 5
+_UNUSED_DAYS = 30
 _FEW = 100
 
 
@@ -38,6 +41,8 @@ def with_flags(
         wait = BRIEF_WAIT if len(entries) <= _FEW else math.inf
         conflicts = find_conflicts(session, {entry.row for entry in entries}, wait)
     contested = rows_in(conflicts) | _returned(session, [entry.id for entry in entries])
+    usage = session.stores.activity.usage(entry.id for entry in entries)
+    disputes, unused = _disputes(session, entries), _unused(entries, usage)
     stale, drifted, now = _stale(session, entries), _drifted(session, entries), clock.now()
 
     def flags(entry: Entry) -> tuple[str, ...]:
@@ -47,10 +52,12 @@ def with_flags(
             "stale": entry.row in stale,
             "expired": is_expired(entry.record, now),
             "unconfirmed": "unconfirmed" in entry.record,
+            "disputed": entry.id in disputes,
+            "unused": entry.row in unused,
         }
         return tuple(flag for flag in FLAGS if raised.get(flag) or drifted.get(entry.row) == flag)
 
-    return [Memory(entry.record, entry.scope, flags(entry)) for entry in entries]
+    return [Memory(entry.record, entry.scope, flags(entry), disputes.get(entry.id, "")) for entry in entries]
 
 
 def read_back(session: Session, ids: Iterable[str]) -> list[Memory]:
@@ -73,6 +80,14 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
         case "stale":
             old = (row for kind, date in _horizons(session).items() for row in view.rows_older(kind, date))
             return _stale(session, view.entries(old))
+        case "disputed":
+            entries = view.by_ids(session.stores.disputes())
+            disputes = _disputes(session, entries)
+            return {entry.row for entry in entries if entry.id in disputes}
+        case "unused":
+            usage, horizon = session.stores.activity.usage(), clock.now(-_UNUSED_DAYS * clock.DAY)
+            old = (row for kind in view.counts("kind") for row in view.rows_older(kind, horizon))
+            return _unused(view.entries(old) + view.by_ids(usage), usage)
         case "expired":
             return set(view.expired_rows(clock.now()))
         case "code-changed" | "code-missing":
@@ -88,6 +103,26 @@ def _returned(session: Session, ids: list[str] | None = None) -> set[int]:
         if session.project and (back := dropped.returned(session.project, session.stores, ids)):
             return {entry.row for entry in session.view.by_ids(back) if entry.scope == "team"}
     return set()
+
+
+def _disputes(session: Session, entries: list[Entry]) -> dict[str, str]:
+    found = session.stores.disputes([entry.id for entry in entries])
+    return {
+        each.id: found[each.id].reason
+        for each in entries
+        if each.id in found and found[each.id].is_about(each.record)
+    }
+
+
+def _unused(entries: list[Entry], usage: dict[str, Usage]) -> set[int]:
+    """Return the rows that nobody has opened or vouched for, though they are old or have often been shown."""
+    horizon = clock.now(-_UNUSED_DAYS * clock.DAY)
+    return {
+        entry.row
+        for entry in entries
+        if not (used := usage.get(entry.id, Usage())).uses and "pinned" not in entry.record
+        if used.recalls >= OFTEN_SHOWN or clock.UNDATED < entry.record["updatedAt"] < horizon
+    }
 
 
 def _drifted(session: Session, entries: list[Entry]) -> dict[int, str]:

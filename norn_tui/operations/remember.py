@@ -1,13 +1,16 @@
 """Storing a memory, and telling the writer what is there already."""
 
+import sqlite3
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from norn_tui import clock
+from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import same_statement
 from norn_tui.model.memory import Fields, Memory, Scope
 from norn_tui.model.record import Record, new_id, normalize, substance
 from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
-from norn_tui.operations.drafting import mark_replaced, screened, usable_scope, with_fields
+from norn_tui.operations.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
 from norn_tui.operations.flags import with_flags
 from norn_tui.operations.links import renewed_links
 from norn_tui.operations.lookup import find_entry
@@ -16,10 +19,6 @@ from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
 _MOST_RELATED = 3
-# A replacement keeps every field but these, which belong to the old text.
-_OF_THE_OLD_TEXT = {"title", "expires", "confidence"}
-_INHERITED = tuple(Fields.__annotations__.keys() - _OF_THE_OLD_TEXT)
-_INHERITED_BY_THE_TEAM = ("kind", "pinned")  # From a personal memory, whose other words stay personal.
 
 
 class Remembered(NamedTuple):
@@ -75,7 +74,17 @@ def remember(
             Memory(old.record, old.scope) if old else None,
         )
 
-    return session.read(report)
+    result = session.read(report)
+    if result.outcome == "created" and not result.replaced:
+        _leave_for_tidy(session, result)
+    return result
+
+
+def _leave_for_tidy(session: Session, result: Remembered) -> None:
+    """Note the memories that the new one might replace, in case its writer does not say."""
+    if similar := [near.memory.id for near in result.related if near.relation == "similar"]:
+        with suppress(sqlite3.Error, BusyError):  # A hint only: the memory is safe already.
+            session.journal.judgements.note_similar(result.memory.id, similar)
 
 
 def _blank(session: Session, replaced: Entry | None, scope: Scope) -> Record:
@@ -83,8 +92,7 @@ def _blank(session: Session, replaced: Entry | None, scope: Scope) -> Record:
     blank = {"id": new_id(), "createdAt": clock.now()}
     if replaced is None:
         return blank
-    kept = _INHERITED_BY_THE_TEAM if scope == "team" != replaced.scope else _INHERITED
-    blank |= {key: replaced.record[key] for key in kept if key in replaced.record}
+    blank |= inherited(replaced, scope)
     return blank | {"links": renewed_links(session, blank)}
 
 

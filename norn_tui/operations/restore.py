@@ -10,6 +10,7 @@ from norn_tui.operations.drafting import screened
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.history import committed_versions, log
 from norn_tui.operations.lookup import find_any_id, trashed
+from norn_tui.operations.overruled import find_overruled
 from norn_tui.operations.recoverable import find_recoverable, recover
 from norn_tui.session import Session
 from norn_tui.store.batch import Batch
@@ -18,11 +19,14 @@ from norn_tui.store.batch import Batch
 def restore(session: Session, prefixes: Sequence[str], version: str | None) -> list[Memory]:
     with session.write("restore") as batch:
         recoverable = {lost.id: lost for lost in reversed([] if version else find_recoverable(session))}
+        overruled = {each.id: each for each in find_overruled(session)}
         for memory_id in dict.fromkeys(find_any_id(session, prefix) for prefix in prefixes):
             if version:
                 _restore_version(session, batch, memory_id, version)
             elif memory_id in recoverable:
                 recover(session, batch, recoverable[memory_id])
+            elif memory_id in overruled and (entry := session.view.get(memory_id)):
+                batch.save(*screened(session, overruled[memory_id].record, entry.scope, entry.record), entry)
             else:
                 _reinstate(session, batch, _last_text(session, memory_id))
     return read_back(session, batch.touched)

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from norn_tui.model.difference import Difference
 from norn_tui.model.memory import Memory
+from norn_tui.model.record import stub
 from norn_tui.operations import access, chats
 from norn_tui.operations.conflicts import Conflict, find_conflicts, unsettled
 from norn_tui.operations.export import unshared
 from norn_tui.operations.flags import STALE_DAYS, flagged_rows, with_flags
+from norn_tui.operations.lookup import trashed
+from norn_tui.operations.overruled import find_overruled
 from norn_tui.operations.recoverable import find_recoverable
 from norn_tui.session import Session
 from norn_tui.text import one_line
@@ -98,6 +101,17 @@ def _recoverable(session: Session) -> Iterator[ReviewItem]:
         yield ReviewItem("offered", (Memory(difference.record, "team"),), lost.reason, difference)
 
 
+def _overruled(session: Session) -> Iterator[ReviewItem]:
+    found = find_overruled(session)
+    now = {entry.id: entry.record for entry in session.view.by_ids(each.id for each in found)}
+    replaced = {item.id for item in trashed(session) if item.reason == "replaced"} if found else set()
+    for before in found:
+        difference = Difference(before.record, now.get(before.id) or stub(before.record))
+        did = "changed" if before.id in now else "replaced" if before.id in replaced else "forgot"
+        memory = Memory(difference.record, before.scope)
+        yield ReviewItem("overruled", (memory,), f"{before.agent} {did} it", difference)
+
+
 def _access_requests(session: Session) -> Iterator[ReviewItem]:
     for request in access.requests(session):
         yield ReviewItem("access", (), str(request), request=request)
@@ -120,6 +134,8 @@ _TOPICS: dict[str, _Finder] = {
     "access": _access_requests,
     "conflict": _conflicts,
     "revived": _flagged("revived", lambda _: "edited on one side, forgotten on the other"),
+    "disputed": _flagged("disputed", lambda memory: f"found wrong by {memory.dispute}"),
+    "overruled": _overruled,
     "offered": _recoverable,
     "unconfirmed": _flagged("unconfirmed", _why_unconfirmed),
     "code-changed": _flagged("code-changed", lambda _: "its code has changed"),

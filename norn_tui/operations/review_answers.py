@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from norn_tui.model.ids import matching, resolve
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import Record
-from norn_tui.operations.drafting import mark_replaced, screened, set_keys, with_fields
+from norn_tui.operations.drafting import screened, set_keys, take_over, with_fields
 from norn_tui.operations.export import unshared_ids
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.links import renewed_links
 from norn_tui.operations.lookup import find_entries, find_pair
+from norn_tui.operations.overruled import accept, find_overruled
 from norn_tui.operations.recoverable import decline, find_recoverable
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
@@ -18,16 +19,30 @@ _NARROWEST_FIRST = ("private", "global", "team")
 
 
 def confirm(session: Session, ids: Sequence[str]) -> list[Memory]:
-    """Vouch that memories are right as they stand: no longer stale, unconfirmed or in doubt."""
+    """Vouch that memories are right as they stand: no longer stale, unconfirmed or in doubt.
+
+    For one that an agent forgot or rewrote, that change stands.
+    """
     session.require_person()
     with session.write("confirm") as batch:
-        for entry in (entries := find_entries(session, ids)):
+        overruled = {each.id: each for each in find_overruled(session)}
+        accepted = [resolve(prefix, overruled) for prefix in ids if matching(prefix, overruled)]
+        gone = set(accepted) - {entry.id for entry in session.view.by_ids(accepted)}
+        live = [prefix for prefix in ids if not matching(prefix, gone)]
+        entries = find_entries(session, live) if live or not gone else []
+        accept(session, accepted)
+        for entry in entries:
+            judgements = session.stores.journal_of(entry.scope).judgements
+            judgements.end_dispute(entry.id)
+            judgements.note_check(entry.id)
+            batch.announce(entry)
             batch.accept_return(entry)
             links = renewed_links(session, entry.record)
             set_keys(session, batch, entry, {"unconfirmed": None, "revived": None, "links": links})
     if unchanged := [entry.id for entry in entries if entry.id not in batch.touched]:
         session.log("confirm", unchanged)
-    return read_back(session, (entry.id for entry in entries))
+    removed = [Memory(overruled[key].record, overruled[key].scope) for key in sorted(gone)]
+    return read_back(session, (entry.id for entry in entries)) + removed
 
 
 def keep_both(session: Session, one: str, other: str) -> list[Memory]:
@@ -44,13 +59,13 @@ def keep_both(session: Session, one: str, other: str) -> list[Memory]:
 
 
 def keep_one(session: Session, kept: str, other: str, content: str | None) -> Memory:
-    """Let one memory replace the other and take on its tags; with `content`, as a merge of the two."""
+    """Let one memory replace the other and take on its fields; with `content`, as a merge of the two."""
     with session.write("settle") as batch:
         winner, loser = find_pair(session, kept, other)
-        tags = winner.record["tags"] + (loser.record["tags"] if loser.scope == winner.scope else [])
-        record = with_fields(session, winner.record | _without_rival(winner, loser), content, {"tags": tags})
-        record, scope = screened(session, record, winner.scope, winner.record)
-        batch.save(mark_replaced(session, batch, loser, record, scope), scope, winner)
+        record = with_fields(
+            session, take_over(session, batch, loser, winner.record, winner.scope), content, {}
+        )
+        batch.save(*screened(session, record, winner.scope, winner.record), winner)
     return read_back(session, [winner.id])[0]
 
 

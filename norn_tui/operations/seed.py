@@ -65,6 +65,8 @@ def seed(session: Session, budget: int | None, *, again: bool) -> Seed:
     notices += _limits(session, log)
     room = budget - tokens("\n\n".join([brief.INSTRUCTIONS, *notices])) - _CLOSING_TOKENS
     chosen = brief.choose([*reasons, *(clue for clue in new if clue.topic != "reason")], room)
+    if chosen:
+        session.begin_run("seed")
     result = Seed("", chosen, len(new) - len(chosen), len(found) - len(new), notices)
     return result._replace(text=_text(result))
 

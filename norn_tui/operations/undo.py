@@ -3,6 +3,7 @@
 from norn_tui.errors import InputError
 from norn_tui.model.record import Record, substance
 from norn_tui.session import Session
+from norn_tui.store import runs
 from norn_tui.store.batch import Batch
 from norn_tui.store.journal import Step
 
@@ -15,7 +16,7 @@ def undo(session: Session, change: str | None) -> list[Step]:
     try:
         with session.write("undo") as batch:
             chosen = change or max(journal.last_undoable_batch() for journal in journals)
-            if not (steps := [step for journal in journals for step in journal.steps("batch", chosen)]):
+            if not (steps := _net_steps(session, chosen)):
                 raise InputError("There is nothing to undo.")
             for step in reversed(steps):
                 _take_back(session, batch, step)
@@ -25,11 +26,21 @@ def undo(session: Session, change: str | None) -> list[Step]:
                 )
             for journal in journals:
                 journal.end_undo(chosen)
+            runs.end(session.journal, chosen)
     except InputError:
         for journal in journals if chosen else ():  # So that the next undo gets past it.
             journal.end_undo(chosen)
         raise
     return [step for step in steps if step.id in batch.touched]
+
+
+def _net_steps(session: Session, batch: str) -> list[Step]:
+    """Return one step for each memory of a batch: from before its first write to after its last."""
+    steps = (step for journal in session.stores.journals for step in journal.steps("batch", batch))
+    net: dict[str, Step] = {}
+    for step in steps:
+        net[step.id] = net.get(step.id, step)._replace(after=step.after, after_scope=step.after_scope)
+    return [step for step in net.values() if step.before or step.after]
 
 
 def _take_back(session: Session, batch: Batch, step: Step) -> None:

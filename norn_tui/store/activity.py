@@ -70,6 +70,10 @@ class Activity:
         sql = "SELECT * FROM events WHERE ?1 IS NULL OR agent = ?1 ORDER BY number DESC LIMIT ?2"
         return [Event._make((*fields, orjson.loads(ids))) for *fields, ids in self._read(sql, agent, limit)]
 
+    def has_agent_event(self, actions: Iterable[str], since: str) -> bool:
+        sql = f"SELECT 1 FROM events WHERE agent != '' AND action {IN_LIST} AND at >= ? LIMIT 1"
+        return bool(self._read(sql, json_list(actions), since))
+
     def usage(self, ids: Iterable[str] | None = None) -> dict[str, Usage]:
         where, parameters = ("", ()) if ids is None else (f"WHERE id {IN_LIST}", (json_list(ids),))
         found = {key: Usage(*rest) for key, *rest in self._read(f"SELECT * FROM usage {where}", *parameters)}

@@ -8,6 +8,7 @@ from norn_tui.model.lineage import next_version, redated, succeeds
 from norn_tui.model.memory import Scope
 from norn_tui.model.record import Record, is_live, stub
 from norn_tui.store.journal import Step, Trashed
+from norn_tui.store.runs import Run
 from norn_tui.store.stores import Stores
 from norn_tui.store.view import Entry
 
@@ -15,11 +16,13 @@ from norn_tui.store.view import Entry
 class Batch:
     """Made by `Session.write`. The view shows the writes only after that block."""
 
-    def __init__(self, stores: Stores, action: str, agent: str) -> None:
+    def __init__(self, stores: Stores, action: str, agent: str, run: Run | None = None) -> None:
         # Undo goes by this order, so it holds even after the clock was set back.
         last = max(int(journal.last_batch() or 0) for journal in stores.journals)
-        self.id = f"{max(time.time_ns(), last + 1):020}"
-        self.action = action
+        self.id = (run and run.batch) or f"{max(time.time_ns(), last + 1):020}"
+        self.action = run.action if run else action
+        self._is_undoable = bool(run) or not (agent or action == "undo")
+        self._is_tidy = self.action == "tidy"
         self.touched: dict[str, None] = {}
         self._stores = stores
         self._agent = agent
@@ -125,6 +128,10 @@ class Batch:
         for _, forget in self._stores.journal.committed_forgets([entry.record["id"]]):
             self._stores.journal.drop_committed(forget)
 
+    def announce(self, entry: Entry) -> None:
+        """Have open screens show a memory anew, because its flags have changed."""
+        self._stores.journal_of(entry.scope).touch(entry.id)
+
     def clear_up(self) -> None:
         """Clear up after the commit. A move can span two journals, so until now the trash held a copy."""
         for entry in self._moved:
@@ -199,5 +206,18 @@ class Batch:
         )
         # The global journal takes only steps that involve no project's text.
         journal = self._stores.journal_of(new.scope if old.scope == "global" else old.scope)
-        journal.add_step(step, undoable=not self._agent and self.action != "undo")
+        journal.add_step(step, undoable=self._is_undoable)
+        judgements = self._stores.journal_of(old.scope).judgements
+        if not self._agent:
+            judgements.end_overruled([step.id])
+        elif before and self._overrules(before.record, after):
+            judgements.note_overruled(before.record, before.scope, self._agent)
         self.touched[step.id] = None
+
+    def _overrules(self, before: Record, after: Entry | None) -> bool:
+        """Tell whether a person should see an agent's change for more than its being unshared."""
+        is_persons = "agent" not in before or "order" in before  # Only an exported record has an order.
+        takes_text_away = after is None or after.record["content"] != before["content"]
+        return (is_persons and takes_text_away) or (
+            self._is_tidy and (after is None or after.scope != "team")
+        )

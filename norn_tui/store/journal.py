@@ -15,6 +15,7 @@ from norn_tui.model.lineage import succeeds, text_mark
 from norn_tui.model.memory import Scope
 from norn_tui.model.merge import unknown_base
 from norn_tui.model.record import Record, is_live
+from norn_tui.store import judgements
 
 FORMAT = 1
 TRASH_DAYS = 30
@@ -100,7 +101,10 @@ class Seeding(NamedTuple):
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.database = Database(folder / "journal.db", _SCHEMA, durable=True, additions=_ADDITIONS)
+        self.database = Database(
+            folder / "journal.db", _SCHEMA, durable=True, additions=_ADDITIONS + judgements.SCHEMA
+        )
+        self.judgements = judgements.Judgements(self.database)
 
     def position(self) -> list[Any]:
         """Return a value that changes with every write: [generation, count]."""
@@ -160,7 +164,7 @@ class Journal:
         self.database.execute(
             "DELETE FROM changes WHERE id = ? AND checkout = ?", (change.id, change.checkout)
         )
-        self._touch(change.id)
+        self.touch(change.id)
 
     def tips(self) -> set[str]:
         """Return the commits that have been searched for exported records."""
@@ -279,7 +283,7 @@ class Journal:
         """
         with self.database.transaction():
             for memory_id, contents in texts.items():
-                self.delete(memory_id, "steps", "trash", "shared")
+                self.delete(memory_id, "steps", "trash", "shared", *judgements.TABLES)
                 for change in self.changes([memory_id]):
                     if change.record["content"] in contents:
                         self.drop_change(change)
@@ -297,12 +301,12 @@ class Journal:
 
     def delete(self, memory_id: str, *tables: str) -> None:
         """Delete a memory from the named tables, or from all of them."""
-        everywhere = ("personal", "changes", "shared", "trash", "steps")
+        everywhere = ("personal", "changes", "shared", "trash", "steps", *judgements.TABLES)
         sql = "DELETE FROM {} WHERE id = ?"
         if sum(
             self.database.execute(sql.format(table), (memory_id,)).rowcount for table in tables or everywhere
         ):
-            self._touch(memory_id)
+            self.touch(memory_id)
 
     def set_aside_if_damaged(self) -> Path | None:
         """Move a damaged journal out of the way, whole, and return where it went."""
@@ -326,9 +330,10 @@ class Journal:
 
     def _put(self, table: str, memory_id: str, *values: object) -> None:
         self.database.execute(f"REPLACE INTO {table} VALUES (?{', ?' * len(values)})", (memory_id, *values))
-        self._touch(memory_id)
+        self.touch(memory_id)
 
-    def _touch(self, memory_id: str) -> None:
+    def touch(self, memory_id: str) -> None:
+        """Have every view look at a memory again."""
         self.database.execute("REPLACE INTO touched (id) VALUES (?)", (memory_id,))
 
 

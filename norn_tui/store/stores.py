@@ -1,6 +1,6 @@
 """One checkout's stores together, and keeping its view true to the file and the journals."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from norn_tui.store import identity
 from norn_tui.store.activity import Activity
 from norn_tui.store.file_reader import FileReader
 from norn_tui.store.journal import Journal, Step
+from norn_tui.store.judgements import Dispute
 from norn_tui.store.project import Project
 from norn_tui.store.view import Entry, View
 
@@ -51,6 +52,11 @@ class Stores:
     def own_changes(self, ids: Iterable[str] | None = None) -> list[Change]:
         """Return the changes that this checkout would export."""
         return [change for change in self.journal.changes(ids) if change.checkout == self.checkout]
+
+    def disputes(self, ids: Collection[str] | None = None) -> dict[str, Dispute]:
+        return {
+            key: each for journal in self.journals for key, each in journal.judgements.disputes(ids).items()
+        }
 
     def steps_of(self, memory_id: str) -> list[Step]:
         """Return the local writes to a memory, in any scope, oldest first."""

@@ -12,7 +12,7 @@ from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import statement_key
 from norn_tui.model.memory import Filter, Scope
-from norn_tui.model.record import RELATIONS, Record
+from norn_tui.model.record import HEADINGS, RELATIONS, Record
 from norn_tui.store.feed import ChangeFeed
 
 # A team memory is as in the file, or changed here, or added in another worktree.
@@ -272,6 +272,7 @@ def _facets(record: Record) -> list[tuple[str, str]]:
     pairs += [("by", record[key]) for key in ("author", "agent") if key in record]
     pairs += [(key, record[key]) for key in ("project", "source", "branch") if key in record]
     pairs += [("mark", key) for key in _MARKS if key in record]
+    pairs += [] if HEADINGS.keys() <= record.keys() else [("mark", "untitled")]
     pairs += [("path", link["path"]) for link in record.get("links", ())]
     pairs += [(key, other) for key in RELATIONS if key in record for other in record[key]]
     return pairs

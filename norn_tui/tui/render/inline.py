@@ -28,7 +28,9 @@ _STATES = {
     "code-missing": "$text-error",
     "restatement": "$text-secondary",
     "offered": "$text-primary",
+    "disputed": "$text-error",
     "stale": MUTED,
+    "unused": MUTED,
     "expired": MUTED,
 }
 

@@ -29,6 +29,8 @@ SCOPES = {
 _FLAGS = {
     "unshared": "until you export it (x)",
     "conflict": "settle it in Review",
+    "disputed": "an agent found it wrong; see Review",
+    "unused": "no agent has opened it, or said that it helped",
     "stale": "not used for a long time",
     "expired": "agents no longer recall it",
     "code-changed": "see the diff in Review",
@@ -43,7 +45,7 @@ def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
     start = found[0][0] if found else hit.span[0] if hit and hit.span else 0
     if start > _IN_VIEW:
         text = f"…{text[max(text.rfind(' ', start - 30, start - 12) + 1, start - 30) :]}"
-    marks = [state(flag) for flag in memory.flags if flag != "unshared"]
+    marks = [state(flag) for flag in memory.flags if flag not in ("unshared", "unused")]
     if memory.scope != "team":
         marks.append(line(memory.scope, MUTED))
     if memory.pinned:

@@ -34,7 +34,7 @@ def _turn_id(item: ReviewItem) -> str:
 
 _PAIRS = ("conflict", "restatement")
 CODE_TOPICS = ("code-changed", "code-missing")
-_DOUBTS = ("revived", "unconfirmed", *CODE_TOPICS, "stale")
+_DOUBTS = ("revived", "disputed", "unconfirmed", *CODE_TOPICS, "stale")
 REMEDIES = {
     "newer": Remedy(
         "left_square_bracket",
@@ -76,6 +76,22 @@ REMEDIES = {
         _DOUBTS,
         "Confirmed {}.",
         lambda norn, it: norn.confirm(_id(it)),
+    ),
+    "agree": Remedy(
+        "a",
+        "Agree",
+        "Let the agent's change stand",
+        ("overruled",),
+        "Agreed on {}.",
+        lambda norn, it: norn.confirm(_id(it)),
+    ),
+    "revert": Remedy(
+        "d",
+        "Revert",
+        "Bring the memory back as it was",
+        ("overruled",),
+        "Restored {}.",
+        lambda norn, it: norn.restore(_id(it)),
     ),
     "take": Remedy(
         "a",

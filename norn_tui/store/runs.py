@@ -1,0 +1,38 @@
+"""A run is an agent's work on a seed or a tidy: many calls that form one batch, which one undo takes back."""
+
+from typing import NamedTuple
+
+from norn_tui import clock
+from norn_tui.store.journal import Journal
+
+_IDLE_SECONDS = 30 * 60
+
+
+class Run(NamedTuple):
+    action: str
+    conversation: str | None  # None until an agent writes, if a command line began the run.
+    active_at: str
+    batch: str = ""  # Empty until then.
+
+
+def begin(journal: Journal, action: str, conversation: str) -> None:
+    with journal.database.transaction():
+        save(journal, Run(action, conversation or None, clock.now()))
+
+
+def current(journal: Journal, conversation: str) -> Run | None:
+    """Return the run that this conversation's next write belongs to, if there is one."""
+    if not (stored := journal.database.get("run")):
+        return None
+    run = Run(*stored)
+    is_open = abs(clock.seconds_since(run.active_at)) < _IDLE_SECONDS
+    return run if is_open and run.conversation in (None, conversation) else None
+
+
+def save(journal: Journal, run: Run) -> None:
+    journal.database.set("run", tuple(run))
+
+
+def end(journal: Journal, batch: str) -> None:
+    if (stored := journal.database.get("run")) and Run(*stored).batch == batch:
+        journal.database.set("run", None)
