@@ -1,12 +1,14 @@
 """Seeding: handing an agent what the repository knows, so that a new memory does not start empty."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from norn_tui import clock
 from norn_tui.agent_text.budget import tokens
 from norn_tui.agent_text.quoting import detail
+from norn_tui.code.sources import Sources
 from norn_tui.errors import InputError
 from norn_tui.formats.finding import source_of
 from norn_tui.model.record import Record
@@ -16,6 +18,7 @@ from norn_tui.seeding.clue import Clue
 from norn_tui.seeding.known import Known
 from norn_tui.session import Session
 from norn_tui.store.journal import Seeding
+from norn_tui.store.project import Project
 from norn_tui.text import plural
 
 BUDGET = 7000  # Tokens. Claude Code cuts a command's output at 30,000 characters.
@@ -54,9 +57,9 @@ def seed(session: Session, budget: int | None, *, again: bool) -> Seed:
 
     live = [entry.record for entry in session.view.all_entries(session.actor.rights.filter)]
     known = Known(live + [item.record for item in trashed(session) if item.reason == "forgotten"])
-    last = Seeding() if again else session.journal.seeding()
+    last = session.journal.seeding()
     covered = {*last.covered, *(last.found if _was_acted_on(last, found, known, live) else ())}
-    new = [clue for clue in found if clue.key not in covered and not known.holding(clue)]
+    new = [clue for clue in found if (again or clue.key not in covered) and not known.holding(clue)]
     if session.actor.rights.write:
         keys = [clue.key for clue in new]
         session.journal.note_seeding(Seeding(sorted(covered), keys, clock.now(), session.actor.agent))
@@ -77,8 +80,8 @@ def _from_files(session: Session, paths: list[str], notices: list[str]) -> Itera
     imported = session.view.counts("source")
     yield from guides.guide_clues(sources, (path for path in paths if path not in imported))
     yield from automation.automation_clues(sources, paths)
-    rights = session.actor.rights
-    if not rights.covers({}, "private"):  # A client that is kept from private notes is kept from these too.
+    yield from _from_above(project)
+    if not session.actor.rights.covers({}, "private"):  # What may not see private notes may not see these.
         return
     for client, file in auto_memory.note_files(project):
         if source_of(file.resolve(), project.root) not in imported:
@@ -86,6 +89,18 @@ def _from_files(session: Session, paths: list[str], notices: list[str]) -> Itera
                 yield from auto_memory.auto_memory_clues(client, file)
             except (InputError, OSError):
                 notices.append(f"{client}'s note {detail(file.name)} cannot be read as text.")
+
+
+def _from_above(project: Project) -> Iterator[Clue]:
+    """Yield, for a project in a subfolder, the repository's guides and the task files that name it."""
+    if not project.repository or project.root == project.repository.root:
+        return
+    sources = Sources(replace(project, root=project.repository.root))
+    folder = project.root.relative_to(sources.root)
+    outside = [path for path in sources.listing() if not path.startswith(f"{folder.as_posix()}/")]
+    tasks = automation.automation_clues(sources, outside, naming=folder.as_posix())
+    for clue in (*guides.guide_clues(sources, outside), *tasks):
+        yield clue._replace(files=tuple("../" * len(folder.parts) + path for path in clue.files))
 
 
 def _was_acted_on(last: Seeding, found: list[Clue], known: Known, live: list[Record]) -> bool:
@@ -117,7 +132,7 @@ def _limits(session: Session, log: list[history.Commit]) -> Iterator[str]:
 def _text(result: Seed) -> str:
     closing = list(result.notices)
     if result.left_out:
-        closing.append(f"Left out: {plural(result.left_out, 'weaker clue')}. A larger --budget shows more.")
+        closing.append(f"Left out: {plural(result.left_out, 'weaker clue')}. A larger budget may show more.")
     if result.covered:
         closing.append(
             f"Already covered: {plural(result.covered, 'clue')}. `norn seed --again` offers those not saved."

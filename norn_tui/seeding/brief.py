@@ -7,7 +7,7 @@ from norn_tui.agent_text.budget import excerpt, tokens
 from norn_tui.agent_text.quoting import detail, quoted_lines
 from norn_tui.screening.secrets import redact
 from norn_tui.seeding.clue import Clue, Topic
-from norn_tui.seeding.messages import gist
+from norn_tui.seeding.reasons import gist
 
 INSTRUCTIONS = """\
 Seed this project's memory. Below is what the repository knows and its code does not show, best first. \
@@ -35,7 +35,7 @@ _SECTIONS: dict[Topic, _Section] = {
         30,
     ),
     "guide": _Section("Guides for contributors", 16, most=25),
-    "automation": _Section("CI and tasks, abridged", 13, most=6),
+    "automation": _Section("CI and tasks, abridged", 13, most=4),
     "reason": _Section("Commits that give a reason", 55),
     "revert": _Section("Reverts: tried, and taken back", 7, most=8),
     "fixed-often": _Section("Fixed again and again. Save the common cause, if there is one", 6, most=4),

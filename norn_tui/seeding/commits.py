@@ -1,22 +1,22 @@
 """Clues from single commits: those that give a reason, and reverts."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from time import gmtime, strftime
 
 from norn_tui import clock
 from norn_tui.code.sources import Sources
-from norn_tui.seeding import messages
-from norn_tui.seeding.clue import Clue, Topic, key_of
+from norn_tui.seeding import messages, reasons
+from norn_tui.seeding.clue import Clue, Topic, key_of, spread
 from norn_tui.seeding.file_kinds import is_incidental, is_test
 from norn_tui.seeding.history import Commit, added_lines
 
 _LEAST_REASONING = 0.5
-_HALF_LIFE = 3 * 365 * clock.DAY
+_HALF_LIFE = 4 * 365 * clock.DAY
 _MOST_FILES_NAMED = 3
 _CHECKED = 200  # The best commits are compared with today's code.
+_FEW, _WEAK = 15, 0.3  # Weak reasons are offered only where there are few others.
 _TELLING_LINE = 12  # Characters. A shorter line, such as `return None`, is in any version of a file.
 _REVERT = re.compile(r"""revert(?:s|ed)?\b(?:\(.*?\))?:?\s*(?:"(.*)")?""", re.IGNORECASE)
 _REVERTED_SHA = re.compile(r"[Rr]everts commit ([0-9a-f]{7,64})")
@@ -43,17 +43,14 @@ def commit_clues(commits: list[Commit]) -> Iterator[Clue]:
         if messages.is_routine(commit.author, subject):
             continue
         explained = messages.explanation(commit.body, template)
-        reasoning = messages.reasoning(subject, explained)
-        if revert or reasoning >= _LEAST_REASONING:
+        reasoning = reasons.reasoning(subject, explained)
+        if reasoning >= _LEAST_REASONING or (revert and _reach(commit) >= 0.5):
             score = max(reasoning, 0.1) * _reach(commit) * 0.5 ** ((newest - commit.time) / _HALF_LIFE)
             yield _clue("revert" if revert else "reason", commit, explained, score)
 
 
 def by_what_is_left(clues: list[Clue], commits: list[Commit], sources: Sources) -> list[Clue]:
-    """Return the best reasons, each scored by how much of its commit's code is still there.
-
-    A file's second reason counts for less than its first, so that one busy file does not take all the room.
-    """
+    """Return the best reasons, each scored by how much of its commit's code is still there."""
     best = sorted(clues, key=lambda clue: -clue.score)[:_CHECKED]
     by_sha = {commit.sha: commit for commit in commits}
     added = added_lines(sources, [by_sha[clue.commit] for clue in best if by_sha[clue.commit].files])
@@ -68,11 +65,9 @@ def by_what_is_left(clues: list[Clue], commits: list[Commit], sources: Sources) 
         return (len(left) + 0.5) / (len(lines) + 1)
 
     rescored = [clue._replace(score=clue.score * min(2 * share_left(clue.commit), 1)) for clue in best]
-    seen, spread = Counter[tuple[str, ...]](), []
-    for clue in sorted(rescored, key=lambda clue: -clue.score):
-        spread.append(clue._replace(score=clue.score * 0.85 ** seen[clue.files[:1]]))
-        seen[clue.files[:1]] += bool(clue.files)
-    return spread
+    rescored.sort(key=lambda clue: -clue.score)
+    worthwhile = [clue for place, clue in enumerate(rescored) if place < _FEW or clue.score >= _WEAK]
+    return spread(worthwhile, lambda clue: clue.files[:1] or clue.key)
 
 
 def _clue(topic: Topic, commit: Commit, explained: str, score: float) -> Clue:
@@ -82,7 +77,7 @@ def _clue(topic: Topic, commit: Commit, explained: str, score: float) -> Clue:
     named = [path for path in files if not (is_incidental(path) or is_test(path))] or files
     source = f"{commit.sha[:8]}, {strftime('%Y-%m', gmtime(commit.time))}"
     # A cherry-pick or a squash keeps the explanation, under another id, date and subject.
-    key = key_of(topic, explained if len(explained) > 80 else f"{commit.time} {commit.subject}")
+    key = key_of(topic, explained if len(explained) > 40 else f"{commit.time} {commit.subject}")
     return Clue(topic, key, score, source, text, tuple(named[:_MOST_FILES_NAMED]), commit.sha)
 
 
@@ -92,6 +87,6 @@ def _reach(commit: Commit) -> float:
         return 0.5
     if not commit.files:
         return 0.2
-    if all(map(is_incidental, commit.files)):
-        return 0.3
+    if all(map(is_incidental, commit.files)) or messages.is_housekeeping(commit.subject):
+        return 0.4
     return 0.7 if all(is_incidental(path) or is_test(path) for path in commit.files) else 1

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 
 from norn_tui.code.sources import Sources
@@ -47,11 +47,13 @@ def read_commits(sources: Sources, present: set[str]) -> list[Commit]:
         head, *fields = entry.split("\0")
         parents, time, author, subject, body = (*head[:_LONGEST_MESSAGE].split("\n", 4), "", "")[:5]
         changes = {path: status.strip() for status, path in in_pairs(filter(None, fields))}
-        moved |= {old: moved.get(new, new) for old, new in _moves(changes).items() if old not in present}
+        is_merge = " " in parents
+        if not is_merge and "D" in changes.values():
+            moved |= {old: moved.get(new, new) for old, new in _moves(changes).items() if old not in present}
         names = dict.fromkeys(moved.get(path, path) for path in changes)
         files = tuple(path for path in names if path in present) if len(names) <= _SWEEPING else ()
         when = int(time) if time.isdigit() else 0
-        commits.append(Commit(sha, when, author, " " in parents, subject.strip(), body, files, len(names)))
+        commits.append(Commit(sha, when, author, is_merge, subject.strip(), body, files, len(names)))
     return commits
 
 
@@ -72,8 +74,12 @@ def _moves(changes: dict[str, str]) -> dict[str, str]:
 
     Git's own search for renames reads the files, which is slow, and impossible in a partial clone.
     """
-    added = [path for path, status in changes.items() if status == "A"]
-    counts = Counter(map(posixpath.basename, added))
-    by_name = {name: path for path in added if counts[name := posixpath.basename(path)] == 1}
-    deleted = (path for path, status in changes.items() if status == "D")
-    return {path: by_name[name] for path in deleted if (name := posixpath.basename(path)) in by_name}
+    namesakes = defaultdict(list)
+    for path, status in changes.items():
+        if status in ("A", "D"):
+            namesakes[status, posixpath.basename(path)].append(path)
+    return {
+        paths[0]: added[0]
+        for (status, name), paths in namesakes.items()
+        if status == "D" and len(paths) == len(added := namesakes.get(("A", name), [])) == 1
+    }
