@@ -306,10 +306,20 @@ class Norn:
         return self._run(ops.briefing.context, task, files, budget=budget, wait=wait, claim=claim)
 
     def remind(
-        self, prompt: str = "", files: Sequence[str] = (), *, claim: Claim = lambda _: True
+        self,
+        prompt: str = "",
+        files: Sequence[str] = (),
+        *,
+        error: str = "",
+        command: str = "",
+        claim: Claim = lambda _: True,
     ) -> Delivery:
-        """Return the few memories that bear on a prompt or on files, if any. Never waits for the model."""
-        return self._run(ops.reminders.remind, prompt, files, claim)
+        """Return the few memories that bear on what an agent is doing, if any. Never waits for the model.
+
+        `error` is what a failed command printed. `command` is a shell command line: the files that it
+        reads count as `files`.
+        """
+        return self._run(ops.reminders.remind, prompt, files, error=error, command=command, claim=claim)
 
     def seed(self, *, budget: int | None = None, again: bool = False) -> ops.seed.Seed:
         """Return what the repository knows and the memory lacks, with instructions for an agent to save it.

@@ -13,6 +13,7 @@ _MOMENTS = {
     "beforeSubmitPrompt": "prompt",
     "PreToolUse": "tool",
     "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
     "AfterTool": "tool",
     "postToolUse": "tool",
     "Stop": "stop",
@@ -34,6 +35,7 @@ class HookEvent:
         self._is_cursors = "workspace_roots" in fields or "conversation_id" in fields
         self.client = "cursor" if self._is_cursors else client or self._likely_client()
         self.prompt = self._text("prompt")
+        self.error = "" if fields.get("is_interrupt") else self._text("error")
         self.is_resumed = self._text("source") == "resume"
         self.has_been_kept_on = bool(fields.get("stop_hook_active"))  # By a hook, the last time it stopped.
 
@@ -73,8 +75,15 @@ class HookEvent:
         return [str(self.folder.absolute() / name) for name in names]
 
     @property
+    def command(self) -> str:
+        """Return the command line of a call to the shell; empty for any other event."""
+        given = self._fields.get("tool_input")
+        command = given.get("command") if isinstance(given, dict) else None
+        return command if self._text("tool_name") == "Bash" and isinstance(command, str) else ""
+
+    @property
     def has_edited(self) -> bool:
-        is_after = self.moment == "tool" and self._name != "PreToolUse"
+        is_after = self.moment == "tool" and self._name not in ("PreToolUse", "PostToolUseFailure")
         return is_after and not self._text("tool_name").lower().startswith("read")
 
     def reply(self, context: str) -> dict[str, Any]:

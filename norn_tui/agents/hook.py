@@ -87,7 +87,9 @@ def _context(norn: "Norn", event: HookEvent, conversation: "Conversation") -> st
         if brief.facts and brief.facts["total"]:
             norn.warm()
             return brief.text
-    elif event.prompt or files:
-        brief = norn.remind(event.prompt, files, claim=conversation.claim)
+    elif event.prompt or files or event.error or event.command:
+        brief = norn.remind(
+            event.prompt, files, error=event.error, command=event.command, claim=conversation.claim
+        )
         return brief.text if brief.sections else ""
     return ""

@@ -52,7 +52,12 @@ _TABLE = (
         hooks=Hooks(
             ".claude/settings.json",
             "{claude}/settings.json",
-            {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "Read|Edit|Write|NotebookEdit"},
+            {
+                "SessionStart": "",
+                "UserPromptSubmit": "",
+                "PostToolUse": "Read|Edit|Write|NotebookEdit|Bash",
+                "PostToolUseFailure": "Bash",
+            },
         ),
         instructions=("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/*"),
         next_step="Restart it, and approve the server when it asks.",

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui import clock, paths
+from norn_tui.language.prompts import request_in
 
 # How people set an agent right: a no, a complaint, a reminder, or a standing rule.
 _CORRECTION = (
@@ -43,8 +44,10 @@ class WorkLog:
         self._file = file
 
     def note_prompt(self, prompt: str) -> None:
-        is_correction = self.read().prompts and re.search(_CORRECTION, prompt[:500])
-        self._append("prompt correction" if is_correction else "prompt")
+        """Count a prompt, unless it is the client's own or only answers a menu."""
+        if request := request_in(prompt):
+            is_correction = self.read().prompts and re.search(_CORRECTION, request[:500])
+            self._append("prompt correction" if is_correction else "prompt")
 
     def note_step(self, *, is_edit: bool) -> None:
         self._append("step edit" if is_edit else "step")

@@ -1,0 +1,66 @@
+"""Which files a shell command line reads, as far as its words tell. Nothing is run."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import dropwhile, groupby
+from pathlib import Path
+
+_PRINTS_FILES = frozenset(
+    "bat cat cut diff get-content head less more nl sort tac tail type".split()  # noqa: SIM905
+)
+# Their first operand is a pattern or a script.
+_SEARCHES_FILES = frozenset("ack ag awk egrep fgrep grep jq rg sed yq".split())  # noqa: SIM905
+_GIT_READS = ("blame", "diff", "grep", "show")
+_SHELLS = ("bash", "dash", "sh", "zsh")
+_WRITES = (">", ">>", "&>", ">|")
+_BEFORE_PROGRAM = re.compile(r"\w+=.*|command|do|else|env|if|sudo|then|time|\{", re.DOTALL)
+_SEPARATOR = re.compile(r"[;&|()\n]+")
+_HERE_DOCUMENT = re.compile(r"""(?ms)<<-? *["']?(\w+)["']?([^\n]*)\n.*?(?:^\s*\1$|\Z)""")
+_LONGEST_COMMAND = 20_000
+
+
+def files_read(command: str, folder: Path) -> list[str]:
+    """Return the full paths of the existing files that a command, run in `folder`, prints or searches."""
+    found: list[str] = []
+    for program, *arguments in _simple_commands(command[:_LONGEST_COMMAND]):
+        name = Path(program).name.lower()
+        operands = [word for word in _without_outputs(arguments) if not word.startswith("-")]
+        if name in ("cd", "pushd") and operands:
+            folder = folder / operands[0]
+        elif name in _SHELLS and operands and any(re.fullmatch(r"-\w*c", word) for word in arguments):
+            found += files_read(operands[0], folder)
+        else:
+            paths = (folder / operand for operand in _file_operands(name, operands))
+            # Unlike `Path.is_file`, this takes a word that is too long for a name.
+            found += map(os.path.normpath, filter(os.path.isfile, paths))
+    return list(dict.fromkeys(found))
+
+
+def _simple_commands(command: str) -> Iterator[list[str]]:
+    """Yield the words of each command in a list or pipeline, from its program on."""
+    text = _HERE_DOCUMENT.sub(r"\2", command).replace("\\\n", " ")
+    lexer = shlex.shlex(re.sub(r"(?m)^\s*#.*", "", text), posix=True, punctuation_chars=";&|()<>\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    words: list[str] = []
+    with suppress(ValueError):  # An open quote: the words before it still count.
+        words.extend(lexer)
+    for is_separator, group in groupby(words, lambda word: bool(_SEPARATOR.fullmatch(word))):
+        if not is_separator and (simple := list(dropwhile(_BEFORE_PROGRAM.fullmatch, group))):
+            yield simple
+
+
+def _without_outputs(arguments: list[str]) -> list[str]:
+    return [word for before, word in zip(["", *arguments], arguments, strict=False) if before not in _WRITES]
+
+
+def _file_operands(program: str, operands: list[str]) -> list[str]:
+    if program in _PRINTS_FILES:
+        return operands
+    if program in _SEARCHES_FILES:
+        return operands[1:]
+    if program == "git" and operands and operands[0] in _GIT_READS:
+        return [operand.rpartition(":")[-1] for operand in operands[1:]]  # As in HEAD:path.
+    return []

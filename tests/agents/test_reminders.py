@@ -1,0 +1,115 @@
+"""What brings a reminder, and what must not."""
+
+import random
+
+import pytest
+
+from norn_tui.code.shell_reads import files_read
+from norn_tui.language.failures import telling_lines
+from norn_tui.language.prompts import request_in
+
+NOTIFICATION = (
+    "<task-notification>\n<task-id>k2</task-id>\n<output-file>k2.output</output-file>\n"
+    "<status>completed</status>\n<summary>Background command finished</summary>\n</task-notification>\n"
+    "Read the output file to retrieve the result."
+)
+TRACEBACK = """Exit code 1
+Traceback (most recent call last):
+  File "/work/app/main.py", line 3, in <module>
+    raise error
+\x1b[31masyncpg.exceptions.DuplicatePreparedStatementError\x1b[0m: prepared statement "s1" already exists
+"""
+
+
+def test_a_failed_command_brings_the_note_on_its_error_and_its_text_is_not_logged(repo, hook):
+    note = "DuplicatePreparedStatementError, a prepared statement that already exists, comes from PgBouncer."
+    repo.write_records([{"content": note}, {"content": "The exit code of main.py is in the traceback."}])
+    call = {"tool_name": "Bash", "tool_input": {"command": "python app/main.py"}}
+    assert hook("PostToolUse", **call) == hook("PostToolUseFailure", error="Exit code 1", **call) == ""
+    assert hook("PostToolUseFailure", error=TRACEBACK, is_interrupt=True, **call) == ""
+    reminder = hook("PostToolUseFailure", error=TRACEBACK, **call)
+    assert note in reminder and "exit code" not in reminder
+    assert [event.query for event in repo.norn.activity()] == ["error"]
+
+
+def test_a_file_read_through_the_shell_brings_its_memories(repo, hook):
+    for name in ("pay", "tax"):
+        repo.write(f"src/{name}.py", "")
+        repo.remember(f"The {name} module is frozen.", links=[f"src/{name}.py"])
+
+    def shell(command):
+        return hook("PostToolUse", tool_name="Bash", tool_input={"command": command})
+
+    assert shell("ls src && python src/pay.py") == shell("rg frozen src") == ""
+    assert shell("cd src && sed -n '1,20p' pay.py | cat - tax.py").count("is frozen") == 2
+    assert shell("cat src/pay.py") == ""
+    assert {event.query for event in repo.norn.activity(2)} == {"file src/pay.py", "file src/tax.py"}
+
+
+@pytest.mark.parametrize(
+    ("command", "read"),
+    [
+        ("head -n 5 a.py; tail -3 'b c.py'", ["a.py", "b c.py"]),
+        ("rg -n 'x|y;' a.py src 2>/dev/null | head", ["a.py"]),
+        ("grep a.py src/d.py", ["src/d.py"]),
+        ('bash -lc "cd src && nl -ba d.py"', ["src/d.py"]),
+        ("# it's next\nLC_ALL=C /bin/cat \\\n a.py > src/d.py", ["a.py"]),
+        ("cat > a.py <<'END'\ncat src/d.py\nEND\nsort < 'b c.py'", ["b c.py"]),
+        ("git show HEAD:a.py && git add src/d.py", ["a.py"]),
+        ("cat a.py; echo 'open", ["a.py"]),
+        ("rm a.py; echo cat a.py; cat absent.py src", []),
+    ],
+)
+def test_the_files_that_a_command_reads(repo, command, read):
+    for name in ("a.py", "b c.py", "src/d.py"):
+        repo.write(name, "")
+    assert files_read(command, repo.root) == [str(repo.root / name) for name in read]
+
+
+def test_no_text_breaks_the_readers(tmp_path):
+    rng = random.Random(0)
+    pieces = [*"'\"\\\n\0;&|()<>#$/ \ud800", "cat ", "cd ", "sh -c ", "<<E", "<a-b>", "</a-b>", "x" * 300]
+    for _ in range(500):
+        text = "".join(rng.choices(pieces, k=rng.randint(0, 12)))
+        assert files_read(text, tmp_path) == []
+        assert len(telling_lines(text)) <= 3 and len(request_in(text)) <= len(text)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "typed"),
+    [
+        (NOTIFICATION, ""),
+        ("<local-command-stdout>Set model</local-command-stdout>", ""),
+        ("[Request interrupted by user]", ""),
+        *((answer, "") for answer in ("1", "2 and 3.", "b)", "Yes, the second one", "go with option 2")),
+        ("/compact", ""),
+        ("/review the refund flow", "the refund flow"),
+        ("/src/pay.py is slow", "/src/pay.py is slow"),
+        ("<hook_context>Norn briefing: refunds</hook_context>\n\nAdd a test", "Add a test"),
+        ("<hook_context>Norn briefing: refunds</hook_context>\n\n2", ""),
+        ("<user_query>Add a test</user_query>", "Add a test"),
+        ("<div>Pay</div> is misaligned", "<div>Pay</div> is misaligned"),
+        ("<pay-button> does not render", "<pay-button> does not render"),
+        ("no, try again", "no, try again"),
+        ("404", "404"),
+    ],
+)
+def test_what_a_person_typed(prompt, typed):
+    assert request_in(prompt) == typed
+
+
+def test_a_notification_or_a_menu_answer_brings_nothing(engine, repo, hook):
+    status = "Task status goes from pending to completed, and the summary is written to an output file."
+    repo.write_records([{"content": status}, {"content": "Uploads are limited to 1 GB."}])
+    repo.norn.recall("warm")
+    assert hook("UserPromptSubmit", prompt=NOTIFICATION) == hook("UserPromptSubmit", prompt="1") == ""
+    briefed = f"<hook_context>{status * 120}</hook_context>\n\nraise the limit on uploads"
+    reminder = hook("BeforeAgent", prompt=briefed)
+    assert "1 GB" in reminder and "Task status" not in reminder
+
+
+def test_notifications_and_menu_answers_are_not_work(hook):
+    hook("UserPromptSubmit", prompt="Rename the module")
+    for prompt in ("no", NOTIFICATION, "1", "2", "yes", NOTIFICATION, "3"):
+        hook("UserPromptSubmit", prompt=prompt)
+    assert hook("Stop") == ""
