@@ -33,7 +33,7 @@ def store(texts: Iterable[str]) -> Iterator[tuple[View, ContradictionIndex]]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         view = View(Path(folder))
         add(view, texts)
-        yield view, ContradictionIndex(view.feed, view.folder)
+        yield view, ContradictionIndex(view)
 
 
 def count_flags(texts: Iterable[str]) -> int:

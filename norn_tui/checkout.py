@@ -41,7 +41,7 @@ class Checkout:
     def contradictions(self) -> "ContradictionIndex":
         from norn_tui.search.contradictions.index import ContradictionIndex
 
-        return ContradictionIndex(self.stores.view.feed, self.stores.view.folder)
+        return ContradictionIndex(self.stores.view)
 
     @cached_property
     def drift(self) -> "Drift":

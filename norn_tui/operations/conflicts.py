@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from norn_tui import clock
-from norn_tui.model.record import are_comparable, is_expired
+from norn_tui.model.imported import are_meant_to_differ
+from norn_tui.model.record import Record, are_comparable, is_expired
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
@@ -49,13 +50,19 @@ def unsettled(session: Session, pairs: dict[frozenset[int], str]) -> list[Confli
     for pair, reason in pairs.items():
         if len(pair) == 2 and pair <= entries.keys():
             older, newer = sorted((entries[row] for row in pair), key=_recency)
-            if reason == _EDITED_TWICE or are_comparable(older.record, newer.record):
+            if _needs_settling(older.record, newer.record, reason):
                 conflicts.append(Conflict(newer, older, reason))
     return sorted(conflicts, key=lambda conflict: _recency(conflict.newer), reverse=True)
 
 
 def rows_in(conflicts: list[Conflict]) -> set[int]:
     return {entry.row for conflict in conflicts for entry in (conflict.newer, conflict.older)}
+
+
+def _needs_settling(one: Record, other: Record, reason: str) -> bool:
+    if reason == _EDITED_TWICE:
+        return True
+    return are_comparable(one, other) and (reason == _REPLACED_TWICE or not are_meant_to_differ(one, other))
 
 
 def _recency(entry: Entry) -> tuple[str, str]:

@@ -115,7 +115,7 @@ def _scrub(session: Session, texts: _Texts) -> None:
             view = View(cache)
             view.erase(list(texts))
             KeywordIndex(view.feed, cache).purge()
-            ContradictionIndex(view.feed, cache).purge()
+            ContradictionIndex(view).purge()
             caches.append(cache)
     purge_vectors(caches, list(texts), every_text)
 

@@ -75,7 +75,7 @@ def _conflicts(session: Session) -> Iterator[ReviewItem]:
 
 
 def _restatements(session: Session) -> Iterator[ReviewItem]:
-    from norn_tui.search.contradictions import is_restatement
+    from norn_tui.search.contradictions.restatements import is_restatement
 
     near = session.checkout.search.similar_pairs()
     texts = session.view.feed.contents([row for one, other, _ in near for row in (one, other)])

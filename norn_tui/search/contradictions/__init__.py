@@ -1,9 +1,5 @@
 """Which memories contradict or repeat each other, judged by their wording and without a model.
 
-A text is cut into clauses, each clause is read as a claim, and two claims conflict when they agree in
-everything but a value, a negation or an order.
+Two memories contradict each other when they have the same sentence but for one value or one negation.
+A correction in other words is for the agent that writes it to judge.
 """
-
-from norn_tui.search.contradictions.judge import contradiction, is_restatement
-
-__all__ = ["contradiction", "is_restatement"]

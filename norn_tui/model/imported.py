@@ -1,0 +1,112 @@
+"""A memory that was made from a document: what it claims, and what is only its context.
+
+Its text is the claim, and its title holds the headings. Norn 0.1 puts the headings in front of the text
+instead, and a teammate who still imports with it does so again.
+"""
+
+import re
+import zlib
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from norn_tui.model.record import Record, derived_id
+
+OUTSIDE = "outside:"  # Starts the `source` of a document that is not in the project.
+LONGEST_CONTEXT = 1000  # Of a heading or a name that is repeated in many memories.
+NEXT_HEADING = " > "
+
+_MOST_COLONS = 8
+_PROHIBITION = (
+    r"(?i)\b(?:never|not|no|don'?ts?|don’ts?|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|ban(?:ned|s)?"
+    r"|anti[ -]?patterns?|bad|wrong|incorrect|mistakes?|pitfalls?|deprecated|discouraged|rejected|unsupported"
+    r"|non[ -]?goals?|out of scope|off[ -]limits|niemals|nicht|verboten|jamais|interdit|nunca|prohibido)\b"
+    r"|n['’]t\b|[❌🚫⛔✗]|禁止|不要|нельзя|запрещ"
+)
+_REACH = r"In \S+/(?= > |$)|For \S*[*/.].*?(?= > |$)"
+
+
+class Fingerprints(NamedTuple):
+    """The checksums in `importedWith`: of what the document gave a memory beside its text."""
+
+    title: str = ""
+    conditions: str = ""
+
+    @classmethod
+    def of(cls, record: Record) -> "Fingerprints":
+        return cls(*str(record.get("importedWith", "")).split()[:2])
+
+
+def checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def is_as_imported(record: Record) -> bool:
+    """Tell whether a record has the text that an import gave it. If not, someone has corrected it."""
+    return "imported" in record and record["imported"] == checksum(record["content"])
+
+
+def section_id(source: str, text: str) -> str:
+    """Return the id of a document's text. Only the words count, not the headings or the line width."""
+    name = PurePosixPath(source).name if source.startswith(OUTSIDE) else source
+    return derived_id(f"{name}\n{' '.join(text.split())}")
+
+
+def prohibits(text: str) -> bool:
+    """Tell whether a heading or an introduction may turn what follows into its opposite."""
+    return re.search(_PROHIBITION, text) is not None
+
+
+def introduced(introduction: str, text: str) -> str:
+    """Return a text under the heading or sentence without which it would mean something else."""
+    label = (
+        introduction if introduction.rstrip("*_").endswith((":", ".", "!", "?", "：")) else f"{introduction}:"
+    )
+    return f"{label}\n{text}"
+
+
+def claim_of(record: Record) -> str:
+    """Return what a record says, without any headings in front."""
+    headings, text = _split(record)
+    last = headings.rpartition(NEXT_HEADING)[2]
+    return introduced(last, text) if last and prohibits(last) else text
+
+
+def headings_of(record: Record) -> str:
+    """Return the headings that an imported record stood under, unless someone has changed its title."""
+    if "title" in record:
+        return record["title"] if Fingerprints.of(record).title == checksum(record["title"]) else ""
+    return _split(record)[0]
+
+
+def reach_of(record: Record) -> str:
+    """Return the folder or the files that an imported rule is limited to, in words; empty if it is not."""
+    found = re.match(_REACH, headings_of(record)) if "imported" in record else None
+    return found[0] if found else ""
+
+
+def are_meant_to_differ(one: Record, other: Record) -> bool:
+    """Tell whether two imported texts stand side by side in one document, or hold for different files."""
+    if not (is_as_imported(one) and is_as_imported(other)):
+        return False
+    return one.get("source") == other.get("source") or reach_of(one) != reach_of(other)
+
+
+def _split(record: Record) -> tuple[str, str]:
+    """Return the headings that Norn 0.1 put in front of a record's text, and the text."""
+    content: str = record["content"]
+    if "imported" not in record or Fingerprints.of(record).title == checksum(""):
+        return "", content
+    first_line = content[: LONGEST_CONTEXT + 3].partition("\n")[0]
+    colons = [found.start() for found in re.finditer(r":(?= |$)", first_line)][:_MOST_COLONS]
+    cuts = [(content[:at], content[at + 1 :].lstrip("\n ")) for at in colons if _ends_headings(content, at)]
+    # The id was made from the text alone, so it shows where the headings end.
+    for headings, text in cuts:
+        if section_id(record.get("source", ""), text) == record["id"]:
+            return headings, text
+    if "importedWith" not in record and cuts and NEXT_HEADING in cuts[0][0]:
+        return cuts[0]  # A corrected text no longer fits its id.
+    return "", content
+
+
+def _ends_headings(content: str, at: int) -> bool:
+    return content.startswith((": ", ":\n\n"), at)
