@@ -2,17 +2,20 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain
 
-from norn_tui.engine.embedding import SUMMARY_PASSAGES, Embedding, Model, summary
+from norn_tui.engine.embedding import SUMMARY_PASSAGES, Embedding, Model, blend, summary
 from norn_tui.language.passages import passages
+from norn_tui.model.wording import Wording
 
 # A memory is compared with the others while it is stored, and indexed just after.
-_RECENT_PASSAGES = 1024
+_RECENT_TEXTS = 1024
 _RECENT_QUERIES = 8
+
+_Map = Callable[[Callable[[list[str]], list[Embedding]], list[list[str]]], Iterable[list[Embedding]]]
 
 
 class Embedder:
@@ -24,36 +27,58 @@ class Embedder:
         self._pool = ThreadPoolExecutor(model.workers)
         self._recent: OrderedDict[str, Embedding] = OrderedDict()
 
-    def recent(self, texts: Iterable[str]) -> dict[str, Embedding]:
+    def recent(self, wanted: Iterable[Wording]) -> dict[Wording, Embedding]:
         """Return the embeddings of those passages that the model has just read."""
+        wanted = list(wanted)
+        return _blended(wanted, self._known(wanted))
+
+    def embed(self, wanted: list[Wording]) -> dict[Wording, Embedding]:
+        """Run the model on passages, with all its workers."""
+        return self._embed(wanted, self._pool.map)
+
+    def summary(self, wording: Wording) -> Embedding:
+        """Return one vector for a memory. It does not queue behind the workers."""
+        first = passages_of(wording)[:SUMMARY_PASSAGES]
+        embedded = self._embed(first, map)
+        return summary([embedded[passage] for passage in first])
+
+    def _known(self, wanted: list[Wording]) -> dict[str, Embedding]:
+        texts = chain.from_iterable(map(_model_inputs, wanted))
         return {text: embedding for text in texts if (embedding := self._recent.get(text))}
 
-    def embed(self, texts: list[str]) -> dict[str, Embedding]:
-        """Run the model on passages, with all its workers."""
-        size = self.model.batch_size
-        batches = [texts[at : at + size] for at in range(0, len(texts), size)]
-        return self._keep(texts, chain.from_iterable(self._pool.map(self.model.embed, batches)))
-
-    def summary(self, content: str) -> Embedding:
-        """Return one vector for a memory's content. It does not queue behind the workers."""
-        texts = passage_texts(content)[:SUMMARY_PASSAGES]
-        known = self.recent(texts)
-        if new := [text for text in texts if text not in known]:
-            known |= self._keep(new, self.model.embed(new))
-        return summary([known[text] for text in texts])
-
-    def _keep(self, texts: list[str], embeddings: Iterable[Embedding]) -> dict[str, Embedding]:
-        new = dict(zip(texts, embeddings, strict=True))
+    def _embed(self, wanted: list[Wording], run: _Map) -> dict[Wording, Embedding]:
+        known, size = self._known(wanted), self.model.batch_size
+        texts = dict.fromkeys(chain.from_iterable(map(_model_inputs, wanted)))
+        unread = [text for text in texts if text not in known]
+        batches = [unread[at : at + size] for at in range(0, len(unread), size)]
+        new = dict(zip(unread, chain.from_iterable(run(self.model.embed, batches)), strict=True))
         self._recent.update(new)
-        while len(self._recent) > _RECENT_PASSAGES:
+        while len(self._recent) > _RECENT_TEXTS:
             self._recent.popitem(last=False)
-        return new
+        return _blended(wanted, known | new)
 
 
-def passage_texts(content: str) -> list[str]:
-    """Return the texts that are embedded for a memory."""
-    return [content[start:end] for start, end in passages(content)]
+def passages_of(wording: Wording) -> list[Wording]:
+    """Cut a memory into what is embedded for it. Each passage keeps the title and the cue."""
+    return [wording._replace(text=wording.text[start:end]) for start, end in passages(wording.text)]
 
 
-def text_hash(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+def text_hash(text: str, title: str = "", cue: str = "") -> str:
+    whole = f"{text}\0{title}\0{cue}" if title or cue else text
+    return hashlib.blake2b(whole.encode(), digest_size=16).hexdigest()
+
+
+def _model_inputs(passage: Wording) -> list[str]:
+    """Return what the model reads for a passage. The cue is read apart, to weigh as much as the text."""
+    titled = f"{passage.title}. {passage.text}" if passage.title else passage.text
+    return [titled, passage.cue] if passage.cue else [titled]
+
+
+def _blended(wanted: list[Wording], read: dict[str, Embedding]) -> dict[Wording, Embedding]:
+    """Return the embedding of each passage whose inputs have all been read."""
+    inputs = {passage: _model_inputs(passage) for passage in wanted}
+    return {
+        passage: blend([read[text] for text in texts])
+        for passage, texts in inputs.items()
+        if read.keys() >= set(texts)
+    }

@@ -51,6 +51,15 @@ def unpack(vectors: list[bytes]) -> Floats:
     return np.frombuffer(b"".join(vectors), np.float16).reshape(len(vectors), -1).astype(np.float32)
 
 
+def blend(embeddings: list[Embedding]) -> Embedding:
+    """Return one embedding for texts that were read apart: their mean vector, and all their tokens."""
+    if len(embeddings) == 1:
+        return embeddings[0]
+    vectors, ids, signs = zip(*embeddings, strict=True)
+    distinct = np.unique(np.frombuffer(b"".join(ids), np.uint16))
+    return Embedding(pack(unpack(list(vectors)).mean(axis=0)), distinct.tobytes(), b"".join(signs))
+
+
 def summary(embeddings: list[Embedding]) -> Embedding:
     """Return one vector for a whole text, from its first passages."""
     return Embedding(pack(unpack([each.vector for each in embeddings[:SUMMARY_PASSAGES]]).mean(axis=0)))

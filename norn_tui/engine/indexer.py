@@ -57,9 +57,9 @@ class Indexer:
             case Rerank():
                 return Reply(IndexState("ready"), self._reranker.scores(request.query, request.texts))
             case Prepare(is_query=True):
-                self._embedder.query(request.text)
+                self._embedder.query(request.wording.text)
             case Prepare():
-                self._embedder.summary(request.text)
+                self._embedder.summary(request.wording)
         worker = self._workers.get(caller.folder)
         return Reply(worker.state() if worker else IndexState("stopped"))
 

@@ -12,7 +12,7 @@ import orjson
 
 from norn_tui import files, paths
 from norn_tui.db import PATIENT, rebuilding_if_damaged
-from norn_tui.engine.embedder import passage_texts
+from norn_tui.engine.embedder import passages_of, text_hash
 from norn_tui.engine.embedding import Embedding, Floats
 from norn_tui.engine.settings import copy_file, table_folder
 from norn_tui.engine.vector_copy import VectorCopy
@@ -118,7 +118,9 @@ def _revisions(feed: ChangeFeed) -> dict[int, int]:
 
 
 def _revision(text: Text) -> int:
-    digest = hashlib.blake2b(f"{text.id} {text.scope} {text.content}".encode(), digest_size=8).digest()
+    digest = hashlib.blake2b(
+        f"{text.id} {text.scope} {text_hash(*text.wording)}".encode(), digest_size=8
+    ).digest()
     return int.from_bytes(digest) >> 1
 
 
@@ -130,9 +132,11 @@ def _passages(feed: ChangeFeed, copy: VectorCopy, rows: list[int]) -> Iterator["
         for text in list(feed.texts(page)):
             revision = _revision(text)
             # A row that has just left the copy has no passages.
-            pairs = zip(passage_texts(text.content), copy.passages(text.row), strict=False)
+            pairs = zip(passages_of(text.wording), copy.passages(text.row), strict=False)
             for place, (passage, embedding) in enumerate(pairs):
-                yield Passage(text.id, text.scope, revision, place, passage, embedding)
+                yield Passage(
+                    text.id, text.scope, revision, place, passage.text, embedding, text.title, text.cue
+                )
 
 
 def _signature(folder: Path) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar, get_arg
 import orjson
 
 from norn_tui.engine.settings import Settings
+from norn_tui.model.wording import Wording
 from norn_tui.store.feed import Cursor
 
 Phase = Literal["off", "stopped", "starting", "downloading", "indexing", "ready", "failed"]
@@ -73,9 +74,9 @@ class Search(NamedTuple):
 
 
 class Nearest(NamedTuple):
-    """Find the rows that are most like a whole text, with their similarities. Ties may exceed the limit."""
+    """Find the rows that are most like a memory, with their similarities. Ties may exceed the limit."""
 
-    text: str
+    wording: Wording
     rows: RowFilter
     limit: int
 
@@ -111,7 +112,7 @@ class Rerank(NamedTuple):
 class Prepare(NamedTuple):
     """Embed a text that is about to be searched for or remembered. The only request without a reply."""
 
-    text: str
+    wording: Wording
     is_query: bool
 
     def read(self, result: Any) -> None: ...
@@ -164,6 +165,8 @@ def decode_request(line: bytes) -> tuple[AnyRequest, Caller | None]:
     request = _BY_NAME[name](*fields)
     if isinstance(request, Search | Nearest):
         request = request._replace(rows=RowFilter(*request.rows))
+    if isinstance(request, Prepare | Nearest):
+        request = request._replace(wording=Wording(*request.wording))
     if about is None:
         return request, None
     settings, folder, cursor, wants_all = about

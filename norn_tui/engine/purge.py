@@ -1,25 +1,27 @@
 """Erasing memories' vectors from the caches of every checkout."""
 
 import shutil
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
 from norn_tui.engine.client import stop_engine
-from norn_tui.engine.embedder import passage_texts, text_hash
+from norn_tui.engine.embedder import passages_of, text_hash
 from norn_tui.engine.lance_jobs import purge_table
 from norn_tui.engine.lance_process import LanceProcess
 from norn_tui.engine.settings import COPIES, TABLE_FOLDERS
 from norn_tui.engine.vector_copy import VectorCopy
+from norn_tui.model.wording import Wording
 from norn_tui.store.view import View
 
 
-def purge_vectors(view_folders: list[Path], ids: list[str], contents: list[str]) -> None:
+def purge_vectors(view_folders: list[Path], ids: list[str], wordings: Iterable[Wording]) -> None:
     """Leave no vector of these memories, which have left these views. Other memories keep theirs.
 
     The engine is stopped, so that its memory goes too. LanceDB is loaded once, and only if there is a table.
     """
     stop_engine()
-    hashes = {text_hash(passage) for content in contents for passage in passage_texts(content)}
+    hashes = {text_hash(*passage) for wording in wordings for passage in passages_of(wording)}
     with closing(LanceProcess()) as lance:
         for view_folder in view_folders:
             for file in view_folder.glob(COPIES):

@@ -22,6 +22,7 @@ from norn_tui import paths
 from norn_tui.engine.embedder import text_hash
 from norn_tui.engine.embedding import Embedding, Floats
 from norn_tui.engine.settings import TABLE
+from norn_tui.model.wording import Wording
 
 _RETIRED = "retired"
 _BATCH_ROWS = 1024
@@ -37,10 +38,12 @@ class Passage(NamedTuple):
 
     memory_id: str
     scope: str
-    revision: int  # Differs for each id, scope and content.
+    revision: int  # Differs for each id, scope and wording.
     passage: int
     text: str
     embedding: Embedding
+    title: str = ""
+    cue: str = ""
 
 
 class VectorStore:
@@ -71,7 +74,7 @@ class VectorStore:
     def retire(self, revisions: list[int]) -> None:
         """Move the passages of these revisions from `memories` to `retired`."""
         table = self._open(TABLE)
-        columns = [name for name in table.schema.names if name != "text"]
+        columns = [name for name in table.schema.names if name not in Wording._fields]
         for start in range(0, len(revisions), _FILTER_VALUES):
             where = _among("revision", revisions[start : start + _FILTER_VALUES])
             new = where
@@ -176,11 +179,23 @@ class VectorStore:
         return set(self._read(name, [column], where).read_all()[column].to_pylist())
 
     def _append(self, passages: list[Passage], width: int) -> None:
-        ids, scopes, revisions, places, texts, embeddings = zip(*passages, strict=True)
+        ids, scopes, revisions, places, texts, embeddings, titles, cues = zip(*passages, strict=True)
         vectors, token_ids, token_signs = zip(*embeddings, strict=True)
         vector = pa.FixedSizeListArray.from_arrays(np.frombuffer(b"".join(vectors), np.float16), width)
-        hashes = list(map(text_hash, texts))
-        columns = [ids, scopes, places, texts, vector, hashes, revisions, token_ids, token_signs]
+        hashes = list(map(text_hash, texts, titles, cues))
+        columns = [
+            ids,
+            scopes,
+            places,
+            texts,
+            titles,
+            cues,
+            vector,
+            hashes,
+            revisions,
+            token_ids,
+            token_signs,
+        ]
         self._open(TABLE).add(pa.table(columns, schema=_schema(width)))
 
 
@@ -191,6 +206,8 @@ def _schema(width: int) -> Any:
             "scope": pa.string(),
             "passage": pa.int32(),
             "text": pa.string(),
+            "title": pa.string(),
+            "cue": pa.string(),
             "vector": pa.list_(pa.float16(), width),
             "text_hash": pa.string(),
             "revision": pa.int64(),

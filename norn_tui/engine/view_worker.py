@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 
 from norn_tui.engine import similarity
-from norn_tui.engine.embedder import Embedder, passage_texts, text_hash
+from norn_tui.engine.embedder import Embedder, passages_of, text_hash
 from norn_tui.engine.embedding import unpack
 from norn_tui.engine.protocol import Caller, Follow, IndexState, Nearest, Pairs, Reply, Search, failure
 from norn_tui.engine.view_index import REBUILDING, ViewIndex, first_texts
@@ -54,7 +54,7 @@ class ViewWorker:
         return self._when_settled(measure, caller, request.rows.without)
 
     def nearest(self, request: Nearest, caller: Caller) -> Reply[object]:
-        vector = unpack([self._embedder.summary(request.text).vector])[0]
+        vector = unpack([self._embedder.summary(request.wording).vector])[0]
         measure = partial(similarity.nearest, self._view, vector, request, self._floor, self._table.shortlist)
         return self._when_settled(measure, caller, request.rows.without)
 
@@ -122,10 +122,10 @@ class ViewWorker:
         """Embed the next texts that wait, pausing after each batch so that other views get their turn."""
         view = self._view
         cursor, texts = view.when_current(lambda: (view.cursor, view.next_texts(_LOOKUP_CHARACTERS)))
-        passages = {text.row: passage_texts(text.content) for text in texts}
+        passages = {text.row: passages_of(text.wording) for text in texts}
         known = self._embedder.recent(chain(*passages.values()))
         if self._is_bulk or len(texts) > _FEW:
-            unknown = {text_hash(each): each for each in chain(*passages.values()) if each not in known}
+            unknown = {text_hash(*each): each for each in chain(*passages.values()) if each not in known}
             if lookup := self._table.find(set(unknown)):
                 while not wait([lookup], _POLL_SECONDS).done:
                     yield

@@ -18,6 +18,7 @@ from norn_tui.model.lineage import next_version
 from norn_tui.model.memory import Memory
 from norn_tui.model.merge import UNKNOWN_TEXT, unknown_base
 from norn_tui.model.record import Record, is_live, normalize, stub
+from norn_tui.model.wording import Wording
 from norn_tui.operations import chats
 from norn_tui.operations.export import export
 from norn_tui.operations.lookup import find_any_id, trashed
@@ -72,11 +73,14 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
     texts = {
         key: sorted({record["content"] for record in records} - {""}) for key, records in versions.items()
     }
+    wordings = {
+        Wording.of(record) for records in versions.values() for record in records if record["content"]
+    }
     try:
         if in_file:
             session.read(lambda: export(session, list(in_file)))
     finally:
-        session.read(lambda: _scrub(session, texts))
+        session.read(lambda: _scrub(session, texts, wordings))
     return [
         _traces_in_git(session, Memory(records[0], scopes.get(key, "team")), texts[key])
         for key, records in versions.items()
@@ -96,10 +100,10 @@ def _versions(session: Session, memory_id: str) -> list[Record]:
     return texts or [normalize({"id": memory_id, "forgotten": True})]
 
 
-def _scrub(session: Session, texts: _Texts) -> None:
+def _scrub(session: Session, texts: _Texts, wordings: set[Wording]) -> None:
     """Go through every project's files: other clones, deleted ones too, may have had the memory."""
     every_text = [text for each in texts.values() for text in each]
-    telling = {word for text in every_text for word in words(text)} - STOP_WORDS
+    telling = {word for wording in wordings for word in words(wording.joined)} - STOP_WORDS
     own = {journal.folder for journal in session.stores.journals}
     remove_unused_caches()
     chats.catch_up(session)
@@ -117,7 +121,7 @@ def _scrub(session: Session, texts: _Texts) -> None:
             KeywordIndex(view.feed, cache).purge()
             ContradictionIndex(view).purge()
             caches.append(cache)
-    purge_vectors(caches, list(texts), every_text)
+    purge_vectors(caches, list(texts), wordings)
 
 
 def _traces_in_git(session: Session, memory: Memory, texts: list[str]) -> Purged:

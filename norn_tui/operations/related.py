@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from norn_tui.model.memory import Memory
+from norn_tui.model.wording import Wording
 from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts
 from norn_tui.operations.filtering import searchable_rows
 from norn_tui.operations.flags import flagged_rows, with_flags
@@ -27,7 +28,7 @@ def neighbours(session: Session, entry: Entry, conflicts: list[Conflict], limit:
     rivals = [(conflict.rival_of(entry), conflict.reason) for conflict in conflicts[:limit]]
     without = [entry.row, *(rival.row for rival, _ in rivals), *flagged_rows(session, "expired")]
     nearest = session.checkout.search.nearest(
-        entry.record["content"], limit=limit, only=searchable_rows(session), without=without
+        Wording.of(entry.record), limit=limit, only=searchable_rows(session), without=without
     )
     similar = session.view.entries(nearest)
     found = [

@@ -9,6 +9,7 @@ from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import same_statement
 from norn_tui.model.memory import Fields, Memory, Scope
 from norn_tui.model.record import Record, new_id, normalize, substance
+from norn_tui.model.wording import Wording
 from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
 from norn_tui.operations.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
 from norn_tui.operations.flags import with_flags
@@ -46,7 +47,7 @@ def remember(
     target = usable_scope(session, scope or (old.scope if old else None))
     record = with_fields(session, _blank(session, old, target), content, fields)
     record, target = screened(session, record, target, {}, allow_secret=allow_secret)
-    session.checkout.search.expect(record["content"])
+    session.checkout.search.expect(Wording.of(record))
 
     with session.write("remember") as batch:
         old = find_entry(session, old.id) if old else None  # As it is now that no one else can write.

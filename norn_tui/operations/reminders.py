@@ -52,7 +52,8 @@ def relevant(session: Session, prompt: str, limit: int, withheld: set[int], wait
         return []
     allowed = searchable_rows(session)
     ranking = session.checkout.search.rank(query, limit=limit, only=allowed, without=[*withheld], wait=wait)
-    texts = session.view.feed.contents([hit.row for hit in ranking.hits if ranking.mode == "keyword"])
+    wordings = session.view.feed.wordings([hit.row for hit in ranking.hits if ranking.mode == "keyword"])
+    texts = {row: wording.joined for row, wording in wordings.items()}
     hits = [hit for hit in ranking.hits if not hit.weak or prompts.is_about(words, texts.get(hit.row, ""))]
     unwanted = set(session.view.ids_of(withheld).values()) if hits else set()
     return [

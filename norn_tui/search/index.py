@@ -24,6 +24,7 @@ from norn_tui.engine.protocol import (
 )
 from norn_tui.language import terms
 from norn_tui.language.passages import best_passage
+from norn_tui.model.wording import Wording
 from norn_tui.search import abbreviations, ranking
 from norn_tui.search.keywords import KeywordIndex
 from norn_tui.search.results import Built, Ranking
@@ -67,7 +68,7 @@ class SearchIndex:
         query, allowed = searchable(query), RowFilter(only, without)
         if meaning := meaning and bool(query.strip()):
             query = abbreviations.spelled_out(query, self._keywords.holds)
-            self._vectors.prepare(query, is_query=True)
+            self._vectors.prepare(Wording(query), is_query=True)
         wanted = terms.query_terms(query, typing=not meaning)
         scorer = ranking.Scorer(
             _passing(self._keywords.scores(wanted), allowed),
@@ -93,23 +94,24 @@ class SearchIndex:
         return Ranking("keyword" if reply.result is None else "hybrid", hits, note)
 
     def nearest(
-        self, text: str, *, limit: int, only: list[int] | None = None, without: Sequence[int] = ()
+        self, wording: Wording, *, limit: int, only: list[int] | None = None, without: Sequence[int] = ()
     ) -> list[int]:
-        """Find the rows related to a text, the closest first. Without the engine, by shared words."""
-        text, allowed = searchable(text), RowFilter(only, without)
+        """Find the rows related to a memory, the closest first. Without the engine, by shared words."""
+        wording, allowed = _searchable(wording), RowFilter(only, without)
+        text = wording.joined
         reply: Reply[dict[int, float]] = _UNASKED
         if self._readable(text) > ranking.READABLE:
-            reply = self._vectors.ask(Nearest(text, allowed, limit), wait=0)
+            reply = self._vectors.ask(Nearest(wording, allowed, limit), wait=0)
         found = reply.result or {}
         if not _is_complete(reply):
             keywords = _passing(self._keywords.scores(terms.query_terms(text)), allowed)
-            contents = self._feed.contents(self._highest(keywords, limit * 3))
-            found = {row: terms.overlap(text, content) for row, content in contents.items()} | found
+            others = self._feed.wordings(self._highest(keywords, limit * 3))
+            found = {row: _overlap(wording, other) for row, other in others.items()} | found
         return [row for row in self._best(found, limit) if found[row] >= ranking.RELATED]
 
-    def expect(self, text: str) -> None:
-        """Have a running engine embed a text that is about to be remembered. Returns at once."""
-        self._vectors.prepare(searchable(text), is_query=False)
+    def expect(self, wording: Wording) -> None:
+        """Have a running engine embed a memory that is about to be remembered. Returns at once."""
+        self._vectors.prepare(_searchable(wording), is_query=False)
 
     def similar_pairs(self) -> list[SimilarPair]:
         """Find rows that say nearly the same, the closest first. Each call goes on where the last stopped."""
@@ -194,6 +196,15 @@ def _weighed(
     if not _is_complete(reply):
         parts |= {row: scorer.lexical(row) for row in boosted if row not in parts}
     return parts, closest
+
+
+def _searchable(wording: Wording) -> Wording:
+    return Wording._make(map(searchable, wording))
+
+
+def _overlap(one: Wording, other: Wording) -> float:
+    """Return the share of words in common: with titles and cues, or without if only one memory has them."""
+    return max(terms.overlap(one.text, other.text), terms.overlap(one.joined, other.joined))
 
 
 def _is_complete(reply: Reply[object]) -> bool:

@@ -64,8 +64,8 @@ class KeywordIndex:
         pieces = sum(piece not in terms.STOP_WORDS for piece in query.lower().split())
         for identifier in terms.identifiers(query):
             rows = self._rows_with(identifier)
-            for row, content in self._feed.contents(rows).items():
-                if exactness := terms.exactness(content, identifier):
+            for row, wording in self._feed.wordings(rows).items():
+                if exactness := terms.exactness(wording.joined, identifier):
                     shares[row] = shares.get(row, 0) + exactness / pieces
         return shares
 
@@ -125,7 +125,7 @@ class KeywordIndex:
                 spellings.subtract(written.split())
                 count, lengths = count - 1, lengths - (rowid - bounds[0])
         for text in delta.added:
-            words = terms.words(f"{text.content} {text.labels}")
+            words = terms.words(f"{text.wording.joined} {text.labels}")
             length = round(math.log2(len(words) + 1) * _STEPS_PER_DOUBLING)
             written = list(filter(_shows_slips, set(words)))
             added.append((text.row << _LENGTH_BITS | length, terms.stemmed(words), " ".join(written)))

@@ -7,6 +7,7 @@ from norn_tui.config import Config
 from norn_tui.engine.client import engine_client
 from norn_tui.engine.protocol import Caller, OnProgress, Prepare, Reply, Request, Result, failure
 from norn_tui.engine.settings import Settings
+from norn_tui.model.wording import Wording
 from norn_tui.store.feed import ChangeFeed, Cursor
 
 _MAX_RESTARTS = 5
@@ -48,9 +49,9 @@ class VectorClient:
         """Send a request that needs no complete index."""
         return self._client.ask(request, self._caller(), _timeout(wait), start=start)
 
-    def prepare(self, text: str, *, is_query: bool) -> None:
+    def prepare(self, wording: Wording, *, is_query: bool) -> None:
         """Have the engine embed a text while this process does its own part of the work."""
-        self._client.tell(Prepare(text, is_query), self._caller())
+        self._client.tell(Prepare(wording, is_query), self._caller())
 
     def _caller(self) -> Caller:
         return Caller(self._settings, self._folder, Cursor())

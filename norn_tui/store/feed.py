@@ -7,8 +7,9 @@ from typing import NamedTuple
 import orjson
 
 from norn_tui.db import IN_LIST, Database, json_list
+from norn_tui.model.wording import Wording
 
-_TEXT = "row, id, scope, created, content, labels"
+_TEXT = "row, id, scope, created, content, labels, title, cue"
 _MANY_ROWS = 2000
 
 
@@ -37,6 +38,12 @@ class Text(NamedTuple):
     created: str
     content: str
     labels: str  # Its tags, project label and linked paths and symbols.
+    title: str
+    cue: str
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.content, self.title, self.cue)
 
 
 class Delta(NamedTuple):
@@ -93,6 +100,9 @@ class ChangeFeed:
     def contents(self, rows: Iterable[int]) -> dict[int, str]:
         sql = f"SELECT row, content FROM memories WHERE row {IN_LIST}"
         return dict(self._database.execute(sql, (json_list(rows),)))
+
+    def wordings(self, rows: Iterable[int]) -> dict[int, Wording]:
+        return {text.row: text.wording for text in self.texts(rows)}
 
     def rows_of(self, ids: Iterable[str]) -> list[int]:
         return self._database.column(f"SELECT row FROM memories WHERE id {IN_LIST}", (json_list(ids),))

@@ -13,6 +13,7 @@ from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import statement_key
 from norn_tui.model.memory import Filter, Scope
 from norn_tui.model.record import HEADINGS, RELATIONS, Record
+from norn_tui.model.wording import Wording
 from norn_tui.store.feed import ChangeFeed
 
 # A team memory is as in the file, or changed here, or added in another worktree.
@@ -29,7 +30,8 @@ _SCHEMA = """
 CREATE TABLE generation AS SELECT hex(randomblob(8)) AS id;
 CREATE TABLE memories (
     row INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, origin TEXT, scope TEXT, unshared TEXT, kind TEXT,
-    created TEXT, updated TEXT, expires TEXT, statement INTEGER, labels TEXT, content TEXT, record BLOB
+    created TEXT, updated TEXT, expires TEXT, statement INTEGER, labels TEXT,
+    content TEXT, title TEXT, cue TEXT, record BLOB
 );
 CREATE INDEX by_origin ON memories (origin) WHERE origin != id;
 CREATE INDEX by_update ON memories (updated, row, scope, kind, id);
@@ -211,7 +213,7 @@ class View:
         if before:
             self._remove(before, announce=not same_text)
         row = self.database.execute(
-            "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 before.row if before and same_text else None,
                 record["id"],
@@ -224,7 +226,7 @@ class View:
                 record.get("expiresAt"),
                 statement_key(record["content"]),
                 _labels(record),
-                record["content"],
+                *Wording.of(record),
                 orjson.dumps(record),
             ),
         ).lastrowid
@@ -258,8 +260,8 @@ class View:
         ]
 
 
-def _searched(entry: Entry) -> tuple[str, str, Scope]:
-    return entry.record["content"], _labels(entry.record), entry.scope
+def _searched(entry: Entry) -> tuple[Wording, str, Scope]:
+    return Wording.of(entry.record), _labels(entry.record), entry.scope
 
 
 def _labels(record: Record) -> str:

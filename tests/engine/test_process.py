@@ -22,6 +22,7 @@ from norn_tui.engine.client import engine_status, stop_engine
 from norn_tui.engine.connection import Address, Connection
 from norn_tui.engine.protocol import Status, encode_request
 from norn_tui.engine.settings import Settings, engine_dir
+from norn_tui.model.wording import Wording
 from norn_tui.store.view import View
 
 NOTE, QUESTION = "Releases go to production from the main branch.", "how are new versions deployed"
@@ -161,7 +162,7 @@ def test_bad_messages_get_an_answer_and_harm_nothing(engine, repo):
     view = Path(repo.norn.engine_status()["folder"]).parent.parent
     caller = protocol.Caller(Settings.of(Config()), str(view), View(view).feed.cursor())
     rows = protocol.RowFilter()
-    requests = [protocol.Search("a", rows, 1, 9, 3, [1], [0.1], 1), protocol.Nearest("a", rows, 1)]
+    requests = [protocol.Search("a", rows, 1, 9, 3, [1], [0.1], 1), protocol.Nearest(Wording("a"), rows, 1)]
     requests += [protocol.Pairs(0.9), protocol.Follow()]
     junk = [None, -1, 2**63, 1.5, "", "x", [], [[]], [1, 2, 3], [1, 1, [[1]], 1], {}, True]
     lines = [b"", b"\xff", b"[]", b"{}", b"[" * 5000, b'{"op": []}', b'["Unknown", [], null]']

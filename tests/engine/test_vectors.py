@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support import Repo, jsonl
 
-from norn_tui import paths
+from norn_tui import Filter, paths
 from norn_tui.config import Config
 from norn_tui.engine import lance_jobs
 from norn_tui.engine.client import stop_engine
@@ -288,3 +288,21 @@ def test_a_large_view_is_searched_through_lancedbs_index(repo, monkeypatch):
         assert first(repo.norn, "where do releases come from") == RELEASES and shortlists[-1]
     finally:
         stop_engine()
+
+
+def test_the_table_follows_a_title_and_a_cue_and_a_purge_erases_them(repo, own_engine):
+    doomed = repo.remember(PETS, title="Axolotl care", when="Feeding the newts.")
+    repo.norn.index()
+    repo.norn.edit(doomed, when="Cleaning for salamanders.")
+    assert repo.norn.index().embedded <= 1
+    (row,) = lancedb.connect(folder_of(repo)).open_table(TABLE).to_arrow().to_pylist()
+    assert (row["text"], row["title"], row["cue"]) == (PETS, "Axolotl care", "Cleaning for salamanders.")
+    repo.norn.recall("newts", Filter(kinds=("decision",)))
+
+    repo.norn.purge(doomed)
+
+    hashes = [row["text_hash"], text_hash(PETS, "Axolotl care", "Feeding the newts.")]
+    left = b"".join(
+        path.read_bytes() for path in paths.cache_dir().parent.rglob("*") if path.is_file()
+    ).lower()
+    assert [trace for trace in ("axolotl", "newt", "salamand", *hashes) if trace.encode() in left] == []

@@ -238,3 +238,29 @@ def test_two_clones_rank_alike_whatever_order_their_memories_came_in(mode, reque
     shuffled = rng.sample(records, len(records))
     in_steps = [shuffled[300:] + passing, shuffled[100:] + passing[:4], shuffled]
     assert answers("at-once", [records]) == answers("in-steps", in_steps)
+
+
+def test_a_title_and_a_cue_are_searched_and_an_edit_of_either_is_followed(either):
+    norn = either.norn
+    key = either.remember("Set KEEPALIVE_S to 75.", title="Outlast the balancer", when="Unpaid rent.")
+
+    def finds(query):
+        strong = [match.memory.id for match in norn.recall(query).results if not match.weak]
+        assert strong != [key] or norn.browse(query).ids[0] == key
+        return strong == [key]
+
+    assert finds("unpaid rent") and finds("balancer")
+    norn.edit(key, when="Dropped connections after ERR_IDLE_42.")
+    assert finds("dropped connections") and finds("ERR_IDLE_42") and not finds("unpaid rent")
+    norn.edit(key, title="Outlast the proxy")
+    assert finds("proxy") and not finds("balancer")
+
+
+def test_a_cue_counts_by_its_meaning_in_every_passage(engine, repo):
+    repo.write_records([{"content": text} for text in SMALL])
+    key = repo.remember("Set KEEPALIVE_S to 75 in each service's chart. " * 20)
+    query = "my holiday flight got delayed"
+    assert not repo.norn.recall(query).is_relevant
+    repo.norn.edit(key, when="The plane is late on a vacation trip.")
+    best = repo.norn.recall(query).results[0]
+    assert best.memory.id == key and not best.weak and "keywords" not in best.why
