@@ -22,8 +22,6 @@ from norn_tui.store.view import View
 if TYPE_CHECKING:
     from norn_tui.engine.vector_store import Passage, VectorStore
 
-# From this many passages on, LanceDB's index is worth its cost: see docs/benchmarks.md.
-INDEXED_FROM = 200_000
 _PAGE = 200
 
 
@@ -32,19 +30,20 @@ class Receipt(NamedTuple):
 
     cursor: Cursor = Cursor()
     left_out: int = 0  # Rows of the view up to there that had no vectors on disk.
+    has_index: bool = False
     files: str = ""
 
     @classmethod
     def read(cls, folder: Path) -> "Receipt":
         """Return the receipt of a table's folder, or an empty one if the folder has changed since."""
         with suppress(OSError, ValueError, TypeError):
-            cursor, left_out, signature = orjson.loads(folder.with_suffix(".json").read_bytes())
+            cursor, left_out, has_index, signature = orjson.loads(folder.with_suffix(".json").read_bytes())
             if signature == _signature(folder):
-                return cls(Cursor(*cursor), left_out, signature)
+                return cls(Cursor(*cursor), left_out, has_index, signature)
         return cls()
 
 
-def update_table(view_folder: Path, model_key: str, width: int, cursor: Cursor) -> None:
+def update_table(view_folder: Path, model_key: str, width: int, cursor: Cursor, *, indexed: bool) -> None:
     """Make a view's table hold the vectors of its memories and no others. All up to `cursor` are embedded."""
     view, copy = View(view_folder), VectorCopy(copy_file(view_folder, model_key))
     store = _store(folder := table_folder(view_folder, model_key))
@@ -59,12 +58,12 @@ def update_table(view_folder: Path, model_key: str, width: int, cursor: Cursor) 
         store.retire(sorted(wrong))
         absent = [row for key, row in rows.items() if key not in stored or key in wrong]
         store.add(_passages(view.feed, copy, [row for row in absent if row in embedded]), width)
-        store.tidy(indexed=sum(embedded.values()) >= INDEXED_FROM)
+        store.tidy(indexed=indexed)
         return sum(row <= cursor.added and row not in embedded for row in absent)
 
     def update_with_receipt() -> None:
         if view.feed.cursor().includes(cursor) and copy.belongs_to(cursor.generation, width):
-            receipt = Receipt(cursor, rebuilding_if_damaged(update, store), _signature(folder))
+            receipt = Receipt(cursor, rebuilding_if_damaged(update, store), indexed, _signature(folder))
             folder.with_suffix(".json").write_bytes(orjson.dumps(receipt, default=list))
 
     if view.database.path.exists():

@@ -20,13 +20,14 @@ def purge_vectors(view_folders: list[Path], ids: list[str], wordings: Iterable[W
 
     The engine is stopped, so that its memory goes too. LanceDB is loaded once, and only if there is a table.
     """
-    stop_engine()
     hashes = {text_hash(*passage) for wording in wordings for passage in passages_of(wording)}
     with closing(LanceProcess()) as lance:
+        if any(any(folder.glob(TABLE_FOLDERS)) for folder in view_folders):
+            lance.start()
+        stop_engine()
         for view_folder in view_folders:
             for file in view_folder.glob(COPIES):
                 VectorCopy(file).purge(View(view_folder).feed)
             for folder in list(view_folder.glob(TABLE_FOLDERS)):
-                # A folder with a suffix is what a purge left that was cut short.
-                if folder.suffix or lance.submit(purge_table, view_folder, folder, ids, hashes).exception():
-                    shutil.rmtree(folder, ignore_errors=not folder.exists())  # The next import makes it anew.
+                if lance.submit(purge_table, view_folder, folder, ids, hashes).exception():
+                    shutil.rmtree(folder)  # The next import makes it anew.

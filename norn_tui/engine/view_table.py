@@ -14,6 +14,8 @@ from norn_tui.engine.view_index import ViewIndex
 from norn_tui.errors import EngineError
 from norn_tui.store.feed import Cursor
 
+# From this many passages on, LanceDB's index is worth its cost: see docs/benchmarks.md.
+INDEXED_FROM = 200_000
 _SHORTLIST_FACTOR, _SHORTEST, _LONGEST = 4, 100, 2000
 _SHORTLIST_SECONDS = 0.25
 
@@ -29,9 +31,8 @@ class ViewTable:
         self._update: Future[None] | None = None
         self._receipt = Receipt.read(self._folder)
 
-    def is_large(self) -> bool:
-        """Tell whether LanceDB's index is quicker than comparing a query with every vector."""
-        return len(self._view.matrix.rows) >= lance_jobs.INDEXED_FROM
+    def has_index(self) -> bool:
+        return self._receipt.has_index
 
     def is_current(self, cursor: Cursor) -> bool:
         """Tell whether the last update reached a cursor, with every vector that may be on disk."""
@@ -59,8 +60,9 @@ class ViewTable:
         if self.can_update() and not self._update:
             view.check_copy()
             if not view.waiting:
-                job = lance_jobs.update_table
-                self._update = self._lance.submit(job, view.folder, view.model_key, view.width, view.cursor)
+                indexed = sum(view.passage_counts.values()) >= INDEXED_FROM
+                about = (view.folder, view.model_key, view.width, view.cursor)
+                self._update = self._lance.submit(lance_jobs.update_table, *about, indexed=indexed)
 
     def find(self, hashes: set[str]) -> Future[dict[str, Embedding]] | None:
         """Start to look passages up in this checkout's table, then its project's, then all the others.
@@ -81,7 +83,12 @@ class ViewTable:
         """
         view, covered = self._view, self._receipt.cursor
         asked = max(count * _SHORTLIST_FACTOR, _SHORTEST)
-        if self.is_large() and self._lance.is_ready() and view.cursor.includes(covered) and asked <= _LONGEST:
+        if (
+            self.has_index()
+            and self._lance.is_ready()
+            and view.cursor.includes(covered)
+            and asked <= _LONGEST
+        ):
             with suppress(EngineError, TimeoutError):
                 job = self._lance.submit(lance_jobs.nearest_ids, self._folder, vector, asked)
                 if len(rows := view.feed.rows_of(job.result(_SHORTLIST_SECONDS))) >= count:

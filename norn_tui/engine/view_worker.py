@@ -101,7 +101,7 @@ class ViewWorker:
         def work() -> None:
             self._is_bulk |= len(view.waiting) > _FEW
             is_due = not table.is_current(view.cursor) and (self._is_bulk or is_quiet)
-            if is_due or table.is_large():
+            if is_due or table.has_index():
                 table.load_lancedb()
             if not view.waiting:
                 self._is_bulk = False

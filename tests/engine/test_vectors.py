@@ -1,5 +1,6 @@
 """What is embedded, where it is kept, and that it can be erased."""
 
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -12,7 +13,7 @@ from support import Repo, jsonl
 
 from norn_tui import Filter, paths
 from norn_tui.config import Config
-from norn_tui.engine import lance_jobs
+from norn_tui.engine import view_table
 from norn_tui.engine.client import stop_engine
 from norn_tui.engine.embedder import text_hash
 from norn_tui.engine.embedding import Embedding
@@ -98,7 +99,7 @@ def test_a_branch_or_a_worktree_embeds_nothing_again(repo, own_engine, tmp_path)
     assert not gone.exists()
 
 
-def test_a_user_can_find_open_and_search_the_table(engine, repo):
+def test_a_user_can_find_open_and_search_the_table(engine, repo, monkeypatch, capsys):
     long = " ".join(f"Step {number} of the launch is checked by two people." for number in range(12))
     ids = [repo.remember(RELEASES), repo.remember(PETS, scope="private"), repo.remember(long)]
     repo.norn.forget(repo.remember("This is forgotten."))
@@ -118,6 +119,10 @@ def test_a_user_can_find_open_and_search_the_table(engine, repo):
     ]
     assert len(rows) == 8 and " ".join(row["text"] for row in rows[2:]) == long
     assert table.search(rows[1]["vector"]).limit(1).to_list()[0]["memory_id"] == ids[1]
+    manual = (Path(__file__).parents[2] / "docs" / "search.md").read_text("utf-8")
+    monkeypatch.chdir(repo.root)
+    exec(re.search(r"```py\n(.*?)```", manual, re.DOTALL)[1], {})
+    assert PETS in capsys.readouterr().out
 
 
 def test_import_completes_a_table_that_was_deleted_or_changed(repo, own_engine):
@@ -266,9 +271,9 @@ def test_single_writes_are_compacted_and_a_memory_is_retired_once(tmp_path):
 
 
 def test_a_large_view_is_searched_through_lancedbs_index(repo, monkeypatch):
-    """The engine runs in this process, with a lower bar, and the index is made here."""
+    """The engine runs in this process, with a lower bar."""
     monkeypatch.setenv("NORN_ENGINE", "inline")
-    monkeypatch.setattr(lance_jobs, "INDEXED_FROM", 300)
+    monkeypatch.setattr(view_table, "INDEXED_FROM", 300)
     notes = [note["text"][:250] for note in jsonl("coding-memories.jsonl")]
     ports = [f"Service {number} listens on port {8000 + number}." for number in range(100)]
     repo.write_records([{"content": text} for text in [*notes, *ports, RELEASES]])
@@ -278,12 +283,8 @@ def test_a_large_view_is_searched_through_lancedbs_index(repo, monkeypatch):
     )
     try:
         repo.norn.index()
-        VectorStore(folder_of(repo)).tidy(indexed=True)
-        stop_engine()
-        repo.norn.index()
         repo.remember(PETS)
-        while first(repo.norn, "who looks after the fish") == PETS and not shortlists[-1]:
-            assert len(shortlists) < 3000  # LanceDB is still loading.
+        assert first(repo.norn, "who looks after the fish") == PETS  # It is not yet in the table.
         assert 0 < len(shortlists[-1]) < 300
         assert first(repo.norn, "where do releases come from") == RELEASES and shortlists[-1]
     finally:
