@@ -16,7 +16,7 @@ from norn_tui.store.feed import Cursor
 
 # From this many passages on, LanceDB's index is worth its cost: see docs/benchmarks.md.
 INDEXED_FROM = 200_000
-_SHORTLIST_FACTOR, _SHORTEST, _LONGEST = 4, 100, 2000
+_SHORTLIST_FACTOR, _SHORTEST, _LONGEST = 2, 100, 2000
 _SHORTLIST_SECONDS = 0.25
 
 
