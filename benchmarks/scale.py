@@ -29,6 +29,7 @@ from norn_tui.engine.model_files import model_key
 from norn_tui.engine.models import load_model
 from norn_tui.engine.settings import COPIES, Settings, copy_file
 from norn_tui.engine.vector_copy import PART_BITS, VectorCopy
+from norn_tui.model.wording import Wording
 from norn_tui.store.feed import Cursor
 from norn_tui.store.view import View
 
@@ -62,10 +63,10 @@ class Corpus:
         self.pairs = [pair for module in kept for pair in itertools.combinations(module, 2)]
         rng.shuffle(self.pairs)
         self.model = load_model(Settings.of(Config()), lambda *_: None)
-        self.embeddings = Embedder(self.model).embed(sentences)
+        self.embeddings = Embedder(self.model).embed(list(map(Wording, sentences)))
 
     def embedding(self, pair):
-        first, second = (self.embeddings[sentence] for sentence in pair)
+        first, second = (self.embeddings[Wording(sentence)] for sentence in pair)
         ids = {
             each.token_ids[at : at + 2] for each in (first, second) for at in range(0, len(each.token_ids), 2)
         }

@@ -149,9 +149,12 @@ class KeywordIndex:
         sums: dict[int, float] = {}
         for matches, rarity in zip(rarest_first, rarities, strict=True):
             weight = rarity * matches.weight / sum(rarities)
+            if not sums:
+                sums = dict.fromkeys(matches.rowids, weight)
+                continue
             both = {rowid: sums[rowid] + weight for rowid in sums.keys() & matches.rowids}
             # Among very many matches, a common word only adds to those of the rarer ones.
-            if not sums or len(sums) + len(matches.rowids) <= _MAX_POSTINGS:
+            if len(sums) + len(matches.rowids) <= _MAX_POSTINGS:
                 sums |= dict.fromkeys(matches.rowids, weight)
             sums |= both
         factors = _length_factors(round(lengths / max(count, 1)))
