@@ -239,8 +239,11 @@ class Norn:
     # Reviewing
 
     def status(self) -> ops.status.Status:
-        """Return what is unshared, what is exported but not committed, and what needs review."""
+        """Return what is unshared, uncommitted and unpushed, and what needs review."""
         return self._run(ops.status.status)
+
+    def sharing(self) -> ops.status.Sharing:
+        return self._run(ops.status.sharing)
 
     def notices(self) -> List[str]:
         return self._run(ops.status.notices)

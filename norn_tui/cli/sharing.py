@@ -70,12 +70,15 @@ def _status(result: "Status") -> Iterator[str]:
     yield from _section(
         "Exported, not committed", "git commit", [render.change(each) for each in result.uncommitted]
     )
+    yield from _section(
+        "Committed, not pushed", "git push", [render.change(each) for each in result.unpushed]
+    )
     for topic in dict.fromkeys(item.topic for item in result.review):
         items = [_review_item(item) for item in result.review if item.topic == topic]
         yield from _section(
             f"To review: {topic}", _CURES.get(topic, "norn confirm ID, or norn forget ID"), items
         )
-    if not (result.unshared or result.uncommitted or result.review):
+    if not (result.unshared or result.uncommitted or result.unpushed or result.review):
         yield "Nothing to share or review."
 
 

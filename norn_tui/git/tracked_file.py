@@ -68,6 +68,13 @@ class TrackedFile:
         options = ("--format=%(objectname)", "--sort=-committerdate")
         return list(dict.fromkeys(self._lines("for-each-ref", *options, "refs/heads", "refs/remotes")))
 
+    def last_pushed(self) -> list[str] | None:
+        """Return the newest commits of this branch that a remote has, or None if there is no remote."""
+        if not self._lines("remote"):
+            return None
+        listed = self._lines("rev-list", "--boundary", "--ignore-missing", "HEAD", "--not", "--remotes", "--")
+        return [line.removeprefix("-") for line in listed if line.startswith("-")] if listed else ["HEAD"]
+
     def reachable(self, commits: Collection[str], starts: Iterable[str]) -> set[str]:
         """Return those of `commits` that one of `starts` contains."""
         existing = {sha for sha in commits if sha and self._objects.read(sha)}

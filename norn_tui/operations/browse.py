@@ -31,6 +31,7 @@ class Overview(NamedTuple):
     theme: str
     requests: tuple[str, ...]  # Clients' requests for more rights.
     last_event: int
+    refs: str  # Changes with a commit, a fetch or a push.
 
 
 class Relevance(NamedTuple):
@@ -44,6 +45,7 @@ class Listing(NamedTuple):
     ids: list[str]
     words: str
     hits: dict[str, Relevance]  # Empty if the memories are sorted, not ranked.
+    doubt: str = ""  # What in the search may be a mistake.
 
 
 def overview(session: Session) -> Overview:
@@ -57,6 +59,7 @@ def overview(session: Session) -> Overview:
         session.settings.theme,
         tuple(request.id for request in access.requests(session)),
         next((event.number for event in session.stores.activity.events(1)), 0),
+        project.repository.refs_signature() if project and project.repository else "",
     )
 
 
@@ -66,7 +69,8 @@ def browse(session: Session, text: str, sort: str, *, meaning: bool) -> Listing:
     # A filter that is still being typed counts as completed.
     words, where = filters.parse(next(iter(complete_search(session, text).values()), text))
     if not words.strip():
-        return Listing(passing_ids(session, where, sort), "", {})
+        ids_in_order = passing_ids(session, where, sort)
+        return Listing(ids_in_order, "", {}, "" if ids_in_order else _unknown_value(session, where))
     if meaning:
         hits = _with_meaning(session, words, where)
     else:  # A letter or two after other words start thousands of words, and can wait for the pause.
@@ -75,7 +79,8 @@ def browse(session: Session, text: str, sort: str, *, meaning: bool) -> Listing:
     found = {
         ids[hit.row]: Relevance(hit.score, hit.weak, hit.parts, hit.span) for hit in hits if hit.row in ids
     }
-    return Listing(list(found), words, found)
+    doubt = _unknown_filter(words) or ("" if found else _unknown_value(session, where))
+    return Listing(list(found), words, found, doubt)
 
 
 def complete_search(session: Session, text: str) -> dict[str, str]:
@@ -99,6 +104,22 @@ def mentioned(session: Session, events: list[Event]) -> dict[str, Memory]:
     known = [Memory(item.record, item.scope) for item in trashed(session) if item.id in ids]
     known += [Memory(entry.record, entry.scope) for entry in session.visible(session.view.by_ids(ids))]
     return {memory.id: memory for memory in known}
+
+
+def _unknown_filter(words: str) -> str:
+    """Name what looks like a filter and is none. It is still searched for, since `test:unit` is a word."""
+    if key := filters.unknown_key(words):
+        return f"{key}: is not a filter. Use {' '.join(f'{known}:' for known in filters.KEYS)}"
+    return ""
+
+
+def _unknown_value(session: Session, where: Filter) -> str:
+    asked = {"kind": where.kinds, "tag": where.tags, "by": where.authors, "label": where.projects}
+    for key, values in asked.items():
+        known = {name.lower() for name in counts(session, _COUNTED_BY[key])} if values else set()
+        if missing := next((value for value in values if value.lower() not in known), ""):
+            return f"No memory has {filters.term(key, missing)}"
+    return ""
 
 
 def _as_typed(session: Session, words: str, where: Filter, limit: int = _MOST_HITS) -> list[Hit]:

@@ -12,6 +12,7 @@ from norn_tui.operations.reading import counts
 from norn_tui.operations.review import ReviewItem, review_without_unshared
 from norn_tui.session import Session
 from norn_tui.store.history import FileHistory
+from norn_tui.store.project import read_memory_file
 
 
 class Status(NamedTuple):
@@ -22,6 +23,15 @@ class Status(NamedTuple):
     uncommitted: list[Difference]
     review: list[ReviewItem]
     notices: list[str]
+    unpushed: list[Difference]
+
+
+class Sharing(NamedTuple):
+    """How many changes wait at each step on their way to the team."""
+
+    unshared: int
+    uncommitted: int
+    unpushed: int | None  # None if there is no remote.
 
 
 def status(session: Session) -> Status:
@@ -34,7 +44,19 @@ def status(session: Session) -> Status:
         _uncommitted(session),
         review_without_unshared(session),
         notices(session),
+        _unpushed(session) or [],
     )
+
+
+def sharing(session: Session) -> Sharing:
+    repository = session.project and session.project.repository
+    state = [session.stores.file.digest(), repository and repository.refs_signature()]
+    known, counts = session.view.cached("in git") or ([], [])
+    if known != state:
+        unpushed = _unpushed(session)
+        counts = [len(_uncommitted(session)), None if unpushed is None else len(unpushed)]
+        session.view.cache("in git", [state, counts])
+    return Sharing(len(unshared(session)), *counts)
 
 
 def notices(session: Session) -> list[str]:
@@ -51,11 +73,15 @@ def notices(session: Session) -> list[str]:
 
 
 def _uncommitted(session: Session) -> list[Difference]:
-    if not (session.project and session.stores.file.exists()):
+    if not (session.project and (data := read_memory_file(session.project.file))):
         return []
-    committed = {}
     with suppress(GitError, StoreError, InputError):
-        if FileHistory(session.project).git.is_committed():
-            return []
-        committed = FileHistory(session.project, session.view.packed_file()).records("HEAD")
-    return between(committed, session.view.file_records())
+        return FileHistory(session.project).uncommitted(data)
+    return between({}, session.view.file_records())
+
+
+def _unpushed(session: Session) -> list[Difference] | None:
+    with suppress(GitError):
+        if session.project and session.project.repository:
+            return FileHistory(session.project).unpushed()
+    return None

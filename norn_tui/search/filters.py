@@ -42,6 +42,12 @@ def words(text: str) -> str:
     return re.sub(_TERM, "", text).lstrip()
 
 
+def unknown_key(words: str) -> str:
+    """Return the key of the first word that has a filter's shape, unlike a URL, `a::b` or `host:80`."""
+    found = re.search(r'(?<!\S)([^\W\d_]+):(?:[^\W\d]|["#]|\d+[a-z])', words)
+    return found[1] if found else ""
+
+
 def term(key: str, value: str) -> str:
     """Return the filter that `parse` reads back as this key and value."""
     escaped = value.replace('"', '""')

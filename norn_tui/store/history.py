@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from norn_tui.git.tracked_file import Commit, TrackedFile
 from norn_tui.model import memory_file
-from norn_tui.model.difference import Difference
+from norn_tui.model.difference import Difference, between
 from norn_tui.model.lineage import with_moved
 from norn_tui.model.merge import Records
 from norn_tui.model.record import Record, is_live, substance
@@ -39,6 +39,26 @@ class FileHistory:
         """Return what a file has under these versions' ids, and wherever a conflict moved them."""
         return with_moved(SkimmedFile(self._read(blob)).pick, {each["id"] for each in versions})
 
+    def uncommitted(self, data: bytes) -> list[Difference]:
+        """Return how the file, whose content is `data`, differs from the last commit."""
+        if self.git.is_committed():
+            return []
+        return _differences(self._read(self.git.blob_at("HEAD")), data)
+
+    def unpushed(self) -> list[Difference] | None:
+        """Return what this branch's commits have changed and no remote has; None if there is no remote."""
+        if (pushed := self.git.last_pushed()) is None:
+            return None
+        head, blobs = self.git.blob_at("HEAD"), [*dict.fromkeys(map(self.git.blob_at, pushed))]
+        if head in blobs:
+            return []
+        data = self._read(head)
+        found, *others = [_differences(self._read(blob), data) for blob in blobs or [None]]
+        for other in others:  # What a merge brought in from a remote is pushed already.
+            ids = {each.id for each in other}
+            found = [each for each in found if each.id in ids]
+        return found
+
     def changes(self, memory_id: str | None = None) -> Iterator[tuple[Commit, Difference]]:
         """Yield what each commit of this branch did to the records, or to one of them, newest first."""
 
@@ -64,3 +84,11 @@ class FileHistory:
         data = self.git.read_blob(blob) if blob else b""
         self._sizes.append(len(data))
         return data
+
+
+def _differences(old: bytes, new: bytes) -> list[Difference]:
+    pairs = list(SkimmedFile(new).changes_since(SkimmedFile(old)))
+    return between(
+        {before["id"]: before for before, _ in pairs if before},
+        {after["id"]: after for _, after in pairs if after},
+    )

@@ -135,6 +135,26 @@ def test_status_and_exporting_only_some(repo):
     assert "no unshared change" in repo.cli("export", chosen, status=1).stderr
 
 
+def test_unshared_uncommitted_and_unpushed_are_told_apart(repo, tmp_path):
+    assert repo.norn.sharing() == (0, 0, None)
+    repo.git("config", "receive.denyCurrentBranch", "ignore")
+    clone = repo.clone(tmp_path / "clone")
+    clone.git("switch", "-qc", "feature")
+    clone.remember("Mine")
+    assert clone.norn.sharing() == (1, 0, 0)
+    clone.norn.export()
+    assert clone.norn.sharing() == (0, 1, 0)
+    clone.commit()
+    repo.remember("A teammate's")
+    repo.share()
+    clone.git("pull", "-q", "--no-rebase", "--no-edit", "origin", "main")
+    assert clone.norn.sharing() == (0, 0, 1)
+    assert [change["after"]["content"] for change in clone.json("status")["unpushed"]] == ["Mine"]
+    assert "Committed, not pushed (1)" in clone.cli("status").stdout
+    clone.git("push", "-q", "origin", "feature")
+    assert clone.norn.sharing() == (0, 0, 0)
+
+
 def test_diff_in_words_and_as_markdown(diverged):
     actions = sorted(change["action"] for change in diverged.json("diff", "main...feature"))
     assert actions == ["added", "edited"]

@@ -35,6 +35,20 @@ def test_completion_puts_the_exact_value_first_and_quotes():
     assert filters.completions("by:ann x", values) == {}
 
 
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ("seed author:ann", "author: is not a filter."),
+        ("kind:bugfx ", "No memory has kind:bugfx"),
+        ("seed tag:Deploy tag:nope ", "No memory has tag:nope"),
+        ("tag:money kind:decision ", ""),
+        ("error: https://example.com a::b localhost:8080", ""),
+    ],
+)
+def test_a_search_names_what_may_be_a_mistake(notes, text, doubt):
+    assert notes.norn.browse(text).doubt.partition(" Use ")[0] == doubt
+
+
 def noise(chance, pieces):
     return "".join(chance.choices(pieces, k=chance.randrange(1, 25)))
 
