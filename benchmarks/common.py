@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from norn_tui import clock, paths
+from norn_tui.clients.shell import MARKS
 from norn_tui.model.memory_file import MemoryFile
 from norn_tui.model.record import KINDS, normalize
 
@@ -27,7 +28,8 @@ def throwaway_home():
     with tempfile.TemporaryDirectory(prefix="norn-") as folder:
         os.environ["NORN_MODELS"] = str(paths.models_dir())
         os.environ |= {"HOME": folder, "NORN_HOME": f"{folder}/home"}
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        for name in ("PYTHONDONTWRITEBYTECODE", "NORN_AGENT_ID", *MARKS):
+            os.environ.pop(name, None)
         Path(folder, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n")
         try:
             yield Path(folder)

@@ -28,6 +28,7 @@ from pathlib import Path
 from unittest import mock
 
 from norn_tui import Norn
+from norn_tui.clients.shell import MARKS
 
 STEPS = 150
 WRITES = (
@@ -435,6 +436,7 @@ def in_new_home(seed, old_norn, trace):
         folder = Path(name).resolve()
         (folder / ".gitconfig").write_text("[user]\nname = A\nemail = a@example.com\n[gc]\nauto = 0\n")
         os.environ.update(HOME=name, NORN_HOME=f"{name}/norn", NORN_ENGINE="off", GIT_CONFIG_NOSYSTEM="1")
+        os.environ.update(dict.fromkeys(MARKS, ""))  # Its people are people, whoever starts it.
         try:
             return simulate(folder, seed, old_norn, print if trace else lambda *_: None)
         except Exception:  # noqa: BLE001 - a crash is a finding too

@@ -63,7 +63,9 @@ class Norn:
 
         with explained_errors():
             client, rights = of_client(name)
-        signature = short_name(agent or self.actor.agent or name or client)
+        # A client that another's agent has started inherits that one's mark, but has a name of its own.
+        given = "" if self.actor.is_from_mark else self.actor.agent
+        signature = short_name(agent or given or name or client)
         return Norn(self._finder, Actor(signature, self.actor.model, rights, client, conversation))
 
     def open_project(self, known: ops.projects.KnownProject) -> Norn:
@@ -275,9 +277,18 @@ class Norn:
         """Make a clone ready: register the merge driver, repair a bad merge and finish the index."""
         return self._run(ops.setup.index, progress)
 
-    def export(self, *ids: str, automatic: bool = False) -> List[Difference]:
-        """Write the unshared changes, or just these, to memory.json."""
-        return self._run(ops.export.export, ids, automatic=automatic)
+    def export(
+        self, *ids: str, automatic: bool = False, shown: Sequence[Memory] = (), without: Sequence[str] = ()
+    ) -> List[Difference]:
+        """Write the unshared changes, or just these, to memory.json; but none of the ids in `without`.
+
+        An unconfirmed memory stays so, unless it is in `shown`: those that a person has read and accepted.
+        """
+        return self._run(ops.export.export, ids, automatic=automatic, shown=shown, without=without)
+
+    def waiting_to_share(self, *ids: str) -> List[Memory]:
+        """Return the unconfirmed memories that `export` would write, to show to a person first."""
+        return self._run(ops.export.waiting_to_share, ids)
 
     def is_unshared(self, *ids: str) -> bool:
         return self._run(ops.export.is_unshared, ids)

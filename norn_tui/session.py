@@ -1,14 +1,17 @@
 """One call into Norn: where it is, who is asking, and how it reads and writes."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from norn_tui import clock
 from norn_tui.checkout import Checkout
+from norn_tui.clients.shell import agent_of_this_shell
 from norn_tui.db import is_damage, rebuilding_if_damaged
 from norn_tui.errors import InputError, NornError, RefusedError, StoreError
 from norn_tui.model.memory import Scope
@@ -36,10 +39,12 @@ class Actor(NamedTuple):
     rights: Rights = Rights()
     client: str = ""  # The coding client whose rights those are.
     conversation: str = ""  # From `new_conversation`, where one connection serves one conversation.
+    is_from_mark: bool = False  # Nobody gave the agent's name: it is that of the client whose shell this is.
 
     @classmethod
     def from_environment(cls) -> "Actor":
-        return cls(short_name(os.environ.get("NORN_AGENT_ID")), short_name(os.environ.get("NORN_MODEL")))
+        named, model = short_name(os.environ.get("NORN_AGENT_ID")), short_name(os.environ.get("NORN_MODEL"))
+        return cls(named or short_name(agent_of_this_shell()), model, is_from_mark=not named)
 
 
 class Session:
@@ -140,7 +145,7 @@ class Session:
             bad[_MOST_NAMED:] = [f"{len(bad) - _MOST_NAMED:,} more are set aside; `norn check` lists them."]
         if self.stores.is_behind:
             bad.append("Another process holds the index, so the latest changes may be missing.")
-        return [*self.settings.problems, *bad]
+        return [self._safe_to_show(warning) for warning in (*self.settings.problems, *bad)]
 
     def require_project(self) -> Project:
         if self.project is None:
@@ -150,8 +155,19 @@ class Session:
     def require_person(self) -> None:
         if self.actor.agent:
             raise RefusedError(
-                "Only a person can do that.", "Ask the user to run it without NORN_AGENT_ID set."
+                f"Only a person can do that, and this is the agent {self.actor.agent}.",
+                "Ask the user to run it in a terminal of their own.",
             )
+
+    def _safe_to_show(self, warning: str) -> str:
+        """Keep from an agent a warning that quotes something risky from the repository."""
+        # From each of the first quote marks on, or Norn's own "…, not 'value'" would make a warning of it.
+        quoted = [
+            warning[mark.end() :] for mark in islice(re.finditer(" [\\[{]?['\"]", warning), _MOST_NAMED)
+        ]
+        if self.actor.agent and any(self.stores.waiting_risks({"content": text}) for text in quoted):
+            return "Something in .norn/ is not valid, and is set aside. The user sees it in `norn status`."
+        return warning
 
     def _export_on_write(self, project: Project) -> None:
         from norn_tui.store.export import export_automatically

@@ -1,8 +1,10 @@
 """Real repositories and the real command, for tests."""
 
 import json
+import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from norn_tui import Norn
@@ -18,6 +20,23 @@ def run(*arguments, cwd=None, stdin="", status=0, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert status in (None, done.returncode), done.stdout + done.stderr
     return done
+
+
+def run_at_a_terminal(*arguments, cwd, typed="", env=None):
+    """Run `norn` on a pseudo-terminal, and give what it showed."""
+    import pty
+
+    ours, theirs = pty.openpty()
+    command = [*NORN, *arguments]
+    with subprocess.Popen(command, cwd=cwd, env=env, stdin=theirs, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        os.write(ours, typed.encode())
+        shown = b""
+        with suppress(OSError):  # Linux signals the end of the output as an error.
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    return shown.decode()
 
 
 def jsonl(name):

@@ -16,12 +16,12 @@ text clock
 files paths
 config
 model language encryption
-db agent_text
+db agent_text screening
 git
 store
 engine
 search
-screening code clients
+code clients
 formats symbols chats access
 seeding
 checkout

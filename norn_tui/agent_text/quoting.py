@@ -51,6 +51,17 @@ def request_to_check(memories: Iterable[Memory]) -> list[str]:
     ]
 
 
+def notice_of_waiting(memory: Memory) -> list[str]:
+    """Return a line that tells the agent why what it has written waits, if it does, and what follows."""
+    if not memory.risks:
+        return []
+    return [
+        f"It waits as unconfirmed, because {memory.risks[0]}. No agent gets it until the user confirms it:"
+        f" ask them to read it and run `norn confirm {memory.short_id}`. If it is meant as a warning,"
+        ' `update` it to say so plainly, as in "Never …".'
+    ]
+
+
 def quoted_lines(text: str) -> str:
     return "> " + "\n  > ".join(printable(text).translate(_UNSEEN).splitlines())
 
@@ -74,9 +85,10 @@ def _label(memory: Memory) -> str:
 
 
 def _flags(memory: Memory) -> list[str]:
-    flags = dict.fromkeys((*memory.flags, "unconfirmed" if "unconfirmed" in memory.record else ""))
     return [
-        f"disputed by {memory.dispute}" if flag == "disputed" else flag for flag in flags if flag != "unused"
+        f"disputed by {memory.dispute}" if flag == "disputed" else flag
+        for flag in memory.flags
+        if flag != "unused"
     ]
 
 

@@ -93,6 +93,8 @@ class List(_Filters):
 
 def _in_full(norn: Norn, memory: Memory) -> Iterator[str]:
     yield quote(memory)
+    if memory.is_withheld:
+        return
     for label in ("title", "when"):
         if label in memory.record:
             yield f"{label.capitalize()} {quoted_lines(memory.record[label])}"

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from norn_tui import clock
-from norn_tui.agent_text.quoting import detail, quote, quoted_lines
+from norn_tui.agent_text.quoting import detail, notice_of_waiting, quote, quoted_lines
 from norn_tui.agents.tool import ADDS, MODEL_WAIT_SECONDS, Count, Names, Tool
 from norn_tui.api import Norn
 from norn_tui.text import one_line
@@ -51,7 +51,8 @@ class Handoff(Tool):
         parts = self.model_dump(include={"summary", "decided", "done", "next", "open"}, exclude_none=True)
         if any(parts.values()):
             memory = norn.hand_off(scope=self.scope, **parts)
-            return f"Recorded:\n{quote(memory, one_line(memory.content, 100))}"
+            recorded = quote(memory, one_line(memory.content, 100))
+            return "\n".join(["Recorded:", recorded, *notice_of_waiting(memory)])
         return "\n".join(map(quote, norn.open_handoffs())) or "This branch has no handoff."
 
 

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from pydantic import Field, field_validator
 
-from norn_tui.agent_text.quoting import detail, quote, title_line
+from norn_tui.agent_text.quoting import detail, notice_of_waiting, quote, title_line
 from norn_tui.agents.tool import ADDS, ALWAYS_LOADED, CHANGES, PREVIEW, Names, Scope, Tool
 from norn_tui.api import Norn
 from norn_tui.model.memory import Fields, choose
@@ -84,6 +84,7 @@ class Remember(_Writes):
         lines = [
             f"{verb} in the {memory.scope} memory {store}:",
             quote(memory, one_line(memory.content, 100)),
+            *notice_of_waiting(memory),
         ]
         if result.replaced:
             lines.append(f"It replaces {result.replaced.short_id}, which the user can restore.")
@@ -116,7 +117,7 @@ class Update(_Writes):
     def run(self, norn: Norn) -> str:
         cleared: Any = {choose("field to clear", name, _FIELDS): "" for name in self.clear or ()}
         memory = norn.edit(self.id, self.content, replaces=self.replaces or (), **cleared | self.fields())
-        lines = ["Updated:", quote(memory, one_line(memory.content, PREVIEW))]
+        lines = ["Updated:", quote(memory, one_line(memory.content, PREVIEW)), *notice_of_waiting(memory)]
         if self.replaces:
             lines.append(f"It replaces {detail(', '.join(self.replaces))}, which the user can restore.")
         if self.content and not self.title and "title" in memory.record:

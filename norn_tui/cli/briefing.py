@@ -34,7 +34,7 @@ def handoff(
     if summary or any(parts.values()):
         texts = {part: "; ".join(given) for part, given in parts.items()}
         memory = call.norn.hand_off(" ".join(summary), scope=scope, branch=branch, **texts)
-        call.show(memory, render.done(f"Handed off ({memory.scope})", [memory]))
+        call.show(memory, [*render.done(f"Handed off ({memory.scope})", [memory]), *render.waiting(memory)])
     else:
         handoffs = call.norn.open_handoffs(branch)
         lines = [line for handoff in handoffs for line in render.card(handoff)]

@@ -24,7 +24,7 @@ _FILTERS = (
     ("--by", "authors", "Only by this author or agent."),
     ("--flag", "flags", f"Only with this flag: pinned, {', '.join(FLAGS)}."),
 )
-_SHOWN_ABOVE = ("id", "title", "content", "kind", "tags", "textHistory", "was", "order")
+_SHOWN_ABOVE = ("id", "title", "content", "kind", "tags", "textHistory", "was", "order", "unconfirmed")
 
 
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -102,6 +102,7 @@ def show(call: Call, memory_id: str) -> None:
 
 def _details(call: Call, memory: Memory) -> Iterator[str]:
     yield from render.card(memory)
+    yield from render.waiting(memory)
     yield ""
     fields = {"id": memory.id} | {
         key: field for key, field in memory.record.items() if key not in _SHOWN_ABOVE

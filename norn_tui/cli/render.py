@@ -70,6 +70,13 @@ def done(verb: str, memories: Iterable[Memory]) -> Iterator[str]:
     return (brief(verb, memory.id, memory.content) for memory in memories)
 
 
+def waiting(memory: Memory) -> Iterator[str]:
+    """Say why a memory waits, if it does, and what follows."""
+    if memory.risks:
+        yield styled(f"  It waits as unconfirmed: {'; '.join(map(str, memory.risks))}", "yellow")
+        yield styled(f"  No agent gets it until the user runs `norn confirm {memory.short_id}`.", dim=True)
+
+
 def change(difference: "Difference") -> str:
     colour = _ACTION_COLOURS.get(difference.action, "red")
     return brief(f"{difference.action:9}", difference.id, difference.record["content"], colour)
@@ -87,6 +94,7 @@ def change_in_full(difference: "Difference") -> Iterator[str]:
         yield from indented(difference.record["content"])
     for key, (old, new) in fields.items():
         yield styled(f"  {one_line(key, 40)}: {value(old)} → {value(new)}", dim=True)
+    yield from (styled(f"  Risky: {risk}", "yellow") for risk in difference.risks)
 
 
 def value(field: Any) -> str:

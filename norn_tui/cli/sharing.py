@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from norn_tui.operations.status import Status
 
 _MOST_LISTED = 15
+_RISKY_WAITS = (
+    "A risky memory is unconfirmed for each user, and kept from their agents, until they confirm it."
+)
 _CURES = {
     "conflict": "norn settle KEEP OTHER [--both]",
     "restatement": "norn settle KEEP OTHER [--both]",
@@ -112,11 +116,15 @@ def _markdown(differences: "list[Difference]") -> Iterator[str]:
     """Yield the changes as Markdown. Texts go in code fences, where no tag, link or @-mention is live."""
     yield f"### Team memory: {plural(len(differences), 'change')}"
     for difference in differences:
-        body = [click.unstyle(line).removeprefix("  ") for line in render.change_in_full(difference)][1:]
+        lines = render.change_in_full(replace(difference, risks=()))
+        body = [click.unstyle(line).removeprefix("  ") for line in lines][1:]
+        warnings = [f"! Risky: {risk}" for risk in difference.risks]
         sign = {"added": "+ ", "restored": "+ ", "edited": ""}.get(difference.action, "- ")
-        fence = "`" * max(3, *(len(run) + 1 for line in body for run in re.findall("`*", line)))
-        yield f"\n**{difference.action.capitalize()}** `{difference.id[:8]}`\n\n{fence}diff"
+        fence = "`" * max(3, *(len(run) + 1 for line in body + warnings for run in re.findall("`*", line)))
+        mark = ", **risky**" if warnings else ""
+        yield f"\n**{difference.action.capitalize()}** `{difference.id[:8]}`{mark}\n\n{fence}diff"
         yield from (sign + line for line in body)
+        yield from warnings
         yield fence
 
 
@@ -146,14 +154,16 @@ def _log(versions: "list[Version]", *, in_full: bool) -> Iterator[str]:
 @command()
 @click.argument("files", nargs=-1)
 def check(call: Call, files: tuple[str, ...]) -> None:
-    """Fail if memory.json is broken, badly merged or holds a secret. For CI."""
+    """Fail if memory.json is broken, badly merged or holds a secret; list risky text. For CI."""
     from norn_tui.operations import check as checking
 
     paths = [call.path(file) for file in files] or [checking.project_file(call.folder)]
-    problems = [problem for path in paths for problem in checking.check(path)]
-    call.show(
-        {"ok": not problems, "problems": problems}, map(printable, problems or ["memory.json is sound."])
-    )
+    results = [checking.check(path) for path in paths]
+    problems = [problem for result in results for problem in result.problems]
+    risky = [line for result in results for line in result.risky]
+    note = [_RISKY_WAITS] if risky else []
+    lines = [*(problems or ["memory.json is sound."]), *risky, *note]
+    call.show({"ok": not problems, "problems": problems, "risky": risky}, map(printable, lines))
     sys.exit(1 if problems else 0)
 
 

@@ -9,7 +9,7 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command, ids_argument, tell
-from norn_tui.model.memory import SCOPES
+from norn_tui.model.memory import SCOPES, Filter, Memory
 from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
@@ -50,9 +50,39 @@ def export(
     elif for_commit:
         if written := call.norn.export_for_commit():
             tell(f"Norn added {plural(len(written), 'memory change')} to this commit.")
+            _tell_what_waits(call, [change.id for change in written])
     else:
-        written = call.norn.export(*ids)
-        call.show({"exported": len(written), "changes": written}, _exported(written))
+        _share(call, ids)
+
+
+def _share(call: Call, ids: tuple[str, ...]) -> None:
+    can_ask = sys.stdin.isatty() and sys.stdout.isatty() and not (call.as_json or call.norn.actor.agent)
+    waiting = call.norn.waiting_to_share(*ids) if can_ask else []
+    accepted = [memory for memory in waiting if _is_accepted(memory)]
+    declined = [memory.id for memory in waiting if memory not in accepted]
+    written = call.norn.export(*ids, shown=accepted, without=declined)
+    call.show(
+        {"exported": len(written), "changes": written}, _exported(written) if written or not declined else []
+    )
+    if declined:
+        tell(f"Left {plural(len(declined), 'memory')} unshared and unconfirmed. `norn drop ID` gives one up.")
+    _tell_what_waits(call, [change.id for change in written])
+
+
+def _is_accepted(memory: Memory) -> bool:
+    lines = list(render.card(memory))
+    for risk in memory.risks:
+        if risk.field not in ("content", "title"):
+            lines += render.indented(f"{risk.field}: {risk.text}")
+        lines.append(render.styled(f"  Risky: {risk}", "yellow"))
+    click.echo("\n".join(lines))
+    return click.confirm("Confirm it, so that your agents get it, and share it?")
+
+
+def _tell_what_waits(call: Call, ids: list[str]) -> None:
+    waiting = set(ids) and set(ids) & {each.id for each in call.norn.list(Filter(flags=("unconfirmed",)))}
+    if waiting:
+        tell(f"Unconfirmed, and so kept from agents: {plural(len(waiting), 'memory')}. See `norn status`.")
 
 
 def _exported(written: "list[Difference]") -> Iterator[str]:
@@ -104,9 +134,10 @@ def import_memories(
     lines = [*_imported(result), *_indexed(indexed)]
     if result.kept_from_team:
         lines.append("Personal notes stay private. To share them all, undo and import with `--scope team`.")
-    if result.changes:
+    if result.changes and not call.norn.actor.agent:
         lines.append("`norn undo` takes this back.")
     call.show(result.to_json() | indexed._asdict(), lines)
+    _tell_what_waits(call, [change.record["id"] for change in result.changes])
 
 
 def _index(call: Call) -> "Indexed":

@@ -85,6 +85,7 @@ def _remembered(result: "Remembered") -> Iterator[str]:
     memory = result.memory
     verb = "Remembered" if result.outcome == "created" else "Already remembered"
     yield render.brief(f"{verb} ({memory.scope})", memory.id, memory.content)
+    yield from render.waiting(memory)
     if result.replaced:
         yield render.brief("  replaces", result.replaced.id, result.replaced.content)
     for near, relation, reason in result.related:
@@ -122,7 +123,7 @@ def edit(call: Call, memory_id: str, content: str | None, replaces: str | None, 
         if based_on and content:
             tell(f"Your text was not stored:\n{content}")
         raise
-    call.show([memory], render.done("Edited", [memory]))
+    call.show([memory], [*render.done("Edited", [memory]), *render.waiting(memory)])
     if content and not options["title"] and "title" in memory.record:
         tell(f"Its title is still: {memory.title}")
 
@@ -134,9 +135,10 @@ def forget(call: Call, ids: tuple[str, ...], purge: bool) -> None:
     """Move memories to the trash, which keeps them for 30 days."""
     if not purge:
         memories = call.norn.forget(*ids)
+        way_back = "norn restore ID" if call.norn.actor.agent else "norn undo"
         call.show(
             memories,
-            [*render.done("Forgot", memories), render.styled("`norn undo` takes that back.", dim=True)],
+            [*render.done("Forgot", memories), render.styled(f"`{way_back}` takes that back.", dim=True)],
         )
         return
     purged = call.norn.purge(*ids)

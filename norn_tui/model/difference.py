@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from norn_tui.model.memory import Risk
 from norn_tui.model.record import Record, is_live, substance
 
 
@@ -11,6 +12,7 @@ from norn_tui.model.record import Record, is_live, substance
 class Difference:
     before: Record | None
     after: Record | None
+    risks: tuple[Risk, ...] = ()  # Of the new version. Only `diff` looks for them.
 
     @property
     def record(self) -> Record:
@@ -36,7 +38,8 @@ class Difference:
         return {key: (old.get(key), new.get(key)) for key in new | old if old.get(key) != new.get(key)}
 
     def to_json(self) -> dict[str, Any]:
-        return {"id": self.id, "action": self.action, "before": self.before, "after": self.after}
+        shown = {"id": self.id, "action": self.action, "before": self.before, "after": self.after}
+        return shown | {"risks": [risk.to_json() for risk in self.risks]} if self.risks else shown
 
 
 def between(old: Mapping[str, Record], new: Mapping[str, Record]) -> list[Difference]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypedDict, TypeVar, get_args
+from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, get_args
 
 from norn_tui import clock
 from norn_tui.errors import InputError
@@ -21,6 +21,7 @@ FLAGS = (
     "disputed",
     "unused",
 )
+_TEXT_NAMES = {"content": "text", "title": "title", "when": "cue", "tags": "tag"}
 
 T = TypeVar("T")
 
@@ -36,12 +37,29 @@ class _Key(Generic[T]):
         return value
 
 
+class Risk(NamedTuple):
+    """Why one text of a memory should not reach agents before a person has read it."""
+
+    field: str
+    text: str
+    reason: str  # Such as "can destroy data".
+    excerpt: str  # The words that matched.
+
+    def __str__(self) -> str:
+        about = f"its {_TEXT_NAMES.get(self.field, 'label')} {self.reason}"
+        return f"{about}: {self.excerpt}" if self.excerpt else about
+
+    def to_json(self) -> dict[str, str]:
+        return {"field": self.field, "reason": self.reason, "excerpt": self.excerpt}
+
+
 @dataclass(frozen=True, slots=True)
 class Memory:
     record: Record
     scope: Scope
     flags: tuple[str, ...] = ()
     dispute: str = ""  # With the flag "disputed": who found it wrong, and why.
+    risks: tuple[Risk, ...] = ()  # With the flag "unconfirmed": why it waits.
 
     id = _Key("id", "")
     content = _Key("content", "")
@@ -64,6 +82,11 @@ class Memory:
         return title_of(self.record)
 
     @property
+    def is_withheld(self) -> bool:
+        """Whether a notice stands in for its text, because it waits and an agent is asking."""
+        return bool(self.risks) and not self.risks[0].text
+
+    @property
     def short_id(self) -> str:
         return self.id[:8]
 
@@ -81,7 +104,8 @@ class Memory:
 
     def to_json(self) -> dict[str, Any]:
         shown = self.record | {"scope": self.scope, "flags": list(self.flags)}
-        return shown | {"dispute": self.dispute} if self.dispute else shown
+        details = {"dispute": self.dispute, "risks": [risk.to_json() for risk in self.risks]}
+        return shown | {key: value for key, value in details.items() if value}
 
 
 @dataclass(frozen=True)

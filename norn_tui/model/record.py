@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import Any
 
@@ -31,6 +31,7 @@ BOOKKEEPING = ("createdAt", "updatedAt", "textHistory", "was", "order")
 
 HEADINGS = {"title": 200, "when": 600}  # The one-line keys that go with a text, and their longest.
 
+_NOT_TEXT = {*BOOKKEEPING, *RELATIONS, "expiresAt", "imported"}
 _DERIVED_TITLE = 120
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?![a-z])|(?<=[。！？])|(?<!:)\n\n")
 _ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
@@ -66,6 +67,14 @@ def title_of(record: Record) -> str:
     if "title" in record:
         return str(record["title"])
     return one_line(_SENTENCE_END.split(record["content"][: 4 * _DERIVED_TITLE], 1)[0], _DERIVED_TITLE)
+
+
+def texts_of(record: Record) -> Iterator[tuple[str, str]]:
+    """Yield each text of a record that a reader may be shown, after its key. A UUID is no text."""
+    for key, value in record.items():
+        if key not in _NOT_TEXT and (key != "id" or value.strip("0123456789abcdef-")):
+            for text in [value] if isinstance(value, str) else _strings(value):
+                yield key, text
 
 
 def stub(record: Record) -> Record:
@@ -116,6 +125,16 @@ def split_list(value: object) -> list[str]:
     if not isinstance(parts, list | tuple | set):
         raise TypeError("a list of text")
     return sorted({name for part in parts if part is not None and (name := _text(part))})
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from _strings([*value, *value.values()])
+    elif isinstance(value, list):
+        for part in value:
+            yield from _strings(part)
 
 
 def _field(raw: Record, key: str, read: Callable[[Any], Any]) -> Any:

@@ -66,7 +66,7 @@ def context(
     opening = situation.lines()
     opening[2:2] = map(detail, session.warnings())
     if any("unconfirmed" in handoff.flags for handoff in handoffs):
-        opening.insert(1, "A handoff is unconfirmed, so it is left out; `handoff` reads it.")
+        opening.insert(1, "A handoff is unconfirmed, so it is left out until the user confirms it.")
     while len(opening) > 1 and tokens("\n".join(opening)) > budget // 2:
         opening.pop()
     room = budget - tokens("\n".join(opening)) - _CLOSING

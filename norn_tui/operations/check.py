@@ -1,15 +1,23 @@
 """`norn check`: is a memory file fit to merge? It reads the file alone: no journal, no model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from norn_tui.checkout import starting_folder
 from norn_tui.errors import InputError, NornError
 from norn_tui.model import memory_file
 from norn_tui.model.record import Record, are_comparable, is_live
 from norn_tui.screening import gate, secrets
+from norn_tui.screening.risks import risks_in
 from norn_tui.store import project
 from norn_tui.store.project import read_memory_file
+
+
+class Checked(NamedTuple):
+    problems: list[str]  # Each with its cure.
+    # Risky texts are no failure: a team may mean them, and no file can say that a user has confirmed one.
+    risky: Sequence[str] = ()
 
 
 def project_file(folder: Path | None) -> Path:
@@ -20,21 +28,23 @@ def project_file(folder: Path | None) -> Path:
     return root / project.FILE
 
 
-def check(file: Path) -> list[str]:
-    """Return a file's problems, each with its cure."""
+def check(file: Path) -> Checked:
+    """Return a file's problems, and its risky texts."""
     try:
         if (data := read_memory_file(file)) is None:
-            return [f"{file} does not exist. `norn init` creates it."]
+            return Checked([f"{file} does not exist. `norn init` creates it."])
         document = memory_file.parse(data, str(file))
     except NornError as error:
-        return [str(error)]
+        return Checked([str(error)])
     problems = [f"{file}: {damage}. `norn import` repairs it." for damage in document.damage]
     problems += [secrets.redact(each.problem) for each in document.set_aside.values()]
     if found := secrets.find_secret(document.unknown):
         problems.append(f"{file} holds a secret ({found.kind}: {found.masked}). Remove it and revoke it.")
     live = {key: record for key, record in document.records.items() if is_live(record)}
     problems += _rival_replacements(live)
-    return problems + [problem for record in live.values() for problem in _problems(record, live)]
+    problems += [problem for record in live.values() for problem in _problems(record, live)]
+    risky = [f"{key[:8]} is risky: {risk}" for key, record in live.items() for risk in risks_in(record)]
+    return Checked(problems, [*map(secrets.redact, risky)])
 
 
 def _problems(record: Record, live: dict[str, Record]) -> Iterator[str]:

@@ -54,7 +54,7 @@ def screened(
     Only what differs from `before` is checked.
     """
     by_agent = bool(session.actor.agent)
-    record = gate.admit(record, before, by_agent=by_agent)
+    gate.admit(record, before, by_agent=by_agent)
     try:
         gate.refuse_secrets(gate.changed_fields(record, before), by_agent=by_agent)
     except RefusedError:

@@ -10,6 +10,7 @@ from norn_tui.model.record import Record, normalize, split_list, substance
 from norn_tui.operations.drafting import screened, set_keys, take_over, usable_scope, with_fields
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.lookup import find_entries, find_entry
+from norn_tui.operations.trust import confirm_written, keep_confirmed, memory_of
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
@@ -26,6 +27,8 @@ def edit(
     allow_secret: bool = False,
 ) -> Memory:
     """Change a memory. What others did since `based_on`, the version that the editor saw, is merged in."""
+    if based_on and based_on.is_withheld:  # That is a notice, and no version of the memory.
+        based_on = None
     with session.write("edit") as batch:
         seen = Entry(based_on.record, based_on.scope) if based_on else find_entry(session, memory_id)
         stored = session.view.get(seen.id)
@@ -49,6 +52,10 @@ def edit(
             batch.reinstate(normalize(record | {"revived": True}), target)
         else:
             batch.save_merged(_rebased(record, seen.record, stored.record), target, stored)
+            keep_confirmed(session, batch, stored, target)
+        confirm_written(
+            session, batch, record, target, None if content == seen.record["content"] else content, fields
+        )
     return read_back(session, [record["id"]])[0]
 
 
@@ -59,6 +66,9 @@ def tag(
         for entry in (entries := find_entries(session, ids)):
             tags = {*entry.record["tags"], *split_list(add)} - set(split_list(remove))
             set_keys(session, batch, entry, {"tags": tags})
+            confirm_written(
+                session, batch, entry.record | {"tags": [*tags]}, entry.scope, None, {"tags": add}
+            )
     return read_back(session, (entry.id for entry in entries))
 
 
@@ -77,6 +87,7 @@ def move(session: Session, ids: Sequence[str], scope: str) -> list[Memory]:
         for entry in moving:
             record, _ = screened(session, entry.record, target, entry.record if target == "private" else {})
             batch.save(record, target, entry)
+            keep_confirmed(session, batch, entry, target)
     return read_back(session, (entry.id for entry in entries))
 
 
@@ -84,7 +95,7 @@ def forget(session: Session, ids: Sequence[str]) -> list[Memory]:
     with session.write("forget") as batch:
         for entry in (entries := find_entries(session, ids)):
             batch.discard(entry)
-    return [Memory(entry.record, entry.scope) for entry in entries]
+    return [memory_of(session, entry) for entry in entries]
 
 
 def _rebased(ours: Record, base: Record, current: Record) -> list[Record]:

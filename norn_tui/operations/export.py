@@ -8,28 +8,46 @@ from norn_tui.errors import NotFoundError
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.model.difference import Difference
 from norn_tui.model.ids import matching, resolve
+from norn_tui.model.memory import Memory
 from norn_tui.operations import overruled
 from norn_tui.operations.lookup import find_entry
+from norn_tui.operations.trust import confirm_shown, memory_of
 from norn_tui.session import Session
 from norn_tui.store.export import export_automatically, export_changes
 
 
-def export(session: Session, prefixes: Sequence[str], *, automatic: bool = False) -> list[Difference]:
-    """Write the unshared changes, or just these, to the file. A person's export also confirms them."""
-    project, chosen = session.require_project(), unshared_ids(session, prefixes)
+def export(
+    session: Session,
+    prefixes: Sequence[str],
+    *,
+    automatic: bool = False,
+    shown: Sequence[Memory] = (),
+    without: Sequence[str] = (),
+) -> list[Difference]:
+    """Write the unshared changes, or just these, to the file; and confirm the `shown` memories."""
+    project = session.require_project()
+    chosen, held_back = unshared_ids(session, prefixes), unshared_ids(session, without)
+    confirm_shown(session, shown)
     if automatic:
         written = export_automatically(session.stores, project)
     else:
         written = export_changes(
             session.stores,
             project,
-            lambda change, _: not prefixes or change.id in chosen,
-            confirms=not session.actor.agent,
+            lambda change, _: (not prefixes or change.id in chosen) and change.id not in held_back,
         )
     session.has_committed = True
     if not (automatic or session.actor.agent):
         overruled.accept(session, [change.id for change in written])
     return written
+
+
+def waiting_to_share(session: Session, prefixes: Sequence[str]) -> list[Memory]:
+    """Return the unconfirmed memories that an export, of all changes or of these, would write."""
+    chosen = unshared_ids(session, prefixes)
+    entries = session.visible(session.view.entries(session.view.waiting_rows()))
+    ours = [entry for entry in entries if entry.unshared == "here" and (not prefixes or entry.id in chosen)]
+    return [memory_of(session, entry) for entry in ours]
 
 
 def is_unshared(session: Session, ids: Sequence[str]) -> bool:

@@ -39,6 +39,7 @@ def _reason(session: Session, entry: Entry, note: str) -> str:
     if not note.strip():
         return f"{who}: no reason given"
     draft = {"id": entry.id, "content": note, "kind": entry.record["kind"], "tags": entry.record["tags"]}
-    if "unconfirmed" in screened(session, draft, entry.scope, {})[0]:
+    screened(session, draft, entry.scope, {})
+    if session.stores.waiting_risks({"content": note, "agent": who}):
         raise InputError("The note holds something risky.", "Say only what is wrong with the memory.")
     return f"{who}: {one_line(note, _LONGEST_NOTE)}"

@@ -9,6 +9,7 @@ from norn_tui.errors import GitError
 from norn_tui.model.memory import FLAGS, Memory
 from norn_tui.model.record import is_expired
 from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts, rows_in
+from norn_tui.operations.trust import memory_of
 from norn_tui.session import Session
 from norn_tui.store import dropped
 from norn_tui.store.activity import Usage
@@ -51,13 +52,13 @@ def with_flags(
             "conflict": entry.row in contested or "revived" in entry.record,
             "stale": entry.row in stale,
             "expired": is_expired(entry.record, now),
-            "unconfirmed": "unconfirmed" in entry.record,
+            "unconfirmed": bool(entry.risks),
             "disputed": entry.id in disputes,
             "unused": entry.row in unused,
         }
         return tuple(flag for flag in FLAGS if raised.get(flag) or drifted.get(entry.row) == flag)
 
-    return [Memory(entry.record, entry.scope, flags(entry), disputes.get(entry.id, "")) for entry in entries]
+    return [memory_of(session, entry, flags(entry), disputes.get(entry.id, "")) for entry in entries]
 
 
 def read_back(session: Session, ids: Iterable[str]) -> list[Memory]:
@@ -88,6 +89,8 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
             usage, horizon = session.stores.activity.usage(), clock.now(-_UNUSED_DAYS * clock.DAY)
             old = (row for kind in view.counts("kind") for row in view.rows_older(kind, horizon))
             return _unused(view.entries(old) + view.by_ids(usage), usage)
+        case "unconfirmed":
+            return set(view.waiting_rows())
         case "expired":
             return set(view.expired_rows(clock.now()))
         case "code-changed" | "code-missing":

@@ -1,6 +1,7 @@
 """What changed, when and by whom, in the journals and in git."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -33,6 +34,14 @@ class Version(NamedTuple):
 
 
 def diff(session: Session, revisions: str) -> list[Difference]:
+    """Return what changed, each new version with its risks, whoever has confirmed them."""
+    from norn_tui.screening.risks import risks_in
+
+    changes = _compare(session, revisions)
+    return [replace(each, risks=risks_in(each.after or {})) for each in changes]
+
+
+def _compare(session: Session, revisions: str) -> list[Difference]:
     """Compare `A..B` or `A...B` as git does, or one revision with the team memories as they are here."""
     history = FileHistory(session.require_project(), session.view.packed_file())
     old, dots, new = revisions.partition("..." if "..." in revisions else "..")

@@ -39,6 +39,7 @@ class _Remains(NamedTuple):
     private: list[Record]
     changes: list[Change]
     committed: list[tuple[str, Record]]
+    confirmed: list[tuple[str, str]]
 
 
 def projects(session: Session) -> list[KnownProject]:
@@ -87,6 +88,8 @@ def _take_over(session: Session, batch: Batch, left: _Remains) -> list[Record]:
     """Store what was left, and overwrite nothing. Returns the records that Review is to offer."""
     journal, checkout = session.journal, session.stores.checkout
     waiting = [record for _, record in left.committed]
+    for memory_id, text in left.confirmed:
+        batch.vouch(memory_id, "private", [text])
     for sha, record in left.committed:
         journal.keep_committed(record, sha)
     for record in left.private:
@@ -118,6 +121,7 @@ def _remains_in(session: Session, source: Journal) -> _Remains:
         list(source.personal().values()),
         [each for each in changes if each.sleeps(in_file.get(each.id)) or each.over(in_file.get(each.id))],
         [(sha, record) for sha, record in shared if not is_held(record, in_file)],
+        source.confirmations.all(),
     )
 
 

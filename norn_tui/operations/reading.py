@@ -10,6 +10,7 @@ from norn_tui.model.memory import Filter, Memory
 from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import with_flags
 from norn_tui.operations.lookup import find_entry
+from norn_tui.operations.trust import memory_of
 from norn_tui.session import Session
 from norn_tui.store.activity import Event, Usage
 
@@ -51,7 +52,7 @@ def fetch(session: Session, ids: Sequence[str], *, quick: bool) -> dict[str, Mem
 
 def starting_with(session: Session, prefix: str) -> list[Memory]:
     entries = session.visible(session.view.starting_with(cleaned(prefix)))
-    return [Memory(entry.record, entry.scope) for entry in entries]
+    return [memory_of(session, entry) for entry in entries]
 
 
 def list_memories(

@@ -8,6 +8,7 @@ from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts
 from norn_tui.operations.filtering import searchable_rows
 from norn_tui.operations.flags import flagged_rows, with_flags
 from norn_tui.operations.lookup import find_entry, trashed
+from norn_tui.operations.trust import memory_of
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
@@ -31,9 +32,7 @@ def neighbours(session: Session, entry: Entry, conflicts: list[Conflict], limit:
         Wording.of(entry.record), limit=limit, only=searchable_rows(session), without=without
     )
     similar = session.view.entries(nearest)
-    found = [
-        Related(Memory(rival.record, rival.scope, ("conflict",)), "conflict", why) for rival, why in rivals
-    ]
+    found = [Related(memory_of(session, rival, ("conflict",)), "conflict", why) for rival, why in rivals]
     found += [Related(memory, "similar") for memory in with_flags(session, similar, [])]
     return found[:limit]
 
@@ -45,10 +44,10 @@ def relations(session: Session, memory_id: str) -> list[tuple[str, Memory]]:
     linked = view.by_ids(entry.record.get("related", ())) + view.entries(
         view.rows_with("related", [entry.id])
     )
-    found = [("conflicts", Memory(rival.record, rival.scope)) for rival in rivals]
-    found += [("related", Memory(other.record, other.scope)) for other in session.visible(linked)]
+    found = [("conflicts", memory_of(session, rival)) for rival in rivals]
+    found += [("related", memory_of(session, other)) for other in session.visible(linked)]
     if replaced := entry.record.get("replaces"):
-        found += [
-            ("replaces", Memory(item.record, item.scope)) for item in trashed(session) if item.id in replaced
-        ]
+        for item in (item for item in trashed(session) if item.id in replaced):
+            old = Entry(item.record, item.scope, risks=session.stores.waiting_risks(item.record))
+            found.append(("replaces", memory_of(session, old)))
     return found

@@ -16,6 +16,7 @@ from norn_tui.operations.flags import with_flags
 from norn_tui.operations.links import renewed_links
 from norn_tui.operations.lookup import find_entry
 from norn_tui.operations.related import Related, neighbours
+from norn_tui.operations.trust import confirm_written, memory_of
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
@@ -27,6 +28,11 @@ class Remembered(NamedTuple):
     memory: Memory
     related: list[Related]
     replaced: Memory | None = None
+
+    @property
+    def why_it_waits(self) -> str:
+        """Why no agent gets the memory until a person confirms it; empty if it need not wait."""
+        return "; ".join(map(str, self.memory.risks))
 
     def to_json(self) -> dict[str, Any]:
         related = [{"id": near.id, "content": near.content, "relation": how} for near, how, _ in self.related]
@@ -62,6 +68,7 @@ def remember(
             record = mark_replaced(session, batch, old, record, target)
         if same is None or substance(record) != substance(same.record):
             record = batch.save(record, target, same)
+        confirm_written(session, batch, record, target, content, fields)
     if not batch.touched:
         session.log("remember", [record["id"]])
 
@@ -72,7 +79,7 @@ def remember(
             "duplicate" if same else "created",
             with_flags(session, [entry], conflicts)[0],
             neighbours(session, entry, conflicts, _MOST_RELATED),
-            Memory(old.record, old.scope) if old else None,
+            memory_of(session, old) if old else None,
         )
 
     result = session.read(report)
@@ -110,11 +117,6 @@ def _with_repeat(existing: Record, repeat: Record) -> Record:
     """Add a repeat to a memory. It takes nothing away, except an expiry that it does not repeat."""
     lacking = Fields.__annotations__.keys() - existing.keys() - {"links"}
     added: Record = {key: repeat[key] for key in (*lacking, "confidence") if key in repeat}
-    has_new_words = any(isinstance(value, str) for value in added.values()) or {*repeat["tags"]} - {
-        *existing["tags"]
-    }
-    if "unconfirmed" in repeat and has_new_words:  # The text itself may have been confirmed.
-        added["unconfirmed"] = True
     if "expiresAt" in existing:
         added["expiresAt"] = repeat.get("expiresAt")
     if existing["kind"] == "note":

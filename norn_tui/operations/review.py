@@ -124,10 +124,7 @@ def _unsaved_from_chats(session: Session) -> Iterator[ReviewItem]:
 
 
 def _why_unconfirmed(memory: Memory) -> str:
-    from norn_tui.screening.danger import needs_confirmation
-
-    reason = needs_confirmation(memory.content) or "not yet confirmed"
-    return f"written by {memory.agent or 'an agent'}: {reason}"
+    return "; ".join(map(str, memory.risks))
 
 
 _TOPICS: dict[str, _Finder] = {

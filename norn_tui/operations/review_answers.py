@@ -12,6 +12,7 @@ from norn_tui.operations.links import renewed_links
 from norn_tui.operations.lookup import find_entries, find_pair
 from norn_tui.operations.overruled import accept, find_overruled
 from norn_tui.operations.recoverable import decline, find_recoverable
+from norn_tui.operations.trust import confirm_written
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
@@ -36,9 +37,10 @@ def confirm(session: Session, ids: Sequence[str]) -> list[Memory]:
             judgements.end_dispute(entry.id)
             judgements.note_check(entry.id)
             batch.announce(entry)
+            batch.confirm(entry, [risk.text for risk in entry.risks])
             batch.accept_return(entry)
             links = renewed_links(session, entry.record)
-            set_keys(session, batch, entry, {"unconfirmed": None, "revived": None, "links": links})
+            set_keys(session, batch, entry, {"revived": None, "links": links})
     if unchanged := [entry.id for entry in entries if entry.id not in batch.touched]:
         session.log("confirm", unchanged)
     removed = [Memory(overruled[key].record, overruled[key].scope) for key in sorted(gone)]
@@ -66,6 +68,7 @@ def keep_one(session: Session, kept: str, other: str, content: str | None) -> Me
             session, take_over(session, batch, loser, winner.record, winner.scope), content, {}
         )
         batch.save(*screened(session, record, winner.scope, winner.record), winner)
+        confirm_written(session, batch, record, winner.scope, content, {})
     return read_back(session, [winner.id])[0]
 
 

@@ -60,7 +60,7 @@ def index(session: Session, progress: "OnProgress | None") -> Indexed:
     if session.project and session.stores.file.exists():
         done += _register_driver(session.project)
         if damage := session.stores.file.damage():
-            export_changes(session.stores, session.project, lambda *_: False, confirms=False)
+            export_changes(session.stores, session.project, lambda *_: False)
             session.stores.sync()
             done.append(
                 f"Repaired memory.json ({'; '.join(damage[:3])}), keeping both sides. Now `git add` it."

@@ -12,6 +12,8 @@ _NEXT_UNDO = "The next undo takes back the change before it."
 
 def undo(session: Session, change: str | None) -> list[Step]:
     """Take back one batch, by default the latest. Refuses if its memories have changed since."""
+    if change is None:  # The latest is a person's, or a run that is theirs to judge.
+        session.require_person()
     journals, chosen = session.stores.journals, ""
     try:
         with session.write("undo") as batch:
@@ -20,6 +22,7 @@ def undo(session: Session, change: str | None) -> list[Step]:
                 raise InputError("There is nothing to undo.")
             for step in reversed(steps):
                 _take_back(session, batch, step)
+            batch.withdraw_confirmations(chosen)
             if not batch.touched:
                 raise InputError(
                     f"The {steps[0].action} of {steps[0].id[:8]} has no effect here to undo.", _NEXT_UNDO
@@ -60,5 +63,5 @@ def _take_back(session: Session, batch: Batch, step: Step) -> None:
 
 
 def _as_written(record: Record | None) -> Record | None:
-    """Leave out what an export changes: it confirms a memory, which is no reason to refuse an undo."""
+    """Leave out what an export changes: its mark on a waiting text is no reason to refuse an undo."""
     return record and substance(record | {"unconfirmed": None})

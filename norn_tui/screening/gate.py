@@ -3,14 +3,15 @@
 import orjson
 
 from norn_tui.errors import InputError, RefusedError
-from norn_tui.model.record import BOOKKEEPING, HEADINGS, RELATIONS, Record, normalize
-from norn_tui.screening import danger, secrets
+from norn_tui.model.record import BOOKKEEPING, HEADINGS, RELATIONS, Record, texts_of
+from norn_tui.screening import secrets
+from norn_tui.screening.invisible import invisible_character
 
 MAX_OTHER_FIELDS = 50_000
 
 
-def admit(record: Record, before: Record, *, by_agent: bool) -> Record:
-    """Refuse what nobody, or no agent, may write, and mark what a person should confirm."""
+def admit(record: Record, before: Record, *, by_agent: bool) -> None:
+    """Refuse what nobody may write and, from an agent, what a person could not read to confirm it."""
     fields = changed_fields(record, before)
     try:
         orjson.dumps(record["content"])
@@ -26,21 +27,10 @@ def admit(record: Record, before: Record, *, by_agent: bool) -> Record:
             raise InputError(
                 f'"{key}" has {len(fields[key]):,} characters; the limit is {longest}.', "Shorten it."
             )
-    if not by_agent:
-        return record
-    # New text clears the earlier verdict, so then everything that a reader sees is judged again.
-    shown = record if "content" in fields else fields
-    text = written_text(shown)
-    if reason := danger.refusal(text):
-        raise RefusedError(f"Not stored: {reason}.", "State the fact without that.")
-    return normalize(record | {"unconfirmed": True}) if danger.needs_confirmation(text) else record
-
-
-def written_text(record: Record) -> str:
-    """Return every word of a record that a reader may be shown, whatever its key."""
-    values = (value for key, value in record.items() if key not in ("id", *BOOKKEEPING, *RELATIONS))
-    parts = (part for value in values for part in (value if isinstance(value, list) else [value]))
-    return "\n".join(part for part in parts if isinstance(part, str))
+    if by_agent and (character := invisible_character("\n".join(text for _, text in texts_of(fields)))):
+        raise RefusedError(
+            f"Not stored: it holds an invisible control character ({character}).", "Send it without that."
+        )
 
 
 def refuse_secrets(fields: Record, *, by_agent: bool) -> None:

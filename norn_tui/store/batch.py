@@ -128,9 +128,27 @@ class Batch:
         for _, forget in self._stores.journal.committed_forgets([entry.record["id"]]):
             self._stores.journal.drop_committed(forget)
 
+    def vouch(self, memory_id: str, scope: Scope, texts: list[str]) -> None:
+        """Let risky texts that a person has written reach agents."""
+        if texts:
+            journal = self._stores.journal_of(scope)
+            journal.confirmations.add(memory_id, texts)
+            journal.touch(memory_id)
+
+    def confirm(self, entry: Entry, texts: list[str]) -> None:
+        """Let risky texts that a person has read reach agents, as a change that can be undone."""
+        if texts:
+            self._stores.journal_of(entry.scope).confirmations.add(entry.id, texts, self.id)
+            self._note_without_change(entry)
+
+    def withdraw_confirmations(self, batch: str) -> None:
+        for journal in self._stores.journals:
+            for entry in self._stores.view.by_ids(journal.confirmations.withdraw(batch)):
+                self._note_without_change(entry)
+
     def announce(self, entry: Entry) -> None:
         """Have open screens show a memory anew, because its flags have changed."""
-        self._stores.journal_of(entry.scope).touch(entry.id)
+        self._stores.journal_of(entry.scope).touch(entry.origin or entry.id)
 
     def clear_up(self) -> None:
         """Clear up after the commit. A move can span two journals, so until now the trash held a copy."""
@@ -190,6 +208,10 @@ class Batch:
         if before and before.unshared == "elsewhere":
             return next((change for change in changes if change.is_addition), None)
         return next((change for change in changes if change.checkout == self._stores.checkout), None)
+
+    def _note_without_change(self, entry: Entry) -> None:
+        self.announce(entry)
+        self._note(entry, entry)
 
     def _note(self, before: Entry | None, after: Entry | None) -> None:
         old, new = (before or after), (after or before)

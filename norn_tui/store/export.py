@@ -27,11 +27,11 @@ def export_automatically(stores: Stores, project: Project) -> list[Difference]:
     def takes(change: Change, theirs: Record | None) -> bool:
         return change.branch == branch and not change.has_left_the_file(theirs)
 
-    return export_changes(stores, project, takes, confirms=False, patience=BRIEF)
+    return export_changes(stores, project, takes, patience=BRIEF)
 
 
 def export_changes(
-    stores: Stores, project: Project, takes: Picker, *, confirms: bool, patience: float = PATIENT
+    stores: Stores, project: Project, takes: Picker, *, patience: float = PATIENT
 ) -> list[Difference]:
     """Write the changes that `takes` picks, given each with the file's version. Also repairs the file."""
     with files.locked(stores.journal.folder / "export.lock", patience):
@@ -47,7 +47,7 @@ def export_changes(
                 committing.follow_exports(project, stores.journal, stores.view, patience)
             # The journal goes first: after a crash the changes are unshared again, never lost.
             with stores.journal.database.transaction(patience=patience):
-                written = _take(stores.journal, project, document.records, takes, confirms)
+                written = _take(stores, project, document.records, takes)
             differences = between(
                 {key: document.records[key] for key in written.keys() & document.records}, written
             )
@@ -70,7 +70,8 @@ def _absent(project: Project) -> StoreError:
     )
 
 
-def _take(journal: Journal, project: Project, in_file: Records, takes: Picker, confirms: bool) -> Records:
+def _take(stores: Stores, project: Project, in_file: Records, takes: Picker) -> Records:
+    journal = stores.journal
     changes, branch = journal.changes(), project.branch
     team_ids = in_file.keys() | {change.id for change in changes if is_live(change.record)}
     taken: list[Change] = []
@@ -94,10 +95,22 @@ def _take(journal: Journal, project: Project, in_file: Records, takes: Picker, c
     written: Records = {}
     for change in taken:
         record = _for_the_file(change.record, in_file.get(change.id, {}), team_ids)
-        record |= keys.get(change.id, {}) | ({"unconfirmed": None} if confirms else {})
+        record |= keys.get(change.id, {}) | {
+            "unconfirmed": _is_marked(stores, record, in_file.get(change.id, {}))
+        }
         written[change.id] = record = normalize(record)
         journal.put_change(change._replace(record=record, exported=record))
     return written
+
+
+def _is_marked(stores: Stores, record: Record, theirs: Record) -> bool:
+    """Tell whether to write `unconfirmed`, by which Norn 0.1 keeps a text from its agents.
+
+    It goes with a new text that waits, and stays with it, so that it shows nothing of who has confirmed what.
+    """
+    if "unconfirmed" in theirs and theirs["content"] == record["content"]:
+        return True
+    return any(record[risk.field] != theirs.get(risk.field) for risk in stores.waiting_risks(record))
 
 
 def _place(journal: Journal, branch: str, in_file: Records, changes: list[Change]) -> dict[str, Record]:

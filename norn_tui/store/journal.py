@@ -15,7 +15,7 @@ from norn_tui.model.lineage import succeeds, text_mark
 from norn_tui.model.memory import Scope
 from norn_tui.model.merge import unknown_base
 from norn_tui.model.record import Record, is_live
-from norn_tui.store import judgements
+from norn_tui.store import confirmations, judgements
 
 FORMAT = 1
 TRASH_DAYS = 30
@@ -102,9 +102,13 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.database = Database(
-            folder / "journal.db", _SCHEMA, durable=True, additions=_ADDITIONS + judgements.SCHEMA
+            folder / "journal.db",
+            _SCHEMA,
+            durable=True,
+            additions=_ADDITIONS + judgements.SCHEMA + confirmations.SCHEMA,
         )
         self.judgements = judgements.Judgements(self.database)
+        self.confirmations = confirmations.Confirmations(self.database)
 
     def position(self) -> list[Any]:
         """Return a value that changes with every write: [generation, count]."""
@@ -239,8 +243,8 @@ class Journal:
     def empty_old_trash(self) -> None:
         old = "SELECT id FROM trash WHERE at < ? AND hidden_by = ''"
         oldest = clock.now(-TRASH_DAYS * clock.DAY)
-        self.database.execute(f"DELETE FROM steps WHERE id IN ({old})", (oldest,))
-        self.database.execute(f"DELETE FROM trash WHERE id IN ({old})", (oldest,))
+        for table in ("steps", "confirmed", "trash"):
+            self.database.execute(f"DELETE FROM {table} WHERE id IN ({old})", (oldest,))
 
     def add_step(self, step: Step, *, undoable: bool) -> None:
         columns = step._asdict() | {"before": _dump(step.before), "after": _dump(step.after)}
@@ -283,7 +287,8 @@ class Journal:
         """
         with self.database.transaction():
             for memory_id, contents in texts.items():
-                self.delete(memory_id, "steps", "trash", "shared", *judgements.TABLES)
+                self.delete(memory_id, "steps", "trash", "shared", "confirmed", *judgements.TABLES)
+                self.confirmations.erase(contents if under_any_id else ())
                 for change in self.changes([memory_id]):
                     if change.record["content"] in contents:
                         self.drop_change(change)
@@ -301,7 +306,7 @@ class Journal:
 
     def delete(self, memory_id: str, *tables: str) -> None:
         """Delete a memory from the named tables, or from all of them."""
-        everywhere = ("personal", "changes", "shared", "trash", "steps", *judgements.TABLES)
+        everywhere = ("personal", "changes", "shared", "trash", "steps", "confirmed", *judgements.TABLES)
         sql = "DELETE FROM {} WHERE id = ?"
         if sum(
             self.database.execute(sql.format(table), (memory_id,)).rowcount for table in tables or everywhere

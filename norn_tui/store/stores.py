@@ -9,7 +9,7 @@ from norn_tui import __version__, paths
 from norn_tui.db import BRIEF, PATIENT, Database
 from norn_tui.errors import BusyError, GitError, StoreError
 from norn_tui.model.change import Change
-from norn_tui.model.memory import Scope
+from norn_tui.model.memory import Risk, Scope
 from norn_tui.model.record import Record, derived_id, is_live
 from norn_tui.store import identity
 from norn_tui.store.activity import Activity
@@ -57,6 +57,15 @@ class Stores:
         return {
             key: each for journal in self.journals for key, each in journal.judgements.disputes(ids).items()
         }
+
+    def waiting_risks(self, record: Record) -> tuple[Risk, ...]:
+        """Screen a record, and return the risks that this user has not confirmed."""
+        from norn_tui.screening.risks import risks_in
+
+        confirmations = [journal.confirmations for journal in self.journals]
+        return tuple(
+            risk for risk in risks_in(record) if not any(each.has(risk.text) for each in confirmations)
+        )
 
     def steps_of(self, memory_id: str) -> list[Step]:
         """Return the local writes to a memory, in any scope, oldest first."""
@@ -110,7 +119,10 @@ class Stores:
             return
         with cache.transaction(patience=patience):
             ids = dict.fromkeys(self.file.catch_up() + self._ids_changed_in_journals())
-            self.view.update(ids, self._entries(list(ids)))
+            self.view.update(ids, map(self._screened, self._entries(list(ids))))
+
+    def _screened(self, entry: Entry) -> Entry:
+        return entry._replace(risks=risks) if (risks := self.waiting_risks(entry.record)) else entry
 
     def _notice_commits(self, project: Project) -> None:
         from norn_tui.store import committing

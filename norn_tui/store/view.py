@@ -11,7 +11,7 @@ from norn_tui import clock
 from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import statement_key
-from norn_tui.model.memory import Filter, Scope
+from norn_tui.model.memory import Filter, Risk, Scope
 from norn_tui.model.record import HEADINGS, RELATIONS, Record
 from norn_tui.model.wording import Wording
 from norn_tui.store.feed import ChangeFeed
@@ -31,21 +31,22 @@ CREATE TABLE generation AS SELECT hex(randomblob(8)) AS id;
 CREATE TABLE memories (
     row INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, origin TEXT, scope TEXT, unshared TEXT, kind TEXT,
     created TEXT, updated TEXT, expires TEXT, statement INTEGER, labels TEXT,
-    content TEXT, title TEXT, cue TEXT, record BLOB
+    content TEXT, title TEXT, cue TEXT, record BLOB, risks BLOB
 );
 CREATE INDEX by_origin ON memories (origin) WHERE origin != id;
 CREATE INDEX by_update ON memories (updated, row, scope, kind, id);
 CREATE INDEX by_statement ON memories (statement);
 CREATE INDEX by_unshared ON memories (unshared) WHERE unshared != '';
 CREATE INDEX by_expiry ON memories (expires) WHERE expires IS NOT NULL;
+CREATE INDEX by_risk ON memories (row) WHERE risks IS NOT NULL;
 CREATE TABLE facets (
     name TEXT, value TEXT COLLATE NOCASE, row INTEGER, PRIMARY KEY (name, value, row)
 ) WITHOUT ROWID;
 CREATE TABLE removed (position INTEGER PRIMARY KEY, row INTEGER);
 CREATE TABLE file (id TEXT PRIMARY KEY, updated TEXT, record BLOB);
 """
-_ENTRY = "record, scope, unshared, origin, row"
-_MARKS = ("pinned", "unconfirmed", "revived")
+_ENTRY = "record, scope, unshared, origin, row, risks"
+_MARKS = ("pinned", "revived")
 
 
 class Entry(NamedTuple):
@@ -54,6 +55,7 @@ class Entry(NamedTuple):
     unshared: Unshared = ""
     origin: str = ""  # Where two texts claim one id, that id; this one has a derived id.
     row: int = 0  # Its number in this view. A new text gets a new one.
+    risks: tuple[Risk, ...] = ()  # Its risky texts that this user has not confirmed.
 
     @property
     def id(self) -> str:
@@ -110,6 +112,9 @@ class View:
 
     def unshared_rows(self) -> list[int]:
         return self.database.column("SELECT row FROM memories WHERE unshared != ''")
+
+    def waiting_rows(self) -> list[int]:
+        return self.database.column("SELECT row FROM memories WHERE risks IS NOT NULL")
 
     def expired_rows(self, now: str) -> list[int]:
         return self.database.column("SELECT row FROM memories WHERE expires <= ?", (now,))
@@ -213,7 +218,7 @@ class View:
         if before:
             self._remove(before, announce=not same_text)
         row = self.database.execute(
-            "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 before.row if before and same_text else None,
                 record["id"],
@@ -228,6 +233,7 @@ class View:
                 _labels(record),
                 *Wording.of(record),
                 orjson.dumps(record),
+                orjson.dumps([*map(tuple, entry.risks)]) if entry.risks else None,
             ),
         ).lastrowid
         self.database.execute_many(
@@ -255,9 +261,15 @@ class View:
     def _select(self, condition: str, *parameters: object) -> list[Entry]:
         found = self.database.execute(f"SELECT {_ENTRY}, id FROM memories WHERE {condition}", parameters)
         return [
-            Entry(orjson.loads(record), scope, unshared, "" if origin == own_id else origin, row)
-            for record, scope, unshared, origin, row, own_id in found
+            Entry(
+                orjson.loads(record), scope, unshared, "" if origin == own_id else origin, row, _risks(risks)
+            )
+            for record, scope, unshared, origin, row, risks, own_id in found
         ]
+
+
+def _risks(packed: bytes | None) -> tuple[Risk, ...]:
+    return tuple(map(Risk._make, orjson.loads(packed))) if packed else ()
 
 
 def _searched(entry: Entry) -> tuple[Wording, str, Scope]:

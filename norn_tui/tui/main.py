@@ -12,7 +12,6 @@ from textual.widget import Widget
 
 from norn_tui.api import Norn
 from norn_tui.errors import InputError
-from norn_tui.model.difference import Difference
 from norn_tui.text import plural
 from norn_tui.tui import keys, themes
 from norn_tui.tui.backend import Backend, Done, start
@@ -191,12 +190,20 @@ class Main(Screen[None]):
         start(self, self.backend.undo)
 
     def action_export(self) -> None:
-        def done(written: list[Difference]) -> Done:
+        def export(norn: Norn) -> tuple[int, int]:
+            waiting = len(norn.waiting_to_share())
+            return len(norn.export()), waiting
+
+        def done(counts: tuple[int, int]) -> Done:
+            written, waiting = counts
             if not written:
                 raise InputError("There is nothing to export: all is shared.")
-            return Done(f"Exported {plural(len(written), 'change')}.", "Now commit .norn/memory.json.")
+            unconfirmed = f" Still unconfirmed, in Review: {waiting:,}." if waiting else ""
+            return Done(
+                f"Exported {plural(written, 'change')}.{unconfirmed}", "Now commit .norn/memory.json."
+            )
 
-        self.backend.change(Norn.export, done)
+        self.backend.change(export, done)
 
     def action_import(self) -> None:
         async def offer() -> None:

@@ -76,7 +76,7 @@ def test_a_file_brings_its_memories_the_first_time(repo, hook, tmp_path):
 
 def test_unconfirmed_memories_are_never_brought(repo, hook):
     repo.write("seed.py", "")
-    text = "Seed the database with `make seed --fresh`."
+    text = "Seed the database with `make seed --fresh`, after `git reset --hard`."
     key = repo.norn.as_client("codex").remember(text, links=["seed.py"], pinned=True).memory.id
     assert text not in hook("SessionStart")
     assert hook("UserPromptSubmit", prompt="seed the database") == ""

@@ -165,11 +165,11 @@ def test_without_the_file_writes_wait_and_export_refuses(repo):
 def test_an_automatic_export_takes_this_branch_only_and_confirms_nothing(repo):
     repo.remember("From main")
     repo.git("switch", "-qc", "feature")
-    repo.norn.as_agent("bot").remember("Read https://example.com/guide first")
+    repo.norn.as_agent("bot").remember("Run `git reset --hard` first")
     repo.norn.export(automatic=True)
     assert [record.get("unconfirmed") for record in repo.records()] == [True]
-    repo.norn.as_agent("bot").remember("Read https://example.com/other too")
-    repo.norn.export()
+    repo.norn.as_agent("bot").remember("Run `git clean -fd` too")
+    repo.norn.export(shown=repo.norn.waiting_to_share())
     assert sorted(record.get("unconfirmed", False) for record in repo.records()) == [False, False, True]
 
 

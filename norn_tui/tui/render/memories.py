@@ -35,7 +35,7 @@ _FLAGS = {
     "expired": "agents no longer recall it",
     "code-changed": "see the diff in Review",
     "code-missing": "its code is gone",
-    "unconfirmed": "confirm it in Review",
+    "unconfirmed": "agents get it once you confirm it in Review",
 }
 
 

@@ -39,6 +39,7 @@ def page(item: ReviewItem) -> Iterator[Block]:
         yield from (GAP, Block(_signature(item.memories[0])))
     elif item.memories:
         yield from memories.body(item.memories[0])
+        yield from _risks(item.memories[0])
         yield from (GAP, Block(_signature(item.memories[0])))
     elif item.turn:
         yield remark(f"You asked {item.turn.client} to remember this, and no agent saved it:")
@@ -51,6 +52,13 @@ def code(diff: str) -> Iterator[Block]:
     if diff:
         yield from section("The code")
         yield from diffs.code_change(diff)
+
+
+def _risks(memory: Memory) -> Iterator[Block]:
+    """Show each risky text as agents would get it: rendered Markdown hides comments and links' targets."""
+    for risk in memory.risks:
+        yield from section(f"{risk._replace(excerpt='')}".capitalize())
+        yield Block(Content(printable(risk.text)))
 
 
 def _side_by_side(newer: Memory, older: Memory) -> Iterator[Block]:

@@ -1,0 +1,38 @@
+"""Telling an agent's shell from a person's."""
+
+import os
+import re
+
+# The variable that each client sets for its agent's commands. One agent can start another, so the client
+# that most often does the starting comes last.
+MARKS = {
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SANDBOX": "codex",
+    "GEMINI_CLI": "gemini",
+    "QWEN_CODE": "qwen",
+    "OPENCODE": "opencode",
+    "COPILOT_CLI": "copilot",
+    "COPILOT_AGENT": "vscode",
+    "CURSOR_AGENT": "cursor",
+    "CLAUDECODE": "claude-code",
+    "AI_AGENT": "",  # Any client may set this, to its own name.
+}
+_WITHOUT_A_TERMINAL = ("claude-code", "opencode")
+
+
+def agent_of_this_shell() -> str:
+    """Return the short name of the client whose agent started this process; nothing for a person."""
+    marks = (mark for mark in MARKS if os.environ.get(mark, "").strip().lower() not in ("", "0", "false"))
+    if (mark := next(marks, None)) is None:
+        return ""
+    client = MARKS[mark] or _short(os.environ[mark])
+    # An editor or a tmux that an agent started hands its mark on to a person. Some clients give their agent
+    # a terminal too, but turn off git's pager in it, since no one is there to press a key.
+    is_unattended = client not in _WITHOUT_A_TERMINAL and os.environ.get("GIT_PAGER") == "cat"
+    return "" if (os.isatty(0) or os.isatty(1)) and not is_unattended else client
+
+
+def _short(name: str) -> str:
+    """Return a name such as "claude-code_2-1-0_agent" without its version."""
+    short = re.sub(r"[_@/ ]v?\d.*", "", name.strip().lower())
+    return "agent" if short in ("", "1", "true") else short

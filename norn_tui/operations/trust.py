@@ -1,0 +1,59 @@
+"""Risky text waits until this user has confirmed it, or has written it as a person."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from norn_tui.model.memory import Fields, Memory, Risk, Scope
+from norn_tui.model.record import Record, split_list
+from norn_tui.session import Session
+from norn_tui.store.view import Entry
+
+if TYPE_CHECKING:
+    from norn_tui.store.batch import Batch
+
+# What an agent may know of a waiting memory. A title or a tag could say the same in other words.
+_ABOUT_IT = ("id", "kind", "createdAt", "updatedAt", "author", "agent", "branch", "pinned", "expiresAt")
+
+
+def memory_of(session: Session, entry: Entry, flags: tuple[str, ...] = (), dispute: str = "") -> Memory:
+    """Return an entry as the actor may see it. Of a waiting one, an agent gets the id and the reason."""
+    if not entry.risks:
+        return Memory(entry.record, entry.scope, flags, dispute)
+    flags = flags if "unconfirmed" in flags else (*flags, "unconfirmed")
+    if not session.actor.agent:
+        return Memory(entry.record, entry.scope, flags, dispute, entry.risks)
+    risks = tuple(risk._replace(text="", excerpt="") for risk in entry.risks)
+    risky_fields = {risk.field for risk in risks} - {"id"}
+    about = {key: entry.record[key] for key in _ABOUT_IT if key in entry.record and key not in risky_fields}
+    notice = f"Withheld until the user confirms it: {risks[0]}."
+    return Memory(about | {"content": notice, "tags": []}, entry.scope, flags, dispute, risks)
+
+
+def confirm_written(
+    session: Session, batch: "Batch", record: Record, scope: Scope, content: str | None, fields: Fields
+) -> None:
+    """Count what a person has just given for a memory as confirmed; not what it had, or has inherited."""
+    if session.actor.agent or not (risks := session.stores.waiting_risks(record)):
+        return
+    values = [content, *fields.values(), *split_list(fields.get("tags") or ())]
+    given = {tuple(value.split()) for value in values if isinstance(value, str)}
+    batch.vouch(record["id"], scope, [risk.text for risk in risks if tuple(risk.text.split()) in given])
+
+
+def keep_confirmed(session: Session, batch: "Batch", entry: Entry, scope: Scope) -> None:
+    """Let a person's confirmations follow a memory to the global scope, which has a journal of its own."""
+    if scope == "global" != entry.scope and not session.actor.agent:
+        from norn_tui.screening.risks import risks_in
+
+        confirmed = set(risks_in(entry.record)) - set(entry.risks)
+        batch.vouch(entry.id, scope, [risk.text for risk in confirmed])
+
+
+def confirm_shown(session: Session, memories: Iterable[Memory]) -> None:
+    """Confirm the texts that a person has seen. One that has changed since goes on waiting."""
+    seen: dict[str, tuple[Risk, ...]] = {memory.id: memory.risks for memory in memories if memory.risks}
+    if seen:
+        session.require_person()
+        with session.write("confirm") as batch:
+            for entry in session.view.by_ids(seen):
+                batch.confirm(entry, [risk.text for risk in entry.risks if risk in seen[entry.id]])
