@@ -20,6 +20,7 @@ from norn_tui import Norn
 from norn_tui.code.drift import Drift
 from norn_tui.code.index import SymbolIndex
 from norn_tui.code.languages import is_source
+from norn_tui.code.link import links_of
 from norn_tui.code.outline import Outline, joined
 from norn_tui.symbols.graph import Graph
 from norn_tui.symbols.resolver import UNKNOWN
@@ -95,12 +96,12 @@ def report_memories(norn: Norn, drift: Drift, found: dict[str, Outline]) -> None
         if symbol.kind == "function" or symbol.kind == "method"
     }
     chosen = list(functions.items())[:: max(len(functions) // 10, 1)][:10]
-    links = {
-        row: norn.remember(f"Fact {row}", links=[f"{path}::{name}"]).memory.record["links"]
+    links = [
+        links_of(norn.remember(f"Fact {row}", links=[f"{path}::{name}"]).memory.record)[0]
         for row, (path, name) in enumerate(chosen)
-    }
-    drift.flags(links)
-    took = milliseconds(lambda: drift.flags(links), 50)
+    ]
+    drift.states(links)
+    took = milliseconds(lambda: drift.states(links), 50)
     print(f"  drift check of {len(links)} linked memories: {took:.2f} ms")
     numbers = iter(range(1000))
     path, name = chosen[-1]

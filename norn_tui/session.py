@@ -60,6 +60,7 @@ class Session:
         self.stores = checkout.stores
         self.view = checkout.stores.view
         self.journal = checkout.stores.journal
+        self.notices: list[str] = []  # What a write left out, for the reply.
         self.has_committed = False
         self.last_batch: str | None = None
         self._needs_file = not scopes or "team" in map(str.lower, scopes)

@@ -102,6 +102,6 @@ def _in_full(norn: Norn, memory: Memory) -> Iterator[str]:
     if memory.expires_at:
         yield f"Expires {memory.expires_at}."
     if memory.links:
-        yield f"Code: {', '.join(map(detail, memory.links))}"
+        yield f"Code: {'; '.join(map(detail, memory.places))}"
     for relation, other in norn.relations(memory.id):
         yield quote(other, one_line(other.content, PREVIEW), relation)

@@ -67,7 +67,7 @@ class Remember(_Writes):
     )
     kind: str | None = Field(None, json_schema_extra={"enum": list(KINDS)})
     project: str | None = Field(None, description="Label, as for a monorepo package")
-    links: Names = Field(None, description="path or path::Symbol")
+    links: Names = Field(None, description="path, path::Symbol or path:line")
     expires: str | None = Field(None, description="Date, or 30d")
     scope: Scope = Field(
         None, description="team (default): in git; private: this user; global: all their projects"
@@ -85,6 +85,7 @@ class Remember(_Writes):
             f"{verb} in the {memory.scope} memory {store}:",
             quote(memory, one_line(memory.content, 100)),
             *notice_of_waiting(memory),
+            *result.notices,
         ]
         if result.replaced:
             lines.append(f"It replaces {result.replaced.short_id}, which the user can restore.")
@@ -117,7 +118,8 @@ class Update(_Writes):
     def run(self, norn: Norn) -> str:
         cleared: Any = {choose("field to clear", name, _FIELDS): "" for name in self.clear or ()}
         memory = norn.edit(self.id, self.content, replaces=self.replaces or (), **cleared | self.fields())
-        lines = ["Updated:", quote(memory, one_line(memory.content, PREVIEW)), *notice_of_waiting(memory)]
+        shown = quote(memory, one_line(memory.content, PREVIEW))
+        lines = ["Updated:", shown, *notice_of_waiting(memory), *memory.notices]
         if self.replaces:
             lines.append(f"It replaces {detail(', '.join(self.replaces))}, which the user can restore.")
         if self.content and not self.title and "title" in memory.record:

@@ -107,6 +107,8 @@ def _details(call: Call, memory: Memory) -> Iterator[str]:
     fields = {"id": memory.id} | {
         key: field for key, field in memory.record.items() if key not in _SHOWN_ABOVE
     }
+    if memory.moved:
+        fields["links"] = "; ".join(memory.places)
     for key, field in (fields | {"recalled": plural(call.norn.usage(memory.id).recalls, "time")}).items():
         yield f"{render.styled(f'{render.value(key):11}', dim=True)} {render.value(field)}"
     for relation, other in call.norn.relations(memory.id):

@@ -79,6 +79,8 @@ def remember(
     scope = "private" if private else "global" if everywhere else None
     result = call.norn.remember(_text(text), scope=scope, replaces=replaces, **_fields(options))
     call.show(result, _remembered(result))
+    for notice in result.notices:
+        tell(notice)
 
 
 def _remembered(result: "Remembered") -> Iterator[str]:
@@ -124,6 +126,8 @@ def edit(call: Call, memory_id: str, content: str | None, replaces: str | None, 
             tell(f"Your text was not stored:\n{content}")
         raise
     call.show([memory], [*render.done("Edited", [memory]), *render.waiting(memory)])
+    for notice in memory.notices:
+        tell(notice)
     if content and not options["title"] and "title" in memory.record:
         tell(f"Its title is still: {memory.title}")
 

@@ -1,46 +1,115 @@
-"""How linked code differs from what it was when its fingerprint was taken."""
+"""How linked code differs from what it was when it was linked, in the few lines that bear on the memory."""
 
+import time
 from collections.abc import Iterator
-from difflib import unified_diff
+from datetime import datetime
+from difflib import SequenceMatcher
 
-from norn_tui.code.drift import Drift
-from norn_tui.code.excerpts import Excerpt, FileVersion
+from norn_tui.code.drift import MISSING, Drift
+from norn_tui.code.excerpts import FileVersion, version_of
 from norn_tui.code.link import Link
+from norn_tui.code.parts import Part
 from norn_tui.code.sources import is_plain
+from norn_tui.git.runner import in_pairs
+from norn_tui.screening.secrets import redact
 
-_COMMITS = 25
+_COMMITS = 300
+_SECONDS = 0.3  # For each link, the most that is spent on reading old versions of its file.
+_VERSIONS_ALWAYS_READ = 4
+_CONTEXT = 2
+_MOST_LINES = 40
+_LONGEST_LINE = 200
 
 
 def differences(drift: Drift, links: list[Link], written_at: str) -> Iterator[str]:
-    """Yield the lines of a unified diff, symbols before whole files."""
-    places = drift.places(link for link in links if link.fingerprint and is_plain(link.path))
-    for link in sorted(places, key=lambda link: not link.symbol):
-        path = places[link]
-        now = _excerpt(link, path, drift.sources.read(path))
-        if now and now.fingerprint == link.fingerprint:
+    """Yield the lines of a unified diff for each link that is flagged, symbols before whole files."""
+    states = drift.states(link for link in links if is_plain(link.path))
+    for link in sorted(states, key=lambda link: not link.symbol):
+        now, verdict = states[link]
+        if not verdict:
             continue
-        new_name = link._replace(path=path).target if now else "gone"
-        then = drift.fingerprints.text(link.fingerprint) or _from_history(drift, link, path, written_at)
-        if then is not None:
-            old, new = then.splitlines(), now.text.splitlines() if now else []
-            yield from unified_diff(old, new, link.target, new_name, lineterm="")
-        elif link.symbol:
-            yield from (f"--- {link.target} (that version is not in this clone)", f"+++ {new_name}")
-            yield from (f" {line}" for line in (now.text.splitlines() if now else ()))
+        then = _old_version(drift, link, now, written_at) if link.symbol or now else None
+        current = now and version_of(now.path, drift.sources.read(now.path) or "")
+        if not link.symbol:  # A settings file may hold a secret, which the cache has only masked.
+            then, current = (each and version_of(each.path, redact(each.text)) for each in (then, current))
+        is_unknown = then is None and (link.symbol or verdict != MISSING)
+        yield f"--- {link.target}{' (that version is not in this clone)' if is_unknown else ''}"
+        yield f"+++ {now.target if now else 'gone'}"
+        lines = list(_hunks(link, then, now or link, current) if then else _as_it_is(now, current))
+        yield from (
+            line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines[:_MOST_LINES]
+        )
+        if len(lines) > _MOST_LINES:
+            yield f"… and {len(lines) - _MOST_LINES} more lines"
 
 
-def _from_history(drift: Drift, link: Link, path: str, written_at: str) -> str | None:
-    """Find the linked code's old text in git: in the commits up to the memory's date, then the latest."""
-    for name in dict.fromkeys(filter(None, (link.path, path))):
-        log = ("log", "-z", "--format=%H", f"--max-count={_COMMITS}")
-        periods = (f"--until={written_at}", "--date-order")
-        commits = (sha for period in periods for sha in drift.sources.git_fields(*log, period, "--", name))
-        for sha in dict.fromkeys(commits):
-            then = _excerpt(link, name, drift.sources.read_at(sha, name))
-            if then and then.fingerprint == link.fingerprint:
-                return then.text
+def _hunks(link: Link, then: FileVersion, now: Link, current: FileVersion | None) -> Iterator[str]:
+    """Yield the hunks that touch the parts whose marks were lost; all of them if that cannot be told."""
+    old_rows, new_rows = _rows(then, link.symbol), _rows(current, now.symbol) if current else []
+    old, new = (
+        [then.lines[row] for row in old_rows],
+        [current.lines[row] for row in new_rows] if current else [],
+    )
+    groups = list(SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT))
+    if current and link.watched:
+        were, are = _lost_rows(link, then.parts(link.symbol), current.parts(now.symbol))
+        bearing = [
+            group
+            for group in groups
+            if any(
+                were.intersection(old_rows[start:end]) or are.intersection(new_rows[first:last])
+                for tag, start, end, first, last in group
+                if tag != "equal"
+            )
+        ]
+        groups = bearing or groups
+    for group in groups:
+        (_, start, _, first, _), (_, _, end, _, last) = group[0], group[-1]
+        yield f"@@ -{start + 1},{end - start} +{first + 1},{last - first} @@"
+        for tag, start, end, first, last in group:
+            yield from (f"-{line}" for line in (() if tag == "equal" else old[start:end]))
+            yield from (f"{' ' if tag == 'equal' else '+'}{line}" for line in new[first:last])
+
+
+def _as_it_is(now: Link | None, current: FileVersion | None) -> Iterator[str]:
+    if now and current:
+        yield from (f" {current.lines[row]}" for row in _rows(current, now.symbol))
+
+
+def _rows(version: FileVersion, symbol: str) -> list[int]:
+    return version.rows(symbol) if symbol else list(range(len(version.text.removesuffix("\n").split("\n"))))
+
+
+def _lost_rows(link: Link, old: list[Part], new: list[Part]) -> tuple[set[int], set[int]]:
+    """Return the rows that the parts with lost marks had, and those that parts of their names have now."""
+    lost = set(link.watched.split()) - {part.mark for part in new}
+    gone = [part for part in old if part.mark in lost]
+    names = {(part.kind, part.name) for part in gone}
+    heirs = [part for part in new if (part.kind, part.name) in names]
+    return {row for part in gone for row in part.rows}, {row for part in heirs for row in part.rows}
+
+
+def _old_version(drift: Drift, link: Link, now: Link | None, written_at: str) -> FileVersion | None:
+    """Return the file as it was linked: from this checkout's cache, or from the commits nearest that time."""
+    if (text := drift.fingerprints.linked_file(link)) is not None:
+        return version_of(link.path, text)
+    written, deadline = datetime.fromisoformat(written_at).timestamp(), time.monotonic() + _SECONDS
+    log = ("log", "-z", "--format=%H%x00%ct", f"--max-count={_COMMITS}", "HEAD", "--")
+    versions = []
+    for path in dict.fromkeys((link.path, (now or link).path)):
+        commits = in_pairs(drift.sources.git_fields(*log, path))
+        later = sum(int(date) > written for _, date in commits)
+        versions += [(abs(place - later + 0.25), sha, path) for place, (sha, _) in enumerate(commits)]
+    for count, (_, sha, path) in enumerate(sorted(versions) if link.fingerprint else ()):
+        if count >= _VERSIONS_ALWAYS_READ and time.monotonic() > deadline:
+            break
+        version = version_of(path, drift.sources.read_at(sha, path) or "")
+        if (then := version.excerpt(link.symbol)) and then.fingerprint == link.fingerprint:
+            return version
+        if (
+            then
+            and link.watched
+            and {part.mark for part in version.parts(link.symbol)} >= {*link.watched.split()}
+        ):
+            return version
     return None
-
-
-def _excerpt(link: Link, path: str, text: str | None) -> Excerpt | None:
-    return None if text is None else FileVersion(path, text).excerpt(link.symbol)

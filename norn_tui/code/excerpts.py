@@ -1,14 +1,17 @@
-"""The text and the fingerprint of a file, or of a symbol in it."""
+"""The text, the fingerprint and the parts of a file, or of a symbol in it."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from norn_tui.code import fingerprint
+from tree_sitter import Node
+
+from norn_tui.code import fingerprint, parts, statements
 from norn_tui.code.languages import is_source, language_of
 from norn_tui.code.languages.reader import Reader
-from norn_tui.code.outline import last_name
+from norn_tui.code.outline import last_name, outer_name
 
 _MAX_PARSED_WHOLE = 200_000
+_SMALL_LINES, _SMALL_SOURCE_LINES, _SMALL_SIZE = 1000, 300, 60_000
 
 
 class Excerpt(NamedTuple):
@@ -17,37 +20,92 @@ class Excerpt(NamedTuple):
 
 
 class FileVersion:
-    """One version of one file."""
+    """One version of one file. Rows are counted from 0."""
 
     def __init__(self, path: str, text: str) -> None:
-        self._path = path
-        self._text = text
+        self.path = path
+        self.text = text
 
     @cached_property
     def _reader(self) -> Reader:
-        return language_of(self._path).read(self._text)
+        return language_of(self.path).read(self.text)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
     def symbols(self) -> list[str]:
-        return list(self._reader.outline.named) if is_source(self._path) else []
+        return list(self._reader.outline.named) if is_source(self.path) else []
+
+    def has(self, symbol: str) -> bool:
+        return bool(self._nodes(symbol))
+
+    def kind(self, symbol: str) -> str:
+        return self._reader.outline.named[symbol].kind
+
+    def rows(self, symbol: str) -> list[int]:
+        spans = (range(node.start_point[0], node.end_point[0] + 1) for node in self._nodes(symbol))
+        return sorted({row for span in spans for row in span if row < len(self.lines)})
+
+    def text_of(self, symbol: str) -> str:
+        return "".join(f"{self.lines[row]}\n" for row in self.rows(symbol))
 
     def excerpt(self, symbol: str) -> Excerpt | None:
         """Return a symbol's fingerprint and text; without a symbol, the whole file's."""
         if not symbol:
-            return Excerpt(self._whole(), self._text)
-        nodes = self._reader.nodes.get(symbol) if is_source(self._path) else None
-        if not nodes:
-            return None
-        lines = self._text.split("\n")
-        rows = sorted({row for node in nodes for row in range(node.start_point[0], node.end_point[0] + 1)})
-        return Excerpt(
-            fingerprint.of_nodes(nodes), "".join(f"{lines[row]}\n" for row in rows if row < len(lines))
+            return Excerpt(self._whole(), self.text)
+        nodes = self._nodes(symbol)
+        return Excerpt(fingerprint.of_nodes(nodes), self.text_of(symbol)) if nodes else None
+
+    def fingerprint_as(self, symbol: str, name: str) -> str:
+        """Return the fingerprint that a symbol would have under another name."""
+        return fingerprint.of_nodes(
+            self._nodes(symbol), {last_name(symbol).encode(): last_name(name).encode()}
         )
+
+    def parts(self, symbol: str) -> list[parts.Part]:
+        """Return the parts of a symbol or, without one, of the file."""
+        if symbol:
+            nodes = self._nodes(symbol)
+            return (
+                [*parts.of_symbol(statements.of_code(self._reader, nodes), last_name(symbol))]
+                if nodes
+                else []
+            )
+        if is_source(self.path):
+            return [*parts.of_file(statements.of_code(self._reader, [self._reader.root]))]
+        return [*parts.of_file(statements.of_lines(self.text))]
+
+    def is_small(self) -> bool:
+        most = _SMALL_SOURCE_LINES if is_source(self.path) else _SMALL_LINES
+        return len(self.text) <= _SMALL_SIZE and len(self.lines) <= most
+
+    def symbol_at(self, rows: range) -> str:
+        """Return the innermost symbol that has these rows, or else the only outermost one that they touch."""
+        spans = {name: set(self.rows(name)) for name in self.symbols()}
+        code = {row for span in spans.values() for row in span if row in rows}
+        holding = [name for name, span in spans.items() if code and code <= span]
+        # `self.size = 0` defines a member of the class, but the line is the method's.
+        functions = [spans[name] for name in holding if self.kind(name) in ("function", "method")]
+        own = [
+            name for name in holding if self.kind(name) != "variable" or not (functions and outer_name(name))
+        ]
+        return min(own, key=lambda name: (len(spans[name]), -name.count(".")), default="")
 
     def may_hide(self, symbol: str) -> bool:
         """Tell whether the name is there, but a syntax error or the language keeps it from being read."""
-        return last_name(symbol) in self._text and (not is_source(self._path) or self._reader.root.has_error)
+        return last_name(symbol) in self.text and (not is_source(self.path) or self._reader.root.has_error)
+
+    def _nodes(self, symbol: str) -> list[Node]:
+        return self._reader.nodes.get(symbol, []) if is_source(self.path) else []
 
     def _whole(self) -> str:
-        if is_source(self._path) and len(self._text) <= _MAX_PARSED_WHOLE:
-            return fingerprint.of_nodes([language_of(self._path).parse(self._text)])
-        return fingerprint.of_text(self._text)
+        if is_source(self.path) and len(self.text) <= _MAX_PARSED_WHOLE:
+            return fingerprint.of_nodes([language_of(self.path).parse(self.text)])
+        return fingerprint.of_text(self.text)
+
+
+@lru_cache(4)
+def version_of(path: str, text: str) -> FileVersion:
+    """Return a version, parsed only once for the several questions that one link raises."""
+    return FileVersion(path, text)

@@ -7,7 +7,7 @@ instead, so `(a + b) * c` still differs from `a + b * c`.
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from tree_sitter import Node
@@ -35,19 +35,20 @@ _NUMBERS = {"integer", "float", "number", "int_literal", "float_literal", "imagi
 _ESCAPE = re.compile(rb"""\\(['"\\]|x\w\w|u\w{4}|U\w{8})""")
 _CLOSERS = {")", "]", "}", ">", "|"}
 
-Part = Node | bytes
+Piece = Node | bytes
 
 
-def of_nodes(nodes: list[Node]) -> str:
+def of_nodes(nodes: list[Node], renamed: Mapping[bytes, bytes] | None = None) -> str:
+    """Hash code; with `renamed`, as if those names were others."""
     tokens = []
-    waiting: list[tuple[Part, str]] = [(node, "") for node in reversed(nodes)]
+    waiting: list[tuple[Piece, str]] = [(node, "") for node in reversed(nodes)]
     while waiting:
-        part, parent = waiting.pop()
-        if isinstance(part, bytes):
-            tokens.append(part)
+        piece, parent = waiting.pop()
+        if isinstance(piece, bytes):
+            tokens.append(renamed.get(piece, piece) if renamed else piece)
         else:
-            kind = part.type
-            waiting += [(inner, kind) for inner in reversed(_parts(part, parent))]
+            kind = piece.type
+            waiting += [(inner, kind) for inner in reversed(pieces_of(piece, parent))]
     # Strings that stand side by side are one string.
     return _hash(b"".join(tokens).replace(_UNQUOTE + _QUOTE, b"").replace(_UNBYTES + _BYTES, b""))
 
@@ -61,7 +62,8 @@ def _hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:FINGERPRINT_LENGTH]
 
 
-def _parts(node: Node, parent: str) -> list[Part]:
+def pieces_of(node: Node, parent: str) -> list[Piece]:
+    """Return the tokens and the inner nodes that make up a node's meaning."""
     kind = node.type
     if kind == "string" and node.is_named:
         return [*_string(node)]
@@ -116,8 +118,8 @@ def _unwrapped(node: Node, children: list[Node], parent: str) -> list[Node]:
     return []
 
 
-def _without_optional_punctuation(node: Node, children: list[Node]) -> list[Part]:
-    kind, kept = node.type, list[Part]()
+def _without_optional_punctuation(node: Node, children: list[Node]) -> list[Piece]:
+    kind, kept = node.type, list[Piece]()
     for place, child in enumerate(children, 1):
         token = child.type
         if token == ",":
@@ -138,8 +140,8 @@ def _token(kind: str, text: bytes) -> bytes:
     return b"".join(text.split()) if kind == "jsx_text" else text
 
 
-def _string(node: Node) -> Iterator[Part]:
-    """Yield a string's parts, alike for either quote and for any letter case of a prefix or an escape."""
+def _string(node: Node) -> Iterator[Piece]:
+    """Yield a string's pieces, alike for either quote and for any letter case of a prefix or an escape."""
     children = node.children
     prefix = (children[0].text or b"").lower() if children else b""
     quote, unquote = (_BYTES, _UNBYTES) if b"b" in prefix else (_QUOTE, _UNQUOTE)

@@ -1,19 +1,26 @@
-"""The fingerprints that linked code has now. A file is parsed only when it has changed."""
+"""The fingerprints and marks that linked code has now, and its text as it was linked.
 
+A file is parsed only when it has changed.
+"""
+
+import hashlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from norn_tui.code.languages import is_source
+from norn_tui.code.link import Link
 from norn_tui.code.sources import Sources
 from norn_tui.db import Database
 from norn_tui.errors import BusyError
 
 GONE, UNREADABLE = "gone", "unreadable"
+_FILES_KEPT = 300  # Older ones are likely to be in git by now.
 SCHEMA = """
 CREATE TABLE prints (
     path TEXT, symbol TEXT, signature TEXT, fingerprint TEXT, PRIMARY KEY (path, symbol)
 ) WITHOUT ROWID;
-CREATE TABLE texts (fingerprint TEXT PRIMARY KEY, text TEXT);
+CREATE TABLE marks (path TEXT, symbol TEXT, fingerprint TEXT, marks TEXT, PRIMARY KEY (path, symbol));
+CREATE TABLE linked (target TEXT, fingerprint TEXT, file TEXT, PRIMARY KEY (target, fingerprint));
+CREATE TABLE linked_files (hash TEXT PRIMARY KEY, text TEXT);
 """
 
 
@@ -34,28 +41,49 @@ class FingerprintCache:
             known |= self._take(path, signature, wanted)
         return known
 
-    def text(self, fingerprint: str) -> str | None:
-        """Return the code that had this fingerprint, if this checkout has seen it."""
-        text: str | None = self._database.value(
-            "SELECT text FROM texts WHERE fingerprint = ?", (fingerprint,)
-        )
+    def marks(self, path: str, symbol: str, fingerprint: str) -> set[str]:
+        """Return the marks of all parts of the code that has this fingerprint now."""
+        sql = "SELECT marks FROM marks WHERE path = ? AND symbol = ? AND fingerprint = ?"
+        if (marks := self._database.value(sql, (path, symbol, fingerprint))) is None:
+            from norn_tui.code.excerpts import version_of
+
+            marks = " ".join(
+                part.mark for part in version_of(path, self._sources.read(path) or "").parts(symbol)
+            )
+            with suppress(BusyError), self._database.transaction(patience=0.1):
+                self._database.execute(
+                    "REPLACE INTO marks VALUES (?, ?, ?, ?)", (path, symbol, fingerprint, marks)
+                )
+        return set(marks.split())
+
+    def keep_linked_file(self, link: Link, text: str) -> None:
+        """Keep a file as it is being linked, since it may never be committed in this form."""
+        name = hashlib.sha256(text.encode()).hexdigest()
+        with suppress(BusyError), self._database.transaction(patience=0.1):
+            number = self._database.execute("REPLACE INTO linked_files VALUES (?, ?)", (name, text)).lastrowid
+            self._database.execute("DELETE FROM linked_files WHERE rowid <= ? - ?", (number, _FILES_KEPT))
+            self._database.execute(
+                "REPLACE INTO linked VALUES (?, ?, ?)", (link.target, link.fingerprint, name)
+            )
+
+    def linked_file(self, link: Link) -> str | None:
+        """Return the link's file as it was, if this checkout made the link."""
+        sql = "SELECT text FROM linked JOIN linked_files ON file = hash WHERE target = ? AND fingerprint = ?"
+        text: str | None = self._database.value(sql, (link.target, link.fingerprint))
         return text
 
     def _take(self, path: str, signature: str, symbols: Iterable[str]) -> dict[str, str]:
-        from norn_tui.code.excerpts import FileVersion
+        from norn_tui.code.excerpts import version_of
 
-        found, texts = dict.fromkeys(symbols, UNREADABLE), []
+        found = dict.fromkeys(symbols, UNREADABLE)
         if (text := self._sources.read(path)) is not None:
-            version = FileVersion(path, text)
+            version = version_of(path, text)
             for symbol in found:
                 if excerpt := version.excerpt(symbol):
                     found[symbol] = excerpt.fingerprint
-                    texts.append(excerpt)
                 elif not version.may_hide(symbol):
                     found[symbol] = GONE
         with suppress(BusyError), self._database.transaction(patience=0.1):
             rows = [(path, symbol, signature, fingerprint) for symbol, fingerprint in found.items()]
             self._database.execute_many("REPLACE INTO prints VALUES (?, ?, ?, ?)", rows)
-            if is_source(path):  # Other files, such as .env, are never copied.
-                self._database.execute_many("REPLACE INTO texts VALUES (?, ?)", texts)
         return found

@@ -6,16 +6,18 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from norn_tui.code import globs
-from norn_tui.code.drift import MISSING, Drift
+from norn_tui.code import globs, watching
+from norn_tui.code.drift import Drift
+from norn_tui.code.excerpts import FileVersion, version_of
 from norn_tui.code.fingerprint_cache import GONE, UNREADABLE
 from norn_tui.code.index import Definition, SymbolIndex
 from norn_tui.code.languages import is_source
-from norn_tui.code.link import Link
+from norn_tui.code.link import Link, split_rows
 from norn_tui.code.mentions import Mention
 from norn_tui.code.outline import last_name, outer_name
 from norn_tui.code.sources import is_plain
 from norn_tui.errors import InputError
+from norn_tui.screening.secrets import redact
 from norn_tui.text import one_line
 
 _MAX_AUTOMATIC = 8
@@ -23,7 +25,9 @@ _SECONDS = 1.0  # The most that a write spends on reading code that the index ha
 
 
 class Linker:
-    def __init__(self, drift: Drift, start: Path) -> None:
+    def __init__(self, drift: Drift, start: Path, text: str = "") -> None:
+        """Make links for a memory with this text, which decides what they watch."""
+        self._text = text
         self._drift = drift
         self._sources = drift.sources
         self._start = start
@@ -32,8 +36,11 @@ class Linker:
     def index(self) -> SymbolIndex:
         return SymbolIndex(self._sources, self._drift.index_database, _SECONDS)
 
-    def checked(self, typed: Link) -> Link:
+    def checked(self, target: str) -> Link:
         """Return the link as it is stored, or raise an error that says why there can be none."""
+        is_a_name = self._sources.kind(self._sources.locate(target, self._start) or "")
+        rest, rows = (target, range(0)) if is_a_name else split_rows(target)
+        typed = Link.parse(rest)
         path = self._sources.locate(typed.path, self._start)
         shown = one_line(typed.path, 200)
         if path is None or not is_plain(path):
@@ -46,24 +53,22 @@ class Linker:
             raise InputError(f"No file matches {shown}.", "Use * within a name and ** for any folders.")
         if kind is None:
             return self._by_name(typed)
-        link = self._in_file(path, typed.symbol) if typed.symbol else Link(path)
+        if rows and not typed.symbol and rows[0] not in range(len(self._version(path).lines)):
+            raise InputError(f"{path} has no line {rows[0] + 1}.", "Give one that it has, or none.")
+        symbol = self._in_file(path, typed.symbol) if typed.symbol else self._symbol_at(path, rows)
         if not (_is_listed(path, self.index.paths) or _is_listed(path, self._sources.listing())):
-            return Link(path, link.symbol, ignored=True)
-        return self._fingerprinted(link) or link
+            return Link(path, symbol, ignored=True)
+        return self._taken(Link(path, symbol), rows)
 
-    def _fingerprinted(self, link: Link) -> Link | None:
-        """Return the link with the fingerprint that its code has now, if that can be taken."""
-        if self._sources.kind(link.path) != "file":
-            return None
-        now = self._drift.fingerprints.current(link.path, [link.symbol])[link.symbol]
-        return None if now in (GONE, UNREADABLE) else link._replace(fingerprint=now)
+    def renewed(self, links: list[Link], *, is_reworded: bool = False) -> list[Link | None]:
+        """Return each link to its code as and where it is now, or None if that is gone.
 
-    def renewed(self, links: list[Link]) -> list[Link | None]:
-        """Return each link to its code as and where it is now, or None if that is gone."""
-        places, verdicts = self._drift.places(links), self._drift.verdicts(links)
+        A file's watched lines stay watched while they last, unless a new text names others.
+        """
+        states = self._drift.states(links, afresh=True)
         return [
-            self._rehomed(link.symbol) if verdicts.get(link) == MISSING else self._retaken(link, places[link])
-            for link in links
+            now and (self._taken(now, keeps_lines=not is_reworded) if now.symbol or now.fingerprint else now)
+            for now in (states[link].now for link in links)
         ]
 
     def automatic(self, mentions: list[Mention]) -> list[Link]:
@@ -77,30 +82,50 @@ class Linker:
                 break
         return list(links)
 
-    def _retaken(self, link: Link, path: str) -> Link:
-        if link.ignored:
+    def _taken(self, link: Link, rows: range = range(0), *, keeps_lines: bool = False) -> Link:
+        """Return the link with the fingerprint and the marks that its code has now, if they can be taken."""
+        if link.ignored or self._sources.kind(link.path) != "file":
             return link
-        moved = link._replace(path=path)
-        return (self._fingerprinted(moved) if link.symbol or link.fingerprint else None) or moved
+        fingerprint = self._drift.fingerprints.current(link.path, [link.symbol])[link.symbol]
+        if fingerprint in (GONE, UNREADABLE):
+            return link
+        version = self._version(link.path)
+        marks = self._marks(link, version, rows, keeps_lines=keeps_lines)
+        taken = link._replace(fingerprint=fingerprint, watched=" ".join(sorted(set(marks))))
+        if marks:
+            # A settings file may hold a secret, which is not to be copied.
+            self._drift.fingerprints.keep_linked_file(
+                taken, version.text if link.symbol else redact(version.text)
+            )
+        return taken
 
-    def _rehomed(self, symbol: str) -> Link | None:
-        same = [each for each in self.index.named(symbol) if each.name == symbol] if symbol else []
-        return self._fingerprinted(Link(same[0].path, symbol)) if len(same) == 1 else None
+    def _marks(self, link: Link, version: FileVersion, rows: range, *, keeps_lines: bool) -> list[str]:
+        note = watching.Note(self._text, link.path, posixpath.basename(link.path), *link.symbol.split("."))
+        if link.symbol:
+            parts = version.parts(link.symbol)
+            return [
+                part.mark for part in parts and watching.in_symbol(note, version.kind(link.symbol), parts)
+            ]
+        parts = version.parts("") if version.is_small() or link.watched else []
+        named = [part.mark for part in watching.in_file(note, parts, rows)]
+        lasting = [part.mark for part in parts if part.mark in link.watched.split()]
+        return named + lasting if keeps_lines else named or lasting
 
     def _mentioned(self, mention: Mention, path: str, files: set[str]) -> Link | None:
         if path:
-            link = Link(path)
             if not self.index.has_time:
-                return link
+                return Link(path)
             names = self._matching(path, mention.symbol) if mention.symbol not in ("", mention.path) else []
-            return self._fingerprinted(Link(path, names[0] if len(names) == 1 else "")) or link
+            symbol = names[0] if len(names) == 1 else self._symbol_at(path, mention.rows)
+            return self._taken(Link(path, symbol), mention.rows)
         is_name = mention.symbol and mention.path in ("", mention.symbol)
         found = self.index.named(mention.symbol) if is_name else []
         if len(found) > 1:
             found = [each for each in found if each.path in files]
         if len(found) != 1 or not _is_meant(found[0], mention):
             return None
-        return self._fingerprinted(Link(found[0].path, found[0].name))
+        link = self._taken(Link(found[0].path, found[0].name))
+        return link if link.fingerprint else None
 
     def _file(self, written: str) -> str:
         """Return the file or folder that a text names, or "".
@@ -129,33 +154,33 @@ class Linker:
         if not found:
             missing = f"There is no file, folder or symbol {one_line(typed.path, 200)} in the project."
             raise InputError(missing, "Give a path from its root, or PATH::Symbol.")
-        return self._in_file(found[0].path, found[0].name)
+        return self._taken(Link(found[0].path, self._in_file(found[0].path, found[0].name)))
 
-    def _in_file(self, path: str, symbol: str) -> Link:
+    def _in_file(self, path: str, symbol: str) -> str:
+        """Return the whole name of a file's symbol."""
         if not is_source(path):
             known = "Python, TypeScript, JavaScript, Go, Rust and Java files"
             raise InputError(f"Norn reads symbols only in {known}.", f"Link to {path} as a whole.")
-        if link := self._fingerprinted(Link(path, symbol)):
-            return link
         names = self._matching(path, symbol)
         if len(names) > 1:
             raise _ambiguous(symbol, (f"{path}::{name}" for name in names))
-        if names and (link := self._fingerprinted(Link(path, names[0]))):
-            return link
+        if names:
+            return names[0]
         from difflib import get_close_matches
 
-        near = get_close_matches(symbol[:200], self._symbols(path), 1)
+        near = get_close_matches(symbol[:200], self._version(path).symbols(), 1)
         advice = f"Did you mean {near[0]}?" if near else f"`norn symbol {path}` lists those that it has."
         raise InputError(f"{path} has no symbol {one_line(symbol, 200)}.", advice)
 
     def _matching(self, path: str, symbol: str) -> list[str]:
-        names = self._symbols(path)
+        names = self._version(path).symbols()
         return [symbol] if symbol in names else [name for name in names if name.endswith(f".{symbol}")]
 
-    def _symbols(self, path: str) -> list[str]:
-        from norn_tui.code.excerpts import FileVersion
+    def _symbol_at(self, path: str, rows: range) -> str:
+        return self._version(path).symbol_at(rows) if rows else ""
 
-        return FileVersion(path, self._sources.read(path) or "").symbols()
+    def _version(self, path: str) -> FileVersion:
+        return version_of(path, self._sources.read(path) or "")
 
 
 def _is_listed(path: str, listing: list[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from norn_tui.code.link import Link, symbol_name
+from norn_tui.code.link import Link, split_rows, symbol_name
 
 _MAX_MENTIONS = 40
 _MAX_LENGTH = 250
@@ -21,6 +21,7 @@ class Mention(NamedTuple):
     path: str = ""
     symbol: str = ""
     is_code: bool = False  # In backticks, called or qualified: the writer surely means code.
+    rows: range = range(0)  # Of the path, as in `app.py:12`.
 
 
 def mentions(text: str) -> list[Mention]:
@@ -32,7 +33,7 @@ def mentions(text: str) -> list[Mention]:
 
 
 def _mention(token: str) -> Mention | None:
-    word = re.sub(r"(?::\d+|#L\d+)[-:L\d]*$", "", token.lstrip("`([@").rstrip("`)].:("))
+    word, rows = split_rows(token.lstrip("`([@").rstrip("`)].:("))
     if "://" in token or word.lower() in _PRODUCTS:
         return None
     link = Link.parse(word)
@@ -46,7 +47,7 @@ def _mention(token: str) -> Mention | None:
     is_symbol = re.fullmatch(rf"{_NAME}(\.{_NAME})*", name) and _stands_out(name, token, is_called=is_called)
     if not (is_path or is_symbol):
         return None
-    return Mention(path.removeprefix("./") if is_path else "", name if is_symbol else "", is_code)
+    return Mention(path.removeprefix("./") if is_path else "", name if is_symbol else "", is_code, rows)
 
 
 def _stands_out(name: str, token: str, *, is_called: bool) -> bool:

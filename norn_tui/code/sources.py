@@ -9,6 +9,7 @@ from pathlib import Path
 
 from norn_tui import files
 from norn_tui.code import globs
+from norn_tui.code.languages import is_source
 from norn_tui.errors import GitError
 from norn_tui.store.project import Project
 
@@ -40,7 +41,7 @@ class Sources:
 
     def signature(self, path: str) -> str:
         file = self.root / path
-        return files.signature(file.resolve() if file.is_symlink() else file)
+        return files.signature(Path(os.path.realpath(file)) if file.is_symlink() else file)
 
     def read(self, path: str) -> str | None:
         """Return a file's text; None for what is not a readable text file of a sane size."""
@@ -63,6 +64,11 @@ class Sources:
 
     def untracked(self) -> list[str]:
         return self._listed("--others", check=False)
+
+    def edited(self) -> list[str]:
+        """Return the source files that differ from git's index or are not in it; without git, all."""
+        paths = self._listed("--modified", "--others", check=False) if self.has_git else self.listing()
+        return list(filter(is_source, paths))
 
     def git(self, *arguments: str, lines: Sequence[str] = (), check: bool = False) -> bytes:
         """Run git and return its output.

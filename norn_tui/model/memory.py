@@ -60,6 +60,8 @@ class Memory:
     flags: tuple[str, ...] = ()
     dispute: str = ""  # With the flag "disputed": who found it wrong, and why.
     risks: tuple[Risk, ...] = ()  # With the flag "unconfirmed": why it waits.
+    moved: tuple[tuple[str, str], ...] = ()  # Each link whose code has moved, with where it is now.
+    notices: tuple[str, ...] = ()  # After an edit: the links that it had to drop, and why.
 
     id = _Key("id", "")
     content = _Key("content", "")
@@ -102,9 +104,20 @@ class Memory:
             for link in self.record.get("links", ())
         ]
 
+    @property
+    def places(self) -> list[str]:
+        """Return each link for a reader: where its code is now and, if it has moved, where it was."""
+        moved = dict(self.moved)
+        return [f"{moved[link]}, moved from {link}" if link in moved else link for link in self.links]
+
     def to_json(self) -> dict[str, Any]:
         shown = self.record | {"scope": self.scope, "flags": list(self.flags)}
-        details = {"dispute": self.dispute, "risks": [risk.to_json() for risk in self.risks]}
+        details = {
+            "dispute": self.dispute,
+            "risks": [risk.to_json() for risk in self.risks],
+            "moved": dict(self.moved),
+            "notices": list(self.notices),
+        }
         return shown | {key: value for key, value in details.items() if value}
 
 

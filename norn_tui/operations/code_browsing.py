@@ -37,12 +37,12 @@ def complete_link(session: Session, prefix: str, limit: int = 50) -> list[str]:
 
 
 def code_tree(session: Session) -> CodeNode:
-    """Return the folders, files and symbols that have memories. Reads no source file."""
+    """Return the folders, files and symbols that have memories, where they are now."""
     root = CodeNode(session.project.name if session.project else "", "", "folder")
     if session.project is None:
         return root
     nodes: dict[str, CodeNode] = {"": root}
-    for link, entry in all_links(session):
+    for link, entry in all_links(session, lambda _: True):
         parent = root
         for name, target, kind in [("", "", "folder"), *_steps(link)]:
             if target not in nodes:
@@ -57,7 +57,7 @@ def code_tree(session: Session) -> CodeNode:
 
 
 def code_diff(session: Session, memory_id: str) -> str:
-    """Return a diff of the memory's code since it was linked or confirmed; empty if none."""
+    """Return a short diff of the changes for which the memory's code is flagged; empty if it is not."""
     from norn_tui.code.difference import differences
 
     record = find_entry(session, memory_id).record

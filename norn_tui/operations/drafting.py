@@ -91,7 +91,7 @@ def take_over(session: Session, batch: Batch, old: Entry, record: Record, scope:
     both = {
         "kind": kept["kind"] if record["kind"] == "note" else record["kind"],
         "tags": record["tags"] + kept.get("tags", []),
-        "links": renewed_links(session, kept) + record.get("links", []),
+        "links": renewed_links(session, kept | {"content": record["content"]}) + record.get("links", []),
         "conflicts": [rival for rival in record.get("conflicts", ()) if rival != old.id],
     }
     return mark_replaced(session, batch, old, normalize(kept | record | both), scope)

@@ -1,6 +1,7 @@
 """Changing, moving and forgetting memories."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from norn_tui.errors import InputError
 from norn_tui.model.lineage import next_version
@@ -43,7 +44,8 @@ def edit(
             record = take_over(session, batch, old, record, target)
         record = with_fields(session, record, content, fields)
         if substance(record) == substance(seen.record) and target == current_scope and not replaces:
-            raise InputError("That would change nothing.", "Give a new text or a new value for a field.")
+            advice = " ".join(session.notices) or "Give a new text or a new value for a field."
+            raise InputError("That would change nothing.", advice)
         # A secret makes a memory private, which must not take a shared one from the team unasked.
         allow_secret &= target != "team" or not session.view.in_file([seen.id])
         checked_before = seen.record if target == current_scope else {}
@@ -56,7 +58,7 @@ def edit(
         confirm_written(
             session, batch, record, target, None if content == seen.record["content"] else content, fields
         )
-    return read_back(session, [record["id"]])[0]
+    return replace(read_back(session, [record["id"]])[0], notices=tuple(session.notices))
 
 
 def tag(

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 from norn_tui import clock
 from norn_tui.errors import GitError
@@ -32,6 +34,16 @@ _UNUSED_DAYS = 30
 _FEW = 100
 
 
+class _Code(NamedTuple):
+    """What has become of the code that one memory is linked to."""
+
+    flag: str = ""
+    moved: tuple[tuple[str, str], ...] = ()
+
+
+_IN_PLACE = _Code()
+
+
 def with_flags(
     session: Session, entries: list[Entry], conflicts: list[Conflict] | None = None
 ) -> list[Memory]:
@@ -56,9 +68,16 @@ def with_flags(
             "disputed": entry.id in disputes,
             "unused": entry.row in unused,
         }
-        return tuple(flag for flag in FLAGS if raised.get(flag) or drifted.get(entry.row) == flag)
+        return tuple(
+            flag for flag in FLAGS if raised.get(flag) or drifted.get(entry.row, _IN_PLACE).flag == flag
+        )
 
-    return [memory_of(session, entry, flags(entry), disputes.get(entry.id, "")) for entry in entries]
+    def shown(entry: Entry) -> Memory:
+        memory = memory_of(session, entry, flags(entry), disputes.get(entry.id, ""))
+        moved = drifted.get(entry.row, _IN_PLACE).moved
+        return replace(memory, moved=moved) if moved and memory.links else memory
+
+    return [shown(entry) for entry in entries]
 
 
 def read_back(session: Session, ids: Iterable[str]) -> list[Memory]:
@@ -95,7 +114,7 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
             return set(view.expired_rows(clock.now()))
         case "code-changed" | "code-missing":
             drifted = _drifted(session, view.entries(view.rows_with("path")))
-            return {row for row, verdict in drifted.items() if verdict == flag}
+            return {row for row, code in drifted.items() if code.flag == flag}
         case _:
             return set(view.rows_with("mark", [flag]))
 
@@ -128,10 +147,23 @@ def _unused(entries: list[Entry], usage: dict[str, Usage]) -> set[int]:
     }
 
 
-def _drifted(session: Session, entries: list[Entry]) -> dict[int, str]:
-    linked = (entry for entry in entries if "links" in entry.record and entry.scope != "global")
-    links = {entry.row: entry.record["links"] for entry in linked}
-    return session.checkout.drift.flags(links) if links and session.project else {}
+def _drifted(session: Session, entries: list[Entry]) -> dict[int, _Code]:
+    linked = [entry for entry in entries if "links" in entry.record and entry.scope != "global"]
+    if not (linked and session.project):
+        return {}
+    from norn_tui.code.drift import CHANGED, FOLLOWING_SECONDS, MISSING
+    from norn_tui.code.link import links_of
+
+    links, found = {entry.row: links_of(entry.record) for entry in linked}, {}
+    states = session.checkout.drift.states(
+        (link for own in links.values() for link in own), FOLLOWING_SECONDS
+    )
+    for row, own in links.items():
+        flags = {states[link].flag for link in own}
+        places = ((link, now) for link in own if (now := states[link].now) and now != link)
+        moved = tuple((link.target, now.target) for link, now in places)
+        found[row] = _Code(next((flag for flag in (MISSING, CHANGED) if flag in flags), ""), moved)
+    return found
 
 
 def _horizons(session: Session) -> dict[str, str]:

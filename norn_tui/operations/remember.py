@@ -28,6 +28,7 @@ class Remembered(NamedTuple):
     memory: Memory
     related: list[Related]
     replaced: Memory | None = None
+    notices: tuple[str, ...] = ()  # The links that were dropped, and why.
 
     @property
     def why_it_waits(self) -> str:
@@ -36,7 +37,8 @@ class Remembered(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         related = [{"id": near.id, "content": near.content, "relation": how} for near, how, _ in self.related]
-        return {"outcome": self.outcome, "memory": self.memory.to_json(), "related": related}
+        shown = {"outcome": self.outcome, "memory": self.memory.to_json(), "related": related}
+        return shown | {"notices": self.notices} if self.notices else shown
 
 
 def remember(
@@ -80,6 +82,7 @@ def remember(
             with_flags(session, [entry], conflicts)[0],
             neighbours(session, entry, conflicts, _MOST_RELATED),
             memory_of(session, old) if old else None,
+            tuple(session.notices),
         )
 
     result = session.read(report)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from norn_tui.code import globs
 from norn_tui.code.index import SymbolIndex
 from norn_tui.code.link import Link
+from norn_tui.code.outline import last_name
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Memory
 from norn_tui.operations.flags import with_flags
@@ -32,7 +33,8 @@ def symbol(session: Session, name: str) -> SymbolSearch:
         return [*map(graph.surroundings, found[:_IN_FULL])], [*map(str, found[_IN_FULL:])]
 
     in_full, others = drift.rebuilding_if_damaged(search)
-    links = all_links(session)
+    paths, names = {code.target[0] for code in in_full}, {last_name(code.target[1]) for code in in_full}
+    links = all_links(session, lambda link: link.path in paths or last_name(link.symbol) in names)
     return SymbolSearch([_report(session, code, links) for code in in_full], others)
 
 
@@ -49,8 +51,11 @@ def verify(session: Session, files: Sequence[str], since: str | None) -> VerifyR
         return change, BreakageFinder(index, change.before).problems(change.named)
 
     change, problems = drift.rebuilding_if_damaged(check)
-    links = all_links(session)
-    drifted = drift.verdicts(link for link, _ in links if link.path in change.paths)
+    # With no limit of time, so that in CI a symbol that has moved is never taken for one that is gone.
+    drift.states(link for link, _ in all_links(session, lambda _: False) if link.path in change.paths)
+    links = all_links(session, lambda link: link.path in change.paths)
+    states = drift.states(link for link, _ in links if link.path in change.paths)
+    drifted = {link for link, state in states.items() if state.flag}
     touched = {entry.row: (link, entry) for link, entry in links if link in drifted or change.touches(link)}
     memories = with_flags(session, [entry for _, entry in touched.values()])
     pairs = [(link.target, memory) for (link, _), memory in zip(touched.values(), memories, strict=True)]

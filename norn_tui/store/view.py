@@ -288,6 +288,9 @@ def _facets(record: Record) -> list[tuple[str, str]]:
     pairs += [("mark", key) for key in _MARKS if key in record]
     pairs += [] if HEADINGS.keys() <= record.keys() else [("mark", "untitled")]
     pairs += [("path", link["path"]) for link in record.get("links", ())]
+    pairs += [
+        ("symbol", each["symbol"].split(".")[-1]) for each in record.get("links", ()) if "symbol" in each
+    ]
     pairs += [(key, other) for key in RELATIONS if key in record for other in record[key]]
     return pairs
 

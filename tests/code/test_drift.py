@@ -103,7 +103,7 @@ def test_only_the_symbol_itself_counts(repo, memory):
     assert flags(repo, memory) == []
     repo.write("shop/billing.py", BILLING.replace("math.fsum", "sum"))
     assert "code-changed" in repo.norn.recall("sums").results[0].memory.flags
-    repo.write("shop/billing.py", BILLING.replace("total", "amount"))
+    repo.write("shop/billing.py", BILLING[BILLING.index("def other") :])
     assert (flags(repo, memory), flags(repo, whole)) == (["code-missing"], [])
     shutil.rmtree(repo.root / "shop")
     assert flags(repo, memory) == flags(repo, whole) == ["code-missing"]

@@ -281,3 +281,40 @@ def test_warm_calls_load_neither_a_parser_nor_git(code):
         subprocess.check_output([sys.executable, "-c", script], cwd=code.root, text=True) for _ in range(2)
     ]
     assert outputs[1].strip() == "[]"
+
+
+def test_a_line_is_a_link_to_the_symbol_there(code):
+    code.write(
+        "src/cart.py",
+        "import os\n\n@cached\ndef size():\n    pass\nclass C:\n  def a(self):\n    self.x = 1\n",
+    )
+    for number, (typed, stored) in enumerate(
+        {
+            "src/auth/port.ts:4": "src/auth/port.ts::AuthPort.verify",
+            "src/auth/port.ts:4:17": "src/auth/port.ts::AuthPort.verify",
+            "src/auth/port.ts#L1": "src/auth/port.ts::MAX_RETRIES",
+            "src/auth/port.ts:4-5": "src/auth/port.ts::AuthPort",
+            "src/auth/port.ts#L1-L5": "src/auth/port.ts",
+            "src/cart.py:1": "src/cart.py",
+            "src/cart.py:2-3": "src/cart.py::size",
+            "src/cart.py:8": "src/cart.py::C.a",
+            "db/schema.sql:1": "db/schema.sql",
+        }.items()
+    ):
+        assert links(code, f"Fact {number}", links=[typed]) == [stored], typed
+        assert links(code, f"Another fact ({typed}).") == [stored], typed
+    with pytest.raises(InputError, match="has no line 99"):
+        code.remember("A fact", links=["src/jobs.py:99"])
+
+
+def test_an_agents_bad_link_costs_only_the_link(code, home):
+    agent = code.norn.as_agent("claude")
+    typed = ["src/nothing.py", "src/jobs.py::send_invoices", "AuthPort", "../outside.py", "0badc0de"]
+    result = agent.remember("A fact", links=typed)
+    assert result.memory.links == ["src/auth/port.ts::AuthPort", "src/jobs.py"]
+    assert len(result.notices) == 4 and "Did you mean send_invoice?" in " ".join(result.notices)
+    edited = agent.edit(result.memory.id, tags="x", links=["load_all"])
+    assert edited.links == result.memory.links and "ambiguous" in edited.notices[0]
+    with pytest.raises(InputError, match=r"change nothing.*src/nothing\.py was dropped"):
+        agent.edit(result.memory.id, links=["src/nothing.py"])
+    assert "not in a project" in Norn(home).as_agent("claude").remember("A fact", links=["a.py"]).notices[0]

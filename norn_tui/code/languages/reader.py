@@ -65,6 +65,7 @@ class Reader:
         self.source = source
         self.outline = Outline()
         self.nodes: dict[str, list[Node]] = {}  # Each symbol's syntax, decorators and overloads included.
+        self._variables: dict[str, set[str]] = {}  # The local ones, by their symbol.
         self._uses: list[tuple[str, str, CodeScope, int]] = []
         self._waiting = [(root, CodeScope())]
         self._walk()
@@ -77,6 +78,12 @@ class Reader:
 
     def field(self, node: Node, name: str) -> str:
         return self.text(node.child_by_field_name(name))
+
+    def variables_by_node(self) -> dict[int, set[str]]:
+        """Return each symbol's local variables, by the ids of its nodes."""
+        return {
+            node.id: names for owner, names in self._variables.items() for node in self.nodes.get(owner, ())
+        }
 
     def visit(self, nodes: Iterable[Node | None], scope: CodeScope) -> None:
         self._waiting += reversed([(node, scope) for node in nodes if node])
@@ -119,6 +126,7 @@ class Reader:
         inner = scope
         for name in names:
             if scope.is_function:
+                self._variables.setdefault(scope.owner, set()).add(name)
                 scope.locals[name] = type_chain if scope.locals.get(name, type_chain) == type_chain else ""
             else:
                 inner = self.define(node, name, "variable", scope, type_chain)

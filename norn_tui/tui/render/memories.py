@@ -97,7 +97,7 @@ def provenance(memory: Memory, usage: Usage | None = None) -> Iterator[Block]:
     yield from section("About")
     yield from (fact(name, value) for name, value in facts.items() if value)
     yield from (
-        fact("" if at else "Code", line(link, "$text-primary")) for at, link in enumerate(memory.links)
+        fact("" if at else "Code", line(link, "$text-primary")) for at, link in enumerate(memory.places)
     )
     if usage is not None:
         yield fact(

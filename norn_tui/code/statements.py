@@ -1,0 +1,146 @@
+"""Code as a tree of statements, and any other file as a tree of lines, without layout or comments."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tree_sitter import Node
+
+from norn_tui.code.fingerprint import Piece, pieces_of
+from norn_tui.code.languages.reader import Reader
+
+# Each thing in one of these is a statement of its own.
+_LISTS = re.compile(
+    r"module|program|source_file|(?:\w+_)?(?:block|body)|(?:formal_)?parameters|object|object_type|dictionary"
+    r"|(?:\w*declaration|statement|enum_variant|var_spec|parameter|field_initializer)_list|literal_value"
+)
+_BRANCHES = re.compile(r"(?:elif|else|except|catch|finally)_clause|\w+_case|switch_default")
+_ANNOTATED = re.compile(r"(?:typed_\w*|required_|optional_)parameter|\w*function\w*|method_definition")
+_VARIABLES = ("assignment", "variable_declarator")  # Their types are hints too, if they have a value.
+_LOGGING = re.compile(
+    rb"(?:(?:self|this)\.)?_*(?:log|logger|logging|slog|console|tracing)(?:\.|::)"
+    rb"(?:trace|debug|info|warn|warning|error|exception|critical|log|print)(?:f|ln)?!?\s*\("
+    rb"|(?:trace|debug|info|warn|error)!\s*\(",
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"(?:^\s*(?:#|//|--\s|;)|\s(?:#|//)\s).*")
+_PUNCTUATION = re.compile(r"""^\s*- |[\s"',\[\]{}\\]+""")
+
+
+@dataclass(eq=False)
+class Statement:
+    """A simple statement, or the head of a compound one."""
+
+    parent: "Statement | None" = None
+    place: int = 0  # Which of its parent's blocks it is in.
+    tokens: list[str] = field(default_factory=list)
+    variables: set[int] = field(default_factory=set)  # The tokens that name a local variable.
+    hints: list[str] = field(default_factory=list)  # The tokens of its type hints.
+    rows: set[int] = field(default_factory=set)
+    children: "list[Statement]" = field(default_factory=list)
+    blocks: int = 0
+    is_logging: bool = False
+
+    def add(self) -> "Statement":
+        self.children.append(child := Statement(self, self.blocks))
+        return child
+
+    def walk(self, *, logging: bool = True) -> Iterator["Statement"]:
+        """Yield it and all beneath it, in order."""
+        waiting = [self]
+        while waiting:
+            if logging or not waiting[-1].is_logging:
+                yield (statement := waiting.pop())
+                waiting += reversed(statement.children)
+            else:
+                waiting.pop()
+
+
+def of_code(reader: Reader, nodes: list[Node]) -> Statement:
+    root, variables = Statement(), reader.variables_by_node()
+    waiting: list[tuple[Piece, str, Statement, set[str]]] = [
+        (node, "", root, set()) for node in reversed(nodes)
+    ]
+    while waiting:
+        piece, parent, statement, names = waiting.pop()
+        if isinstance(piece, bytes):
+            statement.tokens.append(piece.decode(errors="replace"))
+            continue
+        kind, inside = piece.type, pieces_of(piece, parent)
+        if not piece.child_count or kind.startswith("string") or kind.endswith("string_literal"):
+            statement.rows.update(range(piece.start_point[0], piece.end_point[0] + 1))
+            if (
+                kind == "identifier"
+                and reader.text(piece) in names
+                and not _is_label(piece, parent, statement)
+            ):
+                statement.variables.add(len(statement.tokens))
+        if piece.id in variables:
+            names = names | variables[piece.id]
+        is_assigned = kind in _VARIABLES and any(child.type == "=" for child in piece.children)
+        if is_assigned or _ANNOTATED.fullmatch(kind):
+            inside = _without_hints(reader, inside, statement)
+        is_list = (len(inside) > 1 or kind in ("statement_list", "module")) and bool(_LISTS.fullmatch(kind))
+        statement.blocks += is_list
+        queued = []
+        for inner in inside:
+            owner = statement
+            if isinstance(inner, Node) and _starts_a_statement(inner, is_in_list=is_list):
+                if not pieces_of(inner, kind):  # A docstring.
+                    continue
+                owner = statement.add()
+                owner.is_logging = bool(_LOGGING.match(reader.source, inner.start_byte))
+            elif is_list and isinstance(inner, Node) and inner.type == ",":
+                continue
+            queued.append((inner, kind, owner, names))
+        waiting += reversed(queued)
+    return root
+
+
+def of_lines(text: str) -> Statement:
+    """Read YAML, TOML, JSON, a Makefile or the like by its indentation and its [sections]."""
+    root = Statement()
+    open_lines: list[tuple[float, Statement]] = [(-2, root)]
+    for row, whole in enumerate(text.split("\n")):
+        line = _COMMENT.sub("", whole).expandtabs()
+        spaced = re.sub(r"(:(?=\s|$)|=)", r" \1 ", line)
+        if not (tokens := list(filter(None, _PUNCTUATION.split(spaced)))):
+            continue
+        depth: float = len(line) - len(line.lstrip())
+        if re.fullmatch(r"\[[^,]+\]\s*", line):
+            depth = -1
+        elif line.lstrip().startswith("- "):  # YAML need not indent a list.
+            depth += 0.5
+        while open_lines[-1][0] >= depth:
+            open_lines.pop()
+        statement = open_lines[-1][1].add()
+        statement.tokens, statement.rows = tokens, {row}
+        open_lines.append((depth, statement))
+    return root
+
+
+def _starts_a_statement(node: Node, *, is_in_list: bool) -> bool:
+    """Tell whether a node is a statement of its own. Go wraps a block's statements in a further list."""
+    return (
+        node.is_named
+        and node.type != "statement_list"
+        and (is_in_list or bool(_BRANCHES.fullmatch(node.type)))
+    )
+
+
+def _is_label(name: Node, parent: str, statement: Statement) -> bool:
+    """Tell whether a name is that of a member or of a keyword argument, and so of no variable."""
+    return statement.tokens[-1:] == ["."] or (parent == "keyword_argument" and not name.prev_sibling)
+
+
+def _without_hints(reader: Reader, inside: list[Piece], statement: Statement) -> list[Piece]:
+    """Set aside the type hints of Python and TypeScript, which do not change what the code does."""
+    kept: list[Piece] = []
+    for piece in inside:
+        if isinstance(piece, Node) and piece.type in ("type", "type_annotation"):
+            statement.hints += re.findall(r"\w+|[|?]", reader.text(piece))
+            if kept and isinstance(kept[-1], Node) and kept[-1].type in (":", "->"):
+                kept.pop()
+        else:
+            kept.append(piece)
+    return kept

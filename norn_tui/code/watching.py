@@ -1,0 +1,140 @@
+"""Which parts of its code a memory rests on. Writing a link asks this; judging one needs only the marks."""
+
+import re
+from collections import Counter
+from collections.abc import Container
+
+from norn_tui.code.outline import TYPES
+from norn_tui.code.parts import WORD, Part, words_of
+from norn_tui.language.stemming import stem
+from norn_tui.language.terms import STOP_WORDS, words
+
+_MOST_MARKS = 12
+# In statements, parameters included. Any change to a tiny symbol can bear on a memory about it, and so can
+# any change to a short one, unless the memory names something in it exactly.
+_TINY, _SHORT = 4, 12
+_FEW_USES = 4  # A word that is in more statements or lines points at none of them.
+_PLAIN, _EXACT = 1, 2
+_LONGEST_NOTE = 4000
+_AS_CODE = re.compile(r"""`[^`]+`|"[^"\s]+"|(?<!\w)'[^'\s]+'|\w+\(|(?<=\w\.)\w{4,}|(?<!\S)--?\w[\w-]*""")
+_CODE_LIKE = re.compile(r"\d|_|[a-z][A-Z]|^[A-Z]{4}")
+_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_ABOUT_LOGGING = {"log", "logger", "warn", "print"}
+_FILLER = {"not", "no", "else", "self", "all", "only", "must", "use", "uses", "new", "true", "false"}
+_SWITCHES = {"true", "false", "True", "False"}
+_LABELS = ("name", "description", "title")  # Keys whose values are prose, which shares words by chance.
+
+
+class Note:
+    """What a memory's text names: exactly, as code or a value, or in plain words."""
+
+    def __init__(self, text: str, *own_names: str) -> None:
+        """`own_names` point at the file or the symbol itself, and so name nothing in it."""
+        text = text[:_LONGEST_NOTE]
+        for name in filter(None, own_names):
+            text = re.sub(rf"(?<!\w){re.escape(name)}(?:(?::|#L)\d+(?:-L?\d+)?)?(?!\w)", " ", text)
+        plain = set(words(text))
+        self.stems = {stem(word) for word in plain - STOP_WORDS - _FILLER}
+        self._exact = {term for term in WORD.findall(text) if _CODE_LIKE.search(term)}
+        self._exact |= {term for code in _AS_CODE.findall(text) for term in WORD.findall(code)}
+        self._exact |= set(re.findall(r"(?<![\w.])v?(\d[\d.]*)[a-zA-Z]{0,3}\b", text))  # As in "30s".
+        self._exact |= {str(value) for value, word in enumerate(_NUMBERS, 2) if word in plain}
+        self._exact -= {"self", "this"}
+        self.proper_names = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b", text)}
+
+    def strength(self, word: str) -> int:
+        """Tell how surely the text names a word of the code. "The max retries" is exact for MAX_RETRIES."""
+        if word in self._exact:
+            return _EXACT
+        if word[0].isdigit():  # "Node 20" names 20.11.0, and "30 seconds" 30s.
+            starts = (word[:at] for at, character in enumerate(word) if not character.isdigit() and at > 1)
+            return _EXACT if any(start in self._exact for start in starts) else 0
+        pieces = {stem(each) for each in words(word) if each != word.lower()} or {stem(word.lower())}
+        return min(len(pieces), _EXACT) if pieces <= self.stems else 0
+
+
+def in_symbol(note: Note, kind: str, parts: list[Part]) -> list[Part]:
+    """Return the parts of a symbol that a memory rests on: what it names or, failing that, all."""
+    single = {part.kind: part for part in parts}
+    whole, head = single["whole"], single["head"]
+    members = [part for part in parts if part.kind == "member" and part.statements]
+    strengths = {part.name: note.strength(part.name) for part in parts if part.kind == "word"}
+    named = [part for part in parts if part.kind == "word" and strengths[part.name]]
+    named.sort(key=lambda part: (-strengths[part.name], part.uses))
+    exact = [part for part in named if strengths[part.name] == _EXACT]
+    named = [part for part in named if part.uses <= _FEW_USES] or exact
+    # A new member leaves what was said of a class true, but not what was said of an enumeration.
+    is_open = kind in TYPES and members and "enum" not in head.name.lower()
+    size = len(whole.statements)
+    if named and (size > _SHORT or (size > _TINY and exact and (is_open or kind not in TYPES))):
+        wanted = {part.name for part in exact if part.uses <= _FEW_USES}
+        if kind in TYPES and wanted:  # A class has so many words that plain ones match by chance.
+            named = [part for part in named if part.name in wanted]
+        called = [part for part in members if wanted.intersection(words_of(part.statements[0]))]
+        chosen = [*called, *named] if kind in TYPES else [single["exits"], *named]
+    elif is_open:
+        chosen = [head, *members] if size <= _SHORT else [head]
+    else:
+        chosen = [whole]
+    aside = [
+        part
+        for part in (single["logging"], single["hints"])
+        if any(note.strength(word) == _EXACT for word in WORD.findall(part.name) if word not in strengths)
+        or (part.kind == "logging" and note.stems & _ABOUT_LOGGING)
+    ]
+    return [*aside, *chosen][:_MOST_MARKS]
+
+
+def in_file(note: Note, parts: list[Part], rows: Container[int] = ()) -> list[Part]:
+    """Return the lines of a small file that are in `rows`, and those that a memory names."""
+    lines = [part for part in parts if part.kind == "line"]
+    blocks = {part.statements[0]: part for part in parts if part.kind == "block"}
+    given = [line for line in lines if any(row in rows for row in line.rows)]
+    is_one_value = len(lines) == 1 and len(lines[0].statements[0].tokens) <= 3  # As in .nvmrc.
+    chosen = given + (lines if is_one_value else _named_lines(note, lines))
+    picked, found = {line.statements[0] for line in chosen}, {}
+    for line in chosen[: 2 * _MOST_MARKS]:
+        statement, part = line.statements[0], line
+        outer, own = blocks.get(statement.parent or statement), blocks.get(statement)
+        items = outer.statements[1:] if outer else []
+        is_list = all(len(item.tokens) == 1 for item in items)
+        if outer and is_list and 2 * len(picked.intersection(items)) >= len(items):
+            part = outer  # Whoever names most of a list means the list.
+        elif own and len(own.statements) <= _SHORT and picked.isdisjoint(own.statements[1:]):
+            part = own
+        found[part.mark] = part
+    return list(found.values())[:_MOST_MARKS]
+
+
+def _named_lines(note: Note, lines: list[Part]) -> list[Part]:
+    """Return the lines that account for a memory's words, the best first.
+
+    A line needs an exact name or value, a proper name, or plain words that make up half of it. Of the lines
+    that share a word, the one with more of the memory's other words in it or in its heading is meant.
+    """
+    own = [set(words_of(line.statements[0])) - _SWITCHES for line in lines]
+    strengths = {word: note.strength(word) for word in set().union(*own)}
+    named = [{word for word in each if strengths[word]} for each in own]
+    uses = Counter(word for each in named for word in each)
+    has_exact = any(strengths[word] == _EXACT and uses[word] <= _FEW_USES for word in uses)
+    scores = {}
+    for place, line in enumerate(lines):
+        if named[place] and (parent := line.statements[0].parent):
+            heading = min(sum(strengths.get(word, 0) for word in words_of(parent)), 2) / 2
+            share = len(named[place]) / len(own[place])
+            scores[place] = sum(strengths[word] for word in named[place]) + heading + share
+
+    def is_telling(place: int, word: str) -> bool:
+        if uses[word] > _FEW_USES or len(word) == 1:
+            return strengths[word] == _EXACT and len(named[place]) > 1
+        is_label = lines[place].statements[0].tokens[0] in _LABELS
+        count, size = len(named[place]), len(own[place])
+        is_enough = 2 * count >= size and (count > 1 or count == size or not has_exact)
+        return strengths[word] == _EXACT or (not is_label and (is_enough or word in note.proper_names))
+
+    best, chosen = dict[str, float](), []
+    for place in sorted(scores, key=lambda place: -scores[place]):
+        if any(is_telling(place, word) and best.get(word, 0) <= scores[place] for word in named[place]):
+            chosen.append(lines[place])
+            best = dict.fromkeys(named[place], scores[place]) | best
+    return chosen
