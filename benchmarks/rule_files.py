@@ -2,6 +2,8 @@
 
 FOLDER holds a checkout of each public project. Beside NAME/, NAME.jsonl may hold questions about it, each as
 {"question": …, "answers": […]}: a memory is right if its text has one of the answers.
+NAME.notes.jsonl may hold what an agent might learn there, each as {"note": …, "task": …}, to see whether the
+project's documents and its docs/ crowd those notes out.
 """
 
 import argparse
@@ -86,6 +88,29 @@ def correct(norn, by_hand, pairs, verbose):
     return counts
 
 
+def crowd(norn, root, notes):
+    """Counts the tasks that get their note in the top 5, before and after all documentation is imported."""
+    ids = [norn.remember(each["note"]).memory.id for each in notes]
+
+    def helped():
+        norn.index()
+        found = [
+            [match.memory.id for match in norn.recall(each["task"], limit=5, budget=100_000).results]
+            for each in notes
+        ]
+        return sum(own in others for own, others in zip(ids, found, strict=True))
+
+    alone = helped()
+    added = norn.import_files([root, *root.glob("docs")]).counts["created"]
+    return Counter(
+        {"tasks": len(notes), "helped alone": alone, "sections": added, "helped among them": helped()}
+    )
+
+
+def read_lines(path):
+    return [*map(json.loads, path.read_text("utf-8").splitlines())] if path.exists() else []
+
+
 def measure(files, scratch, verbose):
     root = scratch / files.name
     norn = new_project(root, files)
@@ -97,9 +122,10 @@ def measure(files, scratch, verbose):
     )
     for item in conflicts if verbose else ():
         print(f"  {item.reason}:", *(repr(each.content[:200]) for each in item.memories))
-    questions = files.with_name(f"{files.name}.jsonl")
-    if questions.exists():
-        counts.update(ask(norn, [*map(json.loads, questions.read_text("utf-8").splitlines())], verbose))
+    counts.update(ask(norn, read_lines(files.with_name(f"{files.name}.jsonl")), verbose))
+    if notes := read_lines(files.with_name(f"{files.name}.notes.jsonl")):
+        other = scratch / f"{files.name} with notes"
+        counts.update(crowd(new_project(other, files), other, notes))
     pairs = changed_rules(root, {memory.record["source"] for memory in memories if not memory.expires_at})
     counts.update(correct(norn, new_project(scratch / f"{files.name} by hand"), pairs, verbose))
     return counts

@@ -466,10 +466,26 @@ class Norn:
         allow_secret: bool = False,
     ) -> ops.importing.Imported:
         """Import files and folders as one change. `scope` overrides the scope that each note would get."""
-        named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         return self._run(
-            ops.importing.import_files, named, dry_run=dry_run, scope=scope, allow_secret=allow_secret
+            ops.importing.import_files, _paths(paths), dry_run=dry_run, scope=scope, allow_secret=allow_secret
         )
+
+    def preview_import(
+        self, paths: AnyPath | Iterable[AnyPath] = ()
+    ) -> List[ops.import_choice.PreviewedFile]:
+        """Show what an import would do with each file. Without paths, it is of the project's documents."""
+        return self._run(ops.importing.preview, _paths(paths))
+
+    def import_ticked(
+        self,
+        paths: AnyPath | Iterable[AnyPath] = (),
+        *,
+        left_files: Iterable[str] = (),
+        left_memories: Iterable[str] = (),
+    ) -> ops.importing.Imported:
+        """Import what `preview_import` showed, less these names and ids. Later imports leave them too."""
+        left = ops.import_choice.Left(set(left_files), set(left_memories))
+        return self._run(ops.importing.import_files, _paths(paths), left=left)
 
     def refresh_document(self, path: AnyPath) -> ops.importing.Imported | None:
         return self._run(ops.importing.refresh_document, Path(path))
@@ -555,3 +571,7 @@ class Norn:
         if session.last_batch:
             self.last_change = session.last_batch
         return result
+
+
+def _paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]

@@ -6,6 +6,7 @@ pose as another entry or as Norn.
 
 from collections.abc import Iterable
 
+from norn_tui.model.imported import headings_of
 from norn_tui.model.memory import Memory
 from norn_tui.text import one_line, printable
 
@@ -18,7 +19,7 @@ _BRACKETS = str.maketrans("()[]<>", "{}{}‹›") | _UNSEEN
 def quote(memory: Memory, text: str | None = None, *marks: str) -> str:
     """Return one entry: `[id] (details) > text`. Pass `text` to show only a part of the content."""
     tags = " ".join(f"#{tag}" for tag in memory.tags)
-    details = (memory.kind, memory.scope, _age(memory), writer(memory), _label(memory), tags)
+    details = (memory.kind, memory.scope, _age(memory), writer(memory), _label(memory), _place(memory), tags)
     pinned = "pinned" if memory.pinned else ""
     return _entry(
         memory, (*details, pinned, *_flags(memory), *marks), memory.content if text is None else text
@@ -28,9 +29,8 @@ def quote(memory: Memory, text: str | None = None, *marks: str) -> str:
 def quote_briefly(memory: Memory, text: str) -> str:
     """Return an entry for a memory that nobody asked for, with only the details that bear on trusting it."""
     scope = "" if memory.scope == "team" else memory.scope
-    return _entry(
-        memory, (memory.kind, scope, _age(memory), writer(memory), _label(memory), *_warnings(memory)), text
-    )
+    details = (memory.kind, scope, _age(memory), writer(memory), _label(memory), _place(memory))
+    return _entry(memory, (*details, *_warnings(memory)), text)
 
 
 def title_line(memory: Memory, *marks: str) -> str:
@@ -82,6 +82,12 @@ def _age(memory: Memory) -> str:
 
 def _label(memory: Memory) -> str:
     return memory.project and f"project {memory.project}"
+
+
+def _place(memory: Memory) -> str:
+    """Say where an imported text stood: its headings may be all that says what it is about."""
+    headings = headings_of(memory.record) if "imported" in memory.record else ""
+    return "" if memory.content.startswith(headings) else f"under {headings}"
 
 
 def _flags(memory: Memory) -> list[str]:

@@ -39,7 +39,7 @@ def heading(memory: Memory, *marks: str) -> str:
 def card(memory: Memory, text: str | None = None, *marks: str) -> Iterator[str]:
     yield heading(memory, *marks)
     if "title" in memory.record:
-        yield f"  {styled(memory.title, bold=True)}"
+        yield f"  {styled(memory.record['title'], bold=True)}"
     yield from indented(memory.content if text is None else text)
     if memory.dispute:
         yield styled(f"  Disputed by {memory.dispute}", "yellow")
@@ -54,7 +54,8 @@ def row(memory: Memory) -> str:
     about = f"{one_line(memory.kind, 12):12} {memory.scope:7} {memory.age:>4}"
     flags = " ".join(flag for flag in memory.flags if flag != "unused")
     text = one_line(
-        memory.record.get("title") or memory.content, max(_width() - len(about) - len(flags) - 14, 30)
+        memory.title if "title" in memory.record else memory.content,
+        max(_width() - len(about) - len(flags) - 14, 30),
     )
     return f"{styled(f'{memory.short_id:8}', 'cyan')}  {styled(about, dim=True)}  {text}" + (
         f"  {styled(flags, 'yellow')}" if flags else ""

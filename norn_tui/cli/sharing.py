@@ -28,6 +28,7 @@ _RISKY_WAITS = (
 _CURES = {
     "conflict": "norn settle KEEP OTHER [--both]",
     "restatement": "norn settle KEEP OTHER [--both]",
+    "outdated": "norn import FILE, or norn import . for all",
     "offered": "norn restore ID, or norn drop ID",
     "disputed": "norn edit ID or norn forget ID; norn confirm ID if it is right",
     "overruled": "norn confirm ID to agree, or norn restore ID",
@@ -87,7 +88,7 @@ def _status(result: "Status") -> Iterator[str]:
 
 
 def _review_item(item: "ReviewItem") -> str:
-    lines = [render.brief(" ", memory.id, memory.content) for memory in item.memories]
+    lines = [render.brief(" ", memory.id, memory.content) for memory in item.memories[:_MOST_LISTED]]
     return "\n  ".join([render.styled(one_line(item.reason, 200), "yellow"), *lines])
 
 

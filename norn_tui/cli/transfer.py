@@ -154,7 +154,7 @@ def _imported(result: "Imported") -> Iterator[str]:
     for format, count in Counter(result.formats.values()).items():
         yield f"Read {plural(count, 'file')} as {format}."
     listed = result.changes if result.dry_run else result.changes[:_MOST_LISTED]
-    for action, record, scope, _ in listed:
+    for action, record, scope, *_ in listed:
         yield render.brief(f"{action} {scope:7}", record["id"], record["content"], _COLOURS[action])
     if more := len(result.changes) - len(listed):
         yield f"… and {more:,} more"

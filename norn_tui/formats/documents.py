@@ -1,30 +1,37 @@
-"""Markdown as memories: instruction files, rules, ADRs, basic-memory's notes and Claude's auto memory."""
+"""Documents as memories: instruction files, rules, ADRs, memory banks and other tools' Markdown notes."""
 
 import re
-import zlib
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.errors import InputError
-from norn_tui.formats import finding
+from norn_tui.formats import finding, other_markup
 from norn_tui.formats.backup import MARKDOWN_MARK
-from norn_tui.formats.fields import LONGEST_CONTEXT, RawNote, listed, superseded, tags_in, to_record, under
+from norn_tui.formats.conditions import Conditions, conditions_of
+from norn_tui.formats.cutting import Piece, pieces
+from norn_tui.formats.decisions import is_decision, read_decision
+from norn_tui.formats.fields import RawNote, superseded, tags_in, to_record, under
 from norn_tui.formats.incoming import IncomingFile, Note
-from norn_tui.formats.markdown import Piece, blocks, pieces, split_front_matter
-from norn_tui.model.record import Record, derived_id, normalize
+from norn_tui.formats.markdown import blocks, split_front_matter
+from norn_tui.formats.pointers import imports_in, is_only_markup, is_pointer
+from norn_tui.model.imported import (
+    LONGEST_CONTEXT,
+    NEXT_HEADING,
+    Fingerprints,
+    checksum,
+    in_context,
+    section_id,
+)
+from norn_tui.model.record import HEADINGS, Record, normalize
+from norn_tui.text import one_line
 
 MAX_DOCUMENT = 1_000_000
-_WHOLE_ADR = 2000
 _AUTO_MEMORY_TYPES = ("user", "feedback", "project", "reference")
 _TAKEN_FROM_FRONT_MATTER = ("kind", "tags", "created", "date", "updated", "modified", "expires")
-_NO_LONGER_IN_FORCE = ("superseded", "superceded", "deprecated", "rejected", "obsolete", "withdrawn")
-_STATUS = re.compile(r"^[#*|\-_ \t]{0,9}status", re.MULTILINE)
-_STATE = re.compile(rf"[\W\d_]{{1,60}}(accepted|proposed|draft|{'|'.join(_NO_LONGER_IN_FORCE)})")
-_LATER_STATE = re.compile(
-    r"[\n,;.)>→][\W\d_]{0,20}(super[sc]eded(?= by[:*_ ]{1,6}(?:\[|adr|\d))|deprecated(?= since| on |\W*\Z))"
+_DECORATION = re.compile(
+    r"<!--.*?-->|</?a\b[^<>]*>|\{#[\w-]+\}|\*\*|^\d+(?:\.\d+)*[.)] +|^\d+(?:\.\d+){2,} +|:$"
 )
-_DATE = re.compile(r"^[#*|\-_ \t]{0,9}date[\W_]{1,40}(\d{4}-\d\d-\d\d)", re.IGNORECASE | re.MULTILINE)
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]{1,200}\]\([^)\n]{1,200}\.md\).*", re.MULTILINE)
 _OBSERVATION = re.compile(r"[-*+] \[([^\]\n]{2,40})\] +(.+)", re.DOTALL)
 _RELATION = re.compile(r"[-*+] ([\w ]{1,40}) \[\[([^\]\n]+)\]\](.*)", re.DOTALL)
@@ -34,48 +41,98 @@ _HASHTAG = re.compile(r" #([^\W\d][\w/-]*)")
 class _Section(NamedTuple):
     piece: Piece
     fields: RawNote
+    conditions: Conditions = Conditions()
     in_force: bool = True
-
-
-def checksum(content: str) -> str:
-    """Return the checksum that is kept as a memory's `imported`.
-
-    When the text no longer has it, someone has corrected it.
-    """
-    return f"{zlib.crc32(content.encode()):08x}"
+    subject: str = ""  # What the text is about, where it does not say so itself.
+    is_repeat: bool = False  # Its words stand earlier in the document, with another meaning.
 
 
 def read_document(text: str, path: Path, incoming: IncomingFile) -> None:
-    """Read a Markdown document's notes into `incoming`, which must have its `source`."""
+    """Read a document's notes into `incoming`, which must have its `source`."""
     if len(text) > MAX_DOCUMENT:
         raise InputError(f"{incoming.name} is past the limit of {MAX_DOCUMENT:,} characters.", "Split it.")
     if text.lstrip().startswith(MARKDOWN_MARK):
         raise InputError(f"{incoming.name} is Norn's export for reading.", "Import a JSON or JSONL export.")
     front, body = split_front_matter(text)
+    if path.suffix.lower() in finding.RESTRUCTURED_TEXT:
+        body = other_markup.from_restructured_text(body)
+    elif path.suffix.lower() in finding.ASCIIDOC:
+        body = other_markup.from_asciidoc(body)
     shared = {key: front[key] for key in _TAKEN_FROM_FRONT_MATTER if key in front}
+    for section in _without_repeats(_statements(_sections(front, body, path, incoming), incoming)):
+        try:
+            record = _record(section, shared, incoming.source)
+        except InputError as error:
+            incoming.skip(section.piece.line, str(error))
+            incoming.is_unreadable = True
+        else:
+            incoming.notes.append(Note(record, section.piece.line))
+    incoming.is_unreadable &= not incoming.notes
+
+
+def _statements(sections: Iterator[_Section], incoming: IncomingFile) -> Iterator[_Section]:
+    """Yield the sections that say something themselves. An `@` import is followed, or named, elsewhere."""
+    for section in sections:
+        text = section.piece.text
+        if is_pointer(text):
+            if not any(imports_in(text)):
+                incoming.skip(section.piece.line, f"It only points elsewhere: {one_line(text, 200)}")
+        elif not is_only_markup(text):
+            yield section
+
+
+def _without_repeats(sections: Iterator[_Section]) -> list[_Section]:
+    """Keep a text that stands in several places once, with the last heading of each."""
+    found: dict[str, _Section] = {}
     seen: set[str] = set()
-    for piece, fields, in_force in _sections(front, body, path, incoming):
-        with incoming.skipping(piece.line):
-            content = under(" > ".join(filter(None, piece.headings))[:LONGEST_CONTEXT], piece.text)
-            tags = [*tags_in(shared), *tags_in(fields)]
-            record = to_record(fields | shared | {"content": content, "tags": tags})
-            # Only the words count, so what was forgotten stays so under a new heading or line width.
-            words = " ".join(piece.text.split())
-            identity = content if words in seen else words
-            seen.add(words)
-            record = _sourced(record if in_force else superseded(record), identity, incoming.source)
-            incoming.notes.append(Note(record, piece.line))
+    for section in sections:
+        piece, claim = section.piece, " ".join(_claim(section).split())
+        if first := found.get(claim):
+            *above, last = first.piece.headings or ("",)
+            both = "; ".join(dict.fromkeys(filter(None, (*last.split("; "), *piece.headings[-1:]))))
+            if in_context((*above, both), piece.text) == in_context(piece.headings, piece.text):
+                found[claim] = first._replace(piece=first.piece._replace(headings=(*above, both[:200])))
+            continue
+        if (words := " ".join(piece.text.split())) in seen:
+            found[claim] = section._replace(is_repeat=True)
+        else:
+            found[claim] = section
+        seen.add(words)
+    return list(found.values())
 
 
-def _sourced(record: Record, identity: str, source: str) -> Record:
-    inside = finding.is_inside(source)
+def _claim(section: _Section) -> str:
+    piece = section.piece
+    return under(section.subject[:LONGEST_CONTEXT], in_context(piece.headings, piece.text))
+
+
+def _record(section: _Section, shared: RawNote, source: str) -> Record:
+    tags = [*tags_in(shared), *tags_in(section.fields)]
+    record = to_record(section.fields | shared | {"content": _claim(section), "tags": tags})
+    (reach, paths, when), title = section.conditions, _title(section)
     own = {
-        "id": derived_id(f"{source if inside else PurePosixPath(source).name}\n{identity}"),
+        # Only the words count, so what was forgotten stays so under a new heading or line width.
+        "id": section_id(source, record["content"] if section.is_repeat else section.piece.text),
         "source": source,
-        "links": [{"path": source}] if inside else None,
+        "title": title,
+        "when": when,
+        "links": [source, *paths] if finding.is_inside(source) else None,
         "imported": checksum(record["content"]),
+        "importedWith": str(Fingerprints(checksum(title), checksum("\n".join((reach, *paths, when))))),
     }
-    return normalize(record | own)
+    return normalize((record if section.in_force else superseded(record)) | own)
+
+
+def _title(section: _Section) -> str:
+    """Return the reach and the headings, as many of the nearest as there is room for."""
+    room = HEADINGS["title"]
+    reach = [one_line(section.conditions.reach, room // 2)] if section.conditions.reach else []
+    headings = [
+        *dict.fromkeys(filter(None, (_DECORATION.sub("", each).strip() for each in section.piece.headings)))
+    ]
+    while len(headings) > 1 and len(NEXT_HEADING.join(reach + headings)) > room:
+        del headings[1 if len(headings) > 2 else 0]  # The first usually names the subject.
+    return one_line(NEXT_HEADING.join(reach + headings), room)
 
 
 def _sections(front: RawNote, body: str, path: Path, incoming: IncomingFile) -> Iterator[_Section]:
@@ -87,76 +144,27 @@ def _sections(front: RawNote, body: str, path: Path, incoming: IncomingFile) -> 
         incoming.format, incoming.personal = "Claude Code auto memory", True
         return _auto_memory(front, body, path)
     is_instruction = finding.is_instruction_file(path)
-    is_numbered = path.name[:1].isdigit() and ("status" in front or _state(body))
-    if not is_instruction and (path.parent.name.lower() in finding.ADR_FOLDERS or is_numbered):
+    if not is_instruction and is_decision(front, body, path):
         incoming.format = "ADR"
-        return _decision(front, body)
-    incoming.format = "instructions" if is_instruction else "Markdown"
-    incoming.personal |= ".local." in path.name.lower() or ".override." in path.name.lower()
-    context = _reach(front, incoming.source) if is_instruction else str(front.get("title", ""))
-    return _plain(body, context, path, {"kind": "convention" if is_instruction else "note"})
+        found, date, in_force = read_decision(front, body, path)
+        fields = {"kind": "decision", "tags": ["adr"], "date": date}
+        return (_Section(piece, fields, in_force=in_force) for piece in found)
+    incoming.personal |= any(map(finding.is_personal, (path.name, incoming.imported_by)))
+    if not (is_instruction or incoming.imported_by):
+        incoming.format = "memory bank" if finding.is_in_memory_bank(path) else "Markdown"
+        return _plain(body, str(front.get("title", "")), path, {"kind": "note"})
+    incoming.format = "instructions"
+    conditions = conditions_of(front, incoming.source if is_instruction else incoming.imported_by)
+    return (each._replace(conditions=conditions) for each in _plain(body, "", path, {"kind": "convention"}))
 
 
 def _plain(body: str, context: str, path: Path, fields: RawNote) -> Iterator[_Section]:
-    for piece in pieces(body):
+    # Outside instruction files, a list of phrases is an inventory rather than a run of rules.
+    for piece in pieces(body, "all" if fields.get("kind") == "convention" else "sentences"):
         headings = (
             each for each in piece.headings if each.lower() not in (path.name.lower(), context.lower())
         )
-        yield _Section(piece._replace(headings=(context, *headings)), fields)
-
-
-def _reach(front: RawNote, source: str) -> str:
-    """Return the files or the occasion that a rule is limited to, by its front matter or its folder."""
-    globs = [glob for key in ("globs", "paths", "applyto") for glob in listed(front, key)]
-    if globs and str(front.get("alwaysapply")).lower() != "true":
-        return f"For {', '.join(globs)}"
-    if str(front.get("alwaysapply")).lower() == "false" and "description" in front:
-        return str(front["description"])
-    folder = re.split(r"(?:^|/)\.", source)[0] if "/." in f"/{source}" else source.rpartition("/")[0]
-    return f"In {folder}/" if folder and finding.is_inside(source) else ""
-
-
-def _decision(front: RawNote, body: str) -> Iterator[_Section]:
-    """Cut an ADR into sections.
-
-    A short one stays whole: its context and options would mislead without the outcome.
-    """
-    state = _state(f"status: {front['status']}" if "status" in front else body) or "accepted"
-    date = _DATE.search(body)
-    fields = {"kind": "decision", "tags": ["adr"], "date": date and date[1]}
-    remark = () if state == "accepted" else (f"({state})",)
-    title = (str(front["title"]),) if "title" in front else ()
-    if len(body.strip()) <= _WHOLE_ADR:
-        first, _, rest = body.strip().partition("\n")
-        has_title = first.startswith("# ") and rest
-        found = [
-            Piece(1, rest.strip(), (first.removeprefix("# "),))
-            if has_title
-            else Piece(1, body.strip(), title)
-        ]
-    else:
-        parts = pieces(body, split_lists=False)
-        found = [
-            piece._replace(headings=(*title, *piece.headings))
-            for piece in parts
-            if not (_DATE.fullmatch(piece.text) or piece.text.lower().strip(".*") == state)
-        ]
-    for piece in found:
-        headings = (" ".join((*piece.headings[:1], *remark)), *piece.headings[1:])
-        yield _Section(piece._replace(headings=headings), fields, state not in _NO_LONGER_IN_FORCE)
-
-
-def _state(text: str) -> str:
-    """Return an ADR's status.
-
-    Many teams leave "Accepted" standing, or strike it out, and add what became of the decision.
-    """
-    text = text.lower()
-    for label in _STATUS.finditer(text):
-        status = re.sub(r"~~.*?~~", " ", text[label.end() : label.end() + 400]).partition("\n#")[0]
-        if first := _STATE.match(status):
-            return (_LATER_STATE.search(status) or first)[1]
-    return ""
+        yield _Section(piece._replace(headings=(*filter(None, [context]), *headings)), fields)
 
 
 def _auto_memory(front: RawNote, body: str, path: Path) -> Iterator[_Section]:
@@ -164,9 +172,8 @@ def _auto_memory(front: RawNote, body: str, path: Path) -> Iterator[_Section]:
         yield from _plain(_INDEX_LINE.sub("", body), "", path, {})
         return
     title, text = str(front.get("description") or front.get("name", "")), body.strip()
-    yield _Section(
-        Piece(1, text or title, () if title in text or not text else (title,)), {"kind": front["type"]}
-    )
+    subject = "" if title in text or not text else title
+    yield _Section(Piece(1, text or title, ()), {"kind": front["type"]}, subject=subject)
 
 
 def _basic_memory(front: RawNote, body: str, title: str) -> Iterator[_Section]:
@@ -176,14 +183,18 @@ def _basic_memory(front: RawNote, body: str, title: str) -> Iterator[_Section]:
         if match := _OBSERVATION.fullmatch(item.text):
             kind, text = match.groups()
             fields = {"kind": kind, "tags": _HASHTAG.findall(text)}
-            yield _Section(Piece(item.line, _without_final_tags(text), (title,)), fields)
+            yield _Section(Piece(item.line, _without_final_tags(text), ()), fields, subject=title)
         elif match := _RELATION.fullmatch(item.text):
             relation, other, rest = match.groups()
             yield _Section(Piece(item.line, f"{title} {relation.replace('_', ' ')} {other}{rest}", ()), {})
         if match:
             height = item.text.count("\n") + 1
             lines[item.line - 1 : item.line - 1 + height] = [""] * height
-    yield from _plain("\n".join(lines), title, Path(title), {"kind": front["type"]})
+    for piece in pieces("\n".join(lines)):
+        subject = NEXT_HEADING.join(
+            (title, *(each for each in piece.headings if each.lower() != title.lower()))
+        )
+        yield _Section(piece._replace(headings=()), {"kind": front["type"]}, subject=subject)
 
 
 def _without_final_tags(text: str) -> str:

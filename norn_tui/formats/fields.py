@@ -11,7 +11,6 @@ from norn_tui.model.record import KINDS, Record, derived_id, normalize, split_li
 
 RawNote = dict[str, Any]
 
-LONGEST_CONTEXT = 1000  # Of a heading or a name that is repeated in many memories.
 # Our key, and what else it is called. Other fields stay behind: they hold usage, paths and past searches.
 _NAMES = {
     "content": ("text", "note", "memory", "body", "fact", "description"),
@@ -21,7 +20,7 @@ _NAMES = {
     "updatedAt": ("updated", "modified"),
     "expiresAt": ("expires",),
     "agent": ("agentid",),
-    **dict.fromkeys(("project", "author", "model", "branch", "pinned", "confidence", "links"), ()),
+    **dict.fromkeys(("project", "author", "model", "branch", "pinned", "confidence", "links", "when"), ()),
 }
 _KINDS = {kind: kind for kind in KINDS} | {
     "gotcha": "discovery",
@@ -36,6 +35,10 @@ _KINDS = {kind: kind for kind in KINDS} | {
     "user": "preference",
     "feedback": "preference",
 }
+_ENDED = (
+    *("closed", "done", "completed", "resolved", "fixed", "wontfix", "cancelled", "canceled"),
+    *("deleted", "tombstone", "archived", "superseded", "deprecated", "rejected", "obsolete"),
+)
 _UNIX_TIME = re.compile(r"\d{10}(?:\d{3}|\.\d+)?", re.ASCII)
 _USABLE_ID = re.compile(r"(?!\d+$)[\w.:-]{1,128}", re.ASCII)
 
@@ -62,7 +65,20 @@ def to_record(fields: RawNote) -> Record:
         record["id"] = derived_id(f"{record['project']}\n{record['content']}")
     if (kind := record["kind"]) not in KINDS:
         record |= {"kind": _KINDS.get(kind, "note"), "tags": split_list([*record["tags"], kind])}
-    return superseded(record) if fields.get("supersededby") else record
+    return superseded(record) if fields.get("supersededby") or has_ended(fields) else record
+
+
+def has_text(fields: RawNote) -> bool:
+    return not fields.keys().isdisjoint(("content", "title", *_NAMES["content"]))
+
+
+def has_ended(fields: RawNote) -> bool:
+    """Tell whether another tool's item is closed, deleted or no longer in force."""
+    marks = (str(fields.get(key)).lower() for key in ("deleted", "isdeleted", "archived"))
+    is_marked = (
+        any(mark in ("true", "1") for mark in marks) or fields.get("deletedat") or fields.get("closedat")
+    )
+    return bool(is_marked) or str(fields.get("status") or fields.get("state")).strip().lower() in _ENDED
 
 
 def usable_id(value: object) -> str | None:

@@ -30,6 +30,8 @@ class IncomingFile:
     format: str = ""
     source: str = ""  # For a document, the `source` of its memories.
     personal: bool = False  # One person's file: its notes are not the team's unless they say so.
+    imported_by: str = ""  # The instruction file that names it with `@`.
+    is_unreadable: bool = False  # It may hold notes, though none could be read.
     notes: list[Note] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 

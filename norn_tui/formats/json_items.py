@@ -16,7 +16,7 @@ from norn_tui.model.record import MAX_MEMORIES
 
 Items = list[tuple[int, Any]]
 
-_LISTS = ("memories", "notes", "items", "results", "records", "entries")
+_LISTS = ("memories", "notes", "items", "results", "records", "entries", "observations", "issues")
 _LIST_START = re.compile(rf'\A\s*\[\s*|"(?:{"|".join(_LISTS)})"\s*:\s*\[\s*', re.IGNORECASE)
 _COMMA = re.compile(r"\s*,\s*")
 _FILLED_LINE = re.compile(r"\S[^\n]*")
@@ -69,7 +69,9 @@ def _listed(whole: Any, name: str) -> list[Any]:
     if "memories" in fields and isinstance(version, int) and version > VERSION:
         raise InputError(f"{name} has format version {version}, newer than this Norn reads.", "Upgrade Norn.")
     lists = (fields[key] for key in _LISTS if isinstance(fields.get(key), list))
-    return [whole] if "content" in fields else next(lists, [whole])
+    if "sessions" in fields and fields.get("observations", ()) is None:  # An engram export without notes.
+        return []
+    return [whole] if "content" in fields or "entitytype" in fields else next(lists, [whole])
 
 
 def _item_offsets(text: str) -> Iterator[int]:

@@ -1,78 +1,137 @@
 """Telling what a file is, and reading it."""
 
+import codecs
+import gzip
 import re
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from norn_tui import files
 from norn_tui.errors import InputError
 from norn_tui.formats import finding
 from norn_tui.formats.fields import to_record
+from norn_tui.formats.finding import Found
+from norn_tui.formats.imports import Imports
 from norn_tui.formats.incoming import IncomingFile, Note, refuse_too_many
 from norn_tui.formats.json_items import filled_lines, read_items
 from norn_tui.formats.records import read_records
-from norn_tui.text import printable
+from norn_tui.text import decode, printable
 
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{"]|\[\s*\]\s*\Z)')
 _HAS_STRUCTURE = re.compile(r"\A---\n|^(?:#{1,6} |```)", re.MULTILINE)
 _MARKER = re.compile(r"(?:[-*+•]|\d{1,6}[.)])(?:\s+|\Z)")
 
 
-def read_paths(paths: Sequence[Path], root: Path | None) -> list[IncomingFile]:
-    """Read files and folders.
+def read_paths(paths: Sequence[Path], root: Path | None, known: Sequence[str] = ()) -> list[IncomingFile]:
+    """Read files and folders. `known` are the project's documents that were imported before.
 
     A file that was named must be readable; one that was only met in a folder is skipped if it is not.
     """
+    named = {path for path in paths if not path.is_dir()}
+    found = [each for path in paths for each in _files(path, root, known)]
+    wanted = [each.path for each in found if not each.why_unread]
+    imports = Imports(root, wanted, known)
     read: dict[Path, IncomingFile] = {}
-    count = 0
-    for path, was_named in _files(paths, root):
+    count, earlier = 0, set(known)
+    for path in [*wanted, *imports.files_for(wanted)]:
         if (real := path.resolve()) in read:
             continue
         source = printable(finding.source_of(real, root))
         inside = finding.is_inside(source)
         incoming = read[real] = IncomingFile(source if inside else printable(str(path)), inside)
+        incoming.imported_by = imports.importer_of(real)
+        incoming.source = source if source in earlier else ""  # Once a document, always a document.
         try:
             _read(real, source, incoming, root)
         except (InputError, OSError) as error:
-            if was_named:
+            if path in named:
                 raise
             read[real] = IncomingFile(incoming.name)
             read[real].skip(0, str(error))
+        for line, reason in imports.unread_in(real):
+            read[real].skip(line, reason)
         refuse_too_many(count := count + len(incoming.notes), "This import")
-    return list(read.values())
+    folders = {folder for path in read for folder in path.parents}
+    unread = (each for each in found if each.why_unread and each.path.resolve() not in read)
+    return [*read.values(), *(_unread(each, root) for each in unread if each.path not in folders)]
 
 
-def _files(paths: Sequence[Path], root: Path | None) -> Iterator[tuple[Path, bool]]:
-    for path in paths:
-        if not path.is_dir():
-            yield path, True
-            continue
-        if path.resolve() == root:  # Its documents are meant, not every README and package.json.
-            found = [file for document in finding.documents_in(path) for file in finding.files_of(document)]
-        else:
-            found = finding.files_in(path)
-        yield from ((file, False) for file in found)
+def read_known(sources: list[str], root: Path, known: Sequence[str]) -> Iterator[tuple[str, IncomingFile]]:
+    """Read documents that were imported before, less the unreadable. One that is gone has no notes."""
+    imports = Imports(root, (), known)
+    for source in sources:
+        incoming, path = IncomingFile(source, in_project=True, source=source), root / source
+        incoming.imported_by = imports.importer_of(path)
+        with suppress(InputError, OSError):
+            if path.resolve().is_relative_to(root) and path.exists():
+                _read(path, source, incoming, root)
+            if not incoming.is_unreadable:
+                yield source, incoming
+
+
+def _files(path: Path, root: Path | None, known: Sequence[str]) -> list[Found]:
+    if not path.is_dir():
+        return [Found(path)]
+    if root is None or path.resolve() != root:
+        return finding.files_in(path)
+    # The project's documents are meant, not every README and package.json.
+    earlier = (root / source for source in known)
+    return [*finding.survey(root), *(Found(file) for file in earlier if finding.is_file_within(file, root))]
+
+
+def _unread(found: Found, root: Path | None) -> IncomingFile:
+    path = found.path.parent.resolve() / found.path.name
+    is_inside = root and path.is_relative_to(root)
+    incoming = IncomingFile(printable(finding.source_of(path, root) if is_inside else str(found.path)))
+    incoming.skip(0, found.why_unread)
+    return incoming
 
 
 def _read(path: Path, source: str, incoming: IncomingFile, root: Path | None) -> None:
     if not path.is_file():
         raise InputError(f"{incoming.name} {'is not a regular file' if path.exists() else 'does not exist'}.")
-    text, suffix = files.read_text(path).replace("\r", "\n"), path.suffix.lower()
-    is_markdown = suffix in finding.MARKDOWN or finding.is_instruction_file(path)
+    suffix, is_packed = path.suffix.lower(), path.name.lower().endswith(finding.PACKED_JSON)
+    is_document = suffix in finding.DOCUMENTS or finding.is_instruction_file(path)
+    is_document |= bool(incoming.source or incoming.imported_by)
+    is_known = is_document or is_packed or suffix in ("", *finding.JSON, *finding.TEXT)
+    data = _unpacked(path, incoming.name) if is_packed else files.read_bytes(path)
+    if not (is_known or data[:1000].lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith((b"{", b"["))):
+        raise _unsupported(incoming.name)
+    text = decode(data, str(path)).replace("\r", "\n")
     if "\0" in text:
         raise InputError(f"{incoming.name} is not a text file.")
-    if suffix in finding.JSON or (not is_markdown and _STARTS_AS_JSON.match(text)):
+    if is_packed or suffix in finding.JSON or (not is_document and _STARTS_AS_JSON.match(text)):
         read_records(read_items(text, incoming) if text.strip() else [], incoming, root)
         _refuse_if_unrecognised(incoming)
-    elif not is_markdown and suffix not in ("", *finding.TEXT):
-        raise InputError(f"{incoming.name} is in no format that Norn imports.", "Use JSON, Markdown or .txt.")
-    elif is_markdown or _HAS_STRUCTURE.search(text):
+    elif not is_known:
+        raise _unsupported(incoming.name)
+    elif is_document or _HAS_STRUCTURE.search(text):
         from norn_tui.formats.documents import read_document
 
         incoming.source, incoming.personal = source, not incoming.in_project
         read_document(text, path, incoming)
     else:
         _read_lines(text, incoming)
+
+
+def _unpacked(path: Path, name: str) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            data = file.read(files.MAX_FILE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{name} is not a whole gzip file.") from None
+    if len(data) > files.MAX_FILE_BYTES:
+        raise InputError(f"{name} unpacks to more than the limit of {files.MAX_FILE_BYTES // 2**20} MB.")
+    return data
+
+
+def _unsupported(name: str) -> InputError:
+    formats = (
+        "Use JSON, Markdown, reStructuredText, AsciiDoc or .txt; for a database, its tool's JSON export."
+    )
+    return InputError(f"{name} is in no format that Norn imports.", formats)
 
 
 def _refuse_if_unrecognised(incoming: IncomingFile) -> None:

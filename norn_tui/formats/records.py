@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from norn_tui.errors import InputError
 from norn_tui.formats.fields import (
-    LONGEST_CONTEXT,
     RawNote,
     folded,
+    has_text,
     listed,
     tags_in,
     to_record,
@@ -18,8 +18,10 @@ from norn_tui.formats.fields import (
 )
 from norn_tui.formats.incoming import IncomingFile, Note, refuse_too_many
 from norn_tui.formats.json_items import Items
+from norn_tui.model.imported import LONGEST_CONTEXT
 from norn_tui.model.memory import Scope
 from norn_tui.model.record import Record, is_live, normalize
+from norn_tui.text import one_line
 
 _NATIVE = {"id", "kind", "tags", "createdAt", "updatedAt"}
 _NOT_STORED = ("scope", "flags", "score")
@@ -64,12 +66,17 @@ def _native(raw: RawNote) -> Record:
 
 def _read_foreign(fields: RawNote, line: int, incoming: IncomingFile) -> list[tuple[str, str | None]]:
     """Read another tool's item. Return the id of each superseded note with that of its successor."""
-    tool = next((tool for tool in _TOOLS if fields.keys() >= tool.keys), None)
+    tool = (
+        _ISSUES if _is_issue(fields) else next((each for each in _TOOLS if fields.keys() >= each.keys), None)
+    )
     if tool:
         incoming.format, incoming.personal = tool.name, incoming.personal or tool.personal
     successors = []
     for each in tool.read(fields) if tool else [fields]:
         with incoming.skipping(line):
+            if not has_text(each):
+                keys = one_line(", ".join(sorted(each)), 200)
+                raise InputError(f'It has no "content", and its format is unsupported (keys: {keys}).')
             record = to_record(each)
             incoming.notes.append(Note(record, line, _scope(each)))
             if "supersededby" in each:
@@ -137,14 +144,45 @@ def _entity(fields: RawNote) -> Iterator[RawNote]:
         yield {"content": under(name, observation), "tags": [kind]}
 
 
+def _is_issue(fields: RawNote) -> bool:
+    is_open_or_closed = str(fields.get("status")).lower() in ("open", "in_progress", "blocked", "closed")
+    is_work = "issuetype" in fields or is_open_or_closed
+    return is_work and fields.keys() >= _ISSUES.keys and "content" not in fields
+
+
+def _issue(fields: RawNote) -> Iterator[RawNote]:
+    """Yield an issue as a note that says what it is: work to do, or done, and no fact about the project."""
+    parts = [fields.get(key) for key in ("description", "design", "notes", "closereason")]
+    text = "\n\n".join(part.strip() for part in parts if isinstance(part, str) and part.strip())
+    title = f"Issue {fields['id']} ({fields['status']}): {fields['title']}"
+    yield fields | {"content": f"{title}\n\n{text}", "title": None, "kind": "issue"}
+
+
+def _beads_memory(fields: RawNote) -> Iterator[RawNote]:
+    if fields["type"] == "memory":
+        yield {"content": fields["value"], "id": fields["key"]}
+    else:
+        yield fields
+
+
+def _engram(fields: RawNote) -> Iterator[RawNote]:
+    # Its "project" scope is what a team syncs through git.
+    scope = None if fields.get("scope") == "project" else fields.get("scope")
+    tags = [*tags_in(fields), fields.get("topickey")]
+    yield fields | {"id": fields.get("syncid"), "scope": scope, "tags": tags}
+
+
 def _relation(fields: RawNote) -> Iterator[RawNote]:
     yield {"content": f"{fields['from']} {str(fields['relationtype']).replace('_', ' ')} {fields['to']}"}
 
 
+_ISSUES = _Tool("issues", {"id", "title", "status"}, _issue)
 _TOOLS = (
     _Tool("Mnemo", {"scope", "lastaccessedat"}, _as_they_are),
     _Tool("mcp-memory-service", {"contenthash"}, _memory_service, personal=True),
     _Tool("Muninn", {"projectid", "category"}, _muninn),
+    _Tool("engram", {"sessionid", "revisioncount", "content"}, _engram),
+    _Tool("beads", {"type", "key", "value"}, _beads_memory),
     _Tool("memory server", {"name", "entitytype"}, _entity, personal=True),
     _Tool("memory server", {"from", "to", "relationtype"}, _relation, personal=True),
 )

@@ -6,9 +6,11 @@ instead, and a teammate who still imports with it does so again.
 
 import re
 import zlib
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from norn_tui.model import record as records
 from norn_tui.model.record import Record, derived_id
 
 OUTSIDE = "outside:"  # Starts the `source` of a document that is not in the project.
@@ -16,12 +18,15 @@ LONGEST_CONTEXT = 1000  # Of a heading or a name that is repeated in many memori
 NEXT_HEADING = " > "
 
 _MOST_COLONS = 8
-_PROHIBITION = (
-    r"(?i)\b(?:never|not|no|don'?ts?|don’ts?|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|ban(?:ned|s)?"
-    r"|anti[ -]?patterns?|bad|wrong|incorrect|mistakes?|pitfalls?|deprecated|discouraged|rejected|unsupported"
-    r"|non[ -]?goals?|out of scope|off[ -]limits|niemals|nicht|verboten|jamais|interdit|nunca|prohibido)\b"
-    r"|n['’]t\b|[❌🚫⛔✗]|禁止|不要|нельзя|запрещ"
+# Words that forbid, or that say that something is no fact.
+_CHANGES_MEANING = (
+    r"(?i)\b(?:never|not|none|no(?!-)|don['’]?ts?|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|ban(?:ned|s)?"
+    r"|anti[ -]?patterns?|bad|wrong|incorrect|mistakes?|pitfalls?|discouraged|unsupported|off[ -]limits"
+    r"|deprecated|super[sc]eded|obsolete|withdrawn|rejected|considered|alternatives|non[ -]?goals?"
+    r"|out of scope|ask first|niemals|nicht|verboten|jamais|interdit|nunca|prohibido)\b"
+    r"|n['’]t\b|\((?:proposed|draft|pending)\)|[❌🚫⛔✗]|禁止|不要|нельзя|запрещ"
 )
+_FORBIDS_BY_ITSELF = r"(?i)[\W_]{0,9}(?:never|do not|don['’]t|avoid)\b[^\n]*"
 _REACH = r"In \S+/(?= > |$)|For \S*[*/.].*?(?= > |$)"
 
 
@@ -34,6 +39,9 @@ class Fingerprints(NamedTuple):
     @classmethod
     def of(cls, record: Record) -> "Fingerprints":
         return cls(*str(record.get("importedWith", "")).split()[:2])
+
+    def __str__(self) -> str:
+        return f"{self.title} {self.conditions}"
 
 
 def checksum(text: str) -> str:
@@ -51,24 +59,28 @@ def section_id(source: str, text: str) -> str:
     return derived_id(f"{name}\n{' '.join(text.split())}")
 
 
-def prohibits(text: str) -> bool:
-    """Tell whether a heading or an introduction may turn what follows into its opposite."""
-    return re.search(_PROHIBITION, text) is not None
+def changes_meaning(text: str) -> bool:
+    """Tell whether a heading or an introduction may turn what follows into something else than it says."""
+    return re.search(_CHANGES_MEANING, text) is not None
 
 
-def introduced(introduction: str, text: str) -> str:
-    """Return a text under the heading or sentence without which it would mean something else."""
-    label = (
-        introduction if introduction.rstrip("*_").endswith((":", ".", "!", "?", "：")) else f"{introduction}:"
-    )
-    return f"{label}\n{text}"
+def in_context(headings: Sequence[str], text: str) -> str:
+    """Return a text under the nearest heading, if any, without which it would mean something else."""
+    heading = next(filter(changes_meaning, reversed(headings)), "")
+    if not heading or re.fullmatch(_FORBIDS_BY_ITSELF, text):
+        return text
+    return f"{heading}\n{text}" if heading.rstrip("*_").endswith((":", ".", "!")) else f"{heading}:\n{text}"
 
 
 def claim_of(record: Record) -> str:
     """Return what a record says, without any headings in front."""
     headings, text = _split(record)
-    last = headings.rpartition(NEXT_HEADING)[2]
-    return introduced(last, text) if last and prohibits(last) else text
+    return in_context(headings.split(NEXT_HEADING), text) if headings else text
+
+
+def says_the_same(record: Record, new: Record) -> bool:
+    """Tell whether a record claims what a new import of its section does, at any line width."""
+    return new["content"].split() in (claim_of(record).split(), record["content"].split())
 
 
 def headings_of(record: Record) -> str:
@@ -76,6 +88,17 @@ def headings_of(record: Record) -> str:
     if "title" in record:
         return record["title"] if Fingerprints.of(record).title == checksum(record["title"]) else ""
     return _split(record)[0]
+
+
+def title_of(record: Record) -> str:
+    """Return an imported record's nearest heading with its first words, since many share their headings."""
+    headings = headings_of(record)
+    if "title" in record and not headings:
+        return str(record["title"])
+    opening = records.title_of({"content": claim_of(record)})
+    nearest = headings.rpartition(NEXT_HEADING)[2]
+    context = dict.fromkeys(each for each in (reach_of(record), nearest) if each not in opening)
+    return ": ".join(filter(None, (NEXT_HEADING.join(context), opening)))
 
 
 def reach_of(record: Record) -> str:

@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, get_ar
 
 from norn_tui import clock
 from norn_tui.errors import InputError
+from norn_tui.model import imported
 from norn_tui.model.record import Record, title_of
 
 Scope = Literal["team", "private", "global"]
@@ -15,6 +16,7 @@ FLAGS = (
     "conflict",
     "stale",
     "expired",
+    "outdated",
     "code-changed",
     "code-missing",
     "unconfirmed",
@@ -80,8 +82,8 @@ class Memory:
 
     @property
     def title(self) -> str:
-        """The stored title or, without one, the first sentence."""
-        return title_of(self.record)
+        """The stored title or, without one, the first sentence. An imported memory shows both."""
+        return imported.title_of(self.record) if "imported" in self.record else title_of(self.record)
 
     @property
     def is_withheld(self) -> bool:

@@ -22,7 +22,16 @@ _HOW_TO = (
     "Call `get` with the ids of titles that bear on your task, `recall` for anything else or an unfamiliar"
     " error, and `remember` for decisions, corrections and lessons."
 )
-_FOR_REVIEW = ("conflict", "disputed", "unconfirmed", "code-changed", "code-missing", "stale", "unshared")
+_FOR_REVIEW = (
+    "conflict",
+    "disputed",
+    "outdated",
+    "unconfirmed",
+    "code-changed",
+    "code-missing",
+    "stale",
+    "unshared",
+)
 _ON_TASK = 8
 _MOST_PATHS = 5
 _MOST_TOPICS = 12

@@ -40,6 +40,7 @@ def withheld_rows(session: Session) -> set[int]:
     rows = (
         flagged_rows(session, "unconfirmed")
         | flagged_rows(session, "expired")
+        | flagged_rows(session, "outdated")
         | {*session.view.rows(HANDOFFS)}
     )
     if session.actor.client and session.project and (documents := session.view.counts("source")):

@@ -11,6 +11,7 @@ from norn_tui.errors import GitError
 from norn_tui.model.memory import FLAGS, Memory
 from norn_tui.model.record import is_expired
 from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts, rows_in
+from norn_tui.operations.outdated import outdated_rows
 from norn_tui.operations.trust import memory_of
 from norn_tui.session import Session
 from norn_tui.store import dropped
@@ -55,6 +56,8 @@ def with_flags(
         conflicts = find_conflicts(session, {entry.row for entry in entries}, wait)
     contested = rows_in(conflicts) | _returned(session, [entry.id for entry in entries])
     usage = session.stores.activity.usage(entry.id for entry in entries)
+    sources = {entry.record["source"] for entry in entries if "source" in entry.record}
+    outdated = outdated_rows(session, sources) if sources else set()
     disputes, unused = _disputes(session, entries), _unused(entries, usage)
     stale, drifted, now = _stale(session, entries), _drifted(session, entries), clock.now()
 
@@ -64,6 +67,7 @@ def with_flags(
             "conflict": entry.row in contested or "revived" in entry.record,
             "stale": entry.row in stale,
             "expired": is_expired(entry.record, now),
+            "outdated": entry.row in outdated,
             "unconfirmed": bool(entry.risks),
             "disputed": entry.id in disputes,
             "unused": entry.row in unused,
@@ -100,6 +104,8 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
         case "stale":
             old = (row for kind, date in _horizons(session).items() for row in view.rows_older(kind, date))
             return _stale(session, view.entries(old))
+        case "outdated":
+            return outdated_rows(session)
         case "disputed":
             entries = view.by_ids(session.stores.disputes())
             disputes = _disputes(session, entries)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from norn_tui.errors import InputError
 from norn_tui.formats.incoming import Note
 from norn_tui.model.duplicates import same_statement, statement_key
+from norn_tui.model.imported import claim_of, reach_of
 from norn_tui.model.lineage import descends
 from norn_tui.model.record import Record, is_live
 from norn_tui.store.stores import Stores
@@ -21,16 +22,20 @@ class RecordsByText:
         self._records: dict[tuple[int, str], list[Record]] = {}
 
     def add(self, record: Record, scope: str = "") -> None:
-        self._records.setdefault((statement_key(record["content"]), scope), []).append(record)
+        self._records.setdefault((statement_key(claim_of(record)), scope), []).append(record)
 
     def like(self, record: Record, scope: str = "") -> list[Record]:
         return self._records.get((statement_key(record["content"]), scope), [])[:_MOST_CANDIDATES]
 
 
 def twin_of(record: Record, others: Iterable[Record]) -> Record | None:
-    """Return the first of `others` that says the same, under the same label if `record` has one."""
-    alike = (other for other in others if record.get("project") in (None, other.get("project")))
-    return next((other for other in alike if same_statement(record["content"], other["content"])), None)
+    """Return the first of `others` that says the same, under the same label and for the same files."""
+    alike = (
+        other
+        for other in others
+        if record.get("project") in (None, other.get("project")) and reach_of(other) in ("", reach_of(record))
+    )
+    return next((other for other in alike if same_statement(record["content"], claim_of(other))), None)
 
 
 class RemovedMemories:

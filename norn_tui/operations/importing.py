@@ -1,41 +1,46 @@
 """Other tools' memories, documents and backups."""
 
-import os
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from norn_tui.errors import InputError
-from norn_tui.formats.finding import source_of
-from norn_tui.model.memory import Scope
-from norn_tui.model.record import Record
-from norn_tui.operations.backups import ignored_by_git
+from norn_tui.formats import finding
+from norn_tui.formats.incoming import IncomingFile, Skipped
+from norn_tui.model.memory import Memory, Scope
+from norn_tui.model.record import MAX_MEMORIES, Record
 from norn_tui.operations.drafting import screened, usable_scope
+from norn_tui.operations.import_checks import RETIRED
+from norn_tui.operations.import_choice import (
+    Left,
+    PreviewedFile,
+    PreviewedMemory,
+    left_earlier,
+    remember_choice,
+)
+from norn_tui.operations.import_files import read_files, source_in, was_imported
+from norn_tui.operations.import_links import link_to_code
+from norn_tui.operations.import_plan import ImportPlan, PlannedChange
 from norn_tui.session import Session
 from norn_tui.store.batch import Batch
-
-if TYPE_CHECKING:
-    from norn_tui.formats.incoming import IncomingFile, Skipped
-    from norn_tui.operations.import_plan import ImportPlan, PlannedChange
+from norn_tui.text import plural
 
 
 @dataclass(frozen=True)
 class Imported:
     dry_run: bool
     formats: dict[str, str]  # What each file was taken for.
-    changes: "list[PlannedChange]"
+    changes: list[PlannedChange]
     unchanged: int
-    skipped: "list[Skipped]"
+    skipped: list[Skipped]
     kept_from_team: bool  # Notes became private for being personal, in a project that has a team memory.
 
     @property
     def counts(self) -> dict[str, int]:
-        done = Counter(change.action for change in self.changes)
-        return {name: done[name] for name in ("created", "updated", "retired")} | {
-            "unchanged": self.unchanged
-        }
+        return _counts(self.changes, self.unchanged)
 
     @property
     def scopes(self) -> dict[str, int]:
@@ -55,7 +60,8 @@ class Imported:
     def to_json(self) -> dict[str, Any]:
         changes = [
             {"action": what, "id": record["id"], "scope": scope, "content": record["content"]}
-            for what, record, scope, _ in self.changes
+            | {key: record[key] for key in ("title", "when") if key in record}
+            for what, record, scope, *_ in self.changes
         ]
         about = {"dryRun": self.dry_run, "formats": self.formats, "scopes": self.scopes}
         return (
@@ -64,14 +70,18 @@ class Imported:
 
 
 def documents(session: Session) -> list[Path]:
-    """Return the project's instruction files, rules and ADRs that are not imported yet."""
-    from norn_tui.formats import finding
-
+    """Return the project's instruction files, rules and ADRs that are neither imported nor left by choice."""
     if session.project is None:
         return []
+    read = session.journal.documents()
+
+    def is_settled(file: Path) -> bool:
+        past = read.get(source_in(session, file))
+        return was_imported(session, file) or bool(past and (past.is_left or past.left == past.seen))
+
     found = dict.fromkeys(path.resolve() for path in finding.documents_in(session.project.root))
     filled = {path: [file for file in finding.files_of(path) if file.stat().st_size] for path in found}
-    return [path for path, files in filled.items() if not all(_was_imported(session, file) for file in files)]
+    return [path for path, files in filled.items() if not all(map(is_settled, files))]
 
 
 def import_files(
@@ -81,17 +91,29 @@ def import_files(
     dry_run: bool = False,
     scope: str | None = None,
     allow_secret: bool = False,
+    left: Left | None = None,
 ) -> Imported:
-    """Import files and folders as one change. `scope` overrides the scope that each note would get."""
+    """Import files and folders as one change.
+
+    `scope` overrides the scope that each note would get. Without `left`, what was left before is left again.
+    """
     chosen = usable_scope(session, scope) if scope else None
+    paths = paths if paths or left is None else [session.require_project().root]
     has_team = session.default_scope() == "team"
-    files = _read(session, [path.expanduser() for path in paths])
+    every = read_files(session, paths, allow_secret=allow_secret)
+    if left is None:
+        left = left_earlier(session, every, {source_in(session, path) for path in paths})
+        _say_what_was_left(every, left)
+    files = [each for each in every if each.name not in left.files]
     if dry_run:
-        plan = _plan(session, files, chosen, allow_secret)
+        plan = _plan(session, files, chosen, allow_secret, left.memories)
     else:
+        for incoming in files:
+            link_to_code(session, incoming)
         with session.write("import") as batch:
-            plan = _plan(session, files, chosen, allow_secret)
+            plan = _plan(session, files, chosen, allow_secret, left.memories)
             _carry_out(plan, batch)
+            remember_choice(session, every, left, session.view.stamps("source"))
     formats = {incoming.name: incoming.format for incoming in files if incoming.format}
     is_backup = "Norn" in formats.values()
     kept_from_team = (
@@ -99,80 +121,70 @@ def import_files(
         and not (chosen or is_backup)
         and any(change.action == "created" and change.scope == "private" for change in plan.changes)
     )
-    return Imported(dry_run, formats, plan.changes, plan.unchanged, _skipped(files), kept_from_team)
+    return Imported(dry_run, formats, plan.changes, plan.unchanged.total(), _skipped(every), kept_from_team)
+
+
+def preview(session: Session, paths: list[Path]) -> list[PreviewedFile]:
+    """Return what importing these paths, or the project's documents, would do with each file."""
+    files = read_files(session, paths or [session.require_project().root])
+    left, plan = left_earlier(session, files), _plan(session, files, None, False, ())
+    by_file: dict[str, list[PlannedChange]] = {incoming.name: [] for incoming in files}
+    for change in plan.changes:
+        by_file[change.file].append(change)
+    return [
+        PreviewedFile(
+            each.name,
+            each.format,
+            ticked=bool(each.format or each.source) and each.name not in left.files,
+            counts=_counts(by_file[each.name], plan.unchanged[each.name]),
+            memories=[
+                PreviewedMemory(Memory(change.record, change.scope), change.record["id"] not in left.memories)
+                for change in by_file[each.name]
+                if change.action == "created"
+            ],
+            skipped=[(skipped.line, skipped.reason) for skipped in _skipped([each])],
+        )
+        for each in files
+    ]
 
 
 def refresh_document(session: Session, path: Path) -> Imported | None:
     """Import a document again if it was imported before. A relative path starts at the project's root."""
-    file = (_root(session) or session.start) / path
-    return import_files(session, [file]) if _was_imported(session, file) else None
+    file = (session.project.root if session.project else session.start) / path
+    return import_files(session, [file]) if was_imported(session, file) else None
 
 
-def _root(session: Session) -> Path | None:
-    return session.project.root if session.project else None
+def _counts(changes: list[PlannedChange], unchanged: int) -> dict[str, int]:
+    done = Counter(change.action for change in changes)
+    return {name: done[name] for name in ("created", "updated", "retired")} | {"unchanged": unchanged}
 
 
-def _source(session: Session, path: Path) -> str:
-    return source_of(path.resolve(), _root(session))
-
-
-def _was_imported(session: Session, path: Path) -> bool:
-    from norn_tui.operations.import_plan import held_from
-
-    return bool(held_from(session.view, _source(session, path)))
-
-
-def _read(session: Session, paths: list[Path]) -> "list[IncomingFile]":
-    from norn_tui.formats.incoming import IncomingFile
-    from norn_tui.formats.reading import read_paths
-
-    deleted = [path for path in paths if not path.exists() and _was_imported(session, path)]
-    files = read_paths([path for path in paths if path not in deleted], _root(session))
-    ignored = ignored_by_git(session, [each.name for each in files if each.in_project])
-    for incoming in files:
-        incoming.personal |= incoming.name in ignored
-    gone = {
-        *(_source(session, path) for path in deleted),
-        *(each for path in paths for each in _deleted_under(session, path)),
-    }
-    return files + [IncomingFile(source, source=source) for source in sorted(gone)]
-
-
-def _deleted_under(session: Session, folder: Path) -> list[str]:
-    """Return the sources that were imported from a folder and are no longer in it."""
-    from norn_tui.formats.finding import is_inside
-
-    if not folder.is_dir():
-        return []
-    under, root = folder.resolve(), _root(session)
-    # Of a file outside the project only the name is known, so it is sought at the top of the folder.
-    known = {
-        source: root / source if root and is_inside(source) else under / source.rpartition("/")[2]
-        for source in session.view.counts("source")
-    }
-    return [
-        source
-        for source, path in known.items()
-        if path.is_relative_to(under) and not os.path.lexists(path) and _source(session, path) == source
-    ]
+def _say_what_was_left(files: list[IncomingFile], left: Left) -> None:
+    for each in files:
+        if each.name in left.files:
+            each.skipped.clear()
+            each.skip(0, "It was left out of an earlier import. Name it to import it.")
+        elif count := sum(note.record["id"] in left.memories for note in each.notes):
+            each.skip(0, f"Left out, as was chosen for an earlier import: {plural(count, 'note')}.")
 
 
 def _plan(
-    session: Session, files: "list[IncomingFile]", chosen: Scope | None, allow_secret: bool
-) -> "ImportPlan":
-    from norn_tui.model.record import MAX_MEMORIES
-    from norn_tui.operations.import_plan import ImportPlan
-
+    session: Session,
+    files: list[IncomingFile],
+    chosen: Scope | None,
+    allow_secret: bool,
+    left: Collection[str],
+) -> ImportPlan:
     usable, personal = cache(partial(usable_scope, session)), "private" if session.project else "global"
 
-    def scope_of(own: Scope | None, incoming: "IncomingFile") -> Scope:
+    def scope_of(own: Scope | None, incoming: IncomingFile) -> Scope:
         return usable(own or (personal if incoming.personal else None))
 
     def admitted(record: Record, scope: Scope) -> tuple[Record, Scope]:
         record, allowed = screened(session, record, scope, {}, allow_secret=allow_secret)
         return record, scope if scope == "global" else allowed
 
-    plan = ImportPlan(session.stores, chosen, scope_of, admitted)
+    plan = ImportPlan(session, chosen, scope_of, admitted, left)
     plan.take(files)
     added = sum(change.action == "created" and change.scope == "team" for change in plan.changes)
     if added + session.view.counts("scope").get("team", 0) > MAX_MEMORIES:
@@ -180,10 +192,8 @@ def _plan(
     return plan
 
 
-def _carry_out(plan: "ImportPlan", batch: Batch) -> None:
-    from norn_tui.operations.import_checks import RETIRED
-
-    for what, record, scope, before in plan.changes:
+def _carry_out(plan: ImportPlan, batch: Batch) -> None:
+    for what, record, scope, before, _ in plan.changes:
         if before and what == "updated" and before.record["id"] == record["id"]:
             batch.save(record, scope, before)
             continue
@@ -193,7 +203,7 @@ def _carry_out(plan: "ImportPlan", batch: Batch) -> None:
             (batch.reinstate if record["id"] in plan.removed.reasons else batch.save)(record, scope)
 
 
-def _skipped(files: "list[IncomingFile]") -> "list[Skipped]":
+def _skipped(files: list[IncomingFile]) -> list[Skipped]:
     """Return what was skipped, with secrets masked: a reason may quote a bad value."""
     from norn_tui.screening.secrets import redact
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from norn_tui.model.difference import Difference
+from norn_tui.model.imported import claim_of
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import stub
 from norn_tui.operations import access, chats
@@ -11,10 +12,11 @@ from norn_tui.operations.conflicts import Conflict, find_conflicts, unsettled
 from norn_tui.operations.export import unshared
 from norn_tui.operations.flags import STALE_DAYS, flagged_rows, with_flags
 from norn_tui.operations.lookup import trashed
+from norn_tui.operations.outdated import changed_documents
 from norn_tui.operations.overruled import find_overruled
 from norn_tui.operations.recoverable import find_recoverable
 from norn_tui.session import Session
-from norn_tui.text import one_line
+from norn_tui.text import one_line, plural
 
 if TYPE_CHECKING:
     from norn_tui.access.file import AccessRequest
@@ -28,6 +30,7 @@ class ReviewItem(NamedTuple):
     difference: Difference | None = None
     request: "AccessRequest | None" = None
     turn: "Turn | None" = None
+    document: str = ""  # To import again, with `refresh_document`.
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -78,7 +81,8 @@ def _restatements(session: Session) -> Iterator[ReviewItem]:
     from norn_tui.search.contradictions.restatements import is_restatement
 
     near = session.checkout.search.similar_pairs()
-    texts = session.view.feed.contents([row for one, other, _ in near for row in (one, other)])
+    entries = session.view.entries({row for one, other, _ in near for row in (one, other)})
+    texts = {entry.row: claim_of(entry.record) for entry in entries}
     pairs = {
         frozenset((one, other)): "says the same in other words"
         for one, other, cosine in near
@@ -112,6 +116,13 @@ def _overruled(session: Session) -> Iterator[ReviewItem]:
         yield ReviewItem("overruled", (memory,), f"{before.agent} {did} it", difference)
 
 
+def _changed_documents(session: Session) -> Iterator[ReviewItem]:
+    for source, outdated, new in changed_documents(session):
+        counts = ((len(outdated), "outdated memory"), (new, "new note"))
+        reason = f"{source}: {' and '.join(plural(*each) for each in counts if each[0])}"
+        yield ReviewItem("outdated", tuple(with_flags(session, outdated)), reason, document=source)
+
+
 def _access_requests(session: Session) -> Iterator[ReviewItem]:
     for request in access.requests(session):
         yield ReviewItem("access", (), str(request), request=request)
@@ -135,6 +146,7 @@ _TOPICS: dict[str, _Finder] = {
     "overruled": _overruled,
     "offered": _recoverable,
     "unconfirmed": _flagged("unconfirmed", _why_unconfirmed),
+    "outdated": _changed_documents,
     "code-changed": _flagged("code-changed", lambda _: "its code has changed"),
     "code-missing": _flagged("code-missing", lambda _: "its code is gone"),
     "unshared": _unshared,

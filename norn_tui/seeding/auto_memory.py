@@ -11,7 +11,8 @@ import orjson
 from norn_tui import files
 from norn_tui.clients.table import user_path
 from norn_tui.errors import InputError
-from norn_tui.formats.markdown import pieces, split_front_matter
+from norn_tui.formats.cutting import pieces
+from norn_tui.formats.markdown import split_front_matter
 from norn_tui.seeding.clue import Clue, key_of
 from norn_tui.store.project import Project
 

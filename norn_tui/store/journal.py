@@ -89,6 +89,14 @@ class Origin(NamedTuple):
     conversation: str
 
 
+class DocumentRead(NamedTuple):
+    """What a document held when this clone last imported it, in the keys of its texts."""
+
+    seen: Sequence[str] = ()
+    left: Sequence[str] = ()  # By a person's choice.
+    is_left: bool = False  # As a whole.
+
+
 class Seeding(NamedTuple):
     """How far seeding has come, in the keys of clues."""
 
@@ -176,6 +184,12 @@ class Journal:
 
     def set_tips(self, tips: set[str]) -> None:
         self.database.set("tips", sorted(tips))
+
+    def documents(self) -> dict[str, DocumentRead]:
+        return {source: DocumentRead(*each) for source, each in self.database.get("documents", {}).items()}
+
+    def note_documents(self, documents: dict[str, DocumentRead]) -> None:
+        self.database.set("documents", {source: tuple(each) for source, each in documents.items()})
 
     def seeding(self) -> Seeding:
         return Seeding(*self.database.get("seeding", ()))

@@ -11,6 +11,7 @@ from norn_tui import clock
 from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import statement_key
+from norn_tui.model.imported import claim_of
 from norn_tui.model.memory import Filter, Risk, Scope
 from norn_tui.model.record import HEADINGS, RELATIONS, Record
 from norn_tui.model.wording import Wording
@@ -133,6 +134,14 @@ class View:
         sql = f"SELECT DISTINCT row FROM facets WHERE name = ? AND value {IN_LIST}"
         return self.database.column(sql, (facet, json_list(values)))
 
+    def stamps(self, facet: str, values: Iterable[str] | None = None) -> dict[str, str]:
+        """Return each of a facet's values, or of these, with a stamp that changes when its rows do."""
+        among, parameters = (
+            ("", [facet]) if values is None else (f"AND value {IN_LIST}", [facet, json_list(values)])
+        )
+        sql = f"SELECT value, count(*) || ':' || sum(row) FROM facets WHERE name = ? {among}"
+        return dict(self.database.execute(f"{sql} GROUP BY value COLLATE BINARY", parameters))
+
     def counts(self, name: str, *filters: Filter, among: Iterable[int] | None = None) -> dict[str, int]:
         """Count the memories by scope, kind or a facet's value, most first."""
         where, parameters = _conditions(filters, among)
@@ -229,7 +238,7 @@ class View:
                 record["createdAt"],
                 record["updatedAt"],
                 record.get("expiresAt"),
-                statement_key(record["content"]),
+                statement_key(claim_of(record)),
                 _labels(record),
                 *Wording.of(record),
                 orjson.dumps(record),

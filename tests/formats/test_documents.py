@@ -66,14 +66,14 @@ def id_of(repo, text):
 def test_a_document_is_cut_along_its_structure(repo):
     repo.write("CLAUDE.md", GUIDE)
     repo.norn.import_files([repo.root / "CLAUDE.md"])
-    assert repo.texts() == [
-        "Never commit straight to main",
-        "Release:\n\n1. Raise the version.\n2. Push the tag.",
-        "Stack:\n\n- Go\n- Redis",
-        "Testing > Fixtures:\n\nBuild them like this:\n\n```sh\n# not a heading\n\nmake fixtures\n```",
-        "Testing:\n\nMock the network in all tests,\neven in slow ones.",
-        "Testing: Run the unit tests before every push.",
-    ]
+    assert {memory.content: memory.record.get("title") for memory in repo.norn.list()} == {
+        "Never commit straight to main": None,
+        "1. Raise the version.\n2. Push the tag.": "Release",
+        "- Go\n- Redis": "Stack",
+        "Build them like this:\n\n```sh\n# not a heading\n\nmake fixtures\n```": "Testing > Fixtures",
+        "Mock the network in all tests,\neven in slow ones.": "Testing",
+        "Run the unit tests before every push.": "Testing",
+    }
     about = {(each.kind, each.scope, each.record["source"], *each.links) for each in repo.norn.list()}
     assert about == {("convention", "team", "CLAUDE.md", "CLAUDE.md")}
 
@@ -88,12 +88,12 @@ def test_a_rule_keeps_the_sentence_and_the_files_that_limit_it(repo):
     )
     repo.write("api/CLAUDE.md", "Return JSON.")
     repo.norn.import_files([repo.root])
-    assert repo.texts() == [
-        "For *.ts: Avoid any.",
-        "In api/: Return JSON.",
-        "Migrations: Add a way back.",
-        "Never do these:\n\n- Push straight to the main branch\n- Skip the review step",
-    ]
+    assert {memory.content: (memory.record.get("title"), memory.when) for memory in repo.norn.list()} == {
+        "Avoid any.": ("For *.ts", "TS"),
+        "Return JSON.": ("In api/", ""),
+        "Add a way back.": (None, "Migrations"),
+        "Never do these:\n\n- Push straight to the main branch\n- Skip the review step": (None, ""),
+    }
 
 
 @pytest.mark.parametrize("padding", ["", "Much was said. " * 150], ids=["short", "long"])
@@ -150,8 +150,8 @@ def test_a_changed_document_updates_and_retires_its_memories(repo):
     report = load_rules(repo, "Run the unit tests before every commit.", "Keep each test under a second.")
     assert report.counts == {"created": 1, "updated": 1, "retired": 1, "unchanged": 0}
     assert {memory.content: memory.pinned for memory in repo.norn.list()} == {
-        "Testing: Run the unit tests before every commit.": True,
-        "Testing: Keep each test under a second.": False,
+        "Run the unit tests before every commit.": True,
+        "Keep each test under a second.": False,
     }
     repo.norn.undo()
     assert repo.texts() == before
@@ -163,7 +163,7 @@ def test_text_that_returns_to_a_document_returns_for_everyone(repo, tmp_path):
         repo.share()
     for clone in (repo.clone(tmp_path / "teammate"), repo):
         load_rules(clone, PUSH)
-        assert clone.texts() == [f"Testing: {PUSH}"]
+        assert clone.texts() == [PUSH]
 
 
 def test_corrections_and_forgets_outlast_a_reworded_document(repo):
@@ -172,9 +172,9 @@ def test_corrections_and_forgets_outlast_a_reworded_document(repo):
     repo.norn.edit(id_of(repo, PUSH), "Run all tests.")
     repo.norn.forget(id_of(repo, NETWORK))
     load_rules(repo, PUSH, NETWORK, lint, heading="Checks")
-    assert repo.texts() == [f"Checks: {lint}", "Run all tests."]
+    assert repo.texts() == [lint, "Run all tests."]
     load_rules(repo, lint, heading="Checks")
-    assert repo.texts() == [f"Checks: {lint}", "Run all tests."]
+    assert repo.texts() == [lint, "Run all tests."]
 
 
 def test_two_teammates_who_import_one_document_share_its_memories(repo, tmp_path):
@@ -215,7 +215,7 @@ def test_another_projects_namesake_leaves_a_global_memory_alone(repo, tmp_path):
     load_rules(repo, PUSH)
     repo.norn.move(id_of(repo, PUSH), "global")
     assert load_rules(other, NETWORK).scopes == {"team": 1}
-    assert other.texts() == [f"Testing: {NETWORK}", f"Testing: {PUSH}"]
+    assert other.texts() == [NETWORK, PUSH]
 
 
 def test_long_lists_are_cut_between_items_and_keep_their_introduction(repo):
@@ -231,7 +231,7 @@ def test_an_unreadable_document_retires_nothing(repo):
     repo.norn.import_files([file])
     file.write_text(f"---\ndate: 01/02/2026\n---\n{file.read_text()}")
     assert "ambiguous" in repo.norn.refresh_document(file).skipped[0].reason
-    assert repo.texts() == [f"Testing: {PUSH}"]
+    assert repo.texts() == [PUSH]
 
 
 @pytest.mark.parametrize("lead_in", ["Never do any of the following without asking.", "You must NOT"])

@@ -46,6 +46,13 @@ LINES += [
     "    W",
     "\t* W",
     "<div>",
+    "<never>",
+    "</never>",
+    "- Otherwise W and a tail",
+    ".. note:: W",
+    ".. code::",
+    "== W",
+    "----",
     "[W]: /url",
     "| W |",
     "- [idea] W #tag",
@@ -72,7 +79,9 @@ def markdown_file(chance, lines=LINES):
     )
 
 
-@pytest.mark.parametrize("name", ["notes.json", "AGENTS.md", "adr/0001.md", "notes.txt"])
+@pytest.mark.parametrize(
+    "name", ["notes.json", "AGENTS.md", "adr/0001.md", "adr/1.rst", "adr/1.adoc", "notes.txt"]
+)
 def test_random_files_import_once(repo, name):
     chance, changed = random.Random(name), 0
     for _ in range(60):
@@ -84,6 +93,7 @@ def test_random_files_import_once(repo, name):
         if first:
             changed += len(first.changes)
             assert repo.norn.import_files([repo.root / name], scope="private").changes == []
+            assert repo.norn.review("outdated") == []
     assert changed > 30
 
 
@@ -92,5 +102,8 @@ def test_cutting_a_document_loses_no_word(tmp_path):
     without_headings = [line for line in LINES if not line.startswith(("#", "===", "---")) and line != "-"]
     for _ in range(500):
         file.write_text(text := markdown_file(chance, without_headings))
-        kept = " ".join(note.record["content"] for note in read_paths([file], tmp_path)[0].notes)
+        [read] = read_paths([file], tmp_path)
+        kept = " ".join(
+            [*(note.record["content"] for note in read.notes), *(each.reason for each in read.skipped)]
+        )
         assert [number for number in range(15) if f"w{number}x" in text and f"w{number}x" not in kept] == []

@@ -56,7 +56,7 @@ def test_its_file_is_written_back_byte_for_byte(released):
 def test_its_history_can_be_undone_and_importing_again_adds_no_copy(released):
     released.cli("import", "AGENTS.md")
     assert len(released.norn.list()) == 7
-    for _ in range(5):
+    for _ in range(6):
         released.norn.undo()
     assert "Logs are JSON." in released.texts()
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
+from norn_tui.model.imported import changes_meaning
 from norn_tui.search.contradictions import vocabulary
 from norn_tui.search.contradictions.sentences import NEGATION, NUMBER, TOOL, Word, read_words, sentences
 
@@ -30,14 +31,19 @@ def blanks(text: str) -> list[Blank]:
     found: dict[int, Blank] = {}
     unsure: set[int] = set()
     subject = 0
-    denial: bool | None = False  # Whether an introduction forbids what follows; None if it is unclear.
-    for sentence in sentences(text):
+    every = list(sentences(text))
+    # A remark such as "Avoid all of these." may turn a list's items round.
+    has_list = any(is_in_list for _, is_in_list in every)
+    is_in_doubt = has_list and any(changes_meaning(each) for each, is_in_list in every if not is_in_list)
+    introduced: bool | None = False  # Whether an introduction forbids what follows; None if it is unclear.
+    for sentence, is_in_list in every:
         words = read_words(sentence)
         if sentence.rstrip("*_").endswith(":"):
-            denial = _denial(words)
-            if len(words) == 1 and denial:  # "Never:" is a part of each item, and no subject.
+            introduced = _denial(sentence, words)
+            if introduced:  # "Never:" is a part of each item, and no subject.
                 continue
         elif _is_claim(sentence, words):
+            denial = None if is_in_list and is_in_doubt and not introduced else introduced
             for parts, filling, shown in _openings(sentence, words, denial):
                 blank = Blank(_hash(parts), filling, shown, subject)
                 if found.setdefault(blank.key, blank).filling != filling:
@@ -63,10 +69,10 @@ def contradiction(one: str, other: str) -> str | None:
     return next(filter(None, reasons), None)
 
 
-def _denial(introduction: list[Word]) -> bool | None:
-    if all(word.family != NEGATION for word in introduction):
-        return False
-    return True if len(introduction) == 1 else None
+def _denial(introduction: str, words: list[Word]) -> bool | None:
+    if [word.family for word in words] == [NEGATION]:
+        return True
+    return None if changes_meaning(introduction) else False
 
 
 def _is_claim(sentence: str, words: list[Word]) -> bool:

@@ -17,7 +17,7 @@ _END = re.compile(
     r"|(?<=,)(?= (?:so|since|because) )"
     r"|(?<=\n)(?=[ \t]{0,12}(?:[-*+|>#\n]|\d{1,3}[.)] )))"
 )
-_MARKER = re.compile(r"[\s>#]*(?:[-*+] |\d+[.)] )?")
+_MARKER = re.compile(r"[\s>#]*([-*+] |\d+[.)] )?")
 _WORD = re.compile(
     r"[0-9A-Za-z_À-ӿ]+(?:[-./:@,'][0-9A-Za-z_]+)*[+#]*"
     r"|[<>=]+|%|(?<!\w)-[\d.]*\d|[^\W0-9A-Za-z]+"
@@ -32,16 +32,23 @@ class Word(NamedTuple):
     family: str = ""  # Shared by the values that exclude each other.
 
 
-def sentences(text: str) -> Iterator[str]:
-    """Yield the sentences of a text, without list markers. Code blocks are examples, and are left out."""
+class Sentence(NamedTuple):
+    text: str  # Without a list marker.
+    is_in_list: bool
+
+
+def sentences(text: str) -> Iterator[Sentence]:
+    """Yield the sentences of a text. Code blocks are examples, and are left out."""
     prose = _CODE_BLOCK.sub("\n", text) if "```" in text or "~~~" in text else text
-    start = 0
+    start, is_in_list = 0, False
     for end in (*(found.end() for found in _END.finditer(prose)), len(prose)):
         marker = _MARKER.match(prose, start, end)
         sentence = prose[marker.end() if marker else start : end].rstrip()
+        if marker and (marker[1] or "\n\n" in prose[max(start - 2, 0) : marker.end()]):
+            is_in_list = bool(marker[1])
         start = end
         if 2 < len(sentence) <= _LONGEST_SENTENCE:
-            yield sentence
+            yield Sentence(sentence, is_in_list)
 
 
 def read_words(sentence: str) -> list[Word]:

@@ -25,6 +25,7 @@ _STATES = {
     "unshared": "$text-accent",
     "conflict": "$text-error",
     "revived": "$text-error",
+    "outdated": "$text-warning",
     "code-missing": "$text-error",
     "restatement": "$text-secondary",
     "offered": "$text-primary",

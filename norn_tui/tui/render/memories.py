@@ -34,6 +34,7 @@ _FLAGS = {
     "stale": "not used for a long time",
     "expired": "agents no longer recall it",
     "code-changed": "see the diff in Review",
+    "outdated": "its document no longer says this",
     "code-missing": "its code is gone",
     "unconfirmed": "agents get it once you confirm it in Review",
 }

@@ -19,6 +19,8 @@ def row(item: ReviewItem) -> Row:
     if item.turn:
         about = line(f"you asked {item.turn.client} to remember it", MUTED)
         return Row(line(item.turn.request), state("chat"), about, line(clock.age(item.turn.at), MUTED))
+    if item.document:
+        return Row(line(item.reason), state(item.topic), line("import the document again", MUTED))
     if not item.memories:
         return Row(line(item.reason), state(item.topic), line("a request for more rights", MUTED))
     first = item.memories[0]
@@ -30,7 +32,10 @@ def title(item: ReviewItem) -> Content:
 
 
 def page(item: ReviewItem) -> Iterator[Block]:
-    if len(item.memories) == 2:
+    if item.document:
+        yield remark(item.reason, "")
+        yield from (block for memory in item.memories for block in (GAP, *memories.body(memory)))
+    elif len(item.memories) == 2:
         yield from _side_by_side(*item.memories)
     elif item.difference:
         yield from diffs.change(item.difference)

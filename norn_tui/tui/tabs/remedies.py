@@ -61,6 +61,14 @@ REMEDIES = {
         lambda norn, it: norn.keep_both(_id(it), _id(it, 1)),
     ),
     "merge": Remedy("m", "Merge", "Merge the two into one text", _PAIRS),
+    "import": Remedy(
+        "a",
+        "Import",
+        "Import the document again",
+        ("outdated",),
+        "Imported the document.",
+        lambda norn, it: norn.refresh_document(it.document),
+    ),
     "share": Remedy(
         "a",
         "Keep",
