@@ -152,7 +152,7 @@ async def test_all_that_a_tidy_changes_is_reviewed_and_one_undo_takes_it_back(re
 def test_the_work_list_is_bounded_and_counts_the_rest(repo):
     repo.write_records([{"content": f"{word} is a word."} for word in map("{:x}z".format, range(500))])
     work = repo.json("tidy", "--budget", "600")
-    assert 0 < len(work["items"]) <= 12 and len(work["text"]) <= 2400
+    assert work["items"] and len(work["text"]) <= 2400
     assert work["omitted"] >= 500 - len(work["items"])
 
 

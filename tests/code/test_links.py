@@ -200,7 +200,7 @@ def test_a_cloned_link_is_never_followed_out_of_the_project(code, tmp_path):
         [{"content": f"Fact {n}", "links": [link | {"path": path}]} for n, path in enumerate(paths)]
     )
     for memory in code.norn.list():
-        assert memory.flags == ("code-missing",), memory.links
+        assert set(memory.flags) - {"unconfirmed"} == {"code-missing"}, memory.links
         assert "outside" not in code.norn.code_diff(memory.id)
     assert code.norn.code_tree().count == len(paths)
     assert links(code, "hidden() is in door.py") == []
