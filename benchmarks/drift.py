@@ -14,6 +14,7 @@ import argparse
 import random
 import re
 import statistics
+import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
@@ -103,8 +104,8 @@ def cases(sources, commit, chance):
 
 
 def replay(source, scratch, count, show):
-    git(scratch, "clone", "-q", source, clone := scratch / source.name)
-    drift, chance = Drift(Norn(clone).project, scratch / f"{source.name}-cache"), random.Random(1)
+    git(scratch, "clone", "-q", source, clone := Path(tempfile.mkdtemp(dir=scratch)))
+    drift, chance = Drift(Norn(clone).project, scratch / f"{clone.name}-cache"), random.Random(1)
     tally, times = Counter(), {"following a symbol": [], "a diff": []}
     for commit in (
         drift.sources.git("rev-list", "--no-merges", "--min-parents=1", f"-{count}", "HEAD").decode().split()
