@@ -1,6 +1,6 @@
 - id: norn-check
   name: norn check
-  description: Fail if memory.json is broken, badly merged or holds a secret.
+  description: Fail if memory.json is broken, badly merged or holds a secret, or if MEMORY.md is outdated.
   entry: norn check
   language: python
-  files: (^|/)\.norn/memory\.json$
+  files: (^|/)\.norn/(memory\.json|MEMORY\.md)$

@@ -1,6 +1,6 @@
-"""How often memory.json conflicts in a plain text merge, as behind a forge's merge button.
+"""How often memory.json or MEMORY.md conflicts in a plain text merge, as behind a forge's merge button.
 
-python -m benchmarks.merging [--trials 1000]
+python -m benchmarks.merging [--trials 2000]
 """
 
 import argparse
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui import clock
-from norn_tui.model import order
+from norn_tui.model import order, readable
 from norn_tui.model.lineage import next_version
 from norn_tui.model.memory_file import MemoryFile
 from norn_tui.model.record import normalize
@@ -25,6 +25,10 @@ class Case(NamedTuple):
     target: float
 
 
+FILES = (
+    lambda records: MemoryFile(records).to_bytes(),
+    lambda records: readable.page(records.values()).encode(),
+)
 CASES = (Case(200, (5, 5), 1, 0.05), Case(20, (3,), 0, 0.10))
 
 
@@ -43,6 +47,12 @@ def branch(records, exports, edited=0):
     return records
 
 
+def conflict(folder, write, base, ours, theirs):
+    for name, records in (("ours", ours), ("base", base), ("theirs", theirs)):
+        Path(folder, name).write_bytes(write(records))
+    return subprocess.run(["git", "merge-file", "-q", "ours", "base", "theirs"], cwd=folder).returncode > 0
+
+
 def conflict_rate(case, trials, seed):
     random.seed(seed)
     conflicts = 0
@@ -52,18 +62,13 @@ def conflict_rate(case, trials, seed):
             while len(base) < case.stored:
                 base = branch(base, [10])
             ours, theirs = (branch(base, case.exports, case.edited) for _ in range(2))
-            for name, records in (("ours", ours), ("base", base), ("theirs", theirs)):
-                Path(folder, name).write_bytes(MemoryFile(records).to_bytes())
-            conflicts += (
-                subprocess.run(["git", "merge-file", "-q", "ours", "base", "theirs"], cwd=folder).returncode
-                > 0
-            )
+            conflicts += any(conflict(folder, write, base, ours, theirs) for write in FILES)
     return conflicts / trials
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=2000)
     trials = parser.parse_args().trials
     for case in CASES:
         added = " + ".join(map(str, case.exports))

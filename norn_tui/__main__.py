@@ -7,17 +7,17 @@ import sys
 
 # Each command's module loads only when it runs: imports are most of a short command's time.
 COMMANDS = {
-    "Start": {"launch": "tui serve hook"},
-    "Read": {"cli.reading": "recall list show trash"},
-    "Write": {"cli.writing": "remember edit forget restore move confirm settle drop undo"},
-    "Share": {"cli.sharing": "init status diff log check merge-driver", "cli.transfer": "export import"},
-    "Agents": {
-        "cli.connecting": "connect disconnect access",
-        "cli.briefing": "context handoff seed tidy",
-        "cli.chats": "chats",
-    },
-    "Code": {"cli.symbols": "symbol verify"},
-    "Upkeep": {"cli.upkeep": "stats projects adopt doctor engine encrypt completion"},
+    "launch": "tui serve hook",
+    "cli.reading": "recall list show trash",
+    "cli.writing": "remember edit forget restore move confirm settle drop undo",
+    "cli.arriving": "init uninstall",
+    "cli.sharing": "status diff log check merge-driver",
+    "cli.transfer": "export import",
+    "cli.connecting": "connect disconnect access",
+    "cli.briefing": "context handoff seed tidy",
+    "cli.chats": "chats",
+    "cli.symbols": "symbol verify",
+    "cli.upkeep": "stats projects adopt doctor engine encrypt completion",
 }
 
 

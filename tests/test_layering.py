@@ -13,7 +13,7 @@ PACKAGE = Path(__file__).parent.parent / "norn_tui"
 LAYERS = """
 errors
 text clock
-files paths
+files paths markdown
 config
 model language encryption
 db agent_text screening

@@ -36,6 +36,18 @@ class Call:
         """Return a path that the user typed, seen from `-C`."""
         return (self.folder or Path()) / Path(given).expanduser()
 
+    def short_path(self, path: Path) -> str:
+        """Return a path to print: as seen from the project's root, or from the home folder."""
+        root = self.norn.project.root if self.norn.project else None
+        for folder, start in ((root, ""), (Path.home(), "~/")):
+            if folder and path.is_relative_to(folder):
+                return printable(start + path.relative_to(folder).as_posix())
+        return printable(str(path))
+
+    def can_ask(self) -> bool:
+        """Tell whether a person is at a terminal, to answer questions."""
+        return sys.stdin.isatty() and sys.stdout.isatty() and not (self.as_json or self.norn.actor.agent)
+
     def show(self, result: object, lines: Iterable[str]) -> None:
         """Print `result` under `--json`, else the lines, whose user text must be printable already."""
         if self.as_json:

@@ -1,10 +1,7 @@
 """Commands around git: setting up, seeing what changed, checking and merging."""
 
-import re
-import shlex
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,10 +10,9 @@ import click
 from norn_tui import clock
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command, complete_id
-from norn_tui.text import one_line, plural, printable
+from norn_tui.text import one_line, printable
 
 if TYPE_CHECKING:
-    from norn_tui.model.difference import Difference
     from norn_tui.operations.history import Version
     from norn_tui.operations.review import ReviewItem
     from norn_tui.operations.status import Status
@@ -35,24 +31,6 @@ _CURES = {
     "access": "norn access, then --grant ID or --deny ID",
     "chat": "norn chats --save ID, or --dismiss ID",
 }
-
-
-@command()
-@click.option(
-    "--hooks/--no-hooks", default=None, help="Add or remove a pre-commit hook that exports and stages."
-)
-def init(call: Call, hooks: bool | None) -> None:
-    """Give this folder a team memory, kept in .norn/memory.json."""
-    result = call.norn.init(hooks=hooks)
-    lines = result.done or [f"{result.root} is set up already."]
-    if result.created:
-        lines = [*lines, "", 'Next: commit .norn/, then `norn connect` your agent or `norn remember "…"`.']
-        lines.append(
-            "To fill it from this repository's history and guides, ask your agent to run `norn seed`."
-        )
-    if documents := [path.relative_to(result.root).as_posix() for path in call.norn.documents()]:
-        lines = [*lines, f"These could become memories: norn import {shlex.join(documents)}"]
-    call.show(result, map(printable, lines))
 
 
 @command()
@@ -107,26 +85,12 @@ def _section(title: str, cure: str, lines: list[str]) -> Iterator[str]:
 )
 def diff(call: Call, revisions: str, style: str) -> None:
     """Say in words how the team memories changed since REV (default HEAD)."""
+    from norn_tui.cli.comment import comment
+
     differences = call.norn.diff(revisions)
     in_words = (line for each in differences for line in render.change_in_full(each))
-    lines = _markdown(differences) if style == "markdown" else in_words
+    lines = comment(differences) if style == "markdown" else in_words
     call.show(differences, lines if differences else ["No team memory changed."])
-
-
-def _markdown(differences: "list[Difference]") -> Iterator[str]:
-    """Yield the changes as Markdown. Texts go in code fences, where no tag, link or @-mention is live."""
-    yield f"### Team memory: {plural(len(differences), 'change')}"
-    for difference in differences:
-        lines = render.change_in_full(replace(difference, risks=()))
-        body = [click.unstyle(line).removeprefix("  ") for line in lines][1:]
-        warnings = [f"! Risky: {risk}" for risk in difference.risks]
-        sign = {"added": "+ ", "restored": "+ ", "edited": ""}.get(difference.action, "- ")
-        fence = "`" * max(3, *(len(run) + 1 for line in body + warnings for run in re.findall("`*", line)))
-        mark = ", **risky**" if warnings else ""
-        yield f"\n**{difference.action.capitalize()}** `{difference.id[:8]}`{mark}\n\n{fence}diff"
-        yield from (sign + line for line in body)
-        yield from warnings
-        yield fence
 
 
 @command()
@@ -159,7 +123,7 @@ def check(call: Call, files: tuple[str, ...]) -> None:
     from norn_tui.operations import check as checking
 
     paths = [call.path(file) for file in files] or [checking.project_file(call.folder)]
-    results = [checking.check(path) for path in paths]
+    results = [checking.check(path) for path in dict.fromkeys(map(checking.memory_file_of, paths))]
     problems = [problem for result in results for problem in result.problems]
     risky = [line for result in results for line in result.risky]
     note = [_RISKY_WAITS] if risky else []

@@ -56,8 +56,7 @@ def export(
 
 
 def _share(call: Call, ids: tuple[str, ...]) -> None:
-    can_ask = sys.stdin.isatty() and sys.stdout.isatty() and not (call.as_json or call.norn.actor.agent)
-    waiting = call.norn.waiting_to_share(*ids) if can_ask else []
+    waiting = call.norn.waiting_to_share(*ids) if call.can_ask() else []
     accepted = [memory for memory in waiting if _is_accepted(memory)]
     declined = [memory.id for memory in waiting if memory not in accepted]
     written = call.norn.export(*ids, shown=accepted, without=declined)
@@ -88,7 +87,7 @@ def _tell_what_waits(call: Call, ids: list[str]) -> None:
 def _exported(written: "list[Difference]") -> Iterator[str]:
     yield from map(render.change, written[:_MOST_LISTED])
     if written:
-        yield f"Wrote {plural(len(written), 'change')} to .norn/memory.json. Commit it to share them."
+        yield f"Wrote {plural(len(written), 'change')} to .norn/memory.json. Commit .norn/ to share them."
     else:
         yield "Nothing is unshared."
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from norn_tui.clients import pointer
 from norn_tui.errors import InputError
 from norn_tui.formats import finding, other_markup
 from norn_tui.formats.backup import MARKDOWN_MARK
@@ -15,6 +16,7 @@ from norn_tui.formats.fields import RawNote, superseded, tags_in, to_record, und
 from norn_tui.formats.incoming import IncomingFile, Note
 from norn_tui.formats.markdown import blocks, split_front_matter
 from norn_tui.formats.pointers import imports_in, is_only_markup, is_pointer
+from norn_tui.model import readable
 from norn_tui.model.imported import (
     LONGEST_CONTEXT,
     NEXT_HEADING,
@@ -53,7 +55,9 @@ def read_document(text: str, path: Path, incoming: IncomingFile) -> None:
         raise InputError(f"{incoming.name} is past the limit of {MAX_DOCUMENT:,} characters.", "Split it.")
     if text.lstrip().startswith(MARKDOWN_MARK):
         raise InputError(f"{incoming.name} is Norn's export for reading.", "Import a JSON or JSONL export.")
-    front, body = split_front_matter(text)
+    if text.lstrip().startswith(readable.MARK):
+        raise InputError(f"{incoming.name} is Norn's copy for reading.", "Import the memory.json beside it.")
+    front, body = split_front_matter(pointer.without_pointer(text))
     if path.suffix.lower() in finding.RESTRUCTURED_TEXT:
         body = other_markup.from_restructured_text(body)
     elif path.suffix.lower() in finding.ASCIIDOC:

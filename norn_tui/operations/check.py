@@ -10,7 +10,7 @@ from norn_tui.model import memory_file
 from norn_tui.model.record import Record, are_comparable, is_live
 from norn_tui.screening import gate, secrets
 from norn_tui.screening.risks import risks_in
-from norn_tui.store import project
+from norn_tui.store import project, readable_copy
 from norn_tui.store.project import read_memory_file
 
 
@@ -28,8 +28,13 @@ def project_file(folder: Path | None) -> Path:
     return root / project.FILE
 
 
+def memory_file_of(path: Path) -> Path:
+    """Return the memory file that a path stands for. A commit may change only the readable copy."""
+    return path.with_name(project.FILE.name) if path.name == readable_copy.NAME else path
+
+
 def check(file: Path) -> Checked:
-    """Return a file's problems, and its risky texts."""
+    """Return a file's problems, and its risky texts. Its readable copy counts as part of it."""
     try:
         if (data := read_memory_file(file)) is None:
             return Checked([f"{file} does not exist. `norn init` creates it."])
@@ -40,6 +45,9 @@ def check(file: Path) -> Checked:
     problems += [secrets.redact(each.problem) for each in document.set_aside.values()]
     if found := secrets.find_secret(document.unknown):
         problems.append(f"{file} holds a secret ({found.kind}: {found.masked}). Remove it and revoke it.")
+    if readable_copy.is_outdated(file, document.records.values()):
+        copy = readable_copy.beside(file)
+        problems.append(f"{copy} says something other than {file.name} does. `norn export` renews it.")
     live = {key: record for key, record in document.records.items() if is_live(record)}
     problems += _rival_replacements(live)
     problems += [problem for record in live.values() for problem in _problems(record, live)]

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from norn_tui.errors import NotFoundError
+from norn_tui.errors import GitError, NotFoundError
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.model.difference import Difference
 from norn_tui.model.ids import matching, resolve
@@ -13,6 +14,7 @@ from norn_tui.operations import overruled
 from norn_tui.operations.lookup import find_entry
 from norn_tui.operations.trust import confirm_shown, memory_of
 from norn_tui.session import Session
+from norn_tui.store import readable_copy
 from norn_tui.store.export import export_automatically, export_changes
 
 
@@ -68,6 +70,9 @@ def export_for_commit(session: Session) -> list[Difference]:
     is_exported = session.read(lambda: _file_holds_an_export(session))
     if is_exported:
         TrackedFile(project.repository, project.file).stage()
+        if readable_copy.is_kept(project.file):
+            with suppress(GitError):  # Git may be told to ignore it.
+                TrackedFile(project.repository, readable_copy.beside(project.file)).stage()
     return written
 
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from norn_tui.clients import pointer
 from norn_tui.errors import InputError
 from norn_tui.formats import finding
 from norn_tui.formats.incoming import IncomingFile, Skipped
@@ -76,12 +77,13 @@ def documents(session: Session) -> list[Path]:
     read = session.journal.documents()
 
     def is_settled(file: Path) -> bool:
+        if not file.stat().st_size or pointer.is_all_of(file):
+            return True
         past = read.get(source_in(session, file))
         return was_imported(session, file) or bool(past and (past.is_left or past.left == past.seen))
 
     found = dict.fromkeys(path.resolve() for path in finding.documents_in(session.project.root))
-    filled = {path: [file for file in finding.files_of(path) if file.stat().st_size] for path in found}
-    return [path for path, files in filled.items() if not all(map(is_settled, files))]
+    return [path for path in found if not all(map(is_settled, finding.files_of(path)))]
 
 
 def import_files(

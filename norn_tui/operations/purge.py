@@ -25,9 +25,10 @@ from norn_tui.operations.lookup import find_any_id, trashed
 from norn_tui.search.contradictions.index import ContradictionIndex
 from norn_tui.search.keywords import KeywordIndex
 from norn_tui.session import Session
-from norn_tui.store import identity
+from norn_tui.store import identity, readable_copy
 from norn_tui.store.activity import Activity
 from norn_tui.store.cleanup import remove_unused_caches
+from norn_tui.store.export import export_changes
 from norn_tui.store.journal import Journal
 from norn_tui.store.stores import views_dir
 from norn_tui.store.view import View
@@ -79,6 +80,8 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
     try:
         if in_file:
             session.read(lambda: export(session, list(in_file)))
+        elif (project := session.project) and readable_copy.holds_any(project.file, versions):
+            session.read(lambda: export_changes(stores, project, lambda *_: False))
     finally:
         session.read(lambda: _scrub(session, texts, wordings))
     return [

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from norn_tui import files, paths
 from norn_tui.errors import StoreError
 from norn_tui.git import setup
+from norn_tui.model import memory_file
 from norn_tui.model.memory_file import MemoryFile
 from norn_tui.operations.recall import search_remark
 from norn_tui.session import Session
+from norn_tui.store import readable_copy
 from norn_tui.store.cleanup import remove_unused_caches
 from norn_tui.store.export import export_changes
 from norn_tui.store.project import FILE, Project, read_memory_file
@@ -48,6 +50,7 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
         apart = f", a project apart from the one in {around}" if around else ""
         done.append(f"Created {FILE.as_posix()}{apart}.")
     done += _write_attributes(project.file.with_name(".gitattributes")) + _register_driver(project)
+    done += _write_readable_copy(project)
     if hooks is not None:
         change = setup.install_hook if hooks else setup.remove_hook
         done += change(project.require_repository(), root)
@@ -63,7 +66,7 @@ def index(session: Session, progress: "OnProgress | None") -> Indexed:
             export_changes(session.stores, session.project, lambda *_: False)
             session.stores.sync()
             done.append(
-                f"Repaired memory.json ({'; '.join(damage[:3])}), keeping both sides. Now `git add` it."
+                f"Repaired memory.json ({'; '.join(damage[:3])}), keeping both sides. Now `git add .norn`."
             )
     built = session.checkout.search.build(
         progress, meanwhile=lambda: session.checkout.contradictions.pairs([])
@@ -73,12 +76,20 @@ def index(session: Session, progress: "OnProgress | None") -> Indexed:
     return Indexed(total, built.embedded, built.mode, search_remark(built.mode, built.note), done)
 
 
+def _write_readable_copy(project: Project) -> list[str]:
+    verb = "Renewed" if readable_copy.is_kept(project.file) else "Wrote"
+    document = memory_file.parse(read_memory_file(project.file) or b"", str(project.file))
+    is_changed = readable_copy.write(project.file, document.records.values())
+    return [f"{verb} .norn/MEMORY.md, a copy for readers without Norn."] if is_changed else []
+
+
 def _write_attributes(file: Path) -> list[str]:
     present = files.read_text(file) if file.is_file() and not file.is_symlink() else ""
-    if "merge=norn" in present:
+    named = {line.split()[0].lstrip("/") for line in present.splitlines() if "merge=" in line}
+    wanted = files.read_text(paths.template_dir() / "gitattributes").splitlines()
+    if not (missing := [line for line in wanted if line.split()[0] not in named]):
         return []
-    line = files.read_text(paths.template_dir() / "gitattributes")
-    files.replace(file, f"{present.rstrip()}\n{line}".lstrip().encode())
+    files.replace(file, "\n".join([present.rstrip(), *missing, ""]).lstrip().encode())
     return ["Wrote .norn/.gitattributes, which names the merge driver."]
 
 

@@ -11,7 +11,7 @@ from norn_tui.model.change import Change
 from norn_tui.model.difference import Difference, between
 from norn_tui.model.merge import Records
 from norn_tui.model.record import RELATIONS, Record, is_live, normalize
-from norn_tui.store import committing
+from norn_tui.store import committing, readable_copy
 from norn_tui.store.journal import Journal
 from norn_tui.store.project import Project, read_memory_file
 from norn_tui.store.stores import Stores
@@ -55,6 +55,7 @@ def export_changes(
             if read_memory_file(project.file) == data:  # Git or an editor may have got there first.
                 if (output := document.to_bytes()) != data:
                     files.replace(project.file, output)
+                readable_copy.renew(project.file, document.records.values())
                 return differences
     raise StoreError(f"{project.file} keeps changing, so nothing was exported.", "Try again.")
 
