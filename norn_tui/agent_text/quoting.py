@@ -6,7 +6,7 @@ pose as another entry or as Norn.
 
 from collections.abc import Iterable
 
-from norn_tui.model.imported import headings_of
+from norn_tui.model.imported import headings_of, reach_of
 from norn_tui.model.memory import Memory
 from norn_tui.text import one_line, printable
 
@@ -87,15 +87,17 @@ def _label(memory: Memory) -> str:
 def _place(memory: Memory) -> str:
     """Say where an imported text stood: its headings may be all that says what it is about."""
     headings = headings_of(memory.record) if "imported" in memory.record else ""
-    return "" if memory.content.startswith(headings) else f"under {headings}"
+    if memory.content.startswith(headings):
+        return ""
+    return headings[0].lower() + headings[1:] if reach_of(memory.record) else f"under {headings}"
 
 
 def _flags(memory: Memory) -> list[str]:
-    return [
-        f"disputed by {memory.dispute}" if flag == "disputed" else flag
-        for flag in memory.flags
-        if flag != "unused"
-    ]
+    in_words = {
+        "disputed": f"disputed by {memory.dispute}",
+        "outdated": f"outdated: {memory.record.get('source')} no longer says this",
+    }
+    return [in_words.get(flag, flag) for flag in memory.flags if flag != "unused"]
 
 
 def _warnings(memory: Memory) -> list[str]:

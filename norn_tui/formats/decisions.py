@@ -31,7 +31,7 @@ class Decision(NamedTuple):
 
 def is_decision(front: RawNote, body: str, path: Path) -> bool:
     is_numbered = re.match(r"(?i)(?:adr\W?)?\d", path.name) and ("status" in front or _state(body))
-    return bool(is_numbered) or any(folder.name.lower() in finding.ADR_FOLDERS for folder in path.parents[:2])
+    return bool(is_numbered) or any(map(finding.is_adr_folder, path.parents[:2]))
 
 
 def read_decision(front: RawNote, body: str, path: Path) -> Decision:

@@ -19,7 +19,9 @@ DOCUMENTS = (*MARKDOWN, *RESTRUCTURED_TEXT, *ASCIIDOC)
 JSON = (".json", ".jsonl", ".ndjson")
 PACKED_JSON = tuple(f"{suffix}.gz" for suffix in JSON)
 TEXT = (".txt", ".text")
-ADR_FOLDERS = ("adr", "adrs", "decisions", "decision-records", "architecture-decisions")
+_ADR_FOLDER = re.compile(
+    r"(?i)adrs?|(?:architectur(?:e|al)[ _-]?|design[ _-]?)?decision(?:s|[ _-]?(?:records|log))"
+)
 # Notes in these cannot be read, so they are named.
 UNSUPPORTED = (
     ".pdf",
@@ -40,6 +42,10 @@ _INSTRUCTION_FILES = (
     *("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md"),
     *("copilot-instructions.md", ".cursorrules", ".windsurfrules", ".clinerules"),
 )
+# Other clients' instructions. They usually repeat one of the above, so they are only named.
+_OTHER_INSTRUCTIONS = ("AGENT.md", "WARP.md", "QWEN.md", "CRUSH.md", "STYLE.md")
+_HIDDEN_INSTRUCTIONS = re.compile(r"\.[a-z]*(?:rules|hints)")
+_NUMBERED_ADR = re.compile(r"adr[ _-]?\d")
 _CLIENT_FOLDERS = (
     *(".claude", ".cursor", ".github", ".windsurf", ".devin", ".serena", ".gemini", ".roo", ".kilocode"),
     *(".kiro", ".amazonq", ".continue", ".augment", ".trae", ".agent", ".agents"),
@@ -48,7 +54,7 @@ _RULE_FOLDERS = ("rules", "instructions", "steering")
 _STORES = (".beads", ".engram", ".mnemo", ".muninn", ".mem0", ".basic-memory", ".junie")
 _NOTES = re.compile(
     r"(?<![a-z])(?<!release.)(?:notes|memory|memories|learnings|lessons|gotchas|conventions|guidelines|rules"
-    r"|decisions|instructions|knowledge|style.?guide|architecture)(?![a-z])"
+    r"|decisions|instructions|knowledge|style.?guide|architecture|rfcs|microagents)(?![a-z])"
 )
 _NOT_OURS = ("node_modules", "vendor", "venv", "site-packages", "third_party", "target", "dist", "build")
 _SAMPLES = ("fixtures", "__fixtures__", "testdata", "templates")
@@ -82,7 +88,11 @@ def is_inside(source: str) -> bool:
 
 def is_instruction_file(path: Path) -> bool:
     is_rule = path.suffix.lower() == ".mdc" or any(map(_is_rule_folder, path.parents))
-    return is_rule or path.name.lower() in _INSTRUCTION_FILES
+    return is_rule or path.name.lower() in _INSTRUCTION_FILES or _is_other_instruction_file(path.name)
+
+
+def is_adr_folder(folder: Path) -> bool:
+    return _ADR_FOLDER.fullmatch(folder.name) is not None
 
 
 def is_document(source: str) -> bool:
@@ -150,8 +160,8 @@ def _search(root: Path, most_folders: int) -> Iterator[Found]:
             name = entry.name.lower()
             if not entry.is_dir(follow_symlinks=False):
                 yield from _file(entry, root, is_near=is_near)
-            elif name in ADR_FOLDERS or _is_rule_folder(path := Path(entry.path)) or _is_memory_bank(path):
-                yield _unless_a_sample(Path(entry.path), root)
+            elif is_adr_folder(path := Path(entry.path)) or _is_rule_folder(path) or _is_memory_bank(path):
+                yield _unless_a_sample(path, root)
             elif name in _STORES or (is_near and _holds_notes(path)):
                 yield Found(path, _NAME_IT)
                 folders += [(path, _NOTES_DEPTH + 1)] if _is_ours(name) and not _is_a_project(path) else []
@@ -166,8 +176,15 @@ def _file(entry: os.DirEntry[str], root: Path, *, is_near: bool) -> Iterator[Fou
     if name in _INSTRUCTION_FILES or (name.endswith(".mdc") and Path(entry.path).parent.name == ".cursor"):
         path = Path(entry.path)
         yield _unless_a_sample(path, root) if is_file_within(path, root) else Found(path, _LEADS_OUT)
-    elif is_near and name.endswith((*DOCUMENTS, *TEXT)) and (_NOTES.search(name) or entry.name == "AGENT.md"):
+    elif _is_other_instruction_file(entry.name) or (
+        name.endswith((*DOCUMENTS, *TEXT))
+        and (_NUMBERED_ADR.match(name) or (is_near and _NOTES.search(name)))
+    ):
         yield Found(Path(entry.path), _NAME_IT)
+
+
+def _is_other_instruction_file(name: str) -> bool:
+    return name in _OTHER_INSTRUCTIONS or _HIDDEN_INSTRUCTIONS.fullmatch(name) is not None
 
 
 def _unless_a_sample(path: Path, root: Path) -> Found:
@@ -216,4 +233,4 @@ def is_file_within(path: Path, folder: Path) -> bool:
 
 def _is_adr_scaffold(path: Path) -> bool:
     name = path.stem.lower().lstrip("_-x0").removeprefix("adr-")
-    return path.parent.name.lower() in ADR_FOLDERS and name in ("readme", "index", "template")
+    return is_adr_folder(path.parent) and name in ("readme", "index", "template")

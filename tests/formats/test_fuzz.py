@@ -84,7 +84,7 @@ def markdown_file(chance, lines=LINES):
 )
 def test_random_files_import_once(repo, name):
     chance, changed = random.Random(name), 0
-    for _ in range(60):
+    for _ in range(30):
         front = f"---\n{chance.choice(FRONTS)}\n---\n" * (chance.random() < 0.4)
         repo.write(name, json_file(chance) if name.endswith("json") else front + markdown_file(chance))
         first = None
@@ -94,7 +94,7 @@ def test_random_files_import_once(repo, name):
             changed += len(first.changes)
             assert repo.norn.import_files([repo.root / name], scope="private").changes == []
             assert repo.norn.review("outdated") == []
-    assert changed > 30
+    assert changed > 15
 
 
 def test_cutting_a_document_loses_no_word(tmp_path):

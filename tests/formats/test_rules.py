@@ -247,8 +247,10 @@ def test_every_file_that_looks_like_notes_is_read_or_named(repo):
         ".serena/memories/done.md",
         ".devin/rules/a.md",
         "a/b/c/d/AGENTS.md",
+        "docs/architecture/decision_log/0001-a.md",
     ]
     named = ["NOTES.md", "docs/adr/0001-a.pdf", ".beads/issues.jsonl", ".other/rules/a.md", "docs/notes/a.md"]
+    named += [".goosehints", "WARP.md", "a/b/c/adr-001.md"]
     for number in range(400):
         (repo.root / f"a{number}").mkdir()
     report = load(
@@ -261,7 +263,9 @@ def test_every_file_that_looks_like_notes_is_read_or_named(repo):
         ".beads",
         ".other",
         "docs/notes",
+        *named[-3:],
     }
+    assert repo.norn.import_files([repo.root / ".goosehints"]).formats == {".goosehints": "instructions"}
 
 
 def test_adrs_in_restructured_text_and_asciidoc(repo):
