@@ -91,5 +91,5 @@ def _context(norn: "Norn", event: HookEvent, conversation: "Conversation") -> st
         brief = norn.remind(
             event.prompt, files, error=event.error, command=event.command, claim=conversation.claim
         )
-        return brief.text if brief.sections else ""
+        return brief.text
     return ""

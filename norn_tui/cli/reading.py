@@ -68,7 +68,7 @@ def _matches(found: "Recalled", why: bool) -> Iterator[str]:
     if found.verdict:
         yield found.verdict
     for match in found.results:
-        yield from render.card(match.memory, match.text, "weak" if match.weak else "")
+        yield from render.card(match.memory, match.text, *match.marks)
         if why:
             parts = ", ".join(f"{name} {part:.3f}" for name, part in match.why.items())
             yield render.styled(f"  score {match.score:.2f}: {parts}", dim=True)

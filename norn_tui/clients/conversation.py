@@ -37,8 +37,10 @@ class Conversation:
         return True
 
     def claim(self, item: Item) -> bool:
-        """Mark this text of the memory as told, and tell whether it was new here."""
-        return self.mark(f"{item.memory.id} {item.is_title} {item.memory.content}")
+        """Mark this text of the memory as told, and tell whether it was new. A text implies its title."""
+        text = f"{item.memory.id} {item.memory.content}"
+        is_new_title = self.mark(f"title {text}")
+        return is_new_title if item.is_title else self.mark(text)
 
     def restart(self) -> None:
         """Forget this conversation, and those that ended long ago."""

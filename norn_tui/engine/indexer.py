@@ -12,6 +12,7 @@ from norn_tui.engine.models import Reranker
 from norn_tui.engine.protocol import (
     AnyRequest,
     Caller,
+    Compare,
     Complete,
     Follow,
     IndexState,
@@ -50,6 +51,8 @@ class Indexer:
                 return self._worker(caller).nearest(request, caller)
             case Pairs():
                 return self._worker(caller).pairs(request, caller)
+            case Compare():
+                return self._worker(caller).compare(request, caller)
             case Follow():
                 return self._worker(caller).follow(request)
             case Complete():

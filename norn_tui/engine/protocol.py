@@ -99,6 +99,16 @@ class Pairs(NamedTuple):
         return list(map(SimilarPair._make, result))
 
 
+class Compare(NamedTuple):
+    """Find the pairs among a few rows that are at least this similar."""
+
+    rows: list[int]
+    threshold: float
+
+    def read(self, result: Any) -> list[SimilarPair]:
+        return list(map(SimilarPair._make, result))
+
+
 class Rerank(NamedTuple):
     """Have the cross-encoder score texts as answers to a query."""
 
@@ -152,7 +162,7 @@ class Status(NamedTuple):
         return ModelChoice(*result)
 
 
-AnyRequest = Search | Nearest | Pairs | Rerank | Prepare | Progress | Follow | Complete | Status
+AnyRequest = Search | Nearest | Pairs | Compare | Rerank | Prepare | Progress | Follow | Complete | Status
 _BY_NAME = {kind.__name__: kind for kind in get_args(AnyRequest)}
 
 

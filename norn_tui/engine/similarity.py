@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from norn_tui.engine.embedding import Floats, Integers, Mask, Query, unit
-from norn_tui.engine.protocol import Nearest, PassageMatch, RowFilter, Search
+from norn_tui.engine.protocol import Compare, Nearest, PassageMatch, RowFilter, Search
 from norn_tui.engine.vector_copy import FIRST_PASSAGE, SUMMARY
 from norn_tui.engine.view_index import ViewIndex
 
@@ -53,6 +53,15 @@ def nearest(
     best = _highest(similarities, request.limit)
     rows = view.matrix.rows[places[best]].tolist()
     return list(zip(rows, np.clip(similarities[best], 0, 1).tolist(), strict=True))
+
+
+def compare(view: ViewIndex, request: Compare, floor: float) -> list[tuple[int, int, float]]:
+    matrix = view.matrix
+    places = np.flatnonzero(matrix.passing(RowFilter(request.rows)) & (matrix.parts <= SUMMARY))
+    vectors, rows = matrix.vectors(places), matrix.rows[places].tolist()
+    table = np.triu(above_floor(vectors @ vectors.T, floor), 1)
+    alike = np.argwhere(table >= request.threshold).tolist()
+    return [(rows[one], rows[other], float(table[one, other])) for one, other in alike]
 
 
 def above_floor(cosines: Floats, floor: float) -> Floats:

@@ -11,7 +11,17 @@ from itertools import chain
 from norn_tui.engine import similarity
 from norn_tui.engine.embedder import Embedder, passages_of, text_hash
 from norn_tui.engine.embedding import unpack
-from norn_tui.engine.protocol import Caller, Follow, IndexState, Nearest, Pairs, Reply, Search, failure
+from norn_tui.engine.protocol import (
+    Caller,
+    Compare,
+    Follow,
+    IndexState,
+    Nearest,
+    Pairs,
+    Reply,
+    Search,
+    failure,
+)
 from norn_tui.engine.view_index import REBUILDING, ViewIndex, first_texts
 from norn_tui.engine.view_table import ViewTable
 
@@ -68,6 +78,9 @@ class ViewWorker:
             return [(one, other, min((cosine - floor) / (1 - floor), 1)) for one, other, cosine in found]
 
         return self._when_settled(measure, caller)
+
+    def compare(self, request: Compare, caller: Caller) -> Reply[object]:
+        return self._when_settled(partial(similarity.compare, self._view, request, self._floor), caller)
 
     def follow(self, request: Follow) -> Reply[object]:
         self._error = None

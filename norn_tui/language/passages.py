@@ -12,7 +12,7 @@ _MAX_SENTENCE = 400
 _MIN_PASSAGE = 80
 
 
-def _sentences(text: str) -> list[Span]:
+def sentences(text: str) -> list[Span]:
     """Return where each sentence is. A run without an end in sight is cut at a space."""
     spans, start = [], 0
     for end, following in [*(match.span() for match in _BREAK.finditer(text)), (len(text), len(text))]:
@@ -33,7 +33,7 @@ def passages(text: str) -> list[Span]:
         return [(0, len(text))]
     spans: list[Span] = []
     held = 0
-    for start, end in _sentences(text):
+    for start, end in sentences(text):
         if spans and (held < 2 or spans[-1][1] - spans[-1][0] < _MIN_PASSAGE):
             spans[-1] = (spans[-1][0], end)
             held += 1

@@ -3,6 +3,7 @@
 import re
 
 from norn_tui.language import terms
+from norn_tui.language.passages import sentences
 from norn_tui.language.stemming import stem
 from norn_tui.text import searchable
 
@@ -26,7 +27,18 @@ _STEERING = _CHOOSING | frozenset(
 )
 _MENU_LABEL = re.compile(r"[a-z]|\d{1,2}(?:[a-z]|st|nd|rd|th)?")
 _FEWEST_SHARED = 2
-_SMALLEST_SHARE = 0.2
+_END_SENTENCES = 3
+# The commonest words of German, Dutch, French, Spanish, Portuguese, Italian and Russian that are not English.
+_FOREIGN_STOP_WORDS = frozenset(
+    """al als auch auf aus avec aux bei bitte ce ces cette che com come como con da dans das dat de dei del
+    della dem den der des di die dit du een ein eine einem einen einer el em en es est esta este et für
+    het ich ik il im ist je kann la las le les lo los man mit muss na não ne nicht niet noch non nous
+    oder para pas per por pour que qué qui se sie sind son sono su sur um uma un una und une van von
+    voor vous warum welche wenn werden wie wir wird zijn zu zum zur без все для до если из или как мы на
+    не но нужно от по это что""".split()  # noqa: SIM905
+)
+# In Japanese, a pair of characters with a hiragana in it is mostly grammar.
+_GRAMMAR = re.compile(r"\w|\w?[\u3041-\u309f]\w?")
 
 
 def request_in(prompt: str) -> str:
@@ -45,13 +57,36 @@ def request_in(prompt: str) -> str:
 
 def subject(request: str) -> set[str]:
     """Return its telling words. "Go ahead" and "fix it" have none, though they match something somewhere."""
-    return _words_beyond(request, _STEERING) - terms.STOP_WORDS
+    words = _words_beyond(request, _STEERING) - terms.STOP_WORDS
+    if is_foreign(searchable(request)):
+        return {word for word in words - _FOREIGN_STOP_WORDS if not _GRAMMAR.fullmatch(word)}
+    return words
 
 
-def is_about(words: set[str], text: str) -> bool:
-    """For when the model is not there. A keyword score is no guide: most of a prompt is in no memory."""
-    shared = set(map(stem, words)) & set(map(stem, subject(text)))
-    return len(shared) >= max(_FEWEST_SHARED, _SMALLEST_SHARE * len(words))
+def parts(request: str) -> list[str]:
+    """Return a request, then its first and last sentences: most of a long one is beside the point."""
+    whole = searchable(request)
+    each = [whole[start:end] for start, end in sentences(whole)]
+    telling = [sentence for sentence in dict.fromkeys(each) if len(subject(sentence)) > 1]
+    ends = [*telling[:_END_SENTENCES], *telling[-_END_SENTENCES:]]
+    return list(dict.fromkeys([whole, *ends])) if subject(whole) else []
+
+
+def shares_subject(request: str, text: str) -> bool:
+    """Tell whether a text has two of a request's telling words, or its only one."""
+    wanted = set(map(stem, subject(request)))
+    return len(wanted & set(map(stem, terms.words(text)))) >= min(len(wanted), _FEWEST_SHARED)
+
+
+def is_question(request: str) -> bool:
+    return bool(re.search(r"(?i)\?|\b(?:what|which|anything|list|show|tell|remind|summari[sz]e)\b", request))
+
+
+def is_foreign(request: str) -> bool:
+    """Tell whether a request seems to be in another language than English."""
+    words = terms.words(request)
+    foreign = sum(word in _FOREIGN_STOP_WORDS or not word.isascii() for word in words)
+    return foreign > max(sum(word in terms.STOP_WORDS for word in words), 1)
 
 
 def _words_beyond(text: str, known: frozenset[str]) -> set[str]:

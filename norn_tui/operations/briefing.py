@@ -10,7 +10,17 @@ from norn_tui.agent_text.sections import Claim, Item, Sections, lay_out, select
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Filter, Memory
 from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
-from norn_tui.operations.delivery import IS_DATA, Delivery, in_full, log_delivery, on_files, withheld_rows
+from norn_tui.operations.delivery import (
+    IS_DATA,
+    Delivery,
+    in_full,
+    log_delivery,
+    needless_rows,
+    on_files,
+    split_waiting,
+    waiting_notice,
+    withheld_rows,
+)
 from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import flagged_rows, with_flags
 from norn_tui.operations.handoffs import open_handoffs
@@ -72,7 +82,8 @@ def context(
     budget = budget or tokens_for(session.settings.briefing_characters)
     visible, withheld = set(passing_rows(session)), withheld_rows(session)
     situation, handoffs = _situation(session, visible), open_handoffs(session)
-    opening = situation.lines()
+    on_task, waiting = split_waiting(_on_task(session, task, wait))
+    opening = [*situation.lines(), *waiting_notice(waiting, claim)]
     opening[2:2] = map(detail, session.warnings())
     if any("unconfirmed" in handoff.flags for handoff in handoffs):
         opening.insert(1, "A handoff is unconfirmed, so it is left out until the user confirms it.")
@@ -85,7 +96,7 @@ def context(
         "Pinned": in_full(session, Filter(flags=("pinned",)), withheld),
         "Last handoff": confirmed[:1],
         "Unfinished handoffs of other agents": confirmed[1:],
-        "On the task": _on_task(session, task, withheld, wait),
+        "On the task": on_task,
         "On the files in hand": on_files(session, files or situation.uncommitted, withheld),
     }
     ids = {item.memory.id for items in first.values() for item in items}
@@ -110,12 +121,12 @@ def _situation(session: Session, visible: set[int]) -> Situation:
     return Situation(project.name, project.branch, len(visible), review, uncommitted)
 
 
-def _on_task(session: Session, task: str, withheld: set[int], wait: float) -> list[Item]:
+def _on_task(session: Session, task: str, wait: float) -> list[Item]:
     if not task:
         return []
-    from norn_tui.operations.reminders import relevant
+    from norn_tui.operations.relevance import on_task
 
-    return relevant(session, task, _ON_TASK, withheld, wait)
+    return on_task(session, task, _ON_TASK, needless_rows(session), wait)
 
 
 def _index(

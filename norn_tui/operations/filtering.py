@@ -1,9 +1,14 @@
 """Which memories pass a caller's filter."""
 
+from typing import TYPE_CHECKING
+
 from norn_tui.model.memory import EVERYTHING, FLAGS, SCOPES, Filter, choose
 from norn_tui.operations.flags import flagged_rows
 from norn_tui.session import Session
 from norn_tui.store.view import SORTS
+
+if TYPE_CHECKING:
+    from norn_tui.language.periods import Period
 
 _LEAST_USED = "unused"  # The least used first; of those, the most often shown.
 
@@ -32,6 +37,17 @@ def passing_ids(session: Session, where: Filter = EVERYTHING, sort: str = "") ->
 def searchable_rows(session: Session, where: Filter = EVERYTHING) -> list[int] | None:
     """Return the rows that a search may give, or None if it may give all."""
     return None if where == session.actor.rights.filter == EVERYTHING else passing_rows(session, where)
+
+
+def rows_of_period(
+    session: Session, period: "Period", allowed: list[int] | None, without: set[int]
+) -> list[int]:
+    """Return the rows of a period: the kinds that were asked for, then the rest; the newest first."""
+    rows = set(every := session.view.rows_between(period.start, period.end)) - without
+    if allowed is not None:
+        rows.intersection_update(allowed)
+    asked = set(session.view.rows(Filter(kinds=tuple(period.kinds)), among=rows))
+    return sorted((row for row in every if row in rows), key=lambda row: row not in asked)
 
 
 def _among(session: Session, where: Filter) -> set[int] | None:

@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 
-from norn_tui.agent_text.budget import Budget, tokens
-from norn_tui.agent_text.sections import Claim, Item, select
-from norn_tui.language import failures, prompts
-from norn_tui.operations.delivery import IS_DATA, Delivery, log_delivery, on_files, withheld_rows
-from norn_tui.operations.filtering import searchable_rows
-from norn_tui.operations.recall import as_matches
+from norn_tui.agent_text.budget import tokens
+from norn_tui.agent_text.sections import Claim, Item, Sections, select
+from norn_tui.operations.delivery import (
+    IS_DATA,
+    Delivery,
+    log_delivery,
+    needless_rows,
+    on_files,
+    split_waiting,
+    waiting_notice,
+)
+from norn_tui.operations.relevance import on_error, on_prompt
 from norn_tui.session import Session
 
 _HEADINGS = {
@@ -15,6 +21,7 @@ _HEADINGS = {
     "error": "Possibly relevant to this error",
     "file": "About the code just read or edited",
 }
+_TITLES = "A line without a kind and an age is only a title; `get` has the text."
 _MOST_PER_CAUSE = 3
 _BUDGET = 500
 _CLOSING = 17
@@ -23,44 +30,40 @@ _CLOSING = 17
 def remind(
     session: Session, prompt: str, files: Sequence[str], *, error: str, command: str, claim: Claim
 ) -> Delivery:
-    """Return the memories that bear on a prompt, an error or files, if any. Never waits for the model."""
+    """Return the memories that bear on a prompt, an error or files. With none, the text is empty."""
     if command:
         from norn_tui.code.shell_reads import files_read
 
         files = [*files, *files_read(command, session.start)]
-    withheld = withheld_rows(session)
-    failure = "\n".join(failures.telling_lines(error))
-    sections = {
-        _HEADINGS["prompt"]: relevant(session, prompt, _MOST_PER_CAUSE, withheld, wait=0),
-        _HEADINGS["error"]: relevant(session, failure, _MOST_PER_CAUSE, withheld, wait=0),
-        _HEADINGS["file"]: on_files(session, files, withheld),
+    needless = needless_rows(session)
+    found = {
+        "prompt": on_prompt(session, prompt, _MOST_PER_CAUSE, needless),
+        "error": on_error(session, error, _MOST_PER_CAUSE, needless),
+        "file": on_files(session, files, needless),
     }
-    opening = f"From Norn, the project's memory. {IS_DATA}"
-    chosen, left_over = select(sections, _BUDGET - tokens(opening) - _CLOSING, claim)
+    sections, waiting = {}, []
+    for cause, items in found.items():
+        sections[_HEADINGS[cause]], unconfirmed = split_waiting(items)
+        waiting += unconfirmed
+    opening, closing = f"From Norn, the project's memory. {IS_DATA}", waiting_notice(waiting, claim)
+    room = _BUDGET - tokens("\n".join([opening, *closing, _TITLES])) - _CLOSING
+    chosen, left_over = select(sections, room, claim)
+    if not (chosen or closing):
+        return Delivery([], {}, 0)
+    _log(session, chosen, files)
+    if any(item.is_title for items in chosen.values() for item in items):
+        closing.insert(0, _TITLES)
+    if left_over:
+        closing.append(f"{len(left_over):,} more omitted; recall finds them.")
+    return Delivery([opening], chosen, len(left_over), closing)
+
+
+def _log(session: Session, chosen: Sections, files: Sequence[str]) -> None:
     by_cause = {cause: chosen[heading] for cause, heading in _HEADINGS.items() if heading in chosen}
     if about_files := by_cause.pop("file", None):
         by_cause |= _by_file(session, files, about_files)
     for cause, items in by_cause.items():
         log_delivery(session, "reminder", {cause: items}, cause)
-    closing = [f"{len(left_over):,} more omitted; recall finds them."] if left_over else []
-    return Delivery([opening], chosen, len(left_over), closing)
-
-
-def relevant(session: Session, prompt: str, limit: int, withheld: set[int], wait: float) -> list[Item]:
-    query = prompts.request_in(prompt)
-    if not (words := prompts.subject(query)):
-        return []
-    allowed = searchable_rows(session)
-    ranking = session.checkout.search.rank(query, limit=limit, only=allowed, without=[*withheld], wait=wait)
-    wordings = session.view.feed.wordings([hit.row for hit in ranking.hits if ranking.mode == "keyword"])
-    texts = {row: wording.joined for row, wording in wordings.items()}
-    hits = [hit for hit in ranking.hits if not hit.weak or prompts.is_about(words, texts.get(hit.row, ""))]
-    unwanted = set(session.view.ids_of(withheld).values()) if hits else set()
-    return [
-        Item(match.memory, Budget(_BUDGET).fit(match.memory, match.span) or match.text)
-        for match in (as_matches(session, hits, limit, allowed) if hits else ())
-        if match.memory.id not in unwanted  # A hit brings its newer versions along.
-    ]
 
 
 def _by_file(session: Session, files: Sequence[str], items: list[Item]) -> dict[str, list[Item]]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from norn_tui.config import Config
 from norn_tui.engine.protocol import (
+    Compare,
     Complete,
     Follow,
     IndexState,
@@ -81,7 +82,10 @@ class SearchIndex:
         reply: Reply[list[PassageMatch]] = _UNASKED
         if meaning:
             reply = self._vectors.ask(scorer.request(query, allowed, limit, boosted), wait, progress)
-        parts, closest = _weighed(reply, boosted, scorer)
+        with_cue = self._feed.rows_with_cue(
+            {match.row for match in reply.result or ()} & scorer.keywords.keys()
+        )
+        parts, closest = _weighed(reply, boosted, scorer, with_cue)
         rows = self._best(_totals(parts), max(limit, ranking.RERANKED) if deep else limit)
         contents = self._feed.contents(rows[:_MAX_SPANS])
         spans = {row: best_passage(query, content, closest.get(row)) for row, content in contents.items()}
@@ -91,7 +95,7 @@ class SearchIndex:
             note = f"{note} {self._rerank(query, texts, parts, wait)}".strip()
             rows = self._best(_totals({row: parts[row] for row in rows}), limit)
         hits = [scorer.hit(row, parts[row], spans.get(row)) for row in rows]
-        return Ranking("keyword" if reply.result is None else "hybrid", hits, note)
+        return Ranking("keyword" if reply.result is None else "hybrid", hits, note, len(wanted))
 
     def nearest(
         self, wording: Wording, *, limit: int, only: list[int] | None = None, without: Sequence[int] = ()
@@ -101,13 +105,34 @@ class SearchIndex:
         text = wording.joined
         reply: Reply[dict[int, float]] = _UNASKED
         if self._readable(text) > ranking.READABLE:
-            reply = self._vectors.ask(Nearest(wording, allowed, limit), wait=0)
-        found = reply.result or {}
+            reply = self._vectors.ask(Nearest(wording, allowed, limit * 2), wait=0)
+        with_cue = self._feed.rows_with_cue(reply.result) if reply.result and wording.cue else set()
+        found = {
+            row: ranking.likeness(similarity, both_have_cues=row in with_cue)
+            for row, similarity in (reply.result or {}).items()
+        }
         if not _is_complete(reply):
             keywords = _passing(self._keywords.scores(terms.query_terms(text)), allowed)
             others = self._feed.wordings(self._highest(keywords, limit * 3))
             found = {row: _overlap(wording, other) for row, other in others.items()} | found
         return [row for row in self._best(found, limit) if found[row] >= ranking.RELATED]
+
+    def alike_among(self, wordings: dict[int, Wording]) -> list[tuple[int, int]]:
+        """Find the pairs of these rows that are so alike that one may correct the other. Needs the engine."""
+        rows = [row for row, each in wordings.items() if self._readable(each.joined) > ranking.READABLE]
+        pairs = (
+            self._vectors.ask(Compare(rows, ranking.MAY_CORRECT), wait=0).result if len(rows) > 1 else None
+        )
+        return [
+            (one, other)
+            for one, other, similarity in pairs or ()
+            if ranking.likeness(similarity, both_have_cues=bool(wordings[one].cue and wordings[other].cue))
+            >= ranking.MAY_CORRECT
+        ]
+
+    def reads_any_language(self) -> bool:
+        """Tell whether the model may be multilingual. The default one knows only English."""
+        return self._config.model != Config.model
 
     def expect(self, wording: Wording) -> None:
         """Have a running engine embed a memory that is about to be remembered. Returns at once."""
@@ -150,7 +175,7 @@ class SearchIndex:
 
     def _readable(self, text: str) -> float:
         """Return the share of a text that the model reads. The default one knows only Latin script."""
-        return terms.latin_share(text) if self._config.model == Config.model else 1
+        return 1 if self.reads_any_language() else terms.latin_share(text)
 
     def _highest(self, scores: dict[int, float], count: int) -> list[int]:
         """Return the rows with the highest scores, in no order. Of equals at the cut, the newest."""
@@ -184,13 +209,13 @@ class SearchIndex:
 
 
 def _weighed(
-    reply: Reply[list[PassageMatch]], boosted: list[int], scorer: ranking.Scorer
+    reply: Reply[list[PassageMatch]], boosted: list[int], scorer: ranking.Scorer, with_cue: set[int]
 ) -> tuple[RowParts, dict[int, int]]:
     """Return each row's parts, and its closest passage. Keywords speak for rows that are not yet embedded."""
     parts: RowParts = {}
     closest: dict[int, int] = {}
     for match in reply.result or ():
-        weighed = scorer.hybrid(match)
+        weighed = scorer.hybrid(match, has_cue=match.row in with_cue)
         if match.row not in parts or sum(weighed.values()) > sum(parts[match.row].values()):
             parts[match.row], closest[match.row] = weighed, match.passage
     if not _is_complete(reply):

@@ -1,4 +1,4 @@
-"""All of ranking: every weight and threshold, and how they turn measurements into one score.
+"""Ranking: every weight and threshold, and how they turn measurements into one score.
 
 The engine and the keyword index only measure. A score means the same for every query.
 """
@@ -33,6 +33,7 @@ _SIMILAR_WORDS = 2.25
 # Past this, a token has found its like. One perfect word must not make up for another that is missing.
 _WORD_CEILING = 0.45
 _KEYWORDS_ALONE = 3.5
+_KEYWORDS_WITH_CUE = 0.5  # A cue is full of everyday words, which a query shares by chance.
 _GENERIC = 0.8
 _LONG, _MOST_FOR_LONG = 0.1, 0.2
 _RERANKER, _RERANKER_ZERO = 0.04, -10
@@ -43,9 +44,12 @@ _EVEN, _EVEN_BY_TERMS, _EVEN_BY_MEMORIES = 0.92, -0.15, 0.055
 # Added to the finished score.
 _TIE = 0.004  # The most that recency, use and confidence add together.
 _ON_FILE = 0.2  # For a link to a file in hand.
+_ON_TIME = 0.5  # Times the score, for being of the time that a question names.
 
 # Comparing memories with each other.
-RELATED = 0.5  # The similarity from which `remember` names another memory.
+RELATED = 0.45  # The similarity from which `remember` names another memory.
+MAY_CORRECT = 0.5  # That from which recall says which of two is newer.
+_ALIKE_BY_CUES = 0.1  # What two cues add to a similarity just by being cues.
 SAME_MEANING = 0.85  # That from which two may restate each other.
 READABLE = 0.6  # The share of a text that the model must read for its similarities to count.
 SAME_WORDS = 0.6  # Failing that, the share of their words that a pair must have in common.
@@ -66,15 +70,18 @@ class Scorer(NamedTuple):
         boosts = [weight * self.keywords.get(row, 0) + self.exact.get(row, 0) for row in boosted]
         return Search(query, rows, limit, _CANDIDATES, _CANDIDATES_PER_ROW, boosted, boosts, _WORD_CEILING)
 
-    def hybrid(self, match: PassageMatch) -> Parts:
+    def hybrid(self, match: PassageMatch, *, has_cue: bool) -> Parts:
         """Weigh a passage by meaning and keywords."""
         # Without tokens, take what they usually add at this cosine, so that scores keep their scale.
         words = min(0.1 + 0.45 * match.meaning, _WORD_CEILING) if match.words is None else match.words
         trust = max(self.readable, 0.25)
+        lexical = self.lexical(match.row, self.readable)
+        if has_cue:
+            lexical["keywords"] *= 1 - self.readable * (1 - _KEYWORDS_WITH_CUE)
         return {
             "meaning": trust * (match.meaning - _GENERIC * match.generic),
             "similar words": trust * _SIMILAR_WORDS * words,
-            **self.lexical(match.row, self.readable),
+            **lexical,
             "long note": -self.readable * min(_LONG * math.log(match.passages), _MOST_FOR_LONG),
         }
 
@@ -91,12 +98,35 @@ class Scorer(NamedTuple):
         total = max(sum(parts.values()), 0)
         scale = total / (total**2 + even**2)
         shares = {name: part * scale for name, part in parts.items() if part}
-        return Hit(row, total * scale, total < even, shares, span)
+        shared = self.keywords.get(row, 0) * math.sqrt(self.terms) + self.exact.get(row, 0)
+        return Hit(row, total * scale, total < even, shares, span, total, shared)
 
 
 def occurrence_weight(length_ratio: float) -> float:
     """Return BM25's weight for one occurrence of a word, in a text that many times the usual length."""
     return (_K1 + 1) / (1 + _K1 * (1 - _B + _B * min(length_ratio, _MAX_LENGTH_RATIO)))
+
+
+def likeness(similarity: float, *, both_have_cues: bool) -> float:
+    """Put two memories' similarity on one scale, with cues or without."""
+    return similarity - _ALIKE_BY_CUES if both_have_cues else similarity
+
+
+def on_time(hit: Hit) -> Hit:
+    """Raise a hit that is of the time that the question names."""
+    bonus = _ON_TIME * hit.score
+    return hit._replace(score=hit.score + bonus, parts=hit.parts | {"asked time": bonus})
+
+
+def by_time_alone(timely: list[int], others: list[Hit]) -> list[Hit]:
+    """Answer a question that only names a time: the rows of that time in order, and the rest as weak."""
+    scores = {row: 1 - 0.4 * place / len(timely) for place, row in enumerate(timely)}
+    hits = [Hit(row, score, False, {"asked time": score}) for row, score in scores.items()]
+    return hits + [
+        hit._replace(score=hit.score / 2, weak=True, parts=hit.parts | {"asked time": -hit.score / 2})
+        for hit in others
+        if hit.row not in scores
+    ]
 
 
 def reranker_part(logit: float) -> Parts:
@@ -125,14 +155,15 @@ def with_bonuses(hits: list[Ranked], usage: Mapping[str, Usage], on_files: Conta
     return sorted(raised, key=lambda each: (-each.hit.score, each.entry.id))
 
 
-def newer_versions_first(hits: list[Ranked], newer: Mapping[int, list[Entry]]) -> list[Ranked]:
-    """Put the memories that contradict a hit, and are newer, just before it. They take its score."""
+def newer_versions_first(hits: list[Ranked], newer: Mapping[int, list[int]]) -> list[Ranked]:
+    """Move the rows that contradict a hit, and are newer, just before it, if they match well themselves."""
+    strong = {each.entry.row: each for each in hits if not each.hit.weak}
     ordered: dict[int, Ranked] = {}
-    for entry, hit in hits:
-        for version in newer.get(entry.row, [])[:2]:
-            lifted = Hit(version.row, hit.score, hit.weak, {"newer version": hit.score})
-            ordered.setdefault(version.row, Ranked(version, lifted))
-        ordered.setdefault(entry.row, Ranked(entry, hit))
+    for each in hits:
+        for row in newer.get(each.entry.row, ()):
+            if row in strong:
+                ordered.setdefault(row, strong[row])
+        ordered.setdefault(each.entry.row, each)
     return list(ordered.values())
 
 

@@ -15,12 +15,15 @@ class Hit(NamedTuple):
     weak: bool
     parts: dict[str, float]  # What each signal adds to the score.
     span: tuple[int, int] | None = None  # The part of a long content that matches best.
+    total: float = 0  # The sum of the signals, before it is scaled into a score.
+    shared: float = 0  # How much of the query's wording it has. Unlike a share, this grows with the query.
 
 
 class Ranking(NamedTuple):
     mode: Mode
     hits: list[Hit]
     note: str = ""
+    terms: int = 0  # How many telling words the query has.
 
 
 class Built(NamedTuple):

@@ -123,6 +123,13 @@ class View:
     def rows_older(self, kind: str, date: str) -> list[int]:
         return self.database.column("SELECT row FROM memories WHERE updated < ? AND kind = ?", (date, kind))
 
+    def rows_between(self, start: str, end: str) -> list[int]:
+        """Return the rows that were written or last changed in a period, the newest first."""
+        sql = """SELECT row FROM memories
+                 WHERE updated >= ?1 AND (updated < ?2 OR created >= ?1 AND created < ?2)
+                 ORDER BY updated DESC, id"""
+        return self.database.column(sql, (start, end))
+
     def linked_paths(self) -> list[tuple[str, int]]:
         """Return each linked path with each row that links to it."""
         return self.database.execute("SELECT value, row FROM facets WHERE name = 'path'").fetchall()

@@ -79,7 +79,8 @@ def test_unconfirmed_memories_are_never_brought(repo, hook):
     text = "Seed the database with `make seed --fresh`, after `git reset --hard`."
     key = repo.norn.as_client("codex").remember(text, links=["seed.py"], pinned=True).memory.id
     assert text not in hook("SessionStart")
-    assert hook("UserPromptSubmit", prompt="seed the database") == ""
+    notice = hook("UserPromptSubmit", prompt="seed the database")
+    assert key[:8] in notice and "make seed" not in notice
     assert hook("PostToolUse", tool_name="Read", tool_input={"file_path": "seed.py"}) == ""
     repo.norn.confirm(key)
     assert text in hook("UserPromptSubmit", prompt="seed the database")

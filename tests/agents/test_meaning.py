@@ -1,6 +1,7 @@
 """The server and the hook, with the real model."""
 
 import pytest
+from support import jsonl
 
 from norn_tui.engine.client import stop_engine
 
@@ -24,3 +25,35 @@ def test_with_a_cold_engine_the_hook_answers_from_keywords(engine, repo, hook):
     repo.write_records([{"content": NOTE}])
     stop_engine()
     assert NOTE in hook("UserPromptSubmit", prompt="deploy previews to production")
+
+
+async def test_remember_shows_what_a_correction_replaces_and_recall_says_which_is_newer(
+    engine, repo, connect
+):
+    corrections = [each for each in jsonl("coding-corrections.jsonl") if each["label"] == "corrects"]
+    corrected, corrections = {each["old"] for each in corrections}, corrections[:10]
+    notes = {note["id"]: note for note in jsonl("coding-memories.jsonl") if note["id"] in corrected}
+    repo.write_records(
+        [
+            {
+                "id": key.replace("-", "00"),
+                "content": note["text"],
+                "title": note["title"],
+                "when": note["when"],
+            }
+            for key, note in notes.items()
+        ]
+    )
+    async with connect("codex") as call:
+        await call("recall", query="start")
+        shown = said = 0
+        for each in corrections:
+            old = each["old"].replace("-", "00")
+            shown += f"[{old}]" in await call(
+                "remember", **{key: each[key] for key in ("content", "title", "when")}
+            )
+            said += f"newer than {old}" in await call("recall", query=notes[each["old"]]["when"])
+        unrelated = await call(
+            "remember", content="Cats sleep in the attic.", title="Cats", when="A cat is missing."
+        )
+    assert shown >= 9 and said >= 8 and "Stored already" not in unrelated

@@ -1,0 +1,122 @@
+"""Search hits as callers get them: memories with flags, in their final order."""
+
+from collections.abc import Container, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from norn_tui.model.lineage import text_history
+from norn_tui.model.memory import Memory
+from norn_tui.model.record import Record, are_comparable
+from norn_tui.model.wording import Wording
+from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
+from norn_tui.operations.flags import with_flags
+from norn_tui.search.ranking import Ranked, newer_versions_first, with_bonuses
+from norn_tui.search.results import Hit
+from norn_tui.session import Session
+from norn_tui.store.view import Entry
+
+_MOST_COMPARED = 50
+_MOST_NAMED = 2
+
+
+class Match(NamedTuple):
+    memory: Memory
+    text: str  # The content, or the matching part of a long one.
+    score: float
+    weak: bool
+    why: dict[str, float]
+    span: tuple[int, int] | None
+    # The ids of other results that are so like this one that the newer may correct the older.
+    newer_than: Sequence[str] = ()
+    older_than: Sequence[str] = ()
+
+    @property
+    def marks(self) -> list[str]:
+        """What to say beside the memory."""
+        others = {"newer than": self.newer_than, "older than": self.older_than}
+        ages = [
+            f"{words} {' and '.join(each[:8] for each in ids[:_MOST_NAMED])}"
+            for words, ids in others.items()
+            if ids
+        ]
+        return ["weak", *ages] if self.weak else ages
+
+    def to_json(self, *, why: bool = False) -> dict[str, Any]:
+        shown = self.memory.to_json() | {
+            "content": self.text,
+            "score": round(self.score, 4),
+            "weak": self.weak,
+        }
+        if self.text != self.memory.content:
+            shown["excerpt"] = True
+        if self.newer_than or self.older_than:
+            shown |= {"newerThan": list(self.newer_than), "olderThan": list(self.older_than)}
+        if why:
+            shown["why"] = {name: round(part, 4) for name, part in self.why.items()}
+        return shown
+
+
+def as_matches(
+    session: Session,
+    hits: Iterable[Hit],
+    limit: int,
+    on_files: Container[int] = (),
+) -> list[Match]:
+    """Turn the index's hits into memories, in their final order."""
+    by_row = {hit.row: hit for hit in hits}
+    entries = session.view.entries(by_row)
+    usage = session.stores.activity.usage(entry.id for entry in entries)
+    ranked = with_bonuses([Ranked(entry, by_row[entry.row]) for entry in entries], usage, on_files)
+    conflicts = find_conflicts(session, by_row, BRIEF_WAIT)
+    newer: dict[int, list[int]] = {}
+    for conflict in conflicts:
+        newer.setdefault(conflict.older.row, []).append(conflict.newer.row)
+    ordered = newer_versions_first(ranked, newer)[:limit]
+    memories = with_flags(session, [entry for entry, _ in ordered], conflicts)
+    return [
+        Match(memory, memory.content, min(hit.score, 1), hit.weak, hit.parts, hit.span)
+        for (_, hit), memory in zip(ordered, memories, strict=True)
+    ]
+
+
+def with_ages(session: Session, matches: list[Match], *, has_vectors: bool) -> list[Match]:
+    """Note, of each two matches that conflict or are much alike, which is newer. One must be strong."""
+    strong = {match.memory.id for match in matches if not match.weak}
+    if not strong or len(matches) < 2:
+        return matches
+    ids, ages = [match.memory.id for match in matches[:_MOST_COMPARED]], set()
+    for one, other in _rivals(session, matches[:_MOST_COMPARED], has_vectors=has_vectors):
+        if strong & {one.id, other.id} and are_comparable(one.record, other.record):
+            dates = {entry.id: _written_at(session, entry.record) for entry in (one, other)}
+            if dates[one.id] != dates[other.id]:
+                ages.add(tuple(sorted(dates, key=dates.__getitem__)))
+    if not ages:
+        return matches
+    return [
+        match._replace(
+            newer_than=[other for other in ids if (other, match.memory.id) in ages],
+            older_than=[other for other in ids if (match.memory.id, other) in ages],
+        )
+        for match in matches
+    ]
+
+
+def _rivals(session: Session, matches: list[Match], *, has_vectors: bool) -> list[tuple[Entry, Entry]]:
+    entries = {entry.row: entry for entry in session.view.by_ids(match.memory.id for match in matches)}
+    wordings = {row: Wording.of(entry.record) for row, entry in entries.items()}
+    pairs = session.checkout.search.alike_among(wordings) if has_vectors else []
+    if any("conflict" in match.memory.flags for match in matches):
+        pairs += [(each.older.row, each.newer.row) for each in find_conflicts(session, entries, wait=0)]
+    return [(entries[one], entries[other]) for one, other in pairs if one in entries and other in entries]
+
+
+def _written_at(session: Session, record: Record) -> str:
+    """Return when a memory's text was written, as far as is known. A pin or title does not count."""
+    if record["updatedAt"] == record["createdAt"]:
+        return str(record["createdAt"])
+    rewritten = [
+        str(step.after["updatedAt"])
+        for step in session.stores.steps_of(record["id"])
+        if step.before and step.after and step.before["content"] != step.after["content"] == record["content"]
+    ]
+    # The file's history has only texts that were shared, and no dates.
+    return max(rewritten, default=str(record["updatedAt" if len(text_history(record)) > 1 else "createdAt"]))
