@@ -1,62 +1,80 @@
-"""How often `norn hook` brings a relevant note for a task, and stays quiet when there is none.
+"""How often `norn hook` brings a relevant note, and how often it brings anything else.
 
-    python -m benchmarks.hooks
+python -m benchmarks.hooks [--coding FOLDER…] [--samples SIZE…] [--cold]
 
-Each prompt opens a conversation of its own, with the engine up. The notes are stored twice over: by a
-person, and by an agent, whose notes with a command or a link stay out of hooks until confirmed.
+An agent saves the notes over MCP. Each prompt or error opens a conversation of its own. A note counts as
+given whether it comes in full or as its title. With --cold the engine is off, as it is while it starts.
 """
 
+import argparse
+import asyncio
 import json
-import re
-import statistics
-import subprocess
-import sys
-import time
+import os
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.common import read, throwaway_home
-from norn_tui import Filter, Norn
+from benchmarks import note_sets
+from benchmarks.common import norn, throwaway_home
 
-
-def ask(root: Path, prompt: str) -> tuple[set[str], float]:
-    """The ids that the hook brings, and the seconds that it takes."""
-    event = json.dumps({"hook_event_name": "UserPromptSubmit", "cwd": str(root), "prompt": prompt})
-    start = time.perf_counter()
-    reply = subprocess.check_output([sys.executable, "-m", "norn_tui", "hook"], input=event, text=True)
-    return set(re.findall(r"\\n\[(\w{8})\]", reply)), time.perf_counter() - start
+SAMPLES = 3
+PROMPTS = ("task", "commit", "none")
 
 
-def measure(root: Path, writer: str) -> str:
-    subprocess.run(["git", "init", "-q", root], check=True)
-    norn = Norn(root)
-    norn.init()
-    author = norn.as_agent("benchmark") if writer == "agent" else norn
-    ids = {
-        note["id"]: author.remember(note["text"], kind=note["kind"]).memory.short_id
-        for note in read("coding-memories.jsonl")
-    }
-    if remark := norn.index().remark:
-        print(remark, file=sys.stderr)
-    passed: dict[str, list[bool]] = {"task": [], "none": []}
-    seconds = []
-    for query in read("coding-queries.jsonl"):
-        if query["type"] in passed:
-            brought, took = ask(root, query["query"])
-            relevant = {ids[key] for key in query["relevant"]}
-            passed[query["type"]].append(bool(brought & relevant) if relevant else not brought)
-            seconds.append(took)
-    counts = " | ".join(f"{sum(results)} of {len(results)}" for results in passed.values())
-    unconfirmed = len(norn.list(Filter(flags=("unconfirmed",))))
-    return f"| {writer} | {unconfirmed} | {counts} | {statistics.median(seconds) * 1000:.0f} ms |"
+class Outcome(NamedTuple):
+    relevant: set[str]
+    given: dict[str, bool]  # For each id, whether it came in full.
 
 
-def main() -> None:
-    with throwaway_home() as scratch:
-        print("| Written by | Unconfirmed | Tasks with a relevant note | Quiet with no answer | Median |")
-        print("|---|---|---|---|---|")
-        for writer in ("person", "agent"):
-            print(measure(scratch / writer, writer))
+def ask(store, question, cold):
+    event = {"hook_event_name": "UserPromptSubmit", "prompt": question.text}
+    if question.type == "error":
+        event = {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "error": question.text}
+    os.environ["NORN_ENGINE"] = "off" if cold else ""
+    reply = norn(store.root, "hook", stdin=json.dumps(event | {"cwd": str(store.root)}))
+    del os.environ["NORN_ENGINE"]
+    text = json.loads(reply)["hookSpecificOutput"]["additionalContext"] if reply else ""
+    entries = note_sets.ENTRY.findall(text)
+    given = {short_id: "agent " in about for short_id, about in entries}  # A title's line names no writer.
+    return Outcome({store.ids[name] for name in question.relevant}, given)
+
+
+def row(name, outcomes):
+    given = [(each in relevant, in_full) for relevant, ids in outcomes for each, in_full in ids.items()]
+    columns = (
+        [bool(relevant & ids.keys()) for relevant, ids in outcomes if relevant],
+        [is_relevant for is_relevant, _ in given],
+        [is_relevant for is_relevant, in_full in given if in_full],
+        [not ids for relevant, ids in outcomes if not relevant],
+    )
+    cells = (f"{sum(each) / len(each):.0%} of {len(each)}" if each else "" for each in columns)
+    return f"| {name} | {' | '.join(cells)} |"
+
+
+async def main(options):
+    sets = []
+    for whole in map(note_sets.coding, options.coding):
+        sets += [whole, whole.without_cues()]
+        sets += [
+            whole.sample(size, seed)
+            for size in options.samples
+            if size < len(whole.notes)
+            for seed in range(SAMPLES)
+        ]
+    groups = {}
+    with throwaway_home() as folder:
+        for name, notes, questions in sets:
+            async with note_sets.saved(folder, notes) as store:
+                for question in questions:
+                    if question.type in (*PROMPTS, "error"):
+                        group = f"{name}: errors" if question.type == "error" else name
+                        groups.setdefault(group, []).append(ask(store, question, options.cold))
+    print("| Set | Helped | Relevant, of what it gave | of what it gave in full | Quiet when nothing is |")
+    print(f"|{'---|' * 5}", *(row(name, outcomes) for name, outcomes in groups.items()), sep="\n")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--coding", type=Path, nargs="+", default=note_sets.FOLDERS)
+    parser.add_argument("--samples", type=int, nargs="*", default=[])
+    parser.add_argument("--cold", action="store_true")
+    asyncio.run(main(parser.parse_args()))

@@ -43,7 +43,7 @@ def withheld_rows(session: Session) -> set[int]:
 
 
 def needless_rows(session: Session) -> set[int]:
-    """Return the withheld rows that an agent need not even hear of: out of date, handoffs or loaded anyway."""
+    """Return the withheld rows that an agent need not hear of: out of date, handoffs or loaded anyway."""
     rows = flagged_rows(session, "expired") | flagged_rows(session, "outdated")
     rows.update(session.view.rows(HANDOFFS))
     if session.actor.client and session.project and (documents := session.view.counts("source")):
