@@ -91,7 +91,7 @@ class Remember(_Writes):
             lines.append(f"It replaces {result.replaced.short_id}, which the user can restore.")
         if result.related:
             lines += [
-                "Stored already:",
+                "Earlier memories that are close to it:",
                 *(
                     quote(near.memory, one_line(near.memory.content, _TO_JUDGE), near.reason)
                     for near in result.related
@@ -123,7 +123,7 @@ class Update(_Writes):
         if self.replaces:
             lines.append(f"It replaces {detail(', '.join(self.replaces))}, which the user can restore.")
         if self.content and not self.title and "title" in memory.record:
-            lines.append(f"Its title is still: {detail(memory.title)}")
+            lines.append(f"If its title no longer fits, `update` that too: {detail(memory.title)}")
         return "\n".join(lines)
 
 

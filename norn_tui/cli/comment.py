@@ -50,8 +50,7 @@ def _change(difference: "Difference") -> Iterator[str]:
     if fields:
         yield ""
     for key, values in fields.items():
-        was, now = (markdown.inline(render.value(each)) for each in values)
-        yield f"- **{markdown.inline(key)}:** {was} → {now}"
+        yield f"- **{markdown.inline(key)}:** {markdown.inline(render.field_change(key, *values))}"
 
 
 def _texts(old: str, new: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from norn_tui.model.memory import Memory
+from norn_tui.model.record import Record
 from norn_tui.text import one_line, printable
 
 if TYPE_CHECKING:
@@ -67,6 +68,12 @@ def brief(label: str, memory_id: str, content: str, colour: str | None = None) -
     return f"{styled(label, colour)} {styled(memory_id[:8], 'cyan')}  {text}"
 
 
+def summary(record: Record) -> str:
+    """Return a record's text after its title, so that a line that is cut short still makes its point."""
+    has_own_title = "title" in record and "imported" not in record
+    return f"{record['title']} · {record['content']}" if has_own_title else str(record["content"])
+
+
 def done(verb: str, memories: Iterable[Memory]) -> Iterator[str]:
     return (brief(verb, memory.id, memory.content) for memory in memories)
 
@@ -80,7 +87,7 @@ def waiting(memory: Memory) -> Iterator[str]:
 
 def change(difference: "Difference") -> str:
     colour = _ACTION_COLOURS.get(difference.action, "red")
-    return brief(f"{difference.action:9}", difference.id, difference.record["content"], colour)
+    return brief(f"{difference.action:9}", difference.id, summary(difference.record), colour)
 
 
 def change_in_full(difference: "Difference") -> Iterator[str]:
@@ -94,8 +101,13 @@ def change_in_full(difference: "Difference") -> Iterator[str]:
     else:
         yield from indented(difference.record["content"])
     for key, (old, new) in fields.items():
-        yield styled(f"  {one_line(key, 40)}: {value(old)} → {value(new)}", dim=True)
+        yield styled(f"  {one_line(key, 40)}: {field_change(key, old, new)}", dim=True)
     yield from (styled(f"  Risky: {risk}", "yellow") for risk in difference.risks)
+
+
+def field_change(key: str, old: Any, new: Any) -> str:
+    was, now = value(old), value(new)
+    return "checked against the code again" if key == "links" and was == now else f"{was} → {now}"
 
 
 def value(field: Any) -> str:

@@ -66,7 +66,7 @@ def _status(result: "Status") -> Iterator[str]:
 
 
 def _review_item(item: "ReviewItem") -> str:
-    lines = [render.brief(" ", memory.id, memory.content) for memory in item.memories[:_MOST_LISTED]]
+    lines = [render.brief(" ", each.id, render.summary(each.record)) for each in item.memories[:_MOST_LISTED]]
     return "\n  ".join([render.styled(one_line(item.reason, 200), "yellow"), *lines])
 
 

@@ -136,7 +136,7 @@ def _index(
     entries = most_important(session, rows, room // _SHORTEST_LINE)
     conflicts = find_conflicts(session, {entry.row for entry in entries}, wait=0) if entries else []
     memories = first + with_flags(session, entries, conflicts)
-    whole = {"All other memories": [Item(memory, memory.content) for memory in memories]}
+    whole = {"Memories in full": [Item(memory, memory.content) for memory in memories]}
     if len(entries) == len(rows) and tokens("\n".join(["", *lay_out(whole)])) <= room:
         sections = whole
     else:

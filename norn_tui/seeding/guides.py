@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from norn_tui.code.sources import Sources
 from norn_tui.formats.markdown import Block, blocks, split_front_matter
+from norn_tui.formats.pointers import is_only_markup
 from norn_tui.seeding.clue import Clue, key_of, spread
 
 _GUIDE = re.compile(
@@ -48,6 +49,8 @@ def guide_clues(sources: Sources, paths: Iterable[str]) -> list[Clue]:
             if guide["readme"] and not _FOR_CONTRIBUTORS.search(" ".join(passage.headings[1:])):
                 continue
             heading, words = "".join(passage.headings[-1:]), _without_markup(passage.text)
+            if is_only_markup(words) or words.endswith(":"):  # A picture, or what introduced one.
+                continue
             if (rating := _rating(heading, words)) >= _LEAST_RATING:
                 shown = f"{heading}: {words}" if heading else words
                 score = rating / 2 if guide["rare"] else rating

@@ -21,7 +21,7 @@ def test_a_briefing_has_each_part_once(repo):
         ("Last handoff", "Backfill"),
         ("On the task", "retries"),
         ("On the files in hand", "limit"),
-        ("All other memories", "is"),
+        ("Memories in full", "is"),
     ]
     assert brief["text"] == repo.cli("context", "webhook retries").stdout.rstrip()
     assert all(fact in brief["text"] for fact in ("on main", "5 memories", "4 unshared", "src/pay.py"))

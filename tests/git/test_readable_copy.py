@@ -159,6 +159,16 @@ def test_a_comment_reads_as_prose_and_mentions_nobody(repo):
     assert r"> Ask `@ops` about `#12`, see `https://example.com/a_b` \<img src=x\>." in comment
 
 
+def test_a_memory_that_was_only_checked_says_so(repo):
+    repo.write("limits.py", "LIMIT = 5\n")
+    checked = repo.remember("The limit is low on purpose.", title="Keep it low", links=["limits.py::LIMIT"])
+    repo.share()
+    repo.write("limits.py", "LIMIT = 6\n")
+    repo.norn.confirm(checked)
+    assert "**links:** checked against the code again" in repo.cli("diff", "--format", "markdown").stdout
+    assert "Keep it low · The limit is low" in repo.cli("status").stdout
+
+
 def test_a_comment_fits_a_forge_and_says_what_it_left_out(repo):
     repo.write_records([{"content": f"Note {number} " + "word " * 300} for number in range(60)])
     comment = repo.cli("diff", "--format", "markdown").stdout

@@ -100,6 +100,7 @@ def test_guides_and_task_files_are_abridged(repo, encoding):
     )
     texts = {
         "CONTRIBUTING.md": GUIDE
+        + "\n## Lint\n\nYou must make sure of these:\n\n### Lint fails\n\n<img src='lint.png'>\n"
         + "\n## Code of conduct\n\nYou must always be kind when you report issues.\n",
         "README.md": "# App\n\n## Usage\n\nRun `app`.\n\n## Development\n\nNever edit `gen/` by hand.\n",
         "package.json": json.dumps({"scripts": {"test": "vitest --run"}, "author": "A B"}, indent=2),
