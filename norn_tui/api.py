@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, Unpack
 from norn_tui import config
 from norn_tui import operations as ops
 from norn_tui.checkout import CheckoutFinder, starting_folder
+from norn_tui.db import let_go_between_calls
 from norn_tui.model.memory import EVERYTHING, Fields, Filter, Memory, Scope
 from norn_tui.model.record import split_list
 from norn_tui.model.rights import Rights
@@ -57,16 +58,17 @@ class Norn:
         """Return a `Norn` on the same memories whose writes are signed and screened as an agent's."""
         return Norn(self._finder, Actor(short_name(agent) or "agent", short_name(model) or self.actor.model))
 
-    def as_client(self, name: str, agent: str = "", conversation: str = "") -> Norn:
-        """Return a `Norn` with the rights that a coding client has now. `agent` only signs its writes."""
+    def as_client(self, name: str, agent: str = "", conversation: str = "", model: str = "") -> Norn:
+        """Return a `Norn` with the rights that a client has now. `agent` and `model` only sign its writes."""
         from norn_tui.access.rights import of_client
 
         with explained_errors():
             client, rights = of_client(name)
         # A client that another's agent has started inherits that one's mark, but has a name of its own.
         given = "" if self.actor.is_from_mark else self.actor.agent
-        signature = short_name(agent or given or name or client)
-        return Norn(self._finder, Actor(signature, self.actor.model, rights, client, conversation))
+        signature = short_name(agent or given or client)
+        model = self.actor.model or short_name(model)
+        return Norn(self._finder, Actor(signature, model, rights, client, conversation))
 
     def open_project(self, known: ops.projects.KnownProject) -> Norn:
         """Return a `Norn` on another project. For one whose folder is gone, it has what the journal holds."""
@@ -360,6 +362,10 @@ class Norn:
     def wrap_up(self) -> str:
         return ops.capture.WRAP_UP
 
+    def note_linked_paths(self) -> None:
+        """Leave a summary of what memories link to, by which a hook passes quickly over other files."""
+        self._run(ops.links.note_linked_paths)
+
     def hand_off(
         self,
         summary: str = "",
@@ -387,6 +393,7 @@ class Norn:
         user: bool = False,
         hooks: bool = False,
         refresh_documents: bool = False,
+        allow: bool = True,
         dry_run: bool = False,
     ) -> List[ClientSetup]:
         """Set up these clients, or all that are installed: for this project, or with `user` for all."""
@@ -396,6 +403,7 @@ class Norn:
             user=user,
             hooks=hooks,
             refresh_documents=refresh_documents,
+            allow=allow,
             dry_run=dry_run,
         )
 
@@ -571,7 +579,10 @@ class Norn:
         **kwargs: P.kwargs,
     ) -> R:
         session = self._session(scopes)
-        result = session.run(operation, *args, **kwargs)
+        try:
+            result = session.run(operation, *args, **kwargs)
+        finally:
+            let_go_between_calls()
         if session.last_batch:
             self.last_change = session.last_batch
         return result

@@ -2,12 +2,15 @@
 
 import json
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
+from weakref import WeakSet
 
 import orjson
 
@@ -20,6 +23,8 @@ T = TypeVar("T")
 PATIENT, BRIEF = 60, 1.5
 _OPENING_SECONDS = 5
 _POLL_MILLISECONDS = 50
+_this_thread = threading.local()
+_copying, _copied = threading.Lock(), set[Path]()
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -62,6 +67,13 @@ def rebuilding_if_damaged(work: Callable[[], T], *caches: Cache) -> T:
     for cache in caches:
         cache.delete()
     return work()
+
+
+def let_go_between_calls() -> None:
+    """On Windows, close this thread's databases: while one is open, no process can delete or replace it."""
+    if sys.platform == "win32":
+        for database in _this_thread.__dict__.pop("opened", ()):
+            database.close()
 
 
 class Database:
@@ -147,13 +159,14 @@ class Database:
     def delete(self) -> None:
         self.close()
         for file in self.files():
-            file.unlink(missing_ok=True)
+            files.when_free(partial(file.unlink, missing_ok=True))
 
     @property
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
             self._local.connection = self._open()
             self._local.inode = self._inode()
+            _this_thread.__dict__.setdefault("opened", WeakSet()).add(self)
         connection: sqlite3.Connection = self._local.connection
         return connection
 
@@ -180,7 +193,10 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         paths.private_dir(self.path.parent)
+        if original := paths.original_of(self.path):
+            _copy_once(original, self.path)
         connection = _connect(self.path)
+        connection.execute(f"PRAGMA fullfsync = {int(self._durable)}")  # Only macOS needs it, or has it.
         connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
         if not connection.execute("PRAGMA user_version").fetchone()[0]:
             self.path.chmod(0o600)
@@ -202,6 +218,25 @@ class Database:
                 ):
                     raise
                 time.sleep(0.01)
+
+
+def _copy_once(original: Path, copy: Path) -> None:
+    """Copy a database with its log, at a moment when no other process is writing to it."""
+    import shutil
+
+    pairs = [(Path(f"{original}{suffix}"), Path(f"{copy}{suffix}")) for suffix in ("", "-wal")]
+    with _copying:
+        deadline = time.monotonic() + _OPENING_SECONDS
+        while original not in _copied:
+            before = [files.signature(source) for source, _ in pairs]
+            for source, target in pairs:
+                target.unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    shutil.copyfile(source, target)
+            if before == [files.signature(source) for source, _ in pairs]:
+                _copied.add(original)
+            elif time.monotonic() > deadline:
+                raise BusyError(f"Another process keeps writing to {original}.")
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -1,15 +1,17 @@
 """Reading and replacing files safely."""
 
 import os
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from norn_tui.errors import BusyError, InputError
+from norn_tui.errors import BusyError, InputError, StoreError
 from norn_tui.text import decode
 
 MAX_FILE_BYTES = 512 * 2**20
+_IN_USE_SECONDS = 2
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -29,12 +31,38 @@ def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file.fileno())
         if path.exists():
             draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        when_free(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
+
+
+def when_free(change: Callable[[], object]) -> None:
+    """Replace, move or delete a file. Windows refuses while anyone reads it, so there this retries."""
+    deadline = time.monotonic() + _IN_USE_SECONDS
+    while True:
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if sys.platform != "win32":
+                raise
+            if time.monotonic() > deadline:
+                cause = f"{error.filename2 or error.filename} is read-only, or open in another program."
+                raise StoreError(cause, "Close that; `norn engine stop` ends Norn's own.") from None
+        time.sleep(0.01)
+
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # There, fsync leaves the data in the drive's own cache.
+        import fcntl
+
+        with suppress(OSError):  # Not every file system has it.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 @contextmanager

@@ -48,6 +48,7 @@ def serve(call: Call, http: bool, port: int) -> None:
 @command()
 @click.option("--client", metavar="NAME", help="Whose rights apply.  [default: told from the event]")
 @click.option("--refresh-documents", is_flag=True, help="Import a document again when the agent edits it.")
+@click.option("--allow", is_flag=True, help="Grant a request to call one of Norn's own tools.")
 def hook(call: Call, **_: object) -> None:
     """Answer a coding agent's hook event on stdin. Always exits 0."""
     from norn_tui.agents.hook import run_hook

@@ -1,17 +1,26 @@
 """Where Norn keeps its per-user files. `NORN_HOME` puts them all under one folder."""
 
+import errno
 import os
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
+
+from norn_tui.errors import RefusedError
+
+_FORBIDDEN = (errno.EROFS, errno.EACCES, errno.EPERM)
+_USE_THE_TOOLS = "In a coding agent's sandbox, use Norn's MCP tools, which run outside it."
+_originals: dict[Path, Path] = {}  # Of each folder that this process has had to copy.
 
 
 def data_dir() -> Path:
     """Return the folder of the journals and access rights: the files that cannot be rebuilt."""
-    return _user_dir("data", "user_data_path")
+    return _writable(_user_dir("data", "user_data_path"))
 
 
 def cache_dir() -> Path:
     """Return the folder of the views, indexes and vectors, which is safe to delete."""
-    return _user_dir("cache", "user_cache_path")
+    return _writable(_user_dir("cache", "user_cache_path"))
 
 
 def config_file() -> Path:
@@ -29,7 +38,7 @@ def models_dir() -> Path:
     It is with the data, because people empty their caches and a download needs the network.
     """
     chosen = os.environ.get("NORN_MODELS")
-    return Path(chosen).expanduser().absolute() if chosen else data_dir() / "models"
+    return Path(chosen).expanduser().absolute() if chosen else _user_dir("data", "user_data_path") / "models"
 
 
 def template_dir() -> Path:
@@ -48,6 +57,61 @@ def private_dir(path: Path) -> Path:
     return path
 
 
+def original_of(path: Path) -> Path | None:
+    """Return what a path stands for, if it is in the temporary copy of a folder that cannot be written."""
+    copy = next((copy for copy in _originals if path.is_relative_to(copy)), None)
+    return copy and _originals[copy] / path.relative_to(copy)
+
+
+def require_writable() -> None:
+    """Refuse a change that would only reach a temporary copy."""
+    if folder := original_of(data_dir()):
+        raise RefusedError(
+            f"Nothing was changed, since {folder} cannot be written from here.", _USE_THE_TOOLS
+        )
+
+
+def remove_copies() -> None:
+    for copy in _originals:
+        import shutil
+
+        shutil.rmtree(copy, ignore_errors=True)
+
+
+@cache
+def _writable(folder: Path) -> Path:
+    """Return the folder or, if it cannot be written, a temporary copy: even a read updates the caches."""
+    try:
+        os.close(os.open(private_dir(folder) / ".writable", os.O_WRONLY | os.O_CREAT, 0o600))
+    except OSError as error:
+        if error.errno in _FORBIDDEN:
+            return _copy(folder)
+    return folder
+
+
+def _copy(folder: Path) -> Path:
+    """Copy the small files of a folder. Each database is copied when it is opened."""
+    import atexit
+    import shutil
+    import tempfile
+
+    places = filter(None, (os.environ.get("TMPDIR"), os.environ.get("TEMP"), "/tmp", "/dev/shm"))
+    for place in places:
+        with suppress(OSError):
+            copy = Path(tempfile.mkdtemp(prefix="norn-", dir=place))
+            break
+    else:
+        raise RefusedError(f"Neither {folder} nor a temporary folder can be written.", _USE_THE_TOOLS)
+    _originals[copy] = folder
+    atexit.register(remove_copies)
+    left_out = shutil.ignore_patterns("*.db*", "*.lock", "models", "engine", "views", "conversations")
+    with suppress(OSError):
+        shutil.copytree(folder, copy, ignore=left_out, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    for inner, _, _ in os.walk(copy):  # They have taken the originals' permissions.
+        Path(inner).chmod(0o700)
+    return copy
+
+
 def _user_dir(under_home: str, platform_function: str) -> Path:
     if home := os.environ.get("NORN_HOME"):
         folder = Path(home, under_home).expanduser().absolute()
@@ -55,4 +119,7 @@ def _user_dir(under_home: str, platform_function: str) -> Path:
         import platformdirs
 
         folder = getattr(platformdirs, platform_function)("norn", appauthor=False)
-    return folder if folder.is_dir() else private_dir(folder)
+    if not folder.is_dir():
+        with suppress(OSError):  # What then fails to use it says why.
+            private_dir(folder)
+    return folder

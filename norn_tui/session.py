@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from norn_tui import clock
+from norn_tui import clock, paths
 from norn_tui.checkout import Checkout
 from norn_tui.clients.shell import agent_of_this_shell
 from norn_tui.db import is_damage, rebuilding_if_damaged
@@ -159,6 +159,7 @@ class Session:
                 f"Only a person can do that, and this is the agent {self.actor.agent}.",
                 "Ask the user to run it in a terminal of their own.",
             )
+        paths.require_writable()  # All that only a person may do is a change.
 
     def _safe_to_show(self, warning: str) -> str:
         """Keep from an agent a warning that quotes something risky from the repository."""

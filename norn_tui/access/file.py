@@ -54,6 +54,7 @@ class AccessFile:
     @classmethod
     @contextmanager
     def changing(cls) -> Iterator["AccessFile"]:
+        paths.require_writable()
         with files.locked(paths.data_dir() / "access.lock", patience=10):
             access = cls()
             yield access

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import NamedTuple
 
-import orjson
-
-from norn_tui import clock, files
-from norn_tui.chats import transcripts
+from norn_tui import clock
+from norn_tui.chats import sources, transcripts
 from norn_tui.db import Database, rebuilding_if_damaged
 from norn_tui.errors import InputError
+from norn_tui.git.layout import working_trees
 from norn_tui.language import terms
 from norn_tui.model.record import MAX_CONTENT, derived_id
 from norn_tui.screening.secrets import redact
@@ -30,7 +29,6 @@ CREATE INDEX by_path ON turns (path, role);
 CREATE VIRTUAL TABLE words USING fts5(terms, tokenize = 'unicode61');
 """
 _TURN = "id, client, role, at, text, request"
-_MAX_LINE = 8 * 2**20
 _RETELLING = 0.6  # The share of a memory's words that a turn needs to give it away.
 _REQUEST = re.compile(
     r"(?im)(?:^|[.!?] )(?:(?:please|also|and|ok|okay|oh),? ){0,2}"
@@ -89,31 +87,35 @@ class ChatIndex:
     def _follow(self, root: Path) -> None:
         self.database.set("root", str(root))
         known = dict(self.database.execute("SELECT path, signature FROM transcripts"))
-        for client, path in transcripts.find(root):
-            if known.pop(str(path), None) != (signature := files.signature(path)):
-                with suppress(OSError), path.open("rb") as file, self.database.transaction():
-                    self._read_on(client, str(path), file, signature)
-        for gone in known:
+        repository = project.locate(root)[1]
+        trees = working_trees(repository.common_dir) if repository else []
+        found = {each.name: each for each in sources.find([root, *trees])}
+        for gone in known.keys() - found.keys():  # First, as its turns may be in one that has moved.
             with self.database.transaction():
                 self._drop(gone)
+        for transcript in found.values():
+            is_new = known.get(transcript.name) != transcript.signature
+            if is_new and (not transcript.folder or self._is_ours(transcript.folder)):
+                with suppress(OSError), self.database.transaction():
+                    self._read_on(transcript)
 
-    def _read_on(self, client: str, path: str, file: BinaryIO, signature: str) -> None:
+    def _read_on(self, transcript: sources.Transcript) -> None:
+        client, name = transcript.client, transcript.name
         sql = "SELECT position, folder FROM transcripts WHERE path = ?"
-        position, folder = self.database.execute(sql, (path,)).fetchone() or (0, "")
-        file.seek(max(position - 1, 0))
-        if position and file.read(1) != b"\n":  # It was rewritten, not appended to.
-            self._drop(path)
-            position, folder = file.seek(0), ""
-        for line, end in _lines(file):
+        position, folder = self.database.execute(sql, (name,)).fetchone() or (0, transcript.folder)
+        if (lines := transcript.lines_from(position)) is None:
+            self._drop(name)
+            position, folder, lines = 0, transcript.folder, transcript.lines_from(0)
+        for line, end in lines or ():
             folder = transcripts.folder_of(line) or folder
             if folder and self._is_ours(folder):
                 for said in transcripts.read(client, line):
-                    self._add(client, path, said, line.get("timestamp"))
-            elif folder and client == "codex":
+                    self._add(client, name, said, line.get("timestamp"))
+            elif folder and client != "claude-code":
                 break  # All projects' are in one folder: the first line is enough to pass one by.
             position = end
         self.database.execute(
-            "REPLACE INTO transcripts VALUES (?, ?, ?, ?)", (path, signature, position, folder)
+            "REPLACE INTO transcripts VALUES (?, ?, ?, ?)", (name, transcript.signature, position, folder)
         )
 
     def _add(self, client: str, path: str, said: transcripts.ChatMessage, timestamp: object) -> None:
@@ -146,10 +148,10 @@ class ChatIndex:
 
 
 def _is_in_project(root: Path, folder: str) -> bool:
-    """Tell whether a folder is in this project, and not in another one below it."""
-    with suppress(ValueError):
+    """Tell whether a folder is in this project, in any worktree, and not in another project below it."""
+    with suppress(ValueError, OSError):
         path = Path(folder).resolve()
-        return path.is_relative_to(root) and project.locate(path)[0] == root
+        return project.locate(path)[0] == project.in_worktree_of(root, path)
     return False
 
 
@@ -164,11 +166,3 @@ def _retellings(turns: list[Turn], texts: Sequence[str]) -> Iterator[Turn]:
         is_reworded = any(len(words & said) >= _RETELLING * len(words) for words in wordings)
         if is_reworded or any(text in turn.text for text in texts):
             yield turn
-
-
-def _lines(file: BinaryIO) -> Iterator[tuple[dict[str, Any], int]]:
-    """Yield each whole line that holds an object, and where it ends. The last may be half written."""
-    while data := file.readline(_MAX_LINE):
-        with suppress(orjson.JSONDecodeError):
-            if isinstance(line := orjson.loads(data.removeprefix(b"\xef\xbb\xbf")), dict):
-                yield line, file.tell()

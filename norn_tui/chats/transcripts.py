@@ -1,14 +1,12 @@
-"""Finding Claude Code's and Codex's transcripts, and reading what was said in them."""
+"""Reading what was said in a line of a client's transcript."""
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from norn_tui.clients.table import user_path
+from norn_tui.language.prompts import request_in
 
-_LONGEST_SLUG = 200
-_NOT_TYPED = re.compile(r"\s*(?:<[a-z][\w-]*[ >]|\[Request interrupted)")
+_NOT_TYPED = re.compile(r"\s*(?:<[a-z][\w-]*[ >]|Norn asks once:)")
 _SAVING_TOOL = re.compile(r"(?:^|norn\W*_*)(?:remember|update)$")
 _CODEX_ROLES = {
     "user_message": "user",
@@ -23,26 +21,21 @@ class ChatMessage(NamedTuple):
     text: str = ""
 
 
-def find(root: Path) -> Iterator[tuple[str, Path]]:
-    """Yield each client's transcripts that may be this project's. Only the folder named inside them tells."""
-    slug = re.sub("[^A-Za-z0-9]", "-", str(root))[:_LONGEST_SLUG]
-    yield from (("claude-code", path) for path in user_path("{claude}/projects").glob(f"{slug}*/*.jsonl"))
-    yield from (("codex", path) for path in user_path("{codex}/sessions").glob("*/*/*/rollout-*.jsonl"))
-
-
 def folder_of(line: dict[str, Any]) -> str:
     """Return the folder that the conversation is in, if this line says."""
-    return _text(line.get("cwd") or _object(line, "payload").get("cwd"))
+    places = (line, _object(line, "payload"), _object(_object(line, "data"), "context"))
+    return next(filter(None, (_text(place.get("cwd")) for place in places)), "")
 
 
 def read(client: str, line: dict[str, Any]) -> list[ChatMessage]:
     """Return a line's messages, without tool results, thinking, or what the client wrote as the user."""
-    spoken = _claude(line) if client == "claude-code" else _codex(line)
-    return [
-        said
-        for said in spoken
-        if said.role == "saving" or (said.text and not (said.role == "user" and _NOT_TYPED.match(said.text)))
-    ]
+    spoken = (_as_typed(said) if said.role == "user" else said for said in _READERS[client](line))
+    return [said for said in spoken if said.text or said.role == "saving"]
+
+
+def _as_typed(said: ChatMessage) -> ChatMessage:
+    typed = request_in(said.text)
+    return said._replace(text="" if _NOT_TYPED.match(typed) else typed)
 
 
 def _claude(line: dict[str, Any]) -> Iterator[ChatMessage]:
@@ -56,8 +49,7 @@ def _claude(line: dict[str, Any]) -> Iterator[ChatMessage]:
         yield ChatMessage("user", _text(content))
     elif line.get("type") == "assistant":
         yield ChatMessage("agent", _text(content))
-        if any(_SAVING_TOOL.search(_text(call.get("name"))) for call in _blocks(content, "tool_use")):
-            yield ChatMessage("saving")
+        yield from _saving(_blocks(content, "tool_use"))
 
 
 def _codex(line: dict[str, Any]) -> Iterator[ChatMessage]:
@@ -65,7 +57,37 @@ def _codex(line: dict[str, Any]) -> Iterator[ChatMessage]:
     item = _object(payload, "item") if payload.get("type") == "item_completed" else payload
     if line.get("type") == "event_msg" and (role := _CODEX_ROLES.get(_text(item.get("type")))):
         yield ChatMessage(role, _text(item.get("message") or item.get("content")))
-    elif payload.get("type") == "function_call" and _SAVING_TOOL.search(_text(payload.get("name"))):
+    elif payload.get("type") == "function_call":
+        yield from _saving([payload])
+    elif item.get("server") == "norn":
+        yield from _saving([{"name": item.get("tool")}])
+
+
+def _gemini(line: dict[str, Any]) -> Iterator[ChatMessage]:
+    if role := {"user": "user", "gemini": "agent"}.get(_text(line.get("type"))):
+        content = line.get("displayContent") or line.get("content")
+        parts = [part.get("text") for part in _objects(content) if not part.get("thought")]
+        yield ChatMessage(role, "\n".join(filter(None, map(_text, parts or [content]))))
+        yield from _saving(line.get("toolCalls"))
+
+
+def _copilot(line: dict[str, Any]) -> Iterator[ChatMessage]:
+    role = {"user.message": "user", "assistant.message": "agent"}.get(_text(line.get("type")))
+    data = _object(line, "data")
+    if role and not (line.get("agentId") or data.get("source")):  # Those are not the user's conversation.
+        yield ChatMessage(role, _text(data.get("content")))
+        yield from _saving(data.get("toolRequests"))
+
+
+def _opencode(line: dict[str, Any]) -> Iterator[ChatMessage]:
+    part = _object(line, "part")
+    if part.get("type") == "text" and not part.get("synthetic"):
+        yield ChatMessage("user" if line.get("role") == "user" else "agent", _text(part.get("text")))
+    yield from _saving([{"name": part.get("tool")}])
+
+
+def _saving(calls: object) -> Iterator[ChatMessage]:
+    if any(_SAVING_TOOL.search(_text(call.get("name"))) for call in _objects(calls)):
         yield ChatMessage("saving")
 
 
@@ -75,10 +97,22 @@ def _text(content: object) -> str:
 
 
 def _blocks(content: object, kind: str) -> list[dict[str, Any]]:
-    blocks = content if isinstance(content, list) else []
-    return [block for block in blocks if isinstance(block, dict) and str(block.get("type")).lower() == kind]
+    return [block for block in _objects(content) if str(block.get("type")).lower() == kind]
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def _object(fields: dict[str, Any], key: str) -> dict[str, Any]:
     value = fields.get(key)
     return value if isinstance(value, dict) else {}
+
+
+_READERS = {
+    "claude-code": _claude,
+    "codex": _codex,
+    "copilot": _copilot,
+    "gemini": _gemini,
+    "opencode": _opencode,
+}

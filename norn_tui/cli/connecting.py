@@ -34,10 +34,16 @@ def _shared(function: Callable[..., None]) -> Callable[..., None]:
 @click.option(
     "--refresh-documents", is_flag=True, help="Hooks that also import a document again when it is edited."
 )
+@click.option(
+    "--allow/--no-allow",
+    default=True,
+    help="Whether it may call Norn's tools without asking.  [default: allow]",
+)
 def connect(call: Call, clients: tuple[str, ...], **options: bool) -> None:
     """Connect coding agents to Norn; by default, all that are installed.
 
-    CLIENT is claude-code, claude-desktop, cursor, windsurf, devin, vscode, gemini, codex, opencode or zed.
+    CLIENT is claude-code, claude-desktop, cursor, windsurf, devin, vscode, copilot, gemini, codex,
+    opencode or zed.
     """
     _report(call, call.norn.connect(*clients, **options), options["dry_run"])
 

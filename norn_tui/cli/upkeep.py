@@ -71,9 +71,12 @@ def doctor(call: Call) -> None:
 
 
 def _finding(finding: "Finding") -> str:
-    mark = render.styled("FAULT", "red") if finding.fix else render.styled("ok   ", "green")
-    line = f"{mark} {printable(f'{finding.part}: {finding.detail}')}"
-    return f"{line}\n      {printable(finding.fix)}" if finding.fix else line
+    if finding.fix:
+        mark = render.styled("FAULT", "red")
+    else:
+        mark = render.styled("note ", "yellow") if finding.advice else render.styled("ok   ", "green")
+    line, step = f"{mark} {printable(f'{finding.part}: {finding.detail}')}", finding.fix or finding.advice
+    return f"{line}\n      {printable(step)}" if step else line
 
 
 @command()

@@ -1,21 +1,28 @@
 """Whether the connected clients can really reach Norn."""
 
 import os
-import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
+from norn_tui.clients import contents, variables
+from norn_tui.clients.approvals import missing_approvals
+from norn_tui.clients.hook_entries import our_hooks
+from norn_tui.clients.permissions import permission
+from norn_tui.clients.plugin import has_plugin
 from norn_tui.clients.settings import SettingsFile
-from norn_tui.clients.target import ClientTarget, our_hooks
+from norn_tui.clients.setup import is_connected
+from norn_tui.clients.target import ClientTarget
 from norn_tui.text import one_line
 
 Starter = Callable[[tuple[str, ...], Path], str]
 
 _START_SECONDS = 30
+_BASIC_EVENTS = ("SessionStart", "sessionStart", "UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt")
 _HELLO = {
     "jsonrpc": "2.0",
     "id": 1,
@@ -28,42 +35,90 @@ _HELLO = {
 }
 
 
-def check(target: ClientTarget, start: Starter) -> Iterator[tuple[str, str]]:
-    """Yield each finding with its fix, which is empty if all is well."""
-    options = "" if target.root else " --user"
-    reconnect = f"norn connect {target.client.name}{options}"
-    server = SettingsFile(target.server_file)
-    if command := target.server_command(server):
-        finding, fix = _server(target, command, reconnect, start)
-        is_theirs = fix and target.has_custom_server(server)
-        yield finding, f"Mend that entry, or delete it and run `{reconnect}`." if is_theirs else fix
-    if target.client.hooks and target.hooks_file:
-        settings = SettingsFile(target.hooks_file)
-        hooks = {event: [*our_hooks(settings, event).values()] for event in target.client.hooks.events}
-        if any(hooks.values()):
-            yield _hooks(target, hooks, f"{reconnect} --hooks")
+class Result(NamedTuple):
+    detail: str
+    fix: str = ""  # For a fault.
+    advice: str = ""  # For what works only in part, or only after a step of the user's.
 
 
-def _server(target: ClientTarget, command: list[str], reconnect: str, start: Starter) -> tuple[str, str]:
+def check(target: ClientTarget, start: Starter, project: Path | None) -> Iterator[Result]:
+    """Yield what the client will really do with Norn as it is set up, in this `project` or for the user."""
+    name, server = target.client.name, SettingsFile(target.server_file)
+    reconnect = f"norn connect {name}{'' if target.root else ' --user'}"
+    command, is_plugins = target.server_command(server), not target.root and has_plugin(name, project)
+    if command:
+        result = _server(target, command, reconnect, start)
+        is_theirs = result.fix and target.has_custom_server(server)
+        yield (
+            result._replace(fix=f"Mend that entry, or delete it and run `{reconnect}`.")
+            if is_theirs
+            else result
+        )
+        if stripped := variables.stripped(name, target.present_entry(server), target.key_variable):
+            yield Result(f"it keeps {', '.join(stripped)} from the server", advice=f"Run `{reconnect}`.")
+    if is_plugins:
+        yield _plugin(start)
+    yield from _hooks(target, f"{reconnect} --hooks")
+    if command or is_plugins:
+        yield from _steps_left(target, reconnect)
+    if command and (target.root or is_plugins):
+        yield from _double_connection(target)
+
+
+def _server(target: ClientTarget, command: list[str], reconnect: str, start: Starter) -> Result:
     about = f"the server in {target.server_file}"
     if not shutil.which(command[0]):
-        return f"{about} needs {command[0]}, which is not found", _fix(command[0], reconnect)
+        return Result(f"{about} needs {command[0]}, which is not found", _fix(command[0], reconnect))
     if target.is_shared and command != ["norn", "serve"]:
         # A project's file comes from whoever wrote the repository.
-        return f"{about} has a command of its own, which was not tried", ""
+        return Result(f"{about} has a command of its own, which was not tried")
     if fault := start(tuple(command), target.root or Path.home()):
-        return f"{about} does not start: {fault}", f"Run `{reconnect}`."
-    return f"{about} starts and answers", ""
+        return Result(f"{about} does not start: {fault}", f"Run `{reconnect}`.")
+    return Result(f"{about} starts and answers")
 
 
-def _hooks(target: ClientTarget, hooks: dict[str, list[str]], reconnect: str) -> tuple[str, str]:
-    about = f"the hooks in {target.hooks_file}"
-    if missing := [event for event, commands in hooks.items() if not commands]:
-        return f"{about} lack {', '.join(missing)}", f"Run `{reconnect}`."
-    for commands in hooks.values():
-        if not shutil.which(program := shlex.split(commands[0])[0]):
-            return f"{about} need {program}, which is not found", _fix(program, reconnect)
-    return f"{about} are complete", ""
+def _plugin(start: Starter) -> Result:
+    if fault := start(("norn", "serve"), Path.home()):
+        return Result(f"the plugin's server does not start: {fault}", "Put `norn` on the PATH.")
+    return Result("the plugin is installed, and its server starts and answers")
+
+
+def _hooks(target: ClientTarget, reconnect: str) -> Iterator[Result]:
+    if not target.hooks_file:
+        return
+    settings, about = SettingsFile(target.hooks_file), f"the hooks in {target.hooks_file}"
+    hooks = {event: our_hooks(settings, event) for event in contents.hook_events(target)}
+    if not any(hooks.values()):
+        return
+    programs = (hook.program for found in hooks.values() for hook in found if hook.program)
+    if missing := [event for event, found in hooks.items() if not found and event in _BASIC_EVENTS]:
+        yield Result(f"{about} lack {', '.join(missing)}", f"Run `{reconnect}`.")
+    elif lost := next((program for program in programs if not shutil.which(program)), ""):
+        yield Result(f"{about} need {lost}, which is not found", _fix(lost, reconnect))
+    else:
+        yield Result(f"{about} are in place")
+
+
+def _steps_left(target: ClientTarget, reconnect: str) -> Iterator[Result]:
+    for effect, step, is_refused in missing_approvals(target):
+        yield Result(effect, fix=step) if is_refused else Result(effect, advice=step)
+    hooks = contents.hooks(target, refresh_documents=contents.refreshes_documents(target))
+    parts = [contents.server(target), *contents.skill(target), *hooks]
+    if outdated := [*dict.fromkeys(part.name for part in parts if part.is_outdated())]:
+        yield Result(f"not up to date: {', '.join(outdated)}", advice=f"Run `{reconnect}`.")
+    allowing = [*permission(target), *permission(target._replace(root=None))]
+    if allowing and not any(part.is_present() for part in allowing):
+        yield Result("it may ask before it calls Norn's tools", advice=f"`{reconnect}` allows them.")
+
+
+def _double_connection(target: ClientTarget) -> Iterator[Result]:
+    name, cost = target.client.name, "so its hooks run twice; each memory is still given once"
+    if target.root and is_connected(target._replace(root=None)):
+        advice = f"`norn disconnect {name} --user` leaves only this project's."
+        yield Result(f"it is connected both for you and for this project, {cost}", advice=advice)
+    if has_plugin(name, target.root):
+        advice = f"Remove the plugin, or run `norn disconnect {name}{'' if target.root else ' --user'}`."
+        yield Result(f"it has Norn both as a plugin and in its settings, {cost}", advice=advice)
 
 
 def _fix(program: str, reconnect: str) -> str:

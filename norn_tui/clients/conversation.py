@@ -4,53 +4,80 @@ import time
 from contextlib import suppress
 from hashlib import blake2s
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from norn_tui import clock, paths
-from norn_tui.agent_text.sections import Item
 from norn_tui.clients.work import WorkLog
 
+if TYPE_CHECKING:
+    from norn_tui.agent_text.sections import Item
+
 _KEPT_DAYS = 30
+_SAME_START_SECONDS = 10
+
+
+def conversations_dir() -> Path:
+    return paths.cache_dir() / "conversations"
 
 
 class Conversation:
     """Each fact is an empty file with a hashed name. Making one is atomic, and hooks run in parallel."""
 
     def __init__(self, name: str) -> None:
-        self._folder = paths.cache_dir() / "conversations" / _hashed(name)
+        self._folder = conversations_dir() / hashed(name)
         self._lasting = self._folder.with_name(f"{self._folder.name}-work")  # This outlives a compaction.
         self.work = WorkLog(self._lasting / "log")
 
     def mark(self, fact: str) -> bool:
         """Mark a fact as told, and tell whether this is the first time."""
-        return _create(self._folder, _hashed(fact))
+        return _create(self._folder, hashed(fact))
 
     def mark_asked(self) -> bool:
         """Mark the question before stopping as asked, and tell whether this is the first time."""
         return _create(self._lasting, "asked")
 
+    def was_asked(self) -> bool:
+        return (self._lasting / "asked").exists()
+
+    def mark_start(self, description: str) -> bool:
+        """Mark a start as briefed. False if the same one just was: a client may run Norn's hooks twice."""
+        work = self.work.read()
+        mark = self._lasting / hashed(f"{description} {work.prompts} {work.steps}")
+        if _create(self._lasting, mark.name):
+            return True
+        if is_new := time.time() - mark.stat().st_mtime > _SAME_START_SECONDS:
+            mark.touch()
+        return is_new
+
     def unmark(self, fact: str) -> bool:
         """Take a mark away, and tell whether it was there."""
         try:
-            (self._folder / _hashed(fact)).unlink()
+            (self._folder / hashed(fact)).unlink()
         except FileNotFoundError:
             return False
         return True
 
-    def claim(self, item: Item) -> bool:
+    def claim(self, item: "Item") -> bool:
         """Mark this text of the memory as told, and tell whether it was new. A text implies its title."""
-        text = f"{item.memory.id} {item.memory.content}"
-        is_new_title = self.mark(f"title {text}")
-        return is_new_title if item.is_title else self.mark(text)
+        is_new_title = self.mark(_fact(item, is_title=True))
+        return is_new_title if item.is_title else self.mark(_fact(item, is_title=False))
+
+    def has_been_told(self, item: "Item") -> bool:
+        return (self._folder / hashed(_fact(item, is_title=item.is_title))).exists()
 
     def restart(self) -> None:
         """Forget this conversation, and those that ended long ago."""
         import shutil
 
         horizon = time.time() - _KEPT_DAYS * clock.DAY
-        for folder in self._folder.parent.glob("*"):
+        for path in self._folder.parent.glob("*"):
             with suppress(OSError):  # Another hook is tidying too.
-                if folder == self._folder or folder.stat().st_mtime < horizon:
-                    shutil.rmtree(folder)
+                if path == self._folder or path.stat().st_mtime < horizon:
+                    (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+
+
+def _fact(item: "Item", *, is_title: bool) -> str:
+    return f"{item.memory.id} {is_title} {item.memory.content}"
 
 
 def _create(folder: Path, name: str) -> bool:
@@ -61,5 +88,5 @@ def _create(folder: Path, name: str) -> bool:
     return True
 
 
-def _hashed(text: str) -> str:
+def hashed(text: str) -> str:
     return blake2s(text.encode(errors="replace"), digest_size=12).hexdigest()

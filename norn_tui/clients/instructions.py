@@ -8,6 +8,7 @@ from pathlib import Path
 from norn_tui.clients.table import CLIENTS
 
 _INCLUDE = r"(?<!\S)@([\w./-]*\w)"
+_CLAUDES_OWN = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")  # Without any, it reads AGENTS.md.
 _MAX_BYTES = 2**18
 
 
@@ -17,6 +18,8 @@ def loaded_by(client: str, root: Path, documents: Iterable[str]) -> list[str]:
     They are its instruction files, and what those link to or include with `@`.
     """
     patterns = CLIENTS[client].instructions if client in CLIENTS else ()
+    if client == "claude-code" and not any((root / name).exists() for name in _CLAUDES_OWN):
+        patterns += ("AGENTS.md",)
     included = {path for name in patterns for path in _included(root / name)}
     return [
         document

@@ -16,7 +16,7 @@ _MAX_BYTES = 64 * 2**20
 class SettingsFile:
     def __init__(self, path: Path, *, blank: bool = False) -> None:
         """Read the file or, with `blank`, start as if it were not there."""
-        self._path = path
+        self.path = path
         self._format = toml if path.suffix == ".toml" else jsonc
         self._bytes = files.read_bytes(path, _MAX_BYTES) if path.exists() and not blank else b""
         self._original = self.text = decode(self._bytes, str(path))
@@ -30,7 +30,7 @@ class SettingsFile:
         value = self._data
         for key in keys:
             if not isinstance(value, dict if isinstance(key, str) else list):
-                raise InputError(f"{self._path} has an unexpected shape at {'.'.join(map(str, keys))}.")
+                raise InputError(f"{self.path} has an unexpected shape at {'.'.join(map(str, keys))}.")
             if key not in (value if isinstance(value, dict) else range(len(value))):
                 return None
             value = value[key]
@@ -62,14 +62,14 @@ class SettingsFile:
 
     def save(self) -> None:
         """Write the file in its own encoding and line ends, and through a link, as into one's dotfiles."""
-        if self.text.strip() in ("", "{}") and not self._path.is_symlink():
-            self._path.unlink()
+        if self.text.strip() in ("", "{}") and not self.path.is_symlink():
+            self.path.unlink()
             return
         encoding = json.detect_encoding(self._bytes)
         text = self.text.replace("\n", "\r\n") if "\r\n" in self._bytes.decode(encoding) else self.text
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        mode = self._path.stat().st_mode if self._path.exists() else 0o666
-        files.replace(self._path.resolve(), text.encode(encoding), mode)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        mode = self.path.stat().st_mode if self.path.exists() else 0o666
+        files.replace(self.path.resolve(), text.encode(encoding), mode)
 
     def _become(self, text: str) -> None:
         self._data, self.text = self._parsed(text), text
@@ -78,7 +78,7 @@ class SettingsFile:
         try:
             data = self._format.load(text)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{self._path} cannot be read: {error}.") from None
+            raise InputError(f"{self.path} cannot be read: {error}.") from None
         if not isinstance(data, dict):
-            raise InputError(f"{self._path} does not hold an object.")
+            raise InputError(f"{self.path} does not hold an object.")
         return data

@@ -1,21 +1,28 @@
 """Putting Norn into a client's settings, and taking it out again."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from norn_tui import files, paths
+from norn_tui import files
+from norn_tui.clients import contents
+from norn_tui.clients.parts import Edit, OwnFile, Part
+from norn_tui.clients.permissions import permission
+from norn_tui.clients.places import user_path
+from norn_tui.clients.plugin import has_plugin
 from norn_tui.clients.settings import SettingsFile
-from norn_tui.clients.table import CLIENTS, Client, user_path
-from norn_tui.clients.target import ClientTarget, our_hooks
+from norn_tui.clients.target import ClientTarget
 from norn_tui.errors import NornError, RefusedError
+from norn_tui.git import excluding
+from norn_tui.git.layout import Repository
 
 Outcome = Literal["added", "updated", "unchanged", "removed", "kept", "failed"]
 
 _KEPT = "It differs from Norn's, so it is yours. For Norn's, delete it and connect again."
+_TRACKED = "Git tracks this file, so Norn puts nothing of your own in it."
+_ASKS_FIRST = ("claude-desktop", "cursor", "devin", "vscode", "windsurf", "zed")
 
 
 class SetupStep(NamedTuple):
@@ -31,12 +38,6 @@ class ClientSetup(NamedTuple):
     notes: list[str]
 
 
-def installed() -> list[Client]:
-    return [
-        each for each in CLIENTS.values() if shutil.which(each.program) or user_path(each.folder).is_dir()
-    ]
-
-
 def is_connected(target: ClientTarget) -> bool:
     with suppress(NornError, OSError):
         return bool(target.server_command(SettingsFile(target.server_file)))
@@ -46,133 +47,114 @@ def is_connected(target: ClientTarget) -> bool:
 class Installer:
     """Each step stands alone: one that fails leaves its file as it was, and says what to do by hand."""
 
-    def __init__(self, target: ClientTarget, *, dry_run: bool) -> None:
+    def __init__(self, target: ClientTarget, repository: Repository | None, *, dry_run: bool) -> None:
         self._target = target
+        self._repository = repository
         self._dry_run = dry_run
 
-    def connect(self, *, hooks: bool, refresh_documents: bool) -> ClientSetup:
+    def connect(self, *, hooks: bool, refresh_documents: bool, allow: bool) -> ClientSetup:
+        """Add what is asked for. Hooks that are there already are brought up to date in any case."""
         target, client = self._target, self._target.client
-        steps = [self._edit("server", target.server_file, self._add_server)]
-        if target.skill_file:
-            steps.append(self._attempt("skill", target.skill_file, self._add_skill))
-        if hooks and target.hooks_file:
-            add = partial(self._add_hooks, refresh_documents=refresh_documents)
-            steps.append(self._edit("hooks", target.hooks_file, add))
+        if not hooks and any(part.is_present() for part in contents.hooks(target)):
+            hooks, refresh_documents = True, contents.refreshes_documents(target)
+        hook_parts = contents.hooks(target, refresh_documents=refresh_documents) if hooks else []
+        is_plugins = not target.root and has_plugin(client.name)
+        parts = [] if is_plugins else [contents.server(target), *contents.skill(target), *hook_parts]
+        steps = [*map(self._add, parts), *map(self._add if allow else self._remove, permission(target))]
+        steps = [step for step in steps if allow or step.part != "allow" or step.outcome != "unchanged"]
+        has_changed = any(step.outcome in ("added", "updated") for step in steps)
         notes = {
-            "It has no hooks that Norn can use.": hooks and not client.hooks,
+            "Norn's plugin brings the server, the skill and the hooks.": is_plugins,
+            "It has no hooks that Norn can use.": hooks and not hook_parts,
             "`norn` must be on the PATH; it is not now.": target.is_shared and not shutil.which("norn"),
             f"It has no settings per project, so it uses the memories of {target.root} everywhere.": (
                 target.root and not target.is_shared
             ),
-            client.next_step: any(step.outcome in ("added", "updated") for step in steps),
+            client.next_step: has_changed,
+            "It asks before it calls a tool; there you can allow Norn's for good.": (
+                has_changed and client.name in _ASKS_FIRST
+            ),
         }
         return ClientSetup(client.name, steps, [note for note, applies in notes.items() if applies])
 
-    def disconnect(self, *, keep_skill: bool) -> ClientSetup:
-        target = self._target
-        steps = [self._edit("server", target.server_file, self._remove_server)]
-        if target.skill_file and target.skill_file.is_file() and not keep_skill:
-            steps.append(self._attempt("skill", target.skill_file, self._remove_skill))
-        if target.hooks_file:
-            steps.append(self._edit("hooks", target.hooks_file, self._remove_hooks))
-        return ClientSetup(target.client.name, [step for step in steps if step.outcome != "unchanged"], [])
+    def disconnect(self, spared: Container[tuple[str, Path]]) -> ClientSetup:
+        """Remove all of Norn, but for the parts, by name and path, that something else still needs."""
+        parts = [part for part in contents.all_parts(self._target) if (part.name, part.path) not in spared]
+        steps = [step for step in map(self._remove, parts) if step.outcome != "unchanged"]
+        has_one = has_plugin(self._target.client.name, self._target.root)
+        notes = ["Norn's plugin stays; the client's own command removes it."] if has_one else []
+        return ClientSetup(self._target.client.name, steps, notes)
 
-    def _add_server(self, settings: SettingsFile) -> Outcome:
-        if self._target.has_custom_server(settings):
-            return "kept"
-        keys = self._target.server_keys(settings)
-        outcome: Outcome = "added" if settings.get(*keys) is None else "updated"
-        settings.put(keys, self._target.server_entry(settings))
-        return outcome
+    def _add(self, part: Part) -> SetupStep:
+        if isinstance(part, OwnFile):
+            return self._attempt(part, lambda: self._write(part))
+        if self._repository and self._is_local(part) and excluding.is_tracked(self._repository, part.path):
+            return SetupStep(part.name, part.path, "kept", _TRACKED)
+        return self._edit(part, part.add, "updated" if part.is_present() else "added")
 
-    def _remove_server(self, settings: SettingsFile) -> Outcome:
-        target = self._target
-        if target.has_custom_server(settings):
-            return "kept"
-        command = target.server_command(settings)
-        is_another_projects = target.root and not target.is_shared and str(target.root) not in command
-        if not is_another_projects:
-            settings.remove(target.server_keys(settings))
-        return "removed"
+    def _remove(self, part: Part) -> SetupStep:
+        if isinstance(part, OwnFile):
+            return self._attempt(part, lambda: self._delete(part))
+        return self._edit(part, part.remove, "removed")
 
-    def _add_hooks(self, settings: SettingsFile, *, refresh_documents: bool) -> Outcome:
-        client = self._target.client
-        outcome: Outcome = "added"
-        assert client.hooks
-        if client.name == "cursor" and settings.get("version") is None:
-            settings.put(["version"], 1)
-        for event, tools in client.hooks.events.items():
-            command = self._target.hook_command(tools, refresh_documents=refresh_documents)
-            # Only the command counts: the user may have tuned the time-out or the tools.
-            if command not in our_hooks(settings, event).values():
-                if self._remove_event(settings, event):
-                    outcome = "updated"
-                entry = self._target.hook_entry(tools, command)
-                settings.put(["hooks", event, len(settings.listed("hooks", event))], entry)
-        return outcome
-
-    def _remove_hooks(self, settings: SettingsFile) -> Outcome:
-        assert self._target.client.hooks
-        for event in self._target.client.hooks.events:
-            self._remove_event(settings, event)
-        if settings.is_changed and settings.get() == {"version": 1}:
-            settings.remove(["version"])
-        return "removed"
-
-    def _remove_event(self, settings: SettingsFile, event: str) -> bool:
-        found = our_hooks(settings, event)
-        for keys in reversed(found):
-            settings.remove(keys)
-        return bool(found)
-
-    def _add_skill(self, path: Path) -> Outcome:
-        if path.exists():
-            return "unchanged" if files.read_text(path) == _skill() else "kept"
+    def _write(self, file: OwnFile) -> Outcome:
+        if (exists := file.path.exists()) and not file.is_outdated():
+            return "unchanged" if files.read_text(file.path) == file.text else "kept"
         if not self._dry_run:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            files.replace(path, _skill().encode())
-        return "added"
+            file.path.parent.mkdir(parents=True, exist_ok=True)
+            files.replace(file.path, file.text.encode())
+        return "updated" if exists else "added"
 
-    def _remove_skill(self, path: Path) -> Outcome:
-        if files.read_text(path) != _skill():
+    def _delete(self, file: OwnFile) -> Outcome:
+        if not file.is_present():
+            return "unchanged"
+        if files.read_text(file.path) != file.text and not file.is_outdated():
             return "kept"
         if not self._dry_run:
-            path.unlink()
-            self._tidy(path.parents[:3])
+            file.path.unlink()
+            self._tidy(file.path.parents[:3])
         return "removed"
 
-    def _edit(self, part: str, path: Path, change: Callable[[SettingsFile], Outcome]) -> SetupStep:
-        def apply(path: Path) -> Outcome:
-            outcome = change(settings := SettingsFile(path))
+    def _edit(self, edit: Edit, change: Callable[[SettingsFile], None], outcome: Outcome) -> SetupStep:
+        def apply() -> Outcome:
+            if edit.is_custom(settings := SettingsFile(edit.path)):
+                return "kept"
+            change(settings)
             if settings.is_changed and not self._dry_run:
                 settings.save()
-                self._tidy(path.parents[:1])
-            return outcome if settings.is_changed or outcome == "kept" else "unchanged"
+                self._tidy(edit.path.parents[:2])
+                if self._repository and self._is_local(edit):
+                    excluding.exclude_while_present(self._repository, edit.path)
+            return outcome if settings.is_changed else "unchanged"
 
-        step = self._attempt(part, path, apply)
+        step = self._attempt(edit, apply)
         if step.outcome != "failed":
             return step
-        change(snippet := SettingsFile(path, blank=True))
+        change(snippet := SettingsFile(edit.path, blank=True))
         by_hand = f"Add this by hand:\n{snippet.text.strip()}" if snippet.text else "Take Norn out by hand."
         return step._replace(note=f"{step.note}\n{by_hand}")
 
-    def _attempt(self, part: str, path: Path, work: Callable[[Path], Outcome]) -> SetupStep:
+    def _attempt(self, part: Part, work: Callable[[], Outcome]) -> SetupStep:
         root = self._target.root
         try:
-            if root and self._target.is_shared and not path.resolve().is_relative_to(root):
+            if (
+                root
+                and self._target.is_in_project(part.path)
+                and not part.path.resolve().is_relative_to(root)
+            ):
                 raise RefusedError("It is a link that leads out of the project.")
-            outcome = work(path)
+            outcome = work()
         except (NornError, OSError) as error:
-            return SetupStep(part, path, "failed", str(error))
-        return SetupStep(part, path, outcome, _KEPT if outcome == "kept" else "")
+            return SetupStep(part.name, part.path, "failed", str(error))
+        return SetupStep(part.name, part.path, outcome, _KEPT if outcome == "kept" else "")
+
+    def _is_local(self, part: Part) -> bool:
+        return part.path == self._target.local_file
 
     def _tidy(self, folders: Sequence[Path]) -> None:
-        """Remove folders left empty, but never the one by which a client is known to be installed."""
+        """Remove folders left empty, up to the project's or the one that shows the client is installed."""
         with suppress(OSError):
             for folder in folders:
-                if folder != user_path(self._target.client.folder):
-                    folder.rmdir()
-
-
-def _skill() -> str:
-    return files.read_text(paths.template_dir() / "skill-template.md")
+                if folder in (self._target.root, user_path(self._target.client.folder), Path.home()):
+                    return
+                folder.rmdir()

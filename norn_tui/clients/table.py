@@ -1,10 +1,11 @@
 """What differs from one coding client to the next."""
 
-import os
 import re
-import sys
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from norn_tui.clients.places import user_path
+
+HOOK_TOOL = "hook"  # The server's tool that answers hook events.
 
 
 class Hooks(NamedTuple):
@@ -12,10 +13,14 @@ class Hooks(NamedTuple):
     user_file: str
     events: dict[str, str]  # Each event, with the tools that it is wanted for.
     timeout: int = 10
+    is_named: bool = True  # Whether its command names the client. A file that several read cannot.
+    is_flat: bool = False  # Its handlers are not in groups, and the file has a version.
+    windows_shell: Literal["sh", "powershell", "cmd"] = "powershell"
+    served_event: str = ""  # The event after tool calls for which it can call the running server.
 
 
 class Client(NamedTuple):
-    """One coding client. A user's file starts with `~`, or with a folder of `user_path`."""
+    """One coding client. A user's file is a template for `places.user_path`."""
 
     name: str
     announces: tuple[str, ...]  # How the names that it gives over MCP begin.
@@ -30,16 +35,28 @@ class Client(NamedTuple):
     instructions: tuple[str, ...] = ()  # The documents that it loads by itself.
     next_step: str = "Restart it."
 
+    def is_installed(self) -> bool:
+        import shutil
 
-# Codex hands a server only the variables that it is told to. The keyring is reached over D-Bus.
-_SETTINGS = ("AGENT_ID", "ENGINE", "EXPORT_ON_WRITE", "HOME", "KEY", "MODEL", "MODELS", "PROJECT")
-_VARIABLES = [
-    *(f"NORN_{name}" for name in _SETTINGS),
-    "DBUS_SESSION_BUS_ADDRESS",
-    "XDG_CACHE_HOME",
-    "XDG_CONFIG_HOME",
-    "XDG_DATA_HOME",
-]
+        return bool(shutil.which(self.program)) or user_path(self.folder).is_dir()
+
+
+# Copilot and VS Code read the same files. VS Code ignores the matchers.
+_GITHUB_HOOKS = Hooks(
+    ".github/hooks/norn.json",
+    "{copilot}/hooks/norn.json",
+    {
+        "SessionStart": "",
+        "SubagentStart": "",
+        "UserPromptSubmit": "",
+        "PreToolUse": "norn-.*",
+        "PostToolUse": "Read|Edit|Write|Bash|apply_patch|powershell",
+        "PreCompact": "",
+        "Stop": "",
+    },
+    is_named=False,
+    is_flat=True,
+)
 _TABLE = (
     Client(
         "claude-code",
@@ -54,21 +71,28 @@ _TABLE = (
             "{claude}/settings.json",
             {
                 "SessionStart": "",
+                "SubagentStart": "",
                 "UserPromptSubmit": "",
+                "PreToolUse": "mcp__(plugin_norn_)?norn__.*",
                 "PostToolUse": "Read|Edit|Write|NotebookEdit|Bash",
                 "PostToolUseFailure": "Bash",
+                "Stop": "",
             },
+            is_named=False,
+            windows_shell="sh",
+            # Copilot drops a whole file for a call to a server under an event that it knows.
+            served_event="PostToolBatch",
         ),
         instructions=("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/*"),
-        next_step="Restart it, and approve the server when it asks.",
+        next_step="Restart it. It asks you to trust the folder, and then to approve the server.",
     ),
     Client(
         "claude-desktop",
         ("claude-ai", "claude-desktop"),
         "claude-desktop",
-        "{apps}/Claude",
+        "{claude-desktop}",
         "",
-        "{apps}/Claude/claude_desktop_config.json",
+        "{claude-desktop}/claude_desktop_config.json",
         skills=None,
     ),
     Client(
@@ -82,7 +106,15 @@ _TABLE = (
         hooks=Hooks(
             ".cursor/hooks.json",
             "~/.cursor/hooks.json",
-            {"sessionStart": "", "beforeSubmitPrompt": "", "postToolUse": "Read|Write", "preCompact": ""},
+            {
+                "sessionStart": "",
+                "beforeSubmitPrompt": "",
+                "postToolUse": "Read|Write|Shell",
+                "preCompact": "",
+                "stop": "",
+            },
+            is_named=False,
+            is_flat=True,
         ),
         instructions=("AGENTS.md", ".cursorrules", ".cursor/rules/*"),
         next_step="Turn the server on in its MCP settings.",
@@ -103,7 +135,18 @@ _TABLE = (
         "{devin}",
         ".devin/mcp_config.json",
         "{devin}/mcp_config.json",
-        instructions=("AGENTS.md",),
+        hooks=Hooks(
+            ".devin/hooks.v1.json",
+            "{devin}/config.json",
+            {
+                "SessionStart": "",
+                "UserPromptSubmit": "",
+                "PostToolUse": "^(read|edit|write|apply_patch|exec)$",
+                "PostCompaction": "",
+                "Stop": "",
+            },
+        ),
+        instructions=("AGENTS.md", ".devin/rules/*"),
     ),
     Client(
         "vscode",
@@ -114,29 +157,43 @@ _TABLE = (
         "{apps}/Code/User/mcp.json",
         key="servers",
         extras={"type": "stdio"},
+        hooks=_GITHUB_HOOKS,
         instructions=("AGENTS.md", ".github/copilot-instructions.md"),
-        next_step="Trust the server when it asks.",
+        next_step="It asks you to trust the server when that first starts.",
+    ),
+    Client(
+        "copilot",
+        ("copilot", "github-copilot"),
+        "copilot",
+        "{copilot}",
+        ".github/mcp.json",
+        "{copilot}/mcp-config.json",
+        hooks=_GITHUB_HOOKS,
+        instructions=("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"),
+        next_step="Restart it. It asks you to trust the folder.",
     ),
     Client(
         "gemini",
         ("gemini",),
         "gemini",
-        "~/.gemini",
+        "{gemini}",
         ".gemini/settings.json",
-        "~/.gemini/settings.json",
+        "{gemini}/settings.json",
         hooks=Hooks(
             ".gemini/settings.json",
-            "~/.gemini/settings.json",
+            "{gemini}/settings.json",
             {
                 "SessionStart": "",
                 "BeforeAgent": "",
-                "AfterTool": "read_file|write_file|replace",
+                "BeforeTool": "^mcp_norn_(remember|update|handoff)$",
+                "AfterTool": "read_file|write_file|replace|run_shell_command",
                 "PreCompress": "",
+                "AfterAgent": "",
             },
             timeout=10_000,  # Milliseconds.
         ),
         instructions=("GEMINI.md",),
-        next_step="Restart it in a folder that it trusts.",
+        next_step="Restart it, in the project's top folder. It asks you to trust the folder.",
     ),
     Client(
         "codex",
@@ -146,14 +203,21 @@ _TABLE = (
         ".codex/config.toml",
         "{codex}/config.toml",
         key="mcp_servers",
-        extras={"env_vars": _VARIABLES},
         hooks=Hooks(
             ".codex/hooks.json",
             "{codex}/hooks.json",
-            {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "apply_patch"},
+            {
+                "SessionStart": "",
+                "SubagentStart": "",
+                "UserPromptSubmit": "",
+                "PostToolUse": "apply_patch|Bash",
+                "Stop": "",
+            },
+            windows_shell="cmd",
+            served_event="PostToolUse",
         ),
         instructions=("AGENTS.md",),
-        next_step="Restart it, trust the project, and trust any hooks in /hooks.",
+        next_step="Restart it. It asks you to trust the project, and then its hooks, in /hooks.",
     ),
     Client(
         "opencode",
@@ -187,20 +251,3 @@ def client_name(announced: str) -> str:
         if any(f"{words}-".startswith(f"{start}-") for start in client.announces):
             return client.name
     return words or "unknown"
-
-
-def user_path(template: str) -> Path:
-    home, variable = Path.home(), os.environ.get
-    config = variable("XDG_CONFIG_HOME") or home / ".config"
-    own_apps = {"darwin": home / "Library/Application Support", "win32": variable("APPDATA")}
-    apps = own_apps.get(sys.platform) or config
-    folders = {
-        "apps": apps,
-        "config": config,
-        "claude": variable("CLAUDE_CONFIG_DIR") or home / ".claude",
-        "claude-state": variable("CLAUDE_CONFIG_DIR") or home,
-        "codex": variable("CODEX_HOME") or home / ".codex",
-        "devin": Path(apps if os.name == "nt" else config, "devin"),
-        "zed": Path(apps, "Zed") if os.name == "nt" else Path(config, "zed"),
-    }
-    return Path(template.format_map(folders)).expanduser()

@@ -1,20 +1,16 @@
 """Where Norn goes in one client's settings, and what it says there."""
 
 import re
-import shlex
-import shutil
-import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from norn_tui.clients import variables
 from norn_tui.clients.jsonc import Keys
+from norn_tui.clients.places import user_path
 from norn_tui.clients.settings import SettingsFile
-from norn_tui.clients.table import Client, user_path
+from norn_tui.clients.table import Client
+from norn_tui.git.setup import installed_program
 
-# A hook that only starts Norn. One that the user has built into a longer command is theirs.
-_OUR_HOOK = re.compile(
-    r"""(?:"[^"]*[/\\]|'[^']*[/\\]|\S*[/\\]|.* -m )?norn(?:_tui|\.exe)?['"]? hook(?: [\w =-]*)?""", re.I
-)
 _OUR_SERVER = re.compile(
     r"(?:(?:(?:/|\w:)[^\n]*[/\\])?norn(?:\.exe)?|[^\n]*\n-P\n-m\nnorn_tui)\nserve(?P<place>\n-C\n[^\n]*)?",
     re.I,
@@ -26,6 +22,7 @@ class ClientTarget(NamedTuple):
 
     client: Client
     root: Path | None
+    key_variable: str = ""  # The one that holds the key of the user's embedding server.
 
     @property
     def is_shared(self) -> bool:
@@ -44,6 +41,19 @@ class ClientTarget(NamedTuple):
         return self._path(hooks.project_file, hooks.user_file) if hooks else None
 
     @property
+    def local_file(self) -> Path | None:
+        """Return the file in the project for settings that are the user's alone, if the client has one."""
+        return (
+            self.root / ".claude/settings.local.json"
+            if self.root and self.client.name == "claude-code"
+            else None
+        )
+
+    @property
+    def opencode_plugin(self) -> Path:
+        return self._path(".opencode", "{config}/opencode") / "plugins" / "norn.js"
+
+    @property
     def skill_file(self) -> Path | None:
         return self._path(*self.client.skills) / "norn" / "SKILL.md" if self.client.skills else None
 
@@ -57,14 +67,16 @@ class ClientTarget(NamedTuple):
         A client with no project file does not say where it works, so the entry does.
         """
         place = ["-C", str(self.root)] if self.root and not self.is_shared else []
-        command = [*self._program(), "serve", *place]
-        extras = dict(self.client.extras or {})
-        if "env_vars" in extras:
-            own = settings.listed(*self.server_keys(settings), "env_vars")
-            extras["env_vars"] = own + [name for name in extras["env_vars"] if name not in own]
+        command = [*self.program(), "serve", *place]
+        passing = variables.passing(self.client.name, self.present_entry(settings), self.key_variable)
+        extras = (self.client.extras or {}) | passing
         if self.client.name == "opencode":
             return extras | {"command": command}
         return {"command": command[0], "args": command[1:]} | extras
+
+    def present_entry(self, settings: SettingsFile) -> dict[str, Any]:
+        entry = settings.get(*self.server_keys(settings))
+        return entry if isinstance(entry, dict) else {}
 
     def server_command(self, settings: SettingsFile) -> list[str]:
         """Return what the settings start now; empty if Norn is not in them."""
@@ -79,40 +91,14 @@ class ClientTarget(NamedTuple):
         ours = _OUR_SERVER.fullmatch("\n".join(self.server_command(settings)))
         return not ours or bool(ours["place"] and self.client.project_file)
 
-    def hook_command(self, tools: str, *, refresh_documents: bool) -> str:
-        # Cursor runs Claude Code's hooks as well as its own, but the same command only once.
-        named = [] if self.client.name in ("claude-code", "cursor") else ["--client", self.client.name]
-        refresh = ["--refresh-documents"] if refresh_documents and tools else []
-        return shlex.join([*self._program(), "hook", *named, *refresh])
+    def program(self) -> list[str]:
+        return ["norn"] if self.is_shared else installed_program()
 
-    def hook_entry(self, tools: str, command: str) -> dict[str, Any]:
-        assert self.client.hooks
-        handler = {"command": command, "timeout": self.client.hooks.timeout}
-        entry = handler if self.client.name == "cursor" else {"hooks": [{"type": "command"} | handler]}
-        return ({"matcher": tools} if tools else {}) | entry
-
-    def _program(self) -> list[str]:
-        """Return the command that starts Norn.
-
-        Desktop programs have a short PATH, so a user's own file says where Norn is.
-        """
-        if self.is_shared:
-            return ["norn"]
-        script = shutil.which("norn", path=Path(sys.executable).parent) or shutil.which("norn")
-        program = Path(script or sys.executable).absolute().as_posix()
-        return [program] if script else [program, "-P", "-m", "norn_tui"]
+    def is_in_project(self, path: Path) -> bool:
+        """Tell whether one of its files is the project's. The user's own may lie below the root too."""
+        return bool(
+            self.root and self.is_shared and self.root != Path.home() and path.is_relative_to(self.root)
+        )
 
     def _path(self, in_project: str, of_user: str) -> Path:
         return self.root / in_project if self.root and self.is_shared else user_path(of_user)
-
-
-def our_hooks(settings: SettingsFile, event: str) -> dict[Keys, str]:
-    """Return where each of Norn's hooks for an event is, and its command. Cursor's are not in groups."""
-    found: dict[Keys, str] = {}
-    for index in range(len(settings.listed("hooks", event))):
-        group = ("hooks", event, index)
-        inner: list[Keys] = [(*group, "hooks", at) for at in range(len(settings.listed(*group, "hooks")))]
-        for keys in inner or [group]:
-            if _OUR_HOOK.fullmatch(command := str(settings.get(*keys, "command"))):
-                found[group if len(inner) == 1 else keys] = command
-    return found

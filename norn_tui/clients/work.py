@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui import clock, paths
-from norn_tui.language.prompts import request_in
 
 # How people set an agent right: a no, a complaint, a reminder, or a standing rule.
 _CORRECTION = (
@@ -45,6 +44,8 @@ class WorkLog:
 
     def note_prompt(self, prompt: str) -> None:
         """Count a prompt, unless it is the client's own or only answers a menu."""
+        from norn_tui.language.prompts import request_in
+
         if request := request_in(prompt):
             is_correction = self.read().prompts and re.search(_CORRECTION, request[:500])
             self._append("prompt correction" if is_correction else "prompt")

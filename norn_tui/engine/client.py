@@ -61,6 +61,8 @@ class EngineClient:
         mode, line = os.environ.get("NORN_ENGINE", "").lower(), protocol.encode_request(request, caller)
         if mode == "off":
             return Reply(IndexState("off", note="The engine is off (NORN_ENGINE=off)."))
+        if paths.original_of(self._folder):  # The caches are a copy that ends with this process.
+            mode = "inline"
         if self._inline:
             return protocol.decode_reply(self._inline.answer_line(line), request)
         try:

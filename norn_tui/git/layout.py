@@ -22,6 +22,7 @@ _IN_PROGRESS = (
     "rebase-apply",
     "sequencer",
 )
+_IN_REFTABLE = ("CHERRY_PICK_HEAD", "REVERT_HEAD")  # In that format, these are no files.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,11 @@ class Repository:
         return name
 
     def is_mid_operation(self) -> bool:
-        return any((self.git_dir / name).exists() for name in _IN_PROGRESS)
+        if any((self.git_dir / name).exists() for name in _IN_PROGRESS):
+            return True
+        return (self.common_dir / "reftable").is_dir() and any(
+            run(self.root, "rev-parse", "-q", "--verify", name, check=False) for name in _IN_REFTABLE
+        )
 
     def is_changing_files(self) -> bool:
         """Tell whether git may be writing to the working tree at this moment."""

@@ -41,8 +41,15 @@ def run(
         except GitCommandNotFound as error:
             raise GitError(f"Git could not be started: {error}") from None
     if status and check:
+        if "safe.directory" in message:
+            raise GitError(f"Git refuses {folder}, which another user owns.", _trusting(message))
         raise GitError(f"git {arguments[0]} failed: {message.strip()}")
     return b"" if status else bytes(output)
+
+
+def _trusting(message: str) -> str:
+    command = next(line.strip() for line in reversed(message.splitlines()) if "safe.directory" in line)
+    return f"If you trust it, run `{command}`."
 
 
 def run_for_lines(

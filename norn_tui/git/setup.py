@@ -21,21 +21,27 @@ _EARLIER_HOOK = "pre-commit.before-norn"
 _CHAIN = f'next="$(dirname "$0")/{_EARLIER_HOOK}"\nif [ -x "$next" ]; then exec "$next" "$@"; fi\n'.encode()
 
 
-def command() -> list[str]:
-    """Return how another program starts Norn: by name if it is on the PATH, else where it is installed."""
-    if shutil.which("norn"):
-        return ["norn"]
-    script = shutil.which("norn", path=Path(sys.executable).parent)
-    return [Path(script).as_posix()] if script else [Path(sys.executable).as_posix(), "-P", "-m", "norn_tui"]
+def installed_program() -> list[str]:
+    """Return the command that starts this Norn whatever the PATH: desktop programs have a short one."""
+    script = shutil.which("norn", path=Path(sys.executable).parent) or shutil.which("norn")
+    program = Path(script or sys.executable).absolute().as_posix()
+    return [program] if script else [program, "-P", "-m", "norn_tui"]
 
 
 def driver(repository: Repository) -> str:
     return os.fsdecode(run(repository.root, "config", _DRIVER, check=False)).strip()
 
 
+def driver_program(repository: Repository) -> str:
+    """Return the program that the driver starts when git's PATH has no `norn`; empty if none is set."""
+    text = driver(repository).replace("%%", "%")
+    inner = re.match(r'"\$\(command -v norn \|\| echo (.*?)\)" ', text)
+    return next(iter(shlex.split(inner[1] if inner else text)), "")
+
+
 def register_driver(repository: Repository) -> bool:
     """Name the merge driver in the clone's git config. Returns False if it was there already."""
-    wanted = f"{shlex.join(command()).replace('%', '%%')} {_DRIVER_ARGUMENTS}"
+    wanted = f"{_shell_command().replace('%', '%%')} {_DRIVER_ARGUMENTS}"
     if driver(repository) == wanted:
         return False
     run(repository.root, "config", "--local", "--replace-all", _DRIVER, wanted)
@@ -77,6 +83,15 @@ def install_hook(repository: Repository, root: Path) -> list[str]:
     return [f"Added a step to {hook} that exports and stages memories."]
 
 
+def renew_hook(repository: Repository, root: Path) -> None:
+    """Bring our lines up to date, in a hook that only this clone has."""
+    hook = _hook_file(repository)
+    if hook.is_file() and not hook.is_symlink() and hook.resolve().is_relative_to(repository.common_dir):
+        old, block = hook.read_bytes(), _block(repository, root, hook)
+        if (new := _block_pattern(repository, root).sub(lambda _: block, old)) != old:
+            files.replace(hook, new)
+
+
 def remove_hook(repository: Repository, root: Path) -> list[str]:
     if not has_hook(repository, root):
         return []
@@ -91,6 +106,16 @@ def remove_hook(repository: Repository, root: Path) -> list[str]:
     return [f"Removed Norn's step from {hook}."]
 
 
+def _shell_command() -> str:
+    """Return how git's shell starts Norn: from its PATH, which outlasts a reinstall, or else from here."""
+    program, *arguments = installed_program()
+    return (
+        shlex.join([program, *arguments])
+        if arguments
+        else f'"$(command -v norn || echo {shlex.quote(program)})"'
+    )
+
+
 def _hook_file(repository: Repository) -> Path:
     root = repository.root
     folder = root / os.fsdecode(run(root, "rev-parse", "--git-path", "hooks")).strip()
@@ -100,10 +125,10 @@ def _hook_file(repository: Repository) -> Path:
 
 def _block(repository: Repository, root: Path, hook: Path) -> bytes:
     # A hook outside git's own folder may be committed, so it gets no path of this machine.
-    norn = command() if hook.resolve().is_relative_to(repository.common_dir) else ["norn"]
+    norn = _shell_command() if hook.resolve().is_relative_to(repository.common_dir) else "norn"
     folder = _folder(repository, root)
-    found = f"[ -f {folder}/.norn/memory.json ] && command -v {shlex.quote(norn[0])} >/dev/null 2>&1"
-    step = f"if {found}; then {shlex.join(norn)} -C {folder} export --for-commit || true; fi"
+    found = f"[ -f {folder}/.norn/memory.json ] && command -v {norn.partition(' -P -m ')[0]} >/dev/null 2>&1"
+    step = f"if {found}; then {norn} -C {folder} export --for-commit || true; fi"
     return os.fsencode(f"{_title(repository, root)}\n{step}\n")
 
 

@@ -30,6 +30,8 @@ class TrackedFile:
         found = self._lines(
             "rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}", check=False
         )
+        if not found:
+            self._lines("rev-parse", "--git-dir")  # Fails if git refuses the whole repository.
         return found[0] if found else None
 
     def merge_base(self, one: str, other: str) -> str:

@@ -1,9 +1,11 @@
-"""Taking apart a file that git left with conflict markers, in the merge, diff3 or zdiff3 style."""
+"""Taking apart a file with conflict markers, in any of the styles of git and of jj."""
 
 import re
 from typing import NamedTuple
 
 MARKER = re.compile(r"^(<{7,}|\|{7,}|={7,}|>{7,})(?: .*)?$", re.MULTILINE)
+_JJ_CONFLICT = re.compile(r"^<{7,}.*\n((?:%{7}|\+{7}).*\n(?:(?!<{7}|>{7}).*\n)*+)>{7,}.*", re.MULTILINE)
+_JJ_SECTION = re.compile(r"^([%+-])\1{6,}(?: .*)?\n(?:\\{7}.*\n)?", re.MULTILINE)
 _COMMA_BEFORE_CLOSE = re.compile(r",(?=[ \t]*\n\s*[\]}])")
 _NO_COMMA_BEFORE_NEXT = re.compile(r'(?<=[\]}"\del])(?=[ \t]*\n\s*["{])')
 
@@ -19,7 +21,7 @@ def split(text: str) -> Sides:
 
     Nested conflicts stay in their side.
     """
-    lines = text.split("\n")
+    lines = _JJ_CONFLICT.sub(_in_gits_style, text).split("\n")
     sides = {name: [""] * len(lines) for name in "<|="}
     current, depth, conflicts, bases = "", 0, 0, 0
     for number, line in enumerate(lines):
@@ -36,6 +38,22 @@ def split(text: str) -> Sides:
             depth = max(depth - 1, 0)
     ours, base, theirs = (_mend_commas("\n".join(sides[name])) for name in "<|=")
     return Sides(base if bases == conflicts else None, ours, theirs)
+
+
+def _in_gits_style(conflict: re.Match[str]) -> str:
+    """Rewrite one of jj's conflicts. Each section is a side, a base, or the difference between the two."""
+    sides, bases = [], []
+    _, *sections = _JJ_SECTION.split(conflict[1])
+    for kind, body in zip(sections[::2], sections[1::2], strict=True):
+        if kind == "%":
+            bases.append(re.sub(r"(?m)^\+.*\n|^[- ]", "", body))
+            sides.append(re.sub(r"(?m)^-.*\n|^[+ ]", "", body))
+        else:
+            (sides if kind == "+" else bases).append(body)
+    text = sides.pop() if sides else ""
+    for side in reversed(sides):
+        text = f"<<<<<<<\n{side}|||||||\n{bases.pop() if bases else ''}=======\n{text}>>>>>>>\n"
+    return text.removesuffix("\n")
 
 
 def _mend_commas(text: str) -> str:

@@ -10,6 +10,7 @@ from norn_tui.session import Session
 if TYPE_CHECKING:
     from norn_tui.clients.setup import ClientSetup
     from norn_tui.clients.target import ClientTarget
+    from norn_tui.git.layout import Repository
 
 
 def connect(
@@ -19,16 +20,18 @@ def connect(
     user: bool = False,
     hooks: bool = False,
     refresh_documents: bool = False,
+    allow: bool = True,
     dry_run: bool = False,
 ) -> "list[ClientSetup]":
     """Set up these clients, or all that are installed: for this project, or with `user` for all."""
-    from norn_tui.clients.setup import Installer, installed
+    from norn_tui.clients.setup import Installer
+    from norn_tui.clients.table import CLIENTS
 
-    if not (names := clients or [client.name for client in installed()]):
+    if not (names := clients or [name for name, client in CLIENTS.items() if client.is_installed()]):
         raise InputError("No coding client was found.", "Name one, as in `norn connect claude-code`.")
     return [
-        Installer(target, dry_run=dry_run).connect(
-            hooks=hooks or refresh_documents, refresh_documents=refresh_documents
+        Installer(target, _repository(session), dry_run=dry_run).connect(
+            hooks=hooks or refresh_documents, refresh_documents=refresh_documents, allow=allow
         )
         for target in _targets(session, names, user)
     ]
@@ -37,19 +40,42 @@ def connect(
 def disconnect(
     session: Session, clients: Sequence[str], *, user: bool = False, dry_run: bool = False
 ) -> "list[ClientSetup]":
-    """Undo `connect`. Several clients read one skill, which stays until the last has gone."""
+    """Undo `connect`, for these clients or for all. What several share stays until the last has gone."""
+    from norn_tui.clients.contents import all_parts
     from norn_tui.clients.setup import Installer, is_connected
     from norn_tui.clients.table import CLIENTS
 
     # The connected come first, so that a skill is listed under a client that used it.
     targets = sorted(_targets(session, clients or [*CLIENTS], user), key=is_connected, reverse=True)
-    leaving = {target.server_file for target in targets}
-    staying = (other for other in all_targets(session) if other.server_file not in leaving)
-    spared, setups = {other.skill_file for other in staying if is_connected(other)}, []
+    spared = {(part.name, part.path) for other in _staying(session, targets) for part in all_parts(other)}
+    setups = []
     for target in targets:
-        setups.append(Installer(target, dry_run=dry_run).disconnect(keep_skill=target.skill_file in spared))
-        spared.add(target.skill_file)
-    return [setup for setup in setups if setup.steps]
+        setups.append(Installer(target, _repository(session), dry_run=dry_run).disconnect(spared))
+        spared |= {(part.name, part.path) for part in all_parts(target)}
+    return [setup for setup in setups if setup.steps or setup.notes]
+
+
+def _staying(session: Session, leaving: "list[ClientTarget]") -> "list[ClientTarget]":
+    """Return the connections that remain: of other clients, of the user, and of other projects."""
+    from norn_tui.clients.plugin import has_plugin
+    from norn_tui.clients.setup import is_connected
+    from norn_tui.operations.projects import other_projects
+
+    roots = [known.root for known in other_projects(session) if known.exists]
+    elsewhere = [
+        target._replace(root=root) for root in roots for target in leaving if target.client.project_file
+    ]
+    files = {target.server_file for target in leaving}
+    return [
+        other
+        for other in all_targets(session) + elsewhere
+        if other.server_file not in files
+        if is_connected(other) or (not other.root and has_plugin(other.client.name))
+    ]
+
+
+def _repository(session: Session) -> "Repository | None":
+    return session.project.repository if session.project else None
 
 
 def _targets(session: Session, names: Sequence[str], user: bool) -> "list[ClientTarget]":
@@ -60,7 +86,7 @@ def _targets(session: Session, names: Sequence[str], user: bool) -> "list[Client
     root = None if user or session.project is None else session.project.root
     if not user and root is None and any(client.project_file for client in clients):
         raise InputError(f"{session.start} is not in a project.", "Go to one, or pass --user.")
-    return [ClientTarget(client, root) for client in clients]
+    return [ClientTarget(client, root, session.settings.api_key_env) for client in clients]
 
 
 def all_targets(session: Session) -> "list[ClientTarget]":

@@ -1,12 +1,12 @@
 """`norn doctor`: each part of an installation, and the fix for each fault."""
 
 import os
-import shlex
 import shutil
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from norn_tui import paths
 from norn_tui.errors import NornError
 from norn_tui.operations.connect import all_targets
 from norn_tui.session import Session
@@ -17,7 +17,8 @@ from norn_tui.text import plural
 class Finding(NamedTuple):
     part: str
     detail: str
-    fix: str = ""  # Empty if all is well.
+    fix: str = ""  # Empty unless it is a fault.
+    advice: str = ""  # For what works only in part, or only after a step of the user's.
 
 
 def doctor(open_session: Callable[[], Session]) -> list[Finding]:
@@ -53,6 +54,9 @@ def _check_memories(session: Session) -> list[Finding]:
 
 
 def _check_journals(session: Session) -> list[Finding]:
+    if folder := paths.original_of(paths.data_dir()):
+        advice = "In a coding agent's sandbox, reading works, and writing needs the MCP tools."
+        return [Finding("journal", f"{folder} cannot be written from here", advice=advice)]
     findings = []
     for journal in session.stores.journals:
         journal.set_aside_if_damaged()
@@ -96,9 +100,10 @@ def _check_clients(session: Session) -> list[Finding]:
     from norn_tui.clients.checkup import check, start_server
 
     start, findings = cache(start_server), []
+    root = session.project.root if session.project else None
     for target in all_targets(session):
         try:
-            findings += [Finding(target.client.name, *found) for found in check(target, start)]
+            findings += [Finding(target.client.name, *found) for found in check(target, start, root)]
         except (NornError, OSError) as error:
             findings.append(Finding(target.client.name, str(error), "Mend that file."))
     return findings or [Finding("agents", "none is connected; `norn connect` does that")]
@@ -114,10 +119,10 @@ def _git_findings(project: Project) -> Iterator[Finding]:
     from norn_tui.git import setup
     from norn_tui.git.runner import run
 
-    driver = setup.driver(project.require_repository())
-    if not driver:
+    program = setup.driver_program(project.require_repository())
+    if not program:
         yield Finding("merge driver", "not registered in this clone", "Run `norn import`.")
-    elif not shutil.which(program := shlex.split(driver)[0]):
+    elif not shutil.which(program):
         yield Finding("merge driver", f"git cannot find {program}", "Run `norn import` to register it again.")
     elif b"norn" not in run(project.file.parent, "check-attr", "merge", "memory.json"):
         yield Finding("merge driver", ".norn/.gitattributes does not name it", "Run `norn init`.")

@@ -18,6 +18,12 @@ _OF_THE_OLD_TEXT = {"title", "expires", "confidence"}
 def usable_scope(session: Session, name: str | None) -> Scope:
     """Return the named scope, or the default one, if it can be written to here."""
     scope = choose("scope", name, SCOPES) if name else session.default_scope()
+    if session.project is None and session.actor.conversation and not (name and scope == "global"):
+        # A client may start the server anywhere, so being in no project says nothing about the fact.
+        raise InputError(
+            f"Norn cannot tell which project this is: the client started it in {session.start}.",
+            "Ask the user to run `norn connect` in the project. Use scope global only if this holds in all.",
+        )
     if scope != "global":
         session.require_project()
     if scope == "team" and not session.stores.is_team_project():

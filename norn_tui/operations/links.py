@@ -13,6 +13,7 @@ from norn_tui.errors import InputError, NornError, NotFoundError
 from norn_tui.model.record import Record
 from norn_tui.operations.lookup import find_entry
 from norn_tui.session import Session
+from norn_tui.store.project import FILE
 from norn_tui.store.view import Entry
 from norn_tui.text import one_line
 
@@ -70,6 +71,22 @@ def rows_about(session: Session, files: Sequence[str]) -> set[int]:
     wanted = {path for path in located if path is not None}
     linked = {row for path, rows in _rows_by_path(session).items() if _meets(path, wanted) for row in rows}
     return linked | _rows_moved_into(session, wanted, linked)
+
+
+def note_linked_paths(session: Session) -> None:
+    """Save the summary by which a hook passes over files that no memory is about."""
+    from norn_tui.code.linked_paths import LinkedPaths
+
+    if (project := session.project) is None or session.stores.is_behind:
+        return
+    folders = (
+        folder for folder in (session.start, *session.start.parents) if folder.is_relative_to(project.root)
+    )
+    database, log, _ = session.journal.database.files()
+    index = [project.repository.git_dir / "index"] if project.repository else []  # Git finds moves by it.
+    summary = LinkedPaths.begin(project.root, [*(folder / FILE for folder in folders), database, log, *index])
+    links, symbols = session.read(lambda: (_rows_by_path(session), session.view.counts("symbol")))
+    summary.save(session.start, links, symbols)
 
 
 def present_links(

@@ -9,7 +9,7 @@ from pathlib import Path
 import orjson
 
 from norn_tui import files
-from norn_tui.clients.table import user_path
+from norn_tui.clients.places import user_path
 from norn_tui.errors import InputError
 from norn_tui.formats.cutting import pieces
 from norn_tui.formats.markdown import split_front_matter

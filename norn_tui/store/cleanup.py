@@ -12,6 +12,7 @@ _OTHER_VERSION_DAYS = 1  # An agent that was started before an upgrade may still
 
 def remove_unused_caches() -> None:
     shutil.rmtree(paths.cache_dir() / "vectors", ignore_errors=True)  # Version 0.1 had one table for all.
+    shutil.rmtree(paths.cache_dir() / "linked-paths", ignore_errors=True)  # Each is quickly made again.
     for folder in views_dir().glob("*/"):
         checkouts = {identity.MAIN_CHECKOUT}
         if identity.about(folder.name):

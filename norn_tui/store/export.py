@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from norn_tui import files
+from norn_tui import files, paths
 from norn_tui.db import BRIEF, PATIENT
 from norn_tui.errors import GitError, StoreError
 from norn_tui.model import memory_file, order
@@ -34,6 +34,7 @@ def export_changes(
     stores: Stores, project: Project, takes: Picker, *, patience: float = PATIENT
 ) -> list[Difference]:
     """Write the changes that `takes` picks, given each with the file's version. Also repairs the file."""
+    paths.require_writable()
     with files.locked(stores.journal.folder / "export.lock", patience):
         files.remove_drafts(project.file)
         for _ in range(_ATTEMPTS):

@@ -2,12 +2,13 @@
 
 import sqlite3
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
-from norn_tui import clock
+from norn_tui import clock, files
 from norn_tui.db import IN_LIST, Database, is_damage, json_list
 from norn_tui.errors import StoreError
 from norn_tui.model.change import Change
@@ -339,7 +340,7 @@ class Journal:
         aside = self.folder / f"damaged-{clock.now().replace(':', '-')}"
         aside.mkdir(mode=0o700)
         for file in filter(Path.exists, self.database.files()):
-            file.rename(aside / file.name)
+            files.when_free(partial(file.rename, aside / file.name))
         self.database.close()
         return aside
 

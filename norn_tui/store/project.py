@@ -98,6 +98,17 @@ def locate(start: Path) -> tuple[Path | None, Repository | None]:
     return next(known, repository.root if repository else None), repository
 
 
+def in_worktree_of(start: Path, folder: Path) -> Path:
+    """Return the place of `start` in the worktree that holds `folder`, if that is of the same repository."""
+    if folder == start:
+        return start
+    ours, theirs = (locate(path.resolve())[1] for path in (start, folder))
+    if not (ours and theirs) or ours.common_dir != theirs.common_dir or ours.root == theirs.root:
+        return start
+    place = theirs.root / start.resolve().relative_to(ours.root)
+    return place if place.is_dir() else theirs.root
+
+
 def read_memory_file(path: Path) -> bytes | None:
     """Return the bytes of a project's file, or None if it is absent."""
     for part in (path, path.parent):

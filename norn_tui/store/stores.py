@@ -106,6 +106,7 @@ class Stores:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Exclude all other writers, with the view current on entry."""
+        paths.require_writable()
         with ExitStack() as locks:
             for journal in self.journals:
                 locks.enter_context(journal.database.transaction())

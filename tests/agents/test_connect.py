@@ -177,7 +177,7 @@ def test_the_users_own_hooks_stay(repo):
     repo.norn.connect("claude-code", hooks=True)
     repo.norn.connect("claude-code", refresh_documents=True)
     *others, ours = json.loads(path.read_text())["hooks"]["PostToolUse"]
-    assert others == own and ours["hooks"][0]["command"] == "norn hook --refresh-documents"
+    assert others == own and ours["hooks"][0]["command"].endswith("; norn hook --refresh-documents")
     repo.norn.disconnect()
     assert path.read_text() == text
 

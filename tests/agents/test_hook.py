@@ -112,6 +112,8 @@ def test_what_the_client_loads_itself_is_left_out(repo, hook):
     repo.norn.import_files([repo.root / "AGENTS.md"])
     ask = {"prompt": "when do feature flags expire"}
     assert hook("UserPromptSubmit", "--client", "codex", **ask) == ""
+    assert hook("UserPromptSubmit", **ask) == ""  # Without a CLAUDE.md, Claude Code loads it too.
+    repo.write("CLAUDE.md", "Be brief.\n")
     assert "one quarter" in hook("UserPromptSubmit", **ask)
     repo.write("CLAUDE.md", "See @AGENTS.md.\n")
     assert hook("UserPromptSubmit", session="two", **ask) == ""

@@ -53,7 +53,7 @@ async def test_both_protocol_eras_over_stdio_in_an_ascii_locale(repo, connect, m
         await call("remember", content="Кэш живёт 5 минут 🙂")
         assert "Кэш живёт 5 минут 🙂" in await call("recall", query="кэш")
         assert "cursor" in await call("access")
-    assert repo.norn.list()[0].agent == "cursor-vscode"
+    assert repo.norn.list()[0].agent == "cursor"
 
 
 async def test_the_tool_list_is_short_flat_and_annotated(connect):
@@ -213,7 +213,9 @@ async def test_the_project_is_found_from_roots_or_the_environment(repo, connect,
     async with connect(server=build(None), mode="legacy", list_roots_callback=roots) as call:
         await call("remember", content="Found by roots.")
     async with connect(server=build(None)) as call:
-        assert "global memory" in await call("remember", content="Found nowhere.")
+        assert "cannot tell which project" in await call("remember", content="Of a project.", fails=True)
+        assert "cannot tell which project" in await call("recall", query="roots")
+        assert "global memory" in await call("remember", content="Found nowhere.", scope="global")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.root))
     async with connect(server=build(None)) as call:
         await call("remember", content="Found by variable.")

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from support import Repo
 
 from benchmarks.merging import CASES, conflict_rate
+from norn_tui.git.setup import installed_program
 
 
 @pytest.fixture
@@ -26,11 +28,28 @@ def diverged(repo):
 BOTH_SIDES = ["Added on feature", "Added on main", "Edited on feature", "Edited on main"]
 
 
-def without_norn(monkeypatch):
+def shorten_path(monkeypatch):
     folders = os.environ["PATH"].split(os.pathsep)
     monkeypatch.setenv(
         "PATH", os.pathsep.join(each for each in folders if not shutil.which("norn", path=each))
     )
+
+
+def without_norn(repo, monkeypatch):
+    """Act as if Norn had been uninstalled."""
+    installed = installed_program()[0]
+    for file in filter(Path.exists, (repo.root / ".git/config", repo.root / ".git/hooks/pre-commit")):
+        file.write_bytes(file.read_bytes().replace(installed.encode(), b"/gone/norn"))
+    shorten_path(monkeypatch)
+
+
+def test_git_with_a_short_path_still_merges_and_exports(diverged, monkeypatch):
+    diverged.norn.init(hooks=True)
+    shorten_path(monkeypatch)
+    diverged.git("merge", "--no-edit", "feature")
+    diverged.remember("From a desktop client")
+    diverged.git("commit", "--allow-empty", "-m", "Work")
+    assert "From a desktop client" in committed(diverged)
 
 
 @pytest.mark.parametrize("command", ["merge --no-edit", "rebase", "cherry-pick"])
@@ -69,7 +88,7 @@ def test_revert_and_stash_pop_go_through_the_driver(repo):
 
 @pytest.mark.parametrize("style", ["merge", "diff3", "zdiff3"])
 def test_without_norn_git_leaves_markers_which_are_read_and_repaired(diverged, monkeypatch, style):
-    without_norn(monkeypatch)
+    without_norn(diverged, monkeypatch)
     diverged.git("config", "merge.conflictStyle", style)
     assert diverged.git("merge", "feature", check=False).returncode == 1
     assert "<<<<<<<" in diverged.file.read_text()
@@ -231,7 +250,7 @@ def test_the_hook_does_nothing_and_blocks_nothing(repo, monkeypatch, situation):
     elif situation == "merging":
         repo.git("merge", "--no-ff", "--no-commit", "feature")
     elif situation == "norn is gone":
-        without_norn(monkeypatch)
+        without_norn(repo, monkeypatch)
     repo.remember("Stays behind")
     if situation == "broken file":
         repo.file.write_text("{")

@@ -1,0 +1,93 @@
+"""A user's machine in a folder: an empty home, a project with memories, and an empty environment."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from stand_in import StandIn
+
+SOURCE = Path(__file__).parent.parent
+NORN = Path(sys.executable).parent / "norn"
+PROMPT = "How do we deploy the zebracorn service to production?"
+# Each has a word to look for in the model's requests. The briefing has room for the titles only.
+MEMORIES = [
+    ("Money", "Money is whole cents, never floats (PINNED).", "--pin"),
+    ("Locks", "Refunds lock the payment row, as two once ran at once (LINKED).", "--link=src/refunds.py"),
+    ("Deploying", "We deploy to production from the main branch only (PROMPTED)."),
+    ("Ledger", "The error 'ledger database is locked' means that a second worker is running (FAILED)."),
+    ("Plants", "The office has plants. " * 500),
+]
+FAILING = "echo 'Error: ledger database is locked' >&2; false"
+
+
+class Machine:
+    def __init__(self, folder):
+        self.home, self.project, self.bin = (folder / name for name in ("home", "shop", "bin"))
+        for made in (self.home, self.project / "src", self.bin, folder / "tmp"):
+            made.mkdir(parents=True)
+        (self.bin / "norn").symlink_to(NORN)
+        self.model = StandIn()
+        clients = Path(os.environ["NORN_CLIENTS"], "node_modules", ".bin")
+        self.env = {
+            "HOME": str(self.home),
+            "NORN_HOME": str(self.home / "norn"),
+            "NORN_MODELS": os.environ["NORN_MODELS"],
+            "PATH": f"{self.bin}:{clients}:/usr/bin:/bin",
+            "TMPDIR": str(folder / "tmp"),
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "DO_NOT_TRACK": "1",
+        }
+        self._fill_project()
+
+    def run(self, *command, folder=None, check=True, stdin=""):
+        """Run a program, and return all that it printed."""
+        folder = folder or self.project
+        done = subprocess.run(
+            [*map(str, command)],
+            cwd=folder,
+            env=self.env | {"PWD": str(folder)},
+            input=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=240,
+        )
+        assert not (check and done.returncode), done.stdout
+        return done.stdout
+
+    def norn(self, *arguments, **options):
+        return self.run(NORN, *arguments, **options)
+
+    def memory(self, word, **options):
+        """Return the memory that holds this word, or None."""
+        listed = json.loads(self.norn("list", "--json", **options))
+        return next((memory for memory in listed if word in memory["content"]), None)
+
+    def commit(self):
+        self.run("sh", "-c", "git add -A && git commit -qm Work --allow-empty")
+
+    def put_json(self, path, more):
+        """Add top-level keys to a JSON file under the home."""
+        (file := self.home / path).parent.mkdir(parents=True, exist_ok=True)
+        lines = file.read_text().splitlines() if file.exists() else ["{}"]
+        old = json.loads("".join(line for line in lines if not line.startswith("//")))
+        file.write_text(json.dumps(old | more))
+
+    def close(self):
+        self.norn("engine", "stop")
+        self.model.close()
+
+    def _fill_project(self):
+        (self.home / ".gitconfig").write_text("[user]\nname = Pat\nemail = pat@example.com\n")
+        (self.project / "src" / "refunds.py").write_text("def refund(payment):\n    return -payment\n")
+        self.run("git", "init", "-qb", "main")
+        self.norn("init")
+        for title, text, *options in MEMORIES:
+            self.norn("remember", text, "--title", title, *options)
+        self.norn("export")
+        self.commit()
+        self.norn("chats", "--on")
+        self.norn("import")
