@@ -14,7 +14,7 @@ from norn_tui.operations.flags import flagged_rows
 from norn_tui.operations.matches import Match, as_matches, with_ages
 from norn_tui.screening.secrets import redact
 from norn_tui.search.ranking import by_time_alone, on_time
-from norn_tui.search.results import OnProgress
+from norn_tui.search.results import Hit, OnProgress
 from norn_tui.session import Session
 from norn_tui.text import one_line, searchable
 
@@ -82,6 +82,8 @@ def recall(
     ranking = rank(query, only=allowed, wait=wait, progress=progress)
     on_files = rank(query, only=passing_rows(session, where), wait=0).hits if where.files else []
     hits = [*ranking.hits, *on_files]
+    if crowding := _crowding_rows(session, ranking.hits):
+        hits = [*rank(query, only=allowed, without=[*expired, *crowding], wait=0).hits, *hits]
     if period := periods.asked_about(query):
         timely = rows_of_period(session, period, allowed, expired)
         if not period.topic:
@@ -99,6 +101,12 @@ def recall(
     # The ranking's note may count memories that the actor has no right to know of.
     notes = [ranking.note, *session.warnings()] if session.actor.rights.filter == EVERYTHING else []
     return Recalled(ranking.mode, fitted, len(matches) - len(fitted), " ".join(notes).strip())
+
+
+def _crowding_rows(session: Session, hits: list[Hit]) -> list[int]:
+    """Return the rows of all imported documents, if they are most of these hits and so may hide notes."""
+    imported = session.view.rows_with("source")
+    return imported if 2 * len({hit.row for hit in hits}.intersection(imported)) > len(hits) else []
 
 
 def search_remark(mode: str, note: str) -> str:

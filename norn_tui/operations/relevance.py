@@ -91,7 +91,11 @@ def _best_of_each(candidates: Iterable[_Candidate]) -> dict[int, _Candidate]:
 def _surest(session: Session, candidates: Iterable[_Candidate], limit: int) -> list[Item]:
     """Return those that are worth giving. A doubtful one goes as its title, unless that is all of it."""
     best = _best_of_each(candidates)
-    rows = confidence.worth_giving({row: each.confidence for row, each in best.items()}, limit)
+    sureness = {row: each.confidence for row, each in best.items()}
+    surest, imported = confidence.worth_giving(sureness, limit), {*session.view.rows_with("source")}
+    # A note that would be given by itself is not pushed out by imported documents.
+    notes = confidence.worth_giving({row: sureness[row] for row in sureness if row not in imported}, limit)
+    rows = [*dict.fromkeys([*surest[:1], *notes, *surest])][:limit]
     doubtful = session.view.ids_of(row for row in rows if best[row].confidence < confidence.SURE).values()
     return [
         Item(memory, memory.title, is_title=True)

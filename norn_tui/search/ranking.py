@@ -45,6 +45,7 @@ _EVEN, _EVEN_BY_TERMS, _EVEN_BY_MEMORIES = 0.92, -0.15, 0.055
 _TIE = 0.004  # The most that recency, use and confidence add together.
 _ON_FILE = 0.2  # For a link to a file in hand.
 _ON_TIME = 0.5  # Times the score, for being of the time that a question names.
+_AS_GOOD_AS_IMPORTED = 0.7  # The share of an imported text's score at which a weak note may take its place.
 
 # Comparing memories with each other.
 RELATED = 0.45  # The similarity from which `remember` names another memory.
@@ -165,6 +166,23 @@ def newer_versions_first(hits: list[Ranked], newer: Mapping[int, list[int]]) -> 
                 ordered.setdefault(row, strong[row])
         ordered.setdefault(each.entry.row, each)
     return list(ordered.values())
+
+
+def best_with_room_for_notes(hits: list[Ranked], limit: int) -> list[Ranked]:
+    """Return the first `limit` hits, but keep half of the places for notes that were not imported.
+
+    A manual has many sections on any subject, and can be read in the repository. The best hit always stays.
+    """
+    kept = hits[:limit]
+    imported = [each for each in kept[1:] if "imported" in each.entry.record]
+    notes = [each for each in hits if "imported" not in each.entry.record][: (limit + 1) // 2]
+    for note in (each for each in notes if each not in kept):
+        if imported and (
+            not note.hit.weak or note.hit.score >= _AS_GOOD_AS_IMPORTED * imported[-1].hit.score
+        ):
+            kept.remove(imported.pop())
+            kept.append(note)
+    return kept
 
 
 def _tie_break(record: Record, usage: Usage, now: datetime) -> float:

@@ -331,3 +331,15 @@ def test_an_engram_chunk_is_read_and_an_unknown_store_is_named(repo):
         (repo.root / name).write_bytes(data)
         with pytest.raises(InputError, match=problem):
             repo.norn.import_files(repo.root / name)
+
+
+def test_a_manual_does_not_crowd_out_a_note(repo):
+    note = "A webhook retry keeps its first signature, so the receiver has to accept a stale timestamp too."
+    repo.remember(note)
+    repo.remember("Invoices are numbered per tenant.")
+    sections = (f"## Part {at}\n\nWebhook retry signature w{at}.\n\n" for at in range(40))
+    repo.write("docs/manual.md", "".join(sections))
+    repo.norn.import_files(repo.root / "docs")
+    found = [match.memory for match in repo.norn.recall("webhook retry signature", limit=5).results]
+    assert [memory.content for memory in found if "imported" not in memory.record] == [note]
+    assert (len(found), "imported" in found[0].record) == (5, True)
