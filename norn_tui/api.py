@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from norn_tui.clients.work import Work
     from norn_tui.model.difference import Difference
     from norn_tui.operations.delivery import Delivery
+    from norn_tui.operations.review_decisions import Answered
+    from norn_tui.operations.review_rows import ReviewRow
     from norn_tui.search.results import IndexState, OnProgress
     from norn_tui.store.activity import Event, Usage
     from norn_tui.store.journal import Step, Trashed
@@ -166,6 +168,9 @@ class Norn:
         """Take back a person's change: by default the latest, or one that `last_change` named."""
         return self._run(ops.undo.undo, change)
 
+    def last_in_bulk(self) -> ops.undo.Bulk | None:
+        return self._run(ops.undo.last_in_bulk)
+
     # Reading
 
     def recall(
@@ -263,11 +268,30 @@ class Norn:
     def keep_both(self, one: str, other: str) -> List[Memory]:
         return self._run(ops.review_answers.keep_both, one, other)
 
-    def keep_one(self, kept: str, other: str, content: str | None = None) -> Memory:
-        return self._run(ops.review_answers.keep_one, kept, other, content)
+    def keep_one(
+        self, kept: str, other: str | Sequence[str], content: str | None = None, **fields: Unpack[Fields]
+    ) -> Memory:
+        others = [other] if isinstance(other, str) else other
+        return self._run(ops.review_answers.keep_one, kept, others, content, fields)
 
     def drop(self, *ids: str) -> List[str]:
         return self._run(ops.review_answers.drop, ids)
+
+    def review_rows(self) -> List[ReviewRow]:
+        """Return the same as `review`, as one row for each memory, in groups; less what was accepted."""
+        return self._run(ops.review_rows.review_rows)
+
+    def unshared_rows(self) -> List[ReviewRow]:
+        return self._run(ops.review_rows.unshared_rows)
+
+    def accept(self, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> Answered:
+        return self._run(ops.review_decisions.accept, rows, shown)
+
+    def reject(self, rows: Sequence[ReviewRow]) -> Answered:
+        return self._run(ops.review_decisions.reject, rows)
+
+    def share(self, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> List[Difference]:
+        return self._run(ops.review_decisions.share, rows, shown)
 
     # Git
 
@@ -523,8 +547,12 @@ class Norn:
     def facets(self) -> dict[str, dict[str, int]]:
         return self._run(ops.browse.facets)
 
-    def mentioned(self, events: List[Event]) -> dict[str, Memory]:
-        return self._run(ops.browse.mentioned, events)
+    def happenings(self, limit: int, agent: str | None = None) -> ops.happenings.Happenings:
+        return self._run(ops.happenings.happenings, limit, agent)
+
+    def preview(self, prompt: str = "", files: Sequence[str] = ()) -> str:
+        """Return what a hook would give for a prompt or files, or else at the start. It counts as no use."""
+        return self._run(ops.happenings.preview, prompt, files)
 
     def save_theme(self, name: str) -> None:
         with explained_errors():

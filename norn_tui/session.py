@@ -62,6 +62,7 @@ class Session:
         self.journal = checkout.stores.journal
         self.notices: list[str] = []  # What a write left out, for the reply.
         self.has_committed = False
+        self.is_logged = True  # Not a preview, which must count as no use.
         self.last_batch: str | None = None
         self._needs_file = not scopes or "team" in map(str.lower, scopes)
 
@@ -128,7 +129,8 @@ class Session:
             runs.begin(self.journal, action, self.actor.conversation)
 
     def log(self, action: str, ids: Iterable[str], query: str = "") -> None:
-        self.stores.activity.log(action, self.actor.agent, self.actor.model, list(ids), query)
+        if self.is_logged:
+            self.stores.activity.log(action, self.actor.agent, self.actor.model, list(ids), query)
 
     def visible(self, entries: Iterable[Entry]) -> list[Entry]:
         """Return the entries that the actor's rights cover."""

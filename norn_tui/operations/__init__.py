@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from norn_tui.operations import export as export
     from norn_tui.operations import feedback as feedback
     from norn_tui.operations import handoffs as handoffs
+    from norn_tui.operations import happenings as happenings
     from norn_tui.operations import history as history
     from norn_tui.operations import import_choice as import_choice
     from norn_tui.operations import importing as importing
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
     from norn_tui.operations import restore as restore
     from norn_tui.operations import review as review
     from norn_tui.operations import review_answers as review_answers
+    from norn_tui.operations import review_decisions as review_decisions
+    from norn_tui.operations import review_rows as review_rows
     from norn_tui.operations import seed as seed
     from norn_tui.operations import setup as setup
     from norn_tui.operations import stats as stats

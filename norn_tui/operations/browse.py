@@ -3,16 +3,14 @@
 import re
 from typing import NamedTuple
 
-from norn_tui.model.memory import SCOPES, Filter, Memory, Scope
+from norn_tui.model.memory import SCOPES, Filter, Scope
 from norn_tui.operations import access
 from norn_tui.operations.filtering import passing_ids, searchable_rows
 from norn_tui.operations.flags import flagged_rows
-from norn_tui.operations.lookup import trashed
 from norn_tui.operations.reading import counts
 from norn_tui.search import filters
 from norn_tui.search.results import Hit
 from norn_tui.session import Session
-from norn_tui.store.activity import Event
 from norn_tui.text import printable
 
 _MOST_HITS = 200
@@ -96,14 +94,6 @@ def facets(session: Session) -> dict[str, dict[str, int]]:
     if pinned := len(flagged_rows(session, "pinned")):
         states["pinned"] = pinned
     return {"is": states} | {key: counts(session, _COUNTED_BY[key]) for key in ("kind", "tag", "label", "by")}
-
-
-def mentioned(session: Session, events: list[Event]) -> dict[str, Memory]:
-    """Return the memories that these events name, by id; those in the trash too."""
-    ids = {memory_id for event in events for memory_id in event.ids}
-    known = [Memory(item.record, item.scope) for item in trashed(session) if item.id in ids]
-    known += [Memory(entry.record, entry.scope) for entry in session.visible(session.view.by_ids(ids))]
-    return {memory.id: memory for memory in known}
 
 
 def _unknown_filter(words: str) -> str:

@@ -15,7 +15,7 @@ from norn_tui.operations.lookup import find_entry
 from norn_tui.operations.trust import confirm_shown, memory_of
 from norn_tui.session import Session
 from norn_tui.store import readable_copy
-from norn_tui.store.export import export_automatically, export_changes
+from norn_tui.store.export import Picker, export_automatically, export_changes, note_export
 
 
 def export(
@@ -30,17 +30,23 @@ def export(
     project = session.require_project()
     chosen, held_back = unshared_ids(session, prefixes), unshared_ids(session, without)
     confirm_shown(session, shown)
-    if automatic:
-        written = export_automatically(session.stores, project)
-    else:
-        written = export_changes(
-            session.stores,
-            project,
-            lambda change, _: (not prefixes or change.id in chosen) and change.id not in held_back,
+    if not automatic:
+        return export_picked(
+            session, lambda change, _: (not prefixes or change.id in chosen) and change.id not in held_back
         )
+    written = export_automatically(session.stores, project)
     session.has_committed = True
-    if not (automatic or session.actor.agent):
-        overruled.accept(session, [change.id for change in written])
+    return written
+
+
+def export_picked(session: Session, takes: Picker) -> list[Difference]:
+    """Write the changes that `takes` picks, as an export that can be undone until it is committed."""
+    written = export_changes(session.stores, session.require_project(), takes)
+    session.has_committed = True
+    if written:
+        session.last_batch = note_export(session.stores, written, session.actor.agent)
+        if not session.actor.agent:
+            overruled.accept(session, [change.id for change in written], session.last_batch)
     return written
 
 

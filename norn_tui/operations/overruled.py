@@ -15,10 +15,10 @@ def find_overruled(session: Session) -> list[Overruled]:
     return [each for each in found if substance(now.get(each.id)) != substance(each.record)]
 
 
-def accept(session: Session, ids: list[str]) -> None:
+def accept(session: Session, ids: list[str], batch: str) -> None:
     """Let the agents' changes to these memories stand."""
     for journal in session.stores.journals if ids else ():
         with journal.database.transaction():
-            journal.judgements.end_overruled(ids)
+            journal.judgements.end_overruled(ids, batch)
             for memory_id in ids:
                 journal.touch(memory_id)

@@ -80,6 +80,7 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
     try:
         if in_file:
             session.read(lambda: export(session, list(in_file)))
+            session.last_batch = None  # That export is part of the purge, and no more to be undone.
         elif (project := session.project) and readable_copy.holds_any(project.file, versions):
             session.read(lambda: export_changes(stores, project, lambda *_: False))
     finally:

@@ -64,6 +64,8 @@ def _log(session: Session, chosen: Sections, files: Sequence[str]) -> None:
         by_cause |= _by_file(session, files, about_files)
     for cause, items in by_cause.items():
         log_delivery(session, "reminder", {cause: items}, cause)
+        if titles := [item.memory.id for item in items if item.is_title]:
+            session.log("hint", titles, cause)
 
 
 def _by_file(session: Session, files: Sequence[str], items: list[Item]) -> dict[str, list[Item]]:

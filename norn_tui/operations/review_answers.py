@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 
+from norn_tui.errors import InputError
 from norn_tui.model.ids import matching, resolve
-from norn_tui.model.memory import Memory
+from norn_tui.model.memory import Fields, Memory
 from norn_tui.model.record import Record
 from norn_tui.operations.drafting import screened, set_keys, take_over, with_fields
 from norn_tui.operations.export import unshared_ids
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.links import renewed_links
-from norn_tui.operations.lookup import find_entries, find_pair
+from norn_tui.operations.lookup import find_entries, find_entry, find_pair
 from norn_tui.operations.overruled import accept, find_overruled
 from norn_tui.operations.recoverable import decline, find_recoverable
 from norn_tui.operations.trust import confirm_written
 from norn_tui.session import Session
+from norn_tui.store.batch import Batch
 from norn_tui.store.view import Entry
 
 _NARROWEST_FIRST = ("private", "global", "team")
@@ -31,20 +33,27 @@ def confirm(session: Session, ids: Sequence[str]) -> list[Memory]:
         gone = set(accepted) - {entry.id for entry in session.view.by_ids(accepted)}
         live = [prefix for prefix in ids if not matching(prefix, gone)]
         entries = find_entries(session, live) if live or not gone else []
-        accept(session, accepted)
+        accept(session, accepted, batch.id)
         for entry in entries:
-            judgements = session.stores.journal_of(entry.scope).judgements
-            judgements.end_dispute(entry.id)
-            judgements.note_check(entry.id)
-            batch.announce(entry)
-            batch.confirm(entry, [risk.text for risk in entry.risks])
-            batch.accept_return(entry)
-            links = renewed_links(session, entry.record)
-            set_keys(session, batch, entry, {"revived": None, "links": links})
+            vouch_for(session, batch, entry)
     if unchanged := [entry.id for entry in entries if entry.id not in batch.touched]:
         session.log("confirm", unchanged)
     removed = [Memory(overruled[key].record, overruled[key].scope) for key in sorted(gone)]
     return read_back(session, (entry.id for entry in entries)) + removed
+
+
+def vouch_for(session: Session, batch: Batch, entry: Entry, values: Record | None = None) -> None:
+    """End every doubt about one memory but a conflict, and give it these `values` too."""
+    judgements = session.stores.journal_of(entry.scope).judgements
+    was_disputed = judgements.end_dispute(entry.id, batch.id)
+    judgements.note_check(entry.id)
+    batch.announce(entry)
+    batch.confirm(entry, [risk.text for risk in entry.risks])
+    batch.accept_return(entry)
+    links = renewed_links(session, entry.record)
+    set_keys(session, batch, entry, {"revived": None, "links": links} | (values or {}))
+    if was_disputed:
+        batch.accept(entry)
 
 
 def keep_both(session: Session, one: str, other: str) -> list[Memory]:
@@ -60,15 +69,20 @@ def keep_both(session: Session, one: str, other: str) -> list[Memory]:
     return read_back(session, (first.id, second.id))
 
 
-def keep_one(session: Session, kept: str, other: str, content: str | None) -> Memory:
-    """Let one memory replace the other and take on its fields; with `content`, as a merge of the two."""
+def keep_one(
+    session: Session, kept: str, others: Sequence[str], content: str | None, fields: Fields
+) -> Memory:
+    """Let one memory replace others and take on their fields; with `content`, as a merge of them all."""
     with session.write("settle") as batch:
-        winner, loser = find_pair(session, kept, other)
-        record = with_fields(
-            session, take_over(session, batch, loser, winner.record, winner.scope), content, {}
-        )
+        winner = find_entry(session, kept)
+        record = winner.record
+        for loser in find_entries(session, others):
+            if loser.id == winner.id:
+                raise InputError("Both ids name the same memory.", "Give two different ones.")
+            record = take_over(session, batch, loser, record, winner.scope)
+        record = with_fields(session, record, content, fields)
         batch.save(*screened(session, record, winner.scope, winner.record), winner)
-        confirm_written(session, batch, record, winner.scope, content, {})
+        confirm_written(session, batch, record, winner.scope, content, fields)
     return read_back(session, [winner.id])[0]
 
 

@@ -20,6 +20,7 @@ class Stats(NamedTuple):
     most_used: list[tuple[Memory, int]]
     never_used: list[Memory]  # The oldest few.
     never_used_count: int
+    most_helpful: list[tuple[Memory, int]]
 
     def to_json(self) -> dict[str, Any]:
         totals = {name: getattr(self, name) for name in ("total", "scopes", "kinds", "tags", "authors")}
@@ -32,6 +33,8 @@ def stats(session: Session) -> Stats:
     used = sorted(session.visible(session.view.by_ids(recalls)), key=lambda entry: -recalls[entry.id])
     used_rows = {entry.row for entry in used}
     unused = [row for row in passing_rows(session, sort="oldest") if row not in used_rows]
+    helped = session.stores.activity.times_helped()
+    helpful = sorted(session.visible(session.view.by_ids(helped)), key=lambda entry: -helped[entry.id])
     return Stats(
         len(used) + len(unused),
         scopes=counts(session, "scope"),
@@ -41,4 +44,5 @@ def stats(session: Session) -> Stats:
         most_used=[(memory, recalls[memory.id]) for memory in with_flags(session, used[:_TOP], [])],
         never_used=with_flags(session, session.view.entries(unused[:_TOP]), []),
         never_used_count=len(unused),
+        most_helpful=[(memory, helped[memory.id]) for memory in with_flags(session, helpful[:_TOP], [])],
     )

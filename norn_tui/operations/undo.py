@@ -1,19 +1,46 @@
 """Taking back a person's change."""
 
+from typing import NamedTuple
+
 from norn_tui.errors import InputError
 from norn_tui.model.record import Record, substance
 from norn_tui.session import Session
 from norn_tui.store import runs
 from norn_tui.store.batch import Batch
-from norn_tui.store.journal import Step
+from norn_tui.store.export import take_back
+from norn_tui.store.journal import EXPORT, IN_BULK, Step
+from norn_tui.store.view import Entry
 
 _NEXT_UNDO = "The next undo takes back the change before it."
 
 
+class Bulk(NamedTuple):
+    """A seed, a tidy, an import or an export that `undo` can take back."""
+
+    batch: str
+    action: str
+    agent: str
+    at: str
+    size: int
+
+
+def last_in_bulk(session: Session) -> Bulk | None:
+    """Return the latest change that can be undone, if it is one in bulk."""
+    journals = session.stores.journals
+    batch = max(session.journal.last_export(), *(journal.last_undoable_batch() for journal in journals))
+    steps = _net_steps(session, batch)
+    if not steps or steps[0].action not in (*IN_BULK, EXPORT):
+        return None
+    return Bulk(batch, steps[0].action, steps[0].agent, steps[0].at, len(steps))
+
+
 def undo(session: Session, change: str | None) -> list[Step]:
-    """Take back one batch, by default the latest. Refuses if its memories have changed since."""
+    """Take back one batch, by default the latest that is no export. Refuses if it has changed since."""
     if change is None:  # The latest is a person's, or a run that is theirs to judge.
         session.require_person()
+    elif (exported := session.journal.steps("batch", change)) and exported[0].action == EXPORT:
+        take_back(session.stores, session.require_project(), exported)
+        return exported
     journals, chosen = session.stores.journals, ""
     try:
         with session.write("undo") as batch:
@@ -22,7 +49,7 @@ def undo(session: Session, change: str | None) -> list[Step]:
                 raise InputError("There is nothing to undo.")
             for step in reversed(steps):
                 _take_back(session, batch, step)
-            batch.withdraw_confirmations(chosen)
+            batch.withdraw_judgements(chosen)
             if not batch.touched:
                 raise InputError(
                     f"The {steps[0].action} of {steps[0].id[:8]} has no effect here to undo.", _NEXT_UNDO
@@ -48,7 +75,9 @@ def _net_steps(session: Session, batch: str) -> list[Step]:
 
 def _take_back(session: Session, batch: Batch, step: Step) -> None:
     entry = session.view.get(step.id)
-    if entry is None:
+    if step.before and step.before == step.after:  # A person had agreed to it, and now has not.
+        batch.accept(entry or Entry(step.before, step.before_scope))
+    elif entry is None:
         if step.before and not step.after:
             batch.reinstate(step.before, step.before_scope)
     elif _as_written(entry.record) not in (_as_written(step.after), _as_written(step.before)):

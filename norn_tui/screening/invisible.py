@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 _INVISIBLE = (
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
@@ -23,6 +24,22 @@ def invisible_character(text: str) -> str | None:
         if not _shapes_writing(match[0], before, after):
             return f"U+{ord(match[0][0]):04X}"
     return None
+
+
+def spelt_out(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield the parts of a text, each with whether it stands for something that a terminal would not show."""
+    for place, part in enumerate(re.split(f"((?:{_INVISIBLE}|[\r\u2028\u2029\ud800-\udfff])+)", text)):
+        is_hidden = place % 2 == 1
+        yield "".join(map(_name, part)) if is_hidden else part, is_hidden
+
+
+def _name(character: str) -> str:
+    """Return the letter that a tag character stands for, or else the character's number."""
+    return (
+        chr(ord(character) - 0xE0000)
+        if "\U000e0020" <= character < "\U000e007f"
+        else f"<U+{ord(character):04X}>"
+    )
 
 
 def _shapes_writing(character: str, before: str, after: str) -> bool:

@@ -28,6 +28,7 @@ _ADDITIONS = "CREATE TABLE IF NOT EXISTS uses (id TEXT PRIMARY KEY, count INTEGE
 # Being put before an agent is no sign that a memory is of use. Being asked for, or vouched for, is.
 _SHOWS = ("recall", "reminder")
 _USES = ("get", "helped", "still-true", "confirm")
+UNASKED = ("briefing", "reminder", "hint")  # A hint is a reminder that gave only the title.
 
 
 class Event(NamedTuple):
@@ -69,6 +70,15 @@ class Activity:
         """Return the latest events, newest first."""
         sql = "SELECT * FROM events WHERE ?1 IS NULL OR agent = ?1 ORDER BY number DESC LIMIT ?2"
         return [Event._make((*fields, orjson.loads(ids))) for *fields, ids in self._read(sql, agent, limit)]
+
+    def moments(self) -> list[tuple[str, str]]:
+        """Return every event's agent and time."""
+        return self._read("SELECT agent, at FROM events")
+
+    def times_helped(self) -> dict[str, int]:
+        """Count, for each memory, how often it was said to have helped. The most helpful come first."""
+        sql = "SELECT value, count(*) FROM events, json_each(ids) WHERE action = 'helped' GROUP BY 1"
+        return dict(self._read(f"{sql} ORDER BY 2 DESC, max(number) DESC"))
 
     def has_agent_event(self, actions: Iterable[str], since: str) -> bool:
         sql = f"SELECT 1 FROM events WHERE agent != '' AND action {IN_LIST} AND at >= ? LIMIT 1"

@@ -1,7 +1,5 @@
 """The writes of one action. They commit together, and one undo takes them back."""
 
-import time
-
 from norn_tui import clock
 from norn_tui.model.change import Change
 from norn_tui.model.lineage import next_version, redated, succeeds
@@ -17,9 +15,7 @@ class Batch:
     """Made by `Session.write`. The view shows the writes only after that block."""
 
     def __init__(self, stores: Stores, action: str, agent: str, run: Run | None = None) -> None:
-        # Undo goes by this order, so it holds even after the clock was set back.
-        last = max(int(journal.last_batch() or 0) for journal in stores.journals)
-        self.id = (run and run.batch) or f"{max(time.time_ns(), last + 1):020}"
+        self.id = (run and run.batch) or stores.next_batch()
         self.action = run.action if run else action
         self._is_undoable = bool(run) or not (agent or action == "undo")
         self._is_tidy = self.action == "tidy"
@@ -141,10 +137,17 @@ class Batch:
             self._stores.journal_of(entry.scope).confirmations.add(entry.id, texts, self.id)
             self._note_without_change(entry)
 
-    def withdraw_confirmations(self, batch: str) -> None:
+    def accept(self, entry: Entry) -> None:
+        """Note that a person has looked at a memory, or at its removal, and agrees; or takes that back."""
+        if entry.id not in self.touched:
+            self._note_without_change(entry)
+
+    def withdraw_judgements(self, batch: str) -> None:
+        """Take back what a batch has confirmed, and open the doubts again that it has ended."""
         for journal in self._stores.journals:
             for entry in self._stores.view.by_ids(journal.confirmations.withdraw(batch)):
                 self._note_without_change(entry)
+            journal.judgements.reopen(batch)
 
     def announce(self, entry: Entry) -> None:
         """Have open screens show a memory anew, because its flags have changed."""
@@ -230,9 +233,9 @@ class Batch:
         journal = self._stores.journal_of(new.scope if old.scope == "global" else old.scope)
         journal.add_step(step, undoable=self._is_undoable)
         judgements = self._stores.journal_of(old.scope).judgements
-        if not self._agent:
-            judgements.end_overruled([step.id])
-        elif before and self._overrules(before.record, after):
+        if not self._agent and not (self.action == "undo" and before is after):
+            judgements.end_overruled([step.id], self.id)
+        elif self._agent and before and self._overrules(before.record, after):
             judgements.note_overruled(before.record, before.scope, self._agent)
         self.touched[step.id] = None
 

@@ -1,18 +1,19 @@
 """Writing unshared changes to memory.json."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from norn_tui import files, paths
+from norn_tui import clock, files, paths
 from norn_tui.db import BRIEF, PATIENT
-from norn_tui.errors import GitError, StoreError
+from norn_tui.errors import GitError, InputError, StoreError
 from norn_tui.model import memory_file, order
 from norn_tui.model.change import Change
 from norn_tui.model.difference import Difference, between
 from norn_tui.model.merge import Records
 from norn_tui.model.record import RELATIONS, Record, is_live, normalize
+from norn_tui.model.skimming import SkimmedFile
 from norn_tui.store import committing, readable_copy
-from norn_tui.store.journal import Journal
+from norn_tui.store.journal import EXPORT, Journal, Step
 from norn_tui.store.project import Project, read_memory_file
 from norn_tui.store.stores import Stores
 
@@ -34,6 +35,48 @@ def export_changes(
     stores: Stores, project: Project, takes: Picker, *, patience: float = PATIENT
 ) -> list[Difference]:
     """Write the changes that `takes` picks, given each with the file's version. Also repairs the file."""
+    return _rewrite(stores, project, lambda in_file: _take(stores, project, in_file, takes), patience)
+
+
+def note_export(stores: Stores, written: list[Difference], agent: str) -> str:
+    """Keep what the file had before an export, so that it can be undone. Returns its batch."""
+    journal, now = stores.journal, clock.now()
+    with journal.database.transaction():
+        batch = stores.next_batch()
+        journal.drop_exports()
+        for each in written:
+            step = Step(batch, now, EXPORT, agent, each.before, "team", each.after, "team")
+            journal.add_step(step, undoable=False)
+    return batch
+
+
+def take_back(stores: Stores, project: Project, steps: list[Step]) -> None:
+    """Give the file the records that it had before an export. As after a stash, the changes are unshared."""
+
+    def earlier(in_file: Records) -> dict[str, Record | None]:
+        exported = {change.id for change in stores.own_changes(step.id for step in steps) if change.exported}
+        if any(step.id not in exported for step in steps):
+            raise InputError("That export is committed, so it cannot be undone.", "`git revert` can.")
+        if any(in_file.get(step.id) != step.after for step in steps):
+            raise InputError("memory.json has changed since that export, so nothing was undone.")
+        staged = SkimmedFile(project.staged_file() or b"").pick({step.id for step in steps})
+        if any(staged.get(step.id) == step.after for step in steps):
+            raise InputError(
+                "Git has that export staged, so nothing was undone.",
+                "Run `git restore --staged .norn` first.",
+            )
+        return {step.id: step.before for step in steps}
+
+    _rewrite(stores, project, earlier, PATIENT)
+    with stores.journal.database.transaction():
+        stores.journal.drop_exports(steps[0].batch)
+        stores.journal.judgements.reopen(steps[0].batch)
+
+
+def _rewrite(
+    stores: Stores, project: Project, edit: Callable[[Records], Mapping[str, Record | None]], patience: float
+) -> list[Difference]:
+    """Put into the file the records that `edit` gives for those that it has. None takes one out."""
     paths.require_writable()
     with files.locked(stores.journal.folder / "export.lock", patience):
         files.remove_drafts(project.file)
@@ -48,7 +91,10 @@ def export_changes(
                 committing.follow_exports(project, stores.journal, stores.view, patience)
             # The journal goes first: after a crash the changes are unshared again, never lost.
             with stores.journal.database.transaction(patience=patience):
-                written = _take(stores, project, document.records, takes)
+                edited = edit(document.records)
+            written = {key: record for key, record in edited.items() if record}
+            for key in edited.keys() - written.keys():
+                del document.records[key]
             differences = between(
                 {key: document.records[key] for key in written.keys() & document.records}, written
             )

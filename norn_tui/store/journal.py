@@ -20,6 +20,9 @@ from norn_tui.store import confirmations, judgements
 
 FORMAT = 1
 TRASH_DAYS = 30
+IN_BULK = ("seed", "tidy", "import")  # Actions whose batch stands for a whole piece of work.
+# Steps that write no version of a memory. An export's go from the file's old record to its new one.
+EXPORT, ACCEPT = "export", "accept"
 
 _SCHEMA = """
 CREATE TABLE origin AS
@@ -43,9 +46,11 @@ CREATE TABLE touched (position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE
 _IS_FORGET = """instr(record, CAST('"forgotten":true' AS BLOB))"""
 _ADDITIONS = f"""
 CREATE TABLE IF NOT EXISTS batches (batch TEXT PRIMARY KEY, conversation TEXT) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS exports ON steps (batch, id) WHERE action = '{EXPORT}';
 CREATE INDEX IF NOT EXISTS shared_forgets ON shared (id) WHERE {_IS_FORGET};
 CREATE INDEX IF NOT EXISTS unshared_forgets ON changes (id) WHERE {_IS_FORGET};
 """
+_EXPORTED_IDS = "SELECT id FROM changes WHERE exported IS NOT NULL"
 _CHANGE = "checkout, branch, record, base, exported"
 _STEP = "batch, at, action, agent, before, before_scope, after, after_scope"
 
@@ -88,6 +93,7 @@ class Origin(NamedTuple):
     action: str
     agent: str
     conversation: str
+    version: str  # The `updatedAt` that it left; empty if it removed the memory, or left it as it was.
 
 
 class DocumentRead(NamedTuple):
@@ -258,7 +264,7 @@ class Journal:
     def empty_old_trash(self) -> None:
         old = "SELECT id FROM trash WHERE at < ? AND hidden_by = ''"
         oldest = clock.now(-TRASH_DAYS * clock.DAY)
-        for table in ("steps", "confirmed", "trash"):
+        for table in ("steps", "confirmed", *judgements.ENDED, "trash"):
             self.database.execute(f"DELETE FROM {table} WHERE id IN ({old})", (oldest,))
 
     def add_step(self, step: Step, *, undoable: bool) -> None:
@@ -277,9 +283,32 @@ class Journal:
         self.database.execute("REPLACE INTO batches VALUES (?, ?)", (batch, conversation))
 
     def origins(self, ids: Iterable[str]) -> dict[str, Origin]:
-        sql = f"""SELECT id, batch, at, action, agent, coalesce(conversation, '')
-                  FROM steps LEFT JOIN batches USING (batch) WHERE id {IN_LIST} ORDER BY number"""
-        return {key: Origin(*rest) for key, *rest in self.database.execute(sql, (json_list(ids),))}
+        written = {
+            key: [each for each in writes if each.action != ACCEPT]
+            for key, writes in self.writes(ids).items()
+        }
+        return {key: writes[-1] for key, writes in written.items() if writes}
+
+    def writes(self, ids: Iterable[str]) -> dict[str, list[Origin]]:
+        """Return where each step of these memories came from, oldest first. Exports do not count."""
+        sql = f"""SELECT id, batch, at, action, agent, coalesce(conversation, ''),
+                      coalesce(json_extract(CAST(nullif(after, before) AS TEXT), '$.updatedAt'), '')
+                  FROM steps LEFT JOIN batches USING (batch)
+                  WHERE id {IN_LIST} AND action != '{EXPORT}' ORDER BY number"""
+        found: dict[str, list[Origin]] = {}
+        for key, *rest in self.database.execute(sql, (json_list(ids),)):
+            found.setdefault(key, []).append(Origin(*rest))
+        return found
+
+    def last_export(self) -> str:
+        """Return the batch of the latest export that no commit is known to hold."""
+        sql = f"SELECT max(batch) FROM steps WHERE action = '{EXPORT}' AND id IN ({_EXPORTED_IDS})"
+        return str(self.database.value(sql) or "")
+
+    def drop_exports(self, batch: str = "") -> None:
+        """Delete the steps of one export, and those of all that have been committed."""
+        sql = f"DELETE FROM steps WHERE action = '{EXPORT}' AND (batch = ? OR id NOT IN ({_EXPORTED_IDS}))"
+        self.database.execute(sql, (batch,))
 
     def last_batch(self) -> str:
         return str(self.database.value("SELECT max(batch) FROM steps") or "")

@@ -19,8 +19,15 @@ CREATE TABLE IF NOT EXISTS disputes (id TEXT PRIMARY KEY, text INTEGER, reason T
 CREATE TABLE IF NOT EXISTS checks (id TEXT PRIMARY KEY, at TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS similar (id TEXT, other TEXT, place INTEGER, PRIMARY KEY (id, other));
 CREATE TABLE IF NOT EXISTS overruled (id TEXT PRIMARY KEY, record BLOB, scope TEXT, agent TEXT, at TEXT);
+CREATE TABLE IF NOT EXISTS ended_disputes (
+    id TEXT PRIMARY KEY, text INTEGER, reason TEXT, at TEXT, batch TEXT
+);
+CREATE TABLE IF NOT EXISTS ended_overruled (
+    id TEXT PRIMARY KEY, record BLOB, scope TEXT, agent TEXT, at TEXT, batch TEXT
+);
 """
-TABLES = ("disputes", "checks", "similar", "overruled")
+ENDED = ("ended_disputes", "ended_overruled")  # Each with the batch that ended it, for undo.
+TABLES = ("disputes", "checks", "similar", "overruled", *ENDED)
 
 
 class Dispute(NamedTuple):
@@ -58,8 +65,9 @@ class Judgements:
         rows = self._database.execute(f"SELECT * FROM disputes {where}", parameters)
         return {memory_id: Dispute(*rest) for memory_id, *rest in rows}
 
-    def end_dispute(self, memory_id: str) -> None:
-        self._database.execute("DELETE FROM disputes WHERE id = ?", (memory_id,))
+    def end_dispute(self, memory_id: str, batch: str) -> bool:
+        """End the dispute about a memory, and tell whether there was one."""
+        return self._end("disputes", [memory_id], batch)
 
     def note_check(self, memory_id: str) -> None:
         """Note that someone has just found a memory to be still true."""
@@ -88,8 +96,20 @@ class Judgements:
             Overruled(orjson.loads(record), *rest) for record, *rest in self._database.execute(sql, (since,))
         ]
 
-    def end_overruled(self, ids: Iterable[str]) -> None:
-        self._database.execute(f"DELETE FROM overruled WHERE id {IN_LIST}", (json_list(ids),))
+    def end_overruled(self, ids: Iterable[str], batch: str) -> None:
+        self._end("overruled", ids, batch)
+
+    def reopen(self, batch: str) -> None:
+        """Bring back what a batch has ended."""
+        for table, columns in (("disputes", "text, reason"), ("overruled", "record, scope, agent")):
+            ended = f"FROM ended_{table} WHERE batch = ?"
+            self._database.execute(f"REPLACE INTO {table} SELECT id, {columns}, at {ended}", (batch,))
+            self._database.execute(f"DELETE {ended}", (batch,))
+
+    def _end(self, table: str, ids: Iterable[str], batch: str) -> bool:
+        chosen, listed = f"FROM {table} WHERE id {IN_LIST}", json_list(ids)
+        self._database.execute(f"REPLACE INTO ended_{table} SELECT *, ? {chosen}", (batch, listed))
+        return bool(self._database.execute(f"DELETE {chosen}", (listed,)).rowcount)
 
 
 def _checksum(record: Record) -> int:

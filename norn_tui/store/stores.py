@@ -1,5 +1,6 @@
 """One checkout's stores together, and keeping its view true to the file and the journals."""
 
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from norn_tui.model.record import Record, derived_id, is_live
 from norn_tui.store import identity
 from norn_tui.store.activity import Activity
 from norn_tui.store.file_reader import FileReader
-from norn_tui.store.journal import Journal, Step
+from norn_tui.store.journal import ACCEPT, EXPORT, Journal, Step
 from norn_tui.store.judgements import Dispute
 from norn_tui.store.project import Project
 from norn_tui.store.view import Entry, View
@@ -70,7 +71,16 @@ class Stores:
     def steps_of(self, memory_id: str) -> list[Step]:
         """Return the local writes to a memory, in any scope, oldest first."""
         steps = (step for journal in self.journals for step in journal.steps("id", memory_id))
-        return sorted(steps, key=lambda step: step.batch)
+        writes = (step for step in steps if step.action != EXPORT)
+        versions = (
+            step for step in writes if step.action not in (ACCEPT, "undo") or step.before != step.after
+        )
+        return sorted(versions, key=lambda step: step.batch)
+
+    def next_batch(self) -> str:
+        """Return an id for a new batch. Undo goes by their order, so it holds if the clock was set back."""
+        last = max(int(journal.last_batch() or 0) for journal in self.journals)
+        return f"{max(time.time_ns(), last + 1):020}"
 
     def set_aside_damaged_journals(self) -> None:
         """Move a damaged journal out of the way, and raise an error that says where it went."""

@@ -21,9 +21,10 @@ from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.keys import explained, spelled
 from norn_tui.tui.main import Main
 from norn_tui.tui.tabs.memory_actions import MemoryActions
-from norn_tui.tui.widgets.item_list import WIDE
 
-TALL = 30
+# From 100 columns on, the panes stand side by side; from 160, the side bar is always there.
+_WIDTHS = [(0, "-narrow"), (100, "-medium"), (160, "-wide")]
+_HEIGHTS = [(0, "-short"), (30, "-tall")]
 
 
 class NornApp(App[None]):
@@ -32,8 +33,8 @@ class NornApp(App[None]):
 
     def __init__(self, norn: Norn) -> None:
         super().__init__()
-        self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]
-        self.VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]
+        self.HORIZONTAL_BREAKPOINTS = _WIDTHS
+        self.VERTICAL_BREAKPOINTS = _HEIGHTS
         self.backend = Backend(self, norn)
         self._kept_theme = ""
         self.register_theme(themes.DARK)
@@ -54,9 +55,7 @@ class NornApp(App[None]):
     def get_default_screen(self) -> Main:
         self.main = Main(self.backend)
         width, height = self.size
-        return self.main.add_class(
-            "-wide" if width >= WIDE else "-narrow", "-tall" if height >= TALL else "-short"
-        )
+        return self.main.add_class(_size_class(_WIDTHS, width), _size_class(_HEIGHTS, height))
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._keep_theme)
@@ -75,8 +74,8 @@ class NornApp(App[None]):
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         if screen is self.main:
-            for node in (self.main.tab, *self.main.tab.query(MemoryActions), self.main):
-                yield from _commands(node)
+            nodes = (self.main, *self.main.tab.query(MemoryActions), self.main.tab)
+            yield from {command.title: command for node in nodes for command in _commands(node)}.values()
         yield SystemCommand("Theme", "Choose among all the themes", self.action_change_theme)
 
     async def action_quit(self) -> None:
@@ -97,6 +96,10 @@ class NornApp(App[None]):
         if overview and theme.name != (self._kept_theme or overview.theme or themes.DARK.name):
             self._kept_theme = theme.name
             start(self, partial(self.backend.ask, "write", lambda norn: norn.save_theme(theme.name)))
+
+
+def _size_class(breakpoints: list[tuple[int, str]], size: int) -> str:
+    return max(each for each in breakpoints if each[0] <= size)[1]
 
 
 def _commands(node: Widget) -> Iterator[SystemCommand]:

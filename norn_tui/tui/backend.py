@@ -36,8 +36,8 @@ class Done(NamedTuple):
 
 
 class _Change(NamedTuple):
-    done: Done
     undo_token: str | None  # None if it cannot be undone.
+    done: Done
 
 
 class Failed(Message):
@@ -124,7 +124,7 @@ class Backend:
             before, result = norn.last_change, work(norn)
             token = norn.last_change if norn.last_change != before else None
             said = done(result) if callable(done) else done
-            stack.append(_Change(Done(said) if isinstance(said, str) else said, token))
+            stack.append(_Change(token, Done(said) if isinstance(said, str) else said))
             return result, stack[-1]
 
         result, change = await self.ask("write", recorded)
@@ -136,19 +136,28 @@ class Backend:
         """Start a `write`, for a caller that needs no answer."""
         start(self._app, partial(self.write, work, done))
 
-    async def undo(self) -> None:
+    @property
+    def last_done(self) -> Done | None:
+        return self._undo_stack[-1].done if self._undo_stack else None
+
+    def is_as_late_as(self, undo_token: str) -> bool:
+        """Tell whether that change, or a later one, was made here."""
+        return any((change.undo_token or "") >= undo_token for change in self._undo_stack)
+
+    async def undo(self, foreign: tuple[str, Done] | None = None) -> None:
+        """Take back the last change made here; or one made elsewhere, given by its token and its name."""
         stack = self._undo_stack
 
-        def take_back(norn: Norn) -> Done:
-            if not stack:
+        def take_back(norn: Norn) -> str:
+            if not (stack or foreign):
                 raise InputError("There is nothing to undo.")
-            done, token = stack.pop()
+            token, done = foreign or stack.pop()
             if token is None:
                 raise InputError(
                     f"This cannot be undone: {done.what}", "Press u again for the change before it."
                 )
             norn.undo(token)
-            return done
+            return done.what
 
         self.say(f"Undone: {await self.ask('write', take_back)}")
         self._changed()

@@ -1,65 +1,31 @@
 """The main screen: the bars, the open tab, and the keys that work everywhere."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.screen import Screen
 from textual.widget import Widget
 
 from norn_tui.api import Norn
-from norn_tui.errors import InputError
 from norn_tui.text import plural
 from norn_tui.tui import keys, themes
 from norn_tui.tui.backend import Backend, Done, start
-from norn_tui.tui.dialogs.dialog import Confirm
-from norn_tui.tui.keys import explained, key
+from norn_tui.tui.dialogs.dialog import Choose, Confirm
 from norn_tui.tui.messages import OpenProject, ShowConflict, ShowMemory
-from norn_tui.tui.render import welcome
-from norn_tui.tui.tabs.code import Code
-from norn_tui.tui.tabs.live import Live
+from norn_tui.tui.render.inline import MUTED, ago, line
 from norn_tui.tui.tabs.memories import Memories
-from norn_tui.tui.tabs.memory_actions import MemoryActions
-from norn_tui.tui.tabs.review import Review
 from norn_tui.tui.tabs.tab import Tab
-from norn_tui.tui.tabs.trash import Trash
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.bars import Banner, KeyBar, StatusBar, TabBar
-from norn_tui.tui.widgets.code_tree import CodeTree
-from norn_tui.tui.widgets.item_list import ItemList
-
-TABS: dict[str, Callable[[Backend, Watcher], Tab]] = {
-    "memories": Memories,
-    "review": Review,
-    "live": lambda backend, _: Live(backend),
-    "code": Code,
-    "trash": lambda backend, _: Trash(backend),
-}
+from norn_tui.tui.widgets.item_list import ItemList, Row
 
 
 class Main(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("question_mark,f1", "help", "Help", "See every key"),
-        key("slash", "search", "Search", "Search by words and by meaning"),
-        keys.NEW,
-        key("u", "undo", "Undo", "Undo your last change; again for the one before"),
-        keys.EXPORT,
-        keys.IMPORT,
-        keys.SET_UP,
-        *(
-            key(str(number), f"tab('{name}')", name.title(), f"Go to {name.title()}", show=False)
-            for number, name in enumerate(TABS, 1)
-        ),
-        key("T", "flip_theme", "Light or dark", "Switch between the light and the dark theme", show=False),
-        key("ctrl+p", "app.command_palette", "Commands", "Find any command by name"),
-        Binding(
-            "escape", "back", "Back", show=False, tooltip="Back out: to the list, then marks, then the search"
-        ),
-        key("q", "app.quit", "Quit", "Leave Norn"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.EVERYWHERE]
     AUTO_FOCUS = "MemoryList"
 
     def __init__(self, backend: Backend) -> None:
@@ -69,10 +35,12 @@ class Main(Screen[None]):
         self.memories = Memories(backend, self.watcher)
         self.tab: Tab = self.memories
         self._tabs: dict[str, Tab] = {"memories": self.tab}  # The others are made when they are first opened.
-        self._tab_bar, self._banner, self._status_bar = TabBar([*TABS]), Banner(), StatusBar()
+        self._tab_bar, self._banner, self._status_bar = TabBar([*keys.TABS]), Banner(), StatusBar()
+        self._key_bar = KeyBar()
+        self._key_bar.leading = self.tab.KEY_BAR
 
     def compose(self) -> Iterable[Widget]:
-        return self._tab_bar, self._banner, Container(self.tab, id="tabs"), self._status_bar, KeyBar()
+        return self._tab_bar, self._banner, Container(self.tab, id="tabs"), self._status_bar, self._key_bar
 
     def on_mount(self) -> None:
         self.watcher.start()
@@ -98,20 +66,20 @@ class Main(Screen[None]):
         self._banner.show(self.watcher.failure, self.watcher.notices)
 
     def on_watcher_review_loaded(self) -> None:
-        items = self.watcher.review_items or []
+        items = self.watcher.review_rows or []
         self._tab_bar.waiting = len(items)
         self._tab_bar.refresh()
-        self._status_bar.unshared = sum(item.topic == "unshared" for item in items)
+        self._status_bar.sharing = self.watcher.sharing
         self.on_watcher_status_changed()
-        if isinstance(self.tab, Review):
+        if self._tab_bar.active == "review":
             self.tab.reload()
 
     def on_show_memory(self, message: ShowMemory) -> None:
         self.action_visit(message.memory_id)
 
     async def on_show_conflict(self, message: ShowConflict) -> None:
+        self.watcher.wanted_conflict = message.memory_id
         await self.action_tab("review")
-        self.query_one(Review).wanted = message.memory_id
 
     def on_open_project(self, message: OpenProject) -> None:
         for listed in self.query(ItemList):
@@ -122,40 +90,25 @@ class Main(Screen[None]):
         overview = self.watcher.overview
         return action != "set_up" or (overview is not None and "team" not in overview.scopes)
 
-    def key_groups(self) -> dict[str, list[Binding]]:
-        """Return the keys, grouped by where they work. Those of the open tab come first."""
-        from norn_tui.tui.dialogs.editor import Editor
-
-        groups = {
-            "On a memory": MemoryActions.BINDINGS,
-            "Memories": Memories.BINDINGS,
-            "Everywhere": self.BINDINGS,
-            "Lists": ItemList.BINDINGS,
-            "Review": Review.BINDINGS,
-            "Live": Live.BINDINGS,
-            "Code": CodeTree.BINDINGS,
-            "Trash": Trash.BINDINGS,
-            "Editor": Editor.BINDINGS,
-        }
-        here = {self._tab_bar.active.title()}
-        if self.tab.query(MemoryActions):
-            here.add("On a memory")
-        return {
-            title: explained(groups[title]) for title in sorted(groups, key=lambda title: title not in here)
-        }
-
     async def action_tab(self, name: str) -> None:
         self.tab.display = False
         if name not in self._tabs:
-            self._tabs[name] = TABS[name](self.backend, self.watcher)
+            self._tabs[name] = self._new_tab(name)
             await self.query_one("#tabs").mount(self._tabs[name])
         self.tab, self._tab_bar.active = self._tabs[name], name
-        self.tab.display = True
+        self.tab.display, self._key_bar.leading = True, self.tab.KEY_BAR
         self.set_focus(self.tab.home)
         self._tab_bar.refresh()
         self.tab.reload()
         if name == "review":
             self.watcher.load_review()
+
+    def _new_tab(self, name: str) -> Tab:
+        from norn_tui.tui.tabs import code, live, review, trash  # The first list does not wait for them.
+
+        if name in ("review", "code"):
+            return (review.Review if name == "review" else code.Code)(self.backend, self.watcher)
+        return (live.Live if name == "live" else trash.Trash)(self.backend)
 
     def action_visit(self, memory_id: str) -> None:
         async def go() -> None:
@@ -178,7 +131,7 @@ class Main(Screen[None]):
     async def action_help(self) -> None:
         from norn_tui.tui.dialogs.help import Help
 
-        await Help(self.key_groups()).open(self)
+        await Help().open(self)
 
     async def action_new(self) -> None:
         from norn_tui.tui.dialogs import editing  # Its widgets are slow to import.
@@ -187,37 +140,38 @@ class Main(Screen[None]):
             await editing.new_memory(self, self.backend, overview.scopes)
 
     def action_undo(self) -> None:
-        start(self, self.backend.undo)
+        start(self, self._undo)
 
-    def action_export(self) -> None:
-        def export(norn: Norn) -> tuple[int, int]:
-            waiting = len(norn.waiting_to_share())
-            return len(norn.export()), waiting
+    async def _undo(self) -> None:
+        """Undo the last change made here. If a seed, a tidy, an import or an export came later, ask which."""
+        last = await self.backend.ask("write", Norn.last_in_bulk)
+        if last is None or self.backend.is_as_late_as(last.batch):
+            await self.backend.undo()
+            return
+        name = f"The {last.action} of {plural(last.size, 'memory')} by {last.agent or 'you'}."
+        rows = {"bulk": Row(line(name), aside=line(ago(last.at), MUTED))}
+        if own := self.backend.last_done:
+            rows["own"] = Row(line(own.what))
 
-        def done(counts: tuple[int, int]) -> Done:
-            written, waiting = counts
-            if not written:
-                raise InputError("There is nothing to export: all is shared.")
-            unconfirmed = f" Still unconfirmed, in Review: {waiting:,}." if waiting else ""
-            return Done(
-                f"Exported {plural(written, 'change')}.{unconfirmed}", "Now commit .norn/memory.json."
-            )
+        def undo(choice: str) -> None:
+            start(self, partial(self.backend.undo, (last.batch, Done(name)) if choice == "bulk" else None))
 
-        self.backend.change(export, done)
+        await Choose("Undo what?", rows).open(self, undo)
 
-    def action_import(self) -> None:
-        async def offer() -> None:
-            if not (found := await self.backend.ask("detail", Norn.documents)):
-                raise InputError("No document is left to import.", "`norn import PATH` takes any other file.")
-            question = Confirm(
-                "Import these documents?", f"{welcome.listing(found)}\n\nOne undo takes it back.", "Import"
-            )
-            change = partial(
-                self.backend.change, lambda norn: norn.import_files(found), lambda result: result.summary
-            )
-            await question.open(self, lambda _: change())
+    async def action_export(self) -> None:
+        from norn_tui.tui.dialogs import exporting
 
-        start(self, offer)
+        await exporting.export(self, self.backend)
+
+    async def action_preview(self) -> None:
+        from norn_tui.tui.dialogs.preview import Preview
+
+        await Preview(self.backend, self.tab.file).open(self)
+
+    async def action_import(self) -> None:
+        from norn_tui.tui.dialogs.importing import choose_and_import
+
+        await choose_and_import(self, self.backend)
 
     async def action_set_up(self) -> None:
         assert self.watcher.overview

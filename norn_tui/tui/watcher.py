@@ -1,16 +1,24 @@
 """Polls the store, holds the state that the tabs and bars share, and tells the screen what has changed."""
 
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
 from textual.dom import DOMNode
 from textual.message import Message
 
 from norn_tui.api import Norn
 from norn_tui.errors import NornError
+from norn_tui.model.memory import Memory
 from norn_tui.operations.browse import Overview
-from norn_tui.operations.projects import KnownProject
-from norn_tui.operations.review import ReviewItem
 from norn_tui.search.results import IndexState
-from norn_tui.tui.backend import Backend, Job
+from norn_tui.tui.backend import Backend, Done, Job, start
 
+if TYPE_CHECKING:
+    from norn_tui.operations.projects import KnownProject
+    from norn_tui.operations.review_rows import ReviewRow
+    from norn_tui.operations.status import Sharing
+
+T = TypeVar("T")
 POLL_SECONDS = 0.3
 
 
@@ -22,7 +30,7 @@ class Watcher:
         """There is new activity, such as a recall, but the memories are as they were."""
 
     class ReviewLoaded(Message):
-        """`review_items` and `notices` are new."""
+        """`review_rows`, `notices` or `sharing` is new."""
 
     class StatusChanged(Message):
         """`overview`, `index` or `failure` is new."""
@@ -30,28 +38,60 @@ class Watcher:
     def __init__(self, screen: DOMNode, backend: Backend) -> None:
         self.overview: Overview | None = None
         self.index: IndexState | None = None
-        self.review_items: list[ReviewItem] | None = None
+        self.review_rows: list[ReviewRow] | None = None
+        self.sharing: Sharing | None = None
+        self.wanted_conflict = ""  # The id of a memory for Review to go to, once its conflict is listed.
+        self.on_answer: Callable[[], None] = lambda: None
         self.notices: list[str] = []
         self.failure: NornError | None = None  # Why the store cannot be read.
         self.poll = backend.on_change = Job(screen, self._load_overview)
         self.load_review = Job(screen, self._load_review)
+        self._load_sharing = Job(screen, self._count_sharing)
         self._poll_index = Job(screen, self._load_index_state, patient=True)
         self._screen, self._backend = screen, backend
         self._is_warm = False
         self._changes_seen = 0
+        self._answers_begun = self._answers_ended = 0
 
     def start(self) -> None:
         self.poll()
         self._screen.set_interval(POLL_SECONDS, self.poll)
 
-    def open_project(self, project: KnownProject) -> None:
-        self._is_warm, self.review_items = False, None
+    def open_project(self, project: "KnownProject") -> None:
+        self._is_warm, self.review_rows = False, None
         self._backend.switch(self._backend.norn.open_project(project))
 
     def reload(self) -> None:
         """Have the open tab and the review items read again."""
         self._screen.post_message(self.StoreChanged())
         self.load_review()
+        self._load_sharing()
+
+    def answer(
+        self, rows: "Sequence[ReviewRow]", work: Callable[[Norn], T], done: str | Callable[[T], str | Done]
+    ) -> None:
+        """Start a change that answers rows of Review. They go at once, so the next key meets the next row."""
+
+        async def write() -> None:
+            try:
+                await self._backend.write(work, done)
+            finally:
+                self._answers_ended += 1
+                self.load_review()
+
+        self._answers_begun += 1
+        if self.review_rows:
+            gone = {row.key for row in rows}
+            self.review_rows = [row for row in self.review_rows if row.key not in gone]
+            self.on_answer()
+        start(self._screen, write)
+
+    def rows_of(self, memories: list[Memory]) -> "list[ReviewRow]":
+        """Return each memory's row in Review, or a row without a reason where it has none."""
+        from norn_tui.operations.review_rows import ReviewRow
+
+        waiting = {row.key: row for row in self.review_rows or () if row.is_live}
+        return [waiting.get(each.id, ReviewRow.of(each))._replace(memory=each) for each in memories]
 
     def has_reported(self, error: NornError) -> bool:
         """Tell whether this error is the one that keeps the store from being read."""
@@ -96,8 +136,14 @@ class Watcher:
                 self.reload()
 
     async def _load_review(self) -> None:
-        found = await self._backend.ask("review", lambda norn: (norn.review(), norn.notices()))
-        self.review_items, self.notices = found
+        ended = self._answers_ended
+        found = await self._backend.ask("review", lambda norn: (norn.review_rows(), norn.notices()))
+        if ended == self._answers_begun:  # Or it may hold rows that have been answered.
+            self.review_rows, self.notices = found
+            self._screen.post_message(self.ReviewLoaded())
+
+    async def _count_sharing(self) -> None:
+        self.sharing = await self._backend.ask("git", Norn.sharing)
         self._screen.post_message(self.ReviewLoaded())
 
 

@@ -17,16 +17,24 @@ LARGE, SMALL = (120, 36), (80, 24)
 class User:
     def __init__(self, app, pilot):
         self.app, self.pilot, self.main = app, pilot, app.main
+        self.keys_pressed = 0
 
     async def press(self, *keys):
         for key in keys:
             self.app.simulate_key(key)
+            self.keys_pressed += 1
             await self.wait()
 
     async def type(self, text):
         """All at once, as a fast typist would."""
         for character in text:
             self.app.post_message(Key(_character_to_key(character), character))
+        await self.wait()
+
+    async def go_to(self, text):
+        """Move the cursor to a memory in Review, which counts as no key."""
+        listed = self.main.tab.list
+        listed.move_to([row.memory.content for row in listed.items].index(text))
         await self.wait()
 
     async def click(self, words, **options):

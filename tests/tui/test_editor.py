@@ -11,6 +11,10 @@ async def test_a_new_memory_with_every_field(notes):
     notes.write("src/ledger.py", "def post_entry():\n    pass\n")
     async with using(notes.root, SMALL) as user:
         await user.type("nEntries never change.")
+        await user.press("tab")
+        await user.type("Append only")
+        await user.press("tab")
+        await user.type("Correcting an entry")
         await user.press("tab", "enter", "home", "enter", "tab", "enter", "down", "enter", "tab")
         await user.type("mon")
         await user.press("tab", "tab")
@@ -22,6 +26,7 @@ async def test_a_new_memory_with_every_field(notes):
         await user.press("tab", "ctrl+s")
         assert user.current == "Entries never change."
     new = notes.norn.list()[0]
+    assert (new.title, new.when) == ("Append only", "Correcting an entry")
     assert (new.kind, new.scope, new.tags, new.project) == ("decision", "private", ["money"], "api")
     assert (new.expires_at[:10], new.pinned, new.links) == ("2099-01-31", True, ["src/ledger.py::post_entry"])
 
@@ -91,4 +96,4 @@ async def test_the_users_own_editor(notes, tmp_path, monkeypatch):
         assert user.current == "From my editor."
         monkeypatch.setenv("EDITOR", "no-such-editor")
         await user.press("E")
-        assert "Set $EDITOR" in user.screen
+        assert "Set $EDITOR" in user.app.screen.query_one("#hint").content.plain

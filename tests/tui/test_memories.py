@@ -57,11 +57,13 @@ async def test_meaning_joins_the_keywords(engine, notes):
 
 async def test_the_mouse_filters_and_moves(notes):
     async with using(notes.root) as user:
+        await user.press("b")
         await user.click("● procedure")
         assert user.listed == [SEED]
+        await user.press("b")
         await user.click("All")
         await user.click("Refunds wait")
-        await user.click("d Forget")
+        await user.click("d Drop")
         await user.click("Trash")
         assert "Trash 1" in user.screen
     assert notes.texts() == [DEPLOY, SEED]
@@ -78,11 +80,11 @@ async def test_marked_memories_change_together_and_undo_goes_deep(notes):
     async with using(notes.root, SMALL) as user:
         await user.press("space", "j", "space", "t")
         await user.type("ops, -deploy")
-        await user.press("enter", "A", "p", "m", "j", "enter")
+        await user.press("enter", "asterisk", "p", "m", "j", "enter")
         stored = notes.norn.list(sort="text")
         assert [memory.tags for memory in stored] == [["ops"], ["money"], ["db", "ops"]]
         assert {(memory.scope, memory.pinned) for memory in stored} == {("private", True)}
-        await user.press("A", "d")
+        await user.press("d")
         assert notes.texts() == []
         await user.press("u", "u", "u", "u", "u")
         assert "nothing to undo" in user.said
@@ -92,11 +94,46 @@ async def test_marked_memories_change_together_and_undo_goes_deep(notes):
     ]
 
 
+async def test_an_export_can_be_undone_until_it_is_committed(notes):
+    committed = notes.file.read_bytes()
+    async with using(notes.root) as user:
+        await user.press("p", "x", "enter")
+        assert "1 uncommitted" in user.screen
+        await user.press("u")
+        assert notes.file.read_bytes() == committed and "1 unshared" in user.screen
+        await user.press("x", "enter")
+        notes.commit()
+        await user.press("u")
+        assert "committed, so it cannot be undone" in user.said
+    assert sum("pinned" in record for record in notes.records()) == 1
+
+
 async def test_undo_says_when_the_last_step_cannot_be_undone(notes):
     async with using(notes.root) as user:
-        await user.press("p", "x", "u")
-        assert "cannot be undone: Exported 1 change" in user.said
-    assert sum("pinned" in record for record in notes.records()) == 1
+        await user.press("d", "5", "D", "y", "u")
+        assert "cannot be undone: Purged 1 memory" in user.said
+
+
+async def test_marked_memories_are_merged_and_replaced(notes):
+    async with using(notes.root) as user:
+        await user.press("space", "space", "M", "ctrl+s")
+        assert notes.texts() == [DEPLOY, f"{SEED}\n\n{REFUNDS}"]
+        await user.press("escape", "asterisk", "R", "end", "enter")
+    assert [(each.content, each.tags) for each in notes.norn.list()] == [(DEPLOY, ["db", "deploy", "money"])]
+
+
+async def test_marked_memories_are_confirmed(notes):
+    for memory in notes.norn.list():
+        notes.norn.as_agent("codex").feedback(memory.id, "wrong", "Not any more.")
+    async with using(notes.root) as user:
+        await user.press("space", "space", "a")
+    assert [item.memories[0].content for item in notes.norn.review()] == [DEPLOY]
+
+
+async def test_the_list_has_a_line_for_each_memory_led_by_its_title(repo):
+    repo.write_records([{"content": f"A long text, number {n}.", "title": f"Title {n}"} for n in range(40)])
+    async with using(repo.root) as user:
+        assert user.screen.count("● Title") >= 24
 
 
 async def test_copy(notes):
@@ -113,7 +150,7 @@ async def test_history_restores_a_committed_version(notes, monkeypatch):
     async with using(notes.root) as user:
         await user.press("h")
         assert "- Seed the database with make seed." in user.screen and "Share memories" in user.screen
-        await user.press("j", "r")
+        await user.press("j", "enter")
     assert SEED in notes.texts()
 
 
@@ -148,17 +185,17 @@ async def test_a_long_list_holds_only_what_is_near(repo):
     repo.write_records(dated)
     async with using(repo.root) as user:
         await user.press("end", "pageup")
-        cursor, y = user.current, user.screen.splitlines().index(user.line_with("▌Fact"))
-        assert cursor == "Fact number 1990"
+        cursor, y = user.current, user.screen.splitlines().index(user.line_with("▌● Fact"))
+        assert cursor == "Fact number 1971"
         repo.write_records([{"content": "The newest", "createdAt": 3e9}, *dated])
         await user.notice()
-        assert f"▌{cursor}" in user.screen.splitlines()[y]
+        assert f"▌● {cursor}" in user.screen.splitlines()[y]
         assert len(user.main.tab.list._known) < 200
         user.main.tab.list.scroll_to(y=300, animate=False)  # As the wheel does.
         await user.wait()
         repo.write_records(dated)
         await user.notice()
-        assert "Fact number 100" in user.screen and user.current == cursor
+        assert "Fact number 300" in user.screen and user.current == cursor
 
 
 async def test_a_long_memory_shows_whole_on_enter(repo):
@@ -183,7 +220,7 @@ async def test_a_broken_file_gives_a_message_until_it_is_mended(notes):
     notes.file.write_text('{"memories": [\n{,]}')
     async with using(notes.root) as user:
         assert "line 2" in user.screen
-        await user.press("j", "d", "e", "n", "2", "3", "4", "5", "1", "x", "u")
+        await user.press("j", "d", "e", "n", "2", "3", "4", "5", "1", "x", "escape", "u")
         notes.file.write_bytes(good)
         await user.notice()
         assert "line 2" not in user.screen and len(user.listed) == 3
@@ -194,9 +231,10 @@ async def test_text_is_never_markup_or_an_escape_sequence(repo):
     odd = {"content": text, "tags": ["[/t]"], "kind": "[/k]", "author": "[/a]\x1b", "project": "[/p]"}
     repo.write_records([odd])
     async with using(repo.root, notifications=True) as user:
-        assert "".join(text.replace("\x1b", "�").split()) in "".join(user.main.tab.page.text.split())
+        assert "".join(text.replace("\x1b", "<U+001B>").split()) in "".join(user.main.tab.page.text.split())
         for keys in (
             ["e"],
+            ["y"],
             ["escape", "h"],
             ["escape", "m"],
             ["escape", "p", "2"],
@@ -213,10 +251,25 @@ async def test_outside_a_project_it_offers_to_set_one_up_and_import(tmp_path):
     async with using(folder) as user:
         await user.click("Set up a team memory in fresh/")
         await user.press("enter")
+        assert "norn seed" in user.screen
         await user.click("Import AGENTS.md")
-        await user.press("y")
+        await user.press("enter")
         assert "run the linter" in user.current
     assert [memory.scope for memory in Norn(folder).list()] == ["team"]
+
+
+async def test_a_person_chooses_what_to_import(repo):
+    rules = ["Always run the linter before you commit.", "Never edit the generated client by hand."]
+    repo.write("AGENTS.md", "# Linting\n\n{}\n\n# The client\n\n{}\n".format(*rules))
+    repo.write("CLAUDE.md", "# Style\n\nPrefer small pull requests over large ones.\n")
+    async with using(repo.root, SMALL) as user:
+        await user.press("I")
+        assert "2 new" in user.line_with("AGENTS.md") and "3 new memories from 2 files" in user.screen
+        await user.press("tab", "space", "tab", "j", "space")
+        assert "1 new memory from 1 file" in user.screen
+        await user.press("enter", "I")
+        assert "0 new memories from 1 file" in user.screen
+    assert [rules[1] in text for text in repo.texts()] == [True]
 
 
 async def test_other_projects_open_and_a_lost_one_is_adopted(notes, tmp_path):
@@ -224,10 +277,11 @@ async def test_other_projects_open_and_a_lost_one_is_adopted(notes, tmp_path):
     Repo.create(tmp_path / "lost").remember("Left behind.", scope="private")
     shutil.rmtree(tmp_path / "lost", ignore_errors=True)
     async with using(notes.root) as user:
+        await user.press("b")
         await user.click("lost")
         await user.click("Bring its memories")
         assert "Left behind." in notes.texts()
-        await user.press("A")
+        await user.press("asterisk", "b")
         await user.click("other")
         assert "marked" not in user.screen
         assert user.listed == ["The other project's fact."]
@@ -236,7 +290,7 @@ async def test_other_projects_open_and_a_lost_one_is_adopted(notes, tmp_path):
 async def test_the_palette_runs_commands_and_the_theme_is_kept(notes):
     async with using(notes.root) as user:
         await user.press("ctrl+p")
-        await user.type("Forget")
+        await user.type("Drop")
         await user.press("enter", "T")
     assert SEED not in notes.texts()
     async with using(notes.root) as user:

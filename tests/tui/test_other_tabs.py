@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from textual._compositor import Compositor
 from tui.driving import SMALL, using
@@ -13,17 +15,35 @@ async def test_live_follows_agents_and_filters_by_one(notes):
         await user.notice()
         assert "cursor" in user.line_with("“seed database”")
         assert "Seed the database with make seed." in user.main.tab.page.text
-        assert "1×" in user.screen and "Never used: 3" in user.screen
-        await user.press("a", "end", "enter")
+        assert "1×" in user.screen and "Never shown: 3" in user.screen
+        await user.press("f", "end", "k", "enter")
         assert [event.agent for event in user.main.tab.list.items] == ["codex"]
         await user.press("r", "enter")
         assert user.current == "Ledger rows never change."
 
 
+async def test_live_says_what_brought_a_memory_and_that_it_helped_and_a_preview_is_no_use(repo):
+    repo.write("src/api.py", "pass\n")
+    memory_id = repo.remember("Handlers never raise.", links=["src/api.py"])
+    agent = repo.norn.as_client("cursor")
+    async with using(repo.root) as user:
+        await user.press("3", "v")
+        assert "Norn briefing" in user.screen
+        await user.press("tab")
+        await user.type("src/api.py")
+        previewed = user.app.screen.query_one("Page").text
+        assert [event.action for event in repo.norn.activity()] == ["remember"]
+        assert previewed.split() == agent.remind(files=["src/api.py"]).text.split()
+        agent.feedback(memory_id, "helped")
+        await user.press("escape")
+        await user.notice()
+        assert re.search("src/api.py → Handlers never raise.*✓ helped cursor", user.line_with("reminder"))
+
+
 async def test_the_trash_restores_and_purges_only_after_asking(notes):
     notes.norn.forget(*(memory.id for memory in notes.norn.list()))
     async with using(notes.root, SMALL) as user:
-        await user.press("5", "r", "A", "D", "enter")
+        await user.press("5", "U", "asterisk", "D", "enter")
         assert (len(notes.texts()), len(notes.norn.trash())) == (1, 2)
         await user.press("D", "y")
         assert "Git's history still holds 2" in user.said and "The trash is empty" in user.screen

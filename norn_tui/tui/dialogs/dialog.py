@@ -13,10 +13,12 @@ from textual.widget import Widget
 from textual.widgets import Button, Static
 
 from norn_tui.text import printable
+from norn_tui.tui import keys
 from norn_tui.tui.render.inline import line
 from norn_tui.tui.widgets.bars import KeyBar
 from norn_tui.tui.widgets.completing import CompletingInput
 from norn_tui.tui.widgets.item_list import ItemList, Row
+from norn_tui.tui.widgets.page import Block, Page
 
 T = TypeVar("T")
 
@@ -75,21 +77,35 @@ class Dialog(ModalScreen[T]):
 
 class _Choices(ItemList[T]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick", "Choose", priority=True)]
+    PICKS_ON_CLICK = True
 
 
 class Choose(Dialog[T]):
     FIRST = "ItemList"
 
-    def __init__(self, heading: str, choices: Mapping[T, Row], current: T | None = None) -> None:
+    def __init__(
+        self,
+        heading: str,
+        choices: Mapping[T, Row],
+        current: T | None = None,
+        page: Callable[[T], Iterable[Block]] | None = None,
+    ) -> None:
+        """With `page`, more about the choice under the cursor shows below the list."""
         super().__init__(heading)
-        self._list = _Choices(choices.__getitem__, roomy=False)
+        self._list = _Choices(choices.__getitem__)
         self._choices, self._current = list(choices), current
+        self._describe, self._page = page, Page(classes="below")
+        self.set_class(page is not None, "-large")
 
     def parts(self) -> Iterable[Widget]:
-        yield self._list
+        return (self._list, self._page) if self._describe else (self._list,)
+
+    def on_item_list_moved(self) -> None:
+        if self._describe and (choice := self._list.current) is not None:
+            self._page.show(self._describe(choice), choice)
 
     def on_mount(self) -> None:
-        self._list.styles.height = min(len(self._choices), 14)
+        self._list.styles.height = min(len(self._choices), 7 if self._describe else 14)
         self._list.show(
             self._choices, self._choices.index(self._current) if self._current in self._choices else 0
         )
@@ -102,8 +118,7 @@ class Confirm(Dialog[bool]):
     """Where the step is final, Enter is on the safe answer."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y", "agree", "Yes"),
-        Binding("n", "cancel", "No"),
+        keys.YES,
         Binding("left,right", "app.focus_next", show=False),
     ]
     FIRST = ".first"

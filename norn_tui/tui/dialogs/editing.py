@@ -1,4 +1,7 @@
-"""The three uses of the editor: a new memory, an edit, and one text in place of two."""
+"""The three uses of the editor: a new memory, an edit, and one text in place of several."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from textual.widget import Widget
 
@@ -8,6 +11,7 @@ from norn_tui.operations.remember import Remembered
 from norn_tui.text import printable
 from norn_tui.tui.backend import Backend, Done
 from norn_tui.tui.dialogs.editor import Editor
+from norn_tui.tui.dialogs.reading import Reading
 from norn_tui.tui.messages import ShowConflict, ShowMemory
 from norn_tui.tui.render.inline import named
 from norn_tui.tui.widgets.memory_fields import MemoryFields, Values
@@ -27,7 +31,7 @@ async def new_memory(over: Widget, backend: Backend, scopes: tuple[Scope, ...]) 
 async def edit_memory(
     over: Widget, backend: Backend, scopes: tuple[Scope, ...], memory: Memory, *, external: bool = False
 ) -> None:
-    """Open the editor on a memory. If another's text arrives meanwhile, Review shows the two side by side."""
+    """Open the editor on a memory. If another's text arrives meanwhile, Review shows the two."""
 
     async def store(changes: Values) -> Memory | None:
         def edit(norn: Norn) -> Memory:
@@ -40,23 +44,43 @@ async def edit_memory(
             backend.say("Someone changed this memory while you edited it. Both texts are kept.")
             over.post_message(ShowConflict(saved.id))
 
-    editor = Editor(f"Edit {memory.short_id}", memory.content, store, MemoryFields(backend, scopes, memory))
-    await editor.open(over, show_new_conflict)
-    if external and editor.action_external():
-        editor.action_save()
+    async def show() -> None:
+        editor = Editor(
+            f"Edit {memory.short_id}", memory.content, store, MemoryFields(backend, scopes, memory)
+        )
+        await editor.open(over, show_new_conflict)
+        if external and editor.action_external():
+            editor.action_save()
+
+    await _after_reading(over, [memory], show)
 
 
-async def merge_memories(over: Widget, backend: Backend, kept: Memory, other: Memory) -> None:
-    """Open the editor on both texts. What is saved replaces the two."""
-    both = f"{kept.content}\n\n{other.content}"
+async def merge_memories(over: Widget, backend: Backend, chosen: list[Memory]) -> None:
+    """Open the editor on all the texts. What is saved replaces them, under the first one's id and scope."""
+    kept, *others = chosen
+    texts = "\n\n".join(memory.content for memory in chosen)
 
     async def store(changes: Values) -> Memory:
-        text = changes.get("content", printable(both))
+        values: Values = {"content": printable(texts)} | changes
         return await backend.write(
-            lambda norn: norn.keep_one(kept.id, other.id, text), "Merged the two memories."
+            lambda norn: norn.keep_one(kept.id, [other.id for other in others], **values),
+            f"Merged {named(chosen)}.",
         )
 
-    await Editor("Merge: make one text of the two", both, store).open(over)
+    heading = f"Merge {named(chosen)} into one {kept.scope} memory"
+    editor = Editor(heading, texts, store, MemoryFields(backend, (), kept, only=("title", "when")))
+    await _after_reading(over, chosen, partial(editor.open, over))
+
+
+async def _after_reading(over: Widget, edited: list[Memory], then: Callable[[], Awaitable[None]]) -> None:
+    """Go on once all that is risky has been read: what a person saves counts as confirmed."""
+    risky = [memory for memory in edited if memory.risks]
+
+    def go_on(agreed: list[Memory]) -> None:
+        if agreed == risky:
+            over.call_next(then)
+
+    await (Reading(risky, "Edit it, and so confirm what you save").open(over, go_on) if risky else then())
 
 
 def _remembered(result: Remembered) -> Done:

@@ -5,13 +5,14 @@ from contextlib import nullcontext
 from typing import ClassVar
 
 import click
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
 from norn_tui.errors import NornError
 from norn_tui.model.memory import Memory
 from norn_tui.text import printable
+from norn_tui.tui import keys
 from norn_tui.tui.backend import start
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.render.inline import line
@@ -23,18 +24,7 @@ Store = Callable[[Values], Awaitable[Memory | None]]
 
 
 class Editor(Dialog[Memory]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+s", "save", "Save", tooltip="Save and close"),
-        Binding("ctrl+o", "external", "$EDITOR", tooltip="Go on in your own editor"),
-        Binding(
-            "tab",
-            "app.focus_next",
-            "Next field",
-            show=False,
-            tooltip="Complete a tag or a link, or go to the next field",
-        ),
-        Binding("escape", "cancel", "Cancel", tooltip="Close; it asks before it discards your text"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [keys.SAVE, keys.EXTERNAL, keys.NEXT_FIELD]
     FIRST = "TextArea"
 
     def __init__(self, heading: str, text: str, store: Store, fields: MemoryFields | None = None) -> None:
@@ -45,6 +35,7 @@ class Editor(Dialog[Memory]):
         self._hint = Static(id="hint")
         self._initial: Values = {}
         self._is_saving = False
+        self.add_class("-large")
 
     def parts(self) -> Iterable[Widget]:
         yield self._text

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from norn_tui.search.filters import STATES
 from norn_tui.tui.dialogs.dialog import Dialog
-from norn_tui.tui.keys import spelled
+from norn_tui.tui.keys import GROUPS, spelled
 from norn_tui.tui.render.blocks import section
 from norn_tui.tui.widgets.page import Block, Page
 
@@ -21,24 +21,25 @@ FILTERS = {
     "file:app.py": "Linked to this file",
     "is:pinned": f"In this state: {', '.join(STATES)}",
 }
-MARKS = {"↑": "Unshared: not in .norn/memory.json yet", "◆": "Pinned", "✓": "Marked"}
+MARKS = {
+    "↑": "Unshared: not in .norn/memory.json yet",
+    "◆": "Pinned",
+    "✓": "Marked",
+    "+ ~ -": "In Review: added, edited, forgotten",
+}
 
 
 class Help(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,q,question_mark,f1", "cancel", "Close"),
-        Binding("space", "page_down", "More"),
+        Binding("escape,question_mark,f1", "cancel", "Close"),
+        Binding("pagedown", "page_down", "More", priority=True),
     ]
     FIRST = "Page"
 
-    def __init__(self, groups: dict[str, list[Binding]]) -> None:
+    def __init__(self) -> None:
         super().__init__("Help")
-        tables = [
-            (title, [(spelled(each.key), each.tooltip) for each in keys]) for title, keys in groups.items()
-        ]
-        tables.insert(3, ("Search filters", [*FILTERS.items()]))
-        tables.insert(4, ("Signs", [*MARKS.items()]))
-        self._page = Page([*_tables(tables)][1:])
+        self._page = Page([*_tables((tables() | {"Signs": MARKS}).items())][1:])
+        self.add_class("-large")
 
     def parts(self) -> Iterable[Widget]:
         yield self._page
@@ -47,8 +48,14 @@ class Help(Dialog[None]):
         self._page.scroll_page_down(animate=False)
 
 
-def _tables(tables: Iterable[tuple[str, Iterable[tuple[str, str]]]]) -> Iterator[Block]:
-    for title, rows in tables:
+def tables() -> dict[str, dict[str, str]]:
+    """Return, under each heading, what can be typed and what it is for."""
+    keys = {title: {spelled(each.key): each.tooltip for each in group} for title, group in GROUPS.items()}
+    return keys | {"Search filters": FILTERS}
+
+
+def _tables(titled: Iterable[tuple[str, dict[str, str]]]) -> Iterator[Block]:
+    for title, rows in titled:
         yield from section(title)
-        for typed, meaning in rows:
+        for typed, meaning in rows.items():
             yield Block(Content(meaning), Content.styled(f"{typed:>11}  ", "bold $text-accent"))

@@ -18,17 +18,18 @@ from norn_tui.tui.widgets.page import Page
 
 class HistoryDialog(Dialog[Version]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("r", "restore", "Restore this version"),
-        Binding("escape,q", "cancel", "Close"),
+        Binding("enter", "restore", "Restore this version", priority=True),
+        Binding("escape", "cancel", "Close"),
     ]
     FIRST = "ItemList"
 
     def __init__(self, backend: Backend, memory: Memory) -> None:
         super().__init__(f"History of {named([memory])}")
         self._backend, self._memory = backend, memory
-        self._list = ItemList(memories.version_row, lambda version: version.ref, roomy=False)
+        self._list = ItemList(memories.version_row, lambda version: version.ref)
         self._list.empty = "Reading the history…"
-        self._page = Page()
+        self._page = Page(classes="below")
+        self.add_class("-large")
 
     def parts(self) -> Iterable[Widget]:
         return self._list, self._page

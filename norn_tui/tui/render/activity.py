@@ -1,58 +1,78 @@
 """Events and usage figures."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime
 
 from textual.content import Content
 
 from norn_tui import clock
 from norn_tui.model.memory import Memory
 from norn_tui.operations.stats import Stats
-from norn_tui.store.activity import Event
-from norn_tui.text import plural
+from norn_tui.store.activity import UNASKED, Event
+from norn_tui.text import one_line, plural
 from norn_tui.tui.render import memories
 from norn_tui.tui.render.blocks import mention, remark, section
-from norn_tui.tui.render.inline import MUTED, ago, dotted, gauge, gist, kind_colour, line
+from norn_tui.tui.render.inline import MUTED, dotted, gauge, gist, kind_colour, line
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
 
-_COLOURS = {"remember": "$text-success", "recall": "$text-primary", "forget": "$text-error"}
+_COLOURS = {
+    "remember": "$text-success",
+    "helped": "bold $text-success",
+    "recall": "$text-primary",
+    "get": "$text-primary",
+    "reminder": "$text-secondary",
+    "hint": "$text-secondary",
+    "briefing": "$text-secondary",
+    "forget": "$text-error",
+    "wrong": "$text-error",
+}
+_HELPED = "✓ helped"
 _PERIODS = {"hour": 3600, "day": clock.DAY, "week": 7 * clock.DAY, "90 days": 90 * clock.DAY}
 _BARS = 24
 _FEW = 5
 
 
-def row(event: Event, named: Mapping[str, Memory]) -> Row:
+Helpful = Mapping[int, Collection[str]]  # By event, its memories that the agent then said had helped.
+
+
+def row(event: Event, named: Mapping[str, Memory], helpful: Helpful) -> Row:
     first = next((named[each] for each in event.ids if each in named), None)
-    text = line(f"“{event.query}”") if event.query else gist(first.content) if first else line("gone", MUTED)
+    text = gist(first.title) if first else line("gone" if event.ids else "nothing", MUTED)
     if event.query:
-        count = f"{len(event.ids)} found  "
-    else:
-        count = f"{len(event.ids)} in all  " if len(event.ids) > 1 else ""
-    aside = line(event.agent or "you", "$text-secondary", 12).truncate(12, pad=True) + Content.styled(
-        f" {clock.age(event.at):>3}", MUTED
-    )
-    return Row(text, _action(event), aside=Content.styled(count, MUTED) + aside)
+        text = Content.assemble(_cause(event), (" → ", MUTED), text)
+    aside = [
+        line(f"+{len(event.ids) - 1}" if len(event.ids) > 1 else "", MUTED),
+        line(_HELPED if helpful.get(event.number) else "", "$text-success"),
+        line(event.agent or "you", "$text-secondary", 12).truncate(11, pad=True),
+        Content.styled(f"{clock.age(event.at):>3}", MUTED),
+    ]
+    return Row(text, _action(event), aside=Content(" ").join(filter(None, aside)))
 
 
 def title(event: Event) -> Content:
-    return Content.assemble(_action(event), " ", dotted((event.agent or "you", event.model, ago(event.at))))
+    moment = datetime.fromisoformat(event.at).astimezone().strftime("%b %d, %H:%M:%S")
+    return Content.assemble(_action(event), " ", dotted((event.agent or "you", event.model, moment)))
 
 
-def page(event: Event, named: Mapping[str, Memory]) -> Iterator[Block]:
+def page(event: Event, named: Mapping[str, Memory], helpful: Helpful) -> Iterator[Block]:
     found = [named[each] for each in event.ids if each in named]
     if event.query:
-        yield remark(f"“{event.query}”", "bold")
-        yield from () if found else [remark("It found nothing relevant.")]
+        yield remark(_story(event), "bold")
+        yield from () if event.ids else [remark("It found nothing relevant.")]
     elif len(found) == 1:
-        yield from memories.body(found[0])
+        yield from memories.body(found[0], whole=False)
+        yield from memories.warnings(found[0])
         return
-    yield from map(mention, found)
+    for memory in found:
+        has_helped = memory.id in helpful.get(event.number, ())
+        yield from mention(memory, _HELPED if has_helped else "", "$text-success")
 
 
-def rhythm(events: list[Event]) -> tuple[str, list[float]]:
-    """Return the shortest period that holds most of the events, and how many fall in each part of it."""
-    ages = sorted(max(clock.seconds_since(event.at), 0) for event in events)
+def rhythm(times: list[str]) -> tuple[str, list[float]]:
+    """Return the shortest period that holds most of these moments, and how many fall in each part of it."""
+    ages = sorted(max(clock.seconds_since(moment), 0) for moment in times)
     most = ages[len(ages) * 2 // 3] if ages else 0
     period = next((name for name, length in _PERIODS.items() if most < length), "90 days")
     bars = [0.0] * _BARS
@@ -62,17 +82,39 @@ def rhythm(events: list[Event]) -> tuple[str, list[float]]:
 
 
 def insights(stats: Stats) -> Iterator[Block]:
-    yield remark(f"{plural(stats.total, 'memory')}, {stats.total - stats.never_used_count:,} in use", "bold")
+    yield remark(
+        f"{plural(stats.total, 'memory')}, {stats.total - stats.never_used_count:,} shown to agents", "bold"
+    )
+    yield from _ranking("Helped", stats.most_helpful, "No agent has said so yet.")
+    yield from _ranking("Most shown", stats.most_used, "None yet.")
+    yield from section(f"Never shown: {stats.never_used_count:,}")
+    for memory in stats.never_used[:_FEW]:
+        yield from mention(memory, memory.age)
     yield from section("By kind")
     for name, count in stats.kinds.items():
         bar = gauge(count / max(stats.kinds.values()), 12, kind_colour(name))
         yield Block(bar, line(name, width=12).truncate(13, pad=True), aside=line(f"{count:,}", MUTED))
-    yield from section("Most used")
-    yield from [mention(memory, f"{count:,}×") for memory, count in stats.most_used[:_FEW]] or [
-        remark("None yet.")
-    ]
-    yield from section(f"Never used: {stats.never_used_count:,}")
-    yield from (mention(memory, memory.age) for memory in stats.never_used[:_FEW])
+
+
+def _ranking(name: str, counted: list[tuple[Memory, int]], otherwise: str) -> Iterator[Block]:
+    yield from section(name)
+    for memory, count in counted[:_FEW]:
+        yield from mention(memory, f"{count:,}×")
+    yield from () if counted else [remark(otherwise)]
+
+
+def _cause(event: Event) -> Content:
+    if event.action not in UNASKED:
+        return line(f"“{one_line(event.query, 32)}”")
+    return line(event.query.removeprefix("file "), "$text-primary")
+
+
+def _story(event: Event) -> str:
+    agent = event.agent or "you"
+    if event.action not in UNASKED:
+        return f"“{event.query}”"
+    cause = {"prompt": "A prompt", "error": "A failed command's error"}.get(event.query, f"The {event.query}")
+    return f"{cause} brought {agent} {'the titles of ' if event.action == 'hint' else ''}these:"
 
 
 def _action(event: Event) -> Content:

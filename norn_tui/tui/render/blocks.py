@@ -7,15 +7,15 @@ from textual.content import Content
 
 from norn_tui.model.memory import Memory
 from norn_tui.tui.keys import spelled
-from norn_tui.tui.render.inline import MUTED, gist, kind_colour, line
+from norn_tui.tui.render.inline import MUTED, dispute, dot, gist, line
 from norn_tui.tui.widgets.page import Block
 
 GAP = Block()
 
 
-def section(title: str) -> Iterator[Block]:
+def section(title: str, colour: str = MUTED) -> Iterator[Block]:
     yield GAP
-    yield Block(line(title, f"bold {MUTED}") + " ", ruled=True)
+    yield Block(line(title, f"bold {colour}"), ruled=True)
 
 
 def remark(text: str, style: str = MUTED) -> Block:
@@ -27,10 +27,12 @@ def fact(name: str, value: str | Content) -> Block:
     return Block(text, line(name, MUTED, 10).truncate(11, pad=True))
 
 
-def mention(memory: Memory, aside: str = "", style: str = MUTED) -> Block:
-    """Draw a memory on one line; a click goes to it."""
-    dot = Content.styled("● ", kind_colour(memory.kind))
-    return Block(gist(memory.content), dot, aside=line(aside, style), action=f"screen.visit({memory.id!r})")
+def mention(memory: Memory, aside: str = "", style: str = MUTED) -> Iterator[Block]:
+    """Draw a memory as its title; a click goes to it."""
+    visit = f"screen.visit({memory.id!r})"
+    yield Block(gist(memory.title), dot(memory), aside=line(aside, style), action=visit)
+    if memory.dispute:
+        yield Block(dispute(memory), Content("  "))
 
 
 def offer(binding: Binding, explanation: str = "") -> Block:

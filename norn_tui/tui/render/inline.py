@@ -32,6 +32,7 @@ _STATES = {
     "disputed": "$text-error",
     "stale": MUTED,
     "unused": MUTED,
+    "chat": "$text-primary",
     "expired": MUTED,
 }
 
@@ -41,9 +42,9 @@ def line(text: str, style: str = "", width: int = 200) -> Content:
     return Content.styled(one_line(text, width), style)
 
 
-def gist(text: str, style: str = "") -> Content:
+def gist(text: str, style: str = "", width: int = 200) -> Content:
     """Return the start of a memory, without the marks of its Markdown."""
-    return line(re.sub(r"^#+ |`+|(?<!\S)\*\*(\S.*?)\*\*", _unmarked, text[:800]), style)
+    return line(re.sub(r"^#+ |`+|(?<!\S)\*\*(\S.*?)\*\*", _unmarked, text[: 4 * width]), style, width)
 
 
 def _unmarked(found: re.Match[str]) -> str:
@@ -66,6 +67,18 @@ def kind_colour(name: str) -> str:
     return _KINDS.get(name, MUTED)
 
 
+def dot(memory: Memory) -> Content:
+    return Content.styled("● ", kind_colour(memory.kind))
+
+
+def dispute(memory: Memory) -> Content:
+    return line(f"Disputed by {memory.dispute}", "$text-error", 400)
+
+
+def column(text: Content, width: int) -> Content:
+    return " " + text.truncate(width, ellipsis=True, pad=True)
+
+
 def state(name: str) -> Content:
     """Draw a flag, or a topic of the review, in its colour."""
     return line(name, _STATES.get(name, "$text-warning"))
@@ -81,9 +94,9 @@ def writer(memory: Memory) -> str:
 
 
 def named(memories: Sequence[Memory]) -> str:
-    """Name memories for a message: one by its first words, several by their number."""
+    """Name memories for a message: one by its title, several by their number."""
     return (
-        f"“{one_line(gist(memories[0].content).plain.removesuffix('.'), 32)}”"
+        f"“{one_line(gist(memories[0].title).plain.removesuffix('.'), 40)}”"
         if len(memories) == 1
         else plural(len(memories), "memory")
     )

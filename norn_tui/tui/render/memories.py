@@ -12,15 +12,29 @@ from norn_tui.operations.history import Version
 from norn_tui.operations.related import Related
 from norn_tui.store.activity import Usage
 from norn_tui.text import plural
-from norn_tui.tui.render import diffs
-from norn_tui.tui.render.blocks import GAP, fact, mention, remark, section
-from norn_tui.tui.render.inline import MUTED, ago, dotted, gauge, gist, hint, kind, line, state, writer
+from norn_tui.tui.render import diffs, risks
+from norn_tui.tui.render.blocks import GAP, fact, mention, section
+from norn_tui.tui.render.inline import (
+    MUTED,
+    ago,
+    column,
+    dispute,
+    dot,
+    dotted,
+    gauge,
+    gist,
+    hint,
+    kind,
+    line,
+    state,
+    writer,
+)
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
 
 _MATCH = "bold underline $text-accent"
 LONG = 5000  # Characters. Laying out more would slow the cursor down.
-_IN_VIEW = 40  # A match further into a memory than this would be cut off its row.
+_EXCERPT = 300
 SCOPES = {
     "team": "shared through git",
     "private": "only you, in this project",
@@ -28,24 +42,23 @@ SCOPES = {
 }
 _FLAGS = {
     "unshared": "until you export it (x)",
-    "conflict": "settle it in Review",
-    "disputed": "an agent found it wrong; see Review",
+    "conflict": "settle it with a",
     "unused": "no agent has opened it, or said that it helped",
     "stale": "not used for a long time",
     "expired": "agents no longer recall it",
     "code-changed": "see the diff in Review",
     "outdated": "its document no longer says this",
     "code-missing": "its code is gone",
-    "unconfirmed": "agents get it once you confirm it in Review",
 }
 
 
 def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
-    text = memory.content
-    found = highlights(words, text[:4000]) if words else []
-    start = found[0][0] if found else hit.span[0] if hit and hit.span else 0
-    if start > _IN_VIEW:
-        text = f"…{text[max(text.rfind(' ', start - 30, start - 12) + 1, start - 30) :]}"
+    text = _highlighted(gist(memory.title, MUTED if hit and hit.weak else ""), words)
+    excerpt = _highlighted(gist(_from_the_match(memory.content, words, hit), MUTED), words)
+    if memory.dispute:
+        text += "  " + dispute(memory)
+    elif words and not highlights(words, text.plain):
+        text += "  " + excerpt
     marks = [state(flag) for flag in memory.flags if flag not in ("unshared", "unused")]
     if memory.scope != "team":
         marks.append(line(memory.scope, MUTED))
@@ -53,10 +66,9 @@ def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
         marks.append(line("◆", "$text-accent"))
     if "unshared" in memory.flags:
         marks.append(line("↑", "$text-accent"))
-    shown = gist(text, MUTED if hit and hit.weak else "")
-    about = dotted((writer(memory), memory.project, " ".join(f"#{tag}" for tag in memory.tags)))
     aside = Content(" ").join([*marks, Content.styled(f"{memory.age:>3}", MUTED)])
-    return Row(_highlighted(shown, words), kind(memory.kind), about, aside)
+    columns = " " + column(kind(memory.kind), 12) + column(line(writer(memory), MUTED), 12)
+    return Row(dot(memory) + text, aside=aside, columns=columns, below="  " + excerpt)
 
 
 def title(memory: Memory) -> Content:
@@ -64,22 +76,44 @@ def title(memory: Memory) -> Content:
 
 
 def body(memory: Memory, words: str = "", *, whole: bool = True) -> Iterator[Block]:
+    """Draw all that an agent would read: the title, the text and the cue."""
     from norn_tui.tui.render.markdown import rendered  # The first list is painted before the parser loads.
 
+    if memory.risks:
+        yield from risks.page(memory)
+        return
+    yield from headline(memory, words)
     for block in rendered(memory.content if whole else memory.content[:LONG]):
         yield block._replace(text=_highlighted(block.text, words))
     if not whole and (rest := len(memory.content) - LONG) > 0:
         yield Block(hint("enter", f"shows {plural(rest, 'more character')}").stylize_before(MUTED))
-    if memory.tags:
-        yield GAP
-        yield remark(" ".join(f"#{tag}" for tag in memory.tags), "$text-secondary")
+    yield from cue(memory, words)
+
+
+def headline(memory: Memory, words: str = "") -> Iterator[Block]:
+    if "title" in memory.record:
+        yield Block(_highlighted(gist(memory.title, "bold"), words))
+
+
+def cue(memory: Memory, words: str = "") -> Iterator[Block]:
+    if memory.when:
+        yield Block(_highlighted(line(memory.when, MUTED, 2000), words), line("Cue", f"bold {MUTED}") + " ")
 
 
 def warnings(memory: Memory) -> Iterator[Block]:
-    if memory.flags:
+    notes = {flag: _FLAGS.get(flag) for flag in memory.flags}
+    notes |= {"disputed": f"by {memory.dispute}"} if memory.dispute else {}
+    if any(notes.values()):
         yield GAP
-    for flag in memory.flags:
-        yield Block(line(_FLAGS.get(flag, ""), MUTED), state(flag).stylize("bold") + " ")
+    yield from (concern(flag, note) for flag, note in notes.items() if note)
+
+
+def concern(topic: str, reason: str) -> Block:
+    return Block(line(reason, width=2000), state(topic).stylize("bold") + " ", Content("  "))
+
+
+def signature(memory: Memory) -> Block:
+    return Block(dotted((memory.kind, memory.scope, writer(memory), ago(memory.updated_at))))
 
 
 def provenance(memory: Memory, usage: Usage | None = None) -> Iterator[Block]:
@@ -89,6 +123,7 @@ def provenance(memory: Memory, usage: Usage | None = None) -> Iterator[Block]:
         "Written": " by ".join(filter(None, (ago(memory.created_at), memory.author))),
         "Agent": " · ".join(filter(None, (memory.agent, memory.model))),
         "Edited": ago(memory.updated_at) if memory.updated_at[:19] != memory.created_at[:19] else "",
+        "Tags": " ".join(f"#{tag}" for tag in memory.tags),
         "Label": memory.project,
         "Source": memory.record.get("source", ""),
         "Branch": memory.record.get("branch", ""),
@@ -101,10 +136,12 @@ def provenance(memory: Memory, usage: Usage | None = None) -> Iterator[Block]:
         fact("" if at else "Code", line(link, "$text-primary")) for at, link in enumerate(memory.places)
     )
     if usage is not None:
-        yield fact(
-            "Recalled",
-            f"{plural(usage.recalls, 'time')}, last {ago(usage.last)}" if usage.recalls else "never",
-        )
+        yield fact("Shown", _times(usage.recalls, usage.last))
+        yield fact("Used", _times(usage.uses, usage.last_use))
+
+
+def _times(count: int, last: str) -> str:
+    return f"{plural(count, 'time')}, last {ago(last)}" if count else "never"
 
 
 def score(hit: Relevance) -> Iterator[Block]:
@@ -114,10 +151,20 @@ def score(hit: Relevance) -> Iterator[Block]:
 
 
 def related(others: Sequence[Related]) -> Iterator[Block]:
+    """Draw the related memories with their texts, so that a contradiction can be seen."""
     if others:
         yield from section("Related")
     for other in others:
-        yield mention(other.memory, "conflict" if other.relation == "conflict" else "", "$text-error")
+        is_rival = other.relation == "conflict"
+        memory = other.memory
+        yield from mention(memory, *(("conflict", "$text-error") if is_rival else (memory.age, MUTED)))
+        if memory.content != memory.title:
+            yield Block(gist(memory.content, MUTED, _EXCERPT), Content("  "))
+
+
+def excerpts(listed: Sequence[Memory]) -> Iterator[Block]:
+    for memory in listed:
+        yield Block(gist(memory.content, width=_EXCERPT), dot(memory))
 
 
 def history(versions: Sequence[Version], has_more: bool) -> Iterator[Block]:
@@ -141,3 +188,11 @@ def _highlighted(text: Content, words: str) -> Content:
     if not words:
         return text
     return text.add_spans([Span(start, end, _MATCH) for start, end in highlights(words, text.plain)])
+
+
+def _from_the_match(text: str, words: str, hit: Relevance | None) -> str:
+    """Return the text from a word or two before its first match."""
+    found = highlights(words, text[:4000]) if words else []
+    start = found[0][0] if found else hit.span[0] if hit and hit.span else 0
+    word_before = text.rfind(" ", 0, max(start - 6, 0))
+    return f"…{text[word_before + 1 :]}" if word_before > 0 else text

@@ -15,12 +15,19 @@ def page(overview: Overview, documents: list[Path]) -> Iterator[Block]:
     yield remark(f"Nothing is remembered {where}yet.", "bold $text-accent")
     yield remark("Norn keeps what agents learn where you can see it, correct it and share it through git.")
     yield from section("Begin here")
-    for block in offers(overview, documents):
-        yield from (GAP, block)
-    yield from section("Connect an agent")
-    yield GAP
+    yield from offers(overview, documents)
+    yield from section("Let an agent fill it")
     yield remark("$ norn connect", "$text-success")
     yield remark("What it remembers shows up here as it happens.")
+    yield GAP
+    yield remark("$ norn seed", "$text-success")
+    yield remark("Ask your agent to run this: it saves what the repository's history and guides know.")
+
+
+def in_brief(overview: Overview, documents: list[Path]) -> Iterator[Block]:
+    """Draw the same above a list that has only global memories."""
+    yield from offers(overview, documents)
+    yield remark("Or ask your agent to run `norn seed`: it saves what the repository knows.")
 
 
 def offers(overview: Overview, documents: list[Path]) -> Iterator[Block]:

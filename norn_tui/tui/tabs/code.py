@@ -18,13 +18,15 @@ from norn_tui.tui.widgets.panes import Panes
 
 
 class Code(Tab):
+    KEY_BAR = ("fold(True)", "fold(False)", "preview", "edit", "drop", "mark", "undo")
+
     def __init__(self, backend: Backend, watcher: Watcher) -> None:
         super().__init__()
         self._backend = backend
         self.home = self._tree = CodeTree()
         self.list, self.page = MemoryList(backend), MemoryPage(backend)
         panes = Panes(self.list, self.page)
-        self._actions = MemoryActions(backend, watcher, self.list, self.page, self._tree, panes)
+        self._actions = MemoryActions(backend, watcher, self.list, self._tree, panes)
         self.reload = Job(self, self._load)
         self._target = ""  # Whose memories are listed.
         self._list_rows = Job(self, self._load_rows)
@@ -45,6 +47,13 @@ class Code(Tab):
     def on_item_list_moved(self, event: ItemList.Moved) -> None:
         if event.control is self._tree:
             self._list_rows()
+        else:
+            self.page.follow(self.list)
+
+    @property
+    def file(self) -> str:
+        node = self._tree.current and self._tree.current.node
+        return node.target.partition("::")[0] if node and node.kind in ("file", "symbol") else ""
 
     def on_item_list_picked(self) -> None:
         """Go from the tree to its memories. `Panes` takes the list's own."""

@@ -11,10 +11,10 @@ from textual.widgets import Sparkline
 
 from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
-from norn_tui.store.activity import MAX_EVENTS, Event
+from norn_tui.store.activity import Event
+from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.dialogs.dialog import Choose
-from norn_tui.tui.keys import key
 from norn_tui.tui.messages import ShowMemory
 from norn_tui.tui.render import activity, memories
 from norn_tui.tui.render.inline import MUTED, line
@@ -28,12 +28,9 @@ _EVERYONE = "\0"  # No agent's name holds a control character.
 
 
 class Live(Tab):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("a", "agent", "Agent", "Show one agent's activity, or everyone's"),
-        key("s", "insights", "Insights", "See counts by kind, and the most and never used memories"),
-        key("r", "related", "Go to memory", "Go to a memory that the event names"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [keys.AGENT, keys.shown(keys.RELATED), keys.shown(keys.SIDE)]
 
+    KEY_BAR = ("preview", "agent", "browse", "related")
     SHOWS_EVENTS = True
 
     def __init__(self, backend: Backend) -> None:
@@ -42,12 +39,13 @@ class Live(Tab):
         self.reload = Job(self, self._load)
         self.page = Page(id="detail")
         self.home = self.list = ItemList[Event](
-            lambda event: activity.row(event, self._named), lambda event: event.number, roomy=False
+            lambda event: activity.row(event, self._named, self._helpful), lambda event: event.number
         )
         self.list.empty = (
             "Nothing has happened yet. Run `norn connect`, and watch your agent remember and recall."
         )
         self._named: dict[str, Memory] = {}
+        self._helpful: dict[int, set[str]] = {}
         self._agent = _EVERYONE
         self._agents: Counter[str] = Counter()
         self._sparkline, self._insights = Sparkline([]), Page(id="insights")
@@ -61,15 +59,10 @@ class Live(Tab):
     async def _load(self) -> None:
         agent = None if self._agent == _EVERYONE else self._agent
 
-        def recent(norn: Norn) -> tuple[list[Event], dict[str, Memory], list[Event]]:
-            events = norn.activity(_EVENTS, agent)
-            return events, norn.mentioned(events), norn.activity(MAX_EVENTS)
-
-        events, self._named, everything = await self._backend.ask("detail", recent)
-        self._agents = Counter(event.agent for event in everything)
-        period, self._sparkline.data = activity.rhythm(
-            [each for each in everything if agent in (None, each.agent)]
-        )
+        found = await self._backend.ask("detail", lambda norn: norn.happenings(_EVENTS, agent))
+        events, self._named, self._helpful = found.events, found.memories, found.helpful
+        self._agents = Counter(found.agents)
+        period, self._sparkline.data = activity.rhythm(found.times)
         self._sparkline.border_title = f"Activity, last {period}"
         self.list.border_title = line("Everyone" if agent is None else agent or "You")
         self.list.show(events, None if self.list.cursor else 0)  # At the top, follow the newest.
@@ -78,13 +71,13 @@ class Live(Tab):
     def on_item_list_moved(self) -> None:
         event = self.list.current
         self.page.border_title = activity.title(event) if event else ""
-        self.page.show(activity.page(event, self._named) if event else (), event)
+        self.page.show(activity.page(event, self._named, self._helpful) if event else (), event)
 
     def back(self) -> None:
         self.remove_class("-insights")
         self.screen.set_focus(self.list)
 
-    def action_insights(self) -> None:
+    def action_browse(self) -> None:
         if self._insights.has_focus:
             self.back()
         else:

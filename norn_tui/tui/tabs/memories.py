@@ -14,9 +14,9 @@ from norn_tui.api import Norn
 from norn_tui.errors import InputError
 from norn_tui.operations.browse import Listing
 from norn_tui.operations.projects import KnownProject
+from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.dialogs.dialog import Choose
-from norn_tui.tui.keys import key
 from norn_tui.tui.messages import OpenProject
 from norn_tui.tui.render import welcome
 from norn_tui.tui.render.inline import MUTED, hint, line, named
@@ -35,6 +35,7 @@ _SORTS = {
     "updated": "last changed first",
     "created": "last written first",
     "oldest": "oldest first",
+    "unused": "least used first",
     "kind": "by kind",
     "text": "from A to Z",
 }
@@ -57,12 +58,8 @@ class SearchBox(CompletingInput):
 
 
 class Memories(Tab):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("s", "sort", "Sort", "Choose the order of the list", show=False),
-        key(
-            "b", "browse", "Browse", "Go to the side bar: scopes, kinds, tags and other projects", show=False
-        ),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [keys.SORT, keys.ROWS, keys.SIDE]
+    KEY_BAR = ("search", "new", "edit", "drop", "mark", "export", "undo", "preview", "pin", "tag", "merge")
 
     def __init__(self, backend: Backend, watcher: Watcher) -> None:
         super().__init__()
@@ -74,11 +71,12 @@ class Memories(Tab):
         self.search.border_title = "Search"
         self._side_bar, self._welcome = SideBar(), Page(id="welcome")
         column = Container(self.search, self._welcome, Panes(self.list, self.page))
-        self._actions = MemoryActions(backend, watcher, self.list, self.page, self._side_bar, column)
+        self._actions = MemoryActions(backend, watcher, self.list, self._side_bar, column)
         self._sort = "updated"
         self._shown = _Query("", self._sort)  # What the list reflects.
         self._wanted = ""  # The id of a memory to go to.
         self._is_counted = False
+        self._choices, self._doubt = Content(), ""  # What the search box says under itself.
         # The first list is read while Textual builds the screen.
         self._first: Future[Listing] | None = self._backend.submit("list", partial(Norn.browse, text=""))
         self.reload = Job(self, self._load)
@@ -109,7 +107,17 @@ class Memories(Tab):
         self._list_rows()
 
     def on_completing_input_offered(self, event: CompletingInput.Offered) -> None:
-        self.search.border_subtitle = event.choices
+        self._choices = event.choices
+        self._explain_search()
+
+    def _explain_search(self) -> None:
+        self.search.border_subtitle = self._choices or line(self._doubt, "bold $text-warning")
+
+    def on_item_list_moved(self) -> None:
+        self.page.follow(self.list)
+
+    def action_rows(self) -> None:
+        self.list.toggle_height()
 
     def on_item_list_picked(self) -> None:
         """Follow a line of the side bar. `Panes` takes the list's own."""
@@ -152,13 +160,16 @@ class Memories(Tab):
             try:
                 await self.list.load("list", question, wanted or stay)
             except InputError as error:
-                self.list.border_subtitle = line(error.cause, "$text-error")
+                self._doubt = str(error)
+                self._explain_search()
                 return
         self._shown = asked
         self._after_listing()
 
     def _after_listing(self) -> None:
         (text, order), words = self._shown, self.list.listing.words
+        self._doubt = self.list.listing.doubt
+        self._explain_search()
         sorting = Content("best match first") if words else hint("s", _SORTS[order])
         self.list.border_subtitle = Content.assemble(hint("b", "browse"), " · ", sorting).stylize_before(
             MUTED
@@ -187,9 +198,9 @@ class Memories(Tab):
         self._side_bar.fill(facets, projects)
         overview, is_new = self._watcher.overview, facets["is"].keys().isdisjoint(("team", "private"))
         documents = await self._backend.ask("detail", Norn.documents) if is_new else []
-        self.set_class(bool(documents), "-offering")
+        self.set_class(is_new, "-offering")
         if overview and is_new:
-            page = welcome.offers if facets["is"] else welcome.page  # Global memories leave less room.
+            page = welcome.in_brief if facets["is"] else welcome.page  # Global memories leave less room.
             self._welcome.show(page(overview, documents))
 
     async def _open(self, known: KnownProject) -> None:

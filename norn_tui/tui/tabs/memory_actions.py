@@ -1,7 +1,8 @@
 """The keys that act on memories, wherever those are listed."""
 
-from collections.abc import Callable
-from typing import ClassVar
+from collections.abc import Awaitable, Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import BindingType
 from textual.containers import Container
@@ -10,12 +11,10 @@ from textual.widget import Widget
 from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import split_list
-from norn_tui.operations.history import Version
 from norn_tui.text import plural
+from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Ask, Choose
-from norn_tui.tui.dialogs.history import HistoryDialog
-from norn_tui.tui.keys import key
 from norn_tui.tui.messages import ShowMemory
 from norn_tui.tui.render import memories
 from norn_tui.tui.render.inline import MUTED, line, named
@@ -23,45 +22,51 @@ from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput, in_use
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.memory_list import MemoryList
-from norn_tui.tui.widgets.memory_page import MemoryPage
 
-_NEED_A_MEMORY = {"edit", "forget", "pin", "tag", "move", "copy", "history", "related", "mark", "mark_all"}
+if TYPE_CHECKING:
+    from norn_tui.operations.history import Version
+    from norn_tui.tui.tabs.decisions import Decisions
+    from norn_tui.tui.widgets.review_list import ReviewList
+
+_ON_ANY_ROW = ("mark", "mark_group")
 
 
 class MemoryActions(Container):
-    """Wraps a tab's widgets, so that these keys act on its list whichever of them has the focus."""
+    """Wraps a tab's widgets, so that these keys act on its list whichever of them has the focus.
+
+    Review answers its rows with the same keys that accept and drop a memory here, and has them first.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("e", "edit", "Edit", "Edit the memory in a form"),
-        key("E", "edit(True)", "Edit in $EDITOR", "Edit its text in your own editor", show=False),
-        key("d", "forget", "Forget", "Move it to the trash, for 30 days"),
-        key("space", "mark", "Mark", "Mark it, to forget, pin, tag, move or copy several at once"),
-        key("A", "mark_all", "Mark all", "Mark all that are listed", show=False),
-        key("p", "pin", "Pin", "Pin or unpin it; every briefing has the pinned ones"),
-        key("t", "tag", "Tag", "Add and remove tags"),
-        key("m", "move", "Move", "Move it to another scope: team, private or global"),
-        key("c", "copy", "Copy", "Copy its text", show=False),
-        key("C", "copy('id')", "Copy id", "Copy its id", show=False),
-        key("h", "history", "History", "See its versions as diffs, and restore one", show=False),
-        key("r", "related", "Related", "Go to a related memory", show=False),
+        keys.ACCEPT,
+        keys.DROP,
+        keys.MARK,
+        keys.MARK_GROUP,
+        keys.PRIVATE,
+        *keys.ON_A_MEMORY,
+        keys.RELATED,
     ]
 
     def __init__(
-        self, backend: Backend, watcher: Watcher, memory_list: MemoryList, page: MemoryPage, *layout: Widget
+        self, backend: Backend, watcher: Watcher, listed: "MemoryList | ReviewList", *layout: Widget
     ) -> None:
-        """Take the `layout`, which must hold the list and the page somewhere."""
+        """Take the `layout`, which must hold the list somewhere."""
         super().__init__(*layout)
-        self._backend, self._watcher = backend, watcher
-        self._list, self._page = memory_list, page
-        self._has_items = False
+        self._backend, self._watcher, self._list = backend, watcher, listed
+        self._state = (False, False)
+
+    @cached_property
+    def decisions(self) -> "Decisions":
+        from norn_tui.tui.tabs.decisions import Decisions  # The first list does not wait for its dialogs.
+
+        return Decisions(self, self._backend, self._watcher)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in _NEED_A_MEMORY or bool(self._list.items)
+        return bool(self._list.items) and (action in _ON_ANY_ROW or self._has_a_memory)
 
     def on_item_list_moved(self) -> None:
-        self._page.describe(self._list.memory, self._list.listing.words, self._list.hit)
-        if bool(self._list.items) != self._has_items:
-            self._has_items = not self._has_items
+        if self._state != (state := (bool(self._list.items), self._has_a_memory)):
+            self._state = state
             self.refresh_bindings()
 
     def back(self) -> None:
@@ -73,8 +78,26 @@ class MemoryActions(Container):
     def action_mark(self) -> None:
         self._list.toggle_mark()
 
-    def action_mark_all(self) -> None:
-        self._list.mark(self._list.items)
+    def action_mark_group(self) -> None:
+        self._list.toggle_group()
+
+    def action_accept(self) -> None:
+        self._decide(lambda chosen: self.decisions.accept(self._watcher.rows_of(chosen)))
+
+    def action_replace(self) -> None:
+        self._decide(self.decisions.replace)
+
+    def action_merge(self) -> None:
+        self._decide(self.decisions.merge)
+
+    def action_make_private(self) -> None:
+        pick = self._list.pick()
+        rows = [] if isinstance(self._list, MemoryList) else [row for row in self._list.chosen if row.is_live]
+        self._watcher.answer(
+            rows,
+            lambda norn: norn.move(_ids(pick(norn)), "private"),
+            lambda moved: f"Made {named(moved)} private.",
+        )
 
     async def action_edit(self, external: bool = False) -> None:
         from norn_tui.tui.dialogs import editing  # Its widgets are slow to import.
@@ -82,7 +105,7 @@ class MemoryActions(Container):
         if (memory := self._list.memory) and (overview := self._watcher.overview):
             await editing.edit_memory(self, self._backend, overview.scopes, memory, external=external)
 
-    def action_forget(self) -> None:
+    def action_drop(self) -> None:
         self._change(lambda norn, chosen: norn.forget(*_ids(chosen)), lambda gone: f"Forgot {named(gone)}.")
 
     def action_pin(self) -> None:
@@ -123,7 +146,9 @@ class MemoryActions(Container):
         start(self, copy)
 
     async def action_history(self) -> None:
-        def restore(version: Version) -> None:
+        from norn_tui.tui.dialogs.history import HistoryDialog
+
+        def restore(version: "Version") -> None:
             self._backend.change(
                 lambda norn: norn.restore(version.difference.id, version=version.ref),
                 f"Restored version {version.ref}.",
@@ -132,18 +157,32 @@ class MemoryActions(Container):
         if memory := self._list.memory:
             await HistoryDialog(self._backend, memory).open(self, restore)
 
-    async def action_related(self) -> None:
-        if choices := {other.memory.id: memories.row(other.memory) for other in self._page.related}:
-            await Choose("Go to a related memory", choices).open(
+    def action_related(self) -> None:
+        async def offer(memory: Memory) -> None:
+            rows = {other.id: memories.row(other) for other in await self.decisions.related(memory)}
+            await Choose("Go to a related memory", rows).open(
                 self, lambda chosen: self.post_message(ShowMemory(chosen))
             )
-        else:
-            self._backend.say("No memory is related to this one.")
+
+        if memory := self._list.memory:
+            start(self, partial(offer, memory))
+
+    @property
+    def _has_a_memory(self) -> bool:
+        return isinstance(self._list, MemoryList) or bool(self._list.marks or self._list.memory)
 
     @property
     def _subject(self) -> str:
         marked, memory = len(self._list.marks), self._list.memory
         return named([memory]) if memory and not marked else plural(marked, "memory")
+
+    def _decide(self, decide: Callable[[list[Memory]], Awaitable[None]]) -> None:
+        pick = self._list.pick()
+
+        async def go() -> None:
+            await decide(await self._backend.ask("list", pick))
+
+        start(self, go)
 
     def _change(
         self, work: Callable[[Norn, list[Memory]], list[Memory]], done: Callable[[list[Memory]], str]

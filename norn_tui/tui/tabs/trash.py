@@ -12,9 +12,9 @@ from norn_tui.model.memory import Memory
 from norn_tui.operations.purge import Purged
 from norn_tui.store.journal import Trashed
 from norn_tui.text import plural
+from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Done, Job
 from norn_tui.tui.dialogs.dialog import Confirm
-from norn_tui.tui.keys import key
 from norn_tui.tui.render import blocks, memories
 from norn_tui.tui.render.inline import MUTED, ago, line, named
 from norn_tui.tui.tabs.tab import Tab
@@ -24,12 +24,7 @@ from norn_tui.tui.widgets.panes import Panes
 
 
 class Trash(Tab):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("r", "restore", "Restore", "Bring the memory back"),
-        key("D", "purge", "Purge", "Erase it from this machine, for good"),
-        key("space", "mark", "Mark", "Mark it, to restore or purge several at once"),
-        key("A", "mark_all", "Mark all", "Mark everything in the trash"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [keys.RESTORE, keys.PURGE, keys.MARK, keys.shown(keys.MARK_GROUP)]
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
@@ -63,8 +58,8 @@ class Trash(Tab):
     def action_mark(self) -> None:
         self.list.toggle_mark()
 
-    def action_mark_all(self) -> None:
-        self.list.mark(self.list.items)
+    def action_mark_group(self) -> None:
+        self.list.toggle_group()
 
     def action_restore(self) -> None:
         chosen = [*map(_memory, self.list.chosen)]

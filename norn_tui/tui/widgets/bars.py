@@ -1,5 +1,7 @@
 """The bars around the open tab: the tabs' names, the banner, the status and the keys."""
 
+from typing import TYPE_CHECKING
+
 from textual import events
 from textual.content import Content
 from textual.style import Style
@@ -13,7 +15,10 @@ from norn_tui.tui.keys import spelled
 from norn_tui.tui.render.inline import MUTED, gauge, hint, line
 from norn_tui.tui.widgets.canvas import spread
 
-_PLACES = {"help": 0, "search": 1, "new": 1, "cancel": 3, "app.quit": 3}  # Of the keys that always show.
+if TYPE_CHECKING:
+    from norn_tui.operations.status import Sharing
+
+_WAYS_OUT = ("cancel", "skip", "app.quit")
 _MOST_NOTICES = 2
 _PHASES = {
     "ready": ("● index ready", "$text-success"),
@@ -68,7 +73,7 @@ class Banner(Static):
 
 class StatusBar(Bar):
     overview: Overview | None = None
-    unshared = 0
+    sharing: "Sharing | None" = None
     index: IndexState | None = None
 
     def render(self) -> Content:
@@ -79,12 +84,16 @@ class StatusBar(Bar):
             parts.append(Content.assemble(("on ", MUTED), line(self.overview.branch, "$text-secondary", 28)))
         if "team" not in self.overview.scopes:
             parts.append(_clickable("· " + hint("i", "sets up a team memory"), "screen.set_up"))
-        elif self.unshared:
-            unshared = line(f"· ↑ {self.unshared:,} unshared", "$text-accent")
-            parts.append(_clickable(unshared, "screen.tab('review')"))
-        else:
-            parts.append(line("· all shared", MUTED))
-        return spread(Content(" ").join(parts), self._index(), self.size.width)
+        elif self.sharing:
+            parts.append(_sharing(self.sharing))
+        return self._fitted(Content(" ").join(parts[:-1]), parts[-1])
+
+    def _fitted(self, place: Content, state: Content) -> Content:
+        """Lay the line out. A long name of a project or a branch gives way to the counts."""
+        index = self._index()
+        room = self.size.width - state.cell_length - index.cell_length - 2
+        left = Content(" ").join(filter(None, (place.truncate(max(room, 1), ellipsis=True), state)))
+        return spread(left, index, self.size.width)
 
     def _index(self) -> Content:
         if self.index is None:
@@ -96,8 +105,18 @@ class StatusBar(Bar):
         return Content.assemble((phase, "$text-primary"), progress)
 
 
+def _sharing(sharing: "Sharing") -> Content:
+    colours = {"unshared": "$text-accent", "uncommitted": "$text-warning", "unpushed": "$text-primary"}
+    steps = [line(f"· {count:,} {name}", colours[name]) for name, count in sharing._asdict().items() if count]
+    if not steps:
+        return line("· all committed" if sharing.unpushed is None else "· all pushed", MUTED)
+    return _clickable(Content(" ").join(steps), "screen.export" if sharing.unshared else "")
+
+
 class KeyBar(Bar):
     """The keys that work now, as many as fit. Help and the way out never drop off."""
+
+    leading: tuple[str, ...] = ()  # The actions that come first, and so are the last to drop off.
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
@@ -109,8 +128,9 @@ class KeyBar(Bar):
                 shown[binding.action] = _clickable(
                     hint(spelled(binding.key), binding.description), f"app.simulate_key('{binding.key}')"
                 )
-        order = sorted(shown, key=lambda action: _PLACES.get(action, 2))
-        spare = [action for action in order if action not in _PLACES]
+        first = [action for action in ("help", "go_on", *self.leading) if action in shown]
+        order = sorted(dict.fromkeys([*first, *shown]), key=lambda action: action in _WAYS_OUT)
+        spare = [action for action in order if action not in ("help", *_WAYS_OUT)]
         while spare and sum(shown[action].cell_length + 2 for action in order) - 2 > self.size.width:
             order.remove(spare.pop())
         return Content("  ").join(shown[action] for action in order)

@@ -56,3 +56,11 @@ def spread(left: Content, right: Content, width: int) -> Content:
         return left
     room = max(width - right.cell_length - 1, width // 3)
     return Content.assemble(left.truncate(room, ellipsis=True, pad=True), " ", right)
+
+
+def ruled(left: Content, right: Content, width: int) -> Content:
+    """Return a line with a rule from `left` to `right`, or to its end."""
+    right = " " + right if right else right
+    left = left.truncate(max(width - right.cell_length - 2, 8), ellipsis=True) + " " if left else left
+    rule = "─" * (width - left.cell_length - right.cell_length)
+    return Content.assemble(left, (rule, "$border-blurred"), right)

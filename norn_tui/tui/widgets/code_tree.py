@@ -7,7 +7,7 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from norn_tui.operations.code_browsing import CodeNode
-from norn_tui.tui.keys import key
+from norn_tui.tui import keys
 from norn_tui.tui.render.inline import MUTED, line
 from norn_tui.tui.widgets.item_list import ItemList, Row
 
@@ -20,13 +20,10 @@ class Branch(NamedTuple):
 
 
 class CodeTree(ItemList[Branch]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("left", "fold(True)", "Fold", "Fold a folder or a file"),
-        key("right", "fold(False)", "Unfold", "Unfold it"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [keys.FOLD, keys.UNFOLD]
 
     def __init__(self) -> None:
-        super().__init__(self._row, lambda branch: branch.node.target, roomy=False)
+        super().__init__(self._row, lambda branch: branch.node.target)
         self.border_title = "Code"
         self.empty = (
             "No memory is linked to code yet. Name a file or a symbol in one, or fill in its Code field."

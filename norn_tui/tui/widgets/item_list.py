@@ -1,44 +1,44 @@
-"""A list with a cursor and marks, as fast with 50,000 items as with five."""
+"""A list with a cursor, marks and headings, as fast with 50,000 items as with five."""
 
-from collections.abc import Callable, Hashable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 from textual.message import Message
 from textual.strip import Strip
 
-from norn_tui.tui.widgets.canvas import Canvas, spread
+from norn_tui.tui import keys
+from norn_tui.tui.widgets.canvas import Canvas, ruled, spread
 
 T = TypeVar("T")
-WIDE = 100  # From this many columns on, panes stand side by side and rows take two lines and a gap.
-_LABEL = 13
+_LABEL = 11
+_ROOM_FOR_COLUMNS = 88
 
 
 class Row(NamedTuple):
-    """How an item looks. On one line there is no room for `about`."""
+    """How an item looks."""
 
     text: Content
-    label: Content = Content()
-    about: Content = Content()
+    label: Content = Content()  # A column before the text.
+    aside: Content = Content()  # At the far end. The text gives way to it.
+    columns: Content = Content()  # After the aside, in a wide list only.
+    below: Content = Content()  # The second line, where rows have two.
+
+
+class Heading(NamedTuple):
+    """A line above an item. Without a text, it is blank."""
+
+    above: int
+    text: Content = Content()
     aside: Content = Content()
 
 
-def _move(keys: str, action: str, explanation: str) -> Binding:
-    return Binding(keys, action, show=False, tooltip=explanation, priority=True)
-
-
 class ItemList(Canvas, Generic[T]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        _move("down,j", "step(1)", "Go down"),
-        _move("up,k", "step(-1)", "Go up"),
-        _move("pagedown", "page(1)", "Go a page down"),
-        _move("pageup", "page(-1)", "Go a page up"),
-        _move("home,g", "go(0)", "Go to the top"),
-        _move("end,G", "go(-1)", "Go to the end"),
-        _move("enter", "pick", "Open what is under the cursor"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.MOVING]
+    PICKS_ON_CLICK: ClassVar[bool] = False
 
     class Moved(Message):
         """Another item may be under the cursor."""
@@ -55,7 +55,6 @@ class ItemList(Canvas, Generic[T]):
         draw: Callable[[T], Row],
         identify: Callable[[T], Hashable] = lambda item: item,
         *,
-        roomy: bool = True,
         id: str | None = None,
     ) -> None:
         super().__init__(id=id)
@@ -63,49 +62,57 @@ class ItemList(Canvas, Generic[T]):
         self.cursor = 0
         self.marks: set[Hashable] = set()
         self.empty = ""  # What to say when there are no items.
-        self._draw, self._identify, self._roomy = draw, identify, roomy
+        self._draw, self._identify = draw, identify
+        self._lines = 1  # For each item.
+        self._headings: Sequence[Heading] = ()
 
     @property
     def current(self) -> T | None:
         return self.items[self.cursor] if self.items else None
 
     @property
+    def marked(self) -> list[T]:
+        return [item for item in self.items if self._identify(item) in self.marks] if self.marks else []
+
+    @property
     def chosen(self) -> list[T]:
         """Return the marked items, or else the one under the cursor."""
-        if self.marks:
-            return [item for item in self.items if self._identify(item) in self.marks]
-        return list(self.items[self.cursor : self.cursor + 1])
+        return self.marked or list(self.items[self.cursor : self.cursor + 1])
+
+    @property
+    def group(self) -> Sequence[T]:
+        """Return the items under the same heading as the cursor."""
+        starts = [0, *(heading.above for heading in self._headings), len(self.items)]
+        following = min(bisect_right(starts, self.cursor), len(starts) - 1)
+        return self.items[starts[following - 1] : starts[following]]
 
     @property
     def top(self) -> int:
         return self.scroll_offset.y // self._lines
 
-    @property
-    def _lines(self) -> int:
-        return 3 if self._roomy and self.app.size.width >= WIDE else 1
-
-    def show(self, items: Sequence[T], cursor: int | None = None) -> None:
+    def show(self, items: Sequence[T], cursor: int | None = None, headings: Sequence[Heading] = ()) -> None:
         """Take new items. By default the cursor stays on its item, and that item in its place on screen."""
         kept = None if self.current is None else self._identify(self.current)
         if cursor is None:
             cursor = next((at for at, item in enumerate(items) if self._identify(item) == kept), self.cursor)
-        y = self.scroll_y and self.scroll_y + (cursor - self.cursor) * self._lines
-        is_scrolled_away = not 0 <= self.cursor * self._lines - self.scroll_offset.y < self.size.height
-        self.items = items
+        on_screen = self._y_of(self.cursor) - self.scroll_offset.y
+        self.items, self._headings = items, headings
+        y = self.scroll_y and self._y_of(cursor) - on_screen
         if self.marks:
             self.marks &= set(map(self._identify, items))
         self._measure()
         self.jump(y)
         self.move_to(cursor)
+        is_scrolled_away = not 0 <= on_screen < self.size.height
         if is_scrolled_away and self.current is not None and self._identify(self.current) == kept:
             self.jump(y)
 
     def move_to(self, index: int) -> None:
         self.cursor = max(min(index, len(self.items) - 1), 0)
         if height := self.size.height:
-            y = self.cursor * self._lines
-            top = min(max(self.scroll_offset.y, y + min(self._lines, 2) - height), y)
-            self.jump(top)
+            with_heading = self._y_of(self.cursor - 1) + self._lines
+            lowest = self._y_of(self.cursor) + self._lines - height
+            self.jump(max(min(self.scroll_offset.y, with_heading), lowest))
         self.refresh()
         self._tell(self.Moved())
 
@@ -119,9 +126,18 @@ class ItemList(Canvas, Generic[T]):
             self.marks ^= {self._identify(self.current)}
             self.action_step(1)
 
-    def mark(self, items: Sequence[T]) -> None:
+    def toggle_group(self) -> None:
+        group = set(map(self._identify, self.group))
+        self.marks = self.marks - group if group <= self.marks else self.marks | group
+        self.move_to(self.cursor)
+
+    def mark(self, items: Iterable[T]) -> None:
         self.marks = set(map(self._identify, items))
         self.move_to(self.cursor)
+
+    def toggle_height(self) -> None:
+        self._lines = 2 if self._lines == 1 else 1
+        self.fit()
 
     def action_step(self, by: int) -> None:
         self.move_to(self.cursor + by)
@@ -139,14 +155,14 @@ class ItemList(Canvas, Generic[T]):
             self._tell(self.Picked())
 
     def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        if offset is not None and (index := (offset.y + self.scroll_offset.y) // self._lines) < len(
-            self.items
-        ):
+        if (offset := event.get_content_offset(self)) is None:
+            return
+        heading, index, _ = self._at(offset.y)
+        if heading is None and index < len(self.items):
             self.move_to(index)
             if event.ctrl:
                 self.toggle_mark()
-            elif event.chain > 1 or not self._roomy:
+            elif event.chain > 1 or self.PICKS_ON_CLICK:
                 self.action_pick()
 
     def fit(self) -> None:
@@ -157,34 +173,52 @@ class ItemList(Canvas, Generic[T]):
         if not self.items:
             lines = [Content(), *Content(self.empty).wrap(self.width - 4)]
             return self.paint(Content.assemble("  ", *lines[y : y + 1]), "$text-muted")
-        index, line = divmod(y + self.scroll_offset.y, self._lines)
-        if index >= len(self.items) or line == 2:
+        heading, index, line = self._at(y)
+        if heading and heading.text:
+            return self.paint(" " + ruled(heading.text, heading.aside, self.width - 2))
+        if heading or index >= len(self.items):
             return self.paint(Content())
         item, is_current = self.items[index], index == self.cursor and self.shows_cursor
         bar = ("▌", "$text-primary" if self.has_focus else "$text-muted") if is_current else " "
-        mark = "  " if self.marks else ""
-        if line == 0 and self._identify(item) in self.marks:
-            mark = "✓ "
-        text = self._line(self._draw(item), line, self.width - 2 - len(mark))
+        row, mark = self._draw(item), self.mark_of(item)
+        width = self.width - 2 - len(mark)
+        text = Content(" " * len(mark)) + row.below if line else mark + _line(row, width)
         style = ("on $primary 18%" if self.has_focus else "on $foreground 6%") if is_current else ""
-        return self.paint(Content.assemble(bar, (mark, "bold $text-accent"), text), style)
+        return self.paint(Content.assemble(bar, text.truncate(self.width - 2, ellipsis=True)), style)
 
     @property
     def shows_cursor(self) -> bool:
         return True
 
-    def _line(self, row: Row, line: int, width: int) -> Content:
-        if self._lines == 1:
-            label = row.label.truncate(_LABEL - 1, ellipsis=True).truncate(_LABEL, pad=True)
-            return spread(
-                label + row.text if row.label and width > 4 * _LABEL else row.text, row.aside, width
-            )
-        if line == 0:
-            return row.text.truncate(width, ellipsis=True)
-        return spread(Content.assemble(row.label, "  ", row.about), row.aside, width)
+    def mark_of(self, item: T) -> Content:
+        if not self.marks:
+            return Content()
+        return Content.styled("✓ " if self._identify(item) in self.marks else "  ", "bold $text-accent")
+
+    def _y_of(self, index: int) -> int:
+        return index * self._lines + bisect_right(self._headings, index, key=lambda heading: heading.above)
+
+    def _at(self, y: int) -> tuple[Heading | None, int, int]:
+        """Return what is on a line of the screen: a heading, or an item's index and which of its lines."""
+        y += self.scroll_offset.y
+
+        def y_of_heading(number: int) -> int:
+            return self._headings[number].above * self._lines + number
+
+        passed = bisect_right(range(len(self._headings)), y, key=y_of_heading)
+        heading = self._headings[passed - 1] if passed and y_of_heading(passed - 1) == y else None
+        return heading, *divmod(y - passed, self._lines)
 
     def _measure(self) -> None:
-        self.set_length(len(self.items) * self._lines)
+        self.set_length(len(self.items) * self._lines + len(self._headings))
 
     def _tell(self, message: Message) -> None:
         self.post_message(message.set_sender(self))
+
+
+def _line(row: Row, width: int) -> Content:
+    label = (
+        row.label.truncate(_LABEL - 1, ellipsis=True).truncate(_LABEL, pad=True) if row.label else Content()
+    )
+    aside = row.aside + row.columns if width >= _ROOM_FOR_COLUMNS else row.aside
+    return spread(label + row.text, aside, width)

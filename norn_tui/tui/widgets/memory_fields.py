@@ -16,15 +16,19 @@ from norn_tui.tui.render.inline import kind, line
 from norn_tui.tui.widgets.completing import Completer, CompletingInput, in_use, listed
 
 Values = dict[str, Any]  # Keyword arguments for `Norn.remember` and `Norn.edit`.
-_LABELS = {"project": "Label", "links": "Code"}
+_LABELS = {"project": "Label", "links": "Code", "when": "Cue"}
 
 
 class MemoryFields(Grid):
-    def __init__(self, backend: Backend, scopes: tuple[Scope, ...], shown: Memory) -> None:
+    def __init__(
+        self, backend: Backend, scopes: tuple[Scope, ...], shown: Memory, only: tuple[str, ...] = ()
+    ) -> None:
         super().__init__()
         self._backend = backend
         links = listed(lambda norn, start: norn.complete_link(start))
         self._inputs: dict[str, Select[str] | Input] = {
+            "title": _long(shown.record.get("title", ""), "the point, in about ten words"),
+            "when": _long(shown.when, "the tasks, questions or symptoms for which to show it"),
             "kind": _select(KINDS, shown.kind, kind),
             "scope": _select(scopes, shown.scope, line),
             "tags": self._input(in_use("tag"), shown.tags, "deploy, ci"),
@@ -34,6 +38,7 @@ class MemoryFields(Grid):
             "links": self._input(links, shown.links, "src/auth.py::verify, docs/"),
         }
         self._inputs["links"].add_class("long")
+        self._inputs = {name: field for name, field in self._inputs.items() if name in only or not only}
 
     def compose(self) -> Iterable[Widget]:
         for name, field in self._inputs.items():
@@ -42,12 +47,19 @@ class MemoryFields(Grid):
 
     def values(self) -> Values:
         values: Values = {name: field.value for name, field in self._inputs.items()}
-        links = [link.strip() for link in values["links"].split(",") if link.strip()]
-        return values | {"links": links, "pinned": values["pinned"] == "yes"}
+        if "links" in values:
+            values["links"] = [link.strip() for link in values["links"].split(",") if link.strip()]
+        if "pinned" in values:
+            values["pinned"] = values["pinned"] == "yes"
+        return values
 
     def _input(self, complete: Completer, values: list[str], example: str) -> Input:
         text = printable(", ".join(values))
         return CompletingInput(self._backend, complete, text, placeholder=example, compact=True)
+
+
+def _long(value: str, example: str) -> Input:
+    return Input(printable(value), example, select_on_focus=False, compact=True, classes="long")
 
 
 def _select(choices: Iterable[str], value: str, draw: Callable[[str], Content]) -> Select[str]:

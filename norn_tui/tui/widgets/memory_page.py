@@ -11,6 +11,7 @@ from norn_tui.operations.related import Related
 from norn_tui.store.activity import Usage
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render import memories
+from norn_tui.tui.widgets.memory_list import MemoryList
 from norn_tui.tui.widgets.page import Block, Page
 
 _VERSIONS = 5
@@ -19,7 +20,7 @@ _VERSIONS = 5
 class MemoryPage(Page):
     def __init__(self, backend: Backend) -> None:
         super().__init__(id="detail")
-        self.related: list[Related] = []
+        self._related: list[Related] = []
         self._backend = backend
         self._memory: Memory | None = None
         self._words = ""
@@ -29,11 +30,13 @@ class MemoryPage(Page):
         self._has_more_versions = False
         self._jobs = Job(self, self._load_related, patient=True), Job(self, self._load_history, patient=True)
 
-    def describe(self, memory: Memory | None, words: str, hit: Relevance | None) -> None:
+    def follow(self, listed: MemoryList) -> None:
+        """Describe the memory under a list's cursor."""
+        memory = listed.memory
         if not (memory and self._is_about(memory)):
-            self.related, self._usage = [], None
+            self._related, self._usage = [], None
             self._versions, self._has_more_versions = [], False
-        self._memory, self._words, self._hit = memory, words, hit
+        self._memory, self._words, self._hit = memory, listed.listing.words, listed.hit
         self.call_after_refresh(self._draw)  # The list comes first.
         for job in self._jobs:
             job()
@@ -54,17 +57,17 @@ class MemoryPage(Page):
         yield from memories.warnings(memory)
         yield from memories.score(self._hit) if self._hit else ()
         yield from memories.provenance(memory, self._usage)
-        yield from memories.related(self.related)
+        yield from memories.related(self._related)
         yield from memories.history(self._versions, self._has_more_versions)
 
     async def _load_related(self) -> None:
         if memory := self._memory:
             with suppress(NotFoundError):  # It has just been forgotten.
                 found = await self._backend.ask(
-                    "detail", lambda norn: (norn.usage(memory.id), norn.related(memory.id, 4))
+                    "detail", lambda norn: (norn.usage(memory.id), norn.related(memory.id, 3))
                 )
                 if self._is_about(memory):
-                    self._usage, self.related = found
+                    self._usage, self._related = found
                     self._draw()
 
     async def _load_history(self) -> None:

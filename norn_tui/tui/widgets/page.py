@@ -1,7 +1,6 @@
 """A pane of wrapped text, made of blocks."""
 
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
 from typing import ClassVar, NamedTuple
 
 from textual import events
@@ -9,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.strip import Strip
 
-from norn_tui.tui.widgets.canvas import Canvas, spread
+from norn_tui.tui.widgets.canvas import Canvas, ruled, spread
 
 
 class Block(NamedTuple):
@@ -18,7 +17,6 @@ class Block(NamedTuple):
     text: Content = Content()
     lead: Content = Content()  # Stands before the first line.
     margin: Content | None = None  # Stands before the other lines; by default, blanks as wide as the lead.
-    beside: Content | None = None  # A second column.
     aside: Content | None = None  # Keeps the block to one line, with this at its far end.
     ruled: bool = False  # A rule fills the rest of the line.
     style: str = ""  # A style for the whole width.
@@ -36,8 +34,10 @@ class Page(Canvas):
         Binding("k", "scroll_up", show=False),
     ]
 
-    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(
+        self, blocks: Iterable[Block] = (), *, id: str | None = None, classes: str | None = None
+    ) -> None:
+        super().__init__(id=id, classes=classes)
         self._blocks = list(blocks)
         self._lines: list[_Line] = []
         self._subject: object = None
@@ -62,6 +62,12 @@ class Page(Canvas):
             self.set_length(len(self._lines))
             self.refresh()
 
+    def action_page_down(self) -> None:
+        self.jump(self.scroll_y + self.size.height)
+
+    def action_page_up(self) -> None:
+        self.jump(self.scroll_y - self.size.height)
+
     async def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
         if offset is not None and (action := self._at(offset.y).block.action):
@@ -78,13 +84,9 @@ class Page(Canvas):
 
 def _wrapped(block: Block, width: int) -> Iterator[Content]:
     if block.ruled:
-        yield Content.assemble(block.text, ("─" * (width - block.text.cell_length), "$border-blurred"))
+        yield ruled(block.text, Content(), width)
     elif block.aside is not None:
         yield spread(block.lead + block.text, block.aside, width)
-    elif block.beside is not None:
-        half = (width - 3) // 2
-        for left, right in zip_longest(block.text.wrap(half), block.beside.wrap(half), fillvalue=Content()):
-            yield Content.assemble(left.truncate(half, pad=True), (" │ ", "$border-blurred"), right)
     else:
         indent = block.lead.cell_length
         margin = Content(" " * indent) if block.margin is None else block.margin

@@ -1,0 +1,77 @@
+"""What an export will share, to look through first."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import BindingType
+from textual.widget import Widget
+from textual.widgets import Static
+
+from norn_tui.api import Norn
+from norn_tui.model.memory import Memory
+from norn_tui.operations.review_rows import ReviewRow
+from norn_tui.text import plural
+from norn_tui.tui.backend import Backend, Done, start
+from norn_tui.tui.dialogs.dialog import Dialog
+from norn_tui.tui.dialogs.reading import Reading
+from norn_tui.tui.dialogs.ticking import Ticks, go_on
+from norn_tui.tui.render import review_rows
+from norn_tui.tui.render.inline import line
+from norn_tui.tui.widgets.page import Page
+
+
+async def export(over: Widget, backend: Backend) -> None:
+    """Show what is unshared, and export what the person leaves ticked; a risky text only once it is read."""
+
+    def share(ticked: list[ReviewRow], shown: list[Memory]) -> None:
+        backend.change(
+            lambda norn: norn.share(ticked, shown=shown),
+            lambda written: Done(f"Exported {plural(len(written), 'change')}.", "Now commit .norn/."),
+        )
+
+    def go(ticked: list[ReviewRow]) -> None:
+        if risky := [item.memory for item in ticked if item.memory and item.memory.risks]:
+            over.call_next(Reading(risky, "Confirm and share it").open, over, partial(share, ticked))
+        else:
+            share(ticked, [])
+
+    await Export(backend).open(over, go)
+
+
+class Export(Dialog[list[ReviewRow]]):
+    BINDINGS: ClassVar[list[BindingType]] = [go_on("Export")]
+    FIRST = "Ticks"
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__("Export to .norn/memory.json")
+        self._backend = backend
+        self._list = Ticks(review_rows.row, lambda item: item.key)
+        self._list.empty = "Looking…"
+        self._page, self._summary = Page(classes="below"), Static(id="hint")
+        self.add_class("-large")
+
+    def parts(self) -> Iterable[Widget]:
+        return self._list, self._page, self._summary
+
+    def on_mount(self) -> None:
+        start(self, self._load)
+
+    def on_item_list_moved(self) -> None:
+        if item := self._list.current:
+            self._page.show(review_rows.card(item), item.key)
+            counts = f"{len(self._list.marks):,} of {plural(len(self._list.items), 'change')}"
+            ticked = f"{counts} will be shared. You can undo it until you commit."
+            hint = ticked if self._list.marks else "Nothing is accepted yet: tick what you want to share."
+            self._summary.update(line(hint, "bold"))
+
+    def action_go_on(self) -> None:
+        if ticked := self._list.marked:
+            self.answer(ticked)
+
+    async def _load(self) -> None:
+        items = await self._backend.ask("detail", Norn.unshared_rows)
+        items.sort(key=lambda item: not item.group.is_approved)
+        self._list.empty = "There is nothing to export: .norn/memory.json has every change."
+        self._list.show(items, 0, review_rows.headings(items))
+        self._list.mark(item for item in items if item.group.is_approved)

@@ -1,0 +1,71 @@
+"""What an agent would be given, word for word."""
+
+from collections.abc import Iterable, Iterator
+
+from textual.containers import Grid
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Input, Label, Select, Static
+
+from norn_tui.agent_text.budget import tokens
+from norn_tui.clients.table import CLIENTS
+from norn_tui.errors import NornError
+from norn_tui.text import plural, printable
+from norn_tui.tui.backend import Backend, Job
+from norn_tui.tui.dialogs.dialog import Dialog
+from norn_tui.tui.render.blocks import remark
+from norn_tui.tui.render.inline import MUTED, line
+from norn_tui.tui.widgets.completing import CompletingInput, listed
+from norn_tui.tui.widgets.page import Block, Page
+
+
+class Preview(Dialog[None]):
+    FIRST = "Input"
+
+    def __init__(self, backend: Backend, file: str = "") -> None:
+        super().__init__("What an agent would be given")
+        self._backend = backend
+        self._prompt = Input(placeholder="what you would type to the agent", compact=True, classes="long")
+        files = listed(lambda norn, start: norn.complete_link(start))
+        self._file = CompletingInput(backend, files, file, placeholder="one that it reads", compact=True)
+        self._client = Select([(line(name), name) for name in CLIENTS], allow_blank=False, compact=True)
+        self._page, self._summary = Page(classes="below"), Static(id="hint")
+        self.reload = Job(self, self._load, patient=True)
+        self.add_class("-large")
+
+    def parts(self) -> Iterable[Widget]:
+        fields = {"Prompt": self._prompt, "File": self._file, "Client": self._client}
+        yield Grid(*(part for name, field in fields.items() for part in (Label(name), field)))
+        yield from (self._page, self._summary)
+
+    def on_input_changed(self) -> None:
+        self.reload()
+
+    def on_select_changed(self) -> None:
+        self.reload()
+
+    def key_pagedown(self) -> None:
+        self._page.scroll_page_down(animate=False)
+
+    def key_pageup(self) -> None:
+        self._page.scroll_page_up(animate=False)
+
+    async def _load(self) -> None:
+        prompt, client = self._prompt.value.strip(), str(self._client.value)
+        files = [file.strip() for file in self._file.value.split(",") if file.strip()]
+        try:
+            text = await self._backend.ask(
+                "detail", lambda norn: norn.as_client(client).preview(prompt, files)
+            )
+        except NornError as error:
+            self._page.show([remark(str(error), "$text-error")])
+            return
+        self._page.show(_lines(text) if text else [remark("Nothing: the agent is left alone.")], text)
+        what = "A reminder" if prompt or files else "The briefing at a conversation's start"
+        size = f"{what}: about {plural(tokens(text), 'token')}. " if text else ""
+        self._summary.update(line(f"{size}Looking counts as no use.", MUTED))
+
+
+def _lines(text: str) -> Iterator[Block]:
+    for each in printable(text).split("\n"):
+        yield Block(Content(each).highlight_regex(r"^\[[\w.:-]+\]", style="$text-primary"), margin=Content())

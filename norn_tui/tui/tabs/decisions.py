@@ -1,0 +1,114 @@
+"""Accepting, dropping, replacing and merging: the questions that they need, and what is said afterwards."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from textual.widget import Widget
+
+from norn_tui.api import Norn
+from norn_tui.errors import InputError
+from norn_tui.model.memory import Memory
+from norn_tui.operations.review_decisions import Answered
+from norn_tui.operations.review_rows import ReviewRow
+from norn_tui.text import plural
+from norn_tui.tui.backend import Backend, Done
+from norn_tui.tui.dialogs.dialog import Choose
+from norn_tui.tui.dialogs.reading import Reading
+from norn_tui.tui.render import memories, review_rows
+from norn_tui.tui.render.inline import MUTED, dot, gist, line, named
+from norn_tui.tui.watcher import Watcher
+from norn_tui.tui.widgets.item_list import Row
+from norn_tui.tui.widgets.page import Block
+
+
+class Decisions:
+    def __init__(self, over: Widget, backend: Backend, watcher: Watcher) -> None:
+        self._over, self._backend, self._watcher = over, backend, watcher
+
+    async def accept(self, items: Sequence[ReviewRow]) -> None:
+        """Accept rows. A risky text is put before the person first, and a lone conflict is a question."""
+        if risky := [item.memory for item in items if item.memory and item.memory.risks]:
+            await Reading(risky, "Confirm it").open(self._over, partial(self._accept, items))
+        elif len(items) == 1 and items[0].rivals:
+            await self._settle(items[0])
+        else:
+            self._accept(items, [])
+
+    def drop(self, items: Sequence[ReviewRow]) -> None:
+        self._watcher.answer(items, lambda norn: norn.reject(items), partial(_said, "Dropped"))
+
+    async def replace(self, chosen: list[Memory]) -> None:
+        """Let one of several memories replace the others, or a single one replace one that is related."""
+
+        def keep(kept: Memory, others: list[Memory]) -> None:
+            self._backend.change(
+                lambda norn: norn.keep_one(kept.id, [each.id for each in others if each.id != kept.id]),
+                f"{named([kept])} has replaced {named([each for each in others if each.id != kept.id])}.",
+            )
+
+        if len(chosen) > 1:
+            await self._choose("Which one replaces the others?", chosen, lambda kept: keep(kept, chosen))
+        else:
+            question = f"What does {named(chosen)} replace?"
+            await self._choose(question, await self.related(chosen[0]), lambda old: keep(chosen[0], [old]))
+
+    async def merge(self, chosen: list[Memory]) -> None:
+        from norn_tui.tui.dialogs import editing  # Its widgets are slow to import.
+
+        def merge_with(other: Memory) -> None:
+            self._over.call_next(self.merge, [*chosen, other])
+
+        if len(chosen) > 1:
+            await editing.merge_memories(self._over, self._backend, chosen)
+        else:
+            await self._choose(f"Merge {named(chosen)} with", await self.related(chosen[0]), merge_with)
+
+    async def related(self, memory: Memory) -> list[Memory]:
+        found = await self._backend.ask("detail", lambda norn: norn.related(memory.id))
+        if not found:
+            raise InputError("No memory is related to this one.", "To act on several, mark them with space.")
+        return [other.memory for other in found]
+
+    def _accept(self, items: Sequence[ReviewRow], shown: list[Memory]) -> None:
+        ready = [item for item in items if item.can_be_accepted(shown)]
+        self._watcher.answer(ready, lambda norn: norn.accept(items, shown=shown), partial(_said, "Accepted"))
+
+    async def _settle(self, item: ReviewRow) -> None:
+        own, rival = item.memory, item.rivals[0]
+        assert own
+        answers: dict[str, tuple[Callable[[Norn], object], str]] = {
+            "this": (lambda norn: norn.keep_one(own.id, rival.id), f"Kept {named([own])}."),
+            "other": (lambda norn: norn.keep_one(rival.id, own.id), f"Kept {named([rival])}."),
+            "both": (lambda norn: norn.keep_both(own.id, rival.id), "Kept both."),
+        }
+        rows = {
+            "this": Row(line("This one is right, and replaces the other")),
+            "other": Row(line("The other is right, and replaces this one")),
+            "both": Row(line("Both are right: never ask again")),
+        }
+        pair = [*review_rows.pair(own, rival)]
+        await Choose("They cannot both be true", rows, page=lambda _: pair).open(
+            self._over, lambda answer: self._watcher.answer([item], *answers[answer])
+        )
+
+    async def _choose(self, question: str, among: list[Memory], then: Callable[[Memory], None]) -> None:
+        by_id = {memory.id: memory for memory in among}
+        rows = {each.id: Row(dot(each) + gist(each.title), aside=line(each.age, MUTED)) for each in among}
+
+        def page(memory_id: str) -> Iterator[Block]:
+            yield from memories.body(by_id[memory_id], whole=False)
+            yield from memories.warnings(by_id[memory_id])
+
+        await Choose(question, rows, page=page).open(self._over, lambda chosen: then(by_id[chosen]))
+
+
+def _said(verb: str, answered: Answered) -> Done:
+    done, left = answered
+    advice = f"{plural(len(left), 'row')} left: risky, in conflict or just changed." if left else ""
+    if not done:
+        raise InputError(f"Nothing was {verb.lower()}.", advice)
+    about = [row.memory for row in done if row.memory]
+    subject = (
+        named(about) if len(about) == len(done) else "it" if len(done) == 1 else plural(len(done), "row")
+    )
+    return Done(f"{verb} {subject}.", advice)
