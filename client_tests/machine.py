@@ -19,7 +19,7 @@ MEMORIES = [
     ("Ledger", "The error 'ledger database is locked' means that a second worker is running (FAILED)."),
     ("Plants", "The office has plants. " * 500),
 ]
-FAILING = "echo 'Error: ledger database is locked' >&2; false"
+FAILING = "sh migrate.sh"
 
 
 class Machine:
@@ -83,6 +83,7 @@ class Machine:
     def _fill_project(self):
         (self.home / ".gitconfig").write_text("[user]\nname = Pat\nemail = pat@example.com\n")
         (self.project / "src" / "refunds.py").write_text("def refund(payment):\n    return -payment\n")
+        (self.project / "migrate.sh").write_text("echo 'Error: ledger database is locked' >&2; exit 1\n")
         self.run("git", "init", "-qb", "main")
         self.norn("init")
         for title, text, *options in MEMORIES:

@@ -65,6 +65,7 @@ _TABLE = (
         "{claude}",
         ".mcp.json",
         "{claude-state}/.claude.json",
+        extras={"alwaysLoad": True},  # Or its first turn does not wait for the server.
         skills=(".claude/skills", "{claude}/skills"),
         hooks=Hooks(
             ".claude/settings.json",

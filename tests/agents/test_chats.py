@@ -198,3 +198,25 @@ def test_a_purge_and_turning_off_reach_every_worktrees_index(repo, claude, tmp_p
     assert [turn.text for turn in Norn(other).chats("quokka walrus")] == ["The walrus is fed at noon."]
     repo.norn.set_chats(on=False)
     assert b"walrus" not in stored()
+
+
+def test_every_place_where_a_client_keeps_chats_is_read(repo, claude, home):
+    repo.git("worktree", "add", "-q", tree := repo.root / ".claude" / "worktrees" / "f")
+    opened = {"type": "text", "text": "<ide_opened_file>The user opened a.py</ide_opened_file>"}
+    claude(user([opened, {"type": "text", "text": "Redis after an opened file"}]))
+    claude(user("Redis in a worktree"), cwd=tree)
+    append(
+        home / ".codex/archived_sessions/rollout-1.jsonl",
+        {"type": "session_meta", "payload": {"cwd": str(repo.root)}},
+        codex_event({"type": "user_message", "message": "Redis in the archive"}),
+    )
+    append(
+        home / ".copilot/session-state/1/events.jsonl",
+        {"type": "session.start", "data": {"context": {"cwd": str(repo.root)}}},
+        {"type": "user.message", "data": {"content": "Redis in Copilot"}},
+    )
+    typed = [{"text": "<hook_context>Redis from a hook</hook_context>\n\nRedis in Gemini"}]
+    append(home / ".gemini/tmp/repo/chats/session-1.jsonl", {"type": "user", "content": typed})
+    (home / ".gemini/tmp/repo/.project_root").write_text(str(repo.root))
+    places = ("after an opened file", "in Copilot", "in Gemini", "in a worktree", "in the archive")
+    assert found(repo, "redis") == [f"Redis {place}" for place in places]

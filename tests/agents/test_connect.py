@@ -68,7 +68,7 @@ def test_project_files_have_each_clients_shape_and_no_personal_path(repo, tmp_pa
     repo.norn.connect(*CLIENTS, hooks=True)
     texts = {path.relative_to(repo.root).as_posix(): data.decode() for path, data in tree(repo.root).items()}
     plain = {"command": "norn", "args": ["serve"]}
-    assert json.loads(texts[".mcp.json"]) == {"mcpServers": {"norn": plain}}
+    assert json.loads(texts[".mcp.json"]) == {"mcpServers": {"norn": plain | {"alwaysLoad": True}}}
     assert json.loads(texts[".vscode/mcp.json"]) == {"servers": {"norn": plain | {"type": "stdio"}}}
     assert json.loads(texts[".zed/settings.json"]) == {"context_servers": {"norn": plain}}
     assert json.loads(texts["opencode.json"])["mcp"]["norn"] == {

@@ -8,6 +8,7 @@ import pytest
 
 from norn_tui import __version__
 from norn_tui.clients import contents
+from norn_tui.clients.checkup import check
 from norn_tui.clients.hook_entries import HookEntries
 from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.table import CLIENTS
@@ -76,6 +77,12 @@ def test_the_plugins_files_are_current():
         assert (ROOT / name).read_text("utf-8") == text, name
 
 
+def test_no_client_that_opens_this_repository_loads_any_of_it():
+    """The plugin's files lie where only an installation looks, never where a project's settings do."""
+    parts = (part for client in CLIENTS.values() for part in contents.all_parts(ClientTarget(client, ROOT)))
+    assert not {part.path for part in parts} & {ROOT / name for name in generated()}
+
+
 @pytest.mark.parametrize(
     ("client", "file", "text"),
     [
@@ -87,7 +94,8 @@ def test_the_plugins_files_are_current():
 )
 def test_with_the_plugin_connecting_only_allows_the_tools(repo, home, client, file, text):
     def found():
-        return " ".join(each.detail for each in repo.norn.doctor() if each.part == client)
+        targets = (ClientTarget(CLIENTS[client], root) for root in (None, repo.root))
+        return " ".join(each.detail for target in targets for each in check(target, lambda *_: "", repo.root))
 
     (home / file).parent.mkdir(parents=True)
     (home / file).write_text(text)

@@ -1,0 +1,182 @@
+"""What happens beyond a plain session: subagents, compaction, stopping, worktrees and half-done set-ups."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from drivers import DRIVERS, connect, converse
+from machine import NORN, PROMPT, SOURCE
+from stand_in import Call
+
+QUESTION = "Norn asks once"
+WITH_A_TRUST_STEP = ("claude-code", "codex", "gemini", "copilot")
+
+
+def clients(*names):
+    return pytest.mark.parametrize("client", names or list(DRIVERS), indirect=True)
+
+
+@clients()
+def test_the_first_turn_waits_for_a_slow_server(client):
+    connect(client)
+    (program := client.machine.bin / "norn").unlink()
+    program.write_text(f'#!/bin/sh\n[ "$1" = serve ] && sleep 2\nexec {NORN} "$@"\n')
+    program.chmod(0o700)
+    first = converse(client, "Hello")[0]
+    assert re.search("mcp__norn|norn[-_]recall", first)
+    if client.name == "claude-code":  # The rarer tools cost nothing until it searches for them.
+        assert "mcp__norn__verify" not in [tool["name"] for tool in json.loads(first)["tools"]]
+
+
+@clients("claude-code", "codex", "copilot", "opencode")
+def test_a_subagent_gets_the_briefing(client):
+    connect(client)
+    pause = client.shell("sleep 3")  # Codex's subagent runs beside its parent.
+    requests = converse(client, "Hello parentword", client.subagent("Count the files"), pause, pause)
+    own = [request for request in requests if "parentword" not in request]
+    assert own and own[0].count("PINNED") == 1
+
+
+@clients("claude-code", "codex", "gemini", "copilot")
+def test_after_much_work_the_agent_is_asked_once_before_it_stops(client):
+    connect(client)
+    requests = converse(client, "Tidy up", [client.shell(f"echo step {number}") for number in range(15)])
+    assert [QUESTION in request for request in requests] == [False] * 16 + [True]
+
+
+@clients("claude-code")
+def test_the_briefing_comes_again_after_a_compaction_by_hand(client):
+    connect(client)
+    converse(client, "Hello earlierword")
+    converse(client, "/compact", "<summary>A greeting.</summary>", options=["--continue"])
+    (request,) = converse(client, "Go on", options=["--continue"])
+    assert "A greeting." in request and request.count("PINNED") == 1
+
+
+@clients("codex")
+def test_the_briefing_comes_again_after_an_automatic_compaction(client):
+    connect(client)
+    options = ["-c", "model_auto_compact_token_limit=500"]
+    requests = converse(client, "Hello", client.shell("echo earlierword"), options=options)
+    assert "earlierword" not in requests[-1] and requests[-1].count("PINNED") >= 1
+
+
+@pytest.mark.parametrize(
+    ("client", "typed", "options"),
+    [
+        ("claude-code", "/mcp__norn__wrap-up", []),
+        ("gemini", "/wrap-up", []),
+        ("opencode", "now", ["--command", "norn:wrap-up"]),
+    ],
+    indirect=["client"],
+)
+def test_a_prompt_is_a_slash_command(client, typed, options):
+    connect(client)
+    assert "Wrap up this conversation" in converse(client, typed, options=options)[0]
+
+
+@clients("claude-code")
+def test_a_memory_can_be_attached_as_a_resource(client):
+    connect(client)
+    address = f"norn://memory/{client.machine.memory('FAILED')['id'][:8]}"
+    assert "FAILED" in converse(client, f"Explain @norn:{address}")[0]
+
+
+def test_the_inspector_lists_tools_prompts_and_resources(machine):
+    def inspect(method):
+        program = Path(machine.run("sh", "-c", "realpath $(which mcp-inspector-cli)").strip())
+        server = ("norn", "serve", "-e", f"NORN_PROJECT={machine.project}")
+        return machine.run(program, "--cli", *server, "--method", method, folder=program.parent)
+
+    assert "inputSchema" in inspect("tools/list") and "wrap-up" in inspect("prompts/list")
+    assert "norn://memory/" in inspect("resources/list")
+
+
+@clients("claude-code")
+@pytest.mark.parametrize("way", ["tool", "option"])
+def test_an_agent_in_a_worktree_reads_and_writes_there(client, way):
+    machine = client.machine
+    connect(client)
+    machine.commit()
+    entering = [Call("ToolSearch", {"query": "select:EnterWorktree"}), Call("EnterWorktree", {"name": "f"})]
+    requests = converse(
+        client,
+        PROMPT,
+        entering if way == "tool" else [],
+        client.shell("echo 'RATE = 2' > src/tax.py"),
+        client.norn("remember", content="Tax is rounded per line (INTREE).", links=["src/tax.py"]),
+        options=["-w", "f"] if way == "option" else [],
+    )
+    memory = machine.memory("INTREE", folder=machine.project / ".claude/worktrees/f")
+    assert "PROMPTED" in requests[0] and "src/tax.py" in json.dumps(memory["links"])
+    assert f"memory of {machine.project}/.claude/worktrees/f" in requests[-1]
+
+
+@clients("claude-code", "codex", "copilot", "opencode")
+def test_started_in_a_subfolder(client):
+    connect(client)
+    first = converse(client, PROMPT, folder=client.machine.project / "src")[0]
+    assert (first.count("PINNED"), first.count("PROMPTED")) == (1, 1)
+
+
+@clients()
+def test_connected_twice_each_memory_comes_once(client):
+    client.machine.norn("connect", client.name, "--hooks", "--user")
+    connect(client)
+    first = converse(client, PROMPT)[0]
+    assert (first.count("PINNED"), first.count("PROMPTED")) == (1, 1)
+    assert "connected both" in client.machine.norn("doctor")
+
+
+@clients(*WITH_A_TRUST_STEP)
+def test_the_doctor_names_the_trust_step_until_it_is_taken(client):
+    client.machine.norn("connect", client.name, "--hooks")
+    assert re.search(f"(?m)^note  {client.name}: .*(pending approval|trust)", client.machine.norn("doctor"))
+    client.trust()
+    assert not re.search("(?m)^note", client.machine.norn("doctor"))
+
+
+@clients(*WITH_A_TRUST_STEP)
+def test_with_no_allow_the_client_still_wants_to_ask(client):
+    client.machine.norn("connect", client.name, "--hooks", "--no-allow")
+    client.trust()
+    key = client.machine.memory("PROMPTED")["id"]
+    converse(client, "Hello", client.norn("update", id=key, tags=["billing"]))
+    assert client.machine.memory("PROMPTED")["tags"] == []
+
+
+@clients()
+def test_a_teammate_without_norn_gets_no_error_from_the_hooks(client):
+    machine = client.machine
+    machine.norn("connect", client.name, "--hooks", "--no-allow")
+    machine.commit()
+    machine.run("git", "clean", "-fdx")
+    (machine.bin / "norn").unlink()
+    client.trust()
+    is_claude = client.name == "claude-code"
+    options = ["--output-format", "stream-json", "--verbose", "--include-hook-events"] if is_claude else []
+    requests = converse(client, PROMPT, client.read(machine.project / "src/refunds.py"), options=options)
+    assert "return -payment" in requests[-1] and "PINNED" not in requests[-1]
+    assert not re.search(r'(?i)hook.*(fail|"error")|norn: (command )?not found', client.output)
+
+
+@clients()
+def test_the_plugins_files_do_nothing_in_a_clone_of_this_repository(client):
+    machine = client.machine
+    for name in (".claude-plugin", "plugin", "hooks", "skills", "gemini-extension.json"):
+        machine.run("cp", "-r", SOURCE / name, ".")
+    client.trust()
+    first = converse(client, PROMPT)[0]
+    assert not re.search("PINNED|PROMPTED|mcp__norn|norn[-_]recall|norn/SKILL|long-term memory", first)
+
+
+@clients("copilot")
+def test_a_client_that_runs_claude_codes_hooks_has_its_own_rights(client):
+    machine = client.machine
+    machine.norn("remember", "My desk is by the window (PRIVATE).", "--scope", "private", "--pin")
+    machine.norn("access", "copilot", "--scopes", "team")
+    machine.norn("connect", "claude-code", "--hooks")
+    client.trust()
+    first = converse(client, PROMPT)[0]
+    assert "PINNED" in first and "PRIVATE" not in first and "norn-recall" in first
