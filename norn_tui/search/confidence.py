@@ -10,7 +10,7 @@ from norn_tui.search.results import Hit, Ranking
 
 # The bar for a hit's total. A hit must stand out from the runners-up, which show how well this prompt
 # matches this store by chance, whatever its size. Less of a long prompt is ever matched.
-_BAR, _BAR_BY_CHANCE, _BAR_BY_TERMS = 1.33, 0.5, -0.35
+_BAR, _BAR_BY_CHANCE, _BAR_BY_TERMS = 1.17, 0.7, -0.35
 _FEWEST_TERMS, _MOST_TERMS = 3, 8
 _CONTENDERS = 3
 LOOKED_AT = 10
@@ -21,7 +21,7 @@ _BAR_WITHOUT_MEANING = 0.65
 FOR_SENTENCE = -0.05  # Each sentence of a prompt is one more chance to match by luck.
 FOR_ERROR = -0.2  # Commands fail all the time, and mostly for reasons that nobody has noted.
 FOR_ASKED_TIME = 0.25
-_CLOSE_TO_BEST = 0.25
+_CLOSE_TO_BEST = 0.2
 SURE = 0.12  # Below this, a hit goes as its title.
 
 
