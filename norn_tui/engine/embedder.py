@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain
@@ -15,8 +15,6 @@ from norn_tui.model.wording import Wording
 _RECENT_TEXTS = 1024
 _RECENT_QUERIES = 8
 
-_Map = Callable[[Callable[[list[str]], list[Embedding]], list[list[str]]], Iterable[list[Embedding]]]
-
 
 class Embedder:
     """Any thread may use it."""
@@ -25,6 +23,7 @@ class Embedder:
         self.query = lru_cache(_RECENT_QUERIES)(model.query)
         self.model = model
         self._pool = ThreadPoolExecutor(model.workers)
+        self._urgent_pool = ThreadPoolExecutor(model.workers)  # For what a caller is waiting for.
         self._recent: OrderedDict[str, Embedding] = OrderedDict()
 
     def recent(self, wanted: Iterable[Wording]) -> dict[Wording, Embedding]:
@@ -34,24 +33,24 @@ class Embedder:
 
     def embed(self, wanted: list[Wording]) -> dict[Wording, Embedding]:
         """Run the model on passages, with all its workers."""
-        return self._embed(wanted, self._pool.map)
+        return self._embed(wanted, self._pool)
 
     def summary(self, wording: Wording) -> Embedding:
-        """Return one vector for a memory. It does not queue behind the workers."""
+        """Return one vector for a memory. Its text and cue are read side by side, ahead of any indexing."""
         first = passages_of(wording)[:SUMMARY_PASSAGES]
-        embedded = self._embed(first, map)
+        embedded = self._embed(first, self._urgent_pool)
         return summary([embedded[passage] for passage in first])
 
     def _known(self, wanted: list[Wording]) -> dict[str, Embedding]:
         texts = chain.from_iterable(map(_model_inputs, wanted))
         return {text: embedding for text in texts if (embedding := self._recent.get(text))}
 
-    def _embed(self, wanted: list[Wording], run: _Map) -> dict[Wording, Embedding]:
+    def _embed(self, wanted: list[Wording], pool: ThreadPoolExecutor) -> dict[Wording, Embedding]:
         known, size = self._known(wanted), self.model.batch_size
         texts = dict.fromkeys(chain.from_iterable(map(_model_inputs, wanted)))
         unread = [text for text in texts if text not in known]
         batches = [unread[at : at + size] for at in range(0, len(unread), size)]
-        new = dict(zip(unread, chain.from_iterable(run(self.model.embed, batches)), strict=True))
+        new = dict(zip(unread, chain.from_iterable(pool.map(self.model.embed, batches)), strict=True))
         self._recent.update(new)
         while len(self._recent) > _RECENT_TEXTS:
             self._recent.popitem(last=False)

@@ -13,7 +13,7 @@ from norn_tui.engine.embedding import Floats, Integers, Mask
 from norn_tui.engine.protocol import RowFilter
 from norn_tui.engine.vector_copy import PART_BITS
 
-_BLOCK = 512  # As many vectors as fit the processor's cache as floats.
+_BLOCK = 256  # As many vectors as fit the processor's cache as floats.
 _SCALE_STEP = 2**-20  # With scales on this grid, the sum of all vectors is exact too.
 
 
@@ -65,8 +65,10 @@ class Matrix:
             self._keep(np.flatnonzero(self.rows), capacity=self._size)
 
     def passing(self, wanted: RowFilter) -> Mask:
-        passing: Mask = ~np.isin(self.rows, [0, *wanted.without]) if wanted.without else self.rows != 0
-        return passing if wanted.only is None else passing & np.isin(self.rows, wanted.only)
+        by_row = np.full(int(self.rows.max(initial=0)) + 2, wanted.only is None)
+        by_row.put(wanted.only or [], True, mode="clip")  # Rows that are not embedded land in the spare cell.
+        by_row.put([0, *wanted.without], False, mode="clip")
+        return by_row.take(self.rows)
 
     def spread(self, rows: Sequence[int], values: Sequence[float], places: Integers) -> Floats:
         """Return a value for each place, from values for some rows."""

@@ -135,8 +135,9 @@ def _token_match(
     width = tokens.shape[1]
     packed = np.frombuffer(b"".join(signs), np.uint8).reshape(-1, width // 8)
     directions = np.ascontiguousarray(unit(tokens).T)
-    blocks = (packed[at : at + _TOKENS_PER_BLOCK] for at in range(0, len(packed), _TOKENS_PER_BLOCK))
-    sums = np.concatenate([np.unpackbits(block, axis=1).astype(np.float32) @ directions for block in blocks])
+    starts = range(0, len(packed), _TOKENS_PER_BLOCK)
+    blocks = (np.unpackbits(packed[at : at + _TOKENS_PER_BLOCK]).reshape(-1, width) for at in starts)
+    sums = np.concatenate([bits.astype(np.float32) @ directions for bits in blocks])
     lengths = np.array([len(each) * 8 // width for each in signs])
     highest = np.maximum.reduceat(sums, np.cumsum(lengths) - lengths)
     cosines = (2 * highest - directions.sum(axis=0)) / width**0.5  # A bit stands for -1 or +1.
