@@ -80,8 +80,22 @@ def texts(count, seed=0, sentences=2):
     return list(made)
 
 
+def cued(contents, seed=0):
+    """The arguments of `remember` for each text, with a made-up title and cue of the usual lengths."""
+    stock, rng = (
+        [note for note in read("coding-memories.jsonl") if note["text"].isascii()],
+        random.Random(seed),
+    )
+
+    def spliced(key):
+        first, second = (note[key].split() for note in rng.sample(stock, 2))
+        return " ".join(first[: len(first) // 2] + second[len(second) // 2 :])
+
+    return [{"content": text, "title": spliced("title"), "when": spliced("when")} for text in contents]
+
+
 def project(folder, contents):
-    """A repository whose committed memory.json holds these texts. Norn has not read it yet."""
+    """A repository whose committed memory.json holds these texts, plain or `cued`. Norn has not read it."""
     folder.mkdir(parents=True)
     git(folder, "init", "-q", "-b", "main")
     norn(folder, "init")
@@ -89,11 +103,11 @@ def project(folder, contents):
         normalize(
             {
                 "id": str(uuid.uuid4()),
-                "content": text,
                 "kind": KINDS[number % 8],
                 "tags": [f"tag{number % 20}"],
                 "createdAt": clock.now(-number),
             }
+            | ({"content": text} if isinstance(text, str) else text)
         )
         for number, text in enumerate(contents)
     ]

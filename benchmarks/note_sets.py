@@ -59,7 +59,7 @@ def coding(folder):
         Question(each["query"], set(each["relevant"]), each["type"])
         for each in lines(folder / "coding-queries.jsonl")
     ]
-    return NoteSet("payments" if folder == DATA else folder.name, notes, questions)
+    return NoteSet("payments" if folder.resolve() == DATA.resolve() else folder.name, notes, questions)
 
 
 def locomo(file):

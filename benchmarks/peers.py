@@ -1,9 +1,14 @@
 """Norn beside other memory servers, in one run, with the calls interleaved.
 
 python -m benchmarks.peers [--sizes 1000 10000] [--mnemo COMMAND] [--service COMMAND]
+                           [--calls-only] [--keep FOLDER]
 
 A peer's COMMAND has `{store}` for its data folder. It is run with `mcp` (a stdio server), with
 `load FILE` (fill the store from a JSON list of texts) or with `cli ARGS…` after it.
+Norn's memories have titles and cues. The peers have no such fields, and get the text alone.
+
+--calls-only times nothing but recall and remember over MCP. With --keep, each peer's filled store is
+kept in FOLDER as NAME-SIZE, and later runs start from a copy of it.
 """
 
 import argparse
@@ -12,17 +17,19 @@ import json
 import os
 import random
 import shlex
+import shutil
 import statistics
 import subprocess
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 
 import psutil
 from mcp import Client, StdioServerParameters
 
-from benchmarks.common import NORN, norn, project, seconds, texts, throwaway_home
+from benchmarks.common import NORN, cued, norn, project, seconds, texts, throwaway_home
 
-CALLS = 60
+CALLS = 45
 LAUNCHES = 7
 AGENTS = 4
 PAUSE = 0.1  # So that what one server does after its reply is not timed as the next one's.
@@ -40,13 +47,21 @@ class System:
         self.command = shlex.split(command.format(store=store)) if command else [NORN, "-C", str(store)]
         self.is_norn = not command
 
-    def load(self, contents):
+    def load(self, contents, keep):
+        """Fill the store. Returns the seconds that it took, unless it was copied."""
         if self.is_norn:
-            project(self.store, contents)
+            project(self.store, cued(contents))
             return seconds(norn, self.store, "import")
+        kept = keep and keep / f"{self.name}-{len(contents)}"
+        if kept and kept.exists():
+            shutil.copytree(kept, self.store, symlinks=True)
+            return None
         file = self.store.with_suffix(".json")
         file.write_text(json.dumps(contents))
-        return seconds(subprocess.run, [*self.command, "load", file], check=True, capture_output=True)
+        elapsed = seconds(subprocess.run, [*self.command, "load", file], check=True, capture_output=True)
+        if kept:
+            shutil.copytree(self.store, kept, symlinks=True)
+        return elapsed
 
     def recall_by_command(self, query):
         command = [*self.command, *["cli"] * (not self.is_norn), "recall", query]
@@ -61,10 +76,10 @@ class System:
 
     async def call(self, client, job, text):
         store, search, count = TOOLS[self.name]
+        tool, arguments = search, {"query": text, count: 5}
+        if job == "remember":
+            tool, arguments = store, cued([text], seed=text)[0] if self.is_norn else {"content": text}
         start = time.perf_counter()
-        tool, arguments = (
-            (store, {"content": text}) if job == "remember" else (search, {"query": text, count: 5})
-        )
         result = await client.call_tool(tool, arguments)
         assert not result.is_error, result
         return time.perf_counter() - start
@@ -92,17 +107,8 @@ class System:
             return sum(process.memory_info().rss for process in processes) / 2**20
 
 
-async def measure(systems, size):
-    """Each job's median for each system."""
-    queries, notes = iter(texts(2000, seed=1, sentences=1)), iter(texts(CALLS, seed=2))
-    samples, rng = {}, random.Random(0)
-
-    def note(job, system, value):
-        samples.setdefault(job, {}).setdefault(system.name, []).append(value)
-
-    for system in systems:
-        note("Indexing from nothing, s", system, system.load(texts(size)))
-    norn(systems[0].store, "import")  # In case the engine has idled out while the peers loaded.
+async def time_calls(systems, queries, note):
+    notes, rng = iter(texts(CALLS, seed=2)), random.Random(0)
     async with AsyncExitStack() as stack:
         clients = {system: await stack.enter_async_context(system.connect()) for system in systems}
         for job, source in (("recall", queries), ("remember", notes)):
@@ -114,6 +120,9 @@ async def measure(systems, size):
                     elapsed = await system.call(client, job, text)
                     if number >= 5:
                         note(f"MCP {job}, ms", system, elapsed * 1000)
+
+
+async def time_processes(systems, queries, note):
     for _ in range(LAUNCHES):
         for system in systems:
             note("Launch to first MCP answer, s", system, await system.launch(next(queries)))
@@ -132,7 +141,23 @@ async def measure(systems, size):
                 note("Prompt hook, s", system, seconds(norn, system.store, "hook", stdin=json.dumps(prompt)))
                 norn(system.store, "engine", "stop")
             if system.name != "mcp-memory-service":
-                note("The same, engine down, s", system, system.recall_by_command(next(queries)))
+                note("Command-line recall, engine down, s", system, system.recall_by_command(next(queries)))
+
+
+async def measure(systems, size, options):
+    """Each job's median for each system."""
+    queries, samples = iter(texts(2000, seed=1, sentences=1)), {}
+
+    def note(job, system, value):
+        samples.setdefault(job, {}).setdefault(system.name, []).append(value)
+
+    for system in systems:
+        if elapsed := system.load(texts(size), options.keep):
+            note("Indexing from nothing, s", system, elapsed)
+    norn(systems[0].store, "import")  # In case the engine has idled out while the peers loaded.
+    await time_calls(systems, queries, note)
+    if not options.calls_only:
+        await time_processes(systems, queries, note)
     return {
         job: {name: statistics.median(each) for name, each in by_name.items()}
         for job, by_name in samples.items()
@@ -162,10 +187,12 @@ if __name__ == "__main__":
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000])
     parser.add_argument("--mnemo")
     parser.add_argument("--service")
+    parser.add_argument("--calls-only", action="store_true")
+    parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
     peers = {"Mnemo": options.mnemo, "mcp-memory-service": options.service}
     commands = {"Norn": None} | {name: command for name, command in peers.items() if command}
     for size in options.sizes:
         with throwaway_home() as folder:
             systems = [System(name, command, folder / name) for name, command in commands.items()]
-            report(size, list(commands), asyncio.run(measure(systems, size)))
+            report(size, list(commands), asyncio.run(measure(systems, size, options)))
