@@ -337,4 +337,6 @@ async def test_chats_and_access_are_listed_only_where_they_are_in_use(repo, conn
     repo.norn.set_chats(on=True)
     repo.norn.set_access("cursor", write=False)
     async with connect("cursor") as call:
-        assert {"chats", "access"} <= {tool.name for tool in (await call.client.list_tools()).tools}
+        listed = await call.client.list_tools()
+        assert {"chats", "access"} <= {tool.name for tool in listed.tools}
+        assert len(listed.model_dump_json(by_alias=True, exclude_none=True)) < 7000  # As it is sent.
