@@ -48,7 +48,7 @@ def _mask_passwords(session: Session, incoming: IncomingFile) -> None:
         is_held = texts.get(note.record["id"]) == note.record["content"]
         if not is_held and (masked := with_passwords_masked(note.record)) != note.record:
             incoming.notes[at] = note._replace(record=masked)
-            incoming.skip(note.line, "A password, which may be a secret, is masked. The rest is imported.")
+            incoming.skip(note.line, "What may be a password or a secret is masked. The rest is imported.")
 
 
 def _deleted_under(session: Session, folder: Path) -> list[str]:

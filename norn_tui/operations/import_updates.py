@@ -16,12 +16,12 @@ _SHORTEST_TELLING_LINE = 12
 def with_passwords_masked(record: Record) -> Record:
     """Return a document's note without the passwords in its text: most are samples, but nobody can be sure.
 
-    A note with any other secret stays as it is, and is refused.
+    So with any value that only its name shows to be secret. A vendor's token stays, and its note is refused.
     """
-    from norn_tui.screening.secrets import find_secret, redact
+    from norn_tui.screening.secrets import find_secret, names, redact
 
     found = find_secret(record["content"])
-    if not (found and "password" in found.kind):
+    if not (found and ("password" in found.kind or found.kind == names.kind_of(names.SECRET))):
         return record
     masked = redact(record["content"])
     return record | {"content": masked, "imported": checksum(masked)}

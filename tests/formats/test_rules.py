@@ -172,6 +172,8 @@ def test_a_password_does_not_cost_its_section(repo):
     assert repo.texts() == [sample.format("****"), sample.format("WrongPassword456")]
     assert ["masked" in each.reason for each in report.skipped] == [True]
     assert (load(repo, {}).changes, repo.norn.review("outdated")) == ([], [])
+    load(repo, {"GEMINI.md": "Start the server with JWT_SECRET=" + "q8Zr2Lx9" + "Vb4Nw7Kp set."})
+    assert "Start the server with JWT_SECRET=**** set." in repo.texts()
 
 
 @pytest.mark.parametrize(
