@@ -60,6 +60,7 @@ def store(tmp_path):
         ("Always log the error, not its text.", "Never log the error, not its text.", "negation"),
         ("Always squash commits.", "Never squash commits.", "negation"),
         ("Never:\n- Squash your commits", "Squash your commits.", "negation"),
+        ("Never hide errors:\n- Always log the cause", "Never log the cause.", "negation"),
         ("The dispatcher follows redirects.", "The dispatcher no longer follows redirects.", "negation"),
         ("Dark mode is on by default.", "Dark mode is off by default.", "on vs off"),
         ("Cancelled orders count.", "Cancelled orders don’t count.", "negation"),
@@ -79,6 +80,7 @@ def test_a_contradiction_is_found_with_its_reason(store, a, b, reason):
     [
         ("We use Python.", "We use TypeScript."),
         ("We use pytest.", "We use unittest."),
+        ("*June 16, 2025*", "*June 10, 2025*"),
         ("Do not use the any type.", "Use `import type` for types."),
         ("`shipit check --mode=local -f app.yaml`", "`shipit check --mode=remote -f app.yaml`"),
         ("`serve --port 80`", "`serve --port 81`"),

@@ -20,7 +20,7 @@ from norn_tui.model.record import Record
 from norn_tui.store.feed import Cursor
 from norn_tui.store.view import View
 
-_RULES_VERSION = 6  # Raise it with any change to the rule or the vocabulary: the cache is then rebuilt.
+_RULES_VERSION = 7  # Raise it with any change to the rule or the vocabulary: the cache is then rebuilt.
 _BATCH, _BATCH_CHARACTERS = 2000, 400_000
 _NEIGHBOURS = 4
 _FEW_ROWS = 200

@@ -16,6 +16,7 @@ from norn_tui.search.contradictions.sentences import NEGATION, NUMBER, TOOL, Wor
 _MOST_VALUES = 6  # A sentence with more is a table.
 _AFFIRMED, _DENIED = "+", "-"
 _IS_CODE = re.compile(r"`[^`]*`\W*")
+_AFFIRMS_BY_ITSELF = re.compile(r"(?i)[\W_]*always\b")
 _PLAIN_WORD = re.compile(r"[a-z]+(?:-[a-z]+)*")
 
 
@@ -44,6 +45,8 @@ def blanks(text: str) -> list[Blank]:
                 continue
         elif _is_claim(sentence, words):
             denial = None if is_in_list and is_in_doubt and not introduced else introduced
+            if denial is None and _AFFIRMS_BY_ITSELF.match(sentence):
+                denial = False
             for parts, filling, shown in _openings(sentence, words, denial):
                 blank = Blank(_hash(parts), filling, shown, subject)
                 if found.setdefault(blank.key, blank).filling != filling:
@@ -76,8 +79,10 @@ def _denial(introduction: str, words: list[Word]) -> bool | None:
 
 
 def _is_claim(sentence: str, words: list[Word]) -> bool:
-    """Tell whether a sentence states something by itself: no question, command line or table row does."""
+    """Tell whether a sentence states something by itself: no question, command, date or table row does."""
     if len(words) < 2 or sentence.endswith("?") or sentence.startswith("|") or _IS_CODE.fullmatch(sentence):
+        return False
+    if all(word.family in (NUMBER, vocabulary.MONTH) or word.text == "May" for word in words):
         return False
     return words[0].text.lower() not in vocabulary.POINTS_BACK
 

@@ -54,8 +54,9 @@ UNITS = {
     for name in names.split()
 }
 
+MONTH = "january february march april june july august september october november december"
 # The words of a line exclude each other.
-_OPPOSITES = """
+_OPPOSITES = f"""
 true false
 enabled disabled
 on off
@@ -70,7 +71,7 @@ tabs spaces
 hourly daily weekly monthly quarterly yearly
 monday tuesday wednesday thursday friday saturday sunday
 mondays tuesdays wednesdays thursdays fridays saturdays sundays
-january february march april june july august september october november december
+{MONTH}
 """
 # A project has one tool of a line for one job. It often has several languages, databases or clouds.
 _RIVAL_TOOLS = """
