@@ -80,7 +80,9 @@ def _connect(call: Call, result: "Initialized", asks: bool) -> None:
     from norn_tui.cli.connecting import setup_lines
 
     click.echo()
-    for planned in call.norn.connect(hooks=True, dry_run=True):
+    for found in call.norn.connect(dry_run=True):
+        # Planned anew, as an earlier client may have brought what they share.
+        (planned,) = call.norn.connect(found.client, hooks=True, dry_run=True)
         changing = [step.path for step in planned.steps if step.outcome in ("added", "updated")]
         if not changing:
             click.echo(f"{planned.client} is connected.")
@@ -88,7 +90,7 @@ def _connect(call: Call, result: "Initialized", asks: bool) -> None:
         names = ", ".join(map(call.short_path, dict.fromkeys(changing)))
         if not asks or click.confirm(f"Connect {planned.client}? It changes {names}", default=True):
             (done,) = call.norn.connect(planned.client, hooks=True)
-            click.echo("\n".join(setup_lines(call, done)))
+            click.echo("\n".join(setup_lines(done, call.short_path)))
 
 
 def _import(call: Call, result: "Initialized", asks: bool) -> None:
@@ -120,7 +122,7 @@ def _uninstalled(call: Call, result: "Uninstalled") -> Iterator[str]:
     from norn_tui.cli.connecting import setup_lines
 
     yield from map(printable, result.done)
-    yield from (line for setup in result.clients for line in setup_lines(call, setup))
+    yield from (line for setup in result.clients for line in setup_lines(setup, call.short_path))
     if not (result.done or result.clients):
         yield "Norn had nothing in this repository's git settings, hooks or clients."
     if names := ", ".join(result.for_every_project):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -56,18 +57,18 @@ def disconnect(call: Call, clients: tuple[str, ...], **options: bool) -> None:
 
 
 def _report(call: Call, setups: "list[ClientSetup]", dry_run: bool) -> None:
-    lines = [line for setup in setups for line in setup_lines(call, setup)] or ["Nothing is connected here."]
+    lines = [line for setup in setups for line in setup_lines(setup)] or ["Nothing is connected here."]
     if dry_run:
         lines.append("A dry run: nothing was changed.")
     call.show({"dryRun": dry_run, "clients": setups}, lines)
     sys.exit(any(step.outcome == "failed" for setup in setups for step in setup.steps))
 
 
-def setup_lines(call: Call, setup: "ClientSetup") -> Iterator[str]:
+def setup_lines(setup: "ClientSetup", spelled: Callable[[Path], str] = str) -> Iterator[str]:
     yield render.styled(setup.client, bold=True)
     for step in setup.steps:
         outcome = render.styled(f"{step.outcome:9}", _COLOURS.get(step.outcome))
-        yield f"  {outcome} {step.part:6}  {call.short_path(step.path)}"
+        yield f"  {outcome} {step.part:7}  {printable(spelled(step.path))}"
         if step.note:
             yield from render.indented(step.note, "    ")
     yield from (render.styled(f"  {note}", dim=True) for note in setup.notes)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from norn_tui import files
-from norn_tui.clients import contents
+from norn_tui.clients import contents, pointer
 from norn_tui.clients.parts import Edit, OwnFile, Part
 from norn_tui.clients.permissions import permission
 from norn_tui.clients.places import user_path
@@ -42,6 +42,16 @@ def is_connected(target: ClientTarget) -> bool:
     with suppress(NornError, OSError):
         return bool(target.server_command(SettingsFile(target.server_file)))
     return False
+
+
+def pointer_step(root: Path, *, add: bool, dry_run: bool) -> SetupStep:
+    """Add or remove the lines in AGENTS.md that lead agents without Norn to the readable copy."""
+    step = SetupStep("pointer", root / pointer.NAME, "added" if add else "removed")
+    try:
+        has_changed = (pointer.add if add else pointer.remove)(root, dry_run=dry_run)
+    except (NornError, OSError) as error:
+        return step._replace(outcome="kept" if add else "unchanged", note=str(error))
+    return step if has_changed else step._replace(outcome="unchanged")
 
 
 class Installer:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from norn_tui.errors import InputError
 from norn_tui.model.memory import choose
 from norn_tui.session import Session
+from norn_tui.store import readable_copy
 
 if TYPE_CHECKING:
     from norn_tui.clients.setup import ClientSetup
@@ -24,17 +25,20 @@ def connect(
     dry_run: bool = False,
 ) -> "list[ClientSetup]":
     """Set up these clients, or all that are installed: for this project, or with `user` for all."""
-    from norn_tui.clients.setup import Installer
+    from norn_tui.clients.setup import Installer, pointer_step
     from norn_tui.clients.table import CLIENTS
 
     if not (names := clients or [name for name, client in CLIENTS.items() if client.is_installed()]):
         raise InputError("No coding client was found.", "Name one, as in `norn connect claude-code`.")
-    return [
+    setups = [
         Installer(target, _repository(session), dry_run=dry_run).connect(
             hooks=hooks or refresh_documents, refresh_documents=refresh_documents, allow=allow
         )
         for target in _targets(session, names, user)
     ]
+    if (project := session.project) and not user and readable_copy.is_kept(project.file):
+        setups[-1].steps.append(pointer_step(project.root, add=True, dry_run=dry_run))
+    return setups
 
 
 def disconnect(
@@ -42,16 +46,21 @@ def disconnect(
 ) -> "list[ClientSetup]":
     """Undo `connect`, for these clients or for all. What several share stays until the last has gone."""
     from norn_tui.clients.contents import all_parts
-    from norn_tui.clients.setup import Installer, is_connected
+    from norn_tui.clients.setup import Installer, is_connected, pointer_step
     from norn_tui.clients.table import CLIENTS
 
     # The connected come first, so that a skill is listed under a client that used it.
     targets = sorted(_targets(session, clients or [*CLIENTS], user), key=is_connected, reverse=True)
-    spared = {(part.name, part.path) for other in _staying(session, targets) for part in all_parts(other)}
+    staying = _staying(session, targets)
+    spared = {(part.name, part.path) for other in staying for part in all_parts(other)}
     setups = []
     for target in targets:
         setups.append(Installer(target, _repository(session), dry_run=dry_run).disconnect(spared))
         spared |= {(part.name, part.path) for part in all_parts(target)}
+    if (project := session.project) and not user and all(other.root != project.root for other in staying):
+        step = pointer_step(project.root, add=False, dry_run=dry_run)
+        if step.outcome != "unchanged":
+            setups[0].steps.append(step)
     return [setup for setup in setups if setup.steps or setup.notes]
 
 

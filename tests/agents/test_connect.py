@@ -191,7 +191,7 @@ def test_a_file_that_cannot_be_edited_is_left_and_the_snippet_printed(repo, text
 
 def test_opencodes_commented_and_nested_settings_are_followed(repo):
     repo.write("opencode.jsonc", '{"mcp": {"servers": {"other": {}}}} // Mine')
-    (step, _) = repo.norn.connect("opencode")[0].steps
+    step = repo.norn.connect("opencode")[0].steps[0]
     assert list(jsonc.load(step.path.read_text())["mcp"]["servers"]) == ["other", "norn"]
 
 

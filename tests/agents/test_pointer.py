@@ -1,0 +1,46 @@
+"""The lines in AGENTS.md that lead agents without Norn to MEMORY.md."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "before", [b"# Rules\n\n- Use uv.\n", b"\xef\xbb\xbf# Rules\r\n\r\n- Use uv.\r\n", b"- Use uv, caf\xe9."]
+)
+def test_it_is_added_once_and_goes_with_the_last_client(repo, before):
+    (file := repo.root / "AGENTS.md").write_bytes(before)
+    repo.norn.connect("claude-code", "codex")
+    repo.norn.connect("codex")
+    added = file.read_bytes().removeprefix(before).strip().splitlines()
+    assert len(added) == 2 and b".norn/MEMORY.md" in added[1]
+    repo.norn.disconnect("codex")
+    assert file.read_bytes() != before
+    repo.norn.disconnect("claude-code")
+    assert file.read_bytes() == before
+
+
+def test_a_file_that_it_made_keeps_claude_md_in_force_and_goes_again(repo):
+    repo.write("CLAUDE.md", "- Use uv.\n")
+    repo.norn.connect("codex")
+    assert "CLAUDE.md" in (repo.root / "AGENTS.md").read_text("utf-8")
+    assert [path.name for path in repo.norn.documents()] == ["CLAUDE.md"]
+    repo.norn.disconnect()
+    assert not (repo.root / "AGENTS.md").exists()
+
+
+def test_it_is_neither_imported_nor_a_change_to_the_document(repo):
+    repo.write("AGENTS.md", "# Rules\n\n- Use uv for every install.\n")
+    repo.norn.import_files(repo.root / "AGENTS.md")
+    repo.norn.connect("codex")
+    assert not repo.norn.review("outdated")
+    repo.norn.import_files(repo.root / "AGENTS.md")
+    assert repo.texts() == ["Use uv for every install."]
+
+
+def test_it_needs_the_readable_copy_and_follows_no_link_out(repo, tmp_path):
+    (outside := tmp_path / "notes.md").write_text("Mine")
+    (repo.root / "AGENTS.md").symlink_to(outside)
+    assert "leads out" in repo.cli("connect", "codex").stdout and outside.read_text() == "Mine"
+    (repo.root / "AGENTS.md").unlink()
+    (repo.root / ".norn" / "MEMORY.md").unlink()
+    repo.norn.connect("codex")
+    assert not (repo.root / "AGENTS.md").exists()
