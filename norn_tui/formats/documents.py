@@ -15,7 +15,7 @@ from norn_tui.formats.decisions import is_decision, read_decision
 from norn_tui.formats.fields import RawNote, superseded, tags_in, to_record, under
 from norn_tui.formats.incoming import IncomingFile, Note
 from norn_tui.formats.markdown import blocks, split_front_matter
-from norn_tui.formats.pointers import imports_in, is_only_markup, is_pointer
+from norn_tui.formats.pointers import imports_in, is_only_addresses, is_only_markup, is_pointer
 from norn_tui.model import readable
 from norn_tui.model.imported import (
     LONGEST_CONTEXT,
@@ -78,7 +78,8 @@ def _statements(sections: Iterator[_Section], incoming: IncomingFile) -> Iterato
     """Yield the sections that say something themselves. An `@` import is followed, or named, elsewhere."""
     for section in sections:
         text = section.piece.text
-        if is_pointer(text):
+        # Under "Staging", an address is a fact. In an ADR, it is further reading.
+        if is_pointer(text) or (incoming.format == "ADR" and is_only_addresses(text)):
             if not any(imports_in(text)):
                 incoming.skip(section.piece.line, f"It only points elsewhere: {one_line(text, 200)}")
         elif not is_only_markup(text):

@@ -32,6 +32,10 @@ def is_only_markup(text: str) -> bool:
     return re.search(r"\w", _MARKUP.sub("", text)) is None
 
 
+def is_only_addresses(text: str) -> bool:
+    return "://" in text and re.search(r"\w", _ADDRESS.sub("", text)) is None
+
+
 def is_pointer(text: str) -> bool:
     """Tell whether a text only sends its reader elsewhere. "Staging: https://…" is a fact, and does not."""
     has_target = re.search(r"\]\(|\]: |https?://|\.(?:md|rst|adoc|txt)", text)

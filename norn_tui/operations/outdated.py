@@ -14,7 +14,7 @@ from norn_tui.model.imported import OUTSIDE, is_as_imported
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
-_CACHE = "documents 1"  # Raise it with any change to how documents are cut.
+_CACHE = "documents 2"  # Raise it with any change to how documents are cut.
 
 
 class _Verdict(NamedTuple):

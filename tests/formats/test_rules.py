@@ -290,9 +290,11 @@ def test_adrs_in_restructured_text_and_asciidoc(repo):
 
 def test_a_long_adr_says_what_was_chosen_and_what_only_considered(repo):
     options = "## Considered options\n\n### Option 1: Kafka\n\nUse Kafka.\n\n"
+    options += "### Option 3: Redis\n\n<https://example.com/redis>\n\n"
     options += f"### Option 2: NATS\n\n{'Fast. ' * 400}"
     load(repo, {"adr/1.md": f"# Queue\n\n{options}\n\n## Decision\n\nWe chose option 2."})
     assert {"Considered options:\nUse Kafka.", "We chose option 2.\n\nOption 2: NATS"} < set(repo.texts())
+    assert "example.com" not in "".join(repo.texts())
 
 
 def test_closed_issues_are_no_current_facts(repo):
