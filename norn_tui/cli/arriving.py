@@ -72,7 +72,7 @@ def _walk_through(call: Call, result: "Initialized", *, asks: bool) -> None:
     if is_first:
         said += [_SEED, "Then `norn` shows what it saved, for you to review and share."]
     if result.created:
-        said.append("Commit .norn/, and a teammate only needs `norn init` in their clone.")
+        said.append("Commit the new files, and a teammate only needs `norn init` in their clone.")
     click.echo("\n" + printable("\n".join(filter(None, said))))
 
 

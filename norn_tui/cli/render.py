@@ -39,7 +39,7 @@ def heading(memory: Memory, *marks: str) -> str:
 
 def card(memory: Memory, text: str | None = None, *marks: str) -> Iterator[str]:
     yield heading(memory, *marks)
-    if "title" in memory.record:
+    if _title_adds_something(memory.record):
         yield f"  {styled(memory.record['title'], bold=True)}"
     yield from indented(memory.content if text is None else text)
     if memory.dispute:
@@ -70,8 +70,12 @@ def brief(label: str, memory_id: str, content: str, colour: str | None = None) -
 
 def summary(record: Record) -> str:
     """Return a record's text after its title, so that a line that is cut short still makes its point."""
-    has_own_title = "title" in record and "imported" not in record
-    return f"{record['title']} · {record['content']}" if has_own_title else str(record["content"])
+    is_titled = _title_adds_something(record) and "imported" not in record
+    return f"{record['title']} · {record['content']}" if is_titled else str(record["content"])
+
+
+def _title_adds_something(record: Record) -> bool:
+    return "title" in record and record["title"] != record["content"].rstrip(".")
 
 
 def done(verb: str, memories: Iterable[Memory]) -> Iterator[str]:

@@ -57,7 +57,8 @@ def _details(record: Record) -> Iterator[str]:
         if key in record:
             yield f"{label} {markdown.code(record[key])}"
     for link in record.get("links", ()):
-        yield markdown.code("::".join(filter(None, (link["path"], link.get("symbol")))))
+        if link["path"] != record.get("source"):
+            yield markdown.code("::".join(filter(None, (link["path"], link.get("symbol")))))
     if record["tags"]:
         yield markdown.inline(", ".join(record["tags"]))
     if writers := [record[key] for key in ("author", "agent") if key in record]:
