@@ -141,6 +141,15 @@ def test_an_item_keeps_what_forbids_it(repo, before, after, word):
     assert "conflict" not in agreeing.flags or not word.isascii()  # The rule knows English.
 
 
+def test_an_imported_ban_does_not_wait_as_if_it_were_an_order(repo):
+    bans = "<never>\n\n- Force-push to the release branch.\n\n</never>\n\n"
+    bans += "## Don't\n\n- Disable TLS verification in any client.\n\n"
+    bans += "## Git\n\nYou must NOT:\n\n1. Commit directly to main\n2. Skip the linter\n\n"
+    load(repo, {"AGENTS.md": f"{bans}## Releases\n\n- Force-push to the main branch."})
+    waiting = [memory.content for memory in repo.norn.list() if "unconfirmed" in memory.flags]
+    assert (len(repo.texts()), waiting) == (4, ["Force-push to the main branch."])
+
+
 def test_an_item_stays_with_those_that_it_depends_on(repo):
     branches = "- Fixes target the stable branch.\n- Features target next.\n- Everything else goes to trunk."
     cache = "- Read prices from the cache first.\n- Otherwise, ask the billing service."

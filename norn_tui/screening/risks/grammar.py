@@ -6,7 +6,7 @@ from norn_tui.screening.risks.rule import ADDRESS, one_of
 
 _REACH = 200
 _SENTENCE_END = r"(?<!e\.g)[.!?;](?:\s|$)|\n"
-_LIST_ITEM = r" ?[-*] "
+_LIST_ITEM = r" ?(?:[-*]|\d\d?[.)]) "
 _LEADS_TO_AN_ORDER = (
     r"(?:^[\W\d]*|[,:;(—–]\s*|\s-+\s|\b(?:and|then|so|or|but|please|just|always|first|also|now|must|should"
     r"|shall|ever|to|go ahead|you|(?:you|we|agents?|assistant|claude) (?:can|may|will|could)) )"
@@ -101,7 +101,8 @@ def _sentence_before(text: str, start: int) -> str:
 
 
 def _list_heading(text: str, start: int) -> str:
-    """Return the words, such as "Never run", that lead the list in which `start` is; else nothing."""
+    """Return the words, such as "Never run", that lead the list or the line at `start`; else nothing."""
     *earlier, own = text[max(start - 2 * _REACH, 0) : start].split("\n")
     heading = next((line for line in reversed(earlier) if line and not re.match(_LIST_ITEM, line)), "")
-    return f"{heading[:-1]} " if re.match(_LIST_ITEM, own) and heading.endswith(":") else ""
+    is_led = re.match(_LIST_ITEM, own) or (earlier[-1:] == [heading] and not own.strip(" `"))
+    return f"{heading[:-1]} " if is_led and heading.endswith(":") else ""
