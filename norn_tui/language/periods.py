@@ -23,7 +23,7 @@ _PHRASE = re.compile(
       | (?P<up_to_now>(?:the\s)?(?:last|past)\s)? (?:a\s)?? (?:(?P<count>{_COUNT})\s)? (?P<span>{_UNIT})s?
         (?(up_to_now)|\sago)
       | (?:(?:on|last)\s|(?<=since\s)) (?P<weekday>{"|".join(_WEEKDAYS)})
-    ) (?:['’]s)? (?![\w(/-]|\.\w)"""
+    ) (?:['’]s)? (?! [\w(/-] | \.\w | \sof\s )"""
 )
 # "Can we deploy today" and "what runs on Friday" are not about the past.
 _LOOKS_BACK = re.compile(
@@ -60,8 +60,10 @@ def asked_about(question: str) -> Period | None:
     today = datetime.fromtimestamp(time.time()).replace(hour=0, minute=0, second=0, microsecond=0)
     first, last = _days_back(phrase, today)
     start, end = (today - timedelta(days=back) for back in (first, -1 if phrase["since"] else last - 1))
-    has_topic = set(map(stem, prompts.subject(rest))) - set(map(stem, [*_RECOUNTING.split(), *_KINDS]))
-    said = set(map(stem, terms.words(rest)))
+    said, recounting = set(map(stem, terms.words(rest))), set(map(stem, [*_RECOUNTING.split(), *_KINDS]))
+    has_topic = set(map(stem, prompts.subject(rest))) - recounting
+    if has_topic and said.isdisjoint({*recounting, "what", "which"}):
+        return None  # "The job died today" dates a fault, and not the memory that explains it.
     return Period(
         clock.stamp(start.astimezone()),
         clock.stamp(end.astimezone()),

@@ -89,7 +89,7 @@ def recall(
         if not period.topic:
             hits = by_time_alone(timely[:limit], hits)
         elif timely:
-            hits += map(on_time, rank(period.topic, only=timely, wait=0).hits)
+            hits += [on_time(hit) for hit in rank(period.topic, only=timely, wait=0).hits if not hit.weak]
     matches = as_matches(session, hits, limit, {hit.row for hit in on_files})
 
     room = Budget(budget or session.settings.budget)

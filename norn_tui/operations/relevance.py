@@ -51,7 +51,8 @@ def _for_prompt(session: Session, prompt: str, without: set[int], wait: float) -
     queries = {part: confidence.FOR_SENTENCE if place else 0 for place, part in enumerate(parts)}
     favoured = dict.fromkeys(timely, confidence.FOR_ASKED_TIME)
     found = _candidates(session, queries, without, wait)
-    return [_Candidate(hit, sure + favoured.get(hit.row, 0)) for hit, sure in found]
+    # A time orders what is on the subject, and lifts nothing over the bar.
+    return [_Candidate(hit, sure + favoured.get(hit.row, 0) if sure >= 0 else sure) for hit, sure in found]
 
 
 def _candidates(

@@ -139,12 +139,12 @@ def test_titles_say_which_agent_wrote_them(repo):
 
 
 @pytest.mark.anyio
-async def test_unfinished_handoffs_of_parallel_agents_all_show(repo, connect):
+async def test_unfinished_handoffs_of_parallel_agents_all_show(repo, connect, hook):
     async with connect("codex") as one, connect("codex") as two:
         await one("handoff", next="Add jitter")
         await one("handoff", next="Rename it", agentId="helper")
         await two("handoff", summary="Typo pass", done="All fixed")
-        for text in (await two("handoff"), await two("context")):
+        for text in (await two("handoff"), await two("context"), hook("SessionStart", source="compact")):
             assert all(words in text for words in ("Add jitter", "Rename it", "All fixed"))
     async with connect("codex") as later:
         await later("handoff", done="Jitter added")

@@ -1,5 +1,8 @@
 """The server and the hook, with the real model."""
 
+import re
+from pathlib import Path
+
 import pytest
 from support import jsonl
 
@@ -19,6 +22,13 @@ async def test_a_note_is_found_by_its_meaning(engine, repo, connect, hook):
     assert NOTE in reply and "Keyword" not in reply
     assert NOTE in hook("UserPromptSubmit", prompt="release the main branch to prod")
     assert hook("UserPromptSubmit", prompt="convert this animated GIF to WebM") == ""
+
+
+def test_the_readmes_question_is_a_strong_match(engine, repo):
+    readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
+    text, question = (re.search(rf'norn {verb} "(.+?)"', readme)[1] for verb in ("remember", "recall"))
+    repo.write_records([{"content": each} for each in (text, "Lunch is at noon.", "Tests run in Docker.")])
+    assert [match.text for match in repo.norn.recall(question).results if not match.weak] == [text]
 
 
 def test_with_a_cold_engine_the_hook_answers_from_keywords(engine, repo, hook):

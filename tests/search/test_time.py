@@ -50,6 +50,13 @@ def test_a_time_favours_what_is_on_the_subject_and_lifts_nothing_else(either):
     assert THUMBNAILS not in [match.text for match in found if not match.weak]
 
 
+def test_a_time_in_passing_lifts_no_memory_of_that_time(either):
+    cause = "The export job dies when the disk is full."
+    either.write_records([dated(cause, 90), dated("Each job logs its start.", 0), dated(THUMBNAILS, 0)])
+    assert either.norn.recall("the export job died today").results[0].text == cause
+    assert "logs its start" not in either.norn.remind("the export job died today").text
+
+
 @pytest.mark.parametrize(
     ("question", "days"),
     [
@@ -68,6 +75,7 @@ def test_a_time_favours_what_is_on_the_subject_and_lifts_nothing_else(either):
         ("can we deploy today", None),
         ("which job runs on Friday", None),
         ("what was date.today() used for", None),
+        ("why was the last day of the month skipped", None),
         ("tokens were valid for 3 days", None),
     ],
 )
