@@ -1,12 +1,12 @@
 """Norn beside other memory servers, in one run, with the calls interleaved.
 
 python -m benchmarks.peers [--sizes 1000 10000] [--mnemo COMMAND] [--service COMMAND]
-                           [--calls-only] [--keep FOLDER]
+                           [--cues] [--calls-only] [--keep FOLDER]
 
 A peer's COMMAND has `{store}` for its data folder. It is run with `mcp` (a stdio server), with
 `load FILE` (fill the store from a JSON list of texts) or with `cli ARGS…` after it.
-Norn's memories have titles and cues. The peers have no such fields, and get the text alone.
 
+With --cues, Norn's memories have titles and cues. The peers have no such fields, and get the text alone.
 --calls-only times nothing but recall and remember over MCP. With --keep, each peer's filled store is
 kept in FOLDER as NAME-SIZE, and later runs start from a copy of it.
 """
@@ -42,15 +42,15 @@ TOOLS = {
 
 
 class System:
-    def __init__(self, name, command, store):
-        self.name, self.store = name, store
+    def __init__(self, name, command, store, *, cues=False):
+        self.name, self.store, self.has_cues = name, store, cues and not command
         self.command = shlex.split(command.format(store=store)) if command else [NORN, "-C", str(store)]
         self.is_norn = not command
 
     def load(self, contents, keep):
         """Fill the store. Returns the seconds that it took, unless it was copied."""
         if self.is_norn:
-            project(self.store, cued(contents))
+            project(self.store, cued(contents) if self.has_cues else contents)
             return seconds(norn, self.store, "import")
         kept = keep and keep / f"{self.name}-{len(contents)}"
         if kept and kept.exists():
@@ -78,7 +78,7 @@ class System:
         store, search, count = TOOLS[self.name]
         tool, arguments = search, {"query": text, count: 5}
         if job == "remember":
-            tool, arguments = store, cued([text], seed=text)[0] if self.is_norn else {"content": text}
+            tool, arguments = store, cued([text], seed=text)[0] if self.has_cues else {"content": text}
         start = time.perf_counter()
         result = await client.call_tool(tool, arguments)
         assert not result.is_error, result
@@ -187,6 +187,7 @@ if __name__ == "__main__":
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000])
     parser.add_argument("--mnemo")
     parser.add_argument("--service")
+    parser.add_argument("--cues", action="store_true")
     parser.add_argument("--calls-only", action="store_true")
     parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
@@ -194,5 +195,7 @@ if __name__ == "__main__":
     commands = {"Norn": None} | {name: command for name, command in peers.items() if command}
     for size in options.sizes:
         with throwaway_home() as folder:
-            systems = [System(name, command, folder / name) for name, command in commands.items()]
+            systems = [
+                System(name, command, folder / name, cues=options.cues) for name, command in commands.items()
+            ]
             report(size, list(commands), asyncio.run(measure(systems, size, options)))
