@@ -423,22 +423,22 @@ class Team:
             yield "the clones' files differ"
 
 
-def simulate(folder, seed, old_norn=None, trace=lambda *_: None):
+def simulate(folder, seed, old_norn=None, trace=lambda *_: None, moves=STEPS):
     """Return the faults that one seed finds."""
     team = Team(folder, seed, old_norn, trace)
-    for _ in range(STEPS):
+    for _ in range(moves):
         team.step()
     return list(team.faults())
 
 
-def in_new_home(seed, old_norn, trace):
+def in_new_home(seed, old_norn, trace, moves):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         (folder / ".gitconfig").write_text("[user]\nname = A\nemail = a@example.com\n[gc]\nauto = 0\n")
         os.environ.update(HOME=name, NORN_HOME=f"{name}/norn", NORN_ENGINE="off", GIT_CONFIG_NOSYSTEM="1")
         os.environ.update(dict.fromkeys(MARKS, ""))  # Its people are people, whoever starts it.
         try:
-            return simulate(folder, seed, old_norn, print if trace else lambda *_: None)
+            return simulate(folder, seed, old_norn, print if trace else lambda *_: None, moves)
         except Exception:  # noqa: BLE001 - a crash is a finding too
             return [traceback.format_exc(-3)]
 
@@ -449,18 +449,20 @@ def main():
     )
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--moves", type=int, default=STEPS)
     parser.add_argument("--old-norn", metavar="PROGRAM", help="one of the three teammates runs this release")
     parser.add_argument("--trace", action="store_true", help="print every move")
     options = parser.parse_args()
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     seeds, failed = range(options.first, options.first + options.seeds), 0
     with Pool(maxtasksperchild=5) as pool:
-        results = pool.imap(partial(in_new_home, old_norn=options.old_norn, trace=options.trace), seeds)
+        trial = partial(in_new_home, old_norn=options.old_norn, trace=options.trace, moves=options.moves)
+        results = pool.imap(trial, seeds)
         for seed, faults in zip(seeds, results, strict=True):
             failed += bool(faults)
             if faults:
                 print(f"seed {seed}: {'; '.join(faults[:3])}", flush=True)
-    print(f"{failed} of {len(seeds)} seeds found a fault, in {STEPS} moves each.")
+    print(f"{failed} of {len(seeds)} seeds found a fault, in {options.moves} moves each.")
     sys.exit(bool(failed))
 
 

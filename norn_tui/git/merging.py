@@ -1,21 +1,34 @@
-"""What the merge driver asks of git."""
+"""What the merge driver needs of git's folder, and of git."""
 
+import time
 from pathlib import Path
 
 from norn_tui.git.layout import Repository
 from norn_tui.git.runner import run
 
-LAST_MERGE = "norn-last-merge"  # In git's folder: the name of the driver's last result.
+_LAST_RESULT = "norn-last-merge"
+_SAME_MERGE_SECONDS = 60
 
 
-def object_name(repository: Repository, file: Path) -> str:
-    """Return the name under which git will store a file's bytes."""
-    return run(repository.root, "hash-object", "--no-filters", "--", str(file)).decode().strip()
+def leave_result(repository: Repository, data: bytes) -> None:
+    """Keep a file's merged bytes for the driver's next call in this merge."""
+    (repository.git_dir / _LAST_RESULT).write_bytes(data)
 
 
-def read_object(repository: Repository, name: str) -> bytes:
-    """Return a stored file's bytes, or none if git does not have them."""
-    return run(repository.root, "cat-file", "blob", name, check=False)
+def take_result(repository: Repository) -> bytes:
+    """Return what the driver has just left, if anything, and remove it."""
+    file = repository.git_dir / _LAST_RESULT
+    is_fresh = file.exists() and time.time() - file.stat().st_mtime < _SAME_MERGE_SECONDS
+    data = file.read_bytes() if is_fresh else b""
+    file.unlink(missing_ok=True)
+    return data
+
+
+def remove_results(repository: Repository) -> None:
+    """Remove what the driver has left in any worktree."""
+    for pattern in (_LAST_RESULT, f"worktrees/*/{_LAST_RESULT}"):
+        for file in repository.common_dir.glob(pattern):
+            file.unlink()
 
 
 def keep_both_sides(base: Path, ours: Path, theirs: Path) -> None:

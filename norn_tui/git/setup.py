@@ -9,7 +9,7 @@ from pathlib import Path
 
 from norn_tui import files
 from norn_tui.git.layout import Repository
-from norn_tui.git.merging import LAST_MERGE
+from norn_tui.git.merging import remove_results
 from norn_tui.git.runner import run
 
 _DRIVER = "merge.norn.driver"
@@ -50,7 +50,7 @@ def register_driver(repository: Repository) -> bool:
 
 def remove_driver(repository: Repository) -> bool:
     """Take the merge driver out of the clone's git config. Returns False if it was not there."""
-    (repository.git_dir / LAST_MERGE).unlink(missing_ok=True)
+    remove_results(repository)
     if not run(repository.root, "config", "--local", _DRIVER, check=False):
         return False
     run(repository.root, "config", "--local", "--remove-section", _DRIVER.rpartition(".")[0])

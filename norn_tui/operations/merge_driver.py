@@ -1,29 +1,27 @@
 """Git's merge driver, for memory.json and MEMORY.md. It works on three files alone: no project, no journal.
 
-Git hands it one path at a time, and memory.json before MEMORY.md. So the first call notes which object its
-result will be, and the second makes the readable copy from that.
+Git hands it one path at a time, and memory.json before MEMORY.md. So the first call leaves its result in
+git's folder, and the second makes the readable copy from that.
 """
 
-import time
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
 from norn_tui import files
-from norn_tui.errors import GitError, StoreError
+from norn_tui.errors import StoreError
 from norn_tui.git import merging
 from norn_tui.git.layout import Repository
 from norn_tui.model import memory_file, readable
 from norn_tui.model.memory_file import MemoryFile
-
-_SAME_MERGE_SECONDS = 60
 
 
 def merge_files(base: Path, ours: Path, theirs: Path) -> None:
     """Leave the merge of three versions in `ours`."""
     repository = Repository.at(Path.cwd())  # Git runs a driver at the top of the working tree.
     if any(map(_is_readable_copy, (base, ours, theirs))):
-        if repository and (merged := _just_merged(repository)):
+        if repository and (data := merging.take_result(repository)):
+            merged = memory_file.parse(data, "memory.json (merged)")
             files.replace(ours, readable.page(merged.records.values()).encode())
         else:
             merging.keep_both_sides(base, ours, theirs)
@@ -34,22 +32,10 @@ def merge_files(base: Path, ours: Path, theirs: Path) -> None:
         ancestor = MemoryFile()
     known = memory_file.packed(ancestor.records)
     merged = memory_file.merge_documents(ancestor, _read(ours, "ours", known), _read(theirs, "theirs", known))
-    files.replace(ours, merged.to_bytes())
+    files.replace(ours, data := merged.to_bytes())
     if repository:
-        with suppress(GitError, OSError):
-            (repository.git_dir / merging.LAST_MERGE).write_text(
-                merging.object_name(repository, ours), "ascii"
-            )
-
-
-def _just_merged(repository: Repository) -> MemoryFile | None:
-    """Return the memory.json that this merge has made, if it needed the driver."""
-    note = repository.git_dir / merging.LAST_MERGE
-    if not note.exists() or time.time() - note.stat().st_mtime > _SAME_MERGE_SECONDS:
-        return None
-    data = merging.read_object(repository, note.read_text("ascii"))
-    note.unlink()
-    return memory_file.parse(data, "memory.json (merged)") if data else None
+        with suppress(OSError):
+            merging.leave_result(repository, data)
 
 
 def _is_readable_copy(path: Path) -> bool:

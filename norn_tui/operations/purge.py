@@ -11,6 +11,7 @@ from norn_tui import __version__
 from norn_tui.chats.archive import ChatArchive
 from norn_tui.engine.purge import purge_vectors
 from norn_tui.errors import GitError
+from norn_tui.git import merging
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.language.terms import STOP_WORDS, words
 from norn_tui.model.change import Change
@@ -110,6 +111,8 @@ def _scrub(session: Session, texts: _Texts, wordings: set[Wording]) -> None:
     telling = {word for wording in wordings for word in words(wording.joined)} - STOP_WORDS
     own = {journal.folder for journal in session.stores.journals}
     remove_unused_caches()
+    if session.project and session.project.repository:
+        merging.remove_results(session.project.repository)
     chats.catch_up(session)
     caches = []
     for folder in own | {*identity.journals_dir().glob("*/")}:

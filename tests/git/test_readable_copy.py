@@ -113,6 +113,20 @@ def test_the_commit_hook_stages_it_and_a_purge_clears_it(repo):
     assert "cellar" not in copy_of(repo).read_text("utf-8")
 
 
+def test_a_purge_clears_what_the_driver_left_for_a_copy_that_is_not_kept(repo):
+    copy_of(repo).unlink()
+    repo.commit()
+    repo.git("branch", "feature")
+    for branch in ("feature", "main"):
+        repo.git("switch", "-q", branch)
+        memory_id = repo.remember(f"The vault of {branch} is in the cellar.")
+        repo.share()
+    repo.git("merge", "--no-edit", "feature")
+    repo.norn.purge(memory_id)
+    left = (file.read_bytes() for file in (repo.root / ".git").iterdir() if file.is_file())
+    assert not any(b"vault of main" in data for data in left)
+
+
 PIECES = [
     *"\\`*_[]()<>&~|$#@!-+=.:/ \t",
     "``",
