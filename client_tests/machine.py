@@ -13,17 +13,17 @@ NORN = Path(sys.executable).parent / "norn"
 PROMPT = "How do we deploy the zebracorn service to production?"
 # Each has a word to look for in the model's requests. The briefing has room for the titles only.
 MEMORIES = [
-    ("Money", "Money is whole cents, never floats (PINNED).", "--pin"),
-    ("Locks", "Refunds lock the payment row, as two once ran at once (LINKED).", "--link=src/refunds.py"),
-    ("Deploying", "We deploy to production from the main branch only (PROMPTED)."),
-    ("Ledger", "The error 'ledger database is locked' means that a second worker is running (FAILED)."),
-    ("Plants", "The office has plants. " * 500),
+    {"title": "Money", "content": "Money is whole cents, never floats (PINNED).", "pinned": True},
+    {"title": "Locks", "content": "Refunds lock the payment row (LINKED).", "links": ["src/refunds.py"]},
+    {"title": "Deploying", "content": "We deploy to production from the main branch only (PROMPTED)."},
+    {"title": "Ledger", "content": "The error 'ledger database is locked' means a second worker (FAILED)."},
+    {"title": "Plants", "content": "The office has plants. " * 500},
 ]
 FAILING = "sh migrate.sh"
 
 
 class Machine:
-    def __init__(self, folder):
+    def __init__(self, folder, engine="off"):
         self.home, self.project, self.bin = (folder / name for name in ("home", "shop", "bin"))
         for made in (self.home, self.project / "src", self.bin, folder / "tmp"):
             made.mkdir(parents=True)
@@ -34,6 +34,7 @@ class Machine:
             "HOME": str(self.home),
             "NORN_HOME": str(self.home / "norn"),
             "NORN_MODELS": os.environ["NORN_MODELS"],
+            "NORN_ENGINE": engine,
             "PATH": f"{self.bin}:{clients}:/usr/bin:/bin",
             "TMPDIR": str(folder / "tmp"),
             "SHELL": "/bin/bash",
@@ -77,7 +78,8 @@ class Machine:
         file.write_text(json.dumps(old | more))
 
     def close(self):
-        self.norn("engine", "stop")
+        if self.env["NORN_ENGINE"] != "off":
+            self.norn("engine", "stop")
         self.model.close()
 
     def _fill_project(self):
@@ -86,9 +88,6 @@ class Machine:
         (self.project / "migrate.sh").write_text("echo 'Error: ledger database is locked' >&2; exit 1\n")
         self.run("git", "init", "-qb", "main")
         self.norn("init")
-        for title, text, *options in MEMORIES:
-            self.norn("remember", text, "--title", title, *options)
-        self.norn("export")
-        self.commit()
-        self.norn("chats", "--on")
+        (self.project / ".norn/memory.json").write_text(json.dumps({"version": 1, "memories": MEMORIES}))
         self.norn("import")
+        self.commit()

@@ -7,6 +7,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from norn_tui import Norn
 
 NORN = [sys.executable, "-m", "norn_tui"]
@@ -24,7 +26,7 @@ def run(*arguments, cwd=None, stdin="", status=0, **options):
 
 def run_at_a_terminal(*arguments, cwd, typed="", env=None):
     """Run `norn` on a pseudo-terminal, and give what it showed."""
-    import pty
+    pty = pytest.importorskip("pty", reason="Windows has no pseudo-terminals.")
 
     ours, theirs = pty.openpty()
     command = [*NORN, *arguments]

@@ -3,6 +3,7 @@
 These need neither git nor the model, so they also run under Wine.
 """
 
+import ctypes
 import json
 import os
 import shutil
@@ -24,12 +25,14 @@ from norn_tui.clients.hook_entries import HookEntries
 from norn_tui.clients.table import CLIENTS
 from norn_tui.engine.client import engine_status, stop_engine
 
+IS_WINE = os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version")  # Some programs are stubs.
 NOTE = "Les factures sont numérotées par année, 年ごと."
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "zed", "version": "1"}}
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUTF8", raising=False)  # Norn must not need it.
     (root := tmp_path / "my shop é").mkdir()
     made = Repo(root)
     made.cli("init")
@@ -138,7 +141,7 @@ def test_a_users_hook_is_quoted_for_the_shell_that_runs_it(tmp_path, client):
     entry = HookEntries(CLIENTS[client], [program.as_posix()]).by_event()["SessionStart"]
     command = entry.get("hooks", [entry])[0]["command"]
     shell = CLIENTS[client].hooks.windows_shell if sys.platform == "win32" else "sh"
-    if not shutil.which(shell):
+    if not shutil.which(shell) or (shell == "powershell" and IS_WINE):
         pytest.skip(f"needs {shell}")
     line = {
         "cmd": f'cmd /C "{command}"',
@@ -148,7 +151,7 @@ def test_a_users_hook_is_quoted_for_the_shell_that_runs_it(tmp_path, client):
     assert subprocess.run(line[shell], input="", capture_output=True, text=True).stdout.strip() == "ran hook"
 
 
-@pytest.mark.skipif(os.name != "nt", reason="for cmd.exe")
+@pytest.mark.skipif(os.name != "nt" or IS_WINE, reason="needs cmd.exe and where.exe")
 def test_codexs_committed_hook_is_silent_without_norn_on_windows(tmp_path, monkeypatch):
     def run():
         done = subprocess.run(

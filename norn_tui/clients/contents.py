@@ -13,7 +13,7 @@ from norn_tui.clients.target import ClientTarget
 from norn_tui.errors import NornError
 
 # Without this, Codex starts its first turn after a second, with the servers that are up by then.
-_CODEX_WAIT = ("mcp_optional_startup_grace_ms", 5000)
+_CODEX_WAIT = ("mcp_optional_startup_grace_ms", 10_000)
 _RELEASED_SKILLS = ("7565ad286ce5e45afa18fda8ca9b24ebf830c40f9e05d452006b5880ef0cdd76",)
 
 
