@@ -88,7 +88,8 @@ class Codex:
         return [self._script(f"mcp__norn__{tool}", arguments)]
 
     def subagent(self, task):
-        return Call("spawn_agent", {"task_name": "help", "message": task, "fork_turns": "none"})
+        spawning = Call("spawn_agent", {"task_name": "help", "message": task, "fork_turns": "none"})
+        return [spawning, Call("wait_agent", {"timeout_ms": 60_000})]
 
     def _script(self, tool, arguments):
         return Call("exec", f"text(await tools.{tool}({json.dumps(arguments)}))")

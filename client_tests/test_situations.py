@@ -32,8 +32,7 @@ def test_the_first_turn_waits_for_a_slow_server(client):
 @clients("claude-code", "codex", "copilot", "opencode")
 def test_a_subagent_gets_the_briefing(client):
     connect(client)
-    pause = client.shell("sleep 3")  # Codex's subagent runs beside its parent.
-    requests = converse(client, "Hello parentword", client.subagent("Count the files"), pause, pause)
+    requests = converse(client, "Hello parentword", client.subagent("Count the files"))
     own = [request for request in requests if "parentword" not in request]
     assert own and own[0].count("PINNED") == 1
 

@@ -196,13 +196,20 @@ class Database:
         if original := paths.original_of(self.path):
             _copy_once(original, self.path)
         connection = _connect(self.path)
+        try:
+            self._prepare(connection)
+        except BaseException:
+            connection.close()  # Or Windows would refuse to delete a damaged file.
+            raise
+        return connection
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
         connection.execute(f"PRAGMA fullfsync = {int(self._durable)}")  # Only macOS needs it, or has it.
         connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
         if not connection.execute("PRAGMA user_version").fetchone()[0]:
             self.path.chmod(0o600)
             self._create(connection)
         connection.executescript(self._additions)
-        return connection
 
     def _create(self, connection: sqlite3.Connection) -> None:
         # Switching to WAL ignores the busy timeout, and another process may be creating the tables too.
