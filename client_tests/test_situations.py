@@ -71,7 +71,9 @@ def test_the_briefing_comes_again_after_an_automatic_compaction(client):
     indirect=["client"],
 )
 def test_a_prompt_is_a_slash_command(client, typed, options):
-    connect(client)
+    """Without hooks: headless, Gemini puts the briefing before the slash, and then sees no command."""
+    client.machine.norn("connect", client.name)
+    client.trust()
     assert "Wrap up this conversation" in converse(client, typed, options=options)[0]
 
 
@@ -173,7 +175,7 @@ def test_the_plugins_files_do_nothing_in_a_clone_of_this_repository(client):
 @clients("copilot")
 def test_a_client_that_runs_claude_codes_hooks_has_its_own_rights(client):
     machine = client.machine
-    machine.norn("remember", "My desk is by the window (PRIVATE).", "--scope", "private", "--pin")
+    machine.norn("remember", "My desk is by the window (PRIVATE).", "--private", "--pin")
     machine.norn("access", "copilot", "--scopes", "team")
     machine.norn("connect", "claude-code", "--hooks")
     client.trust()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from norn_tui.agents.events import HookEvent
 from norn_tui.agents.tool_calls import ToolCall
-from norn_tui.clients.conversation import Conversation
+from norn_tui.clients.conversation import Conversation, forget_old_conversations
 from norn_tui.code.linked_paths import LinkedPaths
 
 if TYPE_CHECKING:
@@ -91,10 +91,15 @@ class Answerer:
 
         is_resumed = self._event.source == "resume"
         text = self._briefing([], collect)
-        if not conversation.mark_start(f"{self._event.source} {[item.memory.record for item in shown]}"):
+        # Copilot runs the first prompt's hooks beside these: their counts and claims are no earlier work.
+        is_first = self._event.source in ("new", "startup")
+        work = conversation.work.read()
+        progress = "" if is_first else f"{self._event.source} {work.prompts} {work.steps}"
+        if not conversation.mark_start(f"{progress} {[item.memory.record for item in shown]}"):
             return ""
-        if not is_resumed:
+        if not (is_resumed or is_first):
             conversation.restart()
+        forget_old_conversations()
         for item in shown:
             conversation.claim(item)
         return text

@@ -41,8 +41,7 @@ class Conversation:
 
     def mark_start(self, description: str) -> bool:
         """Mark a start as briefed. False if the same one just was: a client may run Norn's hooks twice."""
-        work = self.work.read()
-        mark = self._lasting / hashed(f"{description} {work.prompts} {work.steps}")
+        mark = self._lasting / hashed(description)
         if _create(self._lasting, mark.name):
             return True
         if is_new := time.time() - mark.stat().st_mtime > _SAME_START_SECONDS:
@@ -66,14 +65,23 @@ class Conversation:
         return (self._folder / hashed(_fact(item, is_title=item.is_title))).exists()
 
     def restart(self) -> None:
-        """Forget this conversation, and those that ended long ago."""
-        import shutil
+        """Forget what this conversation has been told."""
+        _delete(self._folder)
 
-        horizon = time.time() - _KEPT_DAYS * clock.DAY
-        for path in self._folder.parent.glob("*"):
-            with suppress(OSError):  # Another hook is tidying too.
-                if path == self._folder or path.stat().st_mtime < horizon:
-                    (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+
+def forget_old_conversations() -> None:
+    horizon = time.time() - _KEPT_DAYS * clock.DAY
+    for path in conversations_dir().glob("*"):
+        with suppress(OSError):
+            if path.stat().st_mtime < horizon:
+                _delete(path)
+
+
+def _delete(path: Path) -> None:
+    import shutil
+
+    with suppress(OSError):  # Another hook is at it too.
+        (shutil.rmtree if path.is_dir() else Path.unlink)(path)
 
 
 def _fact(item: "Item", *, is_title: bool) -> str:

@@ -79,7 +79,9 @@ def test_each_reply_has_its_clients_shape(send):
 
 
 def test_a_subagent_is_briefed_and_a_hook_that_runs_twice_briefs_once(send):
-    assert PIN in send("SessionStart") and send("SessionStart") == "null"
+    assert PIN in send("SessionStart", source="new")
+    assert FAULT in send("UserPromptSubmit", prompt=ERROR)  # Copilot runs this beside them.
+    assert send("SessionStart", source="new") == send("UserPromptSubmit", prompt=ERROR) == "null"
     assert PIN in send("SubagentStart", agent_id="helper")
 
 
