@@ -84,8 +84,7 @@ def reject(session: Session, rows: Sequence[ReviewRow]) -> Answered:
 def share(session: Session, rows: Sequence[ReviewRow], shown: Sequence[Memory]) -> list[Difference]:
     """Export rows, but none that has changed since, and no risky text that is not among the `shown`."""
     session.require_person()
-    unchanged = (row for row, _ in _unchanged(session, rows))
-    ready = [row for row in unchanged if row.memory and (not row.memory.risks or row.memory in shown)]
+    ready = [row for row, _ in _unchanged(session, rows) if row.is_read(shown)]
     gone = {key for row in ready for key in row.ids if not (row.is_live and key == row.key)}
     seen = {row.key: substance(row.memory.record) for row in ready if row.memory and row.is_live}
 

@@ -70,9 +70,17 @@ class ReviewRow(NamedTuple):
         """The memories that its change touches: its own, and those that it has replaced."""
         return [each.id for each in (self.memory, *self.others(*_CHANGES)) if each]
 
+    @property
+    def is_risky(self) -> bool:
+        return bool(self.memory and self.memory.risks)
+
+    def is_read(self, shown: Collection[Memory]) -> bool:
+        """Tell whether it holds no risky text, or one that a person has been `shown` and has agreed to."""
+        return not self.is_risky or self.memory in shown
+
     def can_be_accepted(self, shown: Collection[Memory]) -> bool:
-        """Tell whether a plain yes will do: a risky text must have been `shown`, and a conflict settled."""
-        return self.memory in shown if self.memory and self.memory.risks else not self.rivals
+        """Tell whether a plain yes will do. It confirms a risky text, but never settles a conflict."""
+        return self.is_read(shown) and (self.is_risky or not self.rivals)
 
 
 def review_rows(session: Session) -> list[ReviewRow]:

@@ -48,6 +48,7 @@ class Dialog(ModalScreen[T]):
                 then(answer)
 
         if over.screen.is_active:
+            over.app.clear_notifications()  # They would cover its last lines.
             await over.app.push_screen(self, answered)
             self.set_focus(self.query_one(self.FIRST))
 

@@ -9,6 +9,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from norn_tui.api import Norn
+from norn_tui.model.difference import Difference
 from norn_tui.model.memory import Memory
 from norn_tui.operations.review_rows import ReviewRow
 from norn_tui.text import plural
@@ -25,10 +26,8 @@ async def export(over: Widget, backend: Backend) -> None:
     """Show what is unshared, and export what the person leaves ticked; a risky text only once it is read."""
 
     def share(ticked: list[ReviewRow], shown: list[Memory]) -> None:
-        backend.change(
-            lambda norn: norn.share(ticked, shown=shown),
-            lambda written: Done(f"Exported {plural(len(written), 'change')}.", "Now commit .norn/."),
-        )
+        if ready := [row for row in ticked if row.is_read(shown)]:
+            backend.change(lambda norn: norn.share(ready, shown), partial(_exported, ready))
 
     def go(ticked: list[ReviewRow]) -> None:
         if risky := [item.memory for item in ticked if item.memory and item.memory.risks]:
@@ -37,6 +36,13 @@ async def export(over: Widget, backend: Backend) -> None:
             share(ticked, [])
 
     await Export(backend).open(over, go)
+
+
+def _exported(rows: list[ReviewRow], written: list[Difference]) -> Done:
+    ids = {change.id for change in written}
+    left = sum(row.key not in ids for row in rows)
+    advice = f"{left:,} had changed meanwhile, and stayed unshared." if left else "Now commit .norn/."
+    return Done(f"Exported {plural(len(rows) - left, 'change')}.", advice)
 
 
 class Export(Dialog[list[ReviewRow]]):
@@ -62,7 +68,11 @@ class Export(Dialog[list[ReviewRow]]):
             self._page.show(review_rows.card(item), item.key)
             counts = f"{len(self._list.marks):,} of {plural(len(self._list.items), 'change')}"
             ticked = f"{counts} will be shared. You can undo it until you commit."
-            hint = ticked if self._list.marks else "Nothing is accepted yet: tick what you want to share."
+            hint = (
+                ticked
+                if self._list.marks
+                else "Nothing is ticked. Tick what to share, or accept it in Review first."
+            )
             self._summary.update(line(hint, "bold"))
 
     def action_go_on(self) -> None:

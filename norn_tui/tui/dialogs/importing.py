@@ -84,7 +84,7 @@ class Import(Dialog[Left]):
         is_ticked = file.name in self._files.marks
         self._memories.border_title = line(
             f"New from {file.name}" if is_ticked else f"{file.name} is left out"
-        )
+        ).pad(1, 1)
         self._memories.set_class(not is_ticked, "-left")
         self._memories.empty = "Nothing new." if file.format else "It was not read."
         memory = self._memories.current

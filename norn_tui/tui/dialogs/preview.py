@@ -1,7 +1,9 @@
 """What an agent would be given, word for word."""
 
 from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
+from textual.binding import Binding, BindingType
 from textual.containers import Grid
 from textual.content import Content
 from textual.widget import Widget
@@ -11,6 +13,7 @@ from norn_tui.agent_text.budget import tokens
 from norn_tui.clients.table import CLIENTS
 from norn_tui.errors import NornError
 from norn_tui.text import plural, printable
+from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.render.blocks import remark
@@ -20,6 +23,12 @@ from norn_tui.tui.widgets.page import Block, Page
 
 
 class Preview(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        keys.shown(keys.NEXT_FIELD),
+        Binding("pagedown", "page(1)", "More", priority=True),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("escape", "cancel", "Close"),
+    ]
     FIRST = "Input"
 
     def __init__(self, backend: Backend, file: str = "") -> None:
@@ -44,11 +53,8 @@ class Preview(Dialog[None]):
     def on_select_changed(self) -> None:
         self.reload()
 
-    def key_pagedown(self) -> None:
-        self._page.scroll_page_down(animate=False)
-
-    def key_pageup(self) -> None:
-        self._page.scroll_page_up(animate=False)
+    def action_page(self, direction: int) -> None:
+        self._page.jump(self._page.scroll_y + direction * self._page.size.height)
 
     async def _load(self) -> None:
         prompt, client = self._prompt.value.strip(), str(self._client.value)
@@ -63,7 +69,7 @@ class Preview(Dialog[None]):
         self._page.show(_lines(text) if text else [remark("Nothing: the agent is left alone.")], text)
         what = "A reminder" if prompt or files else "The briefing at a conversation's start"
         size = f"{what}: about {plural(tokens(text), 'token')}. " if text else ""
-        self._summary.update(line(f"{size}Looking counts as no use.", MUTED))
+        self._summary.update(line(f"{size}This preview is not logged.", MUTED))
 
 
 def _lines(text: str) -> Iterator[Block]:

@@ -38,7 +38,8 @@ Helpful = Mapping[int, Collection[str]]  # By event, its memories that the agent
 
 
 def row(event: Event, named: Mapping[str, Memory], helpful: Helpful) -> Row:
-    first = next((named[each] for each in event.ids if each in named), None)
+    ids = reversed(event.ids) if event.action == "remember" else event.ids  # What it replaced comes first.
+    first = next((named[each] for each in ids if each in named), None)
     text = gist(first.title) if first else line("gone" if event.ids else "nothing", MUTED)
     if event.query:
         text = Content.assemble(_cause(event), (" → ", MUTED), text)

@@ -71,6 +71,8 @@ class Decisions:
 
     def _accept(self, items: Sequence[ReviewRow], shown: list[Memory]) -> None:
         ready = [item for item in items if item.can_be_accepted(shown)]
+        if not ready and any(item.is_risky for item in items):
+            return  # The person has just said no.
         self._watcher.answer(ready, lambda norn: norn.accept(items, shown=shown), partial(_said, "Accepted"))
 
     async def _settle(self, item: ReviewRow) -> None:

@@ -103,6 +103,7 @@ class Memories(Tab):
         self._actions.back()
 
     def on_input_changed(self) -> None:
+        self.search.set_class(bool(self.search.value), "-filled")
         self._side_bar.follow(self.search.value.strip())
         self._list_rows()
 
