@@ -1,4 +1,4 @@
-"""The TUI's start, keystrokes, scrolling and memory, on a real pseudo-terminal (so not on Windows).
+"""The TUI's start, keystrokes, scrolling, views and memory, on a real pseudo-terminal (so not on Windows).
 
 python -m benchmarks.tui [--memories 50000] [--no-engine]
 """
@@ -46,7 +46,21 @@ MemoryList.render_lines = noting
 NornApp.post_display_hook = lambda self: drawn and (report(drawn[-1]), drawn.clear())
 main()
 """
+VIEWS = """
+from norn_tui.__main__ import main
+from norn_tui.tui.app import NornApp
+def shown(app):
+    view = app.main.tab if app.screen is app.main else app.screen
+    lists, pages = view.query("ItemList"), view.query("Page")
+    if any(each.items for each in lists) if lists else all(page.text for page in pages):
+        report(f"0|{type(view).__name__}")
+NornApp.post_display_hook = shown
+main()
+"""
+OPENED_BY = {"Review": "2", "Live": "3", "Code": "4", "Trash": "5", "Memories": "1"}
+DIALOGS = {"Export": "x", "Preview": "v", "Import": "I", "Editor": "e", "HistoryDialog": "h", "Help": "?"}
 PAGE_DOWN = "\x1b[6~"
+FILES = 200
 BETWEEN_KEYS = 0.12
 
 
@@ -99,9 +113,14 @@ def fill(folder: Path, count: int) -> None:
     subprocess.run(["git", "init", "-q", folder], check=True)
     norn, notes = Norn(folder), read("coding-memories.jsonl")
     norn.init()
+    (folder / "src").mkdir()
+    for n in range(FILES):
+        (folder / f"src/part_{n}.py").write_text(f"LIMIT = {n}\n")
+    (folder / "AGENTS.md").write_text("".join(f"# Rule {n}\n\n{notes[n]['text']}\n\n" for n in range(30)))
     records = [
         {"content": text, "kind": notes[n % len(notes)]["kind"], "tags": [f"area-{n % 40}"]}
         | {"author": f"Author {n % 12}", "createdAt": clock.now(-n * 60)}
+        | {"links": [] if n % 10 else [{"path": f"src/part_{n // 10 % FILES}.py"}]}
         for n, text in enumerate(varied([note["text"] for note in notes], count))
     ]
     (folder / ".norn/memory.json").write_bytes(orjson.dumps({"version": 1, "memories": records}))
@@ -110,7 +129,17 @@ def fill(folder: Path, count: int) -> None:
     subprocess.run([*git, "add", "-A"], check=True)
     subprocess.run([*git, "commit", "-qm", "Add memories"], check=True)
     norn.index()
+    work_for_a_day(norn)
     norn.review()
+
+
+def work_for_a_day(norn: Norn) -> None:
+    """Leave 40 new memories to review, 20 in the trash, and some activity."""
+    agent, queries = norn.as_agent("codex"), read("coding-queries.jsonl")
+    norn.forget(*(memory.id for memory in norn.list(limit=20)))
+    for each in queries[:40]:
+        agent.recall(each["query"])
+        agent.remember(f"Asked today: {each['query']}")
 
 
 def first_frame(program: str, folder: Path) -> float:
@@ -138,6 +167,18 @@ def typing(terminal: Terminal) -> Iterator[float]:
         terminal.send("\x15")  # Ctrl+U clears the box.
 
 
+def opening(terminal: Terminal) -> Iterator[tuple[str, float]]:
+    """Yield how long each view takes from its key to its first filled frame, the first time."""
+    for view, key in (OPENED_BY | DIALOGS).items():
+        time.sleep(1)
+        sent = terminal.send(key)
+        next(name for _, name in terminal.frames() if name == view)
+        yield view, time.perf_counter() - sent
+        if view in DIALOGS:
+            terminal.send("\x1b")
+            next(name for _, name in terminal.frames() if name == "Memories")
+
+
 def report(name: str, seconds: list[float]) -> None:
     median, worst = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
     print(f"{name}: median {median * 1000:.0f} ms, 95th percentile {worst * 1000:.0f} ms (target 50)")
@@ -146,13 +187,16 @@ def report(name: str, seconds: list[float]) -> None:
 def measure(folder: Path) -> None:
     starts = [(first_frame(BARE, folder), first_frame(NORN, folder)) for _ in range(7)]
     bare, own = map(statistics.median, zip(*starts, strict=True))
-    print(f"First list: {own:.2f} s, {own / bare:.2f}x a bare Textual app's {bare:.2f} s (target 2x)")
+    print(f"First list: {own:.2f} s, {own / bare:.2f}x a bare Textual app's {bare:.2f} s (target 1.5x)")
     with contextlib.closing(Terminal(NORN, folder)) as terminal:
         next(terminal.frames())
         time.sleep(2)
         report("A page of scrolling", list(scrolling(terminal)))
         report("A keystroke's results", list(typing(terminal)))
         print(f"Memory: {terminal.process.memory_info().rss / 2**20:.0f} MB (target 200)")
+    with contextlib.closing(Terminal(VIEWS, folder)) as terminal:
+        next(terminal.frames())
+        print(", ".join(f"{view} {seconds * 1000:.0f} ms" for view, seconds in opening(terminal)))
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """The commands that hand over to another front. They live here so that no front imports another."""
 
-import gc
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -16,10 +15,9 @@ def tui(call: Call) -> None:
     """Browse, search and edit memories (the default command)."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("The TUI needs a terminal.", "`norn --help` lists the commands for scripts.")
-    gc.disable()  # Imports make no garbage. The app turns it on again.
-    from norn_tui.tui.app import NornApp
+    from norn_tui.tui import run
 
-    NornApp(call.norn).run()
+    run(call.norn)
 
 
 @command()

@@ -1,7 +1,9 @@
 """What a person needs to browse memories: the search box, its completions, and counts."""
 
+from __future__ import annotations
+
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from norn_tui.model.memory import SCOPES, Filter, Scope
 from norn_tui.operations import access
@@ -9,9 +11,11 @@ from norn_tui.operations.filtering import passing_ids, searchable_rows
 from norn_tui.operations.flags import flagged_rows
 from norn_tui.operations.reading import counts
 from norn_tui.search import filters
-from norn_tui.search.results import Hit
 from norn_tui.session import Session
 from norn_tui.text import printable
+
+if TYPE_CHECKING:
+    from norn_tui.search.results import Hit
 
 _MOST_HITS = 200
 _GUESSES = 10  # This many hits are listed even if they are weak and share no word with the search.

@@ -4,6 +4,7 @@ import gc
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 from textual.actions import parse
@@ -15,21 +16,21 @@ from textual.widget import Widget
 
 from norn_tui.api import Norn
 from norn_tui.text import printable
-from norn_tui.tui import themes
+from norn_tui.tui import dialogs, themes
 from norn_tui.tui.backend import Backend, Failed, start
-from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.keys import explained, spelled
 from norn_tui.tui.main import Main
 from norn_tui.tui.tabs.memory_actions import MemoryActions
 
 # From 100 columns on, the panes stand side by side; from 160, the side bar is always there.
 _WIDTHS = [(0, "-narrow"), (100, "-medium"), (160, "-wide")]
+_DIALOG_STYLES = Path(__file__).with_name("dialogs.tcss")
 _HEIGHTS = [(0, "-short"), (30, "-tall")]
 
 
 class NornApp(App[None]):
     TITLE = "Norn"
-    CSS_PATH: ClassVar = ["tabs.tcss", "dialogs.tcss"]
+    CSS_PATH: ClassVar = ["tabs.tcss"]
 
     def __init__(self, norn: Norn) -> None:
         super().__init__()
@@ -53,15 +54,21 @@ class NornApp(App[None]):
         super().run(**options)
 
     def get_default_screen(self) -> Main:
-        self.main = Main(self.backend)
         width, height = self.size
-        return self.main.add_class(_size_class(_WIDTHS, width), _size_class(_HEIGHTS, height))
+        self.main = Main(self.backend, f"{_size_class(_WIDTHS, width)} {_size_class(_HEIGHTS, height)}")
+        return self.main
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._keep_theme)
 
     def on_unmount(self) -> None:
         self.backend.close()
+
+    def push_screen(self, *arguments: Any, **options: Any) -> Any:
+        """Open a dialog or the palette. The first list has not waited for their styles."""
+        if not self.stylesheet.has_source(str(_DIALOG_STYLES)):
+            self.stylesheet.read(_DIALOG_STYLES)
+        return super().push_screen(*arguments, **options)
 
     def pop_screen(self) -> AwaitComplete:
         """Close the top screen, but never the last: Textual's palette closes twice on a quick Enter."""
@@ -85,7 +92,9 @@ class NornApp(App[None]):
             await self.backend.finish()
             self.exit()
 
-        unsaved = (screen for screen in self.screen_stack if isinstance(screen, Dialog) and screen.is_unsaved)
+        unsaved = (
+            screen for screen in self.screen_stack if isinstance(screen, dialogs.Dialog) and screen.is_unsaved
+        )
         if dialog := next(unsaved, None):
             await dialog.leave(partial(start, self, leave))
         else:

@@ -1,5 +1,7 @@
 """Polls the store, holds the state that the tabs and bars share, and tells the screen what has changed."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,13 +12,13 @@ from norn_tui.api import Norn
 from norn_tui.errors import NornError
 from norn_tui.model.memory import Memory
 from norn_tui.operations.browse import Overview
-from norn_tui.search.results import IndexState
 from norn_tui.tui.backend import Backend, Done, Job, start
 
 if TYPE_CHECKING:
     from norn_tui.operations.projects import KnownProject
     from norn_tui.operations.review_rows import ReviewRow
     from norn_tui.operations.status import Sharing
+    from norn_tui.search.results import IndexState
 
 T = TypeVar("T")
 POLL_SECONDS = 0.3
@@ -57,7 +59,7 @@ class Watcher:
         self.poll()
         self._screen.set_interval(POLL_SECONDS, self.poll)
 
-    def open_project(self, project: "KnownProject") -> None:
+    def open_project(self, project: KnownProject) -> None:
         self._is_warm, self.review_rows = False, None
         self._backend.switch(self._backend.norn.open_project(project))
 
@@ -68,7 +70,7 @@ class Watcher:
         self._load_sharing()
 
     def answer(
-        self, rows: "Sequence[ReviewRow]", work: Callable[[Norn], T], done: str | Callable[[T], str | Done]
+        self, rows: Sequence[ReviewRow], work: Callable[[Norn], T], done: str | Callable[[T], str | Done]
     ) -> None:
         """Start a change that answers rows of Review. They go at once, so the next key meets the next row."""
 
@@ -86,7 +88,7 @@ class Watcher:
             self.on_answer()
         start(self._screen, write)
 
-    def rows_of(self, memories: list[Memory]) -> "list[ReviewRow]":
+    def rows_of(self, memories: list[Memory]) -> list[ReviewRow]:
         """Return each memory's row in Review, or a row without a reason where it has none."""
         from norn_tui.operations.review_rows import ReviewRow
 

@@ -1,17 +1,21 @@
 """Changes, with the words that differ marked. Marks never rely on colour alone."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.content import Content, Span
 
-from norn_tui.model.difference import Difference
 from norn_tui.text import printable
 from norn_tui.tui.render.blocks import fact
 from norn_tui.tui.render.inline import MUTED, line
 from norn_tui.tui.widgets.page import Block
+
+if TYPE_CHECKING:
+    from norn_tui.model.difference import Difference
 
 OLD = "underline $text-error on $error 16%"
 NEW = "bold underline $text-success on $success 16%"

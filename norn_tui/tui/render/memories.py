@@ -1,15 +1,15 @@
 """A memory as a row of a list, and as a page."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from textual.content import Content, Span
 
 from norn_tui import clock
-from norn_tui.language.terms import highlights
 from norn_tui.model.memory import Memory
 from norn_tui.operations.browse import Relevance
-from norn_tui.operations.history import Version
-from norn_tui.operations.related import Related
 from norn_tui.store.activity import Usage
 from norn_tui.text import plural
 from norn_tui.tui.render import diffs, risks
@@ -31,6 +31,10 @@ from norn_tui.tui.render.inline import (
 )
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
+
+if TYPE_CHECKING:
+    from norn_tui.operations.history import Version
+    from norn_tui.operations.related import Related
 
 _MATCH = "bold underline $text-accent"
 LONG = 5000  # Characters. Laying out more would slow the cursor down.
@@ -57,7 +61,7 @@ def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
     excerpt = _highlighted(gist(_from_the_match(memory.content, words, hit), MUTED), words)
     if memory.dispute:
         text += "  " + dispute(memory)
-    elif words and not highlights(words, text.plain):
+    elif words and not _matches(words, text.plain):
         text += "  " + excerpt
     marks = [state(flag) for flag in memory.flags if flag not in ("unshared", "unused")]
     if memory.scope != "team":
@@ -184,15 +188,23 @@ def version_row(version: Version) -> Row:
     return Row(line(version.summary), ref, aside=dotted((version.who, clock.age(version.at))))
 
 
+def _matches(words: str, text: str) -> Sequence[tuple[int, int]]:
+    if not words:
+        return ()
+    from norn_tui.language.terms import highlights  # The first list has no search, and does not wait for it.
+
+    return highlights(words, text)
+
+
 def _highlighted(text: Content, words: str) -> Content:
     if not words:
         return text
-    return text.add_spans([Span(start, end, _MATCH) for start, end in highlights(words, text.plain)])
+    return text.add_spans([Span(start, end, _MATCH) for start, end in _matches(words, text.plain)])
 
 
 def _from_the_match(text: str, words: str, hit: Relevance | None) -> str:
     """Return the text from a word or two before its first match."""
-    found = highlights(words, text[:4000]) if words else []
+    found = _matches(words, text[:4000])
     start = found[0][0] if found else hit.span[0] if hit and hit.span else 0
     word_before = text.rfind(" ", 0, max(start - 6, 0))
     return f"…{text[word_before + 1 :]}" if word_before > 0 else text

@@ -1,9 +1,12 @@
 """Browsing and searching."""
 
+from __future__ import annotations
+
+import asyncio
 from collections.abc import Iterable
-from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -11,12 +14,9 @@ from textual.content import Content
 from textual.widget import Widget
 
 from norn_tui.api import Norn
-from norn_tui.errors import InputError
-from norn_tui.operations.browse import Listing
-from norn_tui.operations.projects import KnownProject
-from norn_tui.tui import keys
+from norn_tui.errors import InputError, NornError
+from norn_tui.tui import dialogs, keys
 from norn_tui.tui.backend import Backend, Job
-from norn_tui.tui.dialogs.dialog import Choose
 from norn_tui.tui.messages import OpenProject
 from norn_tui.tui.render import welcome
 from norn_tui.tui.render.inline import MUTED, hint, line, named
@@ -25,12 +25,16 @@ from norn_tui.tui.tabs.tab import Tab
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput
 from norn_tui.tui.widgets.item_list import Row
-from norn_tui.tui.widgets.memory_list import MemoryList
+from norn_tui.tui.widgets.memory_list import MemoryList, first_screen
 from norn_tui.tui.widgets.memory_page import MemoryPage
 from norn_tui.tui.widgets.page import Page
 from norn_tui.tui.widgets.panes import Panes
 from norn_tui.tui.widgets.side_bar import SideBar
 
+if TYPE_CHECKING:
+    from norn_tui.operations.projects import KnownProject
+
+_FIRST_LIST_SECONDS = 0.25
 _SORTS = {
     "updated": "last changed first",
     "created": "last written first",
@@ -78,7 +82,7 @@ class Memories(Tab):
         self._is_counted = False
         self._choices, self._doubt = Content(), ""  # What the search box says under itself.
         # The first list is read while Textual builds the screen.
-        self._first: Future[Listing] | None = self._backend.submit("list", partial(Norn.browse, text=""))
+        self._first = self._backend.submit("list", partial(first_screen, height=self.app.size.height))
         self.reload = Job(self, self._load)
         self._list_rows = Job(self, self._by_keywords)
         self._add_meaning = Job(self, self._by_meaning, patient=True)
@@ -86,6 +90,12 @@ class Memories(Tab):
 
     def compose(self) -> Iterable[Widget]:
         yield self._actions
+
+    async def on_mount(self) -> None:
+        """Have the list in the first frame, if it is about ready: an empty frame takes as long to paint."""
+        with suppress(NornError, TimeoutError):  # Then `reload` lists it, or says why it cannot.
+            self.list.take(*await asyncio.wait_for(asyncio.wrap_future(self._first), _FIRST_LIST_SECONDS))
+            self._label_list()
 
     async def _load(self) -> None:
         self._is_counted = False
@@ -126,10 +136,10 @@ class Memories(Tab):
         if target is None:
             return
         self.back()
-        if isinstance(target, KnownProject):
-            self.call_next(self._open, target)
-        else:
+        if isinstance(target, str):
             self.search.value = f"{target} ".lstrip()
+        else:
+            self.call_next(self._open, target)
 
     def action_browse(self) -> None:
         if self._side_bar.has_focus:
@@ -143,18 +153,14 @@ class Memories(Tab):
             self._sort = order
             self._list_rows()
 
-        await Choose("Sort", {name: Row(Content(words)) for name, words in _SORTS.items()}, self._sort).open(
-            self, sort
-        )
+        await dialogs.Choose(
+            "Sort", {name: Row(Content(words)) for name, words in _SORTS.items()}, self._sort
+        ).open(self, sort)
 
     async def _by_keywords(self) -> None:
         asked = text, order = _Query(self.search.value, self._sort)
         is_new, wanted, self._wanted = asked != self._shown, self._wanted, ""
-        first, self._first = None if is_new else self._first, None
-
-        def question(norn: Norn) -> Listing:
-            return first.result() if first else norn.browse(text, sort=order)
-
+        question = partial(Norn.browse, text=text, sort=order)
         if is_new or wanted or not self.list.listing.words:  # Else meaning is in, and must not flicker out.
             is_cleared = not text and order == self._shown.order
             stay = self.list.memory_id if is_cleared or not is_new else None
@@ -167,7 +173,7 @@ class Memories(Tab):
         self._shown = asked
         self._after_listing()
 
-    def _after_listing(self) -> None:
+    def _label_list(self) -> None:
         (text, order), words = self._shown, self.list.listing.words
         self._doubt = self.list.listing.doubt
         self._explain_search()
@@ -177,7 +183,10 @@ class Memories(Tab):
         )
         self.list.empty = "Nothing matches. Try other words, or press esc to clear the search."
         self.set_class(not text and not self.list.items, "-empty")
-        if words:
+
+    def _after_listing(self) -> None:
+        self._label_list()
+        if self.list.listing.words:
             self._add_meaning()
         if not self._is_counted:  # The list comes first.
             self._is_counted = True
@@ -217,4 +226,4 @@ class Memories(Tab):
         else:
             choices = {"open": "Look at what it left", "adopt": "Bring its memories into this project"}
             rows = {name: Row(Content(words)) for name, words in choices.items()}
-            await Choose(f"The folder of {known.name} is gone", rows).open(self, go)
+            await dialogs.Choose(f"The folder of {known.name} is gone", rows).open(self, go)

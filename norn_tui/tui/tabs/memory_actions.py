@@ -12,9 +12,8 @@ from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import split_list
 from norn_tui.text import plural
-from norn_tui.tui import keys
+from norn_tui.tui import dialogs, keys
 from norn_tui.tui.backend import Backend, start
-from norn_tui.tui.dialogs.dialog import Ask, Choose
 from norn_tui.tui.messages import ShowMemory
 from norn_tui.tui.render import memories
 from norn_tui.tui.render.inline import MUTED, line, named
@@ -123,7 +122,7 @@ class MemoryActions(Container):
         field = CompletingInput(self._backend, in_use("tag"), placeholder="deploy, -draft", compact=True)
         change = self._deferred_change(retag, lambda changed: f"Tagged {named(changed)}.")
         explanation = "Commas between tags; a minus before one removes it."
-        await Ask(f"Tag {self._subject}", explanation, field).open(self, change)
+        await dialogs.Ask(f"Tag {self._subject}", explanation, field).open(self, change)
 
     async def action_move(self) -> None:
         scopes = self._watcher.overview.scopes if self._watcher.overview else ()
@@ -132,7 +131,7 @@ class MemoryActions(Container):
             lambda norn, chosen, scope: norn.move(_ids(chosen), scope),
             lambda moved: f"Moved {named(moved)} to {moved[0].scope}.",
         )
-        await Choose(f"Move {self._subject} to", choices).open(self, change)
+        await dialogs.Choose(f"Move {self._subject} to", choices).open(self, change)
 
     def action_copy(self, part: str = "content") -> None:
         pick = self._list.pick()
@@ -160,7 +159,7 @@ class MemoryActions(Container):
     def action_related(self) -> None:
         async def offer(memory: Memory) -> None:
             rows = {other.id: memories.row(other) for other in await self.decisions.related(memory)}
-            await Choose("Go to a related memory", rows).open(
+            await dialogs.Choose("Go to a related memory", rows).open(
                 self, lambda chosen: self.post_message(ShowMemory(chosen))
             )
 

@@ -1,5 +1,7 @@
 """The bars around the open tab: the tabs' names, the banner, the status and the keys."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -10,13 +12,13 @@ from textual.widgets import Static
 
 from norn_tui.errors import NornError
 from norn_tui.operations.browse import Overview
-from norn_tui.search.results import IndexState
 from norn_tui.tui.keys import spelled
 from norn_tui.tui.render.inline import MUTED, gauge, hint, line
 from norn_tui.tui.widgets.canvas import spread
 
 if TYPE_CHECKING:
     from norn_tui.operations.status import Sharing
+    from norn_tui.search.results import IndexState
 
 _WAYS_OUT = ("cancel", "skip", "app.quit")
 _MOST_NOTICES = 2
@@ -73,7 +75,7 @@ class Banner(Static):
 
 class StatusBar(Bar):
     overview: Overview | None = None
-    sharing: "Sharing | None" = None
+    sharing: Sharing | None = None
     index: IndexState | None = None
 
     def render(self) -> Content:
@@ -105,7 +107,7 @@ class StatusBar(Bar):
         return Content.assemble((phase, "$text-primary"), progress)
 
 
-def _sharing(sharing: "Sharing") -> Content:
+def _sharing(sharing: Sharing) -> Content:
     colours = {"unshared": "$text-accent", "uncommitted": "$text-warning", "unpushed": "$text-primary"}
     steps = [line(f"· {count:,} {name}", colours[name]) for name, count in sharing._asdict().items() if count]
     if not steps:

@@ -32,6 +32,7 @@ class Canvas(ScrollView, can_focus=True):
     def render_lines(self, crop: Region) -> list[Strip]:
         # Textual sends no Resize to a new widget if anything reads its size before the next layout.
         if self._fitted_to != self.size:
+            self.width = max(self.scrollable_content_region.width, 8)
             self.call_later(self._fit_if_resized)
         return super().render_lines(crop)
 

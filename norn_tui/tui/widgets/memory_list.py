@@ -72,6 +72,10 @@ class MemoryList(ItemList[str]):
             return
         if (self.cursor, self.current) != (cursor, current) and on:  # The user has moved on meanwhile.
             at = _index(listing.ids, self.current, self.cursor)
+        self.take(listing, known, at)
+
+    def take(self, listing: Listing, known: dict[str, Memory], cursor: int = 0) -> None:
+        """Show a listing, of which the memories around the cursor are `known`."""
         # Until the search for conflicts has run again, an unchanged memory keeps its flags.
         kept = {
             each: old
@@ -79,7 +83,7 @@ class MemoryList(ItemList[str]):
             if each in known and known[each].record == old.record
         }
         self.listing, self._known, self._drawn, self._flagged = listing, known | kept, {}, set()
-        self.show(listing.ids, at)
+        self.show(listing.ids, cursor)
 
     def move_to(self, index: int) -> None:
         super().move_to(index)
@@ -131,6 +135,11 @@ class MemoryList(ItemList[str]):
             self.refresh()
         if self.current in changed:
             self._tell(self.Moved())
+
+
+def first_screen(norn: Norn, height: int) -> tuple[Listing, dict[str, Memory]]:
+    listing = norn.browse("")
+    return listing, norn.fetch(listing.ids[:height], quick=True)
 
 
 def _index(ids: list[str], wanted: str | None, otherwise: int) -> int:

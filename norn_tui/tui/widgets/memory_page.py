@@ -1,18 +1,23 @@
 """All about one memory: its text at once, the rest as it arrives."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from norn_tui.errors import GitError, NotFoundError
 from norn_tui.model.memory import Memory
 from norn_tui.operations.browse import Relevance
-from norn_tui.operations.history import Version
-from norn_tui.operations.related import Related
 from norn_tui.store.activity import Usage
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render import memories
 from norn_tui.tui.widgets.memory_list import MemoryList
 from norn_tui.tui.widgets.page import Block, Page
+
+if TYPE_CHECKING:
+    from norn_tui.operations.history import Version
+    from norn_tui.operations.related import Related
 
 _VERSIONS = 5
 
