@@ -89,6 +89,8 @@ def _share_the_past(repo, time):
         [
             {
                 "content": note["text"],
+                "title": note["title"],
+                "when": note["when"],
                 "kind": note["kind"],
                 "tags": [topic for topic in TOPICS if topic in note["text"].lower()],
                 "author": "Test User",

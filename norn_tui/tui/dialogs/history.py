@@ -16,17 +16,18 @@ from norn_tui.tui.widgets.item_list import ItemList
 from norn_tui.tui.widgets.page import Page
 
 
+class _Versions(ItemList[Version]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick", "Restore this version", priority=True)]
+
+
 class HistoryDialog(Dialog[Version]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "restore", "Restore this version", priority=True),
-        Binding("escape", "cancel", "Close"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", "Close")]
     FIRST = "ItemList"
 
     def __init__(self, backend: Backend, memory: Memory) -> None:
         super().__init__(f"History of {named([memory])}")
         self._backend, self._memory = backend, memory
-        self._list = ItemList(memories.version_row, lambda version: version.ref)
+        self._list = _Versions(memories.version_row, lambda version: version.ref)
         self._list.empty = "Reading the history…"
         self._page = Page(classes="below")
         self.add_class("-large")
@@ -44,7 +45,7 @@ class HistoryDialog(Dialog[Version]):
                 [*diffs.change(difference)] or [blocks.remark("Its text is the same.")], version.ref
             )
 
-    def action_restore(self) -> None:
+    def on_item_list_picked(self) -> None:
         self.answer(self._list.current)
 
     async def _load(self) -> None:
