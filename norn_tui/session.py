@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from norn_tui import clock, paths
 from norn_tui.checkout import Checkout
@@ -64,6 +64,7 @@ class Session:
         self.has_committed = False
         self.is_logged = True  # Not a preview, which must count as no use.
         self.last_batch: str | None = None
+        self._answers: dict[tuple[str, str], Any] = {}
         self._needs_file = not scopes or "team" in map(str.lower, scopes)
 
     def run(
@@ -122,6 +123,13 @@ class Session:
             self.log(action, batch.touched)
             if self.settings.export_on_write and self.project:
                 self._export_on_write(self.project)
+
+    def once(self, name: str, work: Callable[[], R]) -> R:
+        """Do slow reading only once in this call, for as long as the view stays as it is."""
+        if (key := (name, self.stores.revision())) not in self._answers:
+            self._answers[key] = work()
+        answer: R = self._answers[key]
+        return answer
 
     def begin_run(self, action: str) -> None:
         """Make what an agent writes next, in as many calls as it takes, one batch that a person can undo."""

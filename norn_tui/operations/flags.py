@@ -119,7 +119,7 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
         case "expired":
             return set(view.expired_rows(clock.now()))
         case "code-changed" | "code-missing":
-            drifted = _drifted(session, view.entries(view.rows_with("path")))
+            drifted = session.once("drift", lambda: _drifted(session, view.entries(view.rows_with("path"))))
             return {row for row, code in drifted.items() if code.flag == flag}
         case _:
             return set(view.rows_with("mark", [flag]))

@@ -118,7 +118,8 @@ async def test_marked_memories_are_merged_and_replaced(notes):
     async with using(notes.root) as user:
         await user.press("space", "space", "M", "ctrl+s")
         assert notes.texts() == [DEPLOY, f"{SEED}\n\n{REFUNDS}"]
-        await user.press("escape", "asterisk", "R", "end", "enter")
+        assert "marked" not in user.screen
+        await user.press("asterisk", "R", "end", "enter")
     assert [(each.content, each.tags) for each in notes.norn.list()] == [(DEPLOY, ["db", "deploy", "money"])]
 
 

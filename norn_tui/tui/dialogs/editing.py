@@ -55,7 +55,9 @@ async def edit_memory(
     await _after_reading(over, [memory], show)
 
 
-async def merge_memories(over: Widget, backend: Backend, chosen: list[Memory]) -> None:
+async def merge_memories(
+    over: Widget, backend: Backend, chosen: list[Memory], then: Callable[[], None]
+) -> None:
     """Open the editor on all the texts. What is saved replaces them, under the first one's id and scope."""
     kept, *others = chosen
     texts = "\n\n".join(memory.content for memory in chosen)
@@ -69,7 +71,7 @@ async def merge_memories(over: Widget, backend: Backend, chosen: list[Memory]) -
 
     heading = f"Merge {named(chosen)} into one {kept.scope} memory"
     editor = Editor(heading, texts, store, MemoryFields(backend, (), kept, only=("title", "when")))
-    await _after_reading(over, chosen, partial(editor.open, over))
+    await _after_reading(over, chosen, partial(editor.open, over, lambda _: then()))
 
 
 async def _after_reading(over: Widget, edited: list[Memory], then: Callable[[], Awaitable[None]]) -> None:

@@ -22,12 +22,12 @@ from norn_tui.tui.widgets.page import Block
 
 
 class Decisions:
-    def __init__(self, over: Widget, backend: Backend, watcher: Watcher) -> None:
-        self._over, self._backend, self._watcher = over, backend, watcher
+    def __init__(self, over: Widget, backend: Backend, watcher: Watcher, unmark: Callable[[], None]) -> None:
+        self._over, self._backend, self._watcher, self._unmark = over, backend, watcher, unmark
 
     async def accept(self, items: Sequence[ReviewRow]) -> None:
         """Accept rows. A risky text is put before the person first, and a lone conflict is a question."""
-        if risky := [item.memory for item in items if item.memory and item.memory.risks]:
+        if risky := [item.memory for item in items if item.memory and item.is_risky]:
             await Reading(risky, "Confirm it").open(self._over, partial(self._accept, items))
         elif len(items) == 1 and items[0].rivals:
             await self._settle(items[0])
@@ -41,6 +41,7 @@ class Decisions:
         """Let one of several memories replace the others, or a single one replace one that is related."""
 
         def keep(kept: Memory, others: list[Memory]) -> None:
+            self._unmark()
             self._backend.change(
                 lambda norn: norn.keep_one(kept.id, [each.id for each in others if each.id != kept.id]),
                 f"{named([kept])} has replaced {named([each for each in others if each.id != kept.id])}.",
@@ -59,7 +60,7 @@ class Decisions:
             self._over.call_next(self.merge, [*chosen, other])
 
         if len(chosen) > 1:
-            await editing.merge_memories(self._over, self._backend, chosen)
+            await editing.merge_memories(self._over, self._backend, chosen, self._unmark)
         else:
             await self._choose(f"Merge {named(chosen)} with", await self.related(chosen[0]), merge_with)
 

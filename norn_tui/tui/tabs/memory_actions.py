@@ -58,7 +58,7 @@ class MemoryActions(Container):
     def decisions(self) -> "Decisions":
         from norn_tui.tui.tabs.decisions import Decisions  # The first list does not wait for its dialogs.
 
-        return Decisions(self, self._backend, self._watcher)
+        return Decisions(self, self._backend, self._watcher, lambda: self._list.mark([]))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self._list.items) and (action in _ON_ANY_ROW or self._has_a_memory)
