@@ -33,8 +33,9 @@ if TYPE_CHECKING:
     from norn_tui.operations.review_rows import ReviewRow
     from norn_tui.search.results import IndexState, OnProgress
     from norn_tui.store.activity import Event, Usage
-    from norn_tui.store.journal import Step, Trashed
+    from norn_tui.store.journal import Trashed
     from norn_tui.store.project import Project
+    from norn_tui.store.steps import Step
     from norn_tui.symbols.reports import SymbolSearch, VerifyReport
 
 P = ParamSpec("P")

@@ -115,7 +115,7 @@ class Session:
             if run and batch.touched:
                 runs.save(self.journal, runs.Run(run.action, self.actor.conversation, clock.now(), batch.id))
             if batch.touched and self.actor.conversation:
-                self.journal.note_conversation(batch.id, self.actor.conversation)
+                self.journal.steps.note_conversation(batch.id, self.actor.conversation)
         self.has_committed = True
         batch.clear_up()
         if batch.touched:

@@ -50,7 +50,7 @@ def open_handoffs(session: Session, branch: str | None = None) -> list[Memory]:
     ours.sort(
         key=lambda each: (each.record["createdAt"] <= now, each.record["createdAt"], each.row), reverse=True
     )
-    origins = session.journal.origins(entry.id for entry in ours)
+    origins = session.journal.steps.origins(entry.id for entry in ours)
     conversations = {key: origin.conversation for key, origin in origins.items()}
 
     def follows(later: Memory, earlier: Memory) -> bool:

@@ -66,7 +66,7 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
             stores.journal.stop_hiding(memory_id)
             for journal in stores.journals:
                 journal.delete(memory_id)
-                journal.end_undo()  # Or an undo meant for the purge would take back something older.
+                journal.steps.end_undo()  # Or an undo meant for the purge would take back something older.
             stores.journal_of(scopes.get(memory_id, "team")).note_removal(memory_id, "purged")
         in_file = {key: record for key, record in session.view.in_file(versions).items() if is_live(record)}
         for key, record in in_file.items():

@@ -16,8 +16,8 @@ from norn_tui.operations.review_rows import ReviewRow
 from norn_tui.operations.trust import confirm_shown
 from norn_tui.session import Session
 from norn_tui.store.batch import Batch
-from norn_tui.store.journal import ACCEPT
 from norn_tui.store.judgements import Overruled
+from norn_tui.store.steps import ACCEPT
 from norn_tui.store.view import Entry
 
 _NO_DOUBT = {"unshared", "overruled"}

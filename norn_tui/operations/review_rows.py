@@ -9,7 +9,7 @@ from norn_tui.model.memory import Memory
 from norn_tui.operations.review import ReviewItem, review
 from norn_tui.operations.trust import memory_of
 from norn_tui.session import Session
-from norn_tui.store.journal import IN_BULK, Origin
+from norn_tui.store.steps import IN_BULK, Origin
 
 _PRESSING = {"access", "conflict", "revived", "disputed", "unconfirmed"}
 _PAIRS = ("conflict", "restatement")
@@ -144,7 +144,7 @@ def _grouped(session: Session, rows: list[ReviewRow]) -> list[ReviewRow]:
     changed = [row.key for row in rows if row.difference]
     writes: dict[str, list[Origin]] = {}
     for journal in session.stores.journals:
-        writes = journal.writes(changed) | writes
+        writes = journal.steps.writes(changed) | writes
     members: dict[Group, list[ReviewRow]] = {}
     latest: dict[Group, str] = {}
     for row in rows:

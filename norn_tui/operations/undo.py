@@ -8,7 +8,7 @@ from norn_tui.session import Session
 from norn_tui.store import runs
 from norn_tui.store.batch import Batch
 from norn_tui.store.export import take_back
-from norn_tui.store.journal import EXPORT, IN_BULK, Step
+from norn_tui.store.steps import EXPORT, IN_BULK, Step
 from norn_tui.store.view import Entry
 
 _NEXT_UNDO = "The next undo takes back the change before it."
@@ -27,7 +27,9 @@ class Bulk(NamedTuple):
 def last_in_bulk(session: Session) -> Bulk | None:
     """Return the latest change that can be undone, if it is one in bulk."""
     journals = session.stores.journals
-    batch = max(session.journal.last_export(), *(journal.last_undoable_batch() for journal in journals))
+    batch = max(
+        session.journal.steps.last_export(), *(journal.steps.last_undoable_batch() for journal in journals)
+    )
     steps = _net_steps(session, batch)
     if not steps or steps[0].action not in (*IN_BULK, EXPORT):
         return None
@@ -38,13 +40,13 @@ def undo(session: Session, change: str | None) -> list[Step]:
     """Take back one batch, by default the latest that is no export. Refuses if it has changed since."""
     if change is None:  # The latest is a person's, or a run that is theirs to judge.
         session.require_person()
-    elif (exported := session.journal.steps("batch", change)) and exported[0].action == EXPORT:
+    elif (exported := session.journal.steps.of("batch", change)) and exported[0].action == EXPORT:
         take_back(session.stores, session.require_project(), exported)
         return exported
     journals, chosen = session.stores.journals, ""
     try:
         with session.write("undo") as batch:
-            chosen = change or max(journal.last_undoable_batch() for journal in journals)
+            chosen = change or max(journal.steps.last_undoable_batch() for journal in journals)
             if not (steps := _net_steps(session, chosen)):
                 raise InputError("There is nothing to undo.")
             for step in reversed(steps):
@@ -55,18 +57,18 @@ def undo(session: Session, change: str | None) -> list[Step]:
                     f"The {steps[0].action} of {steps[0].id[:8]} has no effect here to undo.", _NEXT_UNDO
                 )
             for journal in journals:
-                journal.end_undo(chosen)
+                journal.steps.end_undo(chosen)
             runs.end(session.journal, chosen)
     except InputError:
         for journal in journals if chosen else ():  # So that the next undo gets past it.
-            journal.end_undo(chosen)
+            journal.steps.end_undo(chosen)
         raise
     return [step for step in steps if step.id in batch.touched]
 
 
 def _net_steps(session: Session, batch: str) -> list[Step]:
     """Return one step for each memory of a batch: from before its first write to after its last."""
-    steps = (step for journal in session.stores.journals for step in journal.steps("batch", batch))
+    steps = (step for journal in session.stores.journals for step in journal.steps.of("batch", batch))
     net: dict[str, Step] = {}
     for step in steps:
         net[step.id] = net.get(step.id, step)._replace(after=step.after, after_scope=step.after_scope)

@@ -5,8 +5,9 @@ from norn_tui.model.change import Change
 from norn_tui.model.lineage import next_version, redated, succeeds
 from norn_tui.model.memory import Scope
 from norn_tui.model.record import Record, is_live, stub
-from norn_tui.store.journal import Step, Trashed
+from norn_tui.store.journal import Trashed
 from norn_tui.store.runs import Run
+from norn_tui.store.steps import Step
 from norn_tui.store.stores import Stores
 from norn_tui.store.view import Entry
 
@@ -231,7 +232,7 @@ class Batch:
         )
         # The global journal takes only steps that involve no project's text.
         journal = self._stores.journal_of(new.scope if old.scope == "global" else old.scope)
-        journal.add_step(step, undoable=self._is_undoable)
+        journal.steps.add(step, undoable=self._is_undoable)
         judgements = self._stores.journal_of(old.scope).judgements
         if not self._agent and not (self.action == "undo" and before is after):
             judgements.end_overruled([step.id], self.id)

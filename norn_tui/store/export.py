@@ -13,8 +13,9 @@ from norn_tui.model.merge import Records
 from norn_tui.model.record import RELATIONS, Record, is_live, normalize
 from norn_tui.model.skimming import SkimmedFile
 from norn_tui.store import committing, readable_copy
-from norn_tui.store.journal import EXPORT, Journal, Step
+from norn_tui.store.journal import Journal
 from norn_tui.store.project import Project, read_memory_file
+from norn_tui.store.steps import EXPORT, Step
 from norn_tui.store.stores import Stores
 
 Picker = Callable[[Change, Record | None], bool]
@@ -43,10 +44,10 @@ def note_export(stores: Stores, written: list[Difference], agent: str) -> str:
     journal, now = stores.journal, clock.now()
     with journal.database.transaction():
         batch = stores.next_batch()
-        journal.drop_exports()
+        journal.steps.drop_exports()
         for each in written:
             step = Step(batch, now, EXPORT, agent, each.before, "team", each.after, "team")
-            journal.add_step(step, undoable=False)
+            journal.steps.add(step, undoable=False)
     return batch
 
 
@@ -69,7 +70,7 @@ def take_back(stores: Stores, project: Project, steps: list[Step]) -> None:
 
     _rewrite(stores, project, earlier, PATIENT)
     with stores.journal.database.transaction():
-        stores.journal.drop_exports(steps[0].batch)
+        stores.journal.steps.drop_exports(steps[0].batch)
         stores.journal.judgements.reopen(steps[0].batch)
 
 

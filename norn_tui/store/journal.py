@@ -16,13 +16,10 @@ from norn_tui.model.lineage import succeeds, text_mark
 from norn_tui.model.memory import Scope
 from norn_tui.model.merge import unknown_base
 from norn_tui.model.record import Record, is_live
-from norn_tui.store import confirmations, judgements
+from norn_tui.store import confirmations, judgements, steps
 
 FORMAT = 1
 TRASH_DAYS = 30
-IN_BULK = ("seed", "tidy", "import")  # Actions whose batch stands for a whole piece of work.
-# Steps that write no version of a memory. An export's go from the file's old record to its new one.
-EXPORT, ACCEPT = "export", "accept"
 
 _SCHEMA = """
 CREATE TABLE origin AS
@@ -45,14 +42,10 @@ CREATE TABLE touched (position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE
 """
 _IS_FORGET = """instr(record, CAST('"forgotten":true' AS BLOB))"""
 _ADDITIONS = f"""
-CREATE TABLE IF NOT EXISTS batches (batch TEXT PRIMARY KEY, conversation TEXT) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS exports ON steps (batch, id) WHERE action = '{EXPORT}';
 CREATE INDEX IF NOT EXISTS shared_forgets ON shared (id) WHERE {_IS_FORGET};
 CREATE INDEX IF NOT EXISTS unshared_forgets ON changes (id) WHERE {_IS_FORGET};
 """
-_EXPORTED_IDS = "SELECT id FROM changes WHERE exported IS NOT NULL"
 _CHANGE = "checkout, branch, record, base, exported"
-_STEP = "batch, at, action, agent, before, before_scope, after, after_scope"
 
 
 class Trashed(NamedTuple):
@@ -66,34 +59,6 @@ class Trashed(NamedTuple):
     @property
     def id(self) -> str:
         return str(self.record["id"])
-
-
-class Step(NamedTuple):
-    """One write to one memory: the stuff of its history, and of undo."""
-
-    batch: str
-    at: str
-    action: str
-    agent: str
-    before: Record | None
-    before_scope: Scope
-    after: Record | None
-    after_scope: Scope
-
-    @property
-    def id(self) -> str:
-        return str((self.after or self.before or {})["id"])
-
-
-class Origin(NamedTuple):
-    """Where a memory's last local write came from."""
-
-    batch: str
-    at: str
-    action: str
-    agent: str
-    conversation: str
-    version: str  # The `updatedAt` that it left; empty if it removed the memory, or left it as it was.
 
 
 class DocumentRead(NamedTuple):
@@ -120,8 +85,9 @@ class Journal:
             folder / "journal.db",
             _SCHEMA,
             durable=True,
-            additions=_ADDITIONS + judgements.SCHEMA + confirmations.SCHEMA,
+            additions=_ADDITIONS + steps.ADDITIONS + judgements.SCHEMA + confirmations.SCHEMA,
         )
+        self.steps = steps.Steps(self.database)
         self.judgements = judgements.Judgements(self.database)
         self.confirmations = confirmations.Confirmations(self.database)
 
@@ -267,63 +233,6 @@ class Journal:
         for table in ("steps", "confirmed", *judgements.ENDED, "trash"):
             self.database.execute(f"DELETE FROM {table} WHERE id IN ({old})", (oldest,))
 
-    def add_step(self, step: Step, *, undoable: bool) -> None:
-        columns = step._asdict() | {"before": _dump(step.before), "after": _dump(step.after)}
-        sql = f"INSERT INTO steps (id, undoable, {_STEP}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        self.database.execute(sql, (step.id, undoable, *columns.values()))
-
-    def steps(self, column: str, value: str) -> list[Step]:
-        """Return the steps of one `id` or one `batch`, oldest first."""
-        rows = self.database.execute(
-            f"SELECT {_STEP} FROM steps WHERE {column} = ? ORDER BY number", (value,)
-        )
-        return [_step(row) for row in rows]
-
-    def note_conversation(self, batch: str, conversation: str) -> None:
-        self.database.execute("REPLACE INTO batches VALUES (?, ?)", (batch, conversation))
-
-    def origins(self, ids: Iterable[str]) -> dict[str, Origin]:
-        written = {
-            key: [each for each in writes if each.action != ACCEPT]
-            for key, writes in self.writes(ids).items()
-        }
-        return {key: writes[-1] for key, writes in written.items() if writes}
-
-    def writes(self, ids: Iterable[str]) -> dict[str, list[Origin]]:
-        """Return where each step of these memories came from, oldest first. Exports do not count."""
-        sql = f"""SELECT id, batch, at, action, agent, coalesce(conversation, ''),
-                      coalesce(json_extract(CAST(nullif(after, before) AS TEXT), '$.updatedAt'), '')
-                  FROM steps LEFT JOIN batches USING (batch)
-                  WHERE id {IN_LIST} AND action != '{EXPORT}' ORDER BY number"""
-        found: dict[str, list[Origin]] = {}
-        for key, *rest in self.database.execute(sql, (json_list(ids),)):
-            found.setdefault(key, []).append(Origin(*rest))
-        return found
-
-    def last_export(self) -> str:
-        """Return the batch of the latest export that no commit is known to hold."""
-        sql = f"SELECT max(batch) FROM steps WHERE action = '{EXPORT}' AND id IN ({_EXPORTED_IDS})"
-        return str(self.database.value(sql) or "")
-
-    def drop_exports(self, batch: str = "") -> None:
-        """Delete the steps of one export, and those of all that have been committed."""
-        sql = f"DELETE FROM steps WHERE action = '{EXPORT}' AND (batch = ? OR id NOT IN ({_EXPORTED_IDS}))"
-        self.database.execute(sql, (batch,))
-
-    def last_batch(self) -> str:
-        return str(self.database.value("SELECT max(batch) FROM steps") or "")
-
-    def last_undoable_batch(self) -> str:
-        return str(
-            self.database.value("SELECT batch FROM steps WHERE undoable ORDER BY batch DESC LIMIT 1") or ""
-        )
-
-    def end_undo(self, batch: str | None = None) -> None:
-        """Take one batch, or all, out of what a plain undo reaches."""
-        with self.database.transaction():
-            sql = "UPDATE steps SET undoable = 0 WHERE undoable AND ?1 IN ('', batch)"
-            self.database.execute(sql, (batch or "",))
-
     def erase(self, texts: Mapping[str, Collection[str]], *, under_any_id: bool) -> None:
         """Leave no trace of these texts, given by the id of their memory. A change to another text stays.
 
@@ -389,11 +298,6 @@ class Journal:
 def _change(row: tuple[Any, ...]) -> Change:
     checkout, branch, record, base, exported = row
     return Change(checkout, branch, _load(record), _load(base), _load(exported))
-
-
-def _step(row: tuple[Any, ...]) -> Step:
-    batch, at, action, agent, before, before_scope, after, after_scope = row
-    return Step(batch, at, action, agent, _load(before), before_scope, _load(after), after_scope)
 
 
 def _load(packed: bytes | None) -> Any:

@@ -15,9 +15,10 @@ from norn_tui.model.record import Record, derived_id, is_live
 from norn_tui.store import identity
 from norn_tui.store.activity import Activity
 from norn_tui.store.file_reader import FileReader
-from norn_tui.store.journal import ACCEPT, EXPORT, Journal, Step
+from norn_tui.store.journal import Journal
 from norn_tui.store.judgements import Dispute
 from norn_tui.store.project import Project
+from norn_tui.store.steps import ACCEPT, EXPORT, Step
 from norn_tui.store.view import Entry, View
 
 
@@ -70,7 +71,7 @@ class Stores:
 
     def steps_of(self, memory_id: str) -> list[Step]:
         """Return the local writes to a memory, in any scope, oldest first."""
-        steps = (step for journal in self.journals for step in journal.steps("id", memory_id))
+        steps = (step for journal in self.journals for step in journal.steps.of("id", memory_id))
         writes = (step for step in steps if step.action != EXPORT)
         versions = (
             step for step in writes if step.action not in (ACCEPT, "undo") or step.before != step.after
@@ -79,7 +80,7 @@ class Stores:
 
     def next_batch(self) -> str:
         """Return an id for a new batch. Undo goes by their order, so it holds if the clock was set back."""
-        last = max(int(journal.last_batch() or 0) for journal in self.journals)
+        last = max(int(journal.steps.last_batch() or 0) for journal in self.journals)
         return f"{max(time.time_ns(), last + 1):020}"
 
     def set_aside_damaged_journals(self) -> None:
