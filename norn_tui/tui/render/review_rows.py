@@ -104,7 +104,7 @@ def card(item: ReviewRow, *, whole: bool = False) -> Iterator[Block]:
     elif memory := item.memory:
         # The text itself says that it is unshared, or why it is risky.
         reasons = [each for each in item.concerns if each.topic not in ("unshared", "unconfirmed")]
-        yield from (memories.concern(each.topic, each.reason) for each in reasons)
+        yield from (memories.concern(each.topic, _reason(each)) for each in reasons)
         yield from [GAP] if reasons and not memory.risks else ()
         yield from _text(item, memory, whole=whole)
         others = {each.other.id: each for each in reversed(item.concerns) if each.other}
@@ -133,6 +133,11 @@ def choices(item: ReviewRow) -> Iterator[Block]:
     yield from section("Decide")
     yield offer(keys.ACCEPT, effect(_ACCEPTING, "Confirm that it is right as it stands"))
     yield offer(keys.DROP, effect(_DROPPING, "Forget it"))
+
+
+def _reason(concern: Concern) -> str:
+    is_replacement = concern.topic == "overruled" and concern.other is not None
+    return "an agent put this in place of the memory below" if is_replacement else concern.reason
 
 
 def _group_title(group: Group) -> str:

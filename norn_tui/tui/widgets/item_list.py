@@ -94,7 +94,7 @@ class ItemList(Canvas, Generic[T]):
         """Take new items. By default the cursor stays on its item, and that item in its place on screen."""
         kept = None if self.current is None else self._identify(self.current)
         if cursor is None:
-            cursor = next((at for at, item in enumerate(items) if self._identify(item) == kept), self.cursor)
+            cursor = self._place_among(items)
         on_screen = self._y_of(self.cursor) - self.scroll_offset.y
         self.items, self._headings = items, headings
         y = self.scroll_y and self._y_of(cursor) - on_screen
@@ -194,6 +194,12 @@ class ItemList(Canvas, Generic[T]):
         if not self.marks:
             return Content()
         return Content.styled("✓ " if self._identify(item) in self.marks else "  ", "bold $text-accent")
+
+    def _place_among(self, items: Sequence[T]) -> int:
+        """Return where the cursor's item is among new items or, if it has gone, the next one that is left."""
+        places = {self._identify(item): at for at, item in enumerate(items)}
+        onwards = map(self._identify, self.items[self.cursor :])
+        return next((places[key] for key in onwards if key in places), self.cursor)
 
     def _y_of(self, index: int) -> int:
         return index * self._lines + bisect_right(self._headings, index, key=lambda heading: heading.above)
