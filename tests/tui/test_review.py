@@ -103,7 +103,7 @@ async def test_a_waiting_memory_is_shown_before_it_is_shared(repo, answer, share
     async with using(repo.root, SMALL) as user:
         await user.press("x")
         assert "1 of 2 changes" in user.screen
-        await user.press("space", "enter")
+        await user.press("end", "space", "enter")
         assert "Read this first" in user.screen and RISKY in user.screen and repo.records() == []
         await user.press(answer)
     assert [record["content"] for record in repo.records()] == shared
