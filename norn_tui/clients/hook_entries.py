@@ -13,6 +13,9 @@ from norn_tui.clients.table import HOOK_TOOL, Client
 SKIP_AFTER_TOOLS = "NORN_SKIP_TOOLS"
 # In sh this ends the hook where Norn is missing. PowerShell takes it for an unset variable, and goes on.
 _GUARD = "${{{}-$(command -v norn >/dev/null || echo exit)}}; "
+_IF_FOUND = "if (Get-Command norn -ErrorAction Ignore) {{ {} }}"  # PowerShell.
+# Gemini has one command for both shells. In sh the first line never returns; to PowerShell it is a variable.
+_FOR_BOTH = "${{NORN_SKIP-$(command -v norn >/dev/null && echo exec {} || echo exit)}}\n" + _IF_FOUND
 _AFTER_TOOLS = ("PostToolUse", "postToolUse", "AfterTool")
 _SERVED_FIELDS = {
     "PostToolBatch": "hook_event_name session_id agent_id cwd tool_calls",
@@ -21,8 +24,9 @@ _SERVED_FIELDS = {
 }
 # A hook that only starts Norn. One that the user has built into a longer command is theirs.
 _OUR_COMMAND = re.compile(
-    r"(?:\$\{NORN_SKIP\w*-[^}]*\}; |& )?"
-    r"""(?P<program>(?:"[^"]*[/\\]|'.*[/\\]|\S*[/\\]|.* -m )?norn(?:_tui|\.exe)?['"]?) hook(?: [\w =-]*)?""",
+    r"(?:\$\{NORN_SKIP\w*-[^}]*\}(?:; |\nif \(Get-Command [^)]*\) \{ )|& )?"
+    r"""(?P<program>(?:"[^"]*[/\\]|'.*[/\\]|\S*[/\\]|.* -m )?norn(?:_tui|\.exe)?['"]?) hook(?: [\w =-]*)?"""
+    r"(?: \})?",
     re.I,
 )
 # Any other matcher is the user's own choice.
@@ -72,10 +76,12 @@ class HookEntries(NamedTuple):
         handler = {"type": "command", "command": command}
         if self.program == ["norn"]:
             handler["command"] = _GUARD.format(skipped_by or "NORN_SKIP") + command
-            if hooks.windows_shell == "cmd":
+            if self.client.name == "gemini":
+                handler["command"] = _FOR_BOTH.format(command, command)
+            elif hooks.windows_shell == "cmd":
                 handler["commandWindows"] = f'cmd /c "where norn >nul 2>nul && {command} || exit 0"'
             elif hooks.is_flat:
-                handler["powershell"] = f"if (Get-Command norn -ErrorAction Ignore) {{ {command} }}"
+                handler["powershell"] = _IF_FOUND.format(command)
         return self._entry(tools, handler)
 
     def _entry(self, tools: str, handler: dict[str, Any]) -> dict[str, Any]:
