@@ -17,6 +17,14 @@ from norn_tui import Norn
 
 ROUNDS = 3
 READS = ["list --limit 50", "list", "status", "stats", "diff", "log", "check", "context", "doctor", "import"]
+READS += [
+    "list --since 1d --limit 50",
+    "diff HEAD~1 --format markdown",
+    "tidy",
+    "seed --again",
+    "uninstall",
+    "init",
+]
 
 
 def time_commands(root, note):
@@ -33,7 +41,7 @@ def time_commands(root, note):
         for command in READS:
             note(f"norn {command}", seconds(norn, root, *command.split()))
         prompt = {"hook_event_name": "UserPromptSubmit", "cwd": str(root), "prompt": text}
-        note("norn hook", seconds(norn, root, "hook", stdin=json.dumps(prompt)))
+        note("norn hook, on a prompt", seconds(norn, root, "hook", stdin=json.dumps(prompt)))
 
 
 async def time_tools(root, note):
@@ -52,9 +60,14 @@ async def time_tools(root, note):
             await call("recall", query=text[20:80])
             await call("get", id=memory_id)
             await call("list")
+            await call("feedback", id=memory_id, verdict="helped")
             await call("context", task=text[:60])
             await call("update", id=memory_id, content=f"Edited: {text}")
             await call("forget", id=memory_id)
+        for prompt in ("seed", "tidy", "wrap-up") * ROUNDS:
+            start = time.perf_counter()
+            await client.get_prompt(prompt)
+            note(f"MCP prompt {prompt}", time.perf_counter() - start)
 
 
 def time_git(root, note):

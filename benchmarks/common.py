@@ -16,6 +16,7 @@ from norn_tui import clock, paths
 from norn_tui.clients.shell import MARKS
 from norn_tui.model.memory_file import MemoryFile
 from norn_tui.model.record import KINDS, normalize
+from norn_tui.store import readable_copy
 
 DATA = Path(__file__).parent / "data"
 NORN = str(Path(sys.executable).with_name("norn"))
@@ -114,6 +115,7 @@ def project(folder, contents):
     (folder / ".norn" / "memory.json").write_bytes(
         MemoryFile({each["id"]: each for each in records}).to_bytes()
     )
+    readable_copy.write(folder / ".norn" / "memory.json", records)
     git(folder, "add", "-A")
     git(folder, "commit", "-qm", "Memories")
     return folder

@@ -9,14 +9,16 @@ _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`).{1,1000}?(?<!`)(?P=ticks)(?!`)"
 _FORGE_LINK = r"(?:\bhttps?://|\bwww\.|(?<!\w)@(?=\w)|(?<!\w)#(?=\d))[^\s`]*[\w/]"
 _MARKUP = r"[\\`*\[\]<>&~|$#]|(?<![^\W_])_|_(?![^\W_])"
 _PIECE = re.compile(rf"(?P<span>{_CODE_SPAN})|(?P<link>{_FORGE_LINK})|{_MARKUP}")
-_NEEDS_CARE = re.compile(r"[\\`*\[\]<>&~|$#_@]|://|www\.")
+_SIGNS = re.compile(r"[\\`*\[\]<>&~|$#_@]")
 _BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?!\S))")
 
 
 def inline(text: str) -> str:
     """Return text for use inside a line. Its own `code spans` are kept, since nothing in them is live."""
-    line = printable(" ".join(text.split()))
-    return _PIECE.sub(_harmless, line) if _NEEDS_CARE.search(line) else line
+    is_plain = text.isprintable() and "  " not in text
+    line = text.strip() if is_plain else printable(" ".join(text.split()))
+    needs_care = _SIGNS.search(line) or "://" in line or "www." in line
+    return _PIECE.sub(_harmless, line) if needs_care else line
 
 
 def code(text: str) -> str:
@@ -35,13 +37,18 @@ def block(text: str) -> list[str]:
     """Return the lines of a whole text."""
     if has_layout(text):
         return fenced(text.split("\n"), "text")
-    paragraphs = (_BLOCK_START.sub(r"\1\\\2", inline(each)) for each in text.split("\n\n"))
-    return "\n\n".join(paragraphs).split("\n")
+    return "\n\n".join(map(_paragraph, text.split("\n\n"))).split("\n")
 
 
 def fenced(lines: list[str], language: str) -> list[str]:
     fence = "`" * max(3, _longest_ticks("\n".join(lines)) + 1)
     return [fence + language, *map(printable, lines), fence]
+
+
+def _paragraph(text: str) -> str:
+    line = inline(text)
+    start = _BLOCK_START.match(line)
+    return f"{start[1]}\\{line[start.start(2) :]}" if start else line
 
 
 def _harmless(piece: re.Match[str]) -> str:

@@ -5,6 +5,7 @@ or section that every export would change.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from norn_tui import clock, markdown
 from norn_tui.model.order import sort_key
@@ -18,6 +19,9 @@ _TOP = f"""{MARK}
 What this team has decided and learned. A note's **When** says which work it bears on.
 Notes that no person has confirmed yet are left out. To add or change one, use `norn`, or edit `memory.json`.
 """
+
+
+_shared_inline = lru_cache(maxsize=1024)(markdown.inline)  # For what many records share.
 
 
 def page(records: Iterable[Record]) -> str:
@@ -44,7 +48,7 @@ def _entry(record: Record) -> str:
 
 
 def _details(record: Record) -> Iterator[str]:
-    yield f"**{markdown.inline(record['kind'])}**"
+    yield f"**{_shared_inline(record['kind'])}**"
     if record.get("pinned"):
         yield "pinned"
     if "revived" in record:
@@ -60,8 +64,8 @@ def _details(record: Record) -> Iterator[str]:
         if link["path"] != record.get("source"):
             yield markdown.code("::".join(filter(None, (link["path"], link.get("symbol")))))
     if record["tags"]:
-        yield markdown.inline(", ".join(record["tags"]))
+        yield _shared_inline(", ".join(record["tags"]))
     if writers := [record[key] for key in ("author", "agent") if key in record]:
-        yield markdown.inline(" with ".join(writers))
+        yield _shared_inline(" with ".join(writers))
     if record["updatedAt"] != clock.UNDATED:
         yield record["updatedAt"][:10]

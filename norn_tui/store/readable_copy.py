@@ -37,7 +37,10 @@ def write(memory_file: Path, records: Iterable[Record]) -> bool:
 
 def is_outdated(memory_file: Path, records: Iterable[Record]) -> bool:
     """Tell whether the copy says something else than the records. Spaces and line ends do not count."""
-    return is_kept(memory_file) and _text(beside(memory_file)).split() != readable.page(records).split()
+    if not is_kept(memory_file):
+        return False
+    text, wanted = _text(beside(memory_file)), readable.page(records)
+    return text != wanted and text.split() != wanted.split()
 
 
 def holds_any(memory_file: Path, ids: Iterable[str]) -> bool:

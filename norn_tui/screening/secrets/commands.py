@@ -73,8 +73,8 @@ def find(text: str) -> Iterator[Span]:
     lower = text.lower()
     for role, table in ((names.PASSWORD, _PASSWORD_AFTER), (names.KEY, _TOKEN_AFTER)):
         for programs, cue, before_value in table:
-            for program in programs.split(", "):
-                if program in lower and cue in lower:
+            for program in programs.split(", ") if cue in lower else ():
+                if program in lower:
                     yield from _values(
                         rf"(?<![a-z])(?i:{program}){_SAME_COMMAND}(?:{before_value})", role, text
                     )

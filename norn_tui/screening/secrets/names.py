@@ -1,6 +1,7 @@
 """What a name says about its value, and how much the value must then look like a secret."""
 
 import re
+from functools import lru_cache
 
 from norn_tui.screening.secrets import shapes
 from norn_tui.screening.secrets.shapes import word_set
@@ -52,6 +53,7 @@ _ABOUT = word_set("""
 _VARIANTS = word_set("prod production staging stage live dev qa old new value base data plain string b v")
 
 
+@lru_cache(maxsize=64)  # Several forms ask about each text, and every record has the same keys.
 def has_cue(text: str) -> bool:
     """Whether the text may hold a name that `role_of` knows."""
     lower = text.lower()

@@ -100,6 +100,7 @@ _SHAPES = (
         r"(?<![_-])(?:[a-z]{2,12}_(?:live|sk|pat|secret|api|key|token)|sk|secret)_[A-Za-z\d]{24,}+",
     ),
 )
+_EACH_PREFIX = [(kind, prefix) for kind, prefixes in _PREFIXES.items() for prefix in prefixes.split()]
 _START = r"(?a)(?<![A-Za-z\d])"
 _TAIL = r"([\w-]++(?:[.+/][\w+-]++)*+=*+)"
 
@@ -109,10 +110,9 @@ def find(text: str) -> Iterator[Span]:
     words = " ".join(word for word in text.split() if len(word) >= 20)
     if not words:
         return
-    for kind, prefixes in _PREFIXES.items():
-        for prefix in prefixes.split():
-            if prefix in words:
-                yield from _after_prefix(kind, prefix, text)
+    for kind, prefix in _EACH_PREFIX:
+        if prefix in words:
+            yield from _after_prefix(kind, prefix, text)
     if words.islower() and not any(digit in words for digit in "0123456789"):
         return
     for kind, cue, pattern in _SHAPES:
