@@ -71,6 +71,8 @@ def reject(session: Session, rows: Sequence[ReviewRow]) -> Answered:
                     _bring_back(session, batch, overruled[key])
                 elif change := changes.pop(entry.origin if entry and entry.origin else key, None):
                     batch.withdraw(change)
+            if entry and row.difference and row.difference.before is None and row.ids == [row.key]:
+                _bring_back_draft(session, batch, entry)
             done.append(row)
         for row in rows:
             if row.item and row.item.document and row.item.memories:
@@ -145,6 +147,15 @@ def _bring_back(session: Session, batch: Batch, before: Overruled) -> None:
         batch.save(before.record, entry.scope, entry)
     else:
         batch.reinstate(before.record, before.scope)
+
+
+def _bring_back_draft(session: Session, batch: Batch, dropped: Entry) -> None:
+    """Bring back the unshared memory that a dropped one had replaced. No change is left of it to withdraw."""
+    trashed = session.journal.trash(dropped.record.get("replaces", ()))
+    if replaced := [item for item in trashed if item.reason == "replaced"]:
+        last = max(replaced, key=lambda item: item.at)
+        if not (session.view.get(last.id) or session.view.in_file([last.id]) or last.id in batch.touched):
+            batch.reinstate(last.record, last.scope)
 
 
 def _answered(rows: Sequence[ReviewRow], done: list[ReviewRow]) -> Answered:

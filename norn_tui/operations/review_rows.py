@@ -14,7 +14,7 @@ from norn_tui.store.steps import IN_BULK, Origin
 _PRESSING = {"access", "conflict", "revived", "disputed", "unconfirmed"}
 _PAIRS = ("conflict", "restatement")
 _CHANGES = ("overruled", "unshared")
-_DECISIONS = ("accept", "confirm", "settle", "drop", "move")  # A person's, after which a change is reviewed.
+_DECISIONS = ("accept", "confirm", "settle", "drop", "move")
 
 
 class Group(NamedTuple):
@@ -47,11 +47,6 @@ class ReviewRow(NamedTuple):
     difference: Difference | None = None
     is_live: bool = False  # Whether the memory is there now.
     item: ReviewItem | None = None  # For a request, a chat or a document.
-
-    @classmethod
-    def of(cls, memory: Memory) -> "ReviewRow":
-        """Return a row for a memory that waits for no reason."""
-        return cls(memory.id, memory, is_live=True)
 
     @property
     def topics(self) -> list[str]:
@@ -93,6 +88,22 @@ def unshared_rows(session: Session) -> list[ReviewRow]:
     """Return the rows of all that an export would write, the accepted ones among them."""
     rows = _rows(session, review(session, _PRESSING | {*_CHANGES}))
     return _grouped(session, [row for row in rows if "unshared" in row.topics])
+
+
+def rows_for(memories: list[Memory], waiting: list[ReviewRow]) -> list[ReviewRow]:
+    """Return a row for each memory: its own among those that wait, or else one with just its conflicts."""
+    own = {row.key: row for row in waiting if row.is_live}
+    contested: dict[str, list[Concern]] = {}
+    for row in waiting:
+        for concern in (each for each in row.concerns if each.topic == "conflict"):
+            assert concern.other
+            contested.setdefault(concern.other.id, []).append(concern._replace(other=row.memory))
+    return [
+        own[memory.id]._replace(memory=memory)
+        if memory.id in own
+        else ReviewRow(memory.id, memory, (*contested.get(memory.id, ()),), is_live=True)
+        for memory in memories
+    ]
 
 
 def _rows(session: Session, items: list[ReviewItem]) -> list[ReviewRow]:
@@ -161,8 +172,7 @@ def _group(row: ReviewRow, writes: list[Origin]) -> Group:
     if not _PRESSING.isdisjoint(topics):
         return Group("pressing")
     doubts = [topic for topic in topics if topic != "unshared"]
-    is_decided = bool(writes) and not writes[-1].agent and writes[-1].action in _DECISIONS
-    if is_decided or set(_CHANGES).isdisjoint(topics):
+    if (writes and _is_a_decision(writes[-1])) or set(_CHANGES).isdisjoint(topics):
         return Group(doubts[0] if doubts else "accepted")
     if (origin := _author(row, writes)) is None:
         return Group("own", at=writes[-1].at if writes else clock.UNDATED)
@@ -170,6 +180,11 @@ def _group(row: ReviewRow, writes: list[Origin]) -> Group:
         return Group(origin.action, origin.batch, origin.agent, origin.at)
     # An agent on the command line has no conversation, so its day stands in for one.
     return Group("conversation", origin.conversation or origin.at.partition("T")[0], origin.agent, origin.at)
+
+
+def _is_a_decision(write: Origin) -> bool:
+    """Tell whether a person has seen what this write left. A text that a drop brings back is unseen."""
+    return not write.agent and write.action in _DECISIONS and not (write.action == "drop" and write.version)
 
 
 def _author(row: ReviewRow, writes: list[Origin]) -> Origin | None:

@@ -90,10 +90,9 @@ class Watcher:
 
     def rows_of(self, memories: list[Memory]) -> list[ReviewRow]:
         """Return each memory's row in Review, or a row without a reason where it has none."""
-        from norn_tui.operations.review_rows import ReviewRow
+        from norn_tui.operations.review_rows import rows_for
 
-        waiting = {row.key: row for row in self.review_rows or () if row.is_live}
-        return [waiting.get(each.id, ReviewRow.of(each))._replace(memory=each) for each in memories]
+        return rows_for(memories, self.review_rows or [])
 
     def has_reported(self, error: NornError) -> bool:
         """Tell whether this error is the one that keeps the store from being read."""

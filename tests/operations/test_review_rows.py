@@ -29,6 +29,27 @@ def test_a_memory_has_one_row_with_all_its_reasons_and_the_pressing_come_first(r
     assert (repo.texts(), repo.norn.status().unshared) == (["Builds run on Jenkins."], [])
 
 
+def test_a_dropped_correction_gives_way_to_what_it_replaced_though_that_was_never_shared(repo):
+    agent = repo.norn.as_agent("codex")
+    agent.remember(
+        "Builds have moved to Buildkite.", replaces=agent.remember("Builds run on Jenkins.").memory.id
+    )
+    repo.norn.reject(repo.norn.review_rows())
+    assert listed(repo) == [("conversation", "Builds run on Jenkins.", ["unshared"])]
+
+
+def test_a_tidy_is_one_group_whatever_it_did(repo):
+    ids = [repo.remember(text) for text in ("Refunds wait.", "Tabs in Makefiles.")]
+    repo.share()
+    agent = repo.norn.as_agent("codex")
+    agent.tidy()
+    agent.edit(ids[0], title="Refunds are slow")
+    agent.forget(ids[1])
+    agent.remember("Staging is rebuilt on Fridays.")
+    rows = repo.norn.review_rows()
+    assert [row.group.kind for row in rows] == ["tidy"] * 3 and len({row.group for row in rows}) == 1
+
+
 @pytest.mark.parametrize("answer", ["accept", "reject"])
 def test_every_answer_can_be_undone(repo, answer):
     ids = [

@@ -155,12 +155,14 @@ async def test_history_restores_a_committed_version(notes, monkeypatch):
     assert SEED in notes.texts()
 
 
-async def test_going_to_a_related_memory(notes):
+async def test_going_to_a_related_memory_and_settling_its_conflict(notes):
     notes.remember("The API allows 100 requests per minute.")
     notes.remember("The API allows 250 requests per minute.")
     async with using(notes.root) as user:
         await user.press("r", "enter")
         assert "100" in user.current
+        await user.press("a", "enter")
+    assert [text for text in notes.texts() if "API" in text] == ["The API allows 100 requests per minute."]
 
 
 async def test_an_outside_write_appears_by_itself_and_the_cursor_stays(notes, monkeypatch):
