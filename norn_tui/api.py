@@ -542,6 +542,9 @@ class Norn:
     def browse(self, text: str, *, sort: str = "updated", meaning: bool = False) -> ops.browse.Listing:
         return self._run(ops.browse.browse, text, sort, meaning=meaning)
 
+    def newest(self, limit: int) -> List[Memory]:
+        return self._run(ops.browse.newest, limit)
+
     def complete_search(self, text: str) -> dict[str, str]:
         return self._run(ops.browse.complete_search, text)
 

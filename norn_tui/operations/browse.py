@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from norn_tui.model.memory import SCOPES, Filter, Scope
+from norn_tui.model.memory import SCOPES, Filter, Memory, Scope
 from norn_tui.operations import access
 from norn_tui.operations.filtering import passing_ids, searchable_rows
 from norn_tui.operations.flags import flagged_rows
 from norn_tui.operations.reading import counts
+from norn_tui.operations.trust import memory_of
 from norn_tui.search import filters
 from norn_tui.session import Session
 from norn_tui.text import printable
@@ -83,6 +84,12 @@ def browse(session: Session, text: str, sort: str, *, meaning: bool) -> Listing:
     }
     doubt = _unknown_filter(words) or ("" if found else _unknown_value(session, where))
     return Listing(list(found), words, found, doubt)
+
+
+def newest(session: Session, limit: int) -> list[Memory]:
+    """Return the top of the plain list, with only the flags that cost nothing to work out."""
+    entries = session.view.newest(session.actor.rights.filter, limit)
+    return [memory_of(session, entry, ("unshared",) if entry.unshared else ()) for entry in entries]
 
 
 def complete_search(session: Session, text: str) -> dict[str, str]:

@@ -98,6 +98,10 @@ class View:
     def ids(self, *filters: Filter, among: Iterable[int] | None = None, sort: str = "") -> list[str]:
         return self._column("id", filters, among, sort)
 
+    def newest(self, where: Filter, limit: int) -> list[Entry]:
+        condition, parameters = _conditions([where], None)
+        return self._select(f"{condition} ORDER BY {SORTS['updated']} LIMIT ?", *parameters, limit)
+
     def ids_of(self, rows: Iterable[int]) -> dict[int, str]:
         return dict(
             self.database.execute(f"SELECT row, id FROM memories WHERE row {IN_LIST}", (json_list(rows),))

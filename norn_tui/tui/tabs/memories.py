@@ -25,7 +25,7 @@ from norn_tui.tui.tabs.tab import Tab
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput
 from norn_tui.tui.widgets.item_list import Row
-from norn_tui.tui.widgets.memory_list import MemoryList, first_screen
+from norn_tui.tui.widgets.memory_list import MemoryList
 from norn_tui.tui.widgets.memory_page import MemoryPage
 from norn_tui.tui.widgets.page import Page
 from norn_tui.tui.widgets.panes import Panes
@@ -82,7 +82,7 @@ class Memories(Tab):
         self._is_counted = False
         self._choices, self._doubt = Content(), ""  # What the search box says under itself.
         # The first list is read while Textual builds the screen.
-        self._first = self._backend.submit("list", partial(first_screen, height=self.app.size.height))
+        self._first = self._backend.submit("list", partial(Norn.newest, limit=self.app.size.height))
         self.reload = Job(self, self._load)
         self._list_rows = Job(self, self._by_keywords)
         self._add_meaning = Job(self, self._by_meaning, patient=True)
@@ -94,7 +94,7 @@ class Memories(Tab):
     async def on_mount(self) -> None:
         """Have the list in the first frame, if it is about ready: an empty frame takes as long to paint."""
         with suppress(NornError, TimeoutError):  # Then `reload` lists it, or says why it cannot.
-            self.list.take(*await asyncio.wait_for(asyncio.wrap_future(self._first), _FIRST_LIST_SECONDS))
+            self.list.show_top(await asyncio.wait_for(asyncio.wrap_future(self._first), _FIRST_LIST_SECONDS))
             self._label_list()
 
     async def _load(self) -> None:

@@ -21,6 +21,7 @@ class MemoryList(ItemList[str]):
         self.listing = Listing([], "", {})
         self._backend = backend
         self._known: dict[str, Memory] = {}
+        self._is_whole = True
         self._drawn: dict[str, Row] = {}
         self._flagged: set[str] = set()
         self._fetch, self._flag = (
@@ -72,22 +73,24 @@ class MemoryList(ItemList[str]):
             return
         if (self.cursor, self.current) != (cursor, current) and on:  # The user has moved on meanwhile.
             at = _index(listing.ids, self.current, self.cursor)
-        self.take(listing, known, at)
-
-    def take(self, listing: Listing, known: dict[str, Memory], cursor: int = 0) -> None:
-        """Show a listing, of which the memories around the cursor are `known`."""
         # Until the search for conflicts has run again, an unchanged memory keeps its flags.
         kept = {
             each: old
             for each, old in self._known.items()
-            if each in known and known[each].record == old.record
+            if self._is_whole and each in known and known[each].record == old.record
         }
+        self._is_whole = True
         self.listing, self._known, self._drawn, self._flagged = listing, known | kept, {}, set()
-        self.show(listing.ids, cursor)
+        self.show(listing.ids, at)
+
+    def show_top(self, newest: list[Memory]) -> None:
+        """Show the first screenful, until `load` brings the whole list, its length and the flags."""
+        self._known, self._is_whole = {memory.id: memory for memory in newest}, False
+        self.show([*self._known], 0)
 
     def move_to(self, index: int) -> None:
         super().move_to(index)
-        self.border_title = self.counted("Memories")
+        self.border_title = self.counted("Memories") if self._is_whole else "Memories"
         self._fetch()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
@@ -135,11 +138,6 @@ class MemoryList(ItemList[str]):
             self.refresh()
         if self.current in changed:
             self._tell(self.Moved())
-
-
-def first_screen(norn: Norn, height: int) -> tuple[Listing, dict[str, Memory]]:
-    listing = norn.browse("")
-    return listing, norn.fetch(listing.ids[:height], quick=True)
 
 
 def _index(ids: list[str], wanted: str | None, otherwise: int) -> int:
