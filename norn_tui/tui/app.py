@@ -4,7 +4,6 @@ import gc
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 from textual.actions import parse
@@ -16,7 +15,7 @@ from textual.widget import Widget
 
 from norn_tui.api import Norn
 from norn_tui.text import printable
-from norn_tui.tui import dialogs, themes
+from norn_tui.tui import dialogs, styles, themes
 from norn_tui.tui.backend import Backend, Failed, start
 from norn_tui.tui.keys import explained, spelled
 from norn_tui.tui.main import Main
@@ -24,13 +23,12 @@ from norn_tui.tui.tabs.memory_actions import MemoryActions
 
 # From 100 columns on, the panes stand side by side; from 160, the side bar is always there.
 _WIDTHS = [(0, "-narrow"), (100, "-medium"), (160, "-wide")]
-_DIALOG_STYLES = Path(__file__).with_name("dialogs.tcss")
 _HEIGHTS = [(0, "-short"), (30, "-tall")]
 
 
 class NornApp(App[None]):
     TITLE = "Norn"
-    CSS_PATH: ClassVar = ["tabs.tcss"]
+    CSS_PATH: ClassVar = ["main.tcss"]
 
     def __init__(self, norn: Norn) -> None:
         super().__init__()
@@ -65,9 +63,7 @@ class NornApp(App[None]):
         self.backend.close()
 
     def push_screen(self, *arguments: Any, **options: Any) -> Any:
-        """Open a dialog or the palette. The first list has not waited for their styles."""
-        if not self.stylesheet.has_source(str(_DIALOG_STYLES)):
-            self.stylesheet.read(_DIALOG_STYLES)
+        styles.load(self, "dialogs")
         return super().push_screen(*arguments, **options)
 
     def pop_screen(self) -> AwaitComplete:

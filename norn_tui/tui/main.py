@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from norn_tui.api import Norn
 from norn_tui.text import plural
-from norn_tui.tui import dialogs, keys, themes
+from norn_tui.tui import dialogs, keys, styles, themes
 from norn_tui.tui.backend import Backend, Done, start
 from norn_tui.tui.messages import OpenProject, ShowConflict, ShowMemory
 from norn_tui.tui.render.inline import MUTED, ago, line
@@ -110,6 +110,7 @@ class Main(Screen[None]):
     def _new_tab(self, name: str) -> Tab:
         from norn_tui.tui.tabs import code, live, review, trash  # The first list does not wait for them.
 
+        styles.load(self.app, "tabs")
         if name in ("review", "code"):
             return (review.Review if name == "review" else code.Code)(self.backend, self.watcher)
         return (live.Live if name == "live" else trash.Trash)(self.backend)

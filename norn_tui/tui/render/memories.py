@@ -58,11 +58,17 @@ _FLAGS = {
 
 def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
     text = _highlighted(gist(memory.title, MUTED if hit and hit.weak else ""), words)
-    excerpt = _highlighted(gist(_from_the_match(memory.content, words, hit), MUTED), words)
+
+    def excerpt() -> Content:
+        return "  " + _highlighted(gist(_from_the_match(memory.content, words, hit), MUTED), words)
+
+    def columns() -> Content:
+        return " " + column(kind(memory.kind), 12) + column(line(writer(memory), MUTED), 12)
+
     if memory.dispute:
         text += "  " + dispute(memory)
     elif words and not _matches(words, text.plain):
-        text += "  " + excerpt
+        text += excerpt()
     marks = [state(flag) for flag in memory.flags if flag not in ("unshared", "unused")]
     if memory.scope != "team":
         marks.append(line(memory.scope, MUTED))
@@ -71,8 +77,7 @@ def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
     if "unshared" in memory.flags:
         marks.append(line("↑", "$text-accent"))
     aside = Content(" ").join([*marks, Content.styled(f"{memory.age:>3}", MUTED)])
-    columns = " " + column(kind(memory.kind), 12) + column(line(writer(memory), MUTED), 12)
-    return Row(dot(memory) + text, aside=aside, columns=columns, below="  " + excerpt)
+    return Row(dot(memory) + text, aside=aside, columns=columns, below=excerpt)
 
 
 def title(memory: Memory) -> Content:

@@ -76,7 +76,7 @@ def row(item: ReviewRow) -> Row:
         return Row(line("·", MUTED) + " " + line(turn.request if turn else item.item.reason), aside=reasons)
     sign = _SIGNS[item.difference.action] if item.difference else ("· ", MUTED)
     text = Content.assemble(sign, gist(memory.title), "  " + dispute(memory) if memory.dispute else "")
-    return Row(text, aside=reasons, columns=" " + column(kind(memory.kind), 12))
+    return Row(text, aside=reasons, columns=lambda: " " + column(kind(memory.kind), 12))
 
 
 def headings(items: Sequence[ReviewRow]) -> list[Heading]:

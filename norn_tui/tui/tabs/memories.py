@@ -18,7 +18,6 @@ from norn_tui.errors import InputError, NornError
 from norn_tui.tui import dialogs, keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.messages import OpenProject
-from norn_tui.tui.render import welcome
 from norn_tui.tui.render.inline import MUTED, hint, line, named
 from norn_tui.tui.tabs.memory_actions import MemoryActions
 from norn_tui.tui.tabs.tab import Tab
@@ -210,6 +209,8 @@ class Memories(Tab):
         documents = await self._backend.ask("detail", Norn.documents) if is_new else []
         self.set_class(is_new, "-offering")
         if overview and is_new:
+            from norn_tui.tui.render import welcome
+
             page = welcome.in_brief if facets["is"] else welcome.page  # Global memories leave less room.
             self._welcome.show(page(overview, documents))
 

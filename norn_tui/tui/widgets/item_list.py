@@ -24,8 +24,9 @@ class Row(NamedTuple):
     text: Content
     label: Content = Content()  # A column before the text.
     aside: Content = Content()  # At the far end. The text gives way to it.
-    columns: Content = Content()  # After the aside, in a wide list only.
-    below: Content = Content()  # The second line, where rows have two.
+    # These two are drawn only where there is room for them.
+    columns: Callable[[], Content] = Content  # After the aside, in a wide list.
+    below: Callable[[], Content] = Content  # The second line, where rows have two.
 
 
 class Heading(NamedTuple):
@@ -182,7 +183,7 @@ class ItemList(Canvas, Generic[T]):
         bar = ("▌", "$text-primary" if self.has_focus else "$text-muted") if is_current else " "
         row, mark = self._draw(item), self.mark_of(item)
         width = self.width - 2 - len(mark)
-        text = Content(" " * len(mark)) + row.below if line else mark + _line(row, width)
+        text = Content(" " * len(mark)) + row.below() if line else mark + _line(row, width)
         style = ("on $primary 18%" if self.has_focus else "on $foreground 6%") if is_current else ""
         return self.paint(Content.assemble(bar, text.truncate(self.width - 2, ellipsis=True)), style)
 
@@ -226,5 +227,5 @@ def _line(row: Row, width: int) -> Content:
     label = (
         row.label.truncate(_LABEL - 1, ellipsis=True).truncate(_LABEL, pad=True) if row.label else Content()
     )
-    aside = row.aside + row.columns if width >= _ROOM_FOR_COLUMNS else row.aside
+    aside = row.aside + row.columns() if width >= _ROOM_FOR_COLUMNS else row.aside
     return spread(label + row.text, aside, width)
