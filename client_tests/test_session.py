@@ -99,6 +99,6 @@ def test_disconnecting_leaves_no_setting(session):
         ".copilot/hooks",
     )
     places = [machine.project, *(machine.home / name for name in (*kept, ".copilot/permissions-config.json"))]
-    ours = r'norn hook|"norn":|mcp__.*norn|mcp_servers.norn|name: norn'
+    ours = r'norn hook|"serve"|mcp__.*norn|mcp_servers.norn|name: norn'
     skipped = ("--exclude-dir=.git", "--exclude-dir=.norn", "--exclude-dir=node_modules")
     assert machine.run("grep", "-rslE", ours, *skipped, *places, check=False) == ""

@@ -14,6 +14,7 @@ from mcp.server import ServerRequestContext
 from pydantic import ValidationError
 
 from norn_tui.api import Norn
+from norn_tui.clients.transcript_ends import copilots_folder
 from norn_tui.store.project import in_worktree_of
 
 ROOTS = "roots"  # The name of the question, under the 2026-07-28 protocol.
@@ -72,7 +73,7 @@ class ProjectFinder:
             self._roots = [folder for root in answer.roots if (folder := folder_at(str(root.uri)))]
 
     def _best_root(self) -> Path:
-        here = Path.cwd()
+        here = _working_folder()
         if not self._roots or any(map(here.is_relative_to, self._roots)):
             return here
         return next((root for root in self._roots if (root / ".norn").is_dir()), self._roots[0])
@@ -98,6 +99,15 @@ def mend_roots(answer: object) -> None:
     if isinstance(answer, dict) and isinstance(roots := answer.get("roots"), list):
         folders = (folder_at(str(root.get("uri"))) for root in roots if isinstance(root, dict))
         answer["roots"] = [{"uri": folder.as_uri()} for folder in folders if folder]
+
+
+def _working_folder() -> Path:
+    """Return the folder that the client works in. Copilot starts a plugin's server in the plugin's own."""
+    here, plugin = Path.cwd(), folder_at(os.environ.get("COPILOT_PLUGIN_ROOT", ""))
+    if here != plugin:
+        return here
+    named = (copilots_folder(os.environ.get("COPILOT_AGENT_SESSION_ID", "")), os.environ.get("PWD", ""))
+    return next((folder for name in named if (folder := folder_at(name)) and folder != plugin), Path.home())
 
 
 def _usable(path: str) -> Path | None:

@@ -8,25 +8,24 @@ from norn_tui import files, paths
 from norn_tui.clients.hook_entries import SKIP_AFTER_TOOLS, HookEntries, our_hooks, put_hook, remove_hooks
 from norn_tui.clients.parts import Edit, OwnFile, Part
 from norn_tui.clients.permissions import permission
+from norn_tui.clients.plugin import has_plugin
 from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.target import ClientTarget
 from norn_tui.errors import NornError
 
 # Without this, Codex starts its first turn after a second, with the servers that are up by then.
-_CODEX_WAIT = ("mcp_optional_startup_grace_ms", 10_000)
+_CODEX_WAIT, _WAIT_MILLISECONDS = "mcp_optional_startup_grace_ms", 10_000
 _RELEASED_SKILLS = ("7565ad286ce5e45afa18fda8ca9b24ebf830c40f9e05d452006b5880ef0cdd76",)
 
 
 def all_parts(target: ClientTarget) -> list[Part]:
-    return [server(target), *skill(target), *hooks(target), *permission(target)]
+    return [server(target), *skill(target), *hooks(target), *permission(target), *plugins_wait(target)]
 
 
 def server(target: ClientTarget) -> Edit:
-    wait_key, wait = _CODEX_WAIT
-
     def add(settings: SettingsFile) -> None:
-        if target.client.name == "codex" and settings.get(wait_key) is None:
-            settings.put([wait_key], wait)
+        if target.client.name == "codex":
+            _add_wait(settings)
         settings.put(target.server_keys(settings), target.server_entry(settings))
 
     def remove(settings: SettingsFile) -> None:
@@ -35,10 +34,15 @@ def server(target: ClientTarget) -> Edit:
         )
         if not is_another_projects and settings.get(*target.server_keys(settings)) is not None:
             settings.remove(target.server_keys(settings))
-            if settings.get(wait_key) == wait:
-                settings.remove([wait_key])
+            _remove_wait(settings)
 
     return Edit("server", target.server_file, add, remove, target.has_custom_server)
+
+
+def plugins_wait(target: ClientTarget) -> list[Part]:
+    """Return the setting that has Codex wait for the plugin's server, which a plugin cannot bring."""
+    is_wanted = target.client.name == "codex" and not target.root and has_plugin("codex")
+    return [Edit("wait", target.server_file, _add_wait, _remove_wait)] if is_wanted else []
 
 
 def skill(target: ClientTarget) -> list[Part]:
@@ -84,6 +88,16 @@ def hook_events(target: ClientTarget) -> list[str]:
 
 def template(name: str) -> str:
     return files.read_text(paths.template_dir() / name)
+
+
+def _add_wait(settings: SettingsFile) -> None:
+    if settings.get(_CODEX_WAIT) is None:
+        settings.put([_CODEX_WAIT], _WAIT_MILLISECONDS)
+
+
+def _remove_wait(settings: SettingsFile) -> None:
+    if settings.get(_CODEX_WAIT) == _WAIT_MILLISECONDS:
+        settings.remove([_CODEX_WAIT])
 
 
 def _hooks_in(path: Path, entries: HookEntries) -> Edit:

@@ -69,7 +69,8 @@ class Installer:
             hooks, refresh_documents = True, contents.refreshes_documents(target)
         hook_parts = contents.hooks(target, refresh_documents=refresh_documents) if hooks else []
         is_plugins = not target.root and has_plugin(client.name)
-        parts = [] if is_plugins else [contents.server(target), *contents.skill(target), *hook_parts]
+        own = [contents.server(target), *contents.skill(target), *hook_parts]
+        parts = contents.plugins_wait(target) if is_plugins else own
         steps = [*map(self._add, parts), *map(self._add if allow else self._remove, permission(target))]
         steps = [step for step in steps if allow or step.part != "allow" or step.outcome != "unchanged"]
         has_changed = any(step.outcome in ("added", "updated") for step in steps)

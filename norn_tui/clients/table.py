@@ -204,6 +204,7 @@ _TABLE = (
         ".codex/config.toml",
         "{codex}/config.toml",
         key="mcp_servers",
+        extras={"startup_timeout_sec": 30},  # After its own 10, the whole session goes without the server.
         hooks=Hooks(
             ".codex/hooks.json",
             "{codex}/hooks.json",

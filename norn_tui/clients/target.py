@@ -68,8 +68,9 @@ class ClientTarget(NamedTuple):
         """
         place = ["-C", str(self.root)] if self.root and not self.is_shared else []
         command = [*self.program(), "serve", *place]
-        passing = variables.passing(self.client.name, self.present_entry(settings), self.key_variable)
-        extras = (self.client.extras or {}) | passing
+        present = self.present_entry(settings)
+        extras = {key: present.get(key, value) for key, value in (self.client.extras or {}).items()}
+        extras |= variables.passing(self.client.name, present, self.key_variable)
         if self.client.name == "opencode":
             return extras | {"command": command}
         return {"command": command[0], "args": command[1:]} | extras

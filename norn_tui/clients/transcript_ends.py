@@ -24,6 +24,16 @@ def last_model(client: str, session: str, transcript: str) -> str:
     return next((model for model in models if model and isinstance(model, str)), "")
 
 
+def copilots_folder(session: str) -> str:
+    """Return the folder in which a session of Copilot began; empty if that is not on record."""
+    from norn_tui.clients.places import user_path
+
+    path = user_path("{copilot}/session-state") / session / "events.jsonl"
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        return str(_inner(json.loads(file.readline(_END_BYTES)), "data", "context", "cwd") or "")
+    return ""
+
+
 def has_failed(transcript: str, call_id: str) -> bool:
     """Tell whether a command that Codex has just run ended with an error."""
     lines = _last_lines(Path(transcript), call_id) if call_id else iter(())

@@ -36,6 +36,21 @@ async def test_an_agent_that_has_moved_into_a_worktree_works_there(
     assert [record["content"] for record in repo.records()] == ["Not of a stranger."]
 
 
+async def test_copilots_plugin_never_takes_its_own_folder_for_the_project(repo, connect, home, monkeypatch):
+    monkeypatch.chdir(plugin := Repo.create(home / "plugin").root)
+    for name, value in {
+        "COPILOT_PLUGIN_ROOT": plugin,
+        "PWD": plugin,
+        "COPILOT_AGENT_SESSION_ID": "s",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    async with connect("copilot-cli", build(None)) as call:
+        assert "cannot tell which project" in await call("remember", content="A fact.", fails=True)
+        (session := home / ".copilot/session-state/s").mkdir(parents=True)
+        (session / "events.jsonl").write_text(json.dumps({"data": {"context": {"cwd": str(repo.root)}}}))
+        assert f"memory of {repo.root}" in await call("remember", content="A fact.")
+
+
 async def test_the_server_answers_hook_events_under_the_connected_clients_rights(repo, connect):
     repo.write("pay.py", "")
     repo.remember("Refunds lock the row.", links=["pay.py"])

@@ -99,7 +99,9 @@ def test_with_the_plugin_connecting_only_allows_the_tools(repo, home, client, fi
 
     (home / file).parent.mkdir(parents=True)
     (home / file).write_text(text)
-    assert [step.part for step in repo.norn.connect(client, user=True, hooks=True)[0].steps] == ["allow"]
+    assert [step.part for step in repo.norn.connect(client, user=True, hooks=True)[0].steps] == (
+        ["wait", "allow"] if client == "codex" else ["allow"]
+    )
     assert "the plugin is installed" in found() and "may ask" not in found()
     repo.norn.connect(client)
     assert "both as a plugin and in its settings" in found()
