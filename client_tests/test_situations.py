@@ -23,10 +23,7 @@ def test_the_first_turn_waits_for_a_slow_server(client):
     (program := client.machine.bin / "norn").unlink()
     program.write_text(f'#!/bin/sh\n[ "$1" = serve ] && sleep 2\nexec {NORN} "$@"\n')
     program.chmod(0o700)
-    first = converse(client, "Hello")[0]
-    assert re.search("mcp__norn|norn[-_]recall", first)
-    if client.name == "claude-code":  # The rarer tools cost nothing until it searches for them.
-        assert "mcp__norn__verify" not in [tool["name"] for tool in json.loads(first)["tools"]]
+    assert re.search("mcp__norn|norn[-_]recall", converse(client, "Hello")[0])
 
 
 @clients("claude-code", "codex", "copilot", "opencode")
@@ -78,10 +75,12 @@ def test_a_prompt_is_a_slash_command(client, typed, options):
 
 
 @clients("claude-code")
-def test_a_memory_can_be_attached_as_a_resource(client):
+def test_a_memory_can_be_read_as_a_resource(client):
     connect(client)
     address = f"norn://memory/{client.machine.memory('FAILED')['id'][:8]}"
-    assert "FAILED" in converse(client, f"Explain @norn:{address}")[0]
+    finding = Call("ToolSearch", {"query": "select:ReadMcpResourceTool"})
+    reading = Call("ReadMcpResourceTool", {"server": "norn", "uri": address})
+    assert "FAILED" in converse(client, "Hello", finding, reading)[-1]
 
 
 def test_the_inspector_lists_tools_prompts_and_resources(machine):

@@ -23,7 +23,6 @@ PREVIEW = 240
 _PLENTY = 10**9
 _SCHEMA_KEYS = ("type", "items", "enum", "description")
 ALWAYS_LOADED = {"anthropic/alwaysLoad": True}  # Or Claude Code hides the tool behind a search.
-_LOADED_ON_DEMAND = {"anthropic/alwaysLoad": False}
 
 
 def _is_empty(value: object) -> bool:
@@ -54,7 +53,7 @@ class Tool(BaseModel):
     )
     name: ClassVar[str]
     hints: ClassVar[ToolAnnotations] = READS
-    meta: ClassVar[dict[str, Any]] = _LOADED_ON_DEMAND
+    meta: ClassVar[dict[str, Any] | None] = None
 
     agent_id: SkipJsonSchema[str | None] = None  # Every tool takes it; only some spend characters on it.
 
