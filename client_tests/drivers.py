@@ -72,7 +72,10 @@ class Codex:
         hooks = self._ask("hooks/list", {"cwds": [str(self.machine.project)]})["data"][0]["hooks"]
         with self.config.open("a") as config:
             for hook in hooks:
-                config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+                own, _, of_plugin = hook["currentHash"].partition("/")
+                config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{own}"\n')
+                if of_plugin:
+                    config.write(f'trusted_content_hash = "{of_plugin}"\n')
 
     def install_plugin(self):
         self.machine.run("codex", "plugin", "marketplace", "add", SOURCE)

@@ -12,6 +12,7 @@ from norn_tui.clients.contents import hook_events
 from norn_tui.clients.hook_entries import Found, our_hooks
 from norn_tui.clients.permissions import PERMISSION_EVENT
 from norn_tui.clients.places import user_path
+from norn_tui.clients.plugin import PLUGIN_ID, has_plugin
 from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.target import ClientTarget
 
@@ -98,6 +99,9 @@ def _codex(target: ClientTarget) -> Iterator[Approval]:
     asked.append((user_path("{codex}/hooks.json"), PERMISSION_EVENT))
     if skipped := [event for path, event in asked if not _codex_trusts(config, path, event)]:
         yield Approval(f"it skips the untrusted hooks for {', '.join(skipped)}", "Trust them in /hooks.")
+    is_asked = any(key.startswith(f"{PLUGIN_ID}:") for key in config.get("hooks", "state") or ())
+    if not target.root and has_plugin("codex") and not is_asked:
+        yield Approval("it skips the plugin's untrusted hooks", "Trust them in /hooks.")
 
 
 def _codex_trusts(config: SettingsFile, path: Path, event: str) -> bool:

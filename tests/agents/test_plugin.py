@@ -103,6 +103,7 @@ def test_with_the_plugin_connecting_only_allows_the_tools(repo, home, client, fi
         ["wait", "allow"] if client == "codex" else ["allow"]
     )
     assert "the plugin is installed" in found() and "may ask" not in found()
+    assert ("the plugin's untrusted hooks" in found()) == (client == "codex")
     repo.norn.connect(client)
     assert "both as a plugin and in its settings" in found()
     assert "plugin stays" in repo.norn.disconnect(client)[0].notes[0]
