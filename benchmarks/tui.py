@@ -148,9 +148,9 @@ def first_frame(program: str, folder: Path) -> float:
         return time.perf_counter() - terminal.started
 
 
-def scrolling(terminal: Terminal) -> Iterator[float]:
+def scrolling(terminal: Terminal, count: int) -> Iterator[float]:
     cursor = 0
-    for _ in range(100):
+    for _ in range(min(100, count // 36)):
         sent = terminal.send(PAGE_DOWN)
         cursor = next(now for now, _ in terminal.frames() if now > cursor)
         yield time.perf_counter() - sent
@@ -184,14 +184,14 @@ def report(name: str, seconds: list[float]) -> None:
     print(f"{name}: median {median * 1000:.0f} ms, 95th percentile {worst * 1000:.0f} ms (target 50)")
 
 
-def measure(folder: Path) -> None:
+def measure(folder: Path, count: int) -> None:
     starts = [(first_frame(BARE, folder), first_frame(NORN, folder)) for _ in range(7)]
     bare, own = map(statistics.median, zip(*starts, strict=True))
     print(f"First list: {own:.2f} s, {own / bare:.2f}x a bare Textual app's {bare:.2f} s (target 1.5x)")
     with contextlib.closing(Terminal(NORN, folder)) as terminal:
         next(terminal.frames())
         time.sleep(2)
-        report("A page of scrolling", list(scrolling(terminal)))
+        report("A page of scrolling", list(scrolling(terminal, count)))
         report("A keystroke's results", list(typing(terminal)))
         print(f"Memory: {terminal.process.memory_info().rss / 2**20:.0f} MB (target 200)")
     with contextlib.closing(Terminal(VIEWS, folder)) as terminal:
@@ -207,7 +207,7 @@ def main() -> None:
     with throwaway_home() as scratch:
         os.environ |= {"NORN_ENGINE": "off"} if options.no_engine else {}
         fill(scratch / "project", options.memories)
-        measure(scratch / "project")
+        measure(scratch / "project", options.memories)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from norn_tui.language.stemming import stem
@@ -87,7 +87,7 @@ def exactness(text: str, identifier: str) -> float:
 def highlights(query: str, text: str) -> list[tuple[int, int]]:
     """Return where the query's words are in `text`, as sorted ranges that do not overlap."""
     folded = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
-    wanted = {term.word for term in query_terms(query, typing=True)}
+    wanted = _typed_words(query)
     merged: list[tuple[int, int]] = []
     for start, end in sorted(span for word in wanted for span in _occurrences(word, text, folded)):
         if merged and start <= merged[-1][1]:
@@ -95,6 +95,11 @@ def highlights(query: str, text: str) -> list[tuple[int, int]]:
         else:
             merged.append((start, end))
     return merged
+
+
+@lru_cache(8)  # Each row of a list asks for the same.
+def _typed_words(query: str) -> frozenset[str]:
+    return frozenset(term.word for term in query_terms(query, typing=True))
 
 
 def latin_share(text: str) -> float:

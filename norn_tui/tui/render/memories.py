@@ -67,7 +67,7 @@ def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
 
     if memory.dispute:
         text += "  " + dispute(memory)
-    elif words and not _matches(words, text.plain):
+    elif words and not any(span.style == _MATCH for span in text.spans):
         text += excerpt()
     marks = [state(flag) for flag in memory.flags if flag not in ("unshared", "unused")]
     if memory.scope != "team":

@@ -47,8 +47,12 @@ class Canvas(ScrollView, can_focus=True):
     def paint(self, line: Content, style: str = "") -> Strip:
         """Draw one line, cut or padded to the full width."""
         base = self.visual_style + Style.parse(style) if style else self.visual_style
-        parts = line.truncate(self.width, ellipsis=True, pad=True).render(base, end="")
-        return Strip([Segment(text, look.rich_style) for text, look in parts], self.width)
+        if line.cell_length > self.width:
+            line = line.truncate(self.width, ellipsis=True)
+        segments = [Segment(text, look.rich_style) for text, look in line.render(base, end="")]
+        if blank := self.width - line.cell_length:
+            segments.append(Segment(" " * blank, base.rich_style))
+        return Strip(segments, self.width)
 
 
 def spread(left: Content, right: Content, width: int) -> Content:

@@ -33,6 +33,7 @@ class MemoryPage(Page):
         self._usage: Usage | None = None
         self._versions: list[Version] = []
         self._has_more_versions = False
+        self._is_due = False
         self._jobs = Job(self, self._load_related, patient=True), Job(self, self._load_history, patient=True)
 
     def follow(self, listed: MemoryList) -> None:
@@ -42,18 +43,25 @@ class MemoryPage(Page):
             self._related, self._usage = [], None
             self._versions, self._has_more_versions = [], False
         self._memory, self._words, self._hit = memory, listed.listing.words, listed.hit
-        self.call_after_refresh(self._draw)  # The list comes first.
+        self._redraw()
         for job in self._jobs:
             job()
 
     def on_focus(self) -> None:
+        self._redraw()
+
+    def _redraw(self) -> None:
+        """Draw once, after the list, however often it is asked for until then."""
+        self._is_due = True
         self.call_after_refresh(self._draw)
 
     def _is_about(self, memory: Memory) -> bool:
         return self._memory is not None and self._memory.id == memory.id
 
     def _draw(self) -> None:
-        memory = self._memory
+        if not self._is_due:
+            return
+        memory, self._is_due = self._memory, False
         self.border_title = memories.title(memory) if memory else ""
         self.show(self._parts(memory) if memory else (), memory and memory.id)
 
@@ -71,9 +79,9 @@ class MemoryPage(Page):
                 found = await self._backend.ask(
                     "detail", lambda norn: (norn.usage(memory.id), norn.related(memory.id, 3))
                 )
-                if self._is_about(memory):
+                if self._is_about(memory) and found != (self._usage, self._related):
                     self._usage, self._related = found
-                    self._draw()
+                    self._redraw()
 
     async def _load_history(self) -> None:
         if memory := self._memory:
@@ -81,6 +89,6 @@ class MemoryPage(Page):
                 history = await self._backend.ask(
                     "git", lambda norn: norn.recent_versions(memory.id, _VERSIONS)
                 )
-                if self._is_about(memory):
+                if self._is_about(memory) and history != (self._versions, self._has_more_versions):
                     self._versions, self._has_more_versions = history
-                    self._draw()
+                    self._redraw()
