@@ -1,19 +1,23 @@
 """Time the hook after a file is read: as a process, and as a call to the running server.
 
+Needs Linux. CPU time is that of the hook's process or of the server, and holds on a busy machine too.
+
 python -m benchmarks.hook_speed [--size 1000] [--beside PATH/TO/ANOTHER/norn]
 """
 
 import argparse
 import json
+import resource
 import statistics
 import subprocess
 import sys
 import uuid
 from functools import partial
+from pathlib import Path
 
 from benchmarks.common import NORN, git, project, seconds, texts, throwaway_home
 
-ROUNDS = 40
+ROUNDS = 25
 LINKED = 50
 HELLO = {
     "protocolVersion": "2025-06-18",
@@ -64,6 +68,18 @@ def by_server(server, root, number):
     assert bool(result["content"][0]["text"]) == (number < LINKED), result
 
 
+def cpu_seconds(server):
+    """The time that the ended child processes and the server's threads have run so far."""
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    threads = Path(f"/proc/{server.pid}/task").glob("*/schedstat")
+    return ended.ru_utime + ended.ru_stime + sum(int(each.read_text().split()[0]) for each in threads) / 1e9
+
+
+def timed(server, way, number):
+    before = cpu_seconds(server)
+    return seconds(way, number), cpu_seconds(server) - before
+
+
 def measure(folder, size, beside):
     root, samples = filled(folder / "project", size, NORN), {}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -75,9 +91,8 @@ def measure(folder, size, beside):
         ways["Python alone"] = lambda _: subprocess.run([sys.executable, "-c", ""])
         for number in range(ROUNDS):
             for name, way in ways.items():
-                silent, speaking = samples.setdefault(name, ([], []))
-                silent.append(seconds(way, LINKED + number))
-                speaking.append(seconds(way, number))
+                row = (*timed(server, way, LINKED + number), *timed(server, way, number))
+                samples.setdefault(name, []).append(row)
     return samples
 
 
@@ -86,7 +101,10 @@ if __name__ == "__main__":
     parser.add_argument("--size", type=int, default=1000)
     parser.add_argument("--beside", help="another version's `norn`, to time in turn with this one")
     options = parser.parse_args()
-    print("| Median, ms | Nothing to say | A linked file |\n|---|---|---|")
+    print(
+        "| Median, ms | Nothing to say | Its CPU time | A linked file | Its CPU time |\n|---|---|---|---|---|"
+    )
     with throwaway_home() as scratch:
-        for name, columns in measure(scratch, options.size, options.beside).items():
+        for name, rows in measure(scratch, options.size, options.beside).items():
+            columns = zip(*rows, strict=True)
             print(f"| {name} | {' | '.join(f'{statistics.median(each) * 1000:.1f}' for each in columns)} |")
