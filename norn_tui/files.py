@@ -85,7 +85,7 @@ def remove_drafts(path: Path) -> None:
             draft.unlink(missing_ok=True)
 
 
-def signature(path: Path) -> str:
+def signature(path: Path, *, with_change_time: bool = True) -> str:
     """Return a value that differs whenever the file's bytes may have changed.
 
     It includes the inode's change time, which no tool can set back. A file changed within the
@@ -95,8 +95,9 @@ def signature(path: Path) -> str:
         status = path.lstat()
     except (FileNotFoundError, NotADirectoryError):
         return "absent"
-    changed = max(status.st_ctime_ns, status.st_mtime_ns)
+    change_time = status.st_ctime_ns if with_change_time else 0
+    changed = max(change_time, status.st_mtime_ns)
     tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
     if 0 <= time.time_ns() - changed < tick:
         return os.urandom(8).hex()
-    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{change_time}"

@@ -90,7 +90,8 @@ def _signature(path: Path) -> str:
     """Return a file's signature. SQLite's empty log comes and goes with each reader, and counts as none."""
     with suppress(OSError):
         if path.stat().st_size:
-            return files.signature(path)
+            # Under root, each of SQLite's readers sets the log's owner, and with that its change time.
+            return files.signature(path, with_change_time=not path.name.endswith("-wal"))
     return ""
 
 
