@@ -38,7 +38,7 @@ class Preview(Dialog[None]):
         files = listed(lambda norn, start: norn.complete_link(start))
         self._file = CompletingInput(backend, files, file, placeholder="one that it reads", compact=True)
         self._client = Select([(line(name), name) for name in CLIENTS], allow_blank=False, compact=True)
-        self._page, self._summary = Page(classes="below"), Static(id="hint")
+        self._page, self._summary = Page(classes="below"), Static(line("Looking…", MUTED), id="hint")
         self.reload = Job(self, self._load, patient=True)
         self.add_class("-large")
 
