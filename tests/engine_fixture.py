@@ -22,7 +22,8 @@ def engine(home, engine_home, monkeypatch):
     kept = engine_home / "cache"
     for path in [*engine_home.iterdir(), *kept.glob("*")]:
         if path not in (kept, kept / "engine"):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            # The engine may still be writing the last test's table.
+            shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
     monkeypatch.setenv("NORN_HOME", str(engine_home))
     monkeypatch.delenv("NORN_ENGINE")
     return engine_home

@@ -38,7 +38,7 @@ def _change(difference: "Difference") -> Iterator[str]:
     title = markdown.inline(record.get("title", ""))
     yield f"#### {difference.action.capitalize()} {markdown.code(difference.id[:8])} {title}".rstrip()
     for risk in difference.risks:
-        yield f"\n**Risky:** {markdown.inline(str(risk))}"
+        yield f"\n**Risky: {markdown.inline(str(risk))}**"
     if "unconfirmed" in record and not difference.risks:
         yield "\n**Unconfirmed:** no person has vouched for it."
     yield ""

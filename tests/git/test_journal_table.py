@@ -236,7 +236,11 @@ def test_memories_from_before_git_init_are_kept_through_a_move(tmp_path):
     repo.git("init", "-q")
     repo.commit()
     assert repo.texts() == ["Early"]
-    assert repo.git("ls-files").stdout.split() == [".norn/.gitattributes", ".norn/memory.json"]
+    assert repo.git("ls-files").stdout.split() == [
+        ".norn/.gitattributes",
+        ".norn/MEMORY.md",
+        ".norn/memory.json",
+    ]
     repo.git("clean", "-xfd")
     assert repo.texts() == ["Early"]
 

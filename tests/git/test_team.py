@@ -202,6 +202,7 @@ def test_log_joins_commits_with_local_versions_and_any_can_be_restored(repo, tmp
 
 def test_check_fails_on_broken_json_and_secrets(repo):
     repo.write_records([{"content": "fine", "tags": ["ghp_" + "a1B2c3D4e5F6" * 3]}])
+    repo.norn.export()
     (problem,) = repo.json("check", status=1)["problems"]
     assert "secret" in problem and "a1B2c3D4e5F6" not in problem
     repo.file.write_text("{")
