@@ -356,15 +356,13 @@ class Norn:
         files: Sequence[str] = (),
         *,
         error: str = "",
-        command: str = "",
         claim: Claim = lambda _: True,
     ) -> Delivery:
         """Return the few memories that bear on what an agent is doing, if any. Never waits for the model.
 
-        `error` is what a failed command printed. `command` is a shell command line: the files that it
-        reads count as `files`.
+        `error` is what a failed command printed.
         """
-        return self._run(ops.reminders.remind, prompt, files, error=error, command=command, claim=claim)
+        return self._run(ops.reminders.remind, prompt, files, error=error, claim=claim)
 
     def seed(self, *, budget: int | None = None, again: bool = False) -> ops.seed.Seed:
         """Return what the repository knows and the memory lacks, with instructions for an agent to save it.

@@ -42,7 +42,7 @@ def preview(session: Session, prompt: str, files: Sequence[str]) -> str:
 
     session.is_logged = False
     if prompt or files:
-        return remind(session, prompt, files, error="", command="", claim=lambda _: True).text
+        return remind(session, prompt, files, error="", claim=lambda _: True).text
     briefing = context(session, "", (), budget=None, wait=0, claim=lambda _: True)
     return briefing.text if briefing.facts and briefing.facts["total"] else ""
 

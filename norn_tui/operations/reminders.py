@@ -27,14 +27,8 @@ _BUDGET = 500
 _CLOSING = 17
 
 
-def remind(
-    session: Session, prompt: str, files: Sequence[str], *, error: str, command: str, claim: Claim
-) -> Delivery:
+def remind(session: Session, prompt: str, files: Sequence[str], *, error: str, claim: Claim) -> Delivery:
     """Return the memories that bear on a prompt, an error or files. With none, the text is empty."""
-    if command:
-        from norn_tui.code.shell_reads import files_read
-
-        files = [*files, *files_read(command, session.start)]
     needless = needless_rows(session)
     found = {
         "prompt": on_prompt(session, prompt, _MOST_PER_CAUSE, needless),
