@@ -11,3 +11,4 @@ def load(app: App[Any], name: str) -> None:
     path = Path(__file__).with_name(f"{name}.tcss")
     if not app.stylesheet.has_source(str(path)):
         app.stylesheet.read(path)
+        app.stylesheet.parse()  # Or the next widget gets the old rules, which Textual has cached.

@@ -15,6 +15,7 @@ async def test_live_follows_agents_and_filters_by_one(notes):
         await user.notice()
         assert "cursor" in user.line_with("“seed database”")
         assert "Seed the database with make seed." in user.main.tab.page.text
+        assert "Insights" in user.line_with("Activity, last")  # Its styles hold as the first tab opened.
         assert "1×" in user.screen and "Never shown: 3" in user.screen
         await user.press("f", "end", "k", "enter")
         assert [event.agent for event in user.main.tab.list.items] == ["codex"]
