@@ -90,12 +90,21 @@ def headings_of(record: Record) -> str:
     return _split(record)[0]
 
 
+def _opening(claim: str) -> str:
+    """Return a claim's first sentence and, since a list's items share their introduction, its item's too."""
+    introduction, *items = re.split(r"\n+[-*+] +", claim, maxsplit=2)
+    first = records.title_of({"content": introduction})
+    if len(items) != 1 or (changes_meaning(introduction) and not changes_meaning(first)):
+        return records.title_of({"content": claim})
+    return f"{first} {records.title_of({'content': items[0]})}"
+
+
 def title_of(record: Record) -> str:
     """Return an imported record's nearest heading with its first words, since many share their headings."""
     headings = headings_of(record)
     if "title" in record and not headings:
         return str(record["title"])
-    opening = records.title_of({"content": claim_of(record)})
+    opening = _opening(claim_of(record))
     nearest = headings.rpartition(NEXT_HEADING)[2]
     context = dict.fromkeys(each for each in (reach_of(record), nearest) if each not in opening)
     return ": ".join(filter(None, (NEXT_HEADING.join(context), opening)))

@@ -356,3 +356,12 @@ def test_a_manual_does_not_crowd_out_a_note(repo):
     found = [match.memory for match in repo.norn.recall("webhook retry signature", limit=5).results]
     assert [memory.content for memory in found if "imported" not in memory.record] == [note]
     assert (len(found), "imported" in found[0].record) == (5, True)
+
+
+def test_items_under_one_introduction_have_titles_of_their_own(repo):
+    items = [f"Rule {number} holds. " + "It has its reasons. " * 12 for number in range(6)]
+    repo.write("AGENTS.md", "# Code\n\nThese have hurt us.\n\n" + "".join(f"- {item}\n" for item in items))
+    repo.norn.import_files(repo.root / "AGENTS.md")
+    assert sorted(memory.title for memory in repo.norn.list()) == [
+        f"Code: These have hurt us. Rule {number} holds." for number in range(6)
+    ]
