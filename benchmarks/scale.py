@@ -4,7 +4,7 @@ python -m benchmarks.scale [--sizes 50000 500000] [--writes 2000]
 
 Each memory is two sentences from the docstrings of one module of Python's standard library, and its vector
 is the mean of theirs. So the vectors cluster as a real store's do, and only 13,000 sentences need the model.
-The queries are other sentences of those modules. The largest store takes about half an hour to set up.
+The queries are other sentences of those modules. The largest store takes about ten minutes to set up.
 """
 
 import argparse

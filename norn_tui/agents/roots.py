@@ -42,9 +42,8 @@ class ProjectFinder:
         return in_worktree_of(start, now) if now and (agents_folder or self._started_in) else start
 
     def open(self, folder: Path) -> Norn:
-        if folder not in self._opened:
-            self._opened[folder] = Norn(folder)
-        return self._opened[folder]
+        """Return the one `Norn` for a folder, also to calls that ask at the same moment."""
+        return self._opened.get(folder) or self._opened.setdefault(folder, Norn(folder))
 
     async def learn_roots(
         self, context: ServerRequestContext[Any, Any], answers: types.InputResponses | None
