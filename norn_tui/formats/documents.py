@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from norn_tui.model.imported import (
     section_id,
 )
 from norn_tui.model.record import HEADINGS, Record, normalize
+from norn_tui.screening.secrets import redact
 from norn_tui.text import one_line
 
 MAX_DOCUMENT = 1_000_000
@@ -34,6 +36,7 @@ _TAKEN_FROM_FRONT_MATTER = ("kind", "tags", "created", "date", "updated", "modif
 _DECORATION = re.compile(
     r"<!--.*?-->|</?a\b[^<>]*>|\{#[\w-]+\}|\*\*|^\d+(?:\.\d+)*[.)] +|^\d+(?:\.\d+){2,} +|:$"
 )
+_NO_BREAK_SPACE = re.compile(r"[\xa0\u2007\u202f]")  # To Markdown and YAML, these are letters.
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]{1,200}\]\([^)\n]{1,200}\.md\).*", re.MULTILINE)
 _OBSERVATION = re.compile(r"[-*+] \[([^\]\n]{2,40})\] +(.+)", re.DOTALL)
 _RELATION = re.compile(r"[-*+] ([\w ]{1,40}) \[\[([^\]\n]+)\]\](.*)", re.DOTALL)
@@ -57,21 +60,40 @@ def read_document(text: str, path: Path, incoming: IncomingFile) -> None:
         raise InputError(f"{incoming.name} is Norn's export for reading.", "Import a JSON or JSONL export.")
     if text.lstrip().startswith(readable.MARK):
         raise InputError(f"{incoming.name} is Norn's copy for reading.", "Import the memory.json beside it.")
+    text = "\n".join(line.rstrip() for line in _NO_BREAK_SPACE.sub(" ", text).split("\n"))
+    # Secrets go before the text is cut, which could leave a part of one that nothing would recognise.
+    masked = redact(text, keep_lines=True)
+    notes = _notes(masked, path, incoming)
+    incoming.notes = [note._replace(record=_without_secrets(note.record)) for note in notes]
+    incoming.unmasked = notes if masked == text else _notes(text, path, replace(incoming, skipped=[]))
+    incoming.is_unreadable &= not notes
+
+
+def _notes(text: str, path: Path, incoming: IncomingFile) -> list[Note]:
     front, body = split_front_matter(pointer.without_pointer(text))
     if path.suffix.lower() in finding.RESTRUCTURED_TEXT:
         body = other_markup.from_restructured_text(body)
     elif path.suffix.lower() in finding.ASCIIDOC:
         body = other_markup.from_asciidoc(body)
-    shared = {key: front[key] for key in _TAKEN_FROM_FRONT_MATTER if key in front}
+    shared, notes = {key: front[key] for key in _TAKEN_FROM_FRONT_MATTER if key in front}, []
     for section in _without_repeats(_statements(_sections(front, body, path, incoming), incoming)):
         try:
-            record = _record(section, shared, incoming.source)
+            notes.append(Note(_record(section, shared, incoming.source), section.piece.line))
         except InputError as error:
             incoming.skip(section.piece.line, str(error))
             incoming.is_unreadable = True
-        else:
-            incoming.notes.append(Note(record, section.piece.line))
-    incoming.is_unreadable &= not incoming.notes
+    return notes
+
+
+def _without_secrets(record: Record) -> Record:
+    """Mask what shows as a secret only now that a text stands next to its heading or introduction."""
+    if (masked := redact(record["content"])) == record["content"]:
+        return record
+    return record | {
+        "id": section_id(record["source"], masked),
+        "content": masked,
+        "imported": checksum(masked),
+    }
 
 
 def _statements(sections: Iterator[_Section], incoming: IncomingFile) -> Iterator[_Section]:

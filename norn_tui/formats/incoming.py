@@ -33,6 +33,7 @@ class IncomingFile:
     imported_by: str = ""  # The instruction file that names it with `@`.
     is_unreadable: bool = False  # It may hold notes, though none could be read.
     notes: list[Note] = field(default_factory=list)
+    unmasked: list[Note] = field(default_factory=list)  # A document's notes with their secrets.
     skipped: list[Skipped] = field(default_factory=list)
 
     def skip(self, line: int, reason: str) -> None:

@@ -7,7 +7,7 @@ from norn_tui.formats.finding import is_inside, source_of
 from norn_tui.formats.incoming import IncomingFile
 from norn_tui.formats.reading import read_paths
 from norn_tui.operations.backups import ignored_by_git
-from norn_tui.operations.import_updates import with_passwords_masked
+from norn_tui.operations.import_updates import notes_beside
 from norn_tui.operations.outdated import held_from, known_documents, only_absent
 from norn_tui.session import Session
 
@@ -22,8 +22,10 @@ def read_files(session: Session, paths: list[Path], *, allow_secret: bool = Fals
     ignored = ignored_by_git(session, [each.name for each in files if each.in_project])
     for incoming in files:
         incoming.personal |= incoming.name in ignored or incoming.imported_by in ignored
-        if incoming.source and not allow_secret:
-            _mask_passwords(session, incoming)
+        if incoming.source and allow_secret:
+            incoming.notes = incoming.unmasked
+        elif incoming.source:
+            _keep_masked(session, incoming)
     missing = [each for path in paths for each in _deleted_under(session, path)]
     gone = {*(source_in(session, path) for path in deleted), *missing} - only_absent(session, missing)
     return files + [IncomingFile(source, source=source) for source in sorted(gone)]
@@ -41,14 +43,12 @@ def _root(session: Session) -> Path | None:
     return session.project.root if session.project else None
 
 
-def _mask_passwords(session: Session, incoming: IncomingFile) -> None:
-    held = session.view.by_ids(note.record["id"] for note in incoming.notes)
-    texts = {entry.id: entry.record["content"] for entry in held}
-    for at, note in enumerate(incoming.notes):
-        is_held = texts.get(note.record["id"]) == note.record["content"]
-        if not is_held and (masked := with_passwords_masked(note.record)) != note.record:
-            incoming.notes[at] = note._replace(record=masked)
-            incoming.skip(note.line, "What may be a password or a secret is masked. The rest is imported.")
+def _keep_masked(session: Session, incoming: IncomingFile) -> None:
+    incoming.notes = notes_beside(incoming, held_from(session, incoming.source))
+    as_written = {note.record["id"]: note.record for note in incoming.unmasked}
+    for note in incoming.notes:
+        if note.record != as_written.get(note.record["id"]):
+            incoming.skip(note.line, "What may be a secret is masked. The rest is imported.")
 
 
 def _deleted_under(session: Session, folder: Path) -> list[str]:

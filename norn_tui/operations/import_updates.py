@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from norn_tui.formats.incoming import Note
+from norn_tui.formats.incoming import IncomingFile, Note
 from norn_tui.model.imported import Fingerprints, changes_meaning, checksum, claim_of, says_the_same
 from norn_tui.model.record import Record, normalize
 from norn_tui.store.view import Entry
@@ -13,18 +13,18 @@ _MOST_COMPARED = 200
 _SHORTEST_TELLING_LINE = 12
 
 
-def with_passwords_masked(record: Record) -> Record:
-    """Return a document's note without the passwords in its text: most are samples, but nobody can be sure.
-
-    So with any value that only its name shows to be secret. A vendor's token stays, and its note is refused.
-    """
-    from norn_tui.screening.secrets import find_secret, names, redact
-
-    found = find_secret(record["content"])
-    if not (found and ("password" in found.kind or found.kind == names.kind_of(names.SECRET))):
-        return record
-    masked = redact(record["content"])
-    return record | {"content": masked, "imported": checksum(masked)}
+def notes_beside(incoming: IncomingFile, held: Iterable[Entry]) -> list[Note]:
+    """Return a document's notes with secrets masked, except those that a personal memory holds already."""
+    masked = {note.record["id"] for note in incoming.notes}
+    records = {entry.id: entry.record for entry in held if entry.id not in masked and entry.scope != "team"}
+    with_secrets = [
+        note
+        for note in incoming.unmasked
+        if note.record["id"] in records and says_the_same(records[note.record["id"]], note.record)
+    ]
+    lines = {note.line for note in with_secrets}
+    others = (note for note in incoming.notes if note.line not in lines)
+    return sorted([*with_secrets, *others], key=lambda note: note.line)
 
 
 def is_current(old: Record, new: Record) -> bool:
@@ -33,7 +33,7 @@ def is_current(old: Record, new: Record) -> bool:
         return False
     if Fingerprints.of(old).conditions not in ("", Fingerprints.of(new).conditions):
         return False
-    return says_the_same(old, new) or says_the_same(old, with_passwords_masked(new))
+    return says_the_same(old, new)
 
 
 def refreshed(old: Record, new: Record) -> Record:

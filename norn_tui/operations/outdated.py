@@ -14,7 +14,7 @@ from norn_tui.model.imported import OUTSIDE, is_as_imported
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
-_CACHE = "documents 2"  # Raise it with any change to how documents are cut.
+_CACHE = "documents 3"  # Raise it with any change to how documents are cut.
 
 
 class _Verdict(NamedTuple):
@@ -119,18 +119,16 @@ def _judged(session: Session, stamps: dict[str, str]) -> dict[str, _Verdict]:
     """Read these documents, and compare each with its memories."""
     from norn_tui.formats.reading import read_known
     from norn_tui.operations.import_choice import key_of
-    from norn_tui.operations.import_updates import NotesByLine, is_current
+    from norn_tui.operations.import_updates import NotesByLine, is_current, notes_beside
 
     root, known = session.require_project().root, known_documents(session)
     wanted = [source for source in known if source in stamps]
     absent = only_absent(session, [source for source in wanted if not (root / source).exists()])
     verdicts = {source: _Verdict(stamp, [], []) for source, stamp in stamps.items()}
     for source, incoming in read_known([each for each in wanted if each not in absent], root, known):
-        notes, by_line = (
-            {note.record["id"]: note.record for note in incoming.notes},
-            NotesByLine(incoming.notes),
-        )
         held = held_from(session, source)
+        notes = {note.record["id"]: note.record for note in notes_beside(incoming, held)}
+        by_line = NotesByLine(incoming.unmasked)
         for entry in (entry for entry in held if is_as_imported(entry.record)):
             if new := notes.get(entry.id):
                 stands = is_current(entry.record, new)

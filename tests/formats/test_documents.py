@@ -277,9 +277,3 @@ def test_a_note_deleted_from_a_folder_outside_the_project_is_retired(repo, tmp_p
     (tmp_path / "notes/a.md").unlink()
     repo.norn.import_files([tmp_path / "notes"])
     assert repo.texts() == ["From notes/b.md", "From work/c.md"]
-
-
-def test_a_secret_in_two_documents_is_named_as_the_reason_in_both(repo):
-    for name in ("AGENTS.md", "CLAUDE.md"):
-        write_rules(repo, "The token is ghp" + "_" + "aB3dE5gH7jK9" * 3, name=name)
-    assert ["secret" in each.reason for each in repo.norn.import_files([repo.root]).skipped] == [True, True]

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from norn_tui import paths
 from norn_tui.errors import InputError
 
 SHOP = """\
@@ -183,6 +184,39 @@ def test_a_password_does_not_cost_its_section(repo):
     assert (load(repo, {}).changes, repo.norn.review("outdated")) == ([], [])
     load(repo, {"GEMINI.md": "Start the server with JWT_SECRET=" + "q8Zr2Lx9" + "Vb4Nw7Kp set."})
     assert "Start the server with JWT_SECRET=**** set." in repo.texts()
+
+
+def test_no_part_of_a_secret_is_stored_wherever_a_document_has_it(repo):
+    noise = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+    token, key = f"ghp_{noise}", "\n".join([noise * 2] * 25)
+    armour = "-----{} RSA PRIVATE KEY-----".format
+    files = {
+        "AGENTS.md": f"# {'Deploys ' * 12}{token}\n\n- Push with {token} on Fridays.",
+        "CLAUDE.md": f"Sign with:\n\n{armour('BEGIN')}\n\n{key}\n{armour('END')}\n# Or\n{token} ok",
+        ".cursor/rules/a.mdc": f"---\ndescription: When {token} is refused\n---\n- Ask Ann for a new one.",
+    }
+    report = load(repo, files)
+    assert {"Push with ghp_**** on Fridays.", "Ask Ann for a new one."} < set(repo.texts())
+    assert ("CLAUDE.md", files["CLAUDE.md"].count("\n") + 1) in [each[:2] for each in report.skipped]
+    assert all("masked" in each.reason for each in report.skipped)
+    repo.norn.export()
+    stores = [*paths.data_dir().rglob("*"), *paths.cache_dir().rglob("*"), *(repo.root / ".norn").rglob("*")]
+    assert not [each for each in stores if each.is_file() and noise[4:12].encode() in each.read_bytes()]
+    assert (load(repo, {}).changes, repo.norn.review("outdated")) == ([], [])
+
+
+def test_a_documents_secret_that_is_insisted_on_stays_private_and_current(repo):
+    rule = "Push with ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+    (repo.root / "AGENTS.md").write_text(rule)
+    assert repo.norn.import_files([repo.root], allow_secret=True).scopes == {"private": 1}
+    assert (load(repo, {}).changes, repo.norn.review("outdated"), repo.texts()) == ([], [], [rule])
+
+
+@pytest.mark.parametrize(("plain", "typed"), [(" ", "\xa0"), ("\n", "  \n")])
+def test_unseen_spaces_change_nothing(repo, plain, typed):
+    text = f"---\ndescription: On billing\n---\n{SHOP}  - Only on the loopback.\n"
+    load(repo, {"AGENTS.md": text})
+    assert load(repo, {"AGENTS.md": text.replace(plain, typed)}).summary == "Import: 3 unchanged."
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,8 @@ def find_secret(value: object) -> Secret | None:
     return None
 
 
-def redact(text: str) -> str:
-    """The text with every credential masked."""
+def redact(text: str, *, keep_lines: bool = False) -> str:
+    """The text with every credential masked. With `keep_lines`, what follows one keeps its line number."""
     parts, done = [], 0
     for kind, start, end in sorted(_spans(text), key=lambda span: span[1]):
         if start >= done:
@@ -35,6 +35,8 @@ def redact(text: str) -> str:
         # A form reads only the start of a very long value.
         if end > done and end - start >= LONGEST and (rest := re.compile(r"[^\s\"'`]+").match(text, end)):
             end = rest.end()
+        if keep_lines:
+            parts.append("\n" * text.count("\n", max(start, done), end))
         done = max(done, end)
     return "".join(parts) + text[done:]
 
