@@ -8,11 +8,13 @@ import sys
 from pathlib import Path
 
 from norn_tui import files
-from norn_tui.git.layout import Repository
-from norn_tui.git.merging import remove_results
+from norn_tui.git.layout import Repository, working_trees
+from norn_tui.git.merging import NAMING_THE_MERGE, remove_results
 from norn_tui.git.runner import run
 
 _DRIVER = "merge.norn.driver"
+# The projects that have given the driver up. Their files stay, so nothing else tells them from the others.
+_UNINSTALLED = "merge.norn.uninstalled"
 # A driver that fails leaves only our side, without markers; the text merge then supplies them.
 _DRIVER_ARGUMENTS = "merge-driver %O %A %B || git merge-file -L ours -L base -L theirs %A %O %B"
 _SHEBANG = b"#!/bin/sh\n"
@@ -34,27 +36,39 @@ def driver(repository: Repository) -> str:
 
 def driver_program(repository: Repository) -> str:
     """Return the program that the driver starts when git's PATH has no `norn`; empty if none is set."""
-    text = driver(repository).replace("%%", "%")
+    text = driver(repository).removeprefix(NAMING_THE_MERGE).replace("%%", "%")
     inner = re.match(r'"\$\(command -v norn \|\| echo (.*?)\)" ', text)
     return next(iter(shlex.split(inner[1] if inner else text)), "")
 
 
-def register_driver(repository: Repository) -> bool:
+def is_driver_outdated(repository: Repository) -> bool:
+    """Tell whether the driver's command leaves out which project it is merging, as that of 0.1 does."""
+    return not driver(repository).startswith(NAMING_THE_MERGE)
+
+
+def register_driver(repository: Repository, root: Path) -> bool:
     """Name the merge driver in the clone's git config. Returns False if it was there already."""
-    wanted = f"{_shell_command().replace('%', '%%')} {_DRIVER_ARGUMENTS}"
+    _unmark_uninstalled(repository, root)
+    wanted = f"{NAMING_THE_MERGE}{_shell_command().replace('%', '%%')} {_DRIVER_ARGUMENTS}"
     if driver(repository) == wanted:
         return False
     run(repository.root, "config", "--local", "--replace-all", _DRIVER, wanted)
     return True
 
 
-def remove_driver(repository: Repository) -> bool:
-    """Take the merge driver out of the clone's git config. Returns False if it was not there."""
+def remove_driver(repository: Repository, root: Path) -> list[str]:
+    """Give the merge driver up for one project. It leaves the clone's git config with the last of them."""
     remove_results(repository)
     if not run(repository.root, "config", "--local", _DRIVER, check=False):
-        return False
+        return []
+    own, gone = _relative(repository, root), _uninstalled(repository)
+    if others := sorted(_project_folders(repository) - gone - {own}):
+        if own not in gone:
+            run(repository.root, "config", "--local", "--add", _UNINSTALLED, own)
+        names = ", ".join("the top folder" if folder == "." else folder for folder in others)
+        return [f"The merge driver stays, as Norn is also in {names}."]
     run(repository.root, "config", "--local", "--remove-section", _DRIVER.rpartition(".")[0])
-    return True
+    return ["Removed the merge driver from this clone's git config."]
 
 
 def has_hook(repository: Repository, root: Path) -> bool:
@@ -106,6 +120,24 @@ def remove_hook(repository: Repository, root: Path) -> list[str]:
     return [f"Removed Norn's step from {hook}."]
 
 
+def _uninstalled(repository: Repository) -> set[str]:
+    listed = run(repository.root, "config", "--local", "-z", "--get-all", _UNINSTALLED, check=False)
+    return set(os.fsdecode(listed).split("\0")[:-1])
+
+
+def _unmark_uninstalled(repository: Repository, root: Path) -> None:
+    if (own := _relative(repository, root)) in _uninstalled(repository):
+        run(repository.root, "config", "--local", "--fixed-value", "--unset-all", _UNINSTALLED, own)
+
+
+def _project_folders(repository: Repository) -> set[str]:
+    """Return the folder of each project, in any of the worktrees that share this git config."""
+    trees = {repository.root, *filter(Repository.at, working_trees(repository.common_dir))}
+    listing = ("--no-literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    found = b"".join(run(tree, *listing, ":(glob)**/.norn/memory.json", check=False) for tree in trees)
+    return {_spelled(Path(name).parent.parent) for name in os.fsdecode(found).split("\0")[:-1]}
+
+
 def _shell_command() -> str:
     """Return how git's shell starts Norn: from its PATH, which outlasts a reinstall, or else from here."""
     program, *arguments = installed_program()
@@ -142,5 +174,12 @@ def _title(repository: Repository, root: Path) -> str:
 
 
 def _folder(repository: Repository, root: Path) -> str:
-    relative = root.relative_to(repository.root).as_posix()
-    return shlex.quote("." if relative == "." else f"./{relative}")
+    return shlex.quote(_relative(repository, root))
+
+
+def _relative(repository: Repository, root: Path) -> str:
+    return _spelled(root.relative_to(repository.root))
+
+
+def _spelled(folder: Path) -> str:
+    return f"./{folder.as_posix()}" if folder.parts else "."

@@ -126,6 +126,8 @@ def _git_findings(project: Project) -> Iterator[Finding]:
         yield Finding("merge driver", f"git cannot find {program}", "Run `norn import` to register it again.")
     elif b"norn" not in run(project.file.parent, "check-attr", "merge", "memory.json"):
         yield Finding("merge driver", ".norn/.gitattributes does not name it", "Run `norn init`.")
+    elif setup.is_driver_outdated(project.require_repository()):
+        yield Finding("merge driver", "registered, but it cannot renew MEMORY.md", advice="Run `norn init`.")
     else:
         yield Finding("merge driver", "registered")
     if run(project.file.parent, "check-ignore", "memory.json", check=False):

@@ -1,7 +1,7 @@
 """Git's merge driver, for memory.json and MEMORY.md. It works on three files alone: no project, no journal.
 
 Git hands it one path at a time, and memory.json before MEMORY.md. So the first call leaves its result in
-git's folder, and the second makes the readable copy from that.
+git's folder, and the second makes the readable copy from that, if both are about the same project.
 """
 
 from collections.abc import Container

@@ -96,5 +96,5 @@ def _write_attributes(file: Path) -> list[str]:
 def _register_driver(project: Project) -> list[str]:
     if project.repository:
         setup.renew_hook(project.repository, project.root)
-    is_new = project.repository and setup.register_driver(project.repository)
+    is_new = project.repository and setup.register_driver(project.repository, project.root)
     return ["Registered the merge driver in this clone's git config."] if is_new else []

@@ -1,4 +1,4 @@
-"""Taking Norn out of a repository. The memories stay."""
+"""Taking Norn out of a project. The memories stay, and so does what other projects need."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -30,8 +30,7 @@ def uninstall(session: Session, *, user: bool) -> Uninstalled:
     if project:
         if project.repository:
             done += setup.remove_hook(project.repository, project.root)
-            if setup.remove_driver(project.repository):
-                done.append("Removed the merge driver from this clone's git config.")
+            done += setup.remove_driver(project.repository, project.root)
         clients += disconnect(session, ())
         kept = {"team": project.file.parent, "journal": session.journal.folder}
     if user:

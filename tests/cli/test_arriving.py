@@ -68,6 +68,25 @@ def test_uninstall_leaves_only_the_memories(fresh):
     assert "Norn had nothing" in fresh.cli("uninstall").stdout
 
 
+def test_uninstall_leaves_what_the_repositorys_other_projects_need(repo):
+    def has_driver():
+        return bool(repo.git("config", "--get-regexp", "norn", check=False).stdout)
+
+    (repo.root / "my web").mkdir()
+    web = Repo(repo.root / "my web")
+    for project in (web, repo):
+        project.norn.init(project.root, hooks=True)
+        project.norn.connect("gemini")
+    assert "The merge driver stays, as Norn is also in ./my web." in repo.cli("uninstall").stdout
+    assert has_driver() and "my web" in (repo.root / ".git/hooks/pre-commit").read_text()
+    assert (Path.home() / ".gemini/policies/norn.toml").exists()
+    repo.norn.init()
+    web.norn.uninstall()
+    assert has_driver()
+    repo.norn.uninstall()
+    assert not has_driver() and not (repo.root / ".git/hooks/pre-commit").exists()
+
+
 def test_uninstall_names_what_is_connected_for_every_project(repo):
     repo.cli("connect", "claude-code", "--user")
     assert "Still connected for every project: claude-code" in repo.cli("uninstall").stdout

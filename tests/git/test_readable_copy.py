@@ -103,6 +103,24 @@ def test_a_merge_goes_on_when_only_the_copy_changed_on_both_sides(repo):
     assert "MEMORY.md" in repo.cli("check", status=1).stdout
 
 
+@pytest.mark.parametrize("strategy", ["ort", "recursive"])
+def test_a_merge_never_gives_it_the_text_of_another_project(repo, strategy):
+    (repo.root / "web").mkdir()
+    repo.norn.init(repo.root / "web")
+    copy_of(web := Repo(repo.root / "web")).unlink()  # So nothing takes what the driver leaves for it.
+    repo.remember("Deploy from main.")
+    repo.share()
+    repo.git("branch", "feature")
+    for branch in ("feature", "main"):
+        repo.git("switch", "-q", branch)
+        repo.write(".norn/MEMORY.md", copy_of(repo).read_text("utf-8") + f"Typed on {branch}\n")
+        web.remember(f"The site of {branch} is blue.")
+        web.share()
+    repo.git("merge", "-s", strategy, "--no-edit", "feature")
+    text = copy_of(repo).read_text("utf-8")
+    assert "Deploy from main." in text and "blue" not in text
+
+
 def test_the_commit_hook_stages_it_and_a_purge_clears_it(repo):
     repo.norn.init(hooks=True)
     memory_id = repo.remember("The vault is in the cellar.")
