@@ -1,5 +1,6 @@
 """`norn hook`: memories reach an agent without its asking. Whatever goes wrong, the agent carries on."""
 
+import codecs
 import gc
 import json
 import os
@@ -23,6 +24,7 @@ _DEADLINE_SECONDS = 8  # Under the time-out that `norn connect` gives the client
 
 def run_hook(arguments: list[str]) -> NoReturn:
     gc.disable()  # The process is too short to need it, or the interpreter's clean-up.
+    os.environ.pop("GIT_DIR", None)  # Git sets it when it starts the hook, but the event names the project.
     threading.Timer(_DEADLINE_SECONDS, os._exit, [0]).start()
     try:
         _serve([word for argument in arguments for word in _split(argument)])
@@ -60,7 +62,8 @@ def _serve(arguments: list[str]) -> None:
 
 def _read_event() -> dict[str, object]:
     try:
-        fields = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read(_MAX_EVENT))
+        data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(_MAX_EVENT)
+        fields = json.loads(data.lstrip(codecs.BOM_UTF8))  # PowerShell's pipe adds one mark, or two.
     except ValueError:
         fields = None
     if not isinstance(fields, dict):

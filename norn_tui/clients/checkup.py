@@ -90,7 +90,7 @@ def _hooks(target: ClientTarget, reconnect: str) -> Iterator[Result]:
     hooks = {event: our_hooks(settings, event) for event in contents.hook_events(target)}
     if not any(hooks.values()):
         return
-    programs = (hook.program for found in hooks.values() for hook in found if hook.program)
+    programs = (program for found in hooks.values() for hook in found for program in hook.programs)
     if missing := [event for event, found in hooks.items() if not found and event in _BASIC_EVENTS]:
         yield Result(f"{about} lack {', '.join(missing)}", f"Run `{reconnect}`.")
     elif lost := next((program for program in programs if not shutil.which(program)), ""):
@@ -122,7 +122,7 @@ def _double_connection(target: ClientTarget) -> Iterator[Result]:
 
 
 def _fix(program: str, reconnect: str) -> str:
-    return "Put `norn` on the PATH." if program == "norn" else f"Run `{reconnect}`."
+    return f"Put `{program}` on the PATH." if program in ("norn", "git") else f"Run `{reconnect}`."
 
 
 def start_server(command: tuple[str, ...], folder: Path) -> str:

@@ -112,7 +112,7 @@ def _hooks_in(path: Path, entries: HookEntries) -> Edit:
             else:
                 remove_hooks(settings, event)
         if is_claudes and entries.server:
-            settings.put(skip, "exit")
+            settings.put(skip, "1")
         elif is_claudes:
             settings.remove(skip)
 

@@ -9,10 +9,13 @@ from norn_tui.clients.jsonc import Keys
 from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.table import HOOK_TOOL, Client
 
-# Set to `exit` where the server answers after tool calls, so that a project's hook starts no process then.
+# Set where the server answers after tool calls, so that a project's hook does not start Norn then.
 SKIP_AFTER_TOOLS = "NORN_SKIP_TOOLS"
-# In sh this ends the hook where Norn is missing. PowerShell takes it for an unset variable, and goes on.
-_GUARD = "${{{}-$(command -v norn >/dev/null || echo exit)}}; "
+# Git brings its own sh to every system. To the client's shell this is one plain command, so it also holds
+# where Cursor puts a pipe before it or a here-document after it.
+_THROUGH_GIT = 'git -c "alias.norn=!if command -v norn >/dev/null{}; then exec {}; fi" norn'
+_UNLESS_SKIPPED = f" && ! printenv {SKIP_AFTER_TOOLS} >/dev/null"
+_GUARD = "${NORN_SKIP-$(command -v norn >/dev/null || echo exit)}; "  # Ends sh where Norn is missing.
 _IF_FOUND = "if (Get-Command norn -ErrorAction Ignore) {{ {} }}"  # PowerShell.
 # Gemini has one command for both shells. In sh the first line never returns; to PowerShell it is a variable.
 _FOR_BOTH = "${{NORN_SKIP-$(command -v norn >/dev/null && echo exec {} || echo exit)}}\n" + _IF_FOUND
@@ -24,9 +27,10 @@ _SERVED_FIELDS = {
 }
 # A hook that only starts Norn. One that the user has built into a longer command is theirs.
 _OUR_COMMAND = re.compile(
-    r"(?:\$\{NORN_SKIP\w*-[^}]*\}(?:; |\nif \(Get-Command [^)]*\) \{ )|& )?"
+    r"(?:\$\{NORN_SKIP\w*-[^}]*\}(?:; |\nif \(Get-Command [^)]*\) \{ )"
+    r'|(?P<git>git) -c "alias\.norn=![^;]*; then exec |& |cmd /c call )?'
     r"""(?P<program>(?:"[^"]*[/\\]|'.*[/\\]|\S*[/\\]|.* -m )?norn(?:_tui|\.exe)?['"]?) hook(?: [\w =-]*)?"""
-    r"(?: \})?",
+    r'(?: \}|; fi" norn)?',
     re.I,
 )
 # Any other matcher is the user's own choice.
@@ -60,29 +64,32 @@ class HookEntries(NamedTuple):
                 entries[event] = self.command_entry(tools, "--refresh-documents")
             else:
                 may_skip = event in _AFTER_TOOLS and self.client.name == "claude-code"
-                entries[event] = self.command_entry(tools, skipped_by=SKIP_AFTER_TOOLS if may_skip else "")
+                entries[event] = self.command_entry(tools, may_skip=may_skip)
         return entries
 
-    def command_entry(self, tools: str, *options: str, skipped_by: str = "") -> dict[str, Any]:
-        hooks = self.client.hooks
+    def command_entry(self, tools: str, *options: str, may_skip: bool = False) -> dict[str, Any]:
+        hooks, is_cursor = self.client.hooks, self.client.name == "cursor"
         assert hooks
         named = ["--client", self.client.name] if hooks.is_named else []
         shell = hooks.windows_shell if sys.platform == "win32" else "sh"
-        if self.client.name == "cursor":  # It builds the command into one of its own, so that must be plain.
-            return self._entry(
-                tools, {"command": _joined([*self.program, "hook", *options], shell).lstrip("& ")}
-            )
         command = _joined([*self.program, "hook", *named, *options], shell)
-        handler = {"type": "command", "command": command}
-        if self.program == ["norn"]:
-            handler["command"] = _GUARD.format(skipped_by or "NORN_SKIP") + command
-            if self.client.name == "gemini":
-                handler["command"] = _FOR_BOTH.format(command, command)
-            elif hooks.windows_shell == "cmd":
-                handler["commandWindows"] = f'cmd /c "where norn >nul 2>nul && {command} || exit 0"'
-            elif hooks.is_flat:
-                handler["powershell"] = _IF_FOUND.format(command)
-        return self._entry(tools, handler)
+        if is_cursor:  # It puts PowerShell's call operator there by itself.
+            command = command.removeprefix("& ")
+        commands = self._if_installed(command, may_skip) if self.program == ["norn"] else {"command": command}
+        return self._entry(tools, commands if is_cursor else {"type": "command"} | commands)
+
+    def _if_installed(self, command: str, may_skip: bool) -> dict[str, str]:
+        """Return a handler's keys that run a command, and do nothing for someone without Norn."""
+        hooks = self.client.hooks
+        assert hooks
+        if not hooks.is_shell_known:
+            return {"command": _THROUGH_GIT.format(_UNLESS_SKIPPED if may_skip else "", command)}
+        if self.client.name == "gemini":
+            return {"command": _FOR_BOTH.format(command, command)}
+        if hooks.windows_shell == "cmd":
+            on_windows = f'cmd /c "where norn >nul 2>nul && {command} || exit 0"'
+            return {"command": _GUARD + command, "commandWindows": on_windows}
+        return {"command": _GUARD + command, "powershell": _IF_FOUND.format(command)}
 
     def _entry(self, tools: str, handler: dict[str, Any]) -> dict[str, Any]:
         assert self.client.hooks
@@ -101,10 +108,11 @@ class Found(NamedTuple):
     position: tuple[int, int]  # Of its group, and its own in that.
 
     @property
-    def program(self) -> str:
-        """Return what it starts; empty if it calls the server."""
+    def programs(self) -> list[str]:
+        """Return what it starts; nothing if it calls the server."""
         found = _OUR_COMMAND.fullmatch(str(self.handler.get("command")))
-        return shlex.split(found["program"].replace("\\", "/"))[0] if found else ""
+        named = filter(None, found.group("git", "program")) if found else ()
+        return [shlex.split(program.replace("\\", "/"))[0] for program in named]
 
 
 def our_hooks(settings: SettingsFile, event: str) -> list[Found]:
@@ -161,5 +169,6 @@ def _joined(words: list[str], shell: str) -> str:
         return shlex.join(words)
     if re.fullmatch(r"[\w./:-]+", program):
         return " ".join([program.replace("/", "\\") if shell == "cmd" else program, *arguments])
-    quoted = f'"{program}"' if shell == "cmd" else "& '{}'".format(program.replace("'", "''"))
+    # Codex takes cmd only where it finds no PowerShell, so its command must suit both.
+    quoted = f'cmd /c call "{program}"' if shell == "cmd" else "& '{}'".format(program.replace("'", "''"))
     return " ".join([quoted, *arguments])

@@ -16,6 +16,7 @@ class Hooks(NamedTuple):
     is_named: bool = True  # Whether its command names the client. A file that several read cannot.
     is_flat: bool = False  # Its handlers are not in groups, and the file has a version.
     windows_shell: Literal["sh", "powershell", "cmd"] = "powershell"
+    is_shell_known: bool = True  # If not, or if others read the file too, one command must suit every shell.
     served_event: str = ""  # The event after tool calls for which it can call the running server.
 
 
@@ -81,6 +82,7 @@ _TABLE = (
             },
             is_named=False,
             windows_shell="sh",
+            is_shell_known=False,
             # Copilot drops a whole file for a call to a server under an event that it knows.
             served_event="PostToolBatch",
         ),
@@ -116,6 +118,7 @@ _TABLE = (
             },
             is_named=False,
             is_flat=True,
+            is_shell_known=False,
         ),
         instructions=("AGENTS.md", ".cursorrules", ".cursor/rules/*"),
         next_step="Turn the server on in its MCP settings.",
@@ -146,6 +149,8 @@ _TABLE = (
                 "PostCompaction": "",
                 "Stop": "",
             },
+            windows_shell="sh",
+            is_shell_known=False,
         ),
         instructions=("AGENTS.md", ".devin/rules/*"),
     ),

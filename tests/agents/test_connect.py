@@ -76,7 +76,7 @@ def test_project_files_have_each_clients_shape_and_no_personal_path(repo, tmp_pa
         "command": ["norn", "serve"],
     }
     assert "NORN_HOME" in tomllib.loads(texts[".codex/config.toml"])["mcp_servers"]["norn"]["env_vars"]
-    assert json.loads(texts[".cursor/hooks.json"])["hooks"]["sessionStart"][0]["command"] == "norn hook"
+    assert "norn hook" in json.loads(texts[".cursor/hooks.json"])["hooks"]["sessionStart"][0]["command"]
     assert (
         json.loads(texts[".gemini/settings.json"])["hooks"]["BeforeAgent"][0]["hooks"][0]["timeout"] == 10_000
     )
@@ -177,7 +177,7 @@ def test_the_users_own_hooks_stay(repo):
     repo.norn.connect("claude-code", hooks=True)
     repo.norn.connect("claude-code", refresh_documents=True)
     *others, ours = json.loads(path.read_text())["hooks"]["PostToolUse"]
-    assert others == own and ours["hooks"][0]["command"].endswith("; norn hook --refresh-documents")
+    assert others == own and "norn hook --refresh-documents" in ours["hooks"][0]["command"]
     repo.norn.disconnect()
     assert path.read_text() == text
 

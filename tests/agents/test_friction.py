@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
+from support import Repo
 
 from norn_tui.clients import checkup
 from norn_tui.clients.table import CLIENTS
@@ -43,19 +45,59 @@ def test_the_doctor_says_what_the_client_will_really_do(repo, home, monkeypatch)
     assert "HF_ENDPOINT" in advice(repo, "codex")
 
 
-@pytest.mark.parametrize("client", [*ASKING, "devin"])
-def test_a_committed_hook_is_silent_without_norn(repo, client):
-    def run(path):
-        done = subprocess.run(command, shell=True, input=b"", capture_output=True, env={"PATH": path})
+AS_CURSOR_RUNS_IT = [
+    ("sh", "COMMAND <<'END'\nevent\nEND"),
+    ("pwsh", "'event' | & COMMAND"),
+    ("pwsh", "'event' | & { $input | COMMAND }"),
+]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in for Norn is a shell script")
+@pytest.mark.parametrize(
+    ("client", "shell", "line"),
+    [
+        *((client, "sh", "COMMAND") for client in (*ASKING, "devin", "cursor")),
+        *((client, "pwsh", "COMMAND") for client in ("claude-code", "gemini", "copilot", "devin", "cursor")),
+        *((client, *way) for client in ("cursor", "claude-code") for way in AS_CURSOR_RUNS_IT),
+    ],
+)
+def test_a_committed_hook_is_silent_without_norn(repo, client, shell, line):
+    def run():
+        options = {"input": b"event\n" if line == "COMMAND" else b"", "capture_output": True}
+        done = subprocess.run(command, env=os.environ | {"PATH": f"{folder}:{os.defpath}"}, **options)
         return done.returncode, done.stdout + done.stderr
 
+    if not (program := shutil.which(shell)):
+        pytest.skip(f"needs {shell}")
     repo.norn.connect(client, hooks=True)
     settings = json.loads((repo.root / CLIENTS[client].hooks.project_file).read_text())
-    (entry,) = settings.get("hooks", settings)["SessionStart"]
-    command = entry.get("hooks", [entry])[0]["command"]
-    repo.write("bin/norn", "#!/bin/sh\necho ran")
-    (repo.root / "bin/norn").chmod(0o700)
-    assert (run(os.devnull), run(str(repo.root / "bin"))) == ((0, b""), (0, b"ran\n"))
+    (entry,) = settings.get("hooks", settings)["sessionStart" if client == "cursor" else "SessionStart"]
+    handler = entry.get("hooks", [entry])[0]
+    written = handler.get("powershell", handler["command"]) if shell == "pwsh" else handler["command"]
+    command = [program, "-c", line.replace("COMMAND", written)]
+    (folder := repo.root / "bin").mkdir()
+    (folder / "git").symlink_to(shutil.which("git"))
+    assert run() == (0, b"")
+    repo.write("bin/norn", '#!/bin/sh\nread -r given; echo "$1 $given"')
+    (folder / "norn").chmod(0o700)
+    assert run() == (0, b"hook event\n")
+
+
+def test_a_hook_that_git_starts_sees_a_project_in_a_folder_of_a_worktree(repo, tmp_path):
+    repo.git("worktree", "add", "-q", tmp_path / "tree")
+    (tmp_path / "tree/web").mkdir()
+    (web := Repo(tmp_path / "tree/web")).write("site.py", "")
+    web.norn.init(web.root)
+    web.norn.connect("cursor", hooks=True)
+    web.remember("The site is blue.")
+    web.commit()
+    web.write("site.py", "BLUE = 1")
+    (entry,) = json.loads((web.root / ".cursor/hooks.json").read_text())["hooks"]["sessionStart"]
+    event = json.dumps({"hook_event_name": "sessionStart", "workspace_roots": [str(web.root)]})
+    done = subprocess.run(
+        entry["command"], shell=True, cwd=web.root, input=event.encode(), capture_output=True
+    )
+    assert b"The site is blue." in done.stdout and b"Uncommitted: site.py." in done.stdout
 
 
 def test_clients_are_found_where_they_keep_their_settings(repo, home, monkeypatch):

@@ -97,7 +97,7 @@ def test_gemini_is_briefed_again_after_a_real_compression(hook):
 def test_cursor_is_answered_in_its_dialect_and_under_its_rights(repo, home):
     def send(name, **fields):
         event = {"hook_event_name": name, "conversation_id": "c", "workspace_roots": [str(repo.root)]}
-        return json.loads(run("hook", stdin="\ufeff" + json.dumps(event | fields), cwd=home).stdout)
+        return json.loads(run("hook", stdin="\ufeff" * 2 + json.dumps(event | fields), cwd=home).stdout)
 
     repo.remember("My own pin.", scope="private", pinned=True)
     repo.norn.set_access("cursor", scopes="team")
