@@ -26,14 +26,14 @@ class Bulk(NamedTuple):
 
 def last_in_bulk(session: Session) -> Bulk | None:
     """Return the latest change that can be undone, if it is one in bulk."""
-    journals = session.stores.journals
-    batch = max(
-        session.journal.steps.last_export(), *(journal.steps.last_undoable_batch() for journal in journals)
-    )
-    steps = _net_steps(session, batch)
+    batch = max(journal.steps.last_undoable_batch() for journal in session.stores.journals)
+    export = session.journal.steps.last_export()
+    steps = _net_steps(session, export) if export > batch else []
+    if not (steps and all(_still_in_file(session, steps))):
+        steps = _net_steps(session, batch)
     if not steps or steps[0].action not in (*IN_BULK, EXPORT):
         return None
-    return Bulk(batch, steps[0].action, steps[0].agent, steps[0].at, len(steps))
+    return Bulk(steps[0].batch, steps[0].action, steps[0].agent, steps[0].at, len(steps))
 
 
 def undo(session: Session, change: str | None) -> list[Step]:
@@ -41,6 +41,8 @@ def undo(session: Session, change: str | None) -> list[Step]:
     if change is None:  # The latest is a person's, or a run that is theirs to judge.
         session.require_person()
     elif (exported := session.journal.steps.of("batch", change)) and exported[0].action == EXPORT:
+        if not any(_still_in_file(session, exported)):
+            raise InputError("That export is no longer in memory.json, so there is nothing of it to undo.")
         take_back(session.stores, session.require_project(), exported)
         return exported
     journals, chosen = session.stores.journals, ""
@@ -73,6 +75,12 @@ def _net_steps(session: Session, batch: str) -> list[Step]:
     for step in steps:
         net[step.id] = net.get(step.id, step)._replace(after=step.after, after_scope=step.after_scope)
     return [step for step in net.values() if step.before or step.after]
+
+
+def _still_in_file(session: Session, exported: list[Step]) -> list[bool]:
+    """Tell for each step of an export whether the file has what it wrote. Git may have reset it."""
+    in_file = session.view.in_file(step.id for step in exported)
+    return [in_file.get(step.id) == step.after for step in exported]
 
 
 def _take_back(session: Session, batch: Batch, step: Step) -> None:

@@ -100,6 +100,20 @@ def test_exports_are_undone_one_by_one_and_lose_nothing(repo):
     assert sorted(filter(None, (record.get("content") for record in repo.records()))) == texts
 
 
+def test_an_export_that_git_has_taken_back_is_not_offered_for_undoing(repo):
+    repo.remember("Refunds wait.")
+    repo.norn.export()
+    token = repo.norn.last_change
+    repo.git("stash")
+    assert repo.norn.last_in_bulk() is None
+    with pytest.raises(InputError, match="no longer in"):
+        repo.norn.undo(token)
+    repo.git("stash", "pop")
+    assert repo.norn.last_in_bulk().batch == token
+    repo.commit()
+    assert repo.norn.last_in_bulk() is None
+
+
 def test_a_staged_or_committed_export_is_not_undone(repo):
     repo.remember("Refunds wait.")
     repo.norn.export()
