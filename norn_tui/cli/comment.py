@@ -3,22 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator
 from difflib import unified_diff
-from typing import TYPE_CHECKING
 
 from norn_tui import markdown
-from norn_tui.cli import render
 from norn_tui.model import readable
+from norn_tui.model.difference import Difference, field_change
 from norn_tui.text import plural
-
-if TYPE_CHECKING:
-    from norn_tui.model.difference import Difference
 
 _MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536.
 # What could mislead an agent comes first, and what is plainly new last.
 _ORDER = ("edited", "forgotten", "removed", "restored", "added")
 
 
-def comment(differences: "list[Difference]") -> Iterator[str]:
+def comment(differences: list[Difference]) -> Iterator[str]:
     counts = Counter(each.action for each in differences)
     summary = ", ".join(f"{counts[action]:,} {action}" for action in reversed(_ORDER) if counts[action])
     yield f"### Team memory: {summary}"
@@ -33,7 +29,7 @@ def comment(differences: "list[Difference]") -> Iterator[str]:
         yield f"\n**Left out for length:** {plural(left_out, 'change')}. `norn diff` shows all."
 
 
-def _change(difference: "Difference") -> Iterator[str]:
+def _change(difference: Difference) -> Iterator[str]:
     record, fields = difference.record, difference.fields
     title = markdown.inline(record.get("title", ""))
     yield f"#### {difference.action.capitalize()} {markdown.code(difference.id[:8])} {title}".rstrip()
@@ -50,7 +46,7 @@ def _change(difference: "Difference") -> Iterator[str]:
     if fields:
         yield ""
     for key, values in fields.items():
-        yield f"- **{markdown.inline(key)}:** {markdown.inline(render.field_change(key, *values))}"
+        yield f"- **{markdown.inline(key)}:** {markdown.inline(' → '.join(field_change(key, *values)))}"
 
 
 def _texts(old: str, new: str) -> list[str]:

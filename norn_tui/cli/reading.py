@@ -8,6 +8,7 @@ import click
 from norn_tui import clock
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command, complete_id, tell
+from norn_tui.model.difference import in_words
 from norn_tui.model.memory import FLAGS, SCOPES, Filter, Memory
 from norn_tui.model.record import split_list
 from norn_tui.text import plural
@@ -110,7 +111,7 @@ def _details(call: Call, memory: Memory) -> Iterator[str]:
     if memory.moved:
         fields["links"] = "; ".join(memory.places)
     for key, field in (fields | {"recalled": plural(call.norn.usage(memory.id).recalls, "time")}).items():
-        yield f"{render.styled(f'{render.value(key):11}', dim=True)} {render.value(field)}"
+        yield f"{render.styled(f'{in_words(key):11}', dim=True)} {in_words(field)}"
     for relation, other in call.norn.relations(memory.id):
         yield render.brief(f"{relation:11}", other.id, other.content, "yellow")
 

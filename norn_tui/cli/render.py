@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from norn_tui.model.difference import Difference, field_change
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import Record
 from norn_tui.text import one_line, printable
 
 if TYPE_CHECKING:
-    from norn_tui.model.difference import Difference
     from norn_tui.search.results import OnProgress
 
 _ACTION_COLOURS = {"added": "green", "restored": "green", "edited": "yellow"}
@@ -89,12 +89,12 @@ def waiting(memory: Memory) -> Iterator[str]:
         yield styled(f"  No agent gets it until the user runs `norn confirm {memory.short_id}`.", dim=True)
 
 
-def change(difference: "Difference") -> str:
+def change(difference: Difference) -> str:
     colour = _ACTION_COLOURS.get(difference.action, "red")
     return brief(f"{difference.action:9}", difference.id, summary(difference.record), colour)
 
 
-def change_in_full(difference: "Difference") -> Iterator[str]:
+def change_in_full(difference: Difference) -> Iterator[str]:
     colour = _ACTION_COLOURS.get(difference.action, "red")
     yield f"{styled(difference.action, colour)} {styled(difference.id[:8], 'cyan')}"
     fields = difference.fields
@@ -105,24 +105,8 @@ def change_in_full(difference: "Difference") -> Iterator[str]:
     else:
         yield from indented(difference.record["content"])
     for key, (old, new) in fields.items():
-        yield styled(f"  {one_line(key, 40)}: {field_change(key, old, new)}", dim=True)
+        yield styled(f"  {one_line(key, 40)}: {' → '.join(field_change(key, old, new))}", dim=True)
     yield from (styled(f"  Risky: {risk}", "yellow") for risk in difference.risks)
-
-
-def field_change(key: str, old: Any, new: Any) -> str:
-    was, now = value(old), value(new)
-    return "checked against the code again" if key == "links" and was == now else f"{was} → {now}"
-
-
-def value(field: Any) -> str:
-    """Return a field of a record on one line."""
-    if isinstance(field, dict):
-        return "::".join(value(field[key]) for key in ("path", "symbol") if key in field) or one_line(
-            str(field), 200
-        )
-    if isinstance(field, list):
-        return ", ".join(map(value, field)) or "none"
-    return "none" if field is None else "yes" if field is True else one_line(str(field), 200)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command
+from norn_tui.model.difference import in_words
 from norn_tui.text import one_line, plural, printable
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ def engine(call: Call, action: str) -> None:
         state = call.norn.engine_status()
         call.show(
             state,
-            (f"{key}: {render.value(field) if field is not False else 'no'}" for key, field in state.items()),
+            (f"{key}: {in_words(field) if field is not False else 'no'}" for key, field in state.items()),
         )
 
 

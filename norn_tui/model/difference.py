@@ -6,6 +6,7 @@ from typing import Any
 
 from norn_tui.model.memory import Risk
 from norn_tui.model.record import Record, is_live, substance
+from norn_tui.text import one_line
 
 
 @dataclass(frozen=True)
@@ -49,3 +50,18 @@ def between(old: Mapping[str, Record], new: Mapping[str, Record]) -> list[Differ
         for before, after in pairs
         if before != after and (is_live(before) or is_live(after)) and substance(before) != substance(after)
     ]
+
+
+def field_change(key: str, old: Any, new: Any) -> tuple[str, ...]:
+    """Return a field's old and new value in words; or one remark, for links whose targets are the same."""
+    was, now = in_words(old), in_words(new)
+    return ("checked against the code again",) if key == "links" and was == now else (was, now)
+
+
+def in_words(field: Any) -> str:
+    """Return a field of a record on one line."""
+    if isinstance(field, dict) and "path" in field:
+        return "::".join(in_words(field[key]) for key in ("path", "symbol") if key in field)
+    if isinstance(field, list):
+        return ", ".join(map(in_words, field)) or "none"
+    return "none" if field is None else "yes" if field is True else one_line(str(field), 200)

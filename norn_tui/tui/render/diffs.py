@@ -1,21 +1,16 @@
 """Changes, with the words that differ marked. Marks never rely on colour alone."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from typing import TYPE_CHECKING, Any
 
 from textual.content import Content, Span
 
+from norn_tui.model.difference import Difference, field_change
 from norn_tui.text import printable
 from norn_tui.tui.render.blocks import fact
 from norn_tui.tui.render.inline import MUTED, line
 from norn_tui.tui.widgets.page import Block
-
-if TYPE_CHECKING:
-    from norn_tui.model.difference import Difference
 
 OLD = "underline $text-error on $error 16%"
 NEW = "bold underline $text-success on $success 16%"
@@ -44,9 +39,10 @@ def change(difference: Difference, *, brief: bool = False) -> Iterator[Block]:
     elif difference.action != "edited":
         sign = "+" if difference.action in ("added", "restored") else "-"
         yield _signed(sign, Content(printable(difference.record["content"])))
-    for name, (before, after) in fields.items():
-        arrow = Content.styled(" → ", MUTED)
-        yield fact(name, line(_value(before), "$text-error") + arrow + line(_value(after), "$text-success"))
+    for name, values in fields.items():
+        parts = field_change(name, *values)
+        styles = ("$text-error", "$text-success") if len(parts) > 1 else (MUTED,)
+        yield fact(name, Content.styled(" → ", MUTED).join(map(line, parts, styles)))
 
 
 def code_change(diff: str) -> Iterator[Block]:
@@ -74,11 +70,3 @@ def _signed(sign: str, text: Content) -> Block:
     role = "success" if sign == "+" else "error"
     lead = Content.styled(f"{sign} ", f"bold $text-{role}")
     return Block(text, lead, lead, style=f"on ${role} 7%")
-
-
-def _value(field: Any) -> str:
-    if isinstance(field, dict):
-        return "::".join(str(field[key]) for key in ("path", "symbol") if key in field) or str(field)
-    if isinstance(field, list):
-        return ", ".join(map(_value, field)) or "none"
-    return "none" if field is None else "yes" if field is True else str(field)

@@ -18,7 +18,6 @@ from norn_tui.tui.render.inline import (
     MUTED,
     ago,
     column,
-    dispute,
     dot,
     dotted,
     gauge,
@@ -65,9 +64,7 @@ def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
     def columns() -> Content:
         return " " + column(kind(memory.kind), 12) + column(line(writer(memory), MUTED), 12)
 
-    if memory.dispute:
-        text += "  " + dispute(memory)
-    elif words and not any(span.style == _MATCH for span in text.spans):
+    if words and not any(span.style == _MATCH for span in text.spans):
         text += excerpt()
     marks = [state(flag) for flag in memory.flags if flag not in ("unshared", "unused")]
     if memory.scope != "team":

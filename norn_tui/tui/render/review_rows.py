@@ -13,7 +13,7 @@ from norn_tui.text import printable
 from norn_tui.tui import keys
 from norn_tui.tui.render import diffs, memories
 from norn_tui.tui.render.blocks import GAP, mention, offer, remark, section
-from norn_tui.tui.render.inline import MUTED, ago, column, dispute, dotted, gist, kind, line, state, writer
+from norn_tui.tui.render.inline import MUTED, ago, column, dotted, gist, kind, line, state, writer
 from norn_tui.tui.widgets.item_list import Heading, Row
 from norn_tui.tui.widgets.page import Block
 
@@ -75,7 +75,7 @@ def row(item: ReviewRow) -> Row:
         turn = item.item.turn
         return Row(line("·", MUTED) + " " + line(turn.request if turn else item.item.reason), aside=reasons)
     sign = _SIGNS[item.difference.action] if item.difference else ("· ", MUTED)
-    text = Content.assemble(sign, gist(memory.title), "  " + dispute(memory) if memory.dispute else "")
+    text = Content.assemble(sign, gist(memory.title))
     return Row(text, aside=reasons, columns=lambda: " " + column(kind(memory.kind), 12))
 
 
