@@ -22,9 +22,11 @@ _LONGEST_LINE = 200
 
 
 def differences(drift: Drift, links: list[Link], written_at: str) -> Iterator[str]:
-    """Yield the lines of a unified diff for each link that is flagged, symbols before whole files."""
+    """Yield the lines of a unified diff for each flagged link, symbols first, and no change twice."""
     states = drift.states(link for link in links if is_plain(link.path))
-    for link in sorted(states, key=lambda link: not link.symbol):
+    shown = set[tuple[str, ...]]()
+    # A member comes before its class, which often has just the same change to show.
+    for link in sorted(states, key=lambda link: (not link.symbol, -link.symbol.count("."))):
         now, verdict = states[link]
         if not verdict:
             continue
@@ -33,9 +35,13 @@ def differences(drift: Drift, links: list[Link], written_at: str) -> Iterator[st
         if not link.symbol:  # A settings file may hold a secret, which the cache has only masked.
             then, current = (each and version_of(each.path, redact(each.text)) for each in (then, current))
         is_unknown = then is None and (link.symbol or verdict != MISSING)
+        lines = list(_hunks(link, then, now or link, current) if then else _as_it_is(now, current))
+        changed = tuple(line for line in lines if line[0] in "+-")
+        if changed and (link.path, *changed) in shown:
+            continue
+        shown.add((link.path, *changed))
         yield f"--- {link.target}{' (that version is not in this clone)' if is_unknown else ''}"
         yield f"+++ {now.target if now else 'gone'}"
-        lines = list(_hunks(link, then, now or link, current) if then else _as_it_is(now, current))
         yield from (
             line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines[:_MOST_LINES]
         )
