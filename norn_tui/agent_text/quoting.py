@@ -37,6 +37,13 @@ def title_line(memory: Memory, *marks: str) -> str:
     return _entry(memory, (_label(memory), *_warnings(memory), *marks), memory.title)
 
 
+def cues(memory: Memory, keys: Iterable[str] = ("title", "when")) -> list[str]:
+    """Return a line for the stored title and one for the cue, which an entry leaves out."""
+    return [
+        f"{key.title()} {quoted_lines(memory.record[key])}" for key in sorted(keys) if key in memory.record
+    ]
+
+
 def writer(memory: Memory) -> str:
     """Say who wrote a memory. An agent picks its own name, which may be a person's, so it is marked."""
     return f"agent {memory.agent}" if memory.agent else memory.author and f"by {memory.author}"

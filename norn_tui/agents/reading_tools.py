@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from norn_tui.agent_text.quoting import detail, quote, quoted_lines, request_to_check
+from norn_tui.agent_text.quoting import cues, detail, quote, request_to_check
 from norn_tui.agents.tool import ALWAYS_LOADED, MODEL_WAIT_SECONDS, PREVIEW, Count, Names, Scope, Tool
 from norn_tui.api import Norn
 from norn_tui.model.memory import Filter, Memory, choose
@@ -95,9 +95,7 @@ def _in_full(norn: Norn, memory: Memory) -> Iterator[str]:
     yield quote(memory)
     if memory.is_withheld:
         return
-    for label in ("title", "when"):
-        if label in memory.record:
-            yield f"{label.capitalize()} {quoted_lines(memory.record[label])}"
+    yield from cues(memory)
     yield f"Id {memory.id}, created {memory.created_at}, updated {memory.updated_at}."
     if memory.expires_at:
         yield f"Expires {memory.expires_at}."

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from pydantic import Field, field_validator
 
-from norn_tui.agent_text.quoting import detail, notice_of_waiting, quote, title_line
+from norn_tui.agent_text.quoting import cues, detail, notice_of_waiting, quote, title_line
 from norn_tui.agents.tool import ADDS, ALWAYS_LOADED, CHANGES, PREVIEW, Names, Scope, Tool
 from norn_tui.api import Norn
 from norn_tui.model.memory import Fields, choose
@@ -122,8 +122,8 @@ class Update(_Writes):
         lines = ["Updated:", shown, *notice_of_waiting(memory), *memory.notices]
         if self.replaces:
             lines.append(f"It replaces {detail(', '.join(self.replaces))}, which the user can restore.")
-        if self.content and not self.title and "title" in memory.record:
-            lines.append(f"If its title no longer fits, `update` that too: {detail(memory.title)}")
+        if self.content and (kept := cues(memory, {"title", "when"} - self.fields().keys())):
+            lines += ["If this no longer fits the text, `update` it too:", *kept]
         return "\n".join(lines)
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from norn_tui.agent_text.budget import excerpt, tokens
-from norn_tui.agent_text.quoting import quote, quoted_lines
+from norn_tui.agent_text.quoting import cues, quote, quoted_lines
 from norn_tui.errors import InputError
 from norn_tui.language.terms import overlap
 from norn_tui.model.memory import Memory
@@ -54,6 +54,8 @@ class TidyItem(NamedTuple):
     @property
     def text(self) -> str:
         lines = [quote(memory, excerpt(memory.content, None, _LONGEST_TEXT)) for memory in self.memories]
+        if self.topic != "pair":  # A title may have gone wrong too, and a cue cannot be sharpened unseen.
+            lines += [f"  {line}" for line in cues(self.memories[0])]
         if self.diff:
             lines.append(f"  Its code's diff {quoted_lines(self.diff)}")
         return "\n".join(lines)

@@ -36,6 +36,25 @@ async def test_remember_asks_about_a_near_memory_and_one_call_settles_it(repo, c
     assert memory.when == "Restoring data"
 
 
+@pytest.mark.parametrize(
+    ("title", "new", "stays"),
+    [
+        ("Backups are in Frankfurt", NEW, False),
+        ("Backups run each night", OLD.replace("are", "are not"), False),
+        ("Backups run each night", OLD.replace("Frankfurt", "Dublin"), True),
+        ("Backups are in Frankfurt", f"{OLD} Never delete one by hand.", True),
+    ],
+)
+async def test_a_title_does_not_outlive_the_words_that_it_sums_up(repo, connect, title, new, stays):
+    key = repo.remember(OLD, title=title, when="Restoring data")
+    async with connect() as call:
+        reply = await call("update", id=key, content=new)
+        assert (title in reply, "was removed" in reply, "Restoring data" in reply) == (stays, not stays, True)
+        assert repo.norn.show(key).title == (title if stays else new)
+        await call("update", id=key, content="Nothing is backed up.", title=title)
+    assert repo.norn.show(key).title == title
+
+
 async def test_a_pair_that_nobody_judged_goes_to_tidy_until_it_is(repo, connect):
     old = repo.remember(OLD, **CUES)
     async with connect() as call:
@@ -83,7 +102,8 @@ async def test_an_agent_is_asked_to_check_drift_and_still_true_clears_it(repo, c
     repo.commit()
     key = repo.remember("The limit is 5, for the ledger's sake.", links=["pay.py::limit"], **CUES)
     repo.write("pay.py", "def limit():\n    return 6\n")
-    assert "return 6" in repo.cli("tidy").stdout
+    work = repo.cli("tidy").stdout
+    assert all(part in work for part in ("return 6", *CUES.values()))
     async with connect() as call:
         for reply in (
             await call("recall", query="ledger limit"),

@@ -35,9 +35,12 @@ async def edit_memory(
 
     async def store(changes: Values) -> Memory | None:
         def edit(norn: Norn) -> Memory:
-            return norn.edit(memory.id, based_on=memory, **changes)
+            return norn.edit(memory.id, based_on=memory, **({} if external else _title(memory)) | changes)
 
-        return await backend.write(edit, lambda saved: f"Edited {named([saved])}.") if changes else None
+        def done(saved: Memory) -> Done:
+            return Done(f"Edited {named([saved])}.", " ".join(saved.notices))
+
+        return await backend.write(edit, done) if changes else None
 
     def show_new_conflict(saved: Memory) -> None:
         if len(saved.record.get("conflicts", ())) > len(memory.record.get("conflicts", ())):
@@ -63,7 +66,7 @@ async def merge_memories(
     texts = "\n\n".join(memory.content for memory in chosen)
 
     async def store(changes: Values) -> Memory:
-        values: Values = {"content": printable(texts)} | changes
+        values: Values = {"content": printable(texts)} | _title(kept) | changes
         return await backend.write(
             lambda norn: norn.keep_one(kept.id, [other.id for other in others], **values),
             f"Merged {named(chosen)}.",
@@ -72,6 +75,11 @@ async def merge_memories(
     heading = f"Merge {named(chosen)} into one {kept.scope} memory"
     editor = Editor(heading, texts, store, MemoryFields(backend, (), kept, only=("title", "when")))
     await _after_reading(over, chosen, partial(editor.open, over, lambda _: then()))
+
+
+def _title(memory: Memory) -> Values:
+    """Return the title that a form shows. The person who leaves it there means it to stay."""
+    return {"title": memory.record.get("title")}
 
 
 async def _after_reading(over: Widget, edited: list[Memory], then: Callable[[], Awaitable[None]]) -> None:
