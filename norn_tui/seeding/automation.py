@@ -28,6 +28,7 @@ _TASKS_IN = {
     "pyproject.toml": r"^\[tool\.(?:tox|poe|taskipy|[\w.-]*(?:scripts|tasks)).*\n(?:(?!\[).*\n)*",
     _HOOKS: r"^[ \t-]*id: *(\S+)",
 }
+_COMMAND_LISTS = re.compile(r"^commands = \[\s*\[.*\n?(?:[ \t\]].*\n?)*", re.MULTILINE)
 _CHECK = re.compile(r"\b(?:\w*tests?|lint\w*|check|build|tox|nox|verify|vet|clippy|mypy|tsc|fmt|format)\b")
 _SCAFFOLD = re.compile(
     r"(?:name|uses|id|if|needs|shell|description|group|branches|types|key|path|run)\s*[:=]"
@@ -52,6 +53,8 @@ def automation_clues(sources: Sources, paths: Iterable[str], naming: str = "") -
             continue
         if path in _TASKS_IN:
             text = "\n".join(re.findall(_TASKS_IN[path], text, re.MULTILINE))
+        if path.endswith(".toml"):
+            text = _COMMAND_LISTS.sub(_as_commands, text)
         shown = ", ".join(text.split()) if path == _HOOKS else _abridged(redact(text), has_tasks=not is_ci)
         checks = len(set(_CHECK.findall(shown)))
         # A workflow that runs no check is about labels or stale issues; one that no change starts, releases.
@@ -59,6 +62,13 @@ def automation_clues(sources: Sources, paths: Iterable[str], naming: str = "") -
         if shown and (checks or not is_ci):
             key = key_of(path, re.sub(r"\d+", "", shown))  # A bumped version is no new knowledge.
             yield Clue("automation", key, min(checks, 4) + (3 if is_gate else 0), "", shown, (path,))
+
+
+def _as_commands(lists: re.Match[str]) -> str:
+    """Write tox's commands, each a list of arguments, as a shell would take them."""
+    without_tables = re.sub(r"\{ ?\w+ ?=.*\}", "", lists[0])
+    commands = re.findall(r"\[([^\[\]]*)\]", without_tables)
+    return "".join(" ".join(re.findall(r'"([^"]*)"', each)) + "\n" for each in commands)
 
 
 def _abridged(text: str, *, has_tasks: bool) -> str:

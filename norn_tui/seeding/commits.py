@@ -7,6 +7,7 @@ from time import gmtime, strftime
 
 from norn_tui import clock
 from norn_tui.code.sources import Sources
+from norn_tui.language.terms import words
 from norn_tui.seeding import messages, reasons
 from norn_tui.seeding.clue import Clue, Topic, key_of, spread
 from norn_tui.seeding.file_kinds import is_incidental, is_test
@@ -14,17 +15,35 @@ from norn_tui.seeding.history import Commit, added_lines
 
 _LEAST_REASONING = 0.5
 _HALF_LIFE = 4 * 365 * clock.DAY
+_BARE = 0.5  # A subject alone, such as "Do not leak the pool", mostly says what was done and not why.
 _MOST_FILES_NAMED = 3
 _CHECKED = 200  # The best commits are compared with today's code.
 _FEW, _WEAK = 15, 0.3  # Weak reasons are offered only where there are few others.
 _TELLING_LINE = 12  # Characters. A shorter line, such as `return None`, is in any version of a file.
 _REVERT = re.compile(r"""revert(?:s|ed)?\b(?:\(.*?\))?:?\s*(?:"(.*)")?""", re.IGNORECASE)
 _REVERTED_SHA = re.compile(r"[Rr]everts commit ([0-9a-f]{7,64})")
+_MERGED_SUBJECTS = re.compile(r"^\* .*:(?: \(\d+ commits\))?(?:\n  .*)+", re.MULTILINE)  # From `merge --log`.
 _PULL_REQUEST = re.compile(r" ?\(#\d+\)$")
 
 
 def commit_clues(commits: list[Commit]) -> Iterator[Clue]:
-    """Yield the reverts that stand, and the commits that explain themselves and were not reverted."""
+    """Yield the reverts that stand, and the commits that explain themselves and were not reverted.
+
+    A bare subject that another clue has too is left out: a merge repeats the commit that it brings in.
+    """
+    clues = list(_explaining(commits))
+    subjects = {_subject(clue) for clue in clues if "\n" in clue.text}
+    for clue in clues:
+        if "\n" in clue.text or _subject(clue) not in subjects:
+            subjects.add(_subject(clue))
+            yield clue
+
+
+def _subject(clue: Clue) -> str:
+    return " ".join(words(_PULL_REQUEST.sub("", clue.text.partition("\n")[0])))
+
+
+def _explaining(commits: list[Commit]) -> Iterator[Clue]:
     template = messages.template_lines(commit.body for commit in commits)
     newest = max((commit.time for commit in commits), default=0)
     undone_shas, undone_subjects = set[str](), set[str]()
@@ -42,10 +61,12 @@ def commit_clues(commits: list[Commit]) -> Iterator[Clue]:
                 continue
         if messages.is_routine(commit.author, subject):
             continue
-        explained = messages.explanation(commit.body, template)
+        body = _MERGED_SUBJECTS.sub("", commit.body) if commit.is_merge else commit.body
+        explained = messages.explanation(body, template)
         reasoning = reasons.reasoning(subject, explained)
         if reasoning >= _LEAST_REASONING or (revert and _reach(commit) >= 0.5):
             score = max(reasoning, 0.1) * _reach(commit) * 0.5 ** ((newest - commit.time) / _HALF_LIFE)
+            score *= 1 if explained else _BARE
             yield _clue("revert" if revert else "reason", commit, explained, score)
 
 

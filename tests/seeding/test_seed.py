@@ -71,6 +71,15 @@ def test_a_reason_whose_code_is_still_there_comes_first_in_any_language(repo):
     assert offered(repo.norn) == ["Pool begrenzen", "Read the clock once"]
 
 
+def test_a_merge_does_not_repeat_its_commit_and_tox_gives_its_commands(repo):
+    repo.git("switch", "-qc", "work")
+    repo.write("tox.toml", '[env.slow]\ncommands = [[\n  "pytest", "-m", "slow",\n  {replace = "a"},\n]]\n')
+    change(repo, "Never share a pool\n\nThe replica drops connections, because it never queues.", "pool.py")
+    repo.git("switch", "-q", "-")
+    repo.git("merge", "--no-ff", "--log", "-m", "Never share a pool (#7)", "work")
+    assert offered(repo.norn) == ["Never share a pool"] and "> pytest -m slow\n" in repo.norn.seed().text
+
+
 def test_a_reverted_commit_shows_as_its_revert_until_that_is_reverted(repo):
     change(repo, "Start", "pool.py")
     change(repo, POOL, "pool.py")
