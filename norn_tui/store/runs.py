@@ -20,13 +20,20 @@ def begin(journal: Journal, action: str, conversation: str) -> None:
         save(journal, Run(action, conversation or None, clock.now()))
 
 
+def resume(journal: Journal, action: str, conversation: str) -> bool:
+    """Hand an open run of this action to the conversation that goes on with it, if there is one."""
+    with journal.database.transaction():
+        run = _open(journal)
+        if run is None or run.action != action:
+            return False
+        save(journal, run._replace(conversation=conversation or None, active_at=clock.now()))
+    return True
+
+
 def current(journal: Journal, conversation: str) -> Run | None:
     """Return the run that this conversation's next write belongs to, if there is one."""
-    if not (stored := journal.database.get("run")):
-        return None
-    run = Run(*stored)
-    is_open = abs(clock.seconds_since(run.active_at)) < _IDLE_SECONDS
-    return run if is_open and run.conversation in (None, conversation) else None
+    run = _open(journal)
+    return run if run and run.conversation in (None, conversation) else None
 
 
 def save(journal: Journal, run: Run) -> None:
@@ -36,3 +43,8 @@ def save(journal: Journal, run: Run) -> None:
 def end(journal: Journal, batch: str) -> None:
     if (stored := journal.database.get("run")) and Run(*stored).batch == batch:
         journal.database.set("run", None)
+
+
+def _open(journal: Journal) -> Run | None:
+    run = Run(*stored) if (stored := journal.database.get("run")) else None
+    return run if run and abs(clock.seconds_since(run.active_at)) < _IDLE_SECONDS else None

@@ -237,3 +237,22 @@ async def test_what_an_agent_saves_from_a_seed_is_one_batch(repo, connect, throu
             await call("remember", content=text)
     assert "Undid the seed of 3" in repo.cli("undo").stdout
     assert repo.texts() == ["From before."]
+
+
+async def test_a_seed_that_was_cut_short_goes_on_as_the_same_batch(repo, connect):
+    repo.write("CONTRIBUTING.md", "# Contributing\n\nNever edit an applied migration, because it has run.\n")
+    for again, text in ((False, "Releases are tagged."), (True, "Money is in cents.")):
+        repo.norn.as_agent("codex").seed(again=again)
+        async with connect() as call:
+            await call("remember", content=text)
+    assert len(repo.norn.undo()) == 2
+
+
+async def test_a_client_that_fetches_all_prompts_at_its_start_begins_no_seed_or_tidy(repo, connect):
+    repo.write("CONTRIBUTING.md", "# Contributing\n\nNever edit an applied migration, because it has run.\n")
+    repo.remember("Untitled.")
+    async with connect("opencode") as call:
+        for name in ("seed", "tidy"):
+            assert f"Run `norn {name}`" in (await call.client.get_prompt(name)).messages[0].content.text
+        await call("remember", content="Money is in cents.")
+    assert repo.norn.last_in_bulk() is None and repo.norn.seed().clues
