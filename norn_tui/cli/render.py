@@ -89,9 +89,10 @@ def waiting(memory: Memory) -> Iterator[str]:
         yield styled(f"  No agent gets it until the user runs `norn confirm {memory.short_id}`.", dim=True)
 
 
-def change(difference: Difference) -> str:
+def change(difference: Difference, mark: str = "") -> str:
     colour = _ACTION_COLOURS.get(difference.action, "red")
-    return brief(f"{difference.action:9}", difference.id, summary(difference.record), colour)
+    label = f"{mark} {difference.action:9}" if mark else f"{difference.action:9}"
+    return brief(label, difference.id, summary(difference.record), colour)
 
 
 def change_in_full(difference: Difference) -> Iterator[str]:

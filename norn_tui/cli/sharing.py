@@ -49,7 +49,7 @@ def _status(result: "Status") -> Iterator[str]:
     )
     yield f"{render.styled(place, bold=True)}: {counts}"
     yield from (render.styled(notice, "yellow") for notice in result.notices)
-    yield from _section("Unshared", "norn export", [render.change(each) for each in result.unshared])
+    yield from _unshared(result)
     yield from _section(
         "Exported, not committed", "git commit", [render.change(each) for each in result.uncommitted]
     )
@@ -57,7 +57,7 @@ def _status(result: "Status") -> Iterator[str]:
         "Committed, not pushed", "git push", [render.change(each) for each in result.unpushed]
     )
     for topic in dict.fromkeys(item.topic for item in result.review):
-        items = [_review_item(item) for item in result.review if item.topic == topic]
+        items = list(_review_items([item for item in result.review if item.topic == topic]))
         yield from _section(
             f"To review: {topic}", _CURES.get(topic, "norn confirm ID, or norn forget ID"), items
         )
@@ -65,9 +65,26 @@ def _status(result: "Status") -> Iterator[str]:
         yield "Nothing to share or review."
 
 
-def _review_item(item: "ReviewItem") -> str:
-    lines = [render.brief(" ", each.id, render.summary(each.record)) for each in item.memories[:_MOST_LISTED]]
-    return "\n  ".join([render.styled(one_line(item.reason, 200), "yellow"), *lines])
+def _unshared(result: "Status") -> Iterator[str]:
+    """List the unshared changes; those that still wait for a person come first, and are marked."""
+    waiting = set(result.unreviewed)
+    changes = sorted(result.unshared, key=lambda each: each.id not in waiting)
+    lines = [render.change(each, "?" if each.id in waiting else " " if waiting else "") for each in changes]
+    yield from _section("Unshared", "norn export", lines)
+    if count := sum(each.id in waiting for each in changes):
+        advice = "`norn export` shares those too; to choose, run `norn` and press 2."
+        yield render.styled(f"  ? {count:,} not reviewed yet. {advice}", "yellow")
+
+
+def _review_items(items: "list[ReviewItem]") -> Iterator[str]:
+    """Yield each item's lines. Single memories that follow each other share the line with their reason."""
+    above = None
+    for item in items:
+        memories = item.memories[:_MOST_LISTED]
+        lines = [render.brief(" ", each.id, render.summary(each.record)) for each in memories]
+        is_said = item.reason == above and len(lines) == 1
+        yield "\n  ".join(lines if is_said else [render.styled(one_line(item.reason, 200), "yellow"), *lines])
+        above = item.reason
 
 
 def _section(title: str, cure: str, lines: list[str]) -> Iterator[str]:

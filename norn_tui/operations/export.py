@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from norn_tui.db import BRIEF
 from norn_tui.errors import GitError, NotFoundError
 from norn_tui.git.tracked_file import TrackedFile
+from norn_tui.model.change import Change
 from norn_tui.model.difference import Difference
 from norn_tui.model.ids import matching, resolve
 from norn_tui.model.memory import Memory
+from norn_tui.model.record import Record
 from norn_tui.operations import overruled
 from norn_tui.operations.lookup import find_entry
 from norn_tui.operations.trust import confirm_shown, memory_of
 from norn_tui.session import Session
 from norn_tui.store import readable_copy
-from norn_tui.store.export import Picker, export_automatically, export_changes, note_export
+from norn_tui.store.export import Picker, export_changes, note_export
 
 
 def export(
@@ -34,15 +37,30 @@ def export(
         return export_picked(
             session, lambda change, _: (not prefixes or change.id in chosen) and change.id not in held_back
         )
-    written = export_automatically(session.stores, project)
+    branch, left_out = project.branch, _left_out(session)
+
+    def takes(change: Change, theirs: Record | None) -> bool:
+        return change.branch == branch and not (change.has_left_the_file(theirs) or change.id in left_out)
+
+    written = export_changes(session.stores, project, takes, patience=BRIEF)
     session.has_committed = True
     return written
 
 
 def export_picked(session: Session, takes: Picker) -> list[Difference]:
     """Write the changes that `takes` picks, as an export that can be undone until it is committed."""
-    written = export_changes(session.stores, session.require_project(), takes)
+    passed_over = set[str]()
+
+    def noting(change: Change, theirs: Record | None) -> bool:
+        if not (is_taken := takes(change, theirs)):
+            passed_over.add(change.id)
+        return is_taken
+
+    written = export_changes(session.stores, session.require_project(), noting)
     session.has_committed = True
+    if not session.actor.agent:
+        with session.journal.database.transaction():
+            session.journal.database.set(_key(session), [session.stores.next_batch(), sorted(passed_over)])
     if written:
         session.last_batch = note_export(session.stores, written, session.actor.agent)
         if not session.actor.agent:
@@ -105,6 +123,23 @@ def unshared_ids(session: Session, prefixes: Sequence[str]) -> set[str]:
     # A replacement is one change to two memories.
     replaced = {old for entry in entries for old in entry.record.get("replaces", ())}
     return ids | {entry.origin for entry in entries} | replaced
+
+
+def _left_out(session: Session) -> set[str]:
+    """Return the changes that a person's last export left out, and that they have not touched since."""
+    since, ids = session.journal.database.get(_key(session), ["", []])
+    writes = session.journal.steps.writes(ids)
+    return {
+        key
+        for key in ids
+        if not any(
+            each.batch > since and not each.agent and each.action != "undo" for each in writes.get(key, ())
+        )
+    }
+
+
+def _key(session: Session) -> str:
+    return f"left out in {session.stores.checkout}"
 
 
 def _file_holds_an_export(session: Session) -> bool:

@@ -52,10 +52,6 @@ def review(session: Session, topics: Collection[str] = ()) -> list[ReviewItem]:
     return [item for item in found if all(covers(memory.record, memory.scope) for memory in item.memories)]
 
 
-def review_without_unshared(session: Session) -> list[ReviewItem]:
-    return review(session, _TOPICS.keys() - {"unshared"})
-
-
 def _flagged(flag: str, reason: Callable[[Memory], str]) -> _Finder:
     def find(session: Session) -> Iterator[ReviewItem]:
         for memory in with_flags(session, session.view.entries(sorted(flagged_rows(session, flag)))):

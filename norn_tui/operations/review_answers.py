@@ -24,7 +24,7 @@ _NARROWEST_FIRST = ("private", "global", "team")
 def confirm(session: Session, ids: Sequence[str]) -> list[Memory]:
     """Vouch that memories are right as they stand: no longer stale, unconfirmed or in doubt.
 
-    For one that an agent forgot or rewrote, that change stands.
+    For one that an agent added, forgot or rewrote, that change counts as accepted.
     """
     session.require_person()
     with session.write("confirm") as batch:
@@ -36,6 +36,10 @@ def confirm(session: Session, ids: Sequence[str]) -> list[Memory]:
         accept(session, accepted, batch.id)
         for entry in entries:
             vouch_for(session, batch, entry)
+            if entry.unshared == "here" and ("agent" in entry.record or "imported" in entry.record):
+                batch.accept(entry)
+        for key in accepted:
+            batch.accept(session.view.get(key) or Entry(overruled[key].record, overruled[key].scope))
     if unchanged := [entry.id for entry in entries if entry.id not in batch.touched]:
         session.log("confirm", unchanged)
     removed = [Memory(overruled[key].record, overruled[key].scope) for key in sorted(gone)]

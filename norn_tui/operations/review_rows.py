@@ -90,6 +90,12 @@ def unshared_rows(session: Session) -> list[ReviewRow]:
     return _grouped(session, [row for row in rows if "unshared" in row.topics])
 
 
+def unreviewed_ids(session: Session, items: list[ReviewItem]) -> list[str]:
+    """Return, given all review items, the unshared changes that `x` in the TUI would leave unticked."""
+    rows = _grouped(session, [row for row in _rows(session, items) if "unshared" in row.topics])
+    return [key for row in rows if not row.group.is_approved for key in row.ids]
+
+
 def rows_for(memories: list[Memory], waiting: list[ReviewRow]) -> list[ReviewRow]:
     """Return a row for each memory: its own among those that wait, or else one with just its conflicts."""
     own = {row.key: row for row in waiting if row.is_live}

@@ -9,7 +9,8 @@ from norn_tui.model.difference import Difference, between
 from norn_tui.operations.export import unshared
 from norn_tui.operations.projects import adoption_notices
 from norn_tui.operations.reading import counts
-from norn_tui.operations.review import ReviewItem, review_without_unshared
+from norn_tui.operations.review import ReviewItem, review
+from norn_tui.operations.review_rows import unreviewed_ids
 from norn_tui.session import Session
 from norn_tui.store.history import FileHistory
 from norn_tui.store.project import read_memory_file
@@ -24,6 +25,7 @@ class Status(NamedTuple):
     review: list[ReviewItem]
     notices: list[str]
     unpushed: list[Difference]
+    unreviewed: list[str]  # The ids of the unshared changes that no person has made or accepted.
 
 
 class Sharing(NamedTuple):
@@ -35,16 +37,17 @@ class Sharing(NamedTuple):
 
 
 def status(session: Session) -> Status:
-    project = session.project
+    project, items = session.project, review(session)
     return Status(
         str(project.root) if project else None,
         project.branch if project else "",
         counts(session, "scope"),
         unshared(session),
         _uncommitted(session),
-        review_without_unshared(session),
+        [item for item in items if item.topic != "unshared"],
         notices(session),
         _unpushed(session) or [],
+        unreviewed_ids(session, items),
     )
 
 

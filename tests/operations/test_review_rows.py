@@ -125,3 +125,20 @@ def test_a_staged_or_committed_export_is_not_undone(repo):
     with pytest.raises(InputError, match="committed"):
         repo.norn.undo(token)
     assert (repo.file.read_bytes(), repo.norn.last_in_bulk()) == (exported, None)
+
+
+def test_status_marks_what_is_unreviewed_and_the_hook_leaves_out_what_an_export_did(repo):
+    repo.norn.init(hooks=True)
+    agent = repo.norn.as_agent("codex")
+    _, left = (agent.remember(text).memory.id for text in ("Refunds wait.", "Tabs in Makefiles."))
+    repo.norn.accept(repo.norn.review_rows()[:1])
+    assert repo.norn.status().unreviewed == [left]
+    assert f"? added     {left[:8]}" in repo.cli("status").stdout
+    repo.norn.share([row for row in repo.norn.unshared_rows() if row.group.is_approved])
+    repo.remember("Ledger rows never change.")
+    repo.commit()
+    assert [change.id for change in repo.norn.status().unshared] == [left]
+    repo.norn.confirm(left)
+    assert repo.norn.status().unreviewed == []
+    repo.commit()
+    assert len(repo.records()) == 3
