@@ -15,7 +15,7 @@ from norn_tui import config
 from norn_tui import operations as ops
 from norn_tui.checkout import CheckoutFinder, starting_folder
 from norn_tui.db import let_go_between_calls
-from norn_tui.model.memory import EVERYTHING, Fields, Filter, Memory, Scope
+from norn_tui.model.memory import EVERYTHING, Fields, Filter, Memory
 from norn_tui.model.record import split_list
 from norn_tui.model.rights import Rights
 from norn_tui.session import Actor, Session, explained_errors, short_name
@@ -80,13 +80,6 @@ class Norn:
     @property
     def project(self) -> Project | None:
         return self._session().project
-
-    @property
-    def settings(self) -> config.Config:
-        return self._session().settings
-
-    def default_scope(self) -> Scope:
-        return self._run(Session.default_scope)
 
     def warnings(self) -> List[str]:
         """Return what answers have to leave out or do without, such as a record that is not valid."""
@@ -406,9 +399,6 @@ class Norn:
     def open_handoffs(self, branch: str | None = None) -> List[Memory]:
         """Return a branch's last handoff, then the unfinished ones of agents that worked beside it."""
         return self._run(ops.handoffs.open_handoffs, branch)
-
-    def last_handoff(self, branch: str | None = None) -> Memory | None:
-        return self._run(ops.handoffs.last_handoff, branch)
 
     def connect(
         self,

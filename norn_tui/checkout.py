@@ -61,7 +61,7 @@ class Checkout:
 
 
 class CheckoutFinder:
-    """Finds a folder's checkout anew on every call: `norn init`, `git init` or a setting can change it."""
+    """Finds a folder's checkout for each call: `norn init`, `git init` or a setting can change it."""
 
     def __init__(self, start: Path, fixed: Project | None = None) -> None:
         """Look from `start` or, with `fixed`, use that project whatever is at `start`."""
@@ -69,16 +69,26 @@ class CheckoutFinder:
         self._fixed = fixed
         self._checkout: Checkout | None = None
         self._identity: object = None  # The project and settings that `_checkout` was opened with.
+        self._landmarks: list[Path] = []
+        self._seen: object = None  # The landmarks and the user's settings, just before the last search.
         self._lock = threading.Lock()
 
     def find(self) -> Checkout:
-        found = self._fixed or project.find(self.start)
-        settings = [paths.config_file(), paths.encryption_file(), *([found.config_file] if found else [])]
-        identity = found, [files.signature(path) for path in settings]
+        settings = [paths.config_file(), paths.encryption_file()]
         with self._lock:
-            if self._checkout is None or self._identity != identity:
-                self._checkout, self._identity = Checkout(found), identity
+            seen = _signatures(settings + self._landmarks)
+            if self._checkout is None or seen != self._seen:
+                found = self._fixed or project.find(self.start)
+                settings += [found.config_file] if found else []
+                identity = found, _signatures(settings)
+                if self._checkout is None or self._identity != identity:
+                    self._checkout, self._identity = Checkout(found), identity
+                self._seen, self._landmarks = seen, project.landmarks(self.start, found)
             return self._checkout
+
+
+def _signatures(places: list[Path]) -> list[tuple[Path, str]]:
+    return [(place, files.signature(place)) for place in places]
 
 
 def starting_folder(path: str | os.PathLike[str] | None) -> Path:

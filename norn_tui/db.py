@@ -189,7 +189,10 @@ class Database:
             connection.execute(f"PRAGMA busy_timeout = {_OPENING_SECONDS * 1000}")
 
     def _inode(self) -> int | None:
-        return self.path.stat().st_ino if self.path.exists() else None
+        try:
+            return self.path.stat().st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            return None
 
     def _open(self) -> sqlite3.Connection:
         paths.private_dir(self.path.parent)

@@ -85,14 +85,14 @@ def remove_drafts(path: Path) -> None:
             draft.unlink(missing_ok=True)
 
 
-def signature(path: Path, *, with_change_time: bool = True) -> str:
+def signature(path: Path | str, *, with_change_time: bool = True, follow_links: bool = False) -> str:
     """Return a value that differs whenever the file's bytes may have changed.
 
     It includes the inode's change time, which no tool can set back. A file changed within the
     last tick of the file system's clock could change again unseen, so its signature never repeats.
     """
     try:
-        status = path.lstat()
+        status = os.stat(path, follow_symlinks=follow_links)  # noqa: PTH116 - every call makes a dozen
     except (FileNotFoundError, NotADirectoryError):
         return "absent"
     change_time = status.st_ctime_ns if with_change_time else 0

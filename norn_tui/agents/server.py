@@ -1,13 +1,14 @@
 """The MCP server, apart from its transport."""
 
+import asyncio
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from anyio.to_thread import run_sync
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from pydantic import ValidationError
@@ -49,6 +50,7 @@ _NO_PROJECT = (
     " The user can name the project with `norn connect` or NORN_PROJECT."
 )
 _UNKNOWN = Caller()
+_CALLS_AT_ONCE = 32
 Context = ServerRequestContext[Any, Any]
 T = TypeVar("T")
 Question = types.InputRequiredResult
@@ -77,11 +79,13 @@ class _Handlers:
         self._client = client
         self._conversation = "" if client else new_conversation()
         self._tools = {tool.name: tool for tool in TOOLS}
+        # A thread keeps its databases open. AnyIO's own end after 10 idle seconds: between most two calls.
+        self._threads = ThreadPoolExecutor(_CALLS_AT_ONCE)
 
     async def list_tools(self, context: Context, _: object) -> types.ListToolsResult:
         in_use: set[str] = set()
         with suppress(NornError):  # The first call reports it.
-            in_use = await run_sync(lambda: self._norn(context).extras_in_use())
+            in_use = await self._in_thread(lambda: self._norn(context).extras_in_use())
         return types.ListToolsResult(
             tools=[each for each in _described() if each.name in in_use or each.name not in _EXTRAS]
         )
@@ -90,7 +94,7 @@ class _Handlers:
         self, context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult | Question:
         if call.name == HOOK_TOOL and not self._client:
-            return _reply(await run_sync(self._answer_hook, context, call.arguments or {}))
+            return _reply(await self._in_thread(self._answer_hook, context, call.arguments or {}))
         if call.name not in self._tools:
             return _reply(
                 f"There is no tool {one_line(call.name, 40)!r}. Use: {', '.join(self._tools)}.", failed=True
@@ -104,7 +108,7 @@ class _Handlers:
         if not caller.folder and (question := await self._finder.learn_roots(context, call.input_responses)):
             return question
         try:
-            return _reply(await run_sync(self._run, context, tool, caller))
+            return _reply(await self._in_thread(self._run, context, tool, caller))
         except NornError as error:
             return _reply(one_line(str(error), 1000), failed=True)
 
@@ -167,9 +171,12 @@ class _Handlers:
 
     async def _with_norn(self, context: Context, work: Callable[[Norn], T]) -> T:
         try:
-            return await run_sync(lambda: work(self._norn(context)))
+            return await self._in_thread(lambda: work(self._norn(context)))
         except NornError as error:
             raise MCPError(types.INVALID_PARAMS, one_line(str(error), 1000)) from None
+
+    async def _in_thread(self, work: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
 
     def _norn(self, context: Context, agent: str = "", caller: Caller = _UNKNOWN) -> Norn:
         norn = self._finder.open(self._finder.folder(Path(caller.folder) if caller.folder else None))

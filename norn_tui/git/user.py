@@ -34,15 +34,12 @@ def look_up(repository: Repository, known: UserName) -> UserName:
 
 
 def _signature(repository: Repository, sources: Sequence[str]) -> str:
-    xdg = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    places = [
-        Path.home() / ".gitconfig",
-        xdg / "git" / "config",
-        *(repository.root / each for each in sources),
-    ]
-    variables = sorted(item for item in os.environ.items() if item[0].startswith("GIT_CONFIG"))
-    # The variables may hold a credential, so only a checksum of them is kept.
-    return f"{[files.signature(place.resolve()) for place in places]} {zlib.crc32(ascii(variables).encode())}"
+    home = Path.home()
+    xdg = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
+    places = [f"{home}/.gitconfig", f"{xdg}/git/config", *(str(repository.root / each) for each in sources)]
+    variables = sorted((name, os.environ[name]) for name in os.environ if name.startswith("GIT_CONFIG"))
+    signatures = [files.signature(place, follow_links=True) for place in places]
+    return f"{signatures} {zlib.crc32(ascii(variables).encode())}"  # The variables may hold a credential.
 
 
 def _spelled(text: str) -> str:

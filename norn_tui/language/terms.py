@@ -16,6 +16,8 @@ _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # What marks a name in code: a joint or hump inside it, a digit beside a letter, a flag's dashes, C++ or C#.
 _CODE = re.compile(r"\w[_./:@=\\-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]|\d{3}|^--?\w|\w[+#]")
+_IN_NAME = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_")
+_AFTER_NAME = _IN_NAME | {"+", "#"}  # As in C++ and C#.
 STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can could d did do does doing for from had has
     have he her hers him his how i if in into is it its ll m me my of on or our ours re s she should so some
@@ -79,9 +81,15 @@ def rarity(holding: int, total: int) -> float:
 def exactness(text: str, identifier: str) -> float:
     """Return 1 if the identifier is in the text as itself, 0.5 if as a part of a longer name, else 0."""
     text, identifier = text.lower(), identifier.lower()
-    if identifier not in text:
+    start = text.find(identifier)
+    if start < 0:
         return 0
-    return 1 if re.search(rf"(?<![a-z0-9_]){re.escape(identifier)}(?![a-z0-9_+#])", text) else 0.5
+    while start >= 0:  # A pattern would have to be compiled for each identifier, which takes far longer.
+        end = start + len(identifier)
+        if text[start - 1 : start] not in _IN_NAME and text[end : end + 1] not in _AFTER_NAME:
+            return 1
+        start = text.find(identifier, start + 1)
+    return 0.5
 
 
 def highlights(query: str, text: str) -> list[tuple[int, int]]:

@@ -104,6 +104,12 @@ def checkout_key(repository: Repository | None) -> str:
         return key if _write_key(anchor, key) else derived_id(ascii(anchor))
 
 
+def files_of(root: Path, repository: Repository | None, key: str) -> list[Path]:
+    """Return the files that tie a working tree to its journal."""
+    worktree = [repository.git_dir / _WORKTREE_ID] if repository else []
+    return [anchor_of(root, repository), journals_dir() / key / _ABOUT, *worktree]
+
+
 def existing_checkouts(repository: Repository | None) -> set[str]:
     anchors = (folder / _WORKTREE_ID for folder in (repository.linked_git_dirs() if repository else []))
     return {MAIN_CHECKOUT, *(read_key(anchor) or derived_id(ascii(anchor)) for anchor in anchors)}

@@ -68,6 +68,17 @@ def find(start: Path) -> Project | None:
     )
 
 
+def landmarks(start: Path, found: Project | None) -> list[Path]:
+    """Return the files and folders that must change before `find` or the project's settings can."""
+    folders = [start, *start.parents]
+    if found and found.repository:
+        folders = [folder for folder in folders if folder.is_relative_to(found.repository.root)]
+    places = [folder / name for folder in folders for name in (".git", FILE.parent)]
+    if found:
+        places += [found.config_file, *identity.files_of(found.root, found.repository, found.key)]
+    return places
+
+
 def root_of(key: str) -> Path | None:
     """Return a folder where the project with this key is now, in any worktree. None if it is gone."""
     if (about := identity.about(key)) is None:

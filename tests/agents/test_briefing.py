@@ -84,7 +84,7 @@ def test_a_team_handoff_reaches_a_clone(repo, tmp_path):
 def test_a_repeated_handoff_is_the_last_again(repo):
     for step in ("Fix the tests", "Review", "Fix the tests"):
         repo.norn.hand_off(next=step)
-    assert repo.norn.last_handoff().content == "Next: Fix the tests"
+    assert repo.norn.open_handoffs()[0].content == "Next: Fix the tests"
 
 
 def test_a_project_in_a_subfolder_sees_its_own_uncommitted_files(repo):
@@ -155,4 +155,4 @@ async def test_unfinished_handoffs_of_parallel_agents_all_show(repo, connect, ho
 def test_a_handoff_dated_in_the_future_does_not_hide_mine(repo):
     repo.write_records([{"content": "Theirs.", "kind": "handoff", "updatedAt": "2099-01-01"}])
     repo.norn.hand_off(done="Mine")
-    assert repo.norn.last_handoff().content == "Done: Mine"
+    assert repo.norn.open_handoffs()[0].content == "Done: Mine"

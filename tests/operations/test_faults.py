@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -63,10 +64,25 @@ def test_a_change_of_settings_during_overlapping_writes_blocks_none(repo, home):
 def test_a_running_instance_sees_other_processes_and_a_new_project(tmp_path, repo):
     (folder := tmp_path / "plain").mkdir()
     running = Norn(folder)
-    assert running.default_scope() == "global"
+    assert running.project is None
     repo.cli("-C", folder, "init")
     repo.cli("-C", folder, "remember", "From the command line")
     assert [(each.content, each.scope) for each in running.list()] == [("From the command line", "team")]
+
+
+def test_a_running_instance_sees_a_new_setting_and_another_repository_at_its_path(repo):
+    def settled_texts():
+        time.sleep(0.05)  # A file that has just changed is never taken as known.
+        return [repo.texts() for _ in range(3)][-1]
+
+    repo.remember("Only for the first repository", scope="private")
+    assert settled_texts() == ["Only for the first repository"]
+    repo.write(".norn/config.toml", "budget = 'many'")
+    assert "budget" in repo.norn.warnings()[0]
+    settled_texts()
+    shutil.rmtree(repo.root / ".git")
+    repo.git("init", "-q")
+    assert repo.texts() == []
 
 
 @pytest.mark.parametrize("harm", ["deleted", "emptied", "cut short", "overwritten"])
