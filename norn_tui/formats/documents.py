@@ -37,6 +37,7 @@ _DECORATION = re.compile(
     r"<!--.*?-->|</?a\b[^<>]*>|\{#[\w-]+\}|\*\*|^\d+(?:\.\d+)*[.)] +|^\d+(?:\.\d+){2,} +|:$"
 )
 _NO_BREAK_SPACE = re.compile(r"[\xa0\u2007\u202f]")  # To Markdown and YAML, these are letters.
+_DATELINE = re.compile(r"(?i)[*_]*(?:date[*_: ]+)?(?:\d{4}-\d\d-\d\d|(?:\w+ \d\d?,|\d\d? \w+) \d{4})[*_]*")
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]{1,200}\]\([^)\n]{1,200}\.md\).*", re.MULTILINE)
 _OBSERVATION = re.compile(r"[-*+] \[([^\]\n]{2,40})\] +(.+)", re.DOTALL)
 _RELATION = re.compile(r"[-*+] ([\w ]{1,40}) \[\[([^\]\n]+)\]\](.*)", re.DOTALL)
@@ -187,11 +188,18 @@ def _sections(front: RawNote, body: str, path: Path, incoming: IncomingFile) -> 
 
 def _plain(body: str, context: str, path: Path, fields: RawNote) -> Iterator[_Section]:
     # Outside instruction files, a list of phrases is an inventory rather than a run of rules.
-    for piece in pieces(body, "all" if fields.get("kind") == "convention" else "sentences"):
+    found = list(pieces(body, "all" if fields.get("kind") == "convention" else "sentences"))
+    for piece in found[1:] if _starts_with_dateline(found) else found:
         headings = (
             each for each in piece.headings if each.lower() not in (path.name.lower(), context.lower())
         )
         yield _Section(piece._replace(headings=(*filter(None, [context]), *headings)), fields)
+
+
+def _starts_with_dateline(found: list[Piece]) -> bool:
+    """Tell whether a document has only a date between its title and its first section."""
+    is_under_title = len(found) > 1 and found[0].headings == found[1].headings[:1] != found[1].headings
+    return is_under_title and bool(_DATELINE.fullmatch(found[0].text))
 
 
 def _auto_memory(front: RawNote, body: str, path: Path) -> Iterator[_Section]:

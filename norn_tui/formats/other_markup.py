@@ -6,7 +6,9 @@ _UNDERLINE = re.compile(r"""([=\-~^"'`#*+.:_])\1{2,}""")
 _DIRECTIVE = re.compile(r"(\s*)\.\. +([\w:-]+):: *(.*)")
 _CODE_DIRECTIVES = ("code", "code-block", "sourcecode")
 _LAYOUT_DIRECTIVES = ("contents", "toctree", "include", "image", "figure", "raw", "meta", "index", "sectnum")
-_DELIMITER = re.compile(r"-{4,}|\.{4,}|/{4,}|```.*")
+_DELIMITER = re.compile(r"-{4,}|\.{4,}|/{4,}|\|={3,}|```.*")
+_ANCHORED_HEADING = re.compile(r"^\[[\[#]([\w-]+)\]\]?\n={1,6} +(.{1,200})$", re.MULTILINE)
+_REFERENCE = re.compile(r"<<([\w-]+)(?:, ?([^<>]{1,200}))?>>")
 
 
 def from_restructured_text(text: str) -> str:
@@ -32,6 +34,7 @@ def from_restructured_text(text: str) -> str:
 
 def from_asciidoc(text: str) -> str:
     attributes: dict[str, str] = {}
+    headings = dict(_ANCHORED_HEADING.findall(text))
     converted, delimiter, in_header = [], "", False
     for line in (line.rstrip() for line in text.split("\n")):
         if delimiter:
@@ -49,7 +52,7 @@ def from_asciidoc(text: str) -> str:
         else:
             filled = re.sub(r"\{([\w-]+)\}", lambda name: attributes.get(name[1], name[0]), line)
             is_byline = in_header and re.match(r"v\d|.*<\S+@", line)
-            converted.append("" if is_byline else _asciidoc_line(filled))
+            converted.append("" if is_byline else _asciidoc_line(_with_headings_named(filled, headings)))
             in_header = line.startswith("= ") or (in_header and bool(line))
     return "\n".join(converted)
 
@@ -104,8 +107,18 @@ def _asciidoc_line(line: str) -> str:
         marker = "*" if item[1].startswith("*") else "1."
         line = f"{'   ' * (len(item[1]) - 1)}{marker} {line[item.end() :]}"
     elif re.match(r"\.\w", line):  # The title of the block below.
-        line = f"{line.removeprefix('.')}:"
+        line = f"{line.removeprefix('.').removesuffix(':')}:"
     return re.sub(r"\b(?:xref:|link:|(?=https?://))([^\s\[]{1,500})\[([^\]]{0,200})\]", _as_link, line)
+
+
+def _with_headings_named(line: str, headings: dict[str, str]) -> str:
+    """Replace each reference such as `<<option2>>` by its heading, which stays behind in another memory."""
+
+    def name(found: re.Match[str]) -> str:
+        heading, label = headings.get(found[1], found[0]), found[2] or ""
+        return heading if heading.startswith(label) else label
+
+    return _REFERENCE.sub(name, line)
 
 
 def _as_link(found: re.Match[str]) -> str:

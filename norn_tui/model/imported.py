@@ -23,10 +23,11 @@ _CHANGES_MEANING = (
     r"(?i)\b(?:never|not|none|no(?!-)|don['’]?ts?|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|ban(?:ned|s)?"
     r"|anti[ -]?patterns?|bad|wrong|incorrect|mistakes?|pitfalls?|discouraged|unsupported|off[ -]limits"
     r"|deprecated|super[sc]eded|obsolete|withdrawn|rejected|considered|alternatives|non[ -]?goals?"
-    r"|out of scope|ask first|niemals|nicht|verboten|jamais|interdit|nunca|prohibido)\b"
+    r"|pros and cons|out of scope|ask first|niemals|nicht|verboten|jamais|interdit|nunca|prohibido)\b"
     r"|n['’]t\b|\((?:proposed|draft|pending)\)|[❌🚫⛔✗]|禁止|不要|нельзя|запрещ"
 )
 _FORBIDS_BY_ITSELF = r"(?i)[\W_]{0,9}(?:never|do not|don['’]t|avoid)\b[^\n]*"
+_OUTCOME = r"(?i)[\W\d]*(?:(?:the |final )?decisions?(?: outcomes?)?|outcome)\W*"
 _REACH = r"In \S+/(?= > |$)|For \S*[*/.].*?(?= > |$)"
 
 
@@ -90,6 +91,12 @@ def headings_of(record: Record) -> str:
     return _split(record)[0]
 
 
+def is_outcome_of_adr(record: Record) -> bool:
+    """Tell whether a record is the section in which an imported ADR says what was decided."""
+    is_of_adr = "adr" in record["tags"] and "imported" in record
+    return is_of_adr and bool(re.fullmatch(_OUTCOME, headings_of(record).rpartition(NEXT_HEADING)[2]))
+
+
 def _opening(claim: str) -> str:
     """Return a claim's first sentence and, since a list's items share their introduction, its item's too."""
     introduction, *items = re.split(r"\n+[-*+] +", claim, maxsplit=2)
@@ -99,12 +106,19 @@ def _opening(claim: str) -> str:
     return f"{first} {records.title_of({'content': items[0]})}"
 
 
+def _from_outcome(text: str) -> str:
+    """Return a whole ADR from its decision on, since it starts with its date and status."""
+    headings = re.finditer(r"^#+ (.*)\n+(?=.)", text, re.MULTILINE)
+    return next((text[each.end() :] for each in headings if re.fullmatch(_OUTCOME, each[1])), text)
+
+
 def title_of(record: Record) -> str:
     """Return an imported record's nearest heading with its first words, since many share their headings."""
     headings = headings_of(record)
     if "title" in record and not headings:
         return str(record["title"])
-    opening = _opening(claim_of(record))
+    claim, is_whole_adr = claim_of(record), "adr" in record["tags"] and NEXT_HEADING not in headings
+    opening = _opening(_from_outcome(claim) if is_whole_adr else claim)
     nearest = headings.rpartition(NEXT_HEADING)[2]
     context = dict.fromkeys(each for each in (reach_of(record), nearest) if each not in opening)
     return ": ".join(filter(None, (NEXT_HEADING.join(context), opening)))

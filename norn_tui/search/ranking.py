@@ -4,12 +4,13 @@ The engine and the keyword index only measure. A score means the same for every 
 """
 
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
 from norn_tui import clock
 from norn_tui.engine.protocol import PassageMatch, RowFilter, Search
+from norn_tui.model.imported import is_outcome_of_adr
 from norn_tui.model.record import Record
 from norn_tui.search.results import Hit
 from norn_tui.store.activity import Usage
@@ -46,6 +47,7 @@ _TIE = 0.004  # The most that recency, use and confidence add together.
 _ON_FILE = 0.2  # For a link to a file in hand.
 _ON_TIME = 0.5  # Times the score, for being of the time that a question names.
 _AS_GOOD_AS_IMPORTED = 0.7  # The share of an imported text's score at which a weak note may take its place.
+_ABOUT_AS_GOOD = 0.9  # The share of its best section's score at which an ADR's outcome goes first.
 
 # Comparing memories with each other.
 RELATED = 0.45  # The similarity from which `remember` names another memory.
@@ -153,7 +155,22 @@ def with_bonuses(hits: list[Ranked], usage: Mapping[str, Usage], on_files: Conta
         raised.append(
             Ranked(entry, hit._replace(score=hit.score + sum(bonus.values()), parts=hit.parts | bonus))
         )
-    return sorted(raised, key=lambda each: (-each.hit.score, each.entry.id))
+    return sorted(_with_outcomes_ahead(raised), key=lambda each: (-each.hit.score, each.entry.id))
+
+
+def _with_outcomes_ahead(hits: list[Ranked]) -> Iterator[Ranked]:
+    """Raise an ADR's outcome above its other sections, unless one of those matches clearly better.
+
+    All share the title, so a question about the subject matches a rejected option as well as the outcome.
+    """
+    rising = sorted(hits, key=lambda each: each.hit.score)
+    best = {entry.record.get("source"): hit.score for entry, hit in rising}
+    for entry, hit in hits:
+        ahead = best[entry.record.get("source")]
+        if not hit.weak and _ABOUT_AS_GOOD * ahead <= hit.score < ahead and is_outcome_of_adr(entry.record):
+            bonus = ahead + _TIE / 4 - hit.score
+            hit = hit._replace(score=hit.score + bonus, parts=hit.parts | {"outcome": bonus})
+        yield Ranked(entry, hit)
 
 
 def newer_versions_first(hits: list[Ranked], newer: Mapping[int, list[int]]) -> list[Ranked]:

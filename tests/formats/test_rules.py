@@ -328,6 +328,7 @@ def test_adrs_in_restructured_text_and_asciidoc(repo):
         "Use UTC": "Status: Accepted\n\n## Decision\n\nTimes are stored in UTC:\n\n"
         "* in the database\n   * and its replicas\n\n```\n== not a heading\n```",
     }
+    assert decide("Accepted")["Use one queue"].title.startswith("Use one queue: All jobs share")
     assert ["expired" in memory.flags for memory in decide("Superseded").values()] == [True, True]
 
 
@@ -338,6 +339,20 @@ def test_a_long_adr_says_what_was_chosen_and_what_only_considered(repo):
     load(repo, {"adr/1.md": f"# Queue\n\n{options}\n\n## Decision\n\nWe chose option 2."})
     assert {"Considered options:\nUse Kafka.", "We chose option 2.\n\nOption 2: NATS"} < set(repo.texts())
     assert "example.com" not in "".join(repo.texts())
+
+
+def test_what_is_cut_from_a_long_adr_keeps_its_meaning(repo):
+    table = "|===\n|Speed\n\n- It is fast enough.\n\n" + "|More\n\n" * 300 + "|==="
+    options = f"== Pros and Cons\n\n[[nats]]\n=== NATS\n\n{table}\n\n=== Kafka\n\nEvents go through Kafka."
+    load(repo, {"adr/1.adoc": f"= Queue\n\n== Decision\n\nWe chose <<nats>>.\n\n{options}"})
+    others = [text for text in repo.texts() if "|" not in text]
+    assert others == ["Pros and Cons:\nEvents go through Kafka.", "We chose NATS."]
+    assert [text.count("|More") for text in repo.texts() if "|" in text] == [300]
+
+
+def test_a_date_is_a_memory_only_where_a_heading_says_what_of(repo):
+    load(repo, {"memory-bank/a.md": "# Plan\n\n*May 12, 2025*\n\n## Launch\n\nJune 1, 2025"})
+    assert repo.texts() == ["June 1, 2025"]
 
 
 def test_closed_issues_are_no_current_facts(repo):

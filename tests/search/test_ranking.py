@@ -264,3 +264,17 @@ def test_a_cue_counts_by_its_meaning_in_every_passage(engine, repo):
     repo.norn.edit(key, when="The plane is late on a vacation trip.")
     best = repo.norn.recall(query).results[0]
     assert best.memory.id == key and not best.weak and "keywords" not in best.why
+
+
+def test_an_adr_answers_with_its_outcome_unless_asked_about_an_option(engine, repo):
+    sections = {
+        "Context": "Orders, mail and billing all wait for each other. " * 45,
+        "Decision": "We chose NATS, because one small binary is all that we can run and watch at night.",
+        "Option: Kafka": "We could use this message queue. It needs ZooKeeper.",
+    }
+    text = "".join(f"## {heading}\n\n{body}\n\n" for heading, body in sections.items())
+    repo.write("adr/1.md", f"# Choose a message queue\n\n{text}")
+    repo.norn.import_files([repo.root])
+    first = repo.norn.recall("which message queue do we use").results[0]
+    assert (first.text, "outcome" in first.why) == (sections["Decision"], True)
+    assert repo.norn.recall("what needs ZooKeeper").results[0].text == sections["Option: Kafka"]
