@@ -14,7 +14,7 @@ from norn_tui.clients.table import CLIENTS
 from norn_tui.errors import NornError
 from norn_tui.text import plural, printable
 from norn_tui.tui import keys
-from norn_tui.tui.backend import Backend, Job
+from norn_tui.tui.backend import Backend, Job, start
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.render.blocks import remark
 from norn_tui.tui.render.inline import MUTED, line
@@ -35,17 +35,21 @@ class Preview(Dialog[None]):
         super().__init__("What an agent would be given")
         self._backend = backend
         self._prompt = Input(placeholder="what you would type to the agent", compact=True, classes="long")
-        files = listed(lambda norn, start: norn.complete_link(start))
+        files = listed(lambda norn, typed: norn.complete_link(typed))
         self._file = CompletingInput(backend, files, file, placeholder="one that it reads", compact=True)
         self._client = Select([(line(name), name) for name in CLIENTS], allow_blank=False, compact=True)
         self._page, self._summary = Page(classes="below"), Static(line("Looking…", MUTED), id="hint")
         self.reload = Job(self, self._load, patient=True)
+        self._asked: tuple[str, str, list[str]] | None = None
         self.add_class("-large")
 
     def parts(self) -> Iterable[Widget]:
         fields = {"Prompt": self._prompt, "File": self._file, "Client": self._client}
         yield Grid(*(part for name, field in fields.items() for part in (Label(name), field)))
         yield from (self._page, self._summary)
+
+    def on_mount(self) -> None:
+        start(self, self._load)  # Nobody is typing yet, so there is no pause to wait for.
 
     def on_input_changed(self) -> None:
         self.reload()
@@ -59,6 +63,9 @@ class Preview(Dialog[None]):
     async def _load(self) -> None:
         prompt, client = self._prompt.value.strip(), str(self._client.value)
         files = [file.strip() for file in self._file.value.split(",") if file.strip()]
+        if self._asked == (prompt, client, files):
+            return
+        self._asked = prompt, client, files
         try:
             text = await self._backend.ask(
                 "detail", lambda norn: norn.as_client(client).preview(prompt, files)
