@@ -1,7 +1,8 @@
 """Patterns such as `src/**/*.sql`. Brackets are plain text, since web frameworks put them in file names."""
 
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 
 def is_glob(path: str) -> bool:
@@ -29,3 +30,22 @@ def covers(link: str, path: str) -> bool:
         if not reached:
             return False
     return True
+
+
+def meeting(links: Iterable[str], paths: set[str]) -> list[str]:
+    """Return the links that take in one of these paths, or that one takes in. An empty path takes in all."""
+    if "" in paths:
+        return list(links)
+    patterns = [*filter(is_glob, paths)]
+    around = {folder for path in paths for folder in _with_folders(path)}
+    return [
+        link
+        for link in links
+        if (any(covers(link, path) for path in paths) if is_glob(link) else link in around)
+        or not paths.isdisjoint(_with_folders(link))
+        or any(covers(pattern, link) for pattern in patterns)
+    ]
+
+
+def _with_folders(path: str) -> Iterable[str]:
+    return accumulate(path.split("/"), "{}/{}".format)

@@ -69,7 +69,8 @@ def rows_about(session: Session, files: Sequence[str]) -> set[int]:
     sources = session.checkout.drift.sources
     located = (sources.locate(Link.parse(file).path, session.start) for file in files)
     wanted = {path for path in located if path is not None}
-    linked = {row for path, rows in _rows_by_path(session).items() if _meets(path, wanted) for row in rows}
+    by_path = _rows_by_path(session)
+    linked = {row for path in globs.meeting(by_path, wanted) for row in by_path[path]}
     return linked | _rows_moved_into(session, wanted, linked)
 
 
@@ -135,20 +136,18 @@ def _rows_moved_into(session: Session, paths: set[str], known: set[int]) -> set[
 
 
 def _rows_by_path(session: Session) -> dict[str, set[int]]:
-    pairs = session.view.linked_paths()
-    places = session.checkout.drift.places({Link(path) for path, _ in pairs})
+    stored: dict[str, list[int]] = {}
+    for path, row in session.view.linked_paths():
+        stored.setdefault(path, []).append(row)
+    places = session.checkout.drift.places(map(Link, stored))
     found: dict[str, set[int]] = {}
-    for path, row in pairs:
-        found.setdefault(places[Link(path)] or path, set()).add(row)
+    for link, place in places.items():
+        found.setdefault(place or link.path, set()).update(stored[link.path])
     # A move that git cannot see is found by a fingerprint, which only the record has.
-    lost = {row for path, row in pairs if not places[Link(path)]}
+    lost = {row for link, place in places.items() if not place for row in stored[link.path]}
     for link, entry in present_links(session, session.view.entries(sorted(lost))):
         found.setdefault(link.path, set()).add(entry.row)
     return found
-
-
-def _meets(linked: str, wanted: set[str]) -> bool:
-    return any(not path or globs.covers(linked, path) or globs.covers(path, linked) for path in wanted)
 
 
 def _is_an_id(session: Session, target: str) -> bool:
