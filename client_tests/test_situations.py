@@ -120,6 +120,32 @@ def test_started_in_a_subfolder(client):
     assert (first.count("PINNED"), first.count("PROMPTED")) == (1, 1)
 
 
+@clients("claude-code", "gemini", "copilot", "opencode")
+def test_a_project_in_a_folder_of_the_repository(client):
+    machine = client.machine
+    (web := machine.project / "web").mkdir()
+    machine.norn("init", folder=web)
+    machine.norn("remember", "The site is blue (INNER).", "--pin", folder=web)
+    machine.norn("connect", client.name, "--hooks", folder=web)
+    client.trust()
+    saving = client.norn("remember", content="Invoices are numbered per year (BYTOOL).")
+    first = converse(client, PROMPT, saving, folder=web)[0]
+    assert "INNER" in first and "PINNED" not in first and machine.memory("BYTOOL", folder=web)
+    assert not re.search("(?m)^note", machine.norn("doctor", folder=web))
+
+
+@clients("claude-code", "codex", "copilot")
+def test_a_worktree_needs_no_step_of_its_own(client):
+    machine = client.machine
+    connect(client)
+    machine.commit()
+    machine.run("git", "worktree", "add", tree := machine.project.with_name("tree"))
+    tagging = client.norn("update", id=machine.memory("PROMPTED")["id"], tags=["billing"])
+    assert "PINNED" in converse(client, PROMPT, tagging, folder=tree)[0]
+    assert machine.memory("PROMPTED", folder=tree)["tags"] == ["billing"]
+    assert not re.search("(?m)^note", machine.norn("doctor", folder=tree))
+
+
 @clients()
 def test_connected_twice_each_memory_comes_once(client):
     client.machine.norn("connect", client.name, "--hooks", "--user")

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from norn_tui.clients.contents import hook_events
+from norn_tui.clients.contents import hook_events, hooks
 from norn_tui.clients.hook_entries import Found, our_hooks
 from norn_tui.clients.permissions import PERMISSION_EVENT
 from norn_tui.clients.places import user_path
@@ -31,15 +31,22 @@ def missing_approvals(target: ClientTarget) -> Iterator[Approval]:
     elif target.root and (
         check := {"claude-code": _claude, "gemini": _gemini, "copilot": _copilot}.get(target.client.name)
     ):
-        yield from check(target.root)
+        yield from check(target.root, target.main_top)
 
 
-def _claude(root: Path) -> Iterator[Approval]:
-    state = SettingsFile(user_path("{claude-state}/.claude.json")).get("projects", root.as_posix())
+def lacks_main_trees_hooks(target: ClientTarget) -> bool:
+    """Tell whether Codex would run no hooks here: in a worktree it reads those of the first working tree."""
+    if target.client.name != "codex" or (main := target.in_main_tree()) == target:
+        return False
+    return not any(part.is_present() for part in hooks(main))
+
+
+def _claude(root: Path, main_top: Path) -> Iterator[Approval]:
+    state = SettingsFile(user_path("{claude-state}/.claude.json")).get("projects", main_top.as_posix())
     named = (
         user_path("{claude}/settings.json"),
         root / ".claude/settings.json",
-        root / ".claude/settings.local.json",
+        *(folder / ".claude/settings.local.json" for folder in (root, main_top)),
     )
     places: list[dict[str, Any]] = [state or {}, *(SettingsFile(path).get() for path in named)]
 
@@ -58,7 +65,7 @@ def _claude(root: Path) -> Iterator[Approval]:
         yield Approval("it runs no hooks", "Take disableAllHooks out of its settings, if you want Norn's.")
 
 
-def _gemini(root: Path) -> Iterator[Approval]:
+def _gemini(root: Path, _main_top: Path) -> Iterator[Approval]:
     if SettingsFile(user_path("{gemini}/settings.json")).get("security", "folderTrust", "enabled") is False:
         return
     rules = SettingsFile(user_path("{gemini}/trustedFolders.json")).get()
@@ -73,9 +80,10 @@ def _gemini(root: Path) -> Iterator[Approval]:
         )
 
 
-def _copilot(root: Path) -> Iterator[Approval]:
+def _copilot(root: Path, main_top: Path) -> Iterator[Approval]:
     settings = (SettingsFile(user_path(f"{{copilot}}/{name}.json")) for name in ("config", "settings"))
-    if not any(root.is_relative_to(folder) for each in settings for folder in each.listed("trustedFolders")):
+    trusted = [folder for each in settings for folder in each.listed("trustedFolders")]
+    if not any(place.is_relative_to(folder) for place in (root, main_top) for folder in trusted):
         effect = "it loads neither the server nor hooks in a folder that it does not trust"
         yield Approval(effect, "Start `copilot` here, and trust the folder.")
 
@@ -85,7 +93,7 @@ def _codex(target: ClientTarget) -> Iterator[Approval]:
     if target.root:
         levels = (
             config.get("projects", str(folder), "trust_level")
-            for folder in (target.root, *target.root.parents)
+            for folder in (target.root, *target.root.parents, target.main_top)
         )
         if (level := next(filter(None, levels), "")) != "trusted":
             step = (
@@ -94,8 +102,9 @@ def _codex(target: ClientTarget) -> Iterator[Approval]:
                 else "Start `codex` here, and trust the project."
             )
             yield Approval("it ignores the settings of a project that it does not trust", step, bool(level))
-    assert target.hooks_file
-    asked = [(target.hooks_file, event) for event in hook_events(target)]
+    hooks_file = target.in_main_tree().hooks_file
+    assert hooks_file
+    asked = [(hooks_file, event) for event in hook_events(target)]
     asked.append((user_path("{codex}/hooks.json"), PERMISSION_EVENT))
     if skipped := [event for path, event in asked if not _codex_trusts(config, path, event)]:
         yield Approval(f"it skips the untrusted hooks for {', '.join(skipped)}", "Trust them in /hooks.")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from norn_tui.clients import contents, variables
-from norn_tui.clients.approvals import missing_approvals
+from norn_tui.clients.approvals import lacks_main_trees_hooks, missing_approvals
 from norn_tui.clients.hook_entries import our_hooks
 from norn_tui.clients.permissions import permission
 from norn_tui.clients.plugin import has_plugin
@@ -95,6 +95,9 @@ def _hooks(target: ClientTarget, reconnect: str) -> Iterator[Result]:
         yield Result(f"{about} lack {', '.join(missing)}", f"Run `{reconnect}`.")
     elif lost := next((program for program in programs if not shutil.which(program)), ""):
         yield Result(f"{about} need {lost}, which is not found", _fix(lost, reconnect))
+    elif lacks_main_trees_hooks(target):
+        main = target.in_main_tree().root
+        yield Result(f"in a worktree it runs the hooks of {main}", advice=f"Run `{reconnect}` there.")
     else:
         yield Result(f"{about} are in place")
 
@@ -106,7 +109,8 @@ def _steps_left(target: ClientTarget, reconnect: str) -> Iterator[Result]:
     parts = [contents.server(target), *contents.skill(target), *hooks]
     if outdated := [*dict.fromkeys(part.name for part in parts if part.is_outdated())]:
         yield Result(f"not up to date: {', '.join(outdated)}", advice=f"Run `{reconnect}`.")
-    allowing = [*permission(target), *permission(target._replace(root=None))]
+    roots = (target.root, target.main_top, None) if target.root else (None,)
+    allowing = [part for root in roots for part in permission(target._replace(root=root))]
     if allowing and not any(part.is_present() for part in allowing):
         yield Result("it may ask before it calls Norn's tools", advice=f"`{reconnect}` allows them.")
 

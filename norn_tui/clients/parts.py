@@ -9,6 +9,8 @@ from norn_tui import files
 from norn_tui.clients.settings import SettingsFile
 from norn_tui.errors import NornError
 
+Place = tuple[str, Path, tuple[str, ...]]  # Connections that have a part in one place share it.
+
 
 class Edit(NamedTuple):
     """Some keys in a settings file that has others too."""
@@ -18,6 +20,11 @@ class Edit(NamedTuple):
     add: Callable[[SettingsFile], None]
     remove: Callable[[SettingsFile], None]
     is_custom: Callable[[SettingsFile], bool] = lambda _: False  # The user has put their own in its place.
+    keys: tuple[str, ...] = ()  # Where it is, in a file that holds such a part for each project.
+
+    @property
+    def place(self) -> Place:
+        return self.name, self.path, self.keys
 
     def is_present(self) -> bool:
         return self._changes(self.remove)
@@ -40,6 +47,10 @@ class OwnFile(NamedTuple):
     path: Path
     text: str
     is_earlier: Callable[[str], bool]  # Whether another text is one that Norn wrote, and not the user.
+
+    @property
+    def place(self) -> Place:
+        return self.name, self.path, ()
 
     def is_present(self) -> bool:
         return self.path.is_file()

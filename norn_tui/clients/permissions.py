@@ -13,6 +13,7 @@ from norn_tui.git.setup import installed_program
 PERMISSION = "allow"
 PERMISSION_EVENT = "PermissionRequest"
 _CLAUDES_RULES = ("mcp__norn", "mcp__plugin_norn_norn")
+_DEVINS_RULES = ("mcp__norn__*",)
 _COPILOTS_RULE = {"kind": "mcp", "serverName": "norn", "toolName": None}
 _GEMINIS_POLICY = """\
 # Written by `norn connect`; `norn disconnect` removes it.
@@ -31,11 +32,14 @@ def permission(target: ClientTarget) -> list[Part]:
             path = target.local_file or user_path("{claude}/settings.json")
             rules = _CLAUDES_RULES if has_plugin("claude-code", target.root) else _CLAUDES_RULES[:1]
             return [_list_items(path, ("permissions", "allow"), rules, _CLAUDES_RULES)]
+        case "devin":
+            path = user_path("{devin}/config.json")
+            return [_list_items(path, ("permissions", "allow"), _DEVINS_RULES, _DEVINS_RULES)]
         case "gemini":
             path = user_path("{gemini}/policies/norn.toml")
             return [OwnFile(PERMISSION, path, _GEMINIS_POLICY, lambda _: False)]
         case "copilot" if target.root:
-            keys = ("locations", str(target.root), "tool_approvals")
+            keys = ("locations", str(target.main_top), "tool_approvals")
             path = user_path("{copilot}/permissions-config.json")
             return [_list_items(path, keys, (_COPILOTS_RULE,), (_COPILOTS_RULE,))]
         case "copilot":
@@ -59,7 +63,7 @@ def _list_items(
             if item in ours:
                 settings.remove([*keys, index])
 
-    return Edit(PERMISSION, path, add, remove)
+    return Edit(PERMISSION, path, add, remove, keys=keys)
 
 
 def _answering_hook(target: ClientTarget, tools: str) -> Edit:

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from norn_tui import files
 from norn_tui.clients import contents, pointer
-from norn_tui.clients.parts import Edit, OwnFile, Part
+from norn_tui.clients.approvals import lacks_main_trees_hooks
+from norn_tui.clients.parts import Edit, OwnFile, Part, Place
 from norn_tui.clients.permissions import permission
 from norn_tui.clients.places import user_path
 from norn_tui.clients.plugin import has_plugin
@@ -22,7 +23,7 @@ Outcome = Literal["added", "updated", "unchanged", "removed", "kept", "failed"]
 
 _KEPT = "It differs from Norn's, so it is yours. For Norn's, delete it and connect again."
 _TRACKED = "Git tracks this file, so Norn puts nothing of your own in it."
-_ASKS_FIRST = ("claude-desktop", "cursor", "devin", "vscode", "windsurf", "zed")
+_ASKS_FIRST = ("claude-desktop", "cursor", "vscode", "windsurf", "zed")
 
 
 class SetupStep(NamedTuple):
@@ -81,6 +82,9 @@ class Installer:
             f"It has no settings per project, so it uses the memories of {target.root} everywhere.": (
                 target.root and not target.is_shared
             ),
+            f"In a worktree it runs the hooks of {target.in_main_tree().root}, so connect it there too.": (
+                hook_parts and lacks_main_trees_hooks(target)
+            ),
             client.next_step: has_changed,
             "It asks before it calls a tool; there you can allow Norn's for good.": (
                 has_changed and client.name in _ASKS_FIRST
@@ -88,9 +92,9 @@ class Installer:
         }
         return ClientSetup(client.name, steps, [note for note, applies in notes.items() if applies])
 
-    def disconnect(self, spared: Container[tuple[str, Path]]) -> ClientSetup:
-        """Remove all of Norn, but for the parts, by name and path, that something else still needs."""
-        parts = [part for part in contents.all_parts(self._target) if (part.name, part.path) not in spared]
+    def disconnect(self, spared: Container[Place]) -> ClientSetup:
+        """Remove all of Norn, but for the parts that something else still needs."""
+        parts = [part for part in contents.all_parts(self._target) if part.place not in spared]
         steps = [step for step in map(self._remove, parts) if step.outcome != "unchanged"]
         has_one = has_plugin(self._target.client.name, self._target.root)
         notes = ["Norn's plugin stays; the client's own command removes it."] if has_one else []
@@ -146,13 +150,9 @@ class Installer:
         return step._replace(note=f"{step.note}\n{by_hand}")
 
     def _attempt(self, part: Part, work: Callable[[], Outcome]) -> SetupStep:
-        root = self._target.root
+        folder = self._target.committed_under(part.path)
         try:
-            if (
-                root
-                and self._target.is_in_project(part.path)
-                and not part.path.resolve().is_relative_to(root)
-            ):
+            if folder and not part.path.resolve().is_relative_to(folder):
                 raise RefusedError("It is a link that leads out of the project.")
             outcome = work()
         except (NornError, OSError) as error:

@@ -9,7 +9,9 @@ from norn_tui.clients.jsonc import Keys
 from norn_tui.clients.places import user_path
 from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.table import Client
+from norn_tui.git.layout import Repository
 from norn_tui.git.setup import installed_program
+from norn_tui.store.project import locate
 
 _OUR_SERVER = re.compile(
     r"(?:(?:(?:/|\w:)[^\n]*[/\\])?norn(?:\.exe)?|[^\n]*\n-P\n-m\nnorn_tui)\nserve(?P<place>\n-C\n[^\n]*)?",
@@ -30,6 +32,21 @@ class ClientTarget(NamedTuple):
         return bool(self.root and self.client.project_file)
 
     @property
+    def top(self) -> Path:
+        """Return the top of the project's working tree, which may hold several projects."""
+        assert self.root
+        repository = locate(self.root)[1]
+        return repository.root if repository else self.root
+
+    @property
+    def main_top(self) -> Path:
+        """Return the top of the clone's first working tree. Clients keep trust and permissions under it."""
+        repository = Repository.at(self.top)
+        return (
+            repository.common_dir.parent if repository and repository.common_dir.name == ".git" else self.top
+        )
+
+    @property
     def server_file(self) -> Path:
         path = self._path(self.client.project_file, self.client.user_file)
         commented = path.with_suffix(".jsonc")
@@ -38,6 +55,8 @@ class ClientTarget(NamedTuple):
     @property
     def hooks_file(self) -> Path | None:
         hooks = self.client.hooks
+        if hooks and self.root and self.client.name == "copilot":  # It looks for hooks nowhere else.
+            return self.top / hooks.project_file
         return self._path(hooks.project_file, hooks.user_file) if hooks else None
 
     @property
@@ -95,11 +114,14 @@ class ClientTarget(NamedTuple):
     def program(self) -> list[str]:
         return ["norn"] if self.is_shared else installed_program()
 
-    def is_in_project(self, path: Path) -> bool:
-        """Tell whether one of its files is the project's. The user's own may lie below the root too."""
-        return bool(
-            self.root and self.is_shared and self.root != Path.home() and path.is_relative_to(self.root)
-        )
+    def in_main_tree(self) -> "ClientTarget":
+        """Return the same project's target in the clone's first working tree."""
+        return self._replace(root=self.main_top / self.root.relative_to(self.top)) if self.root else self
+
+    def committed_under(self, path: Path) -> Path | None:
+        """Return the project's or the repository's folder that holds a file; None for one of the user's."""
+        folders = (self.root, self.top) if self.root and self.is_shared else ()
+        return next((each for each in folders if each != Path.home() and path.is_relative_to(each)), None)
 
     def _path(self, in_project: str, of_user: str) -> Path:
         return self.root / in_project if self.root and self.is_shared else user_path(of_user)

@@ -52,11 +52,11 @@ def disconnect(
     # The connected come first, so that a skill is listed under a client that used it.
     targets = sorted(_targets(session, clients or [*CLIENTS], user), key=is_connected, reverse=True)
     staying = _staying(session, targets)
-    spared = {(part.name, part.path) for other in staying for part in all_parts(other)}
+    spared = {part.place for other in staying for part in all_parts(other)}
     setups = []
     for target in targets:
         setups.append(Installer(target, _repository(session), dry_run=dry_run).disconnect(spared))
-        spared |= {(part.name, part.path) for part in all_parts(target)}
+        spared |= {part.place for part in all_parts(target)}
     if (project := session.project) and not user and all(other.root != project.root for other in staying):
         step = pointer_step(project.root, add=False, dry_run=dry_run)
         if step.outcome != "unchanged":
@@ -65,15 +65,15 @@ def disconnect(
 
 
 def _staying(session: Session, leaving: "list[ClientTarget]") -> "list[ClientTarget]":
-    """Return the connections that remain: of other clients, of the user, and of other projects."""
+    """Return the connections that remain: of other clients, of the user, and of other projects or trees."""
     from norn_tui.clients.plugin import has_plugin
     from norn_tui.clients.setup import is_connected
     from norn_tui.operations.projects import other_projects
 
     roots = [known.root for known in other_projects(session) if known.exists]
-    elsewhere = [
-        target._replace(root=root) for root in roots for target in leaving if target.client.project_file
-    ]
+    shared = [target for target in leaving if target.client.project_file]
+    elsewhere = [target._replace(root=root) for root in roots for target in shared]
+    elsewhere += [target.in_main_tree() for target in shared]
     files = {target.server_file for target in leaving}
     return [
         other

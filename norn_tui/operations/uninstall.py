@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from norn_tui import paths
+from norn_tui.errors import InputError
 from norn_tui.git import setup
 from norn_tui.operations.connect import disconnect
 from norn_tui.session import Session
@@ -25,7 +26,9 @@ class Uninstalled(NamedTuple):
 
 def uninstall(session: Session, *, user: bool) -> Uninstalled:
     """Remove the merge driver, the commit hook and the project's connections; with `user`, the user's too."""
-    project = session.project if user else session.require_project()
+    project = session.project
+    if not (project or user):
+        raise InputError(f"{session.start} is not in a project.", "Go to one, or pass --user.")
     done, clients, kept = [], [], {}
     if project:
         if project.repository:

@@ -12,7 +12,7 @@ from norn_tui.clients import checkup
 from norn_tui.clients.table import CLIENTS
 from norn_tui.clients.target import ClientTarget
 
-ASKING = ("claude-code", "codex", "gemini", "copilot")
+ASKING = ("claude-code", "codex", "gemini", "copilot", "devin")
 
 
 def advice(repo, client):
@@ -22,7 +22,7 @@ def advice(repo, client):
 
 def test_the_permission_is_listed_never_committed_and_can_be_declined(repo):
     steps = [step for setup in repo.norn.connect(*ASKING) for step in setup.steps if step.part == "allow"]
-    assert [step.outcome for step in steps] == ["added"] * 4
+    assert [step.outcome for step in steps] == ["added"] * 5
     repo.commit()
     assert not {repo.root / name for name in repo.git("ls-files").stdout.split()} & {s.path for s in steps}
     assert not any("may ask" in advice(repo, client) for client in ASKING)
@@ -45,6 +45,38 @@ def test_the_doctor_says_what_the_client_will_really_do(repo, home, monkeypatch)
     assert "HF_ENDPOINT" in advice(repo, "codex")
 
 
+def test_a_worktree_has_the_trust_and_the_permissions_of_its_clone(repo, home, tmp_path):
+    repo.git("worktree", "add", "-q", tmp_path / "tree")
+    tree = Repo(tmp_path / "tree")
+    (home / ".claude.json").write_text(
+        json.dumps({"projects": {repo.root.as_posix(): {"enabledMcpjsonServers": ["norn"]}}})
+    )
+    repo.norn.connect("claude-code", "copilot")
+    (home / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(repo.root)]}))
+    repo.commit()
+    tree.git("merge", "-q", repo.git("rev-parse", "HEAD").stdout.strip())
+    assert advice(tree, "claude-code") == advice(tree, "copilot") == ""
+    assert "connect it there too" in tree.norn.connect("codex", hooks=True)[0].notes[0]
+    assert f"runs the hooks of {repo.root}" in advice(tree, "codex")
+    tree.norn.disconnect()
+    assert advice(repo, "copilot") == ""
+
+
+def test_copilots_hooks_and_permission_last_while_a_project_of_their_repository_needs_them(
+    repo, home, tmp_path
+):
+    (repo.root / "web").mkdir()
+    web, other = Repo(repo.root / "web"), Repo.create(tmp_path / "other")
+    web.norn.init(web.root)
+    for project in (web, repo, other):
+        project.norn.connect("copilot", hooks=True)
+    hooks, allowed = repo.root / ".github/hooks/norn.json", home / ".copilot/permissions-config.json"
+    repo.norn.disconnect("copilot")
+    assert hooks.exists() and str(repo.root) in json.loads(allowed.read_text())["locations"]
+    web.norn.disconnect("copilot")
+    assert not hooks.exists() and [*json.loads(allowed.read_text())["locations"]] == [str(other.root)]
+
+
 AS_CURSOR_RUNS_IT = [
     ("sh", "COMMAND <<'END'\nevent\nEND"),
     ("pwsh", "'event' | & COMMAND"),
@@ -56,7 +88,7 @@ AS_CURSOR_RUNS_IT = [
 @pytest.mark.parametrize(
     ("client", "shell", "line"),
     [
-        *((client, "sh", "COMMAND") for client in (*ASKING, "devin", "cursor")),
+        *((client, "sh", "COMMAND") for client in (*ASKING, "cursor")),
         *((client, "pwsh", "COMMAND") for client in ("claude-code", "gemini", "copilot", "devin", "cursor")),
         *((client, *way) for client in ("cursor", "claude-code") for way in AS_CURSOR_RUNS_IT),
     ],
