@@ -168,6 +168,8 @@ def _text(item: ReviewRow, memory: Memory, *, whole: bool) -> Iterator[Block]:
             yield from memories.cue(memory)
     if change and (is_new_text or change.fields):
         yield from diffs.change(change)
+    if change and "content" in change.fields and "when" not in change.fields and not memory.risks:
+        yield from memories.cue(memory)  # It may no longer fit the new text.
 
 
 def _other(memory: Memory, concern: Concern) -> Iterator[Block]:

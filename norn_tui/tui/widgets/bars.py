@@ -111,7 +111,7 @@ def _sharing(sharing: Sharing) -> Content:
     colours = {"unshared": "$text-accent", "uncommitted": "$text-warning", "unpushed": "$text-primary"}
     steps = [line(f"· {count:,} {name}", colours[name]) for name, count in sharing._asdict().items() if count]
     if not steps:
-        return line("· all committed" if sharing.unpushed is None else "· all pushed", MUTED)
+        return line("· nothing to share" if sharing.unpushed is None else "· all pushed", MUTED)
     return _clickable(Content(" ").join(steps), "screen.export" if sharing.unshared else "")
 
 
