@@ -93,7 +93,7 @@ def headings_of(record: Record) -> str:
 
 def is_outcome_of_adr(record: Record) -> bool:
     """Tell whether a record is the section in which an imported ADR says what was decided."""
-    is_of_adr = "adr" in record["tags"] and "imported" in record
+    is_of_adr = "adr" in record["tags"] and "imported" in record and "source" in record
     return is_of_adr and bool(re.fullmatch(_OUTCOME, headings_of(record).rpartition(NEXT_HEADING)[2]))
 
 

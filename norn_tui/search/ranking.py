@@ -163,13 +163,15 @@ def _with_outcomes_ahead(hits: list[Ranked]) -> Iterator[Ranked]:
 
     All share the title, so a question about the subject matches a rejected option as well as the outcome.
     """
-    rising = sorted(hits, key=lambda each: each.hit.score)
-    best = {entry.record.get("source"): hit.score for entry, hit in rising}
-    for entry, hit in hits:
-        ahead = best[entry.record.get("source")]
-        if not hit.weak and _ABOUT_AS_GOOD * ahead <= hit.score < ahead and is_outcome_of_adr(entry.record):
-            bonus = ahead + _TIE / 4 - hit.score
-            hit = hit._replace(score=hit.score + bonus, parts=hit.parts | {"outcome": bonus})
+    best: dict[str | None, float] = {}
+    answered: set[str] = set()  # A long outcome is several memories, of which only the best rises.
+    for entry, hit in sorted(hits, key=lambda each: (-each.hit.score, each.entry.id)):
+        ahead = best.setdefault(entry.record.get("source"), hit.score)
+        if not hit.weak and is_outcome_of_adr(entry.record) and entry.record["source"] not in answered:
+            answered.add(entry.record["source"])
+            if _ABOUT_AS_GOOD * ahead <= hit.score < ahead:
+                bonus = ahead + _TIE / 4 - hit.score
+                hit = hit._replace(score=hit.score + bonus, parts=hit.parts | {"outcome": bonus})
         yield Ranked(entry, hit)
 
 
