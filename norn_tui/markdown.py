@@ -8,8 +8,10 @@ _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`).{1,1000}?(?<!`)(?P=ticks)(?!`)"
 # A forge makes these live even when they are escaped.
 _FORGE_LINK = r"(?:\bhttps?://|\bwww\.|(?<!\w)@(?=\w)|(?<!\w)#(?=\d))[^\s`]*[\w/]"
 _MARKUP = r"[\\`*\[\]<>&~|$#]|(?<![^\W_])_|_(?![^\W_])"
-_PIECE = re.compile(rf"(?P<span>{_CODE_SPAN})|(?P<link>{_FORGE_LINK})|{_MARKUP}")
-_SIGNS = re.compile(r"[\\`*\[\]<>&~|$#_@]")
+_SIGN = r"\\`*\[\]<>&~|$#_@"
+_SIGNS = re.compile(f"[{_SIGN}]")
+# The look-ahead passes quickly over the characters with which no piece starts.
+_PIECE = re.compile(rf"(?=[{_SIGN}hw])(?:(?P<span>{_CODE_SPAN})|(?P<link>{_FORGE_LINK})|{_MARKUP})")
 _BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?!\S))")
 
 

@@ -1,5 +1,6 @@
 """The engine's process: `python -m norn_tui.engine FOLDER`."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from norn_tui.engine.server import Server
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # As in the command: the model's imports make many objects and no garbage.
     folder = Path(sys.argv[1])
     try:
         lock = filelock.FileLock(folder / "lock", timeout=0)

@@ -51,11 +51,13 @@ def with_flags(
     """Turn entries into memories with their flags. Pass their conflicts if they are at hand."""
     if not entries:
         return []
+    ids, are_few = [entry.id for entry in entries], len(entries) <= _FEW
     if conflicts is None:
-        wait = BRIEF_WAIT if len(entries) <= _FEW else math.inf
-        conflicts = find_conflicts(session, {entry.row for entry in entries}, wait)
-    contested = rows_in(conflicts) | _returned(session, [entry.id for entry in entries])
-    usage = session.stores.activity.usage(entry.id for entry in entries)
+        conflicts = find_conflicts(
+            session, {entry.row for entry in entries}, BRIEF_WAIT if are_few else math.inf
+        )
+    contested = rows_in(conflicts) | _returned(session, ids)
+    usage = session.stores.activity.usage(ids if are_few else None)
     sources = {entry.record["source"] for entry in entries if "source" in entry.record}
     outdated = outdated_rows(session, sources) if sources else set()
     disputes, unused = _disputes(session, entries), _unused(entries, usage)
@@ -134,7 +136,7 @@ def _returned(session: Session, ids: list[str] | None = None) -> set[int]:
 
 
 def _disputes(session: Session, entries: list[Entry]) -> dict[str, str]:
-    found = session.stores.disputes([entry.id for entry in entries])
+    found = session.stores.disputes([entry.id for entry in entries] if len(entries) <= _FEW else None)
     return {
         each.id: found[each.id].reason
         for each in entries
