@@ -47,6 +47,11 @@ def new_id() -> str:
     return str(uuid.uuid4())
 
 
+def is_uuid(memory_id: str) -> bool:
+    """Tell whether an id is like those that Norn makes, and so no text that someone chose."""
+    return not memory_id.strip("0123456789abcdef-")
+
+
 def is_live(record: Record | None) -> bool:
     return record is not None and "forgotten" not in record
 
@@ -72,7 +77,7 @@ def title_of(record: Record) -> str:
 def texts_of(record: Record) -> Iterator[tuple[str, str]]:
     """Yield each text of a record that a reader may be shown, after its key. A UUID is no text."""
     for key, value in record.items():
-        if key not in _NOT_TEXT and (key != "id" or value.strip("0123456789abcdef-")):
+        if key not in _NOT_TEXT and not (key == "id" and is_uuid(value)):
             for text in [value] if isinstance(value, str) else _strings(value):
                 yield key, text
 

@@ -3,7 +3,7 @@
 import orjson
 
 from norn_tui.errors import InputError, RefusedError
-from norn_tui.model.record import BOOKKEEPING, HEADINGS, RELATIONS, Record, texts_of
+from norn_tui.model.record import BOOKKEEPING, HEADINGS, RELATIONS, Record, is_uuid, texts_of
 from norn_tui.screening import secrets
 from norn_tui.screening.invisible import invisible_character
 
@@ -44,5 +44,5 @@ def refuse_secrets(fields: Record, *, by_agent: bool) -> None:
 
 def changed_fields(record: Record, before: Record) -> Record:
     """Return what a write brings in, apart from Norn's own ids and dates."""
-    own = (*BOOKKEEPING, *RELATIONS)
+    own = (*BOOKKEEPING, *RELATIONS, "id" if is_uuid(record["id"]) else "")
     return {key: value for key, value in record.items() if key not in own and value != before.get(key)}

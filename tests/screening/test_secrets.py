@@ -48,6 +48,7 @@ SECRETS = [
     ("private key", pem("\n{}\n"), noise(64)),
     ("private key", pem("\\n{}\\n", "PRIVATE"), noise(64)),
     ("private key", pem("\r\nProc-Type: 4,ENCRYPTED\r\nDEK-Info: AES-128-CBC,AB\r\n\r\n{}"), noise(64)),
+    ("password", "Driver=x;UID=sa;PWD={{{}}}", "orchid4922"),
     ("URL password", "postgres://app:{}@db.example.com/app", "hunter2"),
     ("URL password", "redis://:{}@cache:6379", "p@ss" + noise(8)),
     ("bearer token", "Authorization: Bearer {}", noise(32)),
@@ -168,9 +169,19 @@ Password for the replica:\n```\n{}\n```
 {} is the root password.
 Log in as qa / {}
 The archive is protected with {}.
+ssh root@edge (pass {})
+DB_PASSWORD=${{DB_PASSWORD:-{}}}
+When it asks for the PSK enter {}
+signtool sign /f cert.pfx /p {} app.exe
+snmpwalk -v3 -u mon -A {} switch
+page.getByLabel('Password').fill('{}')
+page.fill('#password', '{}')
+new PDO('mysql:host=db', 'root', '{}')
 """
 FOR_GENERATED_VALUES = r"""
 AZURE_OPENAI_KEY={}
+SLACK_SIGNING={}
+https://api.corp.io/v1?appid={}
 vercel deploy --token {}
 vault login {}
 gh secret set DEPLOY --body {}
@@ -205,6 +216,8 @@ FROM registry.corp.io/auth:1.4@sha256:{noise(64, HEX)}
 password: $2b$12${noise(53)}
 The Kubernetes secret: s3-backup-eu1-v2b holds the credentials.
 TLS_SECRET=wildcard-corp-io-tls
+CODE_SIGNING=Manual
+https://portal.corp.io/?appId={UUID}
 DB_PASSWORD=op://Prod/db/password
 mysql -u app -p"$MYSQL_PWD" shop
 mysql -u root -p prompts for the password.

@@ -10,7 +10,7 @@ from norn_tui.screening.secrets.shapes import Span
 _PGPASS = r"(?<![^\s\"'`])(?:[\w.-]{1,100}+|\*):(?:\d{4,5}|\*):(?:[\w-]{1,60}+|\*):[A-Za-z_*][\w.@-]{0,60}+:"
 # auth=("user", "password"), smtp.login("user", "password"), getConnection(url, "user", "password")
 _LOGIN_CALL = (
-    r"(?i)(?:auth|login|credentials?|connect(?:ion)?|authenticate|client)(?: ?= ?)?\("
+    r"(?i)(?:auth|login|credentials?|connect(?:ion)?|authenticate|client|pdo|mysqli)(?: ?= ?)?\("
     r"(?:[^\s,()]{1,200}+, ?)?[\"'][^\s\"']{1,100}+[\"'], ?(?=[\"'])"
 )
 # NewStaticCredentials(id, "secret"), createHmac("sha256", "secret"), jwt.sign(claims, "secret")

@@ -23,7 +23,7 @@ _PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passwort", "dbpass", "
 _SECRET_ENDINGS = ("secret", "apikey", "token", "secretkey", "accesskey", "privatekey")
 _KEYS = word_set("""
     keys tokens secrets auth authorization credential credentials creds bearer jwt pat pepper salt cookie
-    session sessionid sessid phpsessid jsessionid sid sig appkey authkey privkey license licence
+    session sessionid sessid phpsessid jsessionid sid sig appkey authkey privkey license licence signing
 """)
 _KEYS_OF_TWO_WORDS = word_set("""
     session-id auth-string fa-seed totp-seed otp-seed mfa-seed recovery-code recovery-codes backup-code

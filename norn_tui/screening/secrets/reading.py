@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from norn_tui.screening.secrets.shapes import LONGEST
 
+_FIELD = r"(?:(?!\d{3})[\w.])*+(?:![rs])?"  # Of a format string, where names seldom hold a long number.
 _VALUE = (
     rf"""(?:[brf]?\\?(?P<quote>["'`])|[“‘])"""
     rf"""(?P<quoted>(?(quote)(?:(?!\\?(?P=quote)).)|[^\n”’]){{1,{LONGEST}}}+)"""
-    rf"""|(?<==)\{{(?P<braced>(?![\w.]*+(?:![rs])?\}})[^\s{{}}]{{1,{LONGEST}}}+)\}}"""  # ODBC
+    rf"""|(?<==)\{{(?P<braced>(?!{_FIELD}\}})[^\s{{}}]{{1,{LONGEST}}}+)\}}"""  # ODBC
     # A comma, a semicolon or an ampersand ends a value only if another setting or a space follows.
     rf"""|(?P<bare>(?:[^\s"'`,;&<\\]|[,;&<](?![\s"'/&]|$|[A-Za-z_][\w .-]{{0,30}}=)"""
     rf"""|\\(?![nr"\s])){{1,{LONGEST}}}+)"""

@@ -12,7 +12,9 @@ from norn_tui.screening.secrets.shapes import Span, word_set
 _REACH = 10
 _MARKS = "\"'`*()[]“”‘’.,;:"
 # These lead up to a value: "is now ...", "changed to ...".
-_LINKS = word_set("is was are be to now still currently it's just use using try remains = - – — -> => →")
+_LINKS = word_set(
+    "is was are be to now still currently it's just use using try enter remains = - – — -> => →"
+)
 # After "password" these show that it is the subject, unlike "password reset".
 _FOLLOWERS = _LINKS | word_set("""
     for of on in at from we i you that which has have had got gets will should must and rotated changed set
@@ -134,7 +136,7 @@ def _role_at(words: list[str], index: int) -> str | None:
         return None
     phrase = " ".join(words[max(0, index - 2) : index + 1])
     if noun.lower() in ("pass", "mnemonic"):
-        is_noun = "user" in phrase.lower() or words[index + 1 : index + 2] == ["is"]
+        is_noun = "user" in phrase.lower() or "@" in phrase or words[index + 1 : index + 2] == ["is"]
         return names.PASSWORD if is_noun else None
     ends_the_name = names.role_of(noun) or names.is_pair(pair)
     return names.role_of(phrase) if ends_the_name else None

@@ -18,6 +18,8 @@ _SYNTAXES = (
         rf"{_NAME}[\\\"'`*\]]{{0,3}}+{_TYPE}"
         r"(?P<sign>[ \t]{0,30}+(?::=|=>|\?=|=(?!=)|:(?!:))(?:\*\*)?(?: [|>]-?\n)?[ \t]{0,30}+)",
     ),
+    # A shell's ${NAME:-fallback}
+    ((":-",), r"\$\{(?P<name>\w{2,100}+)(?P<sign>:-)"),
     # --name value
     ((" -", "--"), r"(?<![^\s`])(?P<name>--?[A-Za-z][\w.-]{1,60}+)(?P<sign> (?:\\\n)? {0,20}+)(?!-)"),
     # ENV NAME value, `aws configure set name value`, and the directives of redis.conf and .netrc
@@ -41,7 +43,12 @@ _SYNTAXES = (
     # variable "name" { default = "value" }
     (('variable "',), r"variable \"(?P<name>\w{2,60}+)\" \{[^{}]{0,200}?default *+(?P<sign>= )"),
     # define("NAME", "value"), getenv("NAME", "fallback"), setName("value"), env.NAME || "fallback"
-    (("(",), r"\( ?[\"'](?P<name>[\w.-]{2,100}+)[\"'](?P<sign>, ?)(?=[\"'])"),
+    (("(",), r"\( ?[\"']#?(?P<name>[\w.-]{2,100}+)[\"'](?P<sign>, ?)(?=[\"'])"),
+    # A browser test's find("name").fill("value")
+    (
+        (").",),
+        r"[\"']#?(?P<name>[\w.-]{2,100}+)[\"']\)\.(?:fill|type|send_?[kK]eys)(?P<sign>\()(?=[\"'])",
+    ),
     (
         ('("', "('"),
         r"(?<=[. ])(?P<name>(?:set|with)[A-Z_]\w{2,40}+|password)(?P<sign>\()(?=[\"'][^\s,]{1,200}\))",

@@ -24,8 +24,8 @@ _SECRET_PATHS = ("hook", "hc-ping", "infura", "alchemy", "quiknode")
 _SECRET_PATH = (
     rf"://[\w./-]{{0,80}}?(?:{'|'.join(_SECRET_PATHS)})s?[./](?:[\w.-]{{1,23}}+/){{0,4}}([\w-]{{24,200}}+)"
 )
-# Other parameters have names that `names` knows. These two mean a secret only in a URL.
-_SIGNED = r"(?i)[?&](?:signature|code)=([\w%~+/=-]{20,}+)"
+# Other parameters have names that `names` knows. These mean a secret only in a URL.
+_SIGNED = r"(?i)[?&](?:signature|code|appid(?!=\w{8}-))=([\w%~+/=-]{20,}+)"
 _HEADER = (
     r"(?i)\b(?:bearer|(?P<basic>basic)|authorization[\"'\]]{0,2} ?[:=,] ?[\"']?[\w-]{3,16}+)"
     r" ++(?P<value>[\w.~+/=:|%-]{8,}+)"
@@ -40,7 +40,7 @@ def find(text: str) -> Iterator[Span]:
     if "://" in text and any(service in text for service in _SECRET_PATHS):
         matches = re.finditer(_SECRET_PATH, text)
         yield from (("URL token", *match.span(1)) for match in matches if shapes.is_random(match[1], 24))
-    if "signature=" in lower or "code=" in lower:
+    if "signature=" in lower or "code=" in lower or "appid=" in lower:
         yield from (("URL token", *m.span(1)) for m in re.finditer(_SIGNED, text) if shapes.is_random(m[1]))
     if "bearer " in lower or "basic " in lower or "authorization" in lower:
         for match in re.finditer(_HEADER, text):
