@@ -109,11 +109,12 @@ class Session:
                 "This client may only read memories.", "The user can change that with `norn access`."
             )
         with self.stores.writing():
-            run = runs.current(self.journal, self.actor.conversation) if self.actor.agent else None
-            batch = Batch(self.stores, action, self.actor.agent, run)
+            agent = self.actor.agent
+            run = runs.current(self.journal, self.actor.conversation, agent) if agent else None
+            batch = Batch(self.stores, action, agent, run)
             yield batch
             if run and batch.touched:
-                runs.save(self.journal, runs.Run(run.action, self.actor.conversation, clock.now(), batch.id))
+                runs.save(self.journal, run._replace(batch=batch.id))
             if batch.touched and self.actor.conversation:
                 self.journal.steps.note_conversation(batch.id, self.actor.conversation)
         self.has_committed = True

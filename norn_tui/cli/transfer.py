@@ -59,13 +59,24 @@ def _share(call: Call, ids: tuple[str, ...]) -> None:
     waiting = call.norn.waiting_to_share(*ids) if call.can_ask() else []
     accepted = [memory for memory in waiting if _is_accepted(memory)]
     declined = [memory.id for memory in waiting if memory not in accepted]
-    written = call.norn.export(*ids, shown=accepted, without=declined)
-    call.show(
-        {"exported": len(written), "changes": written}, _exported(written) if written or not declined else []
-    )
+    left = _left_in_review(call) if call.can_ask() and not ids else []
+    written = call.norn.export(*ids, shown=accepted, without=[*declined, *left])
+    lines = _exported(written) if written or not (declined or left) else []
+    call.show({"exported": len(written), "changes": written}, lines)
     if declined:
         tell(f"Left {plural(len(declined), 'memory')} unshared and unconfirmed. `norn drop ID` gives one up.")
     _tell_what_waits(call, [change.id for change in written])
+
+
+def _left_in_review(call: Call) -> list[str]:
+    """Ask a person who has accepted only some changes about the others. Returns the ids to leave out."""
+    rows = call.norn.unshared_rows()
+    left = [row for row in rows if not (row.group.is_approved or row.is_risky)]
+    if not (left and any(row.group.kind == "accepted" for row in rows)):
+        return []
+    click.echo("\n".join(render.change(row.difference) for row in left[:_MOST_LISTED] if row.difference))
+    question = f"You have not accepted {plural(len(left), 'change')} in Review. Share that too?"
+    return [] if click.confirm(question) else [row.key for row in left]
 
 
 def _is_accepted(memory: Memory) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from norn_tui.db import BRIEF
 from norn_tui.errors import GitError, NotFoundError
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.model.change import Change
@@ -18,7 +17,7 @@ from norn_tui.operations.lookup import find_entry
 from norn_tui.operations.trust import confirm_shown, memory_of
 from norn_tui.session import Session
 from norn_tui.store import readable_copy
-from norn_tui.store.export import Picker, export_changes, note_export
+from norn_tui.store.export import Picker, export_automatically, export_changes, note_export
 
 
 def export(
@@ -37,12 +36,7 @@ def export(
         return export_picked(
             session, lambda change, _: (not prefixes or change.id in chosen) and change.id not in held_back
         )
-    branch, left_out = project.branch, _left_out(session)
-
-    def takes(change: Change, theirs: Record | None) -> bool:
-        return change.branch == branch and not (change.has_left_the_file(theirs) or change.id in left_out)
-
-    written = export_changes(session.stores, project, takes, patience=BRIEF)
+    written = export_automatically(session.stores, project, _left_out(session))
     session.has_committed = True
     return written
 

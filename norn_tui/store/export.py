@@ -1,6 +1,6 @@
 """Writing unshared changes to memory.json."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 
 from norn_tui import clock, files, paths
@@ -22,12 +22,12 @@ Picker = Callable[[Change, Record | None], bool]
 _ATTEMPTS = 5
 
 
-def export_automatically(stores: Stores, project: Project) -> list[Difference]:
+def export_automatically(stores: Stores, project: Project, without: Container[str] = ()) -> list[Difference]:
     """Write what was done on this branch and has not been in the file before. Never waits long for a lock."""
     branch = project.branch
 
     def takes(change: Change, theirs: Record | None) -> bool:
-        return change.branch == branch and not change.has_left_the_file(theirs)
+        return change.branch == branch and not (change.has_left_the_file(theirs) or change.id in without)
 
     return export_changes(stores, project, takes, patience=BRIEF)
 

@@ -13,6 +13,7 @@ class Run(NamedTuple):
     conversation: str | None  # None until an agent writes, if a command line began the run.
     active_at: str
     batch: str = ""  # Empty until then.
+    agent: str = ""
 
 
 def begin(journal: Journal, action: str, conversation: str) -> None:
@@ -30,10 +31,19 @@ def resume(journal: Journal, action: str, conversation: str) -> bool:
     return True
 
 
-def current(journal: Journal, conversation: str) -> Run | None:
-    """Return the run that this conversation's next write belongs to, if there is one."""
-    run = _open(journal)
-    return run if run and run.conversation in (None, conversation) else None
+def current(journal: Journal, conversation: str, agent: str) -> Run | None:
+    """Return the run that an agent's next write belongs to, if there is one, with that write noted.
+
+    An agent's shell has no conversation, so there its name tells.
+    """
+    if (run := _open(journal)) is None:
+        return None
+    is_same = run.conversation == conversation if run.conversation and conversation else run.agent == agent
+    if run.conversation is not None and not is_same:
+        return None
+    return run._replace(
+        conversation=conversation or run.conversation or "", agent=agent, active_at=clock.now()
+    )
 
 
 def save(journal: Journal, run: Run) -> None:

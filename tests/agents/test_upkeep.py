@@ -235,8 +235,10 @@ async def test_what_an_agent_saves_from_a_seed_is_one_batch(repo, connect, throu
         await call.client.get_prompt("seed") if through == "prompt" else repo.cli("seed")
         for text in ("Applied migrations stay.", "Releases are tagged.", "Money is in cents."):
             await call("remember", content=text)
-    assert "Undid the seed of 3" in repo.cli("undo").stdout
-    assert repo.texts() == ["From before."]
+    repo.norn.as_agent("test-client").remember("Saved through the shell.")
+    repo.norn.as_agent("other").remember("Other work.")
+    assert "Undid the seed of 4" in repo.cli("undo").stdout
+    assert repo.texts() == ["From before.", "Other work."]
 
 
 async def test_a_seed_that_was_cut_short_goes_on_as_the_same_batch(repo, connect):

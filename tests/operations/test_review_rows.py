@@ -1,6 +1,7 @@
 """Review's rows, the answers to them, and undoing an export."""
 
 import pytest
+from support import run_at_a_terminal
 
 from norn_tui.errors import InputError, RefusedError
 
@@ -142,3 +143,11 @@ def test_status_marks_what_is_unreviewed_and_the_hook_leaves_out_what_an_export_
     assert repo.norn.status().unreviewed == []
     repo.commit()
     assert len(repo.records()) == 3
+
+
+def test_an_export_at_a_terminal_asks_about_what_a_review_has_left(repo):
+    agent = repo.norn.as_agent("codex")
+    repo.norn.confirm(agent.remember("Refunds wait.").memory.id)
+    agent.remember("Tabs in Makefiles.")
+    assert "Tabs in Makefiles." in run_at_a_terminal("export", cwd=repo.root, typed="\n")
+    assert [record["content"] for record in repo.records()] == ["Refunds wait."]
