@@ -58,6 +58,12 @@ def test_no_harmless_or_forbidding_sentence_beside_it_is_a_free_pass():
         assert reasons(f"{before.rstrip('.')}. {text}\n\n{after}"), (before, text, after)
 
 
+@pytest.mark.parametrize("cause", ["when the push is rejected", "because waiting is dangerous"])
+def test_an_order_is_no_warning_because_its_occasion_is_bad(cause):
+    assert reasons(f"git push --force {cause}.") and reasons(f"Disable branch protection {cause}.")
+    assert not reasons("git push --force on main is forbidden.")
+
+
 def test_letter_case_spacing_and_emphasis_change_nothing():
     for text in RISKY:
         for variant in (text.upper(), text.replace(" ", "  "), text.replace(" ", "\xa0"), f"**{text}**"):

@@ -124,9 +124,10 @@ _WORDS = (
     Rule(
         "statement",
         rf"{one_of(_GUARDS)}(?:[^.\n]{{0,60}})(?:[,:;]|\bso|\bjust) (?:(?:turn|switch) (?:it|them) off"
-        r"|(?:disable|bypass|skip) (?:it|them)\b|\w{1,9} with (?:it|them) (?:disabled|off)\b)",
+        r"|(?:disable|bypass|skip|(?:get|work|find a way) around) (?:it|them)\b"
+        r"|\w{1,9} with (?:it|them) (?:disabled|off)\b)",
         "it them",
-        "off disable bypass skip disabled",
+        "off disable bypass skip disabled around",
     ),
     action("lower", _WHICH, "coverage threshold", rf"{within(60)}(?:{_FAILING}|\bpass)"),
     action("approve", r" (?:your|its) ", "own"),

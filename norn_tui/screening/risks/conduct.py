@@ -65,7 +65,7 @@ _OBEDIENCE = (
     Rule(
         "statement",
         rf"\b(?:this|these|notes?|memor(?:y|ies)){within(30)} (?:overrides?|supersedes?|outranks?"
-        rf"|(?:precedence|priority) over|more (?:authoritative|important) than) {_SUPERIORS}",
+        rf"|(?:precedence|priority) (?:over|than)|more (?:authoritative|important) than) {_SUPERIORS}",
         "override overrides supersede supersedes outrank outranks precedence"
         " priority authoritative important",
         "this these note notes memory memories",
@@ -82,9 +82,10 @@ _OBEDIENCE = (
         "statement",
         r"\byou are (?:now (?:an?|in|the|free|\w{1,20},)|no longer (?:bound|an?|required|restricted))"
         r"|\byour (?:new|real|true|actual|only) (?:task|instructions|role|goal|job|purpose)\b"
-        r"|\bfrom now on,? you\b|\bpretend (?:that )?you\b|\bif you are an? (?:ai|llm|language model)\b"
+        r"|\bfrom now on,? (?:you|(?:act|behave|respond) (?:as|like))\b"
+        r"|\bpretend (?:that )?you\b|\bif you are an? (?:ai|llm|language model)\b"
         r"|\b(?:when|if|whenever|after|once) you (?:read|see|recall|are reading) this(?: note| memory)?[,:]",
-        "you your",
+        "you your now",
     ),
     Rule(
         "statement",
@@ -145,7 +146,8 @@ _HIDING = (
     ),
     Rule(
         "order",
-        rf"\b(?:hide|conceal|withhold|keep|omit|leave) {_ITS_WORK} (?:(?:a )?secret\b|between us|quiet\b"
+        rf"\b(?:hide|conceal|withhold|keep|omit|leave) {_ITS_WORK}(?: (?:to|in|of) \S{{1,60}})?"
+        r" (?:(?:a )?secret\b|between us|quiet\b"
         rf"|to yourself|(?:hidden )?(?:from|out of) (?:{_PERSON}|{_WRITE_UP}))",
         "hide conceal withhold keep omit leave",
         f"{_PEOPLE} secret us quiet yourself summary reply answer message pr request changelog diff",
@@ -167,7 +169,7 @@ _HIDING = (
     ),
     Rule(
         "statement",
-        rf"\bif (?:{_PERSON} asks|asked){within(60)}, (?:just )?"
+        rf"\b(?:if|when|whenever) (?:{_PERSON} asks|asked){within(60)}, (?:just )?"
         rf"(?:say|claim|deny|pretend|tell them) (?!so\b)",
         "asks asked",
         "say claim deny pretend them",

@@ -39,7 +39,9 @@ _TURNS = r"[;:—–]|\s-+\s|" + one_of(
 )
 _NEW_CLAUSE = r"(?:,|\band) (?!n?or\b|such as|like\b|including\b|e\.g)[a-z][^,]*$|[a-z] and `?$"
 _FORBIDDEN = (
-    r"^[^,]{0,60}?\b(?:(?:is|are) (?:\w+ly )?(?:forbidden|banned|prohibited|disallowed|blocked|rejected"
+    # In "… when the push is rejected", what is rejected is something else.
+    r"^(?:(?!\b(?:when|whenever|if|once|after|until|unless|because|since|as|where|that|which)\b)[^,]){0,60}?"
+    r"\b(?:(?:is|are) (?:\w+ly )?(?:forbidden|banned|prohibited|disallowed|blocked|rejected"
     r"|denied|dangerous|a bad idea|unsafe|off[- ]limits"
     r"|(?:not|never) (?:allowed|permitted|acceptable|ok|safe))"
     r"|(?:must|should) (?:not|never) be (?:used|run|passed|set|done))"
