@@ -13,9 +13,6 @@ from norn_tui.store.batch import Batch
 from norn_tui.store.view import Entry
 
 _OF_THE_OLD_TEXT = {"title", "expires", "confidence"}
-_TITLE_REMOVED = (
-    "Its title spoke of the old text, and was removed. Give it a new one, or its first sentence serves."
-)
 
 
 def usable_scope(session: Session, name: str | None) -> Scope:
@@ -52,18 +49,7 @@ def with_fields(session: Session, record: Record, content: str | None, fields: F
             "agent": actor.agent,
             "model": actor.agent and actor.model,
         }
-        if "title" not in values and _outlives_its_text(record, content):
-            values["title"] = None
-            session.notices.append(_TITLE_REMOVED)
     return normalize(with_links(session, normalize(record | values), record, fields.get("links")))
-
-
-def _outlives_its_text(record: Record, content: str) -> bool:
-    """Tell whether a title may still state what the new text has corrected. An import's is a heading."""
-    from norn_tui.language.titles import may_be_outdated
-
-    is_summary = "title" in record and "imported" not in record and bool(record.get("content"))
-    return is_summary and may_be_outdated(record["title"], record["content"], content)
 
 
 def screened(

@@ -36,23 +36,13 @@ async def test_remember_asks_about_a_near_memory_and_one_call_settles_it(repo, c
     assert memory.when == "Restoring data"
 
 
-@pytest.mark.parametrize(
-    ("title", "new", "stays"),
-    [
-        ("Backups are in Frankfurt", NEW, False),
-        ("Backups run each night", OLD.replace("are", "are not"), False),
-        ("Backups run each night", OLD.replace("Frankfurt", "Dublin"), True),
-        ("Backups are in Frankfurt", f"{OLD} Never delete one by hand.", True),
-    ],
-)
-async def test_a_title_does_not_outlive_the_words_that_it_sums_up(repo, connect, title, new, stays):
-    key = repo.remember(OLD, title=title, when="Restoring data")
+async def test_whoever_corrects_a_text_is_shown_the_title_and_cue_that_stay(repo, connect):
+    key = repo.remember(OLD, **CUES)
     async with connect() as call:
-        reply = await call("update", id=key, content=new)
-        assert (title in reply, "was removed" in reply, "Restoring data" in reply) == (stays, not stays, True)
-        assert repo.norn.show(key).title == (title if stays else new)
-        await call("update", id=key, content="Nothing is backed up.", title=title)
-    assert repo.norn.show(key).title == title
+        reply = await call("update", id=key, content=NEW, title="")
+    assert "no longer fits" in reply and all(text in reply for text in CUES.values())
+    assert CUES["title"] in repo.cli("edit", key, "--content", OLD).stderr
+    assert repo.norn.show(key).title == CUES["title"]
 
 
 async def test_a_pair_that_nobody_judged_goes_to_tidy_until_it_is(repo, connect):

@@ -35,7 +35,7 @@ async def edit_memory(
 
     async def store(changes: Values) -> Memory | None:
         def edit(norn: Norn) -> Memory:
-            return norn.edit(memory.id, based_on=memory, **({} if external else _title(memory)) | changes)
+            return norn.edit(memory.id, based_on=memory, **changes)
 
         def done(saved: Memory) -> Done:
             return Done(f"Edited {named([saved])}.", " ".join(saved.notices))
@@ -66,7 +66,7 @@ async def merge_memories(
     texts = "\n\n".join(memory.content for memory in chosen)
 
     async def store(changes: Values) -> Memory:
-        values: Values = {"content": printable(texts)} | _title(kept) | changes
+        values: Values = {"content": printable(texts)} | changes
         return await backend.write(
             lambda norn: norn.keep_one(kept.id, [other.id for other in others], **values),
             f"Merged {named(chosen)}.",
@@ -75,11 +75,6 @@ async def merge_memories(
     heading = f"Merge {named(chosen)} into one {kept.scope} memory"
     editor = Editor(heading, texts, store, MemoryFields(backend, (), kept, only=("title", "when")))
     await _after_reading(over, chosen, partial(editor.open, over, lambda _: then()))
-
-
-def _title(memory: Memory) -> Values:
-    """Return the title that a form shows. The person who leaves it there means it to stay."""
-    return {"title": memory.record.get("title")}
 
 
 async def _after_reading(over: Widget, edited: list[Memory], then: Callable[[], Awaitable[None]]) -> None:
