@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--save", metavar="ID", help="Store a turn as a private memory.")
 @click.option("--dismiss", metavar="ID", help="Take a request to remember out of the review.")
 def chats(call: Call, query: tuple[str, ...], on: bool | None, limit: int, save: str, dismiss: str) -> None:
-    """Search this project's Claude Code and Codex chats. Off until --on."""
+    """Search this project's past chats with coding agents. Off until --on."""
     if on is not None:
         call.norn.set_chats(on=on)
     if save:

@@ -47,7 +47,7 @@ def folder_of(repo):
 
 
 def table_of(repo):
-    """Opened as docs/search.md tells a user to."""
+    """Opened as docs/engine.md tells a user to."""
     status = repo.norn.engine_status()
     return lancedb.connect(status["folder"]).open_table(status["table"])
 
@@ -119,7 +119,7 @@ def test_a_user_can_find_open_and_search_the_table(engine, repo, monkeypatch, ca
     ]
     assert len(rows) == 8 and " ".join(row["text"] for row in rows[2:]) == long
     assert table.search(rows[1]["vector"]).limit(1).to_list()[0]["memory_id"] == ids[1]
-    manual = (Path(__file__).parents[2] / "docs" / "search.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "engine.md").read_text("utf-8")
     monkeypatch.chdir(repo.root)
     exec(re.search(r"```py\n(.*?)```", manual, re.DOTALL)[1], {})
     assert PETS in capsys.readouterr().out
