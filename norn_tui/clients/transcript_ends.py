@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 _END_BYTES = 2**20
+# Copilot writes an answer down only after a pause, so the choice of a model may be all that there is yet.
+_COPILOTS_MODEL_KEYS = ("model", "newModel", "selectedModel")
 
 
 def last_model(client: str, session: str, transcript: str) -> str:
@@ -15,13 +17,13 @@ def last_model(client: str, session: str, transcript: str) -> str:
     if client == "copilot":
         from norn_tui.clients.places import user_path
 
-        events = _last_lines(user_path("{copilot}/session-state") / session / "events.jsonl", "model")
-        models = (_inner(event, "data", "model") for event in events)
+        events = _last_lines(user_path("{copilot}/session-state") / session / "events.jsonl", "odel")
+        models = (_inner(event, "data", key) for event in events for key in _COPILOTS_MODEL_KEYS)
     elif client == "gemini":
         models = (_inner(line, "model") for line in _last_lines(Path(transcript), "model"))
     else:
         return ""
-    return next((model for model in models if model and isinstance(model, str)), "")
+    return next((model for model in models if isinstance(model, str) and model not in ("", "auto")), "")
 
 
 def copilots_folder(session: str) -> str:

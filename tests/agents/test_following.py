@@ -8,6 +8,7 @@ import pytest
 from support import NORN, Repo
 
 from norn_tui.agents.server import build
+from norn_tui.clients.transcript_ends import last_model
 
 pytestmark = pytest.mark.anyio
 
@@ -104,3 +105,15 @@ def speaking(folder):
             lambda **message: print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True),
             lambda: json.loads(server.stdout.readline()),
         )
+
+
+def test_copilots_model_is_known_before_it_has_written_down_an_answer(home):
+    (session := home / ".copilot/session-state/s").mkdir(parents=True)
+    for data, model in (
+        ({"selectedModel": "auto"}, ""),
+        ({"selectedModel": "a"}, "a"),
+        ({"newModel": "b"}, "b"),
+    ):
+        with (session / "events.jsonl").open("a") as events:
+            print(json.dumps({"data": data}), file=events)
+        assert last_model("copilot", "s", "") == model
