@@ -1,14 +1,15 @@
 """Norn beside other memory servers, in one run, with the calls interleaved.
 
 python -m benchmarks.peers [--sizes 1000 10000] [--mnemo COMMAND] [--service COMMAND]
-                           [--cues] [--calls-only] [--keep FOLDER]
+                           [--cues] [--calls-only] [--in-a-row] [--keep FOLDER]
 
 A peer's COMMAND has `{store}` for its data folder. It is run with `mcp` (a stdio server), with
 `load FILE` (fill the store from a JSON list of texts) or with `cli ARGS…` after it.
 
 With --cues, Norn's memories have titles and cues. The peers have no such fields, and get the text alone.
 --calls-only times nothing but recall and remember over MCP. With --keep, each peer's filled store is
-kept in FOLDER as NAME-SIZE, and later runs start from a copy of it.
+kept in FOLDER as NAME-SIZE, and later runs start from a copy of it. With --in-a-row, each server gets a few
+calls at a time without a pause, and so finds the processor's caches warm.
 """
 
 import argparse
@@ -22,6 +23,7 @@ import statistics
 import subprocess
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -29,7 +31,8 @@ from mcp import Client, StdioServerParameters
 
 from benchmarks.common import NORN, cued, norn, project, seconds, texts, throwaway_home
 
-CALLS = 45
+CALLS = 50
+IN_A_ROW = 10
 LAUNCHES = 7
 AGENTS = 4
 PAUSE = 0.1  # So that what one server does after its reply is not timed as the next one's.
@@ -107,19 +110,20 @@ class System:
             return sum(process.memory_info().rss for process in processes) / 2**20
 
 
-async def time_calls(systems, queries, note):
+async def time_calls(systems, queries, note, at_a_time):
     notes, rng = iter(texts(CALLS, seed=2)), random.Random(0)
     async with AsyncExitStack() as stack:
         clients = {system: await stack.enter_async_context(system.connect()) for system in systems}
         for job, source in (("recall", queries), ("remember", notes)):
-            for number in range(CALLS):
-                text = next(source)
+            for done in range(0, CALLS, at_a_time):
+                fresh = list(islice(source, at_a_time))
                 for system, client in rng.sample(list(clients.items()), len(clients)):
                     await asyncio.sleep(PAUSE)
                     os.sync()  # Or a durable write waits for the disk to take what a peer left unsynced.
-                    elapsed = await system.call(client, job, text)
-                    if number >= 5:
-                        note(f"MCP {job}, ms", system, elapsed * 1000)
+                    for text in fresh:
+                        elapsed = await system.call(client, job, text)
+                        if done >= IN_A_ROW:  # The first calls load what the later ones use.
+                            note(f"MCP {job}, ms", system, elapsed * 1000)
 
 
 async def time_processes(systems, queries, note):
@@ -155,7 +159,7 @@ async def measure(systems, size, options):
         if elapsed := system.load(texts(size), options.keep):
             note("Indexing from nothing, s", system, elapsed)
     norn(systems[0].store, "import")  # In case the engine has idled out while the peers loaded.
-    await time_calls(systems, queries, note)
+    await time_calls(systems, queries, note, IN_A_ROW if options.in_a_row else 1)
     if not options.calls_only:
         await time_processes(systems, queries, note)
     return {
@@ -189,6 +193,7 @@ if __name__ == "__main__":
     parser.add_argument("--service")
     parser.add_argument("--cues", action="store_true")
     parser.add_argument("--calls-only", action="store_true")
+    parser.add_argument("--in-a-row", action="store_true")
     parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
     peers = {"Mnemo": options.mnemo, "mcp-memory-service": options.service}
