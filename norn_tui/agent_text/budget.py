@@ -1,19 +1,20 @@
 """Fitting memories into a number of tokens."""
 
+import math
+
 from norn_tui.model.memory import Memory
 
 _ENTRY_TOKENS = 14  # The id, kind, scope and age that go with each text.
-_LONG = 1200
-_EXCERPT = 700
+_LONG, _EXCERPT = 1200, 700  # A text of more characters than the first is cut to the second.
 _BYTES_PER_TOKEN = 4
 
 
 def tokens(text: str) -> int:
     """Estimate a text's tokens.
 
-    Bytes are fair to scripts that take a token a character; each line gets a quote mark.
+    It counts bytes, since some scripts take a token for each character. Each further line costs a quote mark.
     """
-    return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN) + text.count("\n")
+    return math.ceil(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN) + text.count("\n")
 
 
 def tokens_for(characters: int) -> int:
@@ -22,6 +23,8 @@ def tokens_for(characters: int) -> int:
 
 
 class Budget:
+    """The tokens that are left for an answer. Each memory that fits takes its share."""
+
     def __init__(self, total: int) -> None:
         self.left = total
         self._is_untouched = True

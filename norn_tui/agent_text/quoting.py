@@ -16,13 +16,13 @@ _UNSEEN = dict.fromkeys(range(0xE0000, 0xE0080))
 _BRACKETS = str.maketrans("()[]<>", "{}{}‹›") | _UNSEEN
 
 
-def quote(memory: Memory, text: str | None = None, *marks: str) -> str:
+def quote(memory: Memory, text: str | None = None, *remarks: str) -> str:
     """Return one entry: `[id] (details) > text`. Pass `text` to show only a part of the content."""
     tags = " ".join(f"#{tag}" for tag in memory.tags)
     details = (memory.kind, memory.scope, _age(memory), writer(memory), _label(memory), _place(memory), tags)
     pinned = "pinned" if memory.pinned else ""
     return _entry(
-        memory, (*details, pinned, *_flags(memory), *marks), memory.content if text is None else text
+        memory, (*details, pinned, *_flags(memory), *remarks), memory.content if text is None else text
     )
 
 
@@ -33,8 +33,9 @@ def quote_briefly(memory: Memory, text: str) -> str:
     return _entry(memory, (*details, *_warnings(memory)), text)
 
 
-def title_line(memory: Memory, *marks: str) -> str:
-    return _entry(memory, (_label(memory), *_warnings(memory), *marks), memory.title)
+def title_line(memory: Memory, *remarks: str) -> str:
+    """Return an entry with the title in place of the text."""
+    return _entry(memory, (_label(memory), *_warnings(memory), *remarks), memory.title)
 
 
 def cues(memory: Memory, keys: Iterable[str] = ("title", "when")) -> list[str]:
@@ -46,7 +47,9 @@ def cues(memory: Memory, keys: Iterable[str] = ("title", "when")) -> list[str]:
 
 def writer(memory: Memory) -> str:
     """Say who wrote a memory. An agent picks its own name, which may be a person's, so it is marked."""
-    return f"agent {memory.agent}" if memory.agent else memory.author and f"by {memory.author}"
+    if memory.agent:
+        return f"agent {memory.agent}"
+    return f"by {memory.author}" if memory.author else ""
 
 
 def request_to_check(memories: Iterable[Memory]) -> list[str]:
@@ -70,6 +73,7 @@ def notice_of_waiting(memory: Memory) -> list[str]:
 
 
 def quoted_lines(text: str) -> str:
+    """Return a text with `>` before each line, and without characters that a person would not see."""
     return "> " + "\n  > ".join(printable(text).translate(_UNSEEN).splitlines())
 
 
@@ -88,7 +92,7 @@ def _age(memory: Memory) -> str:
 
 
 def _label(memory: Memory) -> str:
-    return memory.project and f"project {memory.project}"
+    return f"project {memory.project}" if memory.project else ""
 
 
 def _place(memory: Memory) -> str:

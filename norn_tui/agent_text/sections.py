@@ -23,7 +23,8 @@ class Item(NamedTuple):
 
 
 Sections = dict[str, list[Item]]
-Claim = Callable[[Item], bool]  # Lets a caller turn down what it has shown before.
+# Asked just before an item is shown. A hook answers False if this conversation has had it already.
+Claim = Callable[[Item], bool]
 
 
 def select(sections: Sections, budget: int, claim: Claim) -> tuple[Sections, list[Memory]]:
@@ -52,11 +53,11 @@ def select(sections: Sections, budget: int, claim: Claim) -> tuple[Sections, lis
 
 
 def lay_out(sections: Sections) -> list[str]:
-    lines = [
-        line
-        for heading, items in sections.items()
-        for line in (f"{heading}:", *(item.line for item in items))
-    ]
+    """Return the lines of the sections, and a request to check any memory whose code has changed."""
+    lines = []
+    for heading, items in sections.items():
+        lines.append(f"{heading}:")
+        lines += (item.line for item in items)
     return lines + request_to_check(
         item.memory for items in sections.values() for item in items if not item.is_title
     )

@@ -40,14 +40,15 @@ class Verify(Tool):
     since: str | None = Field(None, description="A git revision: check the branch since then")
 
     def run(self, norn: Norn) -> str:
-        verdict = norn.verify(self.files or (), since=self.since)
-        problems = [f"- {_plain(str(problem))}" for problem in verdict.problems[: 3 * _LINES]]
-        if left := len(verdict.problems) - len(problems):
+        report = norn.verify(self.files or (), since=self.since)
+        problems = [f"- {_plain(str(problem))}" for problem in report.problems[: 3 * _LINES]]
+        if left := len(report.problems) - len(problems):
             problems.append(f"{left} more omitted.")
-        return "\n".join([verdict.summary, *problems, *_quoted(verdict.touched, Budget(_TOKENS))])
+        return "\n".join([report.summary, *problems, *_quoted(report.touched, Budget(_TOKENS))])
 
 
 def _quoted(memories: list[tuple[str, Memory]], room: Budget) -> Iterator[str]:
+    """Yield the memories that fit, each with the code that it is on, and then how many did not."""
     for shown, (target, memory) in enumerate(memories):
         if (text := room.fit(memory)) is None:
             yield f"{len(memories) - shown} more omitted."

@@ -23,9 +23,12 @@ class _Filters(Tool):
 
     def filter(self) -> Filter:
         kind = self.kind and choose("kind", self.kind, KINDS)
-        kinds, scopes, projects = ((value,) if value else () for value in (kind, self.scope, self.project))
         return Filter(
-            kinds=kinds, scopes=scopes, projects=projects, tags=tuple(self.tags or ()), since=self.since
+            kinds=(kind,) if kind else (),
+            scopes=(self.scope,) if self.scope else (),
+            projects=(self.project,) if self.project else (),
+            tags=tuple(self.tags or ()),
+            since=self.since,
         )
 
 
@@ -66,13 +69,9 @@ class Get(Tool):
     def run(self, norn: Norn) -> str:
         opened = norn.open(*(self.ids or ()), *(self.id or ()))
         lines = [line for memory in opened.memories for line in _in_full(norn, memory)]
-        return "\n".join(
-            [
-                *lines,
-                *request_to_check(opened.memories),
-                *(one_line(problem, 300) for problem in opened.problems),
-            ]
-        )
+        lines += request_to_check(opened.memories)
+        lines += (one_line(problem, 300) for problem in opened.problems)
+        return "\n".join(lines)
 
 
 class List(_Filters):
