@@ -79,6 +79,7 @@ class Norn:
 
     @property
     def project(self) -> Project | None:
+        """The project that the starting folder belongs to; None outside any."""
         return self._session().project
 
     def warnings(self) -> List[str]:
@@ -137,6 +138,7 @@ class Norn:
     def tag(
         self, ids: Sequence[str], add: str | Sequence[str] = (), remove: str | Sequence[str] = ()
     ) -> List[Memory]:
+        """Add tags to memories, and remove others."""
         return self._run(ops.edit.tag, ids, add, remove)
 
     def pin(self, *ids: str, pinned: bool = True) -> List[Memory]:
@@ -163,6 +165,7 @@ class Norn:
         return self._run(ops.undo.undo, change)
 
     def last_in_bulk(self) -> ops.undo.Bulk | None:
+        """Return the latest change that can be undone, if it is a seed, a tidy, an import or an export."""
         return self._run(ops.undo.last_in_bulk)
 
     # Reading
@@ -194,6 +197,7 @@ class Norn:
     def list(
         self, where: Filter = EVERYTHING, *, sort: str = "updated", limit: int | None = None
     ) -> List[Memory]:
+        """Return the memories that pass the filter, by default the last changed first."""
         return self._run_in(where.scopes, ops.reading.list_memories, where, sort, limit)
 
     def page(
@@ -203,6 +207,7 @@ class Norn:
         return self._run_in(where.scopes, ops.reading.page, where, offset, limit, budget)
 
     def show(self, memory_id: str) -> Memory:
+        """Return the memory whose id starts with `memory_id`. Unlike `open`, this counts as no use."""
         return self._run(ops.reading.show, memory_id)
 
     def open(self, *ids: str) -> ops.reading.Opened:
@@ -214,15 +219,19 @@ class Norn:
         return self._run(ops.reading.fetch, ids, quick=quick)
 
     def starting_with(self, prefix: str) -> List[Memory]:
+        """Return the memories whose ids start with `prefix`, to complete an id that is being typed."""
         return self._run(ops.reading.starting_with, prefix)
 
     def related(self, memory_id: str, limit: int = 5) -> List[ops.related.Related]:
+        """Return the memories that conflict with this one or resemble it."""
         return self._run(ops.related.related, memory_id, limit)
 
     def relations(self, memory_id: str) -> List[tuple[str, Memory]]:
+        """Return the memories that this one conflicts with, is linked to or replaces, each with how."""
         return self._run(ops.related.relations, memory_id)
 
     def trash(self) -> List[Trashed]:
+        """Return the forgotten and replaced memories that have not been restored, newest first."""
         return self._run(ops.lookup.trashed)
 
     def counts(self, by: str) -> dict[str, int]:
@@ -234,9 +243,11 @@ class Norn:
         return self._run(ops.reading.activity, limit, agent)
 
     def usage(self, memory_id: str) -> Usage:
+        """Return how often, and when last, the memory with this whole id was shown and was used."""
         return self._run(ops.reading.usage, memory_id)
 
     def stats(self) -> ops.stats.Stats:
+        """Count the memories by scope, kind, tag and author, and name the most and the least used."""
         return self._run(ops.stats.stats)
 
     # Reviewing
@@ -246,9 +257,11 @@ class Norn:
         return self._run(ops.status.status)
 
     def sharing(self) -> ops.status.Sharing:
+        """Count the changes that are unshared, uncommitted and unpushed."""
         return self._run(ops.status.sharing)
 
     def notices(self) -> List[str]:
+        """Return what a person should know about the project itself, such as a damaged memory.json."""
         return self._run(ops.status.notices)
 
     def review(self, *topics: str) -> List[ops.review.ReviewItem]:
@@ -260,31 +273,38 @@ class Norn:
         return self._run(ops.review_answers.confirm, ids)
 
     def keep_both(self, one: str, other: str) -> List[Memory]:
+        """Settle a pair of memories by declaring that they neither conflict nor repeat."""
         return self._run(ops.review_answers.keep_both, one, other)
 
     def keep_one(
         self, kept: str, other: str | Sequence[str], content: str | None = None, **fields: Unpack[Fields]
     ) -> Memory:
+        """Let one memory replace others and take on their fields. `content` gives it a merged text."""
         others = [other] if isinstance(other, str) else other
         return self._run(ops.review_answers.keep_one, kept, others, content, fields)
 
     def drop(self, *ids: str) -> List[str]:
+        """Give up unshared changes, or decline what Review offers back. Returns the ids concerned."""
         return self._run(ops.review_answers.drop, ids)
 
     def review_rows(self) -> List[ReviewRow]:
-        """Return the same as `review`, as one row for each memory, in groups; less what was accepted."""
+        """Return what `review` does, as one row for each memory, in groups, without what was accepted."""
         return self._run(ops.review_rows.review_rows)
 
     def unshared_rows(self) -> List[ReviewRow]:
+        """Return Review's rows for all that an export would write, accepted or not."""
         return self._run(ops.review_rows.unshared_rows)
 
     def accept(self, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> Answered:
+        """Say yes to Review's rows. A risky one needs its memory in `shown`: those a person has read."""
         return self._run(ops.review_decisions.accept, rows, shown)
 
     def reject(self, rows: Sequence[ReviewRow]) -> Answered:
+        """Say no to Review's rows: take a change back, turn a request down, or else forget the memory."""
         return self._run(ops.review_decisions.reject, rows)
 
     def share(self, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> List[Difference]:
+        """Export these rows, except any that has changed since, or is risky and not in `shown`."""
         return self._run(ops.review_decisions.share, rows, shown)
 
     # Git
@@ -314,19 +334,30 @@ class Norn:
         """Return the unconfirmed memories that `export` would write, to show to a person first."""
         return self._run(ops.export.waiting_to_share, ids)
 
+    def unaccepted_to_share(self) -> List[ReviewRow]:
+        """Return the changes that `export` would write although a person has accepted only others."""
+        from norn_tui.operations.unaccepted import unaccepted_to_share
+
+        return self._run(unaccepted_to_share)
+
     def is_unshared(self, *ids: str) -> bool:
+        """Tell whether any of the memories with these whole ids has a change that waits for an export."""
         return self._run(ops.export.is_unshared, ids)
 
     def export_for_commit(self) -> List[Difference]:
+        """Export and stage the files, as the pre-commit hook does."""
         return self._run(ops.export.export_for_commit)
 
     def diff(self, revisions: str = "HEAD") -> List[Difference]:
+        """Return how the team memories differ from a revision, or between two, as in `A..B` or `A...B`."""
         return self._run(ops.history.diff, revisions)
 
     def log(self, memory_id: str | None = None, *, limit: int | None = None) -> List[ops.history.Version]:
+        """Return one memory's versions or, without an id, the latest commits' changes. Newest first."""
         return self._run(ops.history.log, memory_id, limit)
 
     def recent_versions(self, memory_id: str, limit: int) -> tuple[List[ops.history.Version], bool]:
+        """Return those of a memory's versions that are quick to read, and whether there may be more."""
         return self._run(ops.history.recent_versions, memory_id, limit)
 
     # Agents
@@ -373,9 +404,11 @@ class Norn:
         return self._run(ops.tidy.tidy, budget)
 
     def question_before_stopping(self, work: Work) -> str:
+        """Return what to ask an agent that is about to stop after this `work`; empty if nothing."""
         return self._run(ops.capture.question_before_stopping, work)
 
     def wrap_up(self) -> str:
+        """Return the prompt that has an agent save what its conversation has taught."""
         return ops.capture.WRAP_UP
 
     def note_linked_paths(self) -> None:
@@ -393,6 +426,7 @@ class Norn:
         scope: str | None = None,
         branch: str | None = None,
     ) -> Memory:
+        """Record where the work on a branch stands. It is private unless `scope` is "team"."""
         parts = {"summary": summary, "decided": decided, "done": done, "next": next, "open": open}
         return self._run(ops.handoffs.hand_off, parts, scope, branch)
 
@@ -421,27 +455,35 @@ class Norn:
         )
 
     def disconnect(self, *clients: str, user: bool = False, dry_run: bool = False) -> List[ClientSetup]:
+        """Undo `connect`, for these clients or for all."""
         return ops.connect.disconnect(self._session(), clients, user=user, dry_run=dry_run)
 
     def access(self, client: str | None = None) -> dict[str, Rights]:
+        """Return rights by client: one client's, or those of "default" and of each that has its own."""
         return self._run(ops.access.listed, client)
 
     def unknown_client(self, client: str) -> str | None:
+        """Return the name under which a client's rights are kept, if Norn knows no such client."""
         return self._run(ops.access.unknown_client, client)
 
     def set_access(self, client: str, **limits: Unpack[Limits]) -> Rights:
+        """Change a client's rights, and return them. Only a person may."""
         return self._run(ops.access.set_limits, client, limits)
 
     def reset_access(self, client: str) -> None:
+        """Give a client the rights of "default" again."""
         self._run(ops.access.reset, client)
 
     def ask_access(self, reason: str = "", **limits: Unpack[Limits]) -> Rights:
+        """Narrow this client's rights at once, or ask a person for wider ones. Returns what it now has."""
         return self._run(ops.access.ask, limits, reason)
 
     def access_requests(self) -> List[AccessRequest]:
+        """Return the requests for wider rights that wait for a person. A client sees only its own."""
         return self._run(ops.access.requests)
 
     def answer_access(self, request_id: str, *, grant: bool) -> AccessRequest:
+        """Grant or deny a client's request for wider rights."""
         return self._run(ops.access.answer, request_id, grant=grant)
 
     def extras_in_use(self) -> set[str]:
@@ -449,37 +491,47 @@ class Norn:
         return ops.access.extras_in_use(self._session())
 
     def set_chats(self, *, on: bool) -> None:
+        """Turn the search of this project's past chats on; or turn it off, and delete its index."""
         self._run(ops.chats.switch, on=on)
 
     def chats(self, query: str, *, limit: int = 5) -> List[Turn]:
+        """Search this project's past chats by keyword."""
         return self._run(ops.chats.search, query, limit)
 
     def save_chat(self, turn_id: str) -> ops.remember.Remembered:
+        """Store what a turn of a chat asked to have remembered, or else all of it, as a private memory."""
         return self._run(ops.chats.save, turn_id)
 
     def dismiss_chat(self, turn_id: str) -> Turn:
+        """Take a chat's request to remember something out of Review."""
         return self._run(ops.chats.dismiss, turn_id)
 
     # Code
 
     def symbol(self, name: str) -> SymbolSearch:
+        """Find a symbol's definition, what uses it, what it uses, and the memories on these."""
         return self._run(ops.symbols.symbol, name)
 
     def verify(self, files: Sequence[str] = (), *, since: str | None = None) -> VerifyReport:
+        """Report what the uncommitted changes, or all `since` a revision, broke and touched."""
         return self._run(ops.symbols.verify, files, since)
 
     def code_tree(self) -> ops.code_browsing.CodeNode:
+        """Return the folders, files and symbols that memories are linked to."""
         return self._run(ops.code_browsing.code_tree)
 
     def code_diff(self, memory_id: str) -> str:
+        """Return a short diff of the code for which a memory is flagged; empty if it is not."""
         return self._run(ops.code_browsing.code_diff, memory_id)
 
     def complete_link(self, prefix: str, limit: int = 50) -> List[str]:
+        """Return the paths and symbols that a link which is being typed could become."""
         return self._run(ops.code_browsing.complete_link, prefix, limit)
 
     # Other files
 
     def documents(self) -> List[Path]:
+        """Return the instruction files and ADRs that are neither imported nor left out by choice."""
         return self._run(ops.importing.documents)
 
     def import_files(
@@ -498,7 +550,7 @@ class Norn:
     def preview_import(
         self, paths: AnyPath | Iterable[AnyPath] = ()
     ) -> List[ops.import_choice.PreviewedFile]:
-        """Show what an import would do with each file. Without paths, it is of the project's documents."""
+        """Return what an import would do with each file: by default, the project's documents."""
         return self._run(ops.importing.preview, _paths(paths))
 
     def import_ticked(
@@ -508,17 +560,20 @@ class Norn:
         left_files: Iterable[str] = (),
         left_memories: Iterable[str] = (),
     ) -> ops.importing.Imported:
-        """Import what `preview_import` showed, less these names and ids. Later imports leave them too."""
+        """Import what `preview_import` showed, except these files and ids. Later imports skip them too."""
         left = ops.import_choice.Left(set(left_files), set(left_memories))
         return self._run(ops.importing.import_files, _paths(paths), left=left)
 
     def refresh_document(self, path: AnyPath) -> ops.importing.Imported | None:
+        """Import a document again, if it was imported before."""
         return self._run(ops.importing.refresh_document, Path(path))
 
     def dump(self, format: str = "json", scopes: Sequence[str] = ()) -> bytes:
+        """Return the memories, by default of all scopes, as "json", "jsonl" or "markdown"."""
         return self._run(ops.backups.dump, format, scopes)
 
     def dump_to(self, path: AnyPath, format: str = "", scopes: Sequence[str] = ()) -> ops.backups.Dumped:
+        """Write `dump` to a file that only its owner can read. Its suffix gives the default format."""
         return self._run(ops.backups.dump_to, Path(path), format, scopes)
 
     # Browsing
@@ -528,18 +583,23 @@ class Norn:
         return self._run(ops.browse.overview)
 
     def browse(self, text: str, *, sort: str = "updated", meaning: bool = False) -> ops.browse.Listing:
+        """List the memories for a search box's words and filters; by keywords, unless with `meaning`."""
         return self._run(ops.browse.browse, text, sort, meaning=meaning)
 
     def newest(self, limit: int) -> List[Memory]:
+        """Return the first memories of the list at once, without the flags that take time to work out."""
         return self._run(ops.browse.newest, limit)
 
     def complete_search(self, text: str) -> dict[str, str]:
+        """Return the values for the filter that ends a search box's text, each with the completed text."""
         return self._run(ops.browse.complete_search, text)
 
     def facets(self) -> dict[str, dict[str, int]]:
+        """Count, for each filter of the search box, how many memories have each value."""
         return self._run(ops.browse.facets)
 
     def happenings(self, limit: int, agent: str | None = None) -> ops.happenings.Happenings:
+        """Return the latest events of one agent or of everyone, with the memories that they name."""
         return self._run(ops.happenings.happenings, limit, agent)
 
     def preview(self, prompt: str = "", files: Sequence[str] = ()) -> str:
@@ -553,18 +613,22 @@ class Norn:
     # This machine
 
     def projects(self) -> List[ops.projects.KnownProject]:
+        """Return this user's projects, also those whose folder is gone."""
         return self._run(ops.projects.projects)
 
     def other_projects(self) -> List[ops.projects.KnownProject]:
         return self._run(ops.projects.other_projects)
 
     def adopt(self, key: str) -> List[Memory]:
+        """Bring here the private and unshared memories of a project whose folder is gone."""
         return self._run(ops.projects.adopt, key)
 
     def doctor(self) -> List[ops.doctor.Finding]:
+        """Check each part of the installation, and return what was found, with the fix for each fault."""
         return ops.doctor.doctor(self._session)
 
     def encrypt(self, *, on: bool = True) -> List[Path]:
+        """Encrypt this user's journals, or decrypt them. Returns the damaged files, left as they were."""
         return ops.encrypt.encrypt(self._session(), on=on)
 
     def warm(self) -> None:
@@ -572,9 +636,11 @@ class Norn:
         self._run(ops.engine.warm)
 
     def index_state(self) -> IndexState:
+        """Return what the engine is doing for this checkout, and how far it is."""
         return self._run(ops.engine.index_state)
 
     def engine_status(self) -> dict[str, Any]:
+        """Describe the engine without starting it, and name this checkout's LanceDB table."""
         return ops.engine.status(self._session())
 
     def stop_engine(self) -> bool:
@@ -598,6 +664,7 @@ class Norn:
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> R:
+        """Run an operation that keeps to these scopes. Without "team", memory.json may be broken."""
         session = self._session(scopes)
         try:
             result = session.run(operation, *args, **kwargs)

@@ -12,11 +12,12 @@ from norn_tui.cli.common import shared_options
 _ABOUT = """Memory for AI coding agents that a team can see, trust and keep in git.
 
 `norn` alone opens the memories in your terminal. New here? Run `norn init` in your project."""
+# `norn --help` describes these commands, by heading.
 _DESCRIBED = {
     "Every day": "remember recall list show edit forget status export",
     "Setting up": "init connect import seed doctor uninstall",
 }
-# What is in neither table is plumbing, which git and the coding clients call.
+# It only names these. What is in neither table is plumbing, which git and the coding clients call.
 _NAMED = {
     "Review": "tui confirm settle drop move tidy",
     "History": "diff log undo trash restore",
@@ -24,6 +25,7 @@ _NAMED = {
     "Code and CI": "symbol verify check",
     "This machine": "stats projects adopt encrypt completion",
 }
+# What people may type for a command, for "Did you mean".
 _OTHER_WORDS = {
     "remember": "add new create save note store write learn",
     "recall": "search find query grep ask lookup",
@@ -46,6 +48,8 @@ _OTHER_WORDS = {
 
 
 class _LazyGroup(click.Group):
+    """A group that imports a command's module only when the command is needed."""
+
     modules: Mapping[str, str]  # By command.
 
     def list_commands(self, ctx: click.Context) -> list[str]:

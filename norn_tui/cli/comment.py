@@ -40,8 +40,10 @@ def _change(difference: Difference) -> Iterator[str]:
     yield ""
     old, _ = fields.pop("content", ("", ""))
     is_gone = difference.action in ("forgotten", "removed")
-    yield from _texts(record["content"], "") if is_gone else _texts(old, record["content"])
-    if not is_gone:
+    if is_gone:
+        yield from _texts(record["content"], "")
+    else:
+        yield from _texts(old, record["content"])
         yield from ["", *readable.about(record)]
     if fields:
         yield ""
@@ -52,6 +54,7 @@ def _change(difference: Difference) -> Iterator[str]:
 def _texts(old: str, new: str) -> list[str]:
     """Return prose as a quotation, with the old text struck out; and a text with a layout as a diff."""
     if markdown.has_layout(old) or markdown.has_layout(new):
+        # The first three lines are the two file names and the header of the one hunk.
         _, _, _, *lines = unified_diff(_lines(old), _lines(new), n=len(old), lineterm="")
         return markdown.fenced([f"{line[0]} {line[1:]}" for line in lines], "diff")
     struck = [f"~~{markdown.inline(old)}~~"] if old else []

@@ -16,11 +16,13 @@ from norn_tui.text import printable
 if TYPE_CHECKING:
     from norn_tui.api import Norn
 
+MOST_LISTED = 15  # Lines of one list in a summary.
+# JSON allows these control characters unescaped, but a terminal would act on them.
 _RAW_IN_JSON = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 class Call:
-    """One run of a command."""
+    """One run of a command: its `Norn`, and how to print its result."""
 
     def __init__(self, folder: Path | None, as_json: bool) -> None:
         self.folder = folder
@@ -52,10 +54,10 @@ class Call:
         """Print `result` under `--json`, else the lines, whose user text must be printable already."""
         if self.as_json:
             options = orjson.OPT_INDENT_2 | orjson.OPT_PASSTHROUGH_DATACLASS
-            text = orjson.dumps(result, default=_plain, option=options).decode()
-            click.echo(
-                text if text.isascii() and "\x7f" not in text else re.sub(_RAW_IN_JSON, _escaped, text)
-            )
+            text = orjson.dumps(result, default=_as_json, option=options).decode()
+            if not text.isascii() or "\x7f" in text:
+                text = re.sub(_RAW_IN_JSON, _escaped, text)
+            click.echo(text)
         elif text := "\n".join(lines):
             click.echo(text)
 
@@ -126,6 +128,7 @@ def tell(message: str) -> None:
 
 
 def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[Any]:
+    """Return the shell's completions for a memory's id."""
     from click.shell_completion import CompletionItem
 
     from norn_tui.api import Norn
@@ -142,7 +145,8 @@ def ids_argument(*, required: bool = True) -> Callable[[Callable[..., None]], Ca
     return click.argument("ids", nargs=-1, required=required, shell_complete=complete_id)
 
 
-def _plain(value: Any) -> object:
+def _as_json(value: Any) -> object:
+    """Turn a value that orjson cannot write into one that it can."""
     if hasattr(value, "to_json"):
         return value.to_json()
     if isinstance(value, Path):

@@ -25,7 +25,8 @@ _FILTERS = (
     ("--by", "authors", "Only by this author or agent."),
     ("--flag", "flags", f"Only with this flag: pinned, {', '.join(FLAGS)}."),
 )
-_SHOWN_ABOVE = ("id", "title", "content", "kind", "tags", "textHistory", "was", "order", "unconfirmed")
+# `show` has these in its heading and text, or leaves them out as bookkeeping.
+_NOT_LISTED = ("id", "title", "content", "kind", "tags", "textHistory", "was", "order", "unconfirmed")
 
 
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -106,11 +107,12 @@ def _details(call: Call, memory: Memory) -> Iterator[str]:
     yield from render.waiting(memory)
     yield ""
     fields = {"id": memory.id} | {
-        key: field for key, field in memory.record.items() if key not in _SHOWN_ABOVE
+        key: field for key, field in memory.record.items() if key not in _NOT_LISTED
     }
     if memory.moved:
         fields["links"] = "; ".join(memory.places)
-    for key, field in (fields | {"recalled": plural(call.norn.usage(memory.id).recalls, "time")}).items():
+    fields["recalled"] = plural(call.norn.usage(memory.id).recalls, "time")
+    for key, field in fields.items():
         yield f"{render.styled(f'{in_words(key):11}', dim=True)} {in_words(field)}"
     for relation, other in call.norn.relations(memory.id):
         yield render.brief(f"{relation:11}", other.id, other.content, "yellow")

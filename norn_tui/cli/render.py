@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 _ACTION_COLOURS = {"added": "green", "restored": "green", "edited": "yellow"}
 _PHASES = {"downloading": "Downloading the model", "indexing": "Indexing"}
+_ID_AND_GAPS = 14  # Columns.
+_SHORTEST_TEXT = 30
 
 
 def styled(text: str, colour: str | None = None, *, dim: bool = False, bold: bool = False) -> str:
@@ -27,18 +30,18 @@ def styled(text: str, colour: str | None = None, *, dim: bool = False, bold: boo
     return click.style(printable(text), fg=colour, dim=dim or None, bold=bold or None)
 
 
-def heading(memory: Memory, *marks: str) -> str:
+def heading(memory: Memory, *remarks: str) -> str:
+    """Return a memory's id, its details and its flags, followed by the `remarks`, as one line."""
     tags = " ".join(f"#{tag}" for tag in memory.tags)
     about = (memory.kind, memory.scope, memory.age, memory.agent or memory.author, memory.project, tags)
-    warnings = " ".join(filter(None, ("pinned" if memory.pinned else "", *memory.flags, *marks)))
+    warnings = " ".join(filter(None, ("pinned" if memory.pinned else "", *memory.flags, *remarks)))
     details = styled(one_line(" · ".join(filter(None, about)), 300), dim=True)
-    return f"{styled(memory.short_id, 'cyan')}  {details}" + (
-        f"  {styled(warnings, 'yellow')}" if warnings else ""
-    )
+    return _with_warnings(f"{styled(memory.short_id, 'cyan')}  {details}", warnings)
 
 
-def card(memory: Memory, text: str | None = None, *marks: str) -> Iterator[str]:
-    yield heading(memory, *marks)
+def card(memory: Memory, text: str | None = None, *remarks: str) -> Iterator[str]:
+    """Yield a memory in full: its heading, its title and its content, or `text` in place of that."""
+    yield heading(memory, *remarks)
     if _title_adds_something(memory.record):
         yield f"  {styled(memory.record['title'], bold=True)}"
     yield from indented(memory.content if text is None else text)
@@ -54,18 +57,14 @@ def row(memory: Memory) -> str:
     """Return a memory as one line that fits the terminal."""
     about = f"{one_line(memory.kind, 12):12} {memory.scope:7} {memory.age:>4}"
     flags = " ".join(flag for flag in memory.flags if flag != "unused")
-    text = one_line(
-        memory.title if "title" in memory.record else memory.content,
-        max(_width() - len(about) - len(flags) - 14, 30),
-    )
-    return f"{styled(f'{memory.short_id:8}', 'cyan')}  {styled(about, dim=True)}  {text}" + (
-        f"  {styled(flags, 'yellow')}" if flags else ""
-    )
+    text = _fitted(memory.title if "title" in memory.record else memory.content, len(about) + len(flags))
+    short_id = styled(f"{memory.short_id:8}", "cyan")
+    return _with_warnings(f"{short_id}  {styled(about, dim=True)}  {text}", flags)
 
 
 def brief(label: str, memory_id: str, content: str, colour: str | None = None) -> str:
-    text = one_line(content, max(_width() - len(label) - 14, 30))
-    return f"{styled(label, colour)} {styled(memory_id[:8], 'cyan')}  {text}"
+    """Return a label, an id and as much of a text as fits, as one line."""
+    return f"{styled(label, colour)} {styled(memory_id[:8], 'cyan')}  {_fitted(content, len(label))}"
 
 
 def summary(record: Record) -> str:
@@ -79,6 +78,7 @@ def _title_adds_something(record: Record) -> bool:
 
 
 def done(verb: str, memories: Iterable[Memory]) -> Iterator[str]:
+    """Yield a line for each memory that says what was done to it."""
     return (brief(verb, memory.id, memory.content) for memory in memories)
 
 
@@ -90,6 +90,7 @@ def waiting(memory: Memory) -> Iterator[str]:
 
 
 def change(difference: Difference, mark: str = "") -> str:
+    """Return a change as one line, with `mark` in front."""
     colour = _ACTION_COLOURS.get(difference.action, "red")
     label = f"{mark} {difference.action:9}" if mark else f"{difference.action:9}"
     return brief(label, difference.id, summary(difference.record), colour)
@@ -128,5 +129,15 @@ def progress_bar() -> Iterator["OnProgress | None"]:
         yield report if sys.stderr.isatty() else None
 
 
+def _with_warnings(line: str, warnings: str) -> str:
+    return f"{line}  {styled(warnings, 'yellow')}" if warnings else line
+
+
+def _fitted(text: str, taken: int) -> str:
+    """Cut a text to what is left of a line that has an id and `taken` other characters."""
+    return one_line(text, max(_width() - taken - _ID_AND_GAPS, _SHORTEST_TEXT))
+
+
+@cache  # A list asks for each of its lines.
 def _width() -> int:
     return shutil.get_terminal_size((160, 24)).columns

@@ -49,13 +49,13 @@ def verify(call: Call, files: tuple[str, ...], since: str | None, markdown: bool
 
     The change is what is not yet committed, in FILES if they are given. Exits with 1 if it broke something.
     """
-    verdict = call.norn.verify(files, since=since)
-    call.show(verdict, map(printable, verdict.markdown()) if markdown else _verdict(verdict))
-    sys.exit(1 if verdict.problems or (strict and verdict.has_drift) else 0)
+    report = call.norn.verify(files, since=since)
+    call.show(report, map(printable, report.markdown()) if markdown else _verified(report))
+    sys.exit(1 if report.problems or (strict and report.has_drift) else 0)
 
 
-def _verdict(verdict: "VerifyReport") -> Iterator[str]:
-    yield verdict.summary
-    yield from (render.styled(str(problem), "red") for problem in verdict.problems)
-    for target, memory in verdict.touched:
+def _verified(report: "VerifyReport") -> Iterator[str]:
+    yield report.summary
+    yield from (render.styled(str(problem), "red") for problem in report.problems)
+    for target, memory in report.touched:
         yield from render.card(memory, None, f"on {target}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from norn_tui.cli import render
-from norn_tui.cli.common import Call, command, ids_argument, tell
+from norn_tui.cli.common import MOST_LISTED, Call, command, ids_argument, tell
 from norn_tui.model.memory import SCOPES, Filter, Memory
 from norn_tui.text import plural, printable
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from norn_tui.operations.importing import Imported
     from norn_tui.operations.setup import Indexed
 
-_MOST_LISTED = 15
 _COLOURS = {"created": "green", "updated": "yellow", "retired": "red"}
 _SCOPE = click.Choice(SCOPES, case_sensitive=False)
 
@@ -56,33 +55,34 @@ def export(
 
 
 def _share(call: Call, ids: tuple[str, ...]) -> None:
+    """Export to memory.json. A person at a terminal is first asked about risky and unaccepted changes."""
     waiting = call.norn.waiting_to_share(*ids) if call.can_ask() else []
-    accepted = [memory for memory in waiting if _is_accepted(memory)]
-    declined = [memory.id for memory in waiting if memory not in accepted]
-    left = _left_in_review(call) if call.can_ask() and not ids else []
-    written = call.norn.export(*ids, shown=accepted, without=[*declined, *left])
-    lines = _exported(written) if written or not (declined or left) else []
+    confirmed = [memory for memory in waiting if _ask_to_confirm(memory)]
+    declined = [memory.id for memory in waiting if memory not in confirmed]
+    held_back = _ask_about_unaccepted(call) if call.can_ask() and not ids else []
+    written = call.norn.export(*ids, shown=confirmed, without=[*declined, *held_back])
+    lines = _exported(written) if written or not (declined or held_back) else []
     call.show({"exported": len(written), "changes": written}, lines)
     if declined:
         tell(f"Left {plural(len(declined), 'memory')} unshared and unconfirmed. `norn drop ID` gives one up.")
     _tell_what_waits(call, [change.id for change in written])
 
 
-def _left_in_review(call: Call) -> list[str]:
-    """Ask a person who has accepted only some changes about the others. Returns the ids to leave out."""
-    rows = call.norn.unshared_rows()
-    left = [row for row in rows if not (row.group.is_approved or row.is_risky)]
-    if not (left and any(row.group.kind == "accepted" for row in rows)):
+def _ask_about_unaccepted(call: Call) -> list[str]:
+    """Ask whether to share what was not accepted in Review. Returns the ids to leave out."""
+    rows = call.norn.unaccepted_to_share()
+    if not rows:
         return []
-    click.echo("\n".join(render.change(row.difference) for row in left[:_MOST_LISTED] if row.difference))
-    question = f"You have not accepted {plural(len(left), 'change')} in Review. Share that too?"
-    return [] if click.confirm(question) else [row.key for row in left]
+    click.echo("\n".join(render.change(row.difference) for row in rows[:MOST_LISTED] if row.difference))
+    question = f"You have not accepted {plural(len(rows), 'change')} in Review. Share that too?"
+    return [] if click.confirm(question) else [row.key for row in rows]
 
 
-def _is_accepted(memory: Memory) -> bool:
+def _ask_to_confirm(memory: Memory) -> bool:
+    """Show a risky memory whole, and ask whether to confirm it."""
     lines = list(render.card(memory))
     for risk in memory.risks:
-        if risk.field not in ("content", "title"):
+        if risk.field not in ("content", "title"):  # The card has those two.
             lines += render.indented(f"{risk.field}: {risk.text}")
         lines.append(render.styled(f"  Risky: {risk}", "yellow"))
     click.echo("\n".join(lines))
@@ -90,13 +90,16 @@ def _is_accepted(memory: Memory) -> bool:
 
 
 def _tell_what_waits(call: Call, ids: list[str]) -> None:
-    waiting = set(ids) and set(ids) & {each.id for each in call.norn.list(Filter(flags=("unconfirmed",)))}
-    if waiting:
+    """Say how many of these memories are unconfirmed, if any is."""
+    if not ids:
+        return
+    unconfirmed = {memory.id for memory in call.norn.list(Filter(flags=("unconfirmed",)))}
+    if waiting := unconfirmed.intersection(ids):
         tell(f"Unconfirmed, and so kept from agents: {plural(len(waiting), 'memory')}. See `norn status`.")
 
 
 def _exported(written: "list[Difference]") -> Iterator[str]:
-    yield from map(render.change, written[:_MOST_LISTED])
+    yield from map(render.change, written[:MOST_LISTED])
     if written:
         yield f"Wrote {plural(len(written), 'change')} to .norn/memory.json. Commit .norn/ to share them."
     else:
@@ -163,9 +166,10 @@ def _indexed(result: "Indexed") -> Iterator[str]:
 def _imported(result: "Imported") -> Iterator[str]:
     for format, count in Counter(result.formats.values()).items():
         yield f"Read {plural(count, 'file')} as {format}."
-    listed = result.changes if result.dry_run else result.changes[:_MOST_LISTED]
-    for action, record, scope, *_ in listed:
-        yield render.brief(f"{action} {scope:7}", record["id"], record["content"], _COLOURS[action])
+    listed = result.changes if result.dry_run else result.changes[:MOST_LISTED]
+    for change in listed:
+        label = f"{change.action} {change.scope:7}"
+        yield render.brief(label, change.record["id"], change.record["content"], _COLOURS[change.action])
     if more := len(result.changes) - len(listed):
         yield f"… and {more:,} more"
     for file, line, reason in result.skipped:

@@ -16,6 +16,7 @@ from norn_tui.text import decode, plural
 if TYPE_CHECKING:
     from norn_tui.operations.remember import Remembered
 
+_MOST_BYTES = 4 * MAX_CONTENT + 4  # Four for each character at most, and a byte order mark.
 _FIELDS = (
     click.option("--title", type=TEXT, help="The point, in about 10 words."),
     click.option("--when", type=TEXT, help="The tasks, questions or symptoms for which to show it."),
@@ -45,6 +46,7 @@ def field_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _fields(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options as `Norn` takes them: None, not an empty tuple, leaves a field as it is."""
     return options | {
         "tags": ",".join(options["tags"]) if options["tags"] else None,
         "links": options["links"] or None,
@@ -52,10 +54,11 @@ def _fields(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _text(argument: str) -> str:
+    """Return the argument or, if it is "-", what stdin holds."""
     if argument != "-":
         return argument
-    data = sys.stdin.buffer.read(4 * MAX_CONTENT + 5)
-    if len(data) > 4 * MAX_CONTENT + 4:
+    data = sys.stdin.buffer.read(_MOST_BYTES + 1)
+    if len(data) > _MOST_BYTES:
         raise InputError(
             f"The input is over the limit of {MAX_CONTENT:,} characters.", "Split it into several."
         )
@@ -76,7 +79,11 @@ def remember(
     """Store a memory. Use - to read it from stdin."""
     if private and everywhere:
         raise click.UsageError("Give --private or --global, not both.")
-    scope = "private" if private else "global" if everywhere else None
+    scope = None
+    if private:
+        scope = "private"
+    elif everywhere:
+        scope = "global"
     result = call.norn.remember(_text(text), scope=scope, replaces=replaces, **_fields(options))
     call.show(result, _remembered(result))
     for notice in result.notices:
@@ -110,11 +117,8 @@ def _remembered(result: "Remembered") -> Iterator[str]:
 def edit(call: Call, memory_id: str, content: str | None, replaces: str | None, **options: Any) -> None:
     """Change a memory; with no option, in $EDITOR. An empty value clears a field."""
     fields, based_on = _fields(options), None
-    if (
-        content is None
-        and not replaces
-        and all(field is None for key, field in fields.items() if key != "allow_secret")
-    ):
+    sets_a_field = any(value is not None for key, value in fields.items() if key != "allow_secret")
+    if content is None and not replaces and not sets_a_field:
         based_on = call.norn.show(memory_id)
         content = click.edit(based_on.content, extension=".md") if sys.stdin.isatty() else None
     try:
@@ -137,14 +141,16 @@ def edit(call: Call, memory_id: str, content: str | None, replaces: str | None, 
 @click.option("--purge", is_flag=True, help="Erase from every local file, for good.")
 def forget(call: Call, ids: tuple[str, ...], purge: bool) -> None:
     """Move memories to the trash, which keeps them for 30 days."""
-    if not purge:
-        memories = call.norn.forget(*ids)
-        way_back = "norn restore ID" if call.norn.actor.agent else "norn undo"
-        call.show(
-            memories,
-            [*render.done("Forgot", memories), render.styled(f"`{way_back}` takes that back.", dim=True)],
-        )
+    if purge:
+        _purge(call, ids)
         return
+    memories = call.norn.forget(*ids)
+    way_back = "norn restore ID" if call.norn.actor.agent else "norn undo"
+    advice = render.styled(f"`{way_back}` takes that back.", dim=True)
+    call.show(memories, [*render.done("Forgot", memories), advice])
+
+
+def _purge(call: Call, ids: tuple[str, ...]) -> None:
     purged = call.norn.purge(*ids)
     call.show(purged, (f"Purged {each.memory.short_id} from this machine's Norn files." for each in purged))
     for each in purged:
@@ -193,11 +199,10 @@ def settle(call: Call, keep: str, other: str, both: bool, content: str | None) -
     """Settle a conflict or a repeat: KEEP replaces OTHER."""
     if both and content is not None:
         raise click.UsageError("Give --both or --content, not both.")
-    kept = (
-        call.norn.keep_both(keep, other)
-        if both
-        else [call.norn.keep_one(keep, other, content and _text(content))]
-    )
+    if both:
+        kept = call.norn.keep_both(keep, other)
+    else:
+        kept = [call.norn.keep_one(keep, other, content and _text(content))]
     call.show(kept, render.done("Kept", kept))
 
 
