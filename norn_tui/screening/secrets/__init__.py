@@ -19,7 +19,7 @@ class Secret(NamedTuple):
 
 
 def find_secret(value: object) -> Secret | None:
-    """The first credential in a string, or in any string or key of nested lists and dicts."""
+    """Return the first credential in a string, or in any string or key of nested lists and dicts."""
     for text in _strings(value):
         for kind, start, end in _spans(text):
             return Secret(kind, _mask(kind, text[start:end]))
@@ -27,7 +27,7 @@ def find_secret(value: object) -> Secret | None:
 
 
 def redact(text: str, *, keep_lines: bool = False) -> str:
-    """The text with every credential masked. With `keep_lines`, what follows one keeps its line number."""
+    """Return the text with every credential masked. With `keep_lines`, no later line changes its number."""
     parts, done = [], 0
     for kind, start, end in sorted(_spans(text), key=lambda span: span[1]):
         if start >= done:
@@ -42,6 +42,7 @@ def redact(text: str, *, keep_lines: bool = False) -> str:
 
 
 def _strings(value: object) -> Iterator[str]:
+    """Yield the strings and keys, at any depth, that are long enough to hold a secret."""
     waiting = [value]
     while waiting:
         item = waiting.pop()
@@ -51,7 +52,7 @@ def _strings(value: object) -> Iterator[str]:
         elif isinstance(item, dict):
             for key, inner in item.items():
                 # The key is what shows {"password": ...} to be a secret.
-                named = isinstance(inner, str) and names.has_cue(str(key))
+                named = isinstance(inner, str) and names.may_name_a_secret(str(key))
                 waiting += (key, f"{key}: {inner}" if named else inner)
         elif isinstance(item, list | tuple):
             waiting += item
@@ -60,12 +61,13 @@ def _strings(value: object) -> Iterator[str]:
 def _spans(text: str) -> Iterator[Span]:
     # Short plain words, as in most queries, are not worth loading the forms for.
     words = (word.rstrip(".,?") for word in text.split())
-    if names.has_cue(text) or not all(word.isalpha() and len(word) < 20 for word in words):
+    if names.may_name_a_secret(text) or not all(word.isalpha() and len(word) < 20 for word in words):
         from norn_tui.screening.secrets import forms
 
         yield from forms.find(text)
 
 
 def _mask(kind: str, secret: str) -> str:
-    """A long token keeps its first characters, which name the provider and help to find it."""
-    return f"{secret[:4] if len(secret) >= 20 and 'password' not in kind else ''}****"
+    """Hide a secret. A long token keeps its first characters, which name the provider and help to find it."""
+    is_long_token = len(secret) >= 20 and "password" not in kind
+    return f"{secret[:4]}****" if is_long_token else "****"

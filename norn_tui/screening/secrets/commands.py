@@ -71,11 +71,11 @@ _HERE_STRING = r"(?:-stdin|--with-token)[^\n<]{0,80}+<<< ?"
 
 
 def find(text: str) -> Iterator[Span]:
-    """The secrets that commands are given."""
+    """Yield the secrets that commands are given."""
     lower = text.lower()
     for role, table in ((names.PASSWORD, _PASSWORD_AFTER), (names.KEY, _TOKEN_AFTER)):
-        for programs, cue, before_value in table:
-            for program in programs.split(", ") if cue in lower else ():
+        for programs, fragment, before_value in table:
+            for program in programs.split(", ") if fragment in lower else ():
                 if program in lower:
                     yield from _values(
                         rf"(?<![a-z])(?i:{program}){_SAME_COMMAND}(?:{before_value})", role, text

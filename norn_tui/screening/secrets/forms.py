@@ -26,7 +26,7 @@ _FORMS = (keys, vendors, web, settings, commands, layouts, logins, sentences)
 
 
 def find(text: str) -> Iterator[Span]:
-    """The secrets that any form finds. They may overlap."""
+    """Yield the secrets that any form finds. They may overlap."""
     for form in _FORMS:
         for kind, start, end in form.find(text):
             if not is_harmless(text, start, end):

@@ -56,7 +56,7 @@ _PUBLIC_IN_CONTEXT = (
 
 
 def is_harmless(text: str, start: int, end: int) -> bool:
-    """Whether what a form found in this part of the text needs no protection."""
+    """Tell whether what a form found in this part of the text needs no protection."""
     value = text[start : min(end, start + LONGEST)]
     if re.search(_PLACEHOLDER, value) or text.startswith(("...", "…", "***"), end):
         return True
@@ -79,7 +79,7 @@ def _is_jwt_io_sample(payload: bytes, token: str) -> bool:
 
 
 def _repeats_a_name(value: str, nearby: str) -> bool:
-    """Whether the password is the name of its user or database, as in `shop` with `shoppass`."""
+    """Tell whether the password is the name of its user or database, as in `shop` with `shoppass`."""
     stem = re.sub(r"^(?:the|my)|[_-]?(?:pass(?:word)?|pwd?|secret)$", "", value)
     owners = re.findall(r"(?i)(?:user(?:name)?|db|database|name|-u)\W{1,4}([a-z_-]++)", nearby)
     return any(stem in (owner, owner.removesuffix("user")) for owner in owners)

@@ -29,9 +29,9 @@ _BASE64 = r"(?<![A-Za-z\d+/])(?:LS0t|eyJ|ewo)[A-Za-z\d+/]{36,}+=*+"
 
 
 def find(text: str) -> Iterator[Span]:
-    """The key material of private keys."""
-    for cue, pattern in _FORMATS:
-        if cue in text:
+    """Yield the key material of private keys."""
+    for fragment, pattern in _FORMATS:
+        if fragment in text:
             yield from (("private key", *match.span(1)) for match in re.finditer(pattern, text))
     # These are how "---" and a JSON object begin in base64.
     if "LS0t" in text or "eyJ" in text or "ewo" in text:
@@ -43,11 +43,13 @@ def find(text: str) -> Iterator[Span]:
 
 
 def decode(encoded: str) -> bytes:
-    """What base64 in either alphabet holds, even if it is cut short. Nothing if it is not base64."""
+    """Decode base64 in either alphabet, even if it is cut short. Anything else gives no bytes."""
     import binascii
 
     plain = encoded.rstrip("=").replace("-", "+").replace("_", "/")
+    if len(plain) % 4 == 1:  # One character alone holds no byte.
+        plain = plain[:-1]
     try:
-        return binascii.a2b_base64(plain[: -1 if len(plain) % 4 == 1 else None] + "==")
+        return binascii.a2b_base64(plain + "==")
     except ValueError:
         return b""

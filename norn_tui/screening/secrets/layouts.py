@@ -22,7 +22,7 @@ _KUBERNETES_DATA = r"\n(?:stringData|data):((?:\n +[^\n]*+)++)"
 
 
 def find(text: str) -> Iterator[Span]:
-    """The secrets in those places."""
+    """Yield the secrets that their position gives away."""
     if text.count(":") >= 4:
         yield from _passwords_after(_PGPASS, text, sure=True)
     if '",' in text or "'," in text:
@@ -35,7 +35,7 @@ def find(text: str) -> Iterator[Span]:
         for block in re.finditer(_KUBERNETES_DATA, text):
             for entry in re.compile(r": \"?([A-Za-z\d+/=]{24,}+)").finditer(text, *block.span(1)):
                 yield "secret value", *entry.span(1)
-    if "|" in text and names.has_cue(text):
+    if "|" in text and names.may_name_a_secret(text):
         yield from _in_tables(text)
 
 
@@ -46,7 +46,7 @@ def _passwords_after(pattern: str, text: str, *, sure: bool) -> Iterator[Span]:
 
 
 def _in_tables(text: str) -> Iterator[Span]:
-    """A cell of a Markdown table is named by the head of its column, or by the cell to its left."""
+    """Yield the secrets in Markdown tables. A cell is named by its column's head or the cell to its left."""
     heads: list[str | None] = []
     for line in re.finditer(r"[^\n]+", text):
         cells = list(re.compile(r"[^|]+").finditer(text, *line.span())) if "|" in line[0] else []
@@ -66,4 +66,4 @@ def _in_tables(text: str) -> Iterator[Span]:
 
 
 def _is_label(cell: str) -> bool:
-    return len(cell) <= 50 and cell.count(" ") <= 3 and names.has_cue(cell)
+    return len(cell) <= 50 and cell.count(" ") <= 3 and names.may_name_a_secret(cell)

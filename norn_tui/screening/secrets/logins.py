@@ -7,7 +7,7 @@ from norn_tui.screening.secrets import shapes
 from norn_tui.screening.secrets.reading import values_after
 from norn_tui.screening.secrets.shapes import Span, word_set
 
-_CUES = word_set("log sign cred account user auth pass pw secret admin root lock crypt protect @ /")
+_FRAGMENTS = word_set("log sign cred account user auth pass pw secret admin root lock crypt protect @ /")
 
 _USER = r"[`\"']?[\w.@+\\-]{2,60}+[`\"']?"
 _SEPARATOR = r"(?: / |(?<!sha256)[/:](?!/))"
@@ -30,9 +30,9 @@ _ABOUT_ACCESS = (
 
 
 def find(text: str) -> Iterator[Span]:
-    """The passwords that stand next to a user's name, or in a line about logging in."""
+    """Yield the passwords that stand next to a user's name, or in a line about logging in."""
     lower = text.lower()
-    if not any(cue in lower for cue in _CUES) or not any(map(_may_be_password, text.split())):
+    if not any(fragment in lower for fragment in _FRAGMENTS) or not any(map(_may_be_password, text.split())):
         return
     for pattern in _LIKELY + _POSSIBLE:
         for _, start, end, _ in values_after(re.finditer(pattern, text)):
@@ -52,7 +52,7 @@ def _may_be_password(word: str) -> bool:
 
 
 def _is_unmistakable(word: str) -> bool:
-    """With no sentence to go by, ids, packages (Vue@300) and tickets (Shop#552) must not count."""
+    """Tell whether a word alone is surely a password, and no id, package (Vue@300) or ticket (Shop#552)."""
     if not shapes.is_strong(word):
         return False
     is_id = re.search(r"[A-Z]{2}|[2689][A-Za-z]|[@#]\d+$", word)
@@ -66,6 +66,6 @@ def _is_certain(value: str) -> bool:
 
 
 def _is_usual(value: str) -> bool:
-    """Unlike a product with its version, such as Safari17 or Office365, or a path."""
+    """Tell whether a value looks like a usual password, and not like a path or a product such as Safari17."""
     marked = re.search(r"\d[A-Za-z]|[!@#$%&*]|\d{4}|[a-z][A-Z].*\d|[A-Z].*-.*\d|^[a-z]{4,}\d{1,4}$", value)
     return len(value) >= 7 and "/" not in value and marked is not None and shapes.is_chosen(value)

@@ -11,7 +11,7 @@ SECRET = "secret"  # usually generated, sometimes a passphrase
 KEY = "key"  # the word has other meanings, so only a generated value counts
 
 # Every word below holds one of these.
-_CUES = word_set("""
+_FRAGMENTS = word_set("""
     pass pw psk pin mnemonic phrase secret token key auth cred bearer jwt pat pepper salt cookie sess sid sig
     licen seed code remember
 """)
@@ -42,6 +42,7 @@ _NOT_SECRET = word_set("""
     sync cancellation contract erc hashed encrypted sealed sample example dummy fake invalid wrong weak
     verify
 """)
+_NOT_A_PASSWORD = word_set("hashed encrypted sample example dummy fake weak")
 # After the word, these say that the value is about the secret: password_file, key id.
 _ABOUT = word_set("""
     id ids name names file files path dir url uri endpoint arn ref hash digest sha checksum fingerprint
@@ -54,14 +55,14 @@ _VARIANTS = word_set("prod production staging stage live dev qa old new value ba
 
 
 @lru_cache(maxsize=64)  # Several forms ask about each text, and every record has the same keys.
-def has_cue(text: str) -> bool:
-    """Whether the text may hold a name that `role_of` knows."""
+def may_name_a_secret(text: str) -> bool:
+    """Tell whether the text may hold a name that `role_of` knows."""
     lower = text.lower()
-    return any(cue in lower for cue in _CUES)
+    return any(fragment in lower for fragment in _FRAGMENTS)
 
 
 def role_of(name: str) -> str | None:
-    """PASSWORD, SECRET or KEY if the name announces one, as `dbPassword` and `API key` do."""
+    """Return PASSWORD, SECRET or KEY if the name announces one, as `dbPassword` and `API key` do."""
     words = [word for word in shapes.split_words(name[-80:]) if not word.isdigit()]
     for index in reversed(range(len(words))):
         before, after = words[:index], words[index + 1 :]
@@ -74,18 +75,18 @@ def role_of(name: str) -> str | None:
 
 
 def is_pair(name: str) -> bool:
-    """Whether the name ends in two words that announce a secret only together, as "recovery code" does."""
+    """Tell whether the name ends in two words that announce a secret only together: "recovery code"."""
     pair = "-".join(shapes.split_words(name[-80:])[-2:])
     return pair in _KEYS_OF_TWO_WORDS or pair in _PASSWORDS_OF_TWO_WORDS
 
 
 def kind_of(role: str) -> str:
-    """What a refusal calls a secret of this role."""
+    """Return what a refusal calls a secret of this role."""
     return "password" if role == PASSWORD else "secret value"
 
 
 def fits(role: str, value: str, *, sure: bool = False) -> bool:
-    """Whether the value is a secret of this role. `sure` says that the syntax allows no prose there."""
+    """Tell whether the value is a secret of this role. `sure` says that no prose can stand there."""
     if role == KEY:
         # A shorter word or a name in camel case is more likely to be the key of a map.
         is_phrase = len(value) >= 20 and value.isalpha() and value.islower()
@@ -99,13 +100,13 @@ def fits(role: str, value: str, *, sure: bool = False) -> bool:
 
 
 def is_id(name: str, value: str) -> bool:
-    """Whether the name is too vague to make a secret of a value that looks like an id or a commit."""
+    """Tell whether the name is too vague to make a secret of a value that looks like an id or a commit."""
     is_vague = name.lower() in ("key", "keys", "session", "sid", "salt", "auth")
     return is_vague and re.fullmatch(rf"{shapes.UUID}|[\da-f]{{40}}", value) is not None
 
 
 def is_resource(name: str, value: str) -> bool:
-    """Whether the value names a stored secret or a design token, as in `TLS_SECRET=web-tls-2024`."""
+    """Tell whether the value names a stored secret or a design token, as in `TLS_SECRET=web-tls-2024`."""
     *before, last = shapes.split_words(name)
     words = value.replace("_", "-").split("-")
     is_slug = len(words) > 1 and value.islower() and "".join(words).isalnum() and not shapes.is_random(value)
@@ -125,9 +126,8 @@ def _role_of_word(previous: str, word: str) -> str | None:
 
 
 def _is_something_else(before: list[str], role: str) -> bool:
+    """Tell whether the words before it give a word another meaning, as in "public key"."""
     if role == PASSWORD:
-        return not {"hashed", "encrypted", "sample", "example", "dummy", "fake", "weak"}.isdisjoint(
-            before[-1:]
-        )
+        return not _NOT_A_PASSWORD.isdisjoint(before[-1:])
     # A front end ships its NEXT_PUBLIC_ settings to every visitor.
     return not _NOT_SECRET.isdisjoint(before[-1:]) or not {"public", "publishable"}.isdisjoint(before)

@@ -18,7 +18,7 @@ _VALUE = (
 
 
 def read_value(text: str, position: int) -> tuple[int, int, bool]:
-    """Where the value at this position starts and ends, and whether it is in quotes."""
+    """Return where the value at this position starts and ends, and whether it is in quotes."""
     if not (match := re.compile(_VALUE).match(text, position)):
         return position, position, False
     if not match["bare"]:
@@ -30,7 +30,7 @@ def read_value(text: str, position: int) -> tuple[int, int, bool]:
 
 
 def values_after(matches: Iterable[re.Match[str]]) -> Iterator[tuple[re.Match[str], int, int, bool]]:
-    """Each match with what `read_value` finds after it.
+    """Yield each match with what `read_value` finds after it.
 
     Values nest, as in `--set=password=...`. Three levels are read, so `pw=pw=pw=...` stays cheap.
     """

@@ -10,13 +10,13 @@ from norn_tui.screening.secrets.shapes import Span, word_set
 
 # How many words may stand between a value and the word that announces it.
 _REACH = 10
-_MARKS = "\"'`*()[]“”‘’.,;:"
+_PUNCTUATION = "\"'`*()[]“”‘’.,;:"
 # These lead up to a value: "is now ...", "changed to ...".
-_LINKS = word_set(
+_LEAD_INS = word_set(
     "is was are be to now still currently it's just use using try enter remains = - – — -> => →"
 )
 # After "password" these show that it is the subject, unlike "password reset".
-_FOLLOWERS = _LINKS | word_set("""
+_FOLLOWERS = _LEAD_INS | word_set("""
     for of on in at from we i you that which has have had got gets will should must and rotated changed set
     used here today value
 """)
@@ -42,11 +42,11 @@ _PIN = (
 
 
 def find(text: str) -> Iterator[Span]:
-    """The values that a sentence calls a secret."""
+    """Yield the values that a sentence calls a secret."""
     lower = text.lower()
-    if names.has_cue(lower):
+    if names.may_name_a_secret(lower):
         yield from _announced(text)
-    if any(cue in lower for cue in ("password", "phrase", "mnemonic", "passcode")) or "PIN" in text:
+    if any(fragment in lower for fragment in ("password", "phrase", "mnemonic", "passcode")) or "PIN" in text:
         for match in re.finditer(_PHRASE, text):
             if shapes.is_passphrase(match[1]):
                 yield "password", *match.span(1)
@@ -59,7 +59,7 @@ def _announced(text: str) -> Iterator[Span]:
     for line in text.split("\n"):
         # A line that ends in a colon announces the next one, even across the fence of a code block.
         if (words := line.split()) and not words[0].startswith("```"):
-            if label or names.has_cue(line):
+            if label or names.may_name_a_secret(line):
                 yield from _in_line(text, position, label, words)
             label = words[-_REACH:] if words[-1].endswith((":", ":**")) or words[-1] == "is" else []
         position += len(line) + 1
@@ -68,7 +68,7 @@ def _announced(text: str) -> Iterator[Span]:
 def _in_line(text: str, position: int, label: list[str], words: list[str]) -> Iterator[Span]:
     for index, word in enumerate(words):
         position = text.index(word, position) + len(word)
-        bare = word.strip(_MARKS)
+        bare = word.strip(_PUNCTUATION)
         if (len(bare) < 6 or (bare.isalpha() and len(bare) < 14)) and word[0] not in "\"'“":
             continue
         before = words[max(0, index - _REACH) : index] or (label if len(words) == 1 else [])
@@ -86,11 +86,11 @@ def _in_line(text: str, position: int, label: list[str], words: list[str]) -> It
 
 
 def _role_before(before: list[str], value: str) -> str | None:
-    """The role that the words before a value give it, as in "the API key for staging is"."""
+    """Return the role that the words before a value give it, as in "the API key for staging is"."""
     words = _plain(before)
     if not words:
         return None
-    if words[-1] not in _LINKS and not before[-1].rstrip("*").endswith(":") and value[0] != "(":
+    if words[-1] not in _LEAD_INS and not before[-1].rstrip("*").endswith(":") and value[0] != "(":
         # With nothing to lead up to it, only the word right before the value counts.
         is_apart = before[-1].endswith((",", ";")) and not _is_plainly_secret(value)
         return None if is_apart or before[-1].endswith((".", "?", "!")) else _role_at(before, len(words) - 1)
@@ -107,7 +107,7 @@ def _role_before(before: list[str], value: str) -> str | None:
 
 
 def _role_after(before: list[str], after: list[str]) -> str | None:
-    """The role that the words after a value give it, as in "... is the root password"."""
+    """Return the role that the words after a value give it, as in "... is the root password"."""
     words = _plain(after[:6])
     if words[:1] not in (["is"], ["as"]) or _OTHER_THINGS.intersection(_plain(before[-1:])):
         return None
@@ -120,7 +120,7 @@ def _role_after(before: list[str], after: list[str]) -> str | None:
 
 
 def _role_near(before: list[str], value: str, after: list[str]) -> str | None:
-    """A long generated word needs no grammar: talk of credentials around it is enough."""
+    """Return KEY for a long generated word with talk of credentials around it, whatever the grammar."""
     if len(value) < 24 or not value.isalnum() or value.islower() or value.isupper():
         return None
     nearby = {part for word in before + after for part in shapes.split_words(word[:40])}
@@ -129,10 +129,10 @@ def _role_near(before: list[str], value: str, after: list[str]) -> str | None:
 
 
 def _role_at(words: list[str], index: int) -> str | None:
-    """The role of one word, which the two before it can change."""
-    noun = words[index].strip(_MARKS)
+    """Return the role of one word, which the two before it can change."""
+    noun = words[index].strip(_PUNCTUATION)
     pair = " ".join(words[max(0, index - 1) : index + 1])
-    if not names.has_cue(pair) or noun.lower() in _TOO_COMMON or not re.fullmatch(r"[\w.-]+", noun):
+    if not names.may_name_a_secret(pair) or noun.lower() in _TOO_COMMON or not re.fullmatch(r"[\w.-]+", noun):
         return None
     phrase = " ".join(words[max(0, index - 2) : index + 1])
     if noun.lower() in ("pass", "mnemonic"):
@@ -143,31 +143,31 @@ def _role_at(words: list[str], index: int) -> str | None:
 
 
 def _is_subject(words: list[str], index: int) -> bool:
-    """Whether the word ends its phrase, as "token" does in "token for CI" and not in "token bucket"."""
+    """Tell whether the word ends its phrase, as "token" does in "token for CI" and not in "token bucket"."""
     if index + 1 == len(words) or words[index][-1] in ".:,)":
         return True
     return words[index + 1][0] == "(" or _plain(words[index + 1 : index + 2])[0] in _FOLLOWERS
 
 
 def _is_plainly_secret(word: str) -> bool:
-    """Whether the value is a secret whatever the grammar, which a commit, a checksum or a UUID is not."""
-    value = word.strip(_MARKS)
+    """Tell whether the value is a secret whatever the grammar. A commit, a checksum or a UUID is not."""
+    value = word.strip(_PUNCTUATION)
     is_id = re.fullmatch(rf"[\da-f]{{7,12}}|[\da-f]{{40}}|[\da-f]{{64}}|{shapes.UUID}", value)
     return not is_id and (shapes.is_random(value, 16) or shapes.is_strong(value))
 
 
 def _is_id_of_key(role: str, before: list[str], value: str) -> bool:
-    """A UUID that is called a key is a secret only if a vendor is named, as in "the Heroku key"."""
-    owners = [first for first, second in pairwise(before) if second.strip(_MARKS) == "key"]
+    """Tell whether a UUID that is called a key is only an id. With a vendor ("the Heroku key"), it is not."""
+    owners = [first for first, second in pairwise(before) if second.strip(_PUNCTUATION) == "key"]
     is_plain_key = role == names.KEY and bool(owners) and (owners[-1].islower() or owners[-1] == "The")
     return is_plain_key and re.fullmatch(shapes.UUID, value) is not None
 
 
 def _is_stated(before: list[str]) -> bool:
-    """Whether even a plain word is a password after these words, provided that it is in quotes."""
+    """Tell whether even a plain word is a password after these words, provided that it is in quotes."""
     lead = " ".join(before[-2:])
     return lead.endswith("PASSWORD") or lead.lower() in ("password is", "passphrase is", "with password")
 
 
 def _plain(words: list[str]) -> list[str]:
-    return [word.strip(_MARKS).lower() or word for word in words]
+    return [word.strip(_PUNCTUATION).lower() or word for word in words]

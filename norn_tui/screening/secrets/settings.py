@@ -60,11 +60,11 @@ _AMBIGUOUS = ("pass", "mnemonic")
 
 
 def find(text: str) -> Iterator[Span]:
-    """The values of names that announce a secret."""
-    if not names.has_cue(text):
+    """Yield the values of names that announce a secret."""
+    if not names.may_name_a_secret(text):
         return
-    for cues, pattern in _SYNTAXES:
-        if any(cue in text for cue in cues):
+    for fragments, pattern in _SYNTAXES:
+        if any(fragment in text for fragment in fragments):
             named = (match for match in re.finditer(pattern, text) if _role(match))
             for setting, start, end, quoted in values_after(named):
                 if (role := _role(setting)) and _is_secret(setting, role, start, end, quoted):
@@ -73,7 +73,7 @@ def find(text: str) -> Iterator[Span]:
 
 def _role(setting: re.Match[str]) -> str | None:
     name = setting["name"]
-    if not (names.has_cue(name) and (role := names.role_of(name))):
+    if not (names.may_name_a_secret(name) and (role := names.role_of(name))):
         return None
     # The words before a plain label belong to it: "public key: ...".
     before = _line_before(setting)
@@ -106,7 +106,7 @@ def _is_login(before: str, value: str) -> bool:
 
 
 def _is_bare_literal(setting: re.Match[str], before: str, after: str) -> bool:
-    """Whether a value without quotes is data, as in a shell or YAML, rather than code or prose."""
+    """Tell whether a value without quotes is data, as in a shell or YAML, rather than code or prose."""
     name, sign = setting["name"], setting["sign"]
     if sign in ("=", ">"):
         return name.isupper() or not (after.startswith((",", ")")) or before.endswith(("(", ", ")))

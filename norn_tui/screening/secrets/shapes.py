@@ -5,7 +5,7 @@ from itertools import pairwise
 
 
 def word_set(words: str) -> frozenset[str]:
-    """The words of a list that is written as text, which takes far fewer lines."""
+    """Return the words of a list that is written as text, which takes far fewer lines."""
     return frozenset(words.split())
 
 
@@ -67,7 +67,7 @@ _DESCRIBING = word_set("""
 
 
 def is_random(value: str, shortest: int = 12) -> bool:
-    """Whether the value is generated: a long stretch of it does not read as words."""
+    """Tell whether the value is generated: a long stretch of it does not read as words."""
     if len(value) < shortest or not value.isascii() or " " in value or "://" in value:
         return False
     value = value[:LONGEST]
@@ -89,7 +89,7 @@ def is_random(value: str, shortest: int = 12) -> bool:
 
 
 def is_chosen(value: str) -> bool:
-    """Whether the value looks like a password that a person chose: letters with digits or symbols."""
+    """Tell whether the value looks like a password that a person chose: letters with digits or symbols."""
     if len(value) < 6 or " " in value or is_code(value) or not _is_latin(value):
         return False
     rest = re.sub(_TECHNICAL_TERM, "", value)
@@ -102,7 +102,7 @@ def is_chosen(value: str) -> bool:
 
 
 def is_strong(value: str) -> bool:
-    """Whether the value could hardly be anything but a password, as with `Orchid#552` and `tr0ub4dor`."""
+    """Tell whether the value could hardly be anything but a password: `Orchid#552`, `tr0ub4dor`."""
     if len(value) < 8 or not re.fullmatch(r"[\w!@#$%^&*?+-]++", value) or not is_chosen(value):
         return False
     if re.fullmatch(r"[a-z\d]++(?:[_-][a-z\d]++)+|[\da-fA-F]++", value):
@@ -115,7 +115,7 @@ def is_strong(value: str) -> bool:
 
 
 def is_passphrase(value: str) -> bool:
-    """Whether the value is several unrelated words, with or without spaces or hyphens between them."""
+    """Tell whether the value is several unrelated words, with or without spaces or hyphens between them."""
     if len(value) < 14 or not re.fullmatch(r"[A-Za-z]++(?:[ -][A-Za-z]++)*+", value) or _describes(value):
         return False
     words = split_words(value)
@@ -126,7 +126,7 @@ def is_passphrase(value: str) -> bool:
 
 
 def is_literal(value: str) -> bool:
-    """Whether the value is anything but code or a description. For places that hold only passwords."""
+    """Tell whether the value is anything but code or a description. For places that hold only passwords."""
     if is_chosen(value) or is_passphrase(value):
         return True
     if len(value) < 4 or not _is_latin(value) or is_code(value) or _describes(value):
@@ -142,12 +142,12 @@ def is_literal(value: str) -> bool:
 
 
 def is_code(value: str) -> bool:
-    """Whether the value is a call, a path, a reference, the name of a variable or a number with a unit."""
+    """Tell whether the value is a call, a path, a reference, a variable's name or a number with a unit."""
     return re.fullmatch(_CODE, value[:LONGEST]) is not None
 
 
 def split_words(name: str) -> list[str]:
-    """The words and numbers of a name in any style, in lower case."""
+    """Return the words and numbers of a name in any style, in lower case."""
     return [word.lower() for word in _pieces(name)]
 
 
@@ -168,13 +168,13 @@ def _is_noise(value: str) -> bool:
 
 
 def _is_word(letters: str) -> bool:
-    """Whether the letters could be English. A rare pair is allowed where two words meet."""
+    """Tell whether the letters could be English. A rare pair is allowed where two words meet."""
     rare = sum(second not in _FOLLOWING[first] for first, second in pairwise(letters))
     return len(letters) > 2 and rare <= (len(letters) + 1) // 6 and not set(letters).isdisjoint("aeiouy")
 
 
 def _is_latin(value: str) -> bool:
-    """Scripts that put no spaces between words would make a whole sentence one value."""
+    """Tell whether a value is in a script such as Latin. Without spaces, a sentence would be one value."""
     return value.isascii() or all(letter < "\u0530" or letter == "€" for letter in value)
 
 

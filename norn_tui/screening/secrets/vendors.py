@@ -106,7 +106,7 @@ _TAIL = r"([\w-]++(?:[.+/][\w+-]++)*+=*+)"
 
 
 def find(text: str) -> Iterator[Span]:
-    """The tokens of known vendors."""
+    """Yield the tokens of known vendors."""
     words = " ".join(word for word in text.split() if len(word) >= 20)
     if not words:
         return
@@ -115,8 +115,8 @@ def find(text: str) -> Iterator[Span]:
             yield from _after_prefix(kind, prefix, text)
     if words.islower() and not any(digit in words for digit in "0123456789"):
         return
-    for kind, cue, pattern in _SHAPES:
-        if cue in words:
+    for kind, fragment, pattern in _SHAPES:
+        if fragment in words:
             matches = re.finditer(_START + pattern, text)
             yield from ((kind, *match.span()) for match in matches if _is_generated(match[0]))
 
@@ -130,6 +130,6 @@ def _after_prefix(kind: str, prefix: str, text: str) -> Iterator[Span]:
 
 
 def _is_generated(token: str) -> bool:
-    """Names share these prefixes too: npm_config_registry, hf_hub_download."""
+    """Tell whether a token is generated. Names have these prefixes too: npm_config_registry."""
     start = token[: shapes.LONGEST]
     return shapes.is_random(start) or bool(re.search(r"(?=[A-Za-z]{0,40}\d)[A-Za-z\d]{20}|[A-Z]{20}", start))

@@ -33,7 +33,7 @@ _HEADER = (
 
 
 def find(text: str) -> Iterator[Span]:
-    """Passwords and tokens that a URL or a header carries."""
+    """Yield the passwords and tokens that a URL or a header carries."""
     lower = text.lower()
     if "@" in text and (":" in text or "/" in text):
         yield from _before_hosts(text)
@@ -63,6 +63,6 @@ def _before_hosts(text: str) -> Iterator[Span]:
 
 
 def _is_login(encoded: str) -> bool:
-    """Whether this is base64 of `user:password`, with a password that is no sample."""
+    """Tell whether this is base64 of `user:password`, with a password that is no sample."""
     login = re.fullmatch(rb"[\w.@-]*+:([!-~]++)\n?", keys.decode(encoded[: shapes.LONGEST]))
     return login is not None and shapes.is_literal(login[1].decode())
