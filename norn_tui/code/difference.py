@@ -27,35 +27,40 @@ def differences(drift: Drift, links: list[Link], written_at: str) -> Iterator[st
     shown = set[tuple[str, ...]]()
     # A member comes before its class, which often has just the same change to show.
     for link in sorted(states, key=lambda link: (not link.symbol, -link.symbol.count("."))):
-        now, verdict = states[link]
-        if not verdict:
+        now, flag = states[link]
+        if not flag:
             continue
         then = _old_version(drift, link, now, written_at) if link.symbol or now else None
-        current = now and version_of(now.path, drift.sources.read(now.path) or "")
+        current = version_of(now.path, drift.sources.read(now.path) or "") if now else None
         if not link.symbol:  # A settings file may hold a secret, which the cache has only masked.
-            then, current = (each and version_of(each.path, redact(each.text)) for each in (then, current))
-        is_unknown = then is None and (link.symbol or verdict != MISSING)
+            then, current = _masked(then), _masked(current)
         lines = list(_hunks(link, then, now or link, current) if then else _as_it_is(now, current))
         changed = tuple(line for line in lines if line[0] in "+-")
         if changed and (link.path, *changed) in shown:
             continue
         shown.add((link.path, *changed))
+        is_unknown = then is None and (link.symbol or flag != MISSING)
         yield f"--- {link.target}{' (that version is not in this clone)' if is_unknown else ''}"
         yield f"+++ {now.target if now else 'gone'}"
-        yield from (
-            line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines[:_MOST_LINES]
-        )
-        if len(lines) > _MOST_LINES:
-            yield f"… and {len(lines) - _MOST_LINES} more lines"
+        yield from _shortened(lines)
+
+
+def _masked(version: FileVersion | None) -> FileVersion | None:
+    return version_of(version.path, redact(version.text)) if version else None
+
+
+def _shortened(lines: list[str]) -> Iterator[str]:
+    for line in lines[:_MOST_LINES]:
+        yield line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
+    if len(lines) > _MOST_LINES:
+        yield f"… and {len(lines) - _MOST_LINES} more lines"
 
 
 def _hunks(link: Link, then: FileVersion, now: Link, current: FileVersion | None) -> Iterator[str]:
     """Yield the hunks that touch the parts whose marks were lost; all of them if that cannot be told."""
     old_rows, new_rows = _rows(then, link.symbol), _rows(current, now.symbol) if current else []
-    old, new = (
-        [then.lines[row] for row in old_rows],
-        [current.lines[row] for row in new_rows] if current else [],
-    )
+    old = [then.lines[row] for row in old_rows]
+    new = [current.lines[row] for row in new_rows] if current else []
     groups = list(SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT))
     if current and link.watched:
         were, are = _lost_rows(link, then.parts(link.symbol), current.parts(now.symbol))
@@ -73,8 +78,11 @@ def _hunks(link: Link, then: FileVersion, now: Link, current: FileVersion | None
         (_, start, _, first, _), (_, _, end, _, last) = group[0], group[-1]
         yield f"@@ -{start + 1},{end - start} +{first + 1},{last - first} @@"
         for tag, start, end, first, last in group:
-            yield from (f"-{line}" for line in (() if tag == "equal" else old[start:end]))
-            yield from (f"{' ' if tag == 'equal' else '+'}{line}" for line in new[first:last])
+            if tag == "equal":
+                yield from (f" {line}" for line in new[first:last])
+            else:
+                yield from (f"-{line}" for line in old[start:end])
+                yield from (f"+{line}" for line in new[first:last])
 
 
 def _as_it_is(now: Link | None, current: FileVersion | None) -> Iterator[str]:
@@ -105,17 +113,22 @@ def _old_version(drift: Drift, link: Link, now: Link | None, written_at: str) ->
     for path in dict.fromkeys((link.path, (now or link).path)):
         commits = in_pairs(drift.sources.git_fields(*log, path))
         later = sum(int(date) > written for _, date in commits)
+        # By distance from the time of writing. The last commit before it comes first, then the next after.
         versions += [(abs(place - later + 0.25), sha, path) for place, (sha, _) in enumerate(commits)]
     for count, (_, sha, path) in enumerate(sorted(versions) if link.fingerprint else ()):
         if count >= _VERSIONS_ALWAYS_READ and time.monotonic() > deadline:
             break
         version = version_of(path, drift.sources.read_at(sha, path) or "")
-        if (then := version.excerpt(link.symbol)) and then.fingerprint == link.fingerprint:
-            return version
-        if (
-            then
-            and link.watched
-            and {part.mark for part in version.parts(link.symbol)} >= {*link.watched.split()}
-        ):
+        if _is_as_linked(version, link):
             return version
     return None
+
+
+def _is_as_linked(version: FileVersion, link: Link) -> bool:
+    """Tell whether a version has the link's code: all of it, or all the parts that are watched."""
+    if (excerpt := version.excerpt(link.symbol)) is None:
+        return False
+    if excerpt.fingerprint == link.fingerprint:
+        return True
+    watched = set(link.watched.split())
+    return bool(link.watched) and watched <= {part.mark for part in version.parts(link.symbol)}

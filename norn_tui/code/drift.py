@@ -29,6 +29,8 @@ class State(NamedTuple):
 
 
 class Drift:
+    """Judges one checkout's links: where their code is now, and whether it has changed."""
+
     def __init__(self, project: Project, folder: Path) -> None:
         self.sources = Sources(project)
         self._folder = folder
@@ -70,14 +72,18 @@ class Drift:
         present = {path for path in {each.path for each in anchored.values()} if self.sources.kind(path)}
         lost = {each for link, each in anchored.items() if each.path and each.path not in present}
         moved = rebuilding_if_damaged(lambda: self._moves.new_paths(lost), self._database) if lost else {}
-        return {
-            link: moved[anchor] and moved[anchor] + link.path[len(anchor.path) :]
-            if anchor in moved
-            else link.path
-            for link, anchor in anchored.items()
-        }
+        places = {}
+        for link, anchor in anchored.items():
+            if anchor not in moved:
+                places[link] = link.path
+            elif moved[anchor]:  # A pattern keeps what follows its folder.
+                places[link] = moved[anchor] + link.path[len(anchor.path) :]
+            else:
+                places[link] = ""
+        return places
 
     def _judged(self, places: dict[Link, str], seconds: float, afresh: bool) -> dict[Link, State]:
+        """Judge each link at its file's present path, and search for the symbols that are not there."""
         here = {
             link: link if path == link.path else link._replace(path=path)
             for link, path in places.items()
@@ -107,11 +113,13 @@ class Drift:
         for path, links in by_file.items():
             current = self.fingerprints.current(path, {present[link].symbol for link in links})
             for link in links:
-                if (fingerprint := current[(now := present[link]).symbol]) != GONE:
+                now = present[link]
+                if (fingerprint := current[now.symbol]) != GONE:
                     states[link] = State(now, CHANGED if self._differs(now, fingerprint) else "")
         return states
 
     def _differs(self, link: Link, fingerprint: str) -> bool:
+        """Tell whether code with this fingerprint has changed in a part that the link watches."""
         if not link.fingerprint or fingerprint in (link.fingerprint, UNREADABLE):
             return False
         marks = link.watched.split()

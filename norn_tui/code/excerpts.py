@@ -66,12 +66,9 @@ class FileVersion:
     def parts(self, symbol: str) -> list[parts.Part]:
         """Return the parts of a symbol or, without one, of the file."""
         if symbol:
-            nodes = self._nodes(symbol)
-            return (
-                [*parts.of_symbol(statements.of_code(self._reader, nodes), last_name(symbol))]
-                if nodes
-                else []
-            )
+            if not (nodes := self._nodes(symbol)):
+                return []
+            return [*parts.of_symbol(statements.of_code(self._reader, nodes), last_name(symbol))]
         if is_source(self.path):
             return [*parts.of_file(statements.of_code(self._reader, [self._reader.root]))]
         return [*parts.of_file(statements.of_lines(self.text))]

@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
+from norn_tui.code.caching import PATIENCE, store_unless_busy
 from norn_tui.code.link import Link
 from norn_tui.code.sources import Sources
 from norn_tui.db import Database
@@ -38,7 +39,7 @@ class FingerprintCache:
         sql = "SELECT symbol, fingerprint FROM prints WHERE path = ? AND signature = ?"
         known = dict(self._database.execute(sql, (path, signature)))
         if wanted := [symbol for symbol in symbols if symbol not in known]:
-            known |= self._take(path, signature, wanted)
+            known |= self._compute(path, signature, wanted)
         return known
 
     def marks(self, path: str, symbol: str, fingerprint: str) -> set[str]:
@@ -50,16 +51,14 @@ class FingerprintCache:
             marks = " ".join(
                 part.mark for part in version_of(path, self._sources.read(path) or "").parts(symbol)
             )
-            with suppress(BusyError), self._database.transaction(patience=0.1):
-                self._database.execute(
-                    "REPLACE INTO marks VALUES (?, ?, ?, ?)", (path, symbol, fingerprint, marks)
-                )
+            row = (path, symbol, fingerprint, marks)
+            store_unless_busy(self._database, "REPLACE INTO marks VALUES (?, ?, ?, ?)", [row])
         return set(marks.split())
 
     def keep_linked_file(self, link: Link, text: str) -> None:
         """Keep a file as it is being linked, since it may never be committed in this form."""
         name = hashlib.sha256(text.encode()).hexdigest()
-        with suppress(BusyError), self._database.transaction(patience=0.1):
+        with suppress(BusyError), self._database.transaction(patience=PATIENCE):
             number = self._database.execute("REPLACE INTO linked_files VALUES (?, ?)", (name, text)).lastrowid
             self._database.execute("DELETE FROM linked_files WHERE rowid <= ? - ?", (number, _FILES_KEPT))
             self._database.execute(
@@ -72,7 +71,7 @@ class FingerprintCache:
         text: str | None = self._database.value(sql, (link.target, link.fingerprint))
         return text
 
-    def _take(self, path: str, signature: str, symbols: Iterable[str]) -> dict[str, str]:
+    def _compute(self, path: str, signature: str, symbols: Iterable[str]) -> dict[str, str]:
         from norn_tui.code.excerpts import version_of
 
         found = dict.fromkeys(symbols, UNREADABLE)
@@ -83,7 +82,6 @@ class FingerprintCache:
                     found[symbol] = excerpt.fingerprint
                 elif not version.may_hide(symbol):
                     found[symbol] = GONE
-        with suppress(BusyError), self._database.transaction(patience=0.1):
-            rows = [(path, symbol, signature, fingerprint) for symbol, fingerprint in found.items()]
-            self._database.execute_many("REPLACE INTO prints VALUES (?, ?, ?, ?)", rows)
+        rows = [(path, symbol, signature, fingerprint) for symbol, fingerprint in found.items()]
+        store_unless_busy(self._database, "REPLACE INTO prints VALUES (?, ?, ?, ?)", rows)
         return found

@@ -91,9 +91,10 @@ class SymbolIndex:
             self._scan()
             sql = "SELECT id, packed FROM files LEFT JOIN outlines USING (id) WHERE path = ?"
             file_id, packed = self._database.execute(sql, (path,)).fetchone() or (None, None)
-            self._outlines[path] = (
-                Outline.unpack(packed) if packed else self._parse(file_id, path) if file_id else Outline()
-            )
+            if packed:
+                self._outlines[path] = Outline.unpack(packed)
+            else:
+                self._outlines[path] = self._parse(file_id, path) if file_id else Outline()
         return self._outlines[path]
 
     def _definitions(self, condition: str, value: str) -> list[Definition]:

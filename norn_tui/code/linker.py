@@ -38,8 +38,8 @@ class Linker:
 
     def checked(self, target: str) -> Link:
         """Return the link as it is stored, or raise an error that says why there can be none."""
-        is_a_name = self._sources.kind(self._sources.locate(target, self._start) or "")
-        rest, rows = (target, range(0)) if is_a_name else split_rows(target)
+        is_a_path = self._sources.kind(self._sources.locate(target, self._start) or "")
+        rest, rows = (target, range(0)) if is_a_path else split_rows(target)
         typed = Link.parse(rest)
         path = self._sources.locate(typed.path, self._start)
         shown = one_line(typed.path, 200)
@@ -55,10 +55,10 @@ class Linker:
             return self._by_name(typed)
         if rows and not typed.symbol and rows[0] not in range(len(self._version(path).lines)):
             raise InputError(f"{path} has no line {rows[0] + 1}.", "Give one that it has, or none.")
-        symbol = self._in_file(path, typed.symbol) if typed.symbol else self._symbol_at(path, rows)
+        symbol = self._full_name(path, typed.symbol) if typed.symbol else self._symbol_at(path, rows)
         if not (_is_listed(path, self.index.paths) or _is_listed(path, self._sources.listing())):
             return Link(path, symbol, ignored=True)
-        return self._taken(Link(path, symbol), rows)
+        return self._fingerprinted(Link(path, symbol), rows)
 
     def renewed(self, links: list[Link], *, is_reworded: bool = False) -> list[Link | None]:
         """Return each link to its code as and where it is now, or None if that is gone.
@@ -66,23 +66,27 @@ class Linker:
         A file's watched lines stay watched while they last, unless a new text names others.
         """
         states = self._drift.states(links, afresh=True)
-        return [
-            now and (self._taken(now, keeps_lines=not is_reworded) if now.symbol or now.fingerprint else now)
-            for now in (states[link].now for link in links)
-        ]
+        renewed = []
+        for link in links:
+            now = states[link].now
+            if now and (now.symbol or now.fingerprint):
+                now = self._fingerprinted(now, keeps_lines=not is_reworded)
+            renewed.append(now)
+        return renewed
 
     def automatic(self, mentions: list[Mention]) -> list[Link]:
         """Return links for the mentions that can mean only one thing."""
         files = {mention: self._file(mention.path) for mention in mentions if mention.path}
+        named_files = set(files.values())
         links: dict[Link, None] = {}
         for mention in mentions:
-            if link := self._mentioned(mention, files.get(mention, ""), set(files.values())):
+            if link := self._mentioned(mention, files.get(mention, ""), named_files):
                 links[link] = None
             if len(links) == _MAX_AUTOMATIC:
                 break
         return list(links)
 
-    def _taken(self, link: Link, rows: range = range(0), *, keeps_lines: bool = False) -> Link:
+    def _fingerprinted(self, link: Link, rows: range = range(0), *, keeps_lines: bool = False) -> Link:
         """Return the link with the fingerprint and the marks that its code has now, if they can be taken."""
         if link.ignored or self._sources.kind(link.path) != "file":
             return link
@@ -91,40 +95,45 @@ class Linker:
             return link
         version = self._version(link.path)
         marks = self._marks(link, version, rows, keeps_lines=keeps_lines)
-        taken = link._replace(fingerprint=fingerprint, watched=" ".join(sorted(set(marks))))
+        fingerprinted = link._replace(fingerprint=fingerprint, watched=" ".join(sorted(set(marks))))
         if marks:
             # A settings file may hold a secret, which is not to be copied.
             self._drift.fingerprints.keep_linked_file(
-                taken, version.text if link.symbol else redact(version.text)
+                fingerprinted, version.text if link.symbol else redact(version.text)
             )
-        return taken
+        return fingerprinted
 
     def _marks(self, link: Link, version: FileVersion, rows: range, *, keeps_lines: bool) -> list[str]:
-        note = watching.Note(self._text, link.path, posixpath.basename(link.path), *link.symbol.split("."))
+        """Return the marks of the parts that the link is to watch."""
+        names = watching.NamesInText(
+            self._text, link.path, posixpath.basename(link.path), *link.symbol.split(".")
+        )
         if link.symbol:
             parts = version.parts(link.symbol)
-            return [
-                part.mark for part in parts and watching.in_symbol(note, version.kind(link.symbol), parts)
-            ]
+            watched = watching.in_symbol(names, version.kind(link.symbol), parts) if parts else []
+            return [part.mark for part in watched]
         parts = version.parts("") if version.is_small() or link.watched else []
-        named = [part.mark for part in watching.in_file(note, parts, rows)]
+        named = [part.mark for part in watching.in_file(names, parts, rows)]
         lasting = [part.mark for part in parts if part.mark in link.watched.split()]
-        return named + lasting if keeps_lines else named or lasting
+        if keeps_lines:
+            return named + lasting
+        return named or lasting
 
     def _mentioned(self, mention: Mention, path: str, files: set[str]) -> Link | None:
+        """Return a mention's link. `path` is the file that it names, and `files` all those in the text."""
         if path:
             if not self.index.has_time:
                 return Link(path)
             names = self._matching(path, mention.symbol) if mention.symbol not in ("", mention.path) else []
             symbol = names[0] if len(names) == 1 else self._symbol_at(path, mention.rows)
-            return self._taken(Link(path, symbol), mention.rows)
+            return self._fingerprinted(Link(path, symbol), mention.rows)
         is_name = mention.symbol and mention.path in ("", mention.symbol)
         found = self.index.named(mention.symbol) if is_name else []
         if len(found) > 1:
             found = [each for each in found if each.path in files]
         if len(found) != 1 or not _is_meant(found[0], mention):
             return None
-        link = self._taken(Link(found[0].path, found[0].name))
+        link = self._fingerprinted(Link(found[0].path, found[0].name))
         return link if link.fingerprint else None
 
     def _file(self, written: str) -> str:
@@ -154,9 +163,9 @@ class Linker:
         if not found:
             missing = f"There is no file, folder or symbol {one_line(typed.path, 200)} in the project."
             raise InputError(missing, "Give a path from its root, or PATH::Symbol.")
-        return self._taken(Link(found[0].path, self._in_file(found[0].path, found[0].name)))
+        return self._fingerprinted(Link(found[0].path, self._full_name(found[0].path, found[0].name)))
 
-    def _in_file(self, path: str, symbol: str) -> str:
+    def _full_name(self, path: str, symbol: str) -> str:
         """Return the whole name of a file's symbol."""
         if not is_source(path):
             known = "Python, TypeScript, JavaScript, Go, Rust and Java files"

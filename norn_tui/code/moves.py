@@ -85,7 +85,9 @@ def _pairs(fields: list[str]) -> Iterator[tuple[str, str]]:
     """Yield each old path of a `--name-status` listing with its new one; empty if it was deleted."""
     rest = iter(fields)
     for status in rest:
-        yield next(rest, ""), next(rest, "") if status.strip().startswith("R") else ""
+        old = next(rest, "")
+        new = next(rest, "") if status.strip().startswith("R") else ""
+        yield old, new
 
 
 def _renamed(path: str, renames: dict[str, str]) -> str:

@@ -53,16 +53,16 @@ def of_symbol(root: Statement, own_name: str) -> Iterator[Part]:
     hints = " ".join(token for each in every for token in each.hints)
     yield Part("hints", hints, _mark("hints", hints), [each for each in every if each.hints])
 
-    settings = {statement: _setting(statement) for statement in acting}
-    marks = {statement: _mark(*_nested(setting)) for statement, setting in settings.items()}
+    surroundings = {statement: _with_surroundings(statement) for statement in acting}
+    marks = {statement: _mark(*_nested(around)) for statement, around in surroundings.items()}
     using, exits = defaultdict(list), []
     for statement in acting:
         for word in dict.fromkeys(words_of(statement)):
             using[word].append(statement)
         if _EXITS.intersection(statement.tokens[:2]):
             exits.append(statement)
-    for word, statements in {"": exits, **using}.items():
-        reach = [inner for each in statements for inner in settings[each]]
+    for word, statements in {"": exits, **using}.items():  # The empty word stands for the exits.
+        reach = [inner for each in statements for inner in surroundings[each]]
         mark = _mark("word", word, *(marks[each] for each in statements))
         yield Part("word" if word else "exits", word, mark, reach, len(statements))
 
@@ -97,7 +97,7 @@ def _text(statement: Statement) -> str:
     return " ".join(statement.tokens).replace(" \4 \3 ", "").replace(" \6 \5 ", "")
 
 
-def _setting(statement: Statement) -> list[Statement]:
+def _with_surroundings(statement: Statement) -> list[Statement]:
     """Return a statement with the one that it is directly inside, and with its own block if that is small."""
     outer = [statement.parent] if statement.parent and statement.parent.parent else []
     inside = list(islice(statement.walk(logging=False), _SMALL_BLOCK + 1))

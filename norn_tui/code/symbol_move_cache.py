@@ -3,15 +3,14 @@
 import hashlib
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
+from norn_tui.code.caching import store_unless_busy
 from norn_tui.code.fingerprint_cache import GONE, FingerprintCache
 from norn_tui.code.link import Link
 from norn_tui.code.sources import Sources
 from norn_tui.db import Database
-from norn_tui.errors import BusyError
 
 if TYPE_CHECKING:
     from norn_tui.code.symbol_moves import SymbolFinder
@@ -39,9 +38,9 @@ class SymbolMoveCache:
     def new_places(self, lost: Mapping[Link, str], seconds: float, *, afresh: bool) -> dict[Link, Link]:
         """Return the links whose symbols were found again. `lost` has each with its file's present path.
 
-        A move holds while its target exists. That there was none holds while the symbol's file stays as it
-        is and, if no commit removed the symbol, while no other file changes. The search ends after `seconds`
-        and goes on with the next call.
+        A cached move holds while its target exists. A cached "not found" holds while the symbol's file stays
+        as it is and, if no commit removed the symbol, while no other file changes. The search ends after
+        `seconds` and goes on with the next call.
         """
         deadline, found, rows = time.monotonic() + seconds, {}, []
         finder, edits = cache(self._finder), cache(self._edits)
@@ -57,13 +56,13 @@ class SymbolMoveCache:
                     continue
             if time.monotonic() < deadline:
                 moved, is_final = finder().follow(link, file)
-                found |= {link: moved} if moved else {}
+                if moved:
+                    found[link] = moved
                 new = moved or Link("")
                 state = "" if moved or is_final else edits()
                 rows.append((key, new.path, new.symbol, new.fingerprint, signature, state))
         if rows:
-            with suppress(BusyError), self._database.transaction(patience=0.1):
-                self._database.execute_many("REPLACE INTO symbol_moves VALUES (?, ?, ?, ?, ?, ?)", rows)
+            store_unless_busy(self._database, "REPLACE INTO symbol_moves VALUES (?, ?, ?, ?, ?, ?)", rows)
         return found
 
     def _exists(self, path: str, symbol: str) -> bool:

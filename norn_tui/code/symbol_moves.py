@@ -32,6 +32,8 @@ class Followed(NamedTuple):
 
 
 class _Change(NamedTuple):
+    """Two revisions, of which the second may be the working tree."""
+
     before: str
     after: str
 
@@ -65,8 +67,10 @@ class SymbolFinder:
             if self._version(_WORKING_TREE, path).has(symbol):
                 return Followed(self._arrived(link, path, symbol), is_final=True)
             paths = [path]
-        twin = self._twin(link) or (None if change else self._renamed_unseen(link, paths[0]))
-        return Followed(twin, bool(change and change.after) and self._index.has_time)
+        moved = self._identical_elsewhere(link)
+        if not (moved or change):
+            moved = self._renamed_in_place(link, paths[0])
+        return Followed(moved, bool(change and change.after) and self._index.has_time)
 
     def _removal(self, path: str, symbol: str) -> _Change | None:
         """Return the last change that took the symbol out of this file."""
@@ -106,9 +110,8 @@ class SymbolFinder:
         others = [self._version(change.after, file) for file in is_new if file != path]
         named = [version for version in others if defines.search(version.text)]
         rest = [version for version in others if is_new[version.path] or len(others) <= _FEW_FILES]
-        for version in [*dict.fromkeys([self._version(change.after, path), *named, *rest])][
-            :_MAX_FILES_PARSED
-        ]:
+        likeliest = list(dict.fromkeys([self._version(change.after, path), *named, *rest]))
+        for version in likeliest[:_MAX_FILES_PARSED]:
             old = self._version(change.before, version.path)
             yield from ((version, symbol) for symbol in version.symbols() if not old.has(symbol))
 
@@ -116,11 +119,12 @@ class SymbolFinder:
         """Return the source files that a change wrote, each with whether it is new."""
         listing = ("diff", "-z", "--name-status", "--no-renames", "--relative", *filter(None, change), "--")
         statuses = {file: status for status, file in in_pairs(self._sources.git_fields(*listing))}
-        statuses |= dict.fromkeys(() if change.after else self._sources.untracked(), "A")
+        if change.after == _WORKING_TREE:
+            statuses |= dict.fromkeys(self._sources.untracked(), "A")
         written = [file for file, status in statuses.items() if status != "D" and is_source(file)]
         return {file: statuses[file] == "A" for file in written[:_MAX_FILES]}
 
-    def _twin(self, link: Link) -> Link | None:
+    def _identical_elsewhere(self, link: Link) -> Link | None:
         """Return the one symbol with the same name and code, for a move that history does not show."""
         same = [
             each.path
@@ -129,7 +133,7 @@ class SymbolFinder:
         ]
         return link._replace(path=same[0]) if len(same) == 1 else None
 
-    def _renamed_unseen(self, link: Link, path: str) -> Link | None:
+    def _renamed_in_place(self, link: Link, path: str) -> Link | None:
         """Return the file's one symbol that differs only in its name, for code that no commit here had."""
         now, committed = self._version(_WORKING_TREE, path), self._version("HEAD", path)
         same = [
@@ -160,7 +164,7 @@ def _likeness(before: FileVersion, old: str, after: FileVersion, new: str) -> fl
     from rapidfuzz.distance import Indel
 
     is_namesake, is_near = last_name(old) == last_name(new), before.path == after.path
-    if _sort(before, old) != _sort(after, new):
+    if _category(before, old) != _category(after, new):
         return 0
     one, other = (
         ["" if token == last_name(name) else token for token in _TOKEN.findall(version.text_of(name))]
@@ -175,10 +179,12 @@ def _likeness(before: FileVersion, old: str, after: FileVersion, new: str) -> fl
     else:
         return 0
     share = Indel.normalized_similarity(one, other, score_cutoff=least)
-    return share and share + 0.3 * is_namesake + 0.02 * (outer_name(old) == outer_name(new)) + 0.01 * is_near
+    if not share:
+        return 0
+    return share + 0.3 * is_namesake + 0.02 * (outer_name(old) == outer_name(new)) + 0.01 * is_near
 
 
-def _sort(version: FileVersion, symbol: str) -> tuple[str, bool]:
+def _category(version: FileVersion, symbol: str) -> tuple[str, bool]:
     """Return what a move leaves alone: a symbol's kind, and whether it is local to a function."""
     owner = outer_name(symbol)
     is_local = version.has(owner) and version.kind(owner) in ("function", "method")

@@ -15,7 +15,7 @@ _MOST_MARKS = 12
 _TINY, _SHORT = 4, 12
 _FEW_USES = 4  # A word that is in more statements or lines points at none of them.
 _PLAIN, _EXACT = 1, 2
-_LONGEST_NOTE = 4000
+_LONGEST_TEXT = 4000
 _AS_CODE = re.compile(r"""`[^`]+`|"[^"\s]+"|(?<!\w)'[^'\s]+'|\w+\(|(?<=\w\.)\w{4,}|(?<!\S)--?\w[\w-]*""")
 _CODE_LIKE = re.compile(r"\d|_|[a-z][A-Z]|^[A-Z]{4}")
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -25,12 +25,12 @@ _SWITCHES = {"true", "false", "True", "False"}
 _LABELS = ("name", "description", "title")  # Keys whose values are prose, which shares words by chance.
 
 
-class Note:
+class NamesInText:
     """What a memory's text names: exactly, as code or a value, or in plain words."""
 
     def __init__(self, text: str, *own_names: str) -> None:
-        """`own_names` point at the file or the symbol itself, and so name nothing in it."""
-        text = text[:_LONGEST_NOTE]
+        """Read a text, except for `own_names`: those of the file or symbol itself name nothing in it."""
+        text = text[:_LONGEST_TEXT]
         for name in filter(None, own_names):
             text = re.sub(rf"(?<!\w){re.escape(name)}(?:(?::|#L)\d+(?:-L?\d+)?)?(?!\w)", " ", text)
         plain = set(words(text))
@@ -53,12 +53,12 @@ class Note:
         return min(len(pieces), _EXACT) if pieces <= self.stems else 0
 
 
-def in_symbol(note: Note, kind: str, parts: list[Part]) -> list[Part]:
+def in_symbol(names: NamesInText, kind: str, parts: list[Part]) -> list[Part]:
     """Return the parts of a symbol that a memory rests on: what it names or, failing that, all."""
     single = {part.kind: part for part in parts}
     whole, head = single["whole"], single["head"]
     members = [part for part in parts if part.kind == "member" and part.statements]
-    strengths = {part.name: note.strength(part.name) for part in parts if part.kind == "word"}
+    strengths = {part.name: names.strength(part.name) for part in parts if part.kind == "word"}
     named = [part for part in parts if part.kind == "word" and strengths[part.name]]
     named.sort(key=lambda part: (-strengths[part.name], part.uses))
     exact = [part for part in named if strengths[part.name] == _EXACT]
@@ -79,19 +79,19 @@ def in_symbol(note: Note, kind: str, parts: list[Part]) -> list[Part]:
     aside = [
         part
         for part in (single["logging"], single["hints"])
-        if any(note.strength(word) == _EXACT for word in WORD.findall(part.name) if word not in strengths)
-        or (part.kind == "logging" and note.stems & _ABOUT_LOGGING)
+        if any(names.strength(word) == _EXACT for word in WORD.findall(part.name) if word not in strengths)
+        or (part.kind == "logging" and names.stems & _ABOUT_LOGGING)
     ]
     return [*aside, *chosen][:_MOST_MARKS]
 
 
-def in_file(note: Note, parts: list[Part], rows: Container[int] = ()) -> list[Part]:
+def in_file(names: NamesInText, parts: list[Part], rows: Container[int] = ()) -> list[Part]:
     """Return the lines of a small file that are in `rows`, and those that a memory names."""
     lines = [part for part in parts if part.kind == "line"]
     blocks = {part.statements[0]: part for part in parts if part.kind == "block"}
     given = [line for line in lines if any(row in rows for row in line.rows)]
     is_one_value = len(lines) == 1 and len(lines[0].statements[0].tokens) <= 3  # As in .nvmrc.
-    chosen = given + (lines if is_one_value else _named_lines(note, lines))
+    chosen = given + (lines if is_one_value else _named_lines(names, lines))
     picked, found = {line.statements[0] for line in chosen}, {}
     for line in chosen[: 2 * _MOST_MARKS]:
         statement, part = line.statements[0], line
@@ -106,14 +106,14 @@ def in_file(note: Note, parts: list[Part], rows: Container[int] = ()) -> list[Pa
     return list(found.values())[:_MOST_MARKS]
 
 
-def _named_lines(note: Note, lines: list[Part]) -> list[Part]:
+def _named_lines(names: NamesInText, lines: list[Part]) -> list[Part]:
     """Return the lines that account for a memory's words, the best first.
 
     A line needs an exact name or value, a proper name, or plain words that make up half of it. Of the lines
     that share a word, the one with more of the memory's other words in it or in its heading is meant.
     """
     own = [set(words_of(line.statements[0])) - _SWITCHES for line in lines]
-    strengths = {word: note.strength(word) for word in set().union(*own)}
+    strengths = {word: names.strength(word) for word in set().union(*own)}
     named = [{word for word in each if strengths[word]} for each in own]
     uses = Counter(word for each in named for word in each)
     has_exact = any(strengths[word] == _EXACT and uses[word] <= _FEW_USES for word in uses)
@@ -130,7 +130,7 @@ def _named_lines(note: Note, lines: list[Part]) -> list[Part]:
         is_label = lines[place].statements[0].tokens[0] in _LABELS
         count, size = len(named[place]), len(own[place])
         is_enough = 2 * count >= size and (count > 1 or count == size or not has_exact)
-        return strengths[word] == _EXACT or (not is_label and (is_enough or word in note.proper_names))
+        return strengths[word] == _EXACT or (not is_label and (is_enough or word in names.proper_names))
 
     best, chosen = dict[str, float](), []
     for place in sorted(scores, key=lambda place: -scores[place]):

@@ -66,12 +66,13 @@ class BreakageFinder:
         own = {path for path in (*self._texts, *in_full) if is_source(path)} - self._deleted
         lost = {name for path in self._before for name in self._lost_names(path)}
         users = set().union(*map(self._index.mentioning, lost)) - own - self._deleted
-        found = [problem for path in own for problem in self._syntax(path, path in in_full)]
-        found += (problem for path in own for problem in self._names(path, None, path in in_full))
-        found += (problem for path in users for problem in self._names(path, lost, is_whole=False))
+        found = [problem for path in own for problem in self._syntax_errors(path, path in in_full)]
+        found += (problem for path in own for problem in self._broken_names(path, None, path in in_full))
+        found += (problem for path in users for problem in self._broken_names(path, lost, with_older=False))
         return sorted(set(found))
 
     def _lost_names(self, path: str) -> set[str]:
+        """Return the names that a changed file no longer offers, to find the files that used them."""
         if not is_source(path):
             return {posixpath.basename(path).partition(".")[0]} if path in self._deleted else set()
         old, new = self._old.code.outline(path), self._index.outline(path)
@@ -84,34 +85,35 @@ class BreakageFinder:
             lost.update(module_words(path))
         return lost - {"", STAR}
 
-    def _syntax(self, path: str, is_whole: bool) -> Iterator[Problem]:
-        """Yield a file's new syntax errors.
+    def _syntax_errors(self, path: str, with_older: bool) -> Iterator[Problem]:
+        """Yield a file's new syntax errors or, `with_older`, all of them.
 
         What the grammar failed on before is more likely its gap than the author's mistake.
         """
-        old = [] if is_whole else _faults(path, self._old.code.outline(path), self._texts[path])
+        old = [] if with_older else _faults(path, self._old.code.outline(path), self._texts[path])
         known = {fault.text for fault in old}
         faults = _faults(path, self._index.outline(path), self._index.sources.read(path) or "")
         if len(faults) > len(old):
             faults = [fault for fault in faults if fault.text not in known] or faults
             yield from (Problem(path, fault.line, "syntax", fault.text) for fault in faults[:3])
 
-    def _names(self, path: str, suspects: set[str] | None, is_whole: bool) -> Iterator[Problem]:
+    def _broken_names(self, path: str, suspects: set[str] | None, with_older: bool) -> Iterator[Problem]:
+        """Yield a file's dead imports and references; with `suspects`, only references to those names."""
         outline, broken = self._index.outline(path), set()
         for each in outline.imports + outline.exports:
-            if self._is_dead(path, each, is_whole):
+            if self._is_dead(path, each, with_older):
                 broken.add(each.alias)
                 yield Problem(path, each.line, "import", f"{_described(each)} cannot be found")
         for use in outline.uses:
             names = use.chain.split(".")
             if names[0] in broken or (suspects is not None and suspects.isdisjoint(names)):
                 continue
-            if not self._new.resolve(path, use.owner, use.chain) and (
-                was := self._was(path, use.owner, use.chain)
-            ):
-                yield Problem(path, use.line, "reference", was)
+            if self._new.resolve(path, use.owner, use.chain):
+                continue
+            if message := self._why_broken(path, use.owner, use.chain):
+                yield Problem(path, use.line, "reference", message)
 
-    def _was(self, path: str, owner: str, chain: str) -> str:
+    def _why_broken(self, path: str, owner: str, chain: str) -> str:
         """Return what the first dead name of a chain used to be; empty if it never resolved."""
         names = chain.split(".")
         starts = (".".join(names[:length]) for length in range(1, len(names) + 1))
@@ -126,7 +128,8 @@ class BreakageFinder:
         is_covered = any(each.alias == STAR for each in self._index.outline(path).imports)
         return f"{dead} is no longer imported" if was_imported and not is_covered else ""
 
-    def _is_dead(self, path: str, imported: Import, is_whole: bool) -> bool:
+    def _is_dead(self, path: str, imported: Import, with_older: bool) -> bool:
+        """Tell whether an import surely finds nothing. One that was dead before counts only `with_older`."""
         now = self._new.follow(path, imported)
         if now not in (None, UNKNOWN):
             return False
@@ -139,7 +142,7 @@ class BreakageFinder:
             return True
         is_new = _binding(imported) not in _bindings(self._old.code.outline(path))
         words = re.findall(r"[\w-]+", f"{imported.module} {imported.name}")
-        return (is_whole or is_new) and self._unseen.isdisjoint(words)
+        return (with_older or is_new) and self._unseen.isdisjoint(words)
 
     def _is_deleted(self, target: Target | None) -> bool:
         gone = self._old.layout.folders - self._new.layout.folders

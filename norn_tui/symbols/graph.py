@@ -97,15 +97,19 @@ class Graph:
         return [edge for edge in edges if edge.kind != "imports" or edge.other.path not in users]
 
     def _uses_of(self, target: Target, path: str) -> Iterator[Edge]:
+        """Yield an edge for each import and each use of the target in one file."""
         outline, names = self._index.outline(path), {last_name(target.name)}
-        for each in outline.imports + outline.exports if path != target.path else ():
+        imports = outline.imports + outline.exports if path != target.path else []
+        for each in imports:
             if not target.name or last_name(each.name) in (*names, "default"):
                 end = self.resolver.follow(path, each)
                 if end == target or (end and not target.name and _is_module_of(end, target.path)):
                     names.add(each.alias)
                     yield Edge("imports", Target(path), each.line)
+        if not target.name:  # A file is only ever imported.
+            return
         overridden = self._overridden(target)
-        for use in outline.uses if target.name else ():
+        for use in outline.uses:
             user = Target(path, use.owner)
             if names.isdisjoint(use.chain.split(".")[-2:]) or _is_inside(user, target):
                 continue
@@ -121,12 +125,10 @@ class Graph:
             return Edge(use.kind, found, use.line) if found.name else None
         first, dot, _ = use.chain.partition(".")
         is_foreign = first != COMPUTED and self.resolver.resolve(path, use.owner, first) in (None, UNKNOWN)
-        guess = (
-            self._guess(path, last_name(use.chain))
-            if use.kind == "calls" and dot and not is_foreign
-            else None
-        )
-        return guess and Edge(use.kind, guess, use.line, guess=True)
+        if use.kind != "calls" or not dot or is_foreign:
+            return None
+        guess = self._guess(path, last_name(use.chain))
+        return Edge(use.kind, guess, use.line, guess=True) if guess else None
 
     def _guess(self, path: str, name: str) -> Target | None:
         """Guess the method that a call on an unknown type means: the only one of that name.

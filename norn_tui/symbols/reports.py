@@ -1,9 +1,9 @@
 """What `symbol` and `verify` answer, in words and as JSON."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from norn_tui import markdown
 from norn_tui.model.memory import Memory
 from norn_tui.symbols.breakage import Problem
 from norn_tui.symbols.graph import Edge, Surroundings
@@ -132,6 +132,4 @@ def _item(target: str, memory: Memory) -> str:
 
 def _code(text: str) -> str:
     """Put text in a code span, where it cannot become markup, an image or a mention."""
-    line = one_line(text, 300)
-    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
+    return markdown.code(one_line(text, 300))
