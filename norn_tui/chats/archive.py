@@ -20,12 +20,12 @@ class ChatArchive:
         self._root = root
         self._journal_folder = journal_folder
         self._cache_folder = cache_folder
-        # There while chats are on. It lists the requests to remember that a person has dealt with.
+        # This file exists while chats are on. It lists the requests to remember that a person has dealt with.
         self._switch = journal_folder / "chats-on"
 
     @staticmethod
     def purge(journal_folder: Path, texts: Sequence[str]) -> None:
-        """Erase the turns that tell one of these texts, from the index of each worktree of a project."""
+        """Erase the turns that repeat one of these texts, from the index of each worktree of a project."""
         from norn_tui.chats.index import ChatIndex
 
         for index in ChatIndex.of_each_worktree(journal_folder):

@@ -62,7 +62,7 @@ class ChatIndex:
         rebuilding_if_damaged(partial(self._follow, root), self.database)
 
     def purge(self, texts: Sequence[str]) -> None:
-        """Erase the turns so far that tell one of these texts, and never take them in again."""
+        """Erase the turns so far that repeat one of these texts, and never index them again."""
         with suppress(sqlite3.DatabaseError):  # A damaged index is only deleted.
             if root := self.database.get("root"):
                 self.follow(Path(root))
@@ -100,6 +100,7 @@ class ChatIndex:
                     self._read_on(transcript)
 
     def _read_on(self, transcript: sources.Transcript) -> None:
+        """Index a transcript from where the last reading stopped, or anew if it has been rewritten."""
         client, name = transcript.client, transcript.name
         sql = "SELECT position, folder FROM transcripts WHERE path = ?"
         position, folder = self.database.execute(sql, (name,)).fetchone() or (0, transcript.folder)
@@ -112,14 +113,14 @@ class ChatIndex:
                 for said in transcripts.read(client, line):
                     self._add(client, name, said, line.get("timestamp"))
             elif folder and client != "claude-code":
-                break  # All projects' are in one folder: the first line is enough to pass one by.
+                break  # This client keeps all projects' transcripts together, and this is another's.
             position = end
         self.database.execute(
             "REPLACE INTO transcripts VALUES (?, ?, ?, ?)", (name, transcript.signature, position, folder)
         )
 
     def _add(self, client: str, path: str, said: transcripts.ChatMessage, timestamp: object) -> None:
-        if said.role == "saving":
+        if said.role == "saving":  # The agent has saved a memory, which answers the last request.
             last_prompt = "SELECT max(row) FROM turns WHERE path = ? AND role = 'user'"
             self.database.execute(f"UPDATE turns SET request = '' WHERE row = ({last_prompt})", (path,))
             return

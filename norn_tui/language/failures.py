@@ -32,5 +32,5 @@ def telling_lines(output: str) -> list[str]:
     ]
     if troubled := list(filter(_TROUBLE.search, lines)):
         first, *later = troubled
-        return [first, *later[1 - _MOST_LINES :]]
+        return [first, *later[-(_MOST_LINES - 1) :]]
     return lines[-_MOST_LINES:]

@@ -44,7 +44,10 @@ def passages(text: str) -> list[Span]:
 
 
 def best_passage(query: str, text: str, closest: int | None) -> Span | None:
-    """Pick the passage to show: by the query's words that are rare in this text, and by meaning."""
+    """Pick the passage to show: by the query's words that are rare in this text, and by meaning.
+
+    `closest` is the number of the passage that is nearest in meaning, if that is known.
+    """
     spans = passages(text)
     if len(spans) == 1:
         return None
@@ -52,7 +55,7 @@ def best_passage(query: str, text: str, closest: int | None) -> Span | None:
     holders: dict[str, set[int]] = {}
     for start, end in highlights(query, text):
         holders.setdefault(text[start:end].lower(), set()).add(max(bisect_right(starts, start) - 1, 0))
-    scores = [0.9 * (place == closest) for place in range(len(spans))]
+    scores = [0.9 if place == closest else 0.0 for place in range(len(spans))]
     for places in holders.values():
         for place in places:
             scores[place] += 1 / len(places)

@@ -59,7 +59,9 @@ def asked_about(question: str) -> Period | None:
         return None
     today = datetime.fromtimestamp(time.time()).replace(hour=0, minute=0, second=0, microsecond=0)
     first, last = _days_back(phrase, today)
-    start, end = (today - timedelta(days=back) for back in (first, -1 if phrase["since"] else last - 1))
+    if phrase["since"]:
+        last = 0
+    start, end = today - timedelta(days=first), today - timedelta(days=last - 1)
     said, recounting = set(map(stem, terms.words(rest))), set(map(stem, [*_RECOUNTING.split(), *_KINDS]))
     has_topic = set(map(stem, prompts.subject(rest))) - recounting
     if has_topic and said.isdisjoint({*recounting, "what", "which"}):

@@ -57,7 +57,8 @@ def stemmed(found: Iterable[str]) -> str:
 def query_terms(query: str, *, typing: bool = False) -> list[Term]:
     """Return the words that a query asks for. While someone is `typing`, the last may be unfinished."""
     every = list(dict.fromkeys(words(query)))
-    unfinished = words(query.split()[-1].lower())[-1:] if typing and query[-1:].isalnum() else []
+    is_mid_word = typing and query[-1:].isalnum()
+    unfinished = words(query.split()[-1].lower())[-1:] if is_mid_word else []
     telling = [word for word in every if word not in STOP_WORDS or word in unfinished] or every
     return [_term(word, word in unfinished) for word in telling[:_MAX_TERMS]]
 

@@ -57,7 +57,8 @@ def automation_clues(sources: Sources, paths: Iterable[str], naming: str = "") -
             text = _COMMAND_LISTS.sub(_as_commands, text)
         shown = ", ".join(text.split()) if path == _HOOKS else _abridged(redact(text), has_tasks=not is_ci)
         checks = len(set(_CHECK.findall(shown)))
-        # A workflow that runs no check is about labels or stale issues; one that no change starts, releases.
+        # A workflow that runs no check is about labels or stale issues, and is left out.
+        # One that no pull request starts is about releases, and ranks lower.
         is_gate = not (is_ci and "/workflows/" in path) or re.search(r"pull_request\b", text)
         if shown and (checks or not is_ci):
             key = key_of(path, re.sub(r"\d+", "", shown))  # A bumped version is no new knowledge.
@@ -75,15 +76,11 @@ def _abridged(text: str, *, has_tasks: bool) -> str:
     """Return the most telling lines that fit, in their order."""
     rated = dict(_rated_lines(text, has_tasks=has_tasks))
     comments = sorted((line for line in rated if line.startswith("#")), key=lambda line: -rated[line])
+    surplus = set(comments[_MOST_COMMENTS:])
     chosen, starts, room = set(), set(), _ROOM
     for line in sorted(rated, key=lambda line: -rated[line]):
         start = tuple(line.split()[:3])  # Lines that start alike are variants of one command.
-        if (
-            rated[line]
-            and len(line) <= room
-            and start not in starts
-            and line not in comments[_MOST_COMMENTS:]
-        ):
+        if rated[line] and len(line) <= room and start not in starts and line not in surplus:
             chosen.add(line)
             starts.add(start)
             room -= len(line) + 5
@@ -104,6 +101,12 @@ def _rated_lines(text: str, *, has_tasks: bool) -> Iterator[tuple[str, float]]:
                 continue
             is_task = has_tasks and _TASK.fullmatch(whole.rstrip())
             is_run = re.match(r"[ \t-]*(?:run|script):", whole) or _COMMAND.match(line)
-            rating = 1.2 if _VERSIONS.match(line) else 1 if is_task or is_run else 0
+            rating = 0.0
+            if _VERSIONS.match(line):
+                rating = 1.2
+            elif is_task or is_run:
+                rating = 1
+            if rating and _CHECK.search(line):
+                rating += 1
             cut = line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
-            yield cut, rating + 1 if rating and _CHECK.search(line) else rating
+            yield cut, rating

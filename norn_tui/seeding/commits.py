@@ -44,6 +44,7 @@ def _subject(clue: Clue) -> str:
 
 
 def _explaining(commits: list[Commit]) -> Iterator[Clue]:
+    """Yield a clue for each revert and reason. The newest is first, so a revert precedes what it undid."""
     template = messages.template_lines(commit.body for commit in commits)
     newest = max((commit.time for commit in commits), default=0)
     undone_shas, undone_subjects = set[str](), set[str]()
@@ -64,9 +65,10 @@ def _explaining(commits: list[Commit]) -> Iterator[Clue]:
         body = _MERGED_SUBJECTS.sub("", commit.body) if commit.is_merge else commit.body
         explained = messages.explanation(body, template)
         reasoning = reasons.reasoning(subject, explained)
-        if reasoning >= _LEAST_REASONING or (revert and _reach(commit) >= 0.5):
-            score = max(reasoning, 0.1) * _reach(commit) * 0.5 ** ((newest - commit.time) / _HALF_LIFE)
-            score *= 1 if explained else _BARE
+        if reasoning >= _LEAST_REASONING or (revert and _relevance(commit) >= 0.5):
+            score = max(reasoning, 0.1) * _relevance(commit) * 0.5 ** ((newest - commit.time) / _HALF_LIFE)
+            if not explained:
+                score *= _BARE
             yield _clue("revert" if revert else "reason", commit, explained, score)
 
 
@@ -102,7 +104,7 @@ def _clue(topic: Topic, commit: Commit, explained: str, score: float) -> Clue:
     return Clue(topic, key, score, source, text, tuple(named[:_MOST_FILES_NAMED]), commit.sha)
 
 
-def _reach(commit: Commit) -> float:
+def _relevance(commit: Commit) -> float:
     """Rate how likely a commit is to bear on today's code, from the files that it changed."""
     if not commit.changed:
         return 0.5

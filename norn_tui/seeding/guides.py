@@ -80,7 +80,7 @@ def _passages(text: str) -> list[Block]:
 
 
 def _rating(heading: str, text: str) -> float:
-    """Rate a passage by its rules and commands for its length. Every project has the courtesies."""
+    """Rate a passage by its rules and commands for its length. Thanks and the like count against it."""
     telling = len(_RULE.findall(text)) + min(len(_CODE.findall(text)), 3)
     use = 1.5 if _EVERYDAY.search(f"{heading} {text}") else 1
     courtesies = len(_COURTESY.findall(text)) + 2 * len(_COURTESY.findall(heading))

@@ -26,7 +26,7 @@ class Commit(NamedTuple):
     is_merge: bool
     subject: str
     body: str
-    files: tuple[str, ...]  # Those that still exist. None for a sweeping commit.
+    files: tuple[str, ...]  # Those that still exist. Empty for a sweeping commit.
     changed: int  # How many files it changed; 0 if this clone cannot tell.
 
 
