@@ -92,6 +92,8 @@ async def _reported(owner: DOMNode, work: Callable[[], Awaitable[object]]) -> No
 
 
 class Backend:
+    """Runs calls to Norn on threads, and keeps the changes made here for `undo`."""
+
     def __init__(self, app: App[None], norn: Norn) -> None:
         self.norn = norn
         self.on_change: Callable[[], None] = lambda: None
@@ -105,6 +107,7 @@ class Backend:
         self._changed()
 
     async def ask(self, lane: Lane, question: Callable[[Norn], T]) -> T:
+        """Run a call on a lane's thread, after those that wait there, and return its result."""
         return await asyncio.wrap_future(self.submit(lane, question))
 
     def submit(self, lane: Lane, question: Callable[[Norn], T]) -> Future[T]:

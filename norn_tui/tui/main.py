@@ -70,8 +70,7 @@ class Main(Screen[None]):
         self._banner.show(self.watcher.failure, self.watcher.notices)
 
     def on_watcher_review_loaded(self) -> None:
-        items = self.watcher.review_rows or []
-        self._tab_bar.waiting = len(items)
+        self._tab_bar.waiting = len(self.watcher.review_rows or [])
         self._tab_bar.refresh()
         self._status_bar.sharing = self.watcher.sharing
         self.on_watcher_status_changed()
@@ -111,9 +110,15 @@ class Main(Screen[None]):
         from norn_tui.tui.tabs import code, live, review, trash  # The first list does not wait for them.
 
         styles.load(self.app, "tabs")
-        if name in ("review", "code"):
-            return (review.Review if name == "review" else code.Code)(self.backend, self.watcher)
-        return (live.Live if name == "live" else trash.Trash)(self.backend)
+        match name:
+            case "review":
+                return review.Review(self.backend, self.watcher)
+            case "code":
+                return code.Code(self.backend, self.watcher)
+            case "live":
+                return live.Live(self.backend)
+            case _:
+                return trash.Trash(self.backend)
 
     def action_visit(self, memory_id: str) -> None:
         async def go() -> None:

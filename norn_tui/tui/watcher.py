@@ -64,7 +64,7 @@ class Watcher:
         self._backend.switch(self._backend.norn.open_project(project))
 
     def reload(self) -> None:
-        """Have the open tab and the review items read again."""
+        """Have the open tab and Review's rows read again."""
         self._screen.post_message(self.StoreChanged())
         self.load_review()
         self._load_sharing()
@@ -133,13 +133,14 @@ class Watcher:
         before, self.index = self.index, await self._backend.ask("model", Norn.index_state)
         if self.index != before:
             self._screen.post_message(self.StatusChanged())
-            if before and before.phase != self.index.phase == "ready":  # Search and review now have meaning.
+            has_become_ready = before and before.phase != "ready" and self.index.phase == "ready"
+            if has_become_ready:  # Search and Review can now go by meaning.
                 self.reload()
 
     async def _load_review(self) -> None:
         ended = self._answers_ended
         found = await self._backend.ask("review", lambda norn: (norn.review_rows(), norn.notices()))
-        if ended == self._answers_begun:  # Or it may hold rows that have been answered.
+        if ended == self._answers_begun:  # Otherwise it may hold rows that were answered meanwhile.
             self.review_rows, self.notices = found
             self._screen.post_message(self.ReviewLoaded())
 

@@ -91,7 +91,7 @@ class Choose(Dialog[T]):
         current: T | None = None,
         page: Callable[[T], Iterable[Block]] | None = None,
     ) -> None:
-        """With `page`, more about the choice under the cursor shows below the list."""
+        """Offer rows to choose from. `page` draws more about the one under the cursor, below the list."""
         super().__init__(heading)
         self._list = _Choices(choices.__getitem__)
         self._choices, self._current = list(choices), current

@@ -85,7 +85,10 @@ async def _after_reading(over: Widget, edited: list[Memory], then: Callable[[], 
         if agreed == risky:
             over.call_next(then)
 
-    await (Reading(risky, "Edit it, and so confirm what you save").open(over, go_on) if risky else then())
+    if risky:
+        await Reading(risky, "Edit it, and so confirm what you save").open(over, go_on)
+    else:
+        await then()
 
 
 def _remembered(result: Remembered) -> Done:

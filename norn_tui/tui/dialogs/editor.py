@@ -27,7 +27,7 @@ class Editor(Dialog[Memory]):
     BINDINGS: ClassVar[list[BindingType]] = [keys.SAVE, keys.EXTERNAL, keys.NEXT_FIELD]
     FIRST = "TextArea"
 
-    def __init__(self, heading: str, text: str, store: Store, fields: MemoryFields | None = None) -> None:
+    def __init__(self, heading: str, text: str, store: Store, fields: MemoryFields) -> None:
         super().__init__(heading)
         self._store, self._fields = store, fields
         placeholder = "One fact, decision or lesson that stands on its own. Markdown works."
@@ -38,14 +38,10 @@ class Editor(Dialog[Memory]):
         self.add_class("-large")
 
     def parts(self) -> Iterable[Widget]:
-        yield self._text
-        if self._fields is not None:
-            yield self._fields
-        yield self._hint
+        return self._text, self._fields, self._hint
 
     def values(self) -> Values:
-        fields = {} if self._fields is None else self._fields.values()
-        return {"content": self._text.text} | fields
+        return {"content": self._text.text} | self._fields.values()
 
     @property
     def changes(self) -> Values:

@@ -30,7 +30,7 @@ async def export(over: Widget, backend: Backend) -> None:
             backend.change(lambda norn: norn.share(ready, shown), partial(_exported, ready))
 
     def go(ticked: list[ReviewRow]) -> None:
-        if risky := [item.memory for item in ticked if item.memory and item.memory.risks]:
+        if risky := [row.memory for row in ticked if row.memory and row.memory.risks]:
             over.call_next(Reading(risky, "Confirm and share it").open, over, partial(share, ticked))
         else:
             share(ticked, [])
@@ -57,7 +57,7 @@ class Export(Dialog[list[ReviewRow]]):
     def __init__(self, backend: Backend) -> None:
         super().__init__("Export to .norn/memory.json")
         self._backend = backend
-        self._list = Ticks(review_rows.row, lambda item: item.key)
+        self._list = Ticks(review_rows.list_row, lambda row: row.key)
         self._list.empty = "Looking…"
         self._page, self._summary = Page(classes="below"), Static(id="hint")
         self.add_class("-large")
@@ -69,8 +69,8 @@ class Export(Dialog[list[ReviewRow]]):
         start(self, self._load)
 
     def on_item_list_moved(self) -> None:
-        if item := self._list.current:
-            self._page.show(review_rows.card(item), item.key)
+        if row := self._list.current:
+            self._page.show(review_rows.card(row), row.key)
             counts = f"{_changes(self._list.marked):,} of {plural(_changes(self._list.items), 'change')}"
             ticked = f"{counts} will be shared. You can undo it until you commit."
             hint = (
@@ -85,8 +85,8 @@ class Export(Dialog[list[ReviewRow]]):
             self.answer(ticked)
 
     async def _load(self) -> None:
-        items = await self._backend.ask("write", Norn.unshared_rows)  # After what was just accepted.
-        items.sort(key=lambda item: not item.group.is_approved)
+        rows = await self._backend.ask("write", Norn.unshared_rows)  # After what was just accepted.
+        rows.sort(key=lambda row: not row.group.is_approved)
         self._list.empty = "There is nothing to export: .norn/memory.json has every change."
-        self._list.show(items, 0, review_rows.headings(items))
-        self._list.mark(item for item in items if item.group.is_approved)
+        self._list.show(rows, 0, review_rows.headings(rows))
+        self._list.mark(row for row in rows if row.group.is_approved)

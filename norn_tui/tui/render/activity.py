@@ -61,7 +61,8 @@ def page(event: Event, named: Mapping[str, Memory], helpful: Helpful) -> Iterato
     found = [named[each] for each in event.ids if each in named]
     if event.query:
         yield remark(_story(event), "bold")
-        yield from () if event.ids else [remark("It found nothing relevant.")]
+        if not event.ids:
+            yield remark("It found nothing relevant.")
     elif len(found) == 1:
         yield from memories.body(found[0], whole=False)
         yield from memories.warnings(found[0])
@@ -92,8 +93,9 @@ def insights(stats: Stats) -> Iterator[Block]:
     for memory in stats.never_used[:_FEW]:
         yield from mention(memory, memory.age)
     yield from section("By kind")
+    most = max(stats.kinds.values(), default=0)
     for name, count in stats.kinds.items():
-        bar = gauge(count / max(stats.kinds.values()), 12, kind_colour(name))
+        bar = gauge(count / most, 12, kind_colour(name))
         yield Block(bar, line(name, width=12).truncate(13, pad=True), aside=line(f"{count:,}", MUTED))
 
 
@@ -101,7 +103,8 @@ def _ranking(name: str, counted: list[tuple[Memory, int]], otherwise: str) -> It
     yield from section(name)
     for memory, count in counted[:_FEW]:
         yield from mention(memory, f"{count:,}×")
-    yield from () if counted else [remark(otherwise)]
+    if not counted:
+        yield remark(otherwise)
 
 
 def _cause(event: Event) -> Content:

@@ -95,13 +95,13 @@ def writer(memory: Memory) -> str:
 
 def named(memories: Sequence[Memory]) -> str:
     """Name memories for a message: one by its title, several by their number."""
-    return (
-        f"“{one_line(gist(memories[0].title).plain.removesuffix('.'), 40)}”"
-        if len(memories) == 1
-        else plural(len(memories), "memory")
-    )
+    if len(memories) != 1:
+        return plural(len(memories), "memory")
+    title = gist(memories[0].title).plain.removesuffix(".")
+    return f"“{one_line(title, 40)}”"
 
 
 def gauge(share: float, width: int, colour: str = "$text-primary") -> Content:
-    filled = min(max(round(share * width), share > 0), width)
+    """Draw a bar that is filled to this share. Any share above 0 shows."""
+    filled = min(max(round(share * width), 1), width) if share > 0 else 0
     return Content.assemble(("━" * filled, colour), ("─" * (width - filled), "$border-blurred"))

@@ -108,7 +108,8 @@ def cue(memory: Memory, words: str = "") -> Iterator[Block]:
 
 def warnings(memory: Memory) -> Iterator[Block]:
     notes = {flag: _FLAGS.get(flag) for flag in memory.flags}
-    notes |= {"disputed": f"by {memory.dispute}"} if memory.dispute else {}
+    if memory.dispute:
+        notes["disputed"] = f"by {memory.dispute}"
     if any(notes.values()):
         yield GAP
     yield from (concern(flag, note) for flag, note in notes.items() if note)
@@ -161,9 +162,11 @@ def related(others: Sequence[Related]) -> Iterator[Block]:
     if others:
         yield from section("Related")
     for other in others:
-        is_rival = other.relation == "conflict"
         memory = other.memory
-        yield from mention(memory, *(("conflict", "$text-error") if is_rival else (memory.age, MUTED)))
+        if other.relation == "conflict":
+            yield from mention(memory, "conflict", "$text-error")
+        else:
+            yield from mention(memory, memory.age, MUTED)
         if memory.content != memory.title:
             yield Block(gist(memory.content, MUTED, _EXCERPT), Content("  "))
 
@@ -206,7 +209,10 @@ def _highlighted(text: Content, words: str) -> Content:
 
 def _from_the_match(text: str, words: str, hit: Relevance | None) -> str:
     """Return the text from a word or two before its first match."""
-    found = _matches(words, text[:4000])
-    start = found[0][0] if found else hit.span[0] if hit and hit.span else 0
+    start = 0
+    if found := _matches(words, text[:4000]):
+        start, _ = found[0]
+    elif hit and hit.span:
+        start, _ = hit.span
     word_before = text.rfind(" ", 0, max(start - 6, 0))
     return f"…{text[word_before + 1 :]}" if word_before > 0 else text

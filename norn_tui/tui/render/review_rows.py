@@ -68,20 +68,20 @@ _DROPPING = {
 }
 
 
-def row(item: ReviewRow) -> Row:
-    reasons = Content(" ").join(state(topic) for topic in item.topics if topic != "unshared")
-    if (memory := item.memory) is None:
-        assert item.item
-        turn = item.item.turn
-        return Row(line("·", MUTED) + " " + line(turn.request if turn else item.item.reason), aside=reasons)
-    sign = _SIGNS[item.difference.action] if item.difference else ("· ", MUTED)
+def list_row(row: ReviewRow) -> Row:
+    reasons = Content(" ").join(state(topic) for topic in row.topics if topic != "unshared")
+    if (memory := row.memory) is None:
+        assert row.item
+        turn = row.item.turn
+        return Row(line("·", MUTED) + " " + line(turn.request if turn else row.item.reason), aside=reasons)
+    sign = _SIGNS[row.difference.action] if row.difference else ("· ", MUTED)
     text = Content.assemble(sign, gist(memory.title))
     return Row(text, aside=reasons, columns=lambda: " " + column(kind(memory.kind), 12))
 
 
-def headings(items: Sequence[ReviewRow]) -> list[Heading]:
+def headings(rows: Sequence[ReviewRow]) -> list[Heading]:
     found, above = [], 0
-    for group, members in groupby(item.group for item in items):
+    for group, members in groupby(row.group for row in rows):
         count = sum(1 for _ in members)
         title = line(
             _group_title(group), "bold $text-error" if group.kind == "pressing" else "bold $text-primary"
@@ -91,23 +91,24 @@ def headings(items: Sequence[ReviewRow]) -> list[Heading]:
     return found
 
 
-def title(item: ReviewRow) -> Content:
-    if item.memory is None:
-        return state(item.topics[0])
-    return memories.title(item.memory) + (f" {item.difference.action}" if item.difference else "")
+def title(row: ReviewRow) -> Content:
+    if row.memory is None:
+        return state(row.topics[0])
+    return memories.title(row.memory) + (f" {row.difference.action}" if row.difference else "")
 
 
-def card(item: ReviewRow, *, whole: bool = False) -> Iterator[Block]:
+def card(row: ReviewRow, *, whole: bool = False) -> Iterator[Block]:
     """Draw why a row waits, its text or its change, and the other memories that its reasons name."""
-    if item.item:
-        yield from _without_memory(item.item)
-    elif memory := item.memory:
+    if row.item:
+        yield from _without_memory(row.item)
+    elif memory := row.memory:
         # The text itself says that it is unshared, or why it is risky.
-        reasons = [each for each in item.concerns if each.topic not in ("unshared", "unconfirmed")]
+        reasons = [each for each in row.concerns if each.topic not in ("unshared", "unconfirmed")]
         yield from (memories.concern(each.topic, _reason(each)) for each in reasons)
-        yield from [GAP] if reasons and not memory.risks else ()
-        yield from _text(item, memory, whole=whole)
-        others = {each.other.id: each for each in reversed(item.concerns) if each.other}
+        if reasons and not memory.risks:
+            yield GAP
+        yield from _text(row, memory, whole=whole)
+        others = {each.other.id: each for each in reversed(row.concerns) if each.other}
         for concern in reversed(others.values()):
             yield from _other(memory, concern)
 
@@ -126,9 +127,9 @@ def code(diff: str) -> Iterator[Block]:
         yield from diffs.code_change(diff)
 
 
-def choices(item: ReviewRow) -> Iterator[Block]:
+def choices(row: ReviewRow) -> Iterator[Block]:
     def effect(effects: dict[str, str], otherwise: str) -> str:
-        return next((effects[topic] for topic in effects if topic in item.topics), otherwise)
+        return next((effects[topic] for topic in effects if topic in row.topics), otherwise)
 
     yield from section("Decide")
     yield offer(keys.ACCEPT, effect(_ACCEPTING, "Confirm that it is right as it stands"))
@@ -156,15 +157,15 @@ def _without_memory(item: ReviewItem) -> Iterator[Block]:
         yield from memories.excerpts(item.memories[:_MOST_OUTDATED])
 
 
-def _text(item: ReviewRow, memory: Memory, *, whole: bool) -> Iterator[Block]:
-    change = item.difference
+def _text(row: ReviewRow, memory: Memory, *, whole: bool) -> Iterator[Block]:
+    change = row.difference
     is_new_text = change is not None and (change.action == "forgotten" or "content" in change.fields)
-    if memory.risks or not (is_new_text or item.rivals):
+    if memory.risks or not (is_new_text or row.rivals):
         yield from memories.body(memory, whole=whole)
     else:
         yield from memories.headline(memory)
         if not is_new_text:
-            yield Block(diffs.marked(memory.content, item.rivals[0].content, (diffs.CONTESTED, ""))[0])
+            yield Block(diffs.marked(memory.content, row.rivals[0].content, (diffs.CONTESTED, ""))[0])
             yield from memories.cue(memory)
     if change and (is_new_text or change.fields):
         yield from diffs.change(change)

@@ -22,20 +22,22 @@ from norn_tui.tui.widgets.page import Block
 
 
 class Decisions:
+    """Asks what a decision needs, in dialogs `over` a widget, and then has Norn carry it out."""
+
     def __init__(self, over: Widget, backend: Backend, watcher: Watcher, unmark: Callable[[], None]) -> None:
         self._over, self._backend, self._watcher, self._unmark = over, backend, watcher, unmark
 
-    async def accept(self, items: Sequence[ReviewRow]) -> None:
+    async def accept(self, rows: Sequence[ReviewRow]) -> None:
         """Accept rows. A risky text is put before the person first, and a lone conflict is a question."""
-        if risky := [item.memory for item in items if item.memory and item.is_risky]:
-            await Reading(risky, "Confirm it").open(self._over, partial(self._accept, items))
-        elif len(items) == 1 and items[0].rivals:
-            await self._settle(items[0])
+        if risky := [row.memory for row in rows if row.memory and row.is_risky]:
+            await Reading(risky, "Confirm it").open(self._over, partial(self._accept, rows))
+        elif len(rows) == 1 and rows[0].rivals:
+            await self._settle(rows[0])
         else:
-            self._accept(items, [])
+            self._accept(rows, [])
 
-    def drop(self, items: Sequence[ReviewRow]) -> None:
-        self._watcher.answer(items, lambda norn: norn.reject(items), partial(_said, "Dropped"))
+    def drop(self, rows: Sequence[ReviewRow]) -> None:
+        self._watcher.answer(rows, lambda norn: norn.reject(rows), partial(_said, "Dropped"))
 
     async def replace(self, chosen: list[Memory]) -> None:
         """Let one of several memories replace the others, or a single one replace one that is related."""
@@ -70,39 +72,39 @@ class Decisions:
             raise InputError("No memory is related to this one.", "To act on several, mark them with space.")
         return [other.memory for other in found]
 
-    def _accept(self, items: Sequence[ReviewRow], shown: list[Memory]) -> None:
-        ready = [item for item in items if item.can_be_accepted(shown)]
-        if not ready and any(item.is_risky for item in items):
+    def _accept(self, rows: Sequence[ReviewRow], shown: list[Memory]) -> None:
+        ready = [row for row in rows if row.can_be_accepted(shown)]
+        if not ready and any(row.is_risky for row in rows):
             return  # The person has just said no.
-        self._watcher.answer(ready, lambda norn: norn.accept(items, shown=shown), partial(_said, "Accepted"))
+        self._watcher.answer(ready, lambda norn: norn.accept(rows, shown=shown), partial(_said, "Accepted"))
 
-    async def _settle(self, item: ReviewRow) -> None:
-        own, rival = item.memory, item.rivals[0]
+    async def _settle(self, row: ReviewRow) -> None:
+        own, rival = row.memory, row.rivals[0]
         assert own
         answers: dict[str, tuple[Callable[[Norn], object], str]] = {
             "this": (lambda norn: norn.keep_one(own.id, rival.id), f"Kept {named([own])}."),
             "other": (lambda norn: norn.keep_one(rival.id, own.id), f"Kept {named([rival])}."),
             "both": (lambda norn: norn.keep_both(own.id, rival.id), "Kept both."),
         }
-        rows = {
+        choices = {
             "this": Row(line("This one is right, and replaces the other")),
             "other": Row(line("The other is right, and replaces this one")),
             "both": Row(line("Both are right: never ask again")),
         }
         pair = [*review_rows.pair(own, rival)]
-        await Choose("They cannot both be true", rows, page=lambda _: pair).open(
-            self._over, lambda answer: self._watcher.answer([item], *answers[answer])
+        await Choose("They cannot both be true", choices, page=lambda _: pair).open(
+            self._over, lambda answer: self._watcher.answer([row], *answers[answer])
         )
 
     async def _choose(self, question: str, among: list[Memory], then: Callable[[Memory], None]) -> None:
         by_id = {memory.id: memory for memory in among}
-        rows = {each.id: Row(dot(each) + gist(each.title), aside=line(each.age, MUTED)) for each in among}
+        choices = {each.id: Row(dot(each) + gist(each.title), aside=line(each.age, MUTED)) for each in among}
 
         def page(memory_id: str) -> Iterator[Block]:
             yield from memories.body(by_id[memory_id], whole=False)
             yield from memories.warnings(by_id[memory_id])
 
-        await Choose(question, rows, page=page).open(self._over, lambda chosen: then(by_id[chosen]))
+        await Choose(question, choices, page=page).open(self._over, lambda chosen: then(by_id[chosen]))
 
 
 def _said(verb: str, answered: Answered) -> Done:
@@ -111,7 +113,8 @@ def _said(verb: str, answered: Answered) -> Done:
     if not done:
         raise InputError(f"Nothing was {verb.lower()}.", advice)
     about = [row.memory for row in done if row.memory]
-    subject = (
-        named(about) if len(about) == len(done) else "it" if len(done) == 1 else plural(len(done), "row")
-    )
+    if len(about) == len(done):
+        subject = named(about)
+    else:
+        subject = "it" if len(done) == 1 else plural(len(done), "row")
     return Done(f"{verb} {subject}.", advice)

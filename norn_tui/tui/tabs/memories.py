@@ -157,10 +157,14 @@ class Memories(Tab):
         ).open(self, sort)
 
     async def _by_keywords(self) -> None:
-        asked = text, order = _Query(self.search.value, self._sort)
-        is_new, wanted, self._wanted = asked != self._shown, self._wanted, ""
+        """List what the search box asks for, by keywords alone, which is quick."""
+        text, order = self.search.value, self._sort
+        asked = _Query(text, order)
+        is_new = asked != self._shown
+        wanted, self._wanted = self._wanted, ""
         question = partial(Norn.browse, text=text, sort=order)
-        if is_new or wanted or not self.list.listing.words:  # Else meaning is in, and must not flicker out.
+        # The same search is not listed again here, or its matches by meaning would vanish for a moment.
+        if is_new or wanted or not self.list.listing.words:
             is_cleared = not text and order == self._shown.order
             stay = self.list.memory_id if is_cleared or not is_new else None
             try:
@@ -192,10 +196,9 @@ class Memories(Tab):
             self.call_after_refresh(self._count)
 
     async def _by_meaning(self) -> None:
-        text, stay = (
-            self._shown.text,
-            self.list.memory_id if self.list.cursor or self.list.has_focus else None,
-        )
+        """List the search's results again, now with the matches by meaning."""
+        text = self._shown.text
+        stay = self.list.memory_id if self.list.cursor or self.list.has_focus else None
         question = partial(Norn.browse, text=text, meaning=True)
         if self.list.listing.words:
             await self.list.load("model", question, stay, is_due=lambda: text == self.search.value)

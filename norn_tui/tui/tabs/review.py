@@ -61,7 +61,7 @@ class Review(Tab):
         self._show()
 
     def _show(self) -> None:
-        """List the watcher's items. It finds them, since their count is always on screen."""
+        """List the watcher's rows. The watcher loads them, since their count is always on screen."""
         if (found := self._watcher.review_rows) is None:
             return
         self.list.empty = self._what_is_next()
@@ -69,9 +69,9 @@ class Review(Tab):
             self.list.refresh()
             return
         wanted = self._watcher.wanted_conflict
-        pairs = (at for at, item in enumerate(found) if wanted and item.rivals)
-        at = next((at for at in pairs if wanted in _pair_ids(found[at])), None)
-        self._watcher.wanted_conflict = wanted if at is None else ""
+        at = _place_of_conflict(wanted, found) if wanted else None
+        if at is not None:
+            self._watcher.wanted_conflict = ""
         self.set_class(not found, "-empty")
         self.list.show(found, at, review_rows.headings(found))
 
@@ -84,5 +84,9 @@ class Review(Tab):
         return "Nothing needs you. New memories, conflicts and doubts show up here."
 
 
-def _pair_ids(row: ReviewRow) -> list[str]:
-    return [row.key, *(rival.id for rival in row.rivals)]
+def _place_of_conflict(memory_id: str, rows: list[ReviewRow]) -> int | None:
+    """Return the index of the first conflict that has this memory on either side."""
+    for at, row in enumerate(rows):
+        if row.rivals and memory_id in (row.key, *(rival.id for rival in row.rivals)):
+            return at
+    return None

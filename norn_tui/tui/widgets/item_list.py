@@ -98,7 +98,7 @@ class ItemList(Canvas, Generic[T]):
             cursor = self._place_among(items)
         on_screen = self._y_of(self.cursor) - self.scroll_offset.y
         self.items, self._headings = items, headings
-        y = self.scroll_y and self._y_of(cursor) - on_screen
+        y = self._y_of(cursor) - on_screen if self.scroll_y else 0  # A list at its top stays there.
         if self.marks:
             self.marks &= set(map(self._identify, items))
         self._measure()

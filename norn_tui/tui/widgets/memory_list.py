@@ -21,13 +21,11 @@ class MemoryList(ItemList[str]):
         self.listing = Listing([], "", {})
         self._backend = backend
         self._known: dict[str, Memory] = {}
-        self._is_whole = True
+        self._is_whole = True  # False while only the first screenful is listed.
         self._drawn: dict[str, Row] = {}
-        self._flagged: set[str] = set()
-        self._fetch, self._flag = (
-            Job(self, self._fetch_missing),
-            Job(self, self._find_conflicts, patient=True),
-        )
+        self._flagged: set[str] = set()  # The ids whose conflicts have been looked for.
+        self._fetch = Job(self, self._fetch_missing)
+        self._flag = Job(self, self._find_conflicts, patient=True)
 
     @property
     def memory(self) -> Memory | None:
@@ -141,4 +139,6 @@ class MemoryList(ItemList[str]):
 
 
 def _index(ids: list[str], wanted: str | None, otherwise: int) -> int:
-    return ids.index(wanted) if wanted is not None and wanted in ids else max(min(otherwise, len(ids) - 1), 0)
+    if wanted is not None and wanted in ids:
+        return ids.index(wanted)
+    return max(min(otherwise, len(ids) - 1), 0)

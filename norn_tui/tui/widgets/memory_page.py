@@ -68,7 +68,8 @@ class MemoryPage(Page):
     def _parts(self, memory: Memory) -> Iterator[Block]:
         yield from memories.body(memory, self._words, whole=self.has_focus)
         yield from memories.warnings(memory)
-        yield from memories.score(self._hit) if self._hit else ()
+        if self._hit:
+            yield from memories.score(self._hit)
         yield from memories.provenance(memory, self._usage)
         yield from memories.related(self._related)
         yield from memories.history(self._versions, self._has_more_versions)

@@ -21,7 +21,7 @@ _RELATED = 3
 
 class ReviewList(ItemList[ReviewRow]):
     def __init__(self) -> None:
-        super().__init__(review_rows.row, lambda item: item.key)
+        super().__init__(review_rows.list_row, lambda row: row.key)
         self.empty = "Looking…"
 
     @property
@@ -31,7 +31,7 @@ class ReviewList(ItemList[ReviewRow]):
 
     def pick(self) -> Callable[[Norn], list[Memory]]:
         """Return a function that gives the memories chosen now, wherever the cursor goes afterwards."""
-        chosen = [item.memory for item in self.chosen if item.memory and item.is_live]
+        chosen = [row.memory for row in self.chosen if row.memory and row.is_live]
 
         def give(_: Norn) -> list[Memory]:
             if not chosen:
@@ -45,16 +45,16 @@ class ReviewCard(Page):
     def __init__(self, backend: Backend) -> None:
         super().__init__(id="detail")
         self._backend = backend
-        self._item: ReviewRow | None = None
+        self._row: ReviewRow | None = None
         self._current: Memory | None = None  # With all its flags, and where its code is now.
         self._related: list[Related] = []
         self._code = ""
         self._jobs = Job(self, self._load_related), Job(self, self._load_code)
 
-    def describe(self, item: ReviewRow | None) -> None:
-        if not (item and self._is_about(item)):
+    def describe(self, row: ReviewRow | None) -> None:
+        if not (row and self._is_about(row)):
             self._current, self._related, self._code = None, [], ""
-        self._item = item
+        self._row = row
         self.call_after_refresh(self._draw)  # The list comes first.
         for job in self._jobs:
             job()
@@ -62,38 +62,38 @@ class ReviewCard(Page):
     def on_focus(self) -> None:
         self.call_after_refresh(self._draw)
 
-    def _is_about(self, item: ReviewRow) -> bool:
-        return self._item is not None and self._item.key == item.key
+    def _is_about(self, row: ReviewRow) -> bool:
+        return self._row is not None and self._row.key == row.key
 
     def _draw(self) -> None:
-        item = self._item
-        self.border_title = review_rows.title(item) if item else ""
-        self.show(self._parts(item) if item else (), item and item.key)
+        row = self._row
+        self.border_title = review_rows.title(row) if row else ""
+        self.show(self._parts(row) if row else (), row and row.key)
 
-    def _parts(self, item: ReviewRow) -> Iterator[Block]:
-        yield from review_rows.card(item, whole=self.has_focus)
+    def _parts(self, row: ReviewRow) -> Iterator[Block]:
+        yield from review_rows.card(row, whole=self.has_focus)
         yield from review_rows.code(self._code)
-        named = {concern.other.id for concern in item.concerns if concern.other}
+        named = {concern.other.id for concern in row.concerns if concern.other}
         yield from memories.related([other for other in self._related if other.memory.id not in named])
-        yield from review_rows.choices(item)
-        if item.memory:
-            yield from memories.provenance(self._current or item.memory)
+        yield from review_rows.choices(row)
+        if row.memory:
+            yield from memories.provenance(self._current or row.memory)
 
     async def _load_related(self) -> None:
-        if (item := self._item) and item.is_live:
+        if (row := self._row) and row.is_live:
             with suppress(NotFoundError):  # It has just been forgotten.
                 found, related = await self._backend.ask(
                     "detail",
-                    lambda norn: (norn.fetch([item.key], quick=True), norn.related(item.key, _RELATED)),
+                    lambda norn: (norn.fetch([row.key], quick=True), norn.related(row.key, _RELATED)),
                 )
-                if self._is_about(item):
-                    self._current, self._related = found.get(item.key), related
+                if self._is_about(row):
+                    self._current, self._related = found.get(row.key), related
                     self._draw()
 
     async def _load_code(self) -> None:
-        if (item := self._item) and {"code-changed", "code-missing"}.intersection(item.topics):
+        if (row := self._row) and {"code-changed", "code-missing"}.intersection(row.topics):
             with suppress(NotFoundError):
-                diff = await self._backend.ask("git", lambda norn: norn.code_diff(item.key))
-                if self._is_about(item):
+                diff = await self._backend.ask("git", lambda norn: norn.code_diff(row.key))
+                if self._is_about(row):
                     self._code = diff
                     self._draw()
