@@ -12,13 +12,16 @@ COMMANDS = {
     "cli.reading": "recall list show trash",
     "cli.writing": "remember edit forget restore move confirm settle drop undo",
     "cli.arriving": "init uninstall",
-    "cli.sharing": "status diff log check merge-driver",
-    "cli.transfer": "export import",
+    "cli.status": "status",
+    "cli.sharing": "diff log check merge-driver",
+    "cli.exporting": "export",
+    "cli.importing": "import",
     "cli.connecting": "connect disconnect access",
-    "cli.briefing": "context handoff seed tidy",
+    "cli.briefing": "context handoff",
+    "cli.upkeep": "seed tidy",
     "cli.chats": "chats",
     "cli.symbols": "symbol verify",
-    "cli.upkeep": "stats projects adopt doctor engine encrypt completion",
+    "cli.machine": "stats projects adopt doctor engine encrypt completion",
 }
 
 

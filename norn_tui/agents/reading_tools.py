@@ -48,7 +48,7 @@ class Recall(_Filters):
         found = norn.recall(
             self.query, where, limit=self.limit, budget=self.token_budget, wait=MODEL_WAIT_SECONDS
         )
-        lines = [quote(match.memory, match.text, *match.marks) for match in found.results]
+        lines = [quote(match.memory, match.text, *match.remarks) for match in found.results]
         if found.verdict:
             lines.insert(0, found.verdict)
         lines += request_to_check(match.memory for match in found.results if not match.weak)

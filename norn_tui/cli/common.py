@@ -11,7 +11,8 @@ import click
 import orjson
 
 from norn_tui.errors import NornError
-from norn_tui.text import printable
+from norn_tui.model.memory import SCOPES, Filter
+from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
     from norn_tui.api import Norn
@@ -72,6 +73,7 @@ class _Text(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 
 
 TEXT = _Text()
+SCOPE = click.Choice(SCOPES, case_sensitive=False)
 
 
 def shared_options() -> list[click.Parameter]:
@@ -156,3 +158,12 @@ def _as_json(value: Any) -> object:
 
 def _escaped(character: re.Match[str]) -> str:
     return f"\\u{ord(character[0]):04x}"
+
+
+def tell_what_waits(call: Call, ids: list[str]) -> None:
+    """Say how many of these memories are unconfirmed, if any is."""
+    if not ids:
+        return
+    unconfirmed = {memory.id for memory in call.norn.list(Filter(flags=("unconfirmed",)))}
+    if waiting := unconfirmed.intersection(ids):
+        tell(f"Unconfirmed, and so kept from agents: {plural(len(waiting), 'memory')}. See `norn status`.")

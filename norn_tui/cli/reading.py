@@ -70,7 +70,7 @@ def _matches(found: "Recalled", why: bool) -> Iterator[str]:
     if found.verdict:
         yield found.verdict
     for match in found.results:
-        yield from render.card(match.memory, match.text, *match.marks)
+        yield from render.card(match.memory, match.text, *match.remarks)
         if why:
             parts = ", ".join(f"{name} {part:.3f}" for name, part in match.why.items())
             yield render.styled(f"  score {match.score:.2f}: {parts}", dim=True)

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from norn_tui.cli import render
-from norn_tui.cli.common import TEXT, Call, command, complete_id, ids_argument, tell
+from norn_tui.cli.common import SCOPE, TEXT, Call, command, complete_id, ids_argument, tell
 from norn_tui.errors import InputError, NornError
-from norn_tui.model.memory import SCOPES
 from norn_tui.model.record import KINDS, MAX_CONTENT
 from norn_tui.text import decode, plural
 
@@ -173,7 +172,7 @@ def restore(call: Call, ids: tuple[str, ...], version: str | None) -> None:
 
 @command()
 @ids_argument()
-@click.argument("scope", type=click.Choice(SCOPES, case_sensitive=False))
+@click.argument("scope", type=SCOPE)
 def move(call: Call, ids: tuple[str, ...], scope: str) -> None:
     """Move memories to another scope."""
     memories = call.norn.move(ids, scope)

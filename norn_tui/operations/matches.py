@@ -30,8 +30,8 @@ class Match(NamedTuple):
     older_than: Sequence[str] = ()
 
     @property
-    def marks(self) -> list[str]:
-        """What to say beside the memory."""
+    def remarks(self) -> list[str]:
+        """Return what to say beside the memory."""
         others = {"newer than": self.newer_than, "older than": self.older_than}
         ages = [
             f"{words} {' and '.join(each[:8] for each in ids[:_MOST_NAMED])}"

@@ -1,24 +1,18 @@
-"""Commands that take memories out and in."""
+"""`norn export`: sharing changes through memory.json, and writing backups."""
 
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 from norn_tui.cli import render
-from norn_tui.cli.common import MOST_LISTED, Call, command, ids_argument, tell
-from norn_tui.model.memory import SCOPES, Filter, Memory
+from norn_tui.cli.common import MOST_LISTED, SCOPE, Call, command, ids_argument, tell, tell_what_waits
+from norn_tui.model.memory import Memory
 from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
     from norn_tui.model.difference import Difference
-    from norn_tui.operations.importing import Imported
-    from norn_tui.operations.setup import Indexed
-
-_COLOURS = {"created": "green", "updated": "yellow", "retired": "red"}
-_SCOPE = click.Choice(SCOPES, case_sensitive=False)
 
 
 @command(warns=True)
@@ -29,7 +23,7 @@ _SCOPE = click.Choice(SCOPES, case_sensitive=False)
     help="Write all memories in this format instead. JSON and JSONL are backups.",
 )
 @click.option("--out", type=click.Path(), metavar="FILE", help="Where to write them. Default: stdout.")
-@click.option("--scope", "scopes", type=_SCOPE, multiple=True, help="Write only this scope's memories.")
+@click.option("--scope", "scopes", type=SCOPE, multiple=True, help="Write only this scope's memories.")
 @click.option("--for-commit", is_flag=True, hidden=True)
 def export(
     call: Call,
@@ -49,7 +43,7 @@ def export(
     elif for_commit:
         if written := call.norn.export_for_commit():
             tell(f"Norn added {plural(len(written), 'memory change')} to this commit.")
-            _tell_what_waits(call, [change.id for change in written])
+            tell_what_waits(call, [change.id for change in written])
     else:
         _share(call, ids)
 
@@ -65,7 +59,7 @@ def _share(call: Call, ids: tuple[str, ...]) -> None:
     call.show({"exported": len(written), "changes": written}, lines)
     if declined:
         tell(f"Left {plural(len(declined), 'memory')} unshared and unconfirmed. `norn drop ID` gives one up.")
-    _tell_what_waits(call, [change.id for change in written])
+    tell_what_waits(call, [change.id for change in written])
 
 
 def _ask_about_unaccepted(call: Call) -> list[str]:
@@ -89,15 +83,6 @@ def _ask_to_confirm(memory: Memory) -> bool:
     return click.confirm("Confirm it, so that your agents get it, and share it?")
 
 
-def _tell_what_waits(call: Call, ids: list[str]) -> None:
-    """Say how many of these memories are unconfirmed, if any is."""
-    if not ids:
-        return
-    unconfirmed = {memory.id for memory in call.norn.list(Filter(flags=("unconfirmed",)))}
-    if waiting := unconfirmed.intersection(ids):
-        tell(f"Unconfirmed, and so kept from agents: {plural(len(waiting), 'memory')}. See `norn status`.")
-
-
 def _exported(written: "list[Difference]") -> Iterator[str]:
     yield from map(render.change, written[:MOST_LISTED])
     if written:
@@ -118,61 +103,3 @@ def _dump(call: Call, format: str, out: str, scopes: tuple[str, ...]) -> None:
     call.show(result, [printable(f"Wrote {plural(result.exported, 'memory')} ({where}) to {out}.")])
     if result.could_be_committed:
         tell(f"{out} holds memories that are not the team's, and git does not ignore it. Do not commit it.")
-
-
-@command("import", warns=True)
-@click.argument("paths", nargs=-1, type=click.Path())
-@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
-@click.option("--scope", type=_SCOPE, help="Put all new memories in this scope, personal ones too.")
-@click.option("--allow-secret", is_flag=True, help="Keep notes that hold a secret, but never for the team.")
-def import_memories(
-    call: Call, paths: tuple[str, ...], dry_run: bool, scope: str | None, allow_secret: bool
-) -> None:
-    """Import other tools' memories, documents or a backup from PATHS.
-
-    Without PATHS, make this clone ready: register the merge driver and build the index.
-    """
-    if not paths:
-        if dry_run or scope or allow_secret:
-            raise click.UsageError("--dry-run, --scope and --allow-secret need PATHS.")
-        indexed = _index(call)
-        call.show(indexed, _indexed(indexed))
-        return
-    files = [call.path(path) for path in paths]
-    result = call.norn.import_files(files, dry_run=dry_run, scope=scope, allow_secret=allow_secret)
-    if dry_run:
-        call.show(result.to_json() | {"embedded": 0}, _imported(result))
-        return
-    indexed = _index(call)
-    lines = [*_imported(result), *_indexed(indexed)]
-    if result.kept_from_team:
-        lines.append("Personal notes stay private. To share them all, undo and import with `--scope team`.")
-    if result.changes and not call.norn.actor.agent:
-        lines.append("`norn undo` takes this back.")
-    call.show(result.to_json() | indexed._asdict(), lines)
-    _tell_what_waits(call, [change.record["id"] for change in result.changes])
-
-
-def _index(call: Call) -> "Indexed":
-    with render.progress_bar() as progress:
-        return call.norn.index(progress)
-
-
-def _indexed(result: "Indexed") -> Iterator[str]:
-    summary = f"Indexed {plural(result.memories, 'memory')}; embedded {plural(result.embedded, 'text')}."
-    return map(printable, filter(None, [*result.done, summary, result.remark]))
-
-
-def _imported(result: "Imported") -> Iterator[str]:
-    for format, count in Counter(result.formats.values()).items():
-        yield f"Read {plural(count, 'file')} as {format}."
-    listed = result.changes if result.dry_run else result.changes[:MOST_LISTED]
-    for change in listed:
-        label = f"{change.action} {change.scope:7}"
-        yield render.brief(label, change.record["id"], change.record["content"], _COLOURS[change.action])
-    if more := len(result.changes) - len(listed):
-        yield f"… and {more:,} more"
-    for file, line, reason in result.skipped:
-        place = f"{file}, line {line}" if line else file
-        yield f"{render.styled('skipped', 'yellow')} {printable(f'{place}: {reason}')}"
-    yield result.summary

@@ -1,0 +1,119 @@
+"""Commands about the installation and its state."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from norn_tui.cli import render
+from norn_tui.cli.common import Call, command
+from norn_tui.model.difference import in_words
+from norn_tui.text import one_line, plural, printable
+
+if TYPE_CHECKING:
+    from norn_tui.operations.doctor import Finding
+    from norn_tui.operations.projects import KnownProject
+    from norn_tui.operations.stats import Stats
+
+_MOST_COUNTS = 12
+
+
+@command(warns=True)
+def stats(call: Call) -> None:
+    """Count memories by scope, kind, tag, author and use."""
+    result = call.norn.stats()
+    call.show(result, _stats(result))
+
+
+def _stats(result: "Stats") -> Iterator[str]:
+    yield f"{plural(result.total, 'memory')}, {result.never_used_count:,} never recalled"
+    for title in ("scopes", "kinds", "tags", "authors"):
+        if counts := list(getattr(result, title).items())[:_MOST_COUNTS]:
+            listed = ", ".join(f"{one_line(name, 40)} {count:,}" for name, count in counts)
+            yield f"{render.styled(f'{title:8}', dim=True)} {listed}"
+    if result.most_used:
+        yield render.styled("\nMost recalled", bold=True)
+        yield from (
+            render.brief(f"{count:5}×", memory.id, memory.content) for memory, count in result.most_used
+        )
+
+
+@command()
+def projects(call: Call) -> None:
+    """List your projects, also those whose folder is gone."""
+    known = call.norn.projects()
+    call.show(known, map(_project, known) if known else ["No projects yet. Run `norn init` in one."])
+
+
+def _project(known: "KnownProject") -> str:
+    place = printable(str(known.root) if known.exists else f"{known.root} (gone)")
+    count = render.styled(f"{known.local_memories:,} private or unshared", dim=True)
+    return f"{render.styled(known.key[:8], 'cyan')}  {place}  {count}"
+
+
+@command()
+@click.argument("project")
+def adopt(call: Call, project: str) -> None:
+    """Bring here what a deleted clone never shared. See `norn projects`."""
+    memories = call.norn.adopt(project)
+    call.show(
+        memories, [*render.done("Adopted", memories), "`norn status` shows what is unshared or offered back."]
+    )
+
+
+@command()
+def doctor(call: Call) -> None:
+    """Check the installation, and say how to fix each fault."""
+    findings = call.norn.doctor()
+    is_healthy = not any(finding.fix for finding in findings)
+    call.show({"ok": is_healthy, "findings": findings}, map(_finding, findings))
+    sys.exit(0 if is_healthy else 1)
+
+
+def _finding(finding: "Finding") -> str:
+    if finding.fix:
+        mark = render.styled("FAULT", "red")
+    else:
+        mark = render.styled("note ", "yellow") if finding.advice else render.styled("ok   ", "green")
+    line, step = f"{mark} {printable(f'{finding.part}: {finding.detail}')}", finding.fix or finding.advice
+    return f"{line}\n      {printable(step)}" if step else line
+
+
+@command()
+@click.argument("action", type=click.Choice(["status", "stop"]), default="status")
+def engine(call: Call, action: str) -> None:
+    """Show or stop the helper process that holds the model."""
+    if action == "stop":
+        stopped = call.norn.stop_engine()
+        call.show({"stopped": stopped}, ["Stopped the engine." if stopped else "The engine is not running."])
+    else:
+        state = call.norn.engine_status()
+        call.show(
+            state,
+            (f"{key}: {in_words(field) if field is not False else 'no'}" for key, field in state.items()),
+        )
+
+
+@command()
+@click.option("--off", is_flag=True, help="Decrypt it all again.")
+def encrypt(call: Call, off: bool) -> None:
+    """Encrypt your journals and indexes on this machine."""
+    left = call.norn.encrypt(on=not off)
+    lines = [
+        f"Encryption is {'off' if off else 'on'}.",
+        *(f"Left as it was, being damaged: {path}" for path in left),
+    ]
+    call.show({"encrypted": not off, "left": left}, map(printable, lines))
+
+
+@command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(call: Call, shell: str) -> None:
+    """Print a completion script. Use it as: eval "$(norn completion bash)"."""
+    from click.shell_completion import get_completion_class
+
+    root, writer = click.get_current_context().find_root().command, get_completion_class(shell)
+    assert writer
+    script = writer(root, {}, "norn", "_NORN_COMPLETE").source()
+    call.show({"script": script}, [script])
