@@ -12,8 +12,9 @@ from norn_tui.clients.table import HOOK_TOOL, Client
 # Set where the server answers after tool calls, so that a project's hook does not start Norn then.
 SKIP_AFTER_TOOLS = "NORN_SKIP_TOOLS"
 # Git brings its own sh to every system. To the client's shell this is one plain command, so it also holds
-# where Cursor puts a pipe before it or a here-document after it.
-_THROUGH_GIT = 'git -c "alias.norn=!if command -v norn >/dev/null{}; then exec {}; fi" norn'
+# where Cursor puts a pipe before it or a here-document after it. With no git folder, it stays where it is,
+# and does not fail in a worktree whose repository is out of reach.
+_THROUGH_GIT = 'git --git-dir=none -c "alias.norn=!if command -v norn >/dev/null{}; then exec {}; fi" norn'
 _UNLESS_SKIPPED = f" && ! printenv {SKIP_AFTER_TOOLS} >/dev/null"
 _GUARD = "${NORN_SKIP-$(command -v norn >/dev/null || echo exit)}; "  # Ends sh where Norn is missing.
 _IF_FOUND = "if (Get-Command norn -ErrorAction Ignore) {{ {} }}"  # PowerShell.
@@ -28,7 +29,7 @@ _SERVED_FIELDS = {
 # A hook that only starts Norn. One that the user has built into a longer command is theirs.
 _OUR_COMMAND = re.compile(
     r"(?:\$\{NORN_SKIP\w*-[^}]*\}(?:; |\nif \(Get-Command [^)]*\) \{ )"
-    r'|(?P<git>git) -c "alias\.norn=![^;]*; then exec |& |cmd /c call )?'
+    r'|(?P<git>git) --git-dir=none -c "alias\.norn=![^;]*; then exec |& |cmd /c call )?'
     r"""(?P<program>(?:"[^"]*[/\\]|'.*[/\\]|\S*[/\\]|.* -m )?norn(?:_tui|\.exe)?['"]?) hook(?: [\w =-]*)?"""
     r'(?: \}|; fi" norn)?',
     re.I,

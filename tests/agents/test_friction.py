@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from support import Repo
@@ -109,6 +110,7 @@ def test_a_committed_hook_is_silent_without_norn(repo, client, shell, line):
     command = [program, "-c", line.replace("COMMAND", written)]
     (folder := repo.root / "bin").mkdir()
     (folder / "git").symlink_to(shutil.which("git"))
+    Path(".git").write_text("gitdir: /not/mounted/here")
     assert run() == (0, b"")
     repo.write("bin/norn", '#!/bin/sh\nread -r given; echo "$1 $given"')
     (folder / "norn").chmod(0o700)
