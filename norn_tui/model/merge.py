@@ -59,7 +59,10 @@ def merge_record(base: Record | None, ours: Record | None, theirs: Record | None
         older, newer = newer, older
     if winner := _winning_text(base, older, newer):
         merged = _with_text_of(winner, base, older, newer)
-        return _both_headings(merged, older) if _headings_clash(base, older, newer) else [merged]
+        if not _headings_clash(base, older, newer):
+            return [merged]
+        is_same_text = older["content"] == newer["content"]
+        return _both_headings(merged, older if is_same_text or winner is newer else newer)
     if is_live(older) and is_live(newer):
         return _both_texts(base, older, newer)
     live, forgotten = (older, newer) if is_live(older) else (newer, older)
@@ -137,18 +140,24 @@ def _both_texts(base: Record | None, older: Record, newer: Record) -> list[Recor
 
 
 def _headings_clash(base: Record | None, older: Record, newer: Record) -> bool:
-    """Tell whether both sides gave one text a title, or a cue, of their own."""
-    if older["content"] != newer["content"] or descends(newer, older):
+    """Tell whether both sides gave the memory a title, or a cue, of their own."""
+    if descends(newer, older):
         return False
+    if older["content"] != newer["content"]:
+        # In a cherry-pick, a side may differ from the base only because it lacks the commits in between.
+        if not (base and descends(older, base) and descends(newer, base)):
+            return False
+        if base["content"] not in (older["content"], newer["content"]):
+            return False
     return any(
         key in older and key in newer and len({older[key], newer[key], (base or {}).get(key)}) == 3
         for key in HEADINGS
     )
 
 
-def _both_headings(merged: Record, older: Record) -> list[Record]:
-    headings = {key: older.get(key) for key in HEADINGS}
-    second_id = derived_id(f"{older['id']}\n{older['content']}\n{headings}")
+def _both_headings(merged: Record, loser: Record) -> list[Record]:
+    headings = {key: loser.get(key) for key in HEADINGS}
+    second_id = derived_id(f"{loser['id']}\n{merged['content']}\n{headings}")
     second = merged | headings | {"id": second_id, "conflicts": [merged["id"]], "was": None}
     return [normalize(merged | {"conflicts": [*merged.get("conflicts", ()), second_id]}), normalize(second)]
 
