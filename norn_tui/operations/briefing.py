@@ -108,6 +108,7 @@ def context(
     omitted = len(left_over) + len(rest) - len(shown)
     unshown = rest - {entry.row for entry in session.view.by_ids(shown)}
     closing = [_closing(session, omitted, unshown, int(room * _SHARE_FOR_TOPICS))] if omitted else []
+    sections = _uncut(sections, room - tokens("\n".join(["", *lay_out(index), *closing])))
     log_delivery(session, "briefing", sections | index)
     return Delivery(opening, sections | index, omitted, closing, situation._asdict())
 
@@ -146,6 +147,18 @@ def _index(
     placed = [item.memory.id for items in sections.values() for item in items]
     claimed = {heading: [*filter(claim, items)] for heading, items in sections.items()}
     return {heading: items for heading, items in claimed.items() if items}, placed
+
+
+def _uncut(sections: Sections, spare: int) -> Sections:
+    """Give the texts that were cut for the sake of the index their whole length, where it has left room."""
+    result: Sections = {}
+    for heading, items in sections.items():
+        for item in items:
+            whole = item if item.is_title else item._replace(text=item.memory.content)
+            fits = (extra := tokens(whole.line) - tokens(item.line)) < spare
+            spare -= extra if fits else 0
+            result.setdefault(heading, []).append(whole if fits else item)
+    return result
 
 
 def _by_writer(memories: list[Memory], room: int) -> Sections:

@@ -156,3 +156,12 @@ def test_a_handoff_dated_in_the_future_does_not_hide_mine(repo):
     repo.write_records([{"content": "Theirs.", "kind": "handoff", "updatedAt": "2099-01-01"}])
     repo.norn.hand_off(done="Mine")
     assert repo.norn.open_handoffs()[0].content == "Done: Mine"
+
+
+def test_a_long_pin_is_cut_only_where_the_index_needs_the_room(repo):
+    pin = {"content": "Mind the gap. " * 450 + "The end.", "pinned": True}
+    repo.write_records([pin, *notes(2)])
+    assert "The end." in repo.norn.context().text
+    repo.write_records([pin, *notes(150)])
+    text = repo.norn.context().text
+    assert "The end." not in text and len(text) <= 9000
