@@ -94,6 +94,11 @@ def test_titles_and_cues_are_screened_like_the_text(repo, field):
         ({"title": "Ours"}, {"content": "Changed."}, [("Ours", "", "Changed.", False)]),
         ({"title": "Ours"}, {"title": "Theirs"}, [("Ours", "", TEXT, True), ("Theirs", "", TEXT, True)]),
         (
+            {"title": "Ours"},
+            {"title": "Theirs", "content": "Two."},
+            [("Ours", "", "Two.", True), ("Theirs", "", "Two.", True)],
+        ),
+        (
             {"title": "Ours", "content": "One."},
             {"title": "Theirs", "content": "Two."},
             [("Ours", "", "One.", True), ("Theirs", "", "Two.", True)],
@@ -113,3 +118,15 @@ def test_titles_and_cues_merge_like_the_text(repo, ours, theirs, expected):
         sorted((each.title, each.when, each.content, "conflict" in each.flags) for each in repo.norn.list())
         == expected
     )
+
+
+def test_a_repeat_says_that_its_other_title_was_not_taken(repo):
+    repo.remember(TEXT, title="First")
+    repeat = repo.norn.remember(TEXT, title="Second", when="On refunds")
+    assert (repeat.memory.title, repeat.memory.when) == ("First", "On refunds")
+    assert ["`title`" in notice for notice in repeat.notices] == [True]
+
+
+def test_a_recall_that_filters_leave_empty_does_not_say_that_nothing_is_remembered(repo):
+    repo.remember(TEXT)
+    assert "passes the filters" in repo.cli("recall", TEXT, "--since", "2999-01-01").stdout

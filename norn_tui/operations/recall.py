@@ -27,6 +27,7 @@ class Recalled(NamedTuple):
     results: list[Match]
     omitted: int  # Matches within the limit that the budget had no room for.
     note: str = ""
+    is_filtered: bool = False
 
     @property
     def is_relevant(self) -> bool:
@@ -37,11 +38,11 @@ class Recalled(NamedTuple):
         """What to say above the results, if none is a strong match."""
         if self.is_relevant or (self.omitted and not self.results):
             return ""
-        return (
-            "No strong match. The nearest, which may still help:"
-            if self.results
-            else "Nothing relevant is remembered."
-        )
+        if self.results:
+            return "No strong match. The nearest, which may still help:"
+        if self.is_filtered:
+            return "Nothing relevant passes the filters. Without them, there may be."
+        return "Nothing relevant is remembered."
 
     @property
     def remark(self) -> str:
@@ -100,7 +101,8 @@ def recall(
     session.log("recall", used, one_line(redact(searchable(query)), _LOGGED_QUERY))
     # The ranking's note may count memories that the actor has no right to know of.
     notes = [ranking.note, *session.warnings()] if session.actor.rights.filter == EVERYTHING else []
-    return Recalled(ranking.mode, fitted, len(matches) - len(fitted), " ".join(notes).strip())
+    is_filtered = replace(where, files=()) != EVERYTHING
+    return Recalled(ranking.mode, fitted, len(matches) - len(fitted), " ".join(notes).strip(), is_filtered)
 
 
 def _crowding_rows(session: Session, hits: list[Hit]) -> list[int]:

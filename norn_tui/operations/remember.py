@@ -9,7 +9,7 @@ from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import same_statement
 from norn_tui.model.imported import claim_of
 from norn_tui.model.memory import Fields, Memory, Scope
-from norn_tui.model.record import Record, new_id, normalize, substance
+from norn_tui.model.record import HEADINGS, Record, new_id, normalize, substance
 from norn_tui.model.wording import Wording
 from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
 from norn_tui.operations.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
@@ -29,7 +29,7 @@ class Remembered(NamedTuple):
     memory: Memory
     related: list[Related]
     replaced: Memory | None = None
-    notices: tuple[str, ...] = ()  # The links that were dropped, and why.
+    notices: tuple[str, ...] = ()  # What was not stored, such as a link, and why.
 
     @property
     def why_it_waits(self) -> str:
@@ -65,6 +65,7 @@ def remember(
             # The caller means this spelling to stand, as when only a letter's case was wrong.
             old, same = (None, same) if same.record["content"] == record["content"] else (old, None)
         if same:
+            _say_what_stays(session, same.record, record)
             record = _with_repeat(same.record, record)
             batch.keep_copy(same)
         if old:
@@ -115,6 +116,13 @@ def _same_statement(session: Session, record: Record, scope: Scope) -> Entry | N
         if labels_agree and same_statement(record["content"], claim_of(entry.record)):
             return entry
     return None
+
+
+def _say_what_stays(session: Session, existing: Record, repeat: Record) -> None:
+    """Tell the writer of a repeat that the title or the cue that came with it was not taken."""
+    for key in HEADINGS:
+        if key in existing and key in repeat and existing[key] != repeat[key]:
+            session.notices.append(f"It keeps the `{key}` that it had. To change that, edit or update it.")
 
 
 def _with_repeat(existing: Record, repeat: Record) -> Record:
