@@ -157,7 +157,11 @@ def _is_marked(stores: Stores, record: Record, theirs: Record) -> bool:
 
     It goes with a new text that waits, and stays with it, so that it shows nothing of who has confirmed what.
     """
-    if "unconfirmed" in theirs and theirs["content"] == record["content"]:
+    from norn_tui.screening.risks import risks_in
+
+    if "unconfirmed" in theirs and any(
+        record[risk.field] == theirs.get(risk.field) for risk in risks_in(record)
+    ):
         return True
     return any(record[risk.field] != theirs.get(risk.field) for risk in stores.waiting_risks(record))
 
