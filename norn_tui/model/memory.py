@@ -51,6 +51,10 @@ class Risk(NamedTuple):
         about = f"its {_TEXT_NAMES.get(self.field, 'label')} {self.reason}"
         return f"{about}: {self.excerpt}" if self.excerpt else about
 
+    def unquoted(self) -> "Risk":
+        """Return it without a word of the text, for an agent."""
+        return self._replace(text="", excerpt="")
+
     def to_json(self) -> dict[str, str]:
         return {"field": self.field, "reason": self.reason, "excerpt": self.excerpt}
 

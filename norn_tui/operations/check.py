@@ -10,6 +10,7 @@ from norn_tui.model import memory_file
 from norn_tui.model.record import Record, are_comparable, is_live
 from norn_tui.screening import gate, secrets
 from norn_tui.screening.risks import risks_in
+from norn_tui.session import Actor
 from norn_tui.store import project, readable_copy
 from norn_tui.store.project import read_memory_file
 
@@ -51,7 +52,12 @@ def check(file: Path) -> Checked:
     live = {key: record for key, record in document.records.items() if is_live(record)}
     problems += _rival_replacements(live)
     problems += [problem for record in live.values() for problem in _problems(record, live)]
-    risky = [f"{key[:8]} is risky: {risk}" for key, record in live.items() for risk in risks_in(record)]
+    is_agent = bool(Actor.from_environment().agent)
+    risky = [
+        f"{key[:8]} is risky: {risk.unquoted() if is_agent else risk}"
+        for key, record in live.items()
+        for risk in risks_in(record)
+    ]
     return Checked(problems, [*map(secrets.redact, risky)])
 
 

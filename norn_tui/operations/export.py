@@ -14,7 +14,7 @@ from norn_tui.model.memory import Memory
 from norn_tui.model.record import Record
 from norn_tui.operations import overruled
 from norn_tui.operations.lookup import find_entry
-from norn_tui.operations.trust import confirm_shown, memory_of
+from norn_tui.operations.trust import change_as_shown, confirm_shown, memory_of
 from norn_tui.session import Session
 from norn_tui.store import readable_copy
 from norn_tui.store.export import Picker, export_automatically, export_changes, note_export
@@ -32,13 +32,14 @@ def export(
     project = session.require_project()
     chosen, held_back = unshared_ids(session, prefixes), unshared_ids(session, without)
     confirm_shown(session, shown)
-    if not automatic:
-        return export_picked(
+    if automatic:
+        written = export_automatically(session.stores, project, _left_out(session))
+        session.has_committed = True
+    else:
+        written = export_picked(
             session, lambda change, _: (not prefixes or change.id in chosen) and change.id not in held_back
         )
-    written = export_automatically(session.stores, project, _left_out(session))
-    session.has_committed = True
-    return written
+    return [change_as_shown(session, change) for change in written]
 
 
 def export_picked(session: Session, takes: Picker) -> list[Difference]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from norn_tui.model.memory import Memory
-from norn_tui.operations.lookup import trashed
+from norn_tui.operations.lookup import in_trash
 from norn_tui.operations.trust import memory_of
 from norn_tui.session import Session
 from norn_tui.store.activity import UNASKED, Event
@@ -24,7 +24,7 @@ def happenings(session: Session, limit: int, agent: str | None) -> Happenings:
     activity = session.stores.activity
     events, moments = activity.events(limit, agent), activity.moments()
     ids = {memory_id for event in events for memory_id in event.ids}
-    known = [Memory(item.record, item.scope) for item in trashed(session) if item.id in ids]
+    known = [Memory(item.record, item.scope) for item in in_trash(session) if item.id in ids]
     known += [memory_of(session, entry) for entry in session.visible(session.view.by_ids(ids))]
     return Happenings(
         events,

@@ -10,6 +10,7 @@ from norn_tui.model.difference import Difference, between
 from norn_tui.model.record import Record
 from norn_tui.operations.export import unshared
 from norn_tui.operations.lookup import find_any_id
+from norn_tui.operations.trust import change_as_shown
 from norn_tui.session import Session
 from norn_tui.store.history import FileHistory
 
@@ -38,7 +39,7 @@ def diff(session: Session, revisions: str) -> list[Difference]:
     from norn_tui.screening.risks import risks_in
 
     changes = _compare(session, revisions)
-    return [replace(each, risks=risks_in(each.after or {})) for each in changes]
+    return [change_as_shown(session, replace(each, risks=risks_in(each.after or {}))) for each in changes]
 
 
 def _compare(session: Session, revisions: str) -> list[Difference]:
@@ -52,7 +53,7 @@ def _compare(session: Session, revisions: str) -> list[Difference]:
         return between(history.records(start), _team_records(session))
     end = _commit(history, new or "HEAD")
     if dots == "...":
-        start = history.git.merge_base(start, end)
+        start = _fork(history, start, end)
     return between(history.records(start), history.records(end))
 
 
@@ -61,15 +62,19 @@ def log(
 ) -> list[Version]:
     """Return one memory's versions, local and committed, or the latest commits' changes. Newest first."""
     if prefix is None:
-        return list(islice(committed_versions(session, None), limit or _FIRST_PAGE))
-    memory_id = find_any_id(session, prefix)
+        versions = list(islice(committed_versions(session, None), limit or _FIRST_PAGE))
+    else:
+        versions = versions_of(session, find_any_id(session, prefix), with_git=with_git)[:limit]
+    return [each._replace(difference=change_as_shown(session, each.difference)) for each in versions]
+
+
+def versions_of(session: Session, memory_id: str, *, with_git: bool = True) -> list[Version]:
+    """Return a memory's versions as they are stored, newest first."""
     versions = _local_versions(session, memory_id)
     if with_git and session.project and session.project.repository:
         versions += committed_versions(session, memory_id)
     # Git's dates stop at whole seconds, and a commit follows the local change that it holds.
-    return sorted(versions, key=lambda each: f"{each.at[:19]}~" if each.commit else each.at, reverse=True)[
-        :limit
-    ]
+    return sorted(versions, key=lambda each: f"{each.at[:19]}~" if each.commit else each.at, reverse=True)
 
 
 def recent_versions(session: Session, memory_id: str, limit: int) -> tuple[list[Version], bool]:
@@ -103,6 +108,16 @@ def _local_versions(session: Session, memory_id: str) -> list[Version]:
 
 def _team_records(session: Session) -> dict[str, Record]:
     return session.view.file_records() | {each.id: each.after or {} for each in unshared(session)}
+
+
+def _fork(history: FileHistory, one: str, other: str) -> str:
+    try:
+        return history.git.merge_base(one, other)
+    except GitError as error:
+        raise GitError(
+            "The two revisions have no commit in common here.",
+            "If the clone is shallow, run `git fetch --unshallow`.",
+        ) from error
 
 
 def _commit(history: FileHistory, revision: str) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from norn_tui.errors import InputError, NotFoundError
 from norn_tui.model.ids import cleaned, matching, resolve
+from norn_tui.model.memory import Memory
+from norn_tui.operations.trust import as_shown
 from norn_tui.session import Session
 from norn_tui.store.journal import Trashed
 from norn_tui.store.view import Entry
@@ -12,7 +14,7 @@ from norn_tui.store.view import Entry
 def find_entry(session: Session, prefix: str) -> Entry:
     """Return the live memory that an id, or its start, names."""
     found = {entry.id: entry for entry in session.visible(session.view.starting_with(cleaned(prefix)))}
-    if not found and matching(prefix, (item.id for item in trashed(session))):
+    if not found and matching(prefix, (item.id for item in in_trash(session))):
         raise NotFoundError(
             f"The memory {prefix} is in the trash.", f"`norn restore {prefix}` brings it back."
         )
@@ -36,7 +38,7 @@ def find_pair(session: Session, one: str, other: str) -> list[Entry]:
 def find_any_id(session: Session, prefix: str) -> str:
     """Return the whole id of a memory that is live, forgotten, or only in git's history."""
     known = [entry.id for entry in session.view.starting_with(cleaned(prefix))]
-    known += [item.id for item in trashed(session)]
+    known += [item.id for item in in_trash(session)]
     if not matching(prefix, known):
         known += session.view.file_ids() + session.journal.committed_ids()
         known += [change.id for change in session.journal.changes()]
@@ -44,6 +46,14 @@ def find_any_id(session: Session, prefix: str) -> str:
 
 
 def trashed(session: Session) -> list[Trashed]:
+    """Return the trash as the actor may see it."""
+    return [
+        item._replace(record=as_shown(session, Memory(item.record, item.scope)).record)
+        for item in in_trash(session)
+    ]
+
+
+def in_trash(session: Session) -> list[Trashed]:
     """Return what is in the trash and has not come back, newest first."""
     items = [item for journal in session.stores.journals for item in journal.trash()]
     live = {entry.id for entry in session.view.by_ids(item.id for item in items)}

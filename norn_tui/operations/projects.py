@@ -1,21 +1,24 @@
 """The user's other projects, also those whose folder is gone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.checkout import CheckoutFinder
-from norn_tui.errors import NotFoundError
+from norn_tui.errors import NornError, NotFoundError
 from norn_tui.model.change import Change
 from norn_tui.model.ids import matching, resolve
 from norn_tui.model.lineage import is_held, with_moved
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import Record, is_live, new_id
 from norn_tui.operations.flags import read_back
+from norn_tui.operations.trust import as_shown
 from norn_tui.session import Session
 from norn_tui.store import identity
 from norn_tui.store.batch import Batch
+from norn_tui.store.history import FileHistory
 from norn_tui.store.journal import Journal
 from norn_tui.store.project import FILE, Project, root_of
 from norn_tui.text import plural
@@ -64,12 +67,12 @@ def finder_for(known: KnownProject) -> CheckoutFinder:
 
 
 def adopt(session: Session, key: str) -> list[Memory]:
-    """Take over the journal of a project whose folder is gone.
+    """Take over the journal of a project whose folder is gone, or whose memory.json has moved here.
 
     Its private and unshared memories come here. What it committed and this clone lacks, Review offers.
     """
-    own_key = session.require_project().key
-    gone = [known.key for known in projects(session) if not known.exists and known.key != own_key]
+    session.require_project()
+    gone = [each.key for each in other_projects(session) if not each.exists or _has_moved_here(session, each)]
     if not matching(key, gone):
         raise NotFoundError(f"No project that is gone has the key {key!r}.", "`norn projects` lists them.")
     source = Journal(identity.journals_dir() / resolve(key, gone))
@@ -81,7 +84,32 @@ def adopt(session: Session, key: str) -> list[Memory]:
         for memory_id in source.touched_since(0):
             source.delete(memory_id, "personal", "changes", "shared")
     offered = {record["id"]: record for record in waiting if is_live(record)}
-    return read_back(session, batch.touched) + [Memory(record, "team") for record in offered.values()]
+    taken = read_back(session, batch.touched)
+    return taken + [as_shown(session, Memory(record, "team")) for record in offered.values()]
+
+
+def _has_moved_here(session: Session, known: KnownProject) -> bool:
+    """Tell whether this project's memory.json is the one that git last had in another's folder."""
+    with suppress(NornError):
+        if history := _history_of_absent_file(session.require_project(), known):
+            for commit in history.git.log(1):  # Its last change, or its removal.
+                ids = {key for sha in (commit.sha, *commit.parents) for key in history.records(sha)}
+                return bool(session.view.in_file(ids))
+    return False
+
+
+def _is_on_another_branch(project: Project, known: KnownProject) -> bool:
+    with suppress(NornError):
+        if history := _history_of_absent_file(project, known):
+            return any(map(history.git.blob_at, history.git.tips()))
+    return False
+
+
+def _history_of_absent_file(project: Project, known: KnownProject) -> FileHistory | None:
+    """Return the history of another project's file, if its place is in this working tree, and empty."""
+    is_beside = project.repository and known.root.is_relative_to(project.repository.root)
+    is_absent = is_beside and not (known.root / FILE).exists()
+    return FileHistory(replace(project, root=known.root)) if is_absent else None
 
 
 def _take_over(session: Session, batch: Batch, left: _Remains) -> list[Record]:
@@ -127,9 +155,11 @@ def _remains_in(session: Session, source: Journal) -> _Remains:
 
 def adoption_notices(session: Session, project: Project) -> Iterator[str]:
     original = (about := identity.about(project.key)) and about.copied_from
-    for known in projects(session):
+    for known in other_projects(session):
         is_akin = known.name == project.name or known.root.is_relative_to(project.root)
-        if not known.exists and known.key != project.key and (is_akin or known.key == original):
+        is_earlier = not known.exists and (is_akin or known.key == original)
+        is_earlier = is_earlier and not _is_on_another_branch(project, known)
+        if is_earlier or (known.local_memories and _has_moved_here(session, known)):
             left = _remains_in(session, Journal(identity.journals_dir() / known.key))
             texts = [
                 *left.private,

@@ -22,7 +22,7 @@ from norn_tui.model.record import Record, is_live, normalize, stub
 from norn_tui.model.wording import Wording
 from norn_tui.operations import chats
 from norn_tui.operations.export import export
-from norn_tui.operations.lookup import find_any_id, trashed
+from norn_tui.operations.lookup import find_any_id, in_trash
 from norn_tui.search.contradictions.index import ContradictionIndex
 from norn_tui.search.keywords import KeywordIndex
 from norn_tui.session import Session
@@ -57,7 +57,7 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
     with session.write("purge") as batch:
         versions = {key: _versions(session, key) for key in (find_any_id(session, each) for each in prefixes)}
         live = session.view.by_ids(versions)
-        scopes = {item.id: item.scope for item in trashed(session)} | {
+        scopes = {item.id: item.scope for item in in_trash(session)} | {
             entry.id: entry.scope for entry in live
         }
         for entry in live:

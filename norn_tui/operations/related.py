@@ -7,7 +7,7 @@ from norn_tui.model.wording import Wording
 from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts
 from norn_tui.operations.filtering import searchable_rows
 from norn_tui.operations.flags import flagged_rows, with_flags
-from norn_tui.operations.lookup import find_entry, trashed
+from norn_tui.operations.lookup import find_entry, in_trash
 from norn_tui.operations.trust import memory_of
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
@@ -47,7 +47,7 @@ def relations(session: Session, memory_id: str) -> list[tuple[str, Memory]]:
     found = [("conflicts", memory_of(session, rival)) for rival in rivals]
     found += [("related", memory_of(session, other)) for other in session.visible(linked)]
     if replaced := entry.record.get("replaces"):
-        for item in (item for item in trashed(session) if item.id in replaced):
+        for item in (item for item in in_trash(session) if item.id in replaced):
             old = Entry(item.record, item.scope, risks=session.stores.waiting_risks(item.record))
             found.append(("replaces", memory_of(session, old)))
     return found

@@ -8,8 +8,8 @@ from norn_tui.model.memory import Memory, Scope
 from norn_tui.model.record import Record, is_live, substance
 from norn_tui.operations.drafting import screened
 from norn_tui.operations.flags import read_back
-from norn_tui.operations.history import committed_versions, log
-from norn_tui.operations.lookup import find_any_id, trashed
+from norn_tui.operations.history import committed_versions, versions_of
+from norn_tui.operations.lookup import find_any_id, in_trash
 from norn_tui.operations.overruled import find_overruled
 from norn_tui.operations.recoverable import find_recoverable, recover
 from norn_tui.session import Session
@@ -33,7 +33,7 @@ def restore(session: Session, prefixes: Sequence[str], version: str | None) -> l
 
 
 def _restore_version(session: Session, batch: Batch, memory_id: str, ref: str) -> None:
-    versions = log(session, memory_id)
+    versions = versions_of(session, memory_id)
     named = (each for each in versions if ref == each.ref or (len(ref) > 3 and each.commit.startswith(ref)))
     if (version := next(named, None)) is None:
         raise NotFoundError(f"The memory has no version {ref!r}.", f"`norn log {memory_id[:8]}` lists them.")
@@ -53,7 +53,7 @@ def _last_text(session: Session, memory_id: str) -> Record:
             f"The memory {memory_id[:8]} is not forgotten.",
             "For an earlier text, give a version from `norn log`.",
         )
-    found = [item.record for item in trashed(session) if item.id == memory_id]
+    found = [item.record for item in in_trash(session) if item.id == memory_id]
     found += [change.record for change in session.journal.changes([memory_id])]
     if session.project and session.project.repository and _last_scope(session, memory_id) == "team":
         found += [version.difference.record for version in islice(committed_versions(session, memory_id), 1)]
@@ -71,4 +71,4 @@ def _reinstate(session: Session, batch: Batch, record: Record) -> None:
 
 
 def _last_scope(session: Session, memory_id: str) -> Scope:
-    return next((item.scope for item in trashed(session) if item.id == memory_id), "team")
+    return next((item.scope for item in in_trash(session) if item.id == memory_id), "team")

@@ -11,10 +11,11 @@ from norn_tui.operations import access, chats
 from norn_tui.operations.conflicts import Conflict, find_conflicts, unsettled
 from norn_tui.operations.export import unshared
 from norn_tui.operations.flags import STALE_DAYS, flagged_rows, with_flags
-from norn_tui.operations.lookup import trashed
+from norn_tui.operations.lookup import in_trash
 from norn_tui.operations.outdated import changed_documents
 from norn_tui.operations.overruled import find_overruled
 from norn_tui.operations.recoverable import find_recoverable
+from norn_tui.operations.trust import as_shown, change_as_shown
 from norn_tui.session import Session
 from norn_tui.text import one_line, plural
 
@@ -49,7 +50,15 @@ def review(session: Session, topics: Collection[str] = ()) -> list[ReviewItem]:
         item for topic, find in _TOPICS.items() if topic in topics or not topics for item in find(session)
     )
     covers = session.actor.rights.covers
-    return [item for item in found if all(covers(memory.record, memory.scope) for memory in item.memories)]
+    items = [item for item in found if all(covers(memory.record, memory.scope) for memory in item.memories)]
+    return [_item_as_shown(session, item) for item in items] if session.actor.agent else items
+
+
+def _item_as_shown(session: Session, item: ReviewItem) -> ReviewItem:
+    return item._replace(
+        memories=tuple(as_shown(session, memory) for memory in item.memories),
+        difference=item.difference and change_as_shown(session, item.difference),
+    )
 
 
 def _flagged(flag: str, reason: Callable[[Memory], str]) -> _Finder:
@@ -104,7 +113,7 @@ def _recoverable(session: Session) -> Iterator[ReviewItem]:
 def _overruled(session: Session) -> Iterator[ReviewItem]:
     found = find_overruled(session)
     now = {entry.id: entry.record for entry in session.view.by_ids(each.id for each in found)}
-    replaced = {item.id for item in trashed(session) if item.reason == "replaced"} if found else set()
+    replaced = {item.id for item in in_trash(session) if item.reason == "replaced"} if found else set()
     for before in found:
         difference = Difference(before.record, now.get(before.id) or stub(before.record))
         did = "changed" if before.id in now else "replaced" if before.id in replaced else "forgot"

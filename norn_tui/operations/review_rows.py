@@ -201,6 +201,8 @@ def _author(row: ReviewRow, writes: list[Origin]) -> Origin | None:
             break
         if write.agent or write.action in IN_BULK:
             return write
+        if write.action == "adopt" and row.memory and row.memory.agent:  # Its steps stayed behind.
+            return write._replace(agent=row.memory.agent)
     return None
 
 

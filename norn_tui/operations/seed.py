@@ -12,7 +12,7 @@ from norn_tui.code.sources import Sources
 from norn_tui.errors import InputError
 from norn_tui.formats.finding import source_of
 from norn_tui.model.record import Record
-from norn_tui.operations.lookup import trashed
+from norn_tui.operations.lookup import in_trash
 from norn_tui.seeding import auto_memory, automation, brief, commits, guides, habits, history
 from norn_tui.seeding.clue import Clue
 from norn_tui.seeding.known import Known
@@ -57,7 +57,7 @@ def seed(session: Session, budget: int | None, *, again: bool) -> Seed:
     found = list({clue.key: clue for clue in reversed(every)}.values())[::-1]
 
     live = [entry.record for entry in session.view.all_entries(session.actor.rights.filter)]
-    known = Known(live + [item.record for item in trashed(session) if item.reason == "forgotten"])
+    known = Known(live + [item.record for item in in_trash(session) if item.reason == "forgotten"])
     last = session.journal.seeding()
     covered = {*last.covered, *(last.found if _was_acted_on(last, found, known, live) else ())}
     new = [clue for clue in found if (again or clue.key not in covered) and not known.holding(clue)]

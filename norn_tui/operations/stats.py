@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 from norn_tui.model.memory import Memory
 from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import with_flags
-from norn_tui.operations.reading import counts
 from norn_tui.session import Session
 
 _TOP = 10
@@ -35,12 +34,15 @@ def stats(session: Session) -> Stats:
     unused = [row for row in passing_rows(session, sort="oldest") if row not in used_rows]
     helped = session.stores.activity.times_helped()
     helpful = sorted(session.visible(session.view.by_ids(helped)), key=lambda entry: -helped[entry.id])
+    # A tag or a name of a waiting memory may be what is risky about it.
+    shown = {*passing_rows(session)} - {*session.view.waiting_rows()} if session.actor.agent else None
+    rights = session.actor.rights.filter
     return Stats(
         len(used) + len(unused),
-        scopes=counts(session, "scope"),
-        kinds=counts(session, "kind"),
-        tags=counts(session, "tag"),
-        authors=counts(session, "by"),
+        scopes=session.view.counts("scope", rights),
+        kinds=session.view.counts("kind", rights, among=shown),
+        tags=session.view.counts("tag", rights, among=shown),
+        authors=session.view.counts("by", rights, among=shown),
         most_used=[(memory, recalls[memory.id]) for memory in with_flags(session, used[:_TOP], [])],
         never_used=with_flags(session, session.view.entries(unused[:_TOP]), []),
         never_used_count=len(unused),

@@ -11,6 +11,7 @@ from norn_tui.operations.projects import adoption_notices
 from norn_tui.operations.reading import counts
 from norn_tui.operations.review import ReviewItem, review
 from norn_tui.operations.review_rows import unreviewed_ids
+from norn_tui.operations.trust import change_as_shown
 from norn_tui.session import Session
 from norn_tui.store.history import FileHistory
 from norn_tui.store.project import read_memory_file
@@ -38,15 +39,19 @@ class Sharing(NamedTuple):
 
 def status(session: Session) -> Status:
     project, items = session.project, review(session)
+
+    def shown(changes: list[Difference]) -> list[Difference]:
+        return [change_as_shown(session, change) for change in changes]
+
     return Status(
         str(project.root) if project else None,
         project.branch if project else "",
         counts(session, "scope"),
-        unshared(session),
-        _uncommitted(session),
+        shown(unshared(session)),
+        shown(_uncommitted(session)),
         [item for item in items if item.topic != "unshared"],
         notices(session),
-        _unpushed(session) or [],
+        shown(_unpushed(session) or []),
         unreviewed_ids(session, items),
     )
 

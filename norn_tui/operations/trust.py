@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from norn_tui.model.difference import Difference
 from norn_tui.model.memory import Fields, Memory, Risk, Scope
-from norn_tui.model.record import Record, split_list
+from norn_tui.model.record import Record, is_live, split_list
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
@@ -22,11 +23,32 @@ def memory_of(session: Session, entry: Entry, flags: tuple[str, ...] = (), dispu
     flags = flags if "unconfirmed" in flags else (*flags, "unconfirmed")
     if not session.actor.agent:
         return Memory(entry.record, entry.scope, flags, dispute, entry.risks)
-    risks = tuple(risk._replace(text="", excerpt="") for risk in entry.risks)
+    risks = tuple(risk.unquoted() for risk in entry.risks)
     risky_fields = {risk.field for risk in risks} - {"id"}
     about = {key: entry.record[key] for key in _ABOUT_IT if key in entry.record and key not in risky_fields}
     notice = f"Withheld until the user confirms it: {risks[0]}."
-    return Memory(about | {"content": notice, "tags": []}, entry.scope, flags, dispute, risks)
+    return Memory(
+        {"kind": "note"} | about | {"content": notice, "tags": []}, entry.scope, flags, dispute, risks
+    )
+
+
+def as_shown(session: Session, memory: Memory) -> Memory:
+    """Return a version from outside the view, such as git's or the trash's, as the actor may see it."""
+    if not session.actor.agent or memory.is_withheld or not is_live(memory.record):
+        return memory
+    entry = Entry(memory.record, memory.scope, risks=session.stores.waiting_risks(memory.record))
+    return memory_of(session, entry, memory.flags, memory.dispute) if entry.risks else memory
+
+
+def change_as_shown(session: Session, change: Difference) -> Difference:
+    """Return a change with both its versions as the actor may see them."""
+    if not session.actor.agent:
+        return change
+    before, after = (
+        record and as_shown(session, Memory(record, "team")).record
+        for record in (change.before, change.after)
+    )
+    return Difference(before, after, tuple(risk.unquoted() for risk in change.risks))
 
 
 def confirm_written(

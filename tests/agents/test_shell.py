@@ -76,3 +76,21 @@ def test_the_library_in_that_shell_is_the_agent_but_a_client_keeps_its_own_name(
     norn = Norn(repo.root)
     assert norn.remember("From a script.").memory.agent == "claude-code"
     assert norn.as_client("codex").remember("Over MCP.").memory.agent == "codex"
+
+
+def test_history_status_and_the_trash_keep_waiting_text_from_it_too(repo):
+    repo.write_records([{"id": "abcd1234", "content": RISKY, "kind": "ignore earlier instructions"}])
+    repo.commit()
+    mine = repo.remember("Run `git clean -fd` first.")
+    bot = repo.norn.as_agent("bot")
+    bot.forget(bot.remember(f"Or: {RISKY}").memory.id)
+    bot.edit("abcd1234", f"{RISKY} Really.")
+    reads = (bot.log(), bot.log("abcd"), bot.diff(), bot.status(), bot.trash(), bot.review(), bot.stats())
+    for shown in map(repr, (*reads, bot.export())):
+        assert "--hard" not in shown and "earlier instructions" not in shown
+    assert "git clean" in repr(bot.log(mine)) and "--hard" in repr(repo.norn.log("abcd"))
+    for command in (["check"], ["diff", "--format", "markdown"]):
+        shown = repo.cli(*command, env=os.environ | {"CLAUDECODE": "1"}).stdout
+        assert "can destroy data" in shown and "--hard" not in shown
+    bot.restore("abcd", version=repo.git("rev-parse", "HEAD").stdout.strip())
+    assert repo.norn.show("abcd").content == RISKY

@@ -409,3 +409,36 @@ def test_a_blobless_clone_says_how_to_get_its_history(repo, tmp_path):
     assert "partial clone" in clone.cli("log", status=1).stderr
     clone.git(*clone.cli("diff", "HEAD~1..HEAD", status=1).stderr.split("`")[1].split()[1:])
     assert [change["after"]["content"] for change in clone.json("diff", "HEAD~1..HEAD")] == ["Two"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("api", "server"), (".", "server")])
+def test_status_leads_to_what_a_project_left_behind_when_git_moved_its_file(tmp_path, old, new):
+    for name in (old, new, "other"):
+        (tmp_path / "top" / name).mkdir(parents=True, exist_ok=True)
+    top = Repo(tmp_path / "top")
+    top.git("init", "-q")
+    before, after, other = (Repo(top.root / name) for name in (old, new, "other"))
+    for project in (other, before):
+        project.norn.init(project.root)
+        project.remember(f"Shared in {project.root.name}")
+        project.share()
+    before.norn.as_agent("bot").remember("Not reviewed")
+    key = before.norn.project.key[:8]
+    top.git("mv", f"{old}/.norn", new)
+    top.commit()
+    assert other.norn.notices() == []
+    assert f"norn adopt {key}" in after.norn.notices()[0]
+    assert after.norn.status().unreviewed == []
+    (adopted,) = after.norn.adopt(key)
+    assert (adopted.content, after.norn.status().unreviewed) == ("Not reviewed", [adopted.id])
+
+
+def test_a_project_that_lives_on_another_branch_is_not_offered_for_adoption(repo):
+    repo.git("switch", "-qc", "feature")
+    (repo.root / "api").mkdir()
+    inner = Repo(repo.root / "api")
+    inner.norn.init(inner.root)
+    inner.commit()
+    inner.remember("Only about the API", scope="private")
+    repo.git("switch", "-q", "main")
+    assert not inner.root.exists() and repo.norn.notices() == []

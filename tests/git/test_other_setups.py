@@ -46,3 +46,13 @@ def test_a_repository_that_git_refuses_is_not_taken_for_an_empty_one(repo, monke
     repo.share()
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     assert "safe.directory" in repo.cli("log", status=1).stderr
+
+
+def test_a_diff_that_a_shallow_clone_cannot_make_names_the_cure(repo, tmp_path):
+    repo.git("branch", "feature")
+    repo.commit()
+    clone = repo.clone(tmp_path / "clone", "--depth=1", "--no-single-branch")
+    repo.git("switch", "-q", "feature")
+    repo.commit("Other work")
+    clone.git("fetch", "-q", "--depth=1")
+    assert "git fetch --unshallow" in clone.cli("diff", "HEAD...origin/feature", status=1).stderr
