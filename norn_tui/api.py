@@ -336,9 +336,7 @@ class Norn:
 
     def unaccepted_to_share(self) -> List[ReviewRow]:
         """Return the changes that `export` would write although a person has accepted only others."""
-        from norn_tui.operations.unaccepted import unaccepted_to_share
-
-        return self._run(unaccepted_to_share)
+        return self._run(ops.unaccepted.unaccepted_to_share)
 
     def is_unshared(self, *ids: str) -> bool:
         """Tell whether any of the memories with these whole ids has a change that waits for an export."""

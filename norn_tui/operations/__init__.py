@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from norn_tui.operations import status as status
     from norn_tui.operations import symbols as symbols
     from norn_tui.operations import tidy as tidy
+    from norn_tui.operations import unaccepted as unaccepted
     from norn_tui.operations import undo as undo
     from norn_tui.operations import uninstall as uninstall
 else:

@@ -48,8 +48,6 @@ def confirm(session: Session, ids: Sequence[str]) -> list[Memory]:
 
 def vouch_for(session: Session, batch: Batch, entry: Entry, values: Record | None = None) -> None:
     """End every doubt about one memory but a conflict, and give it these `values` too."""
-    from norn_tui.screening.risks import risks_in
-
     judgements = session.stores.journal_of(entry.scope).judgements
     was_disputed = judgements.end_dispute(entry.id, batch.id)
     judgements.note_check(entry.id)
@@ -57,9 +55,7 @@ def vouch_for(session: Session, batch: Batch, entry: Entry, values: Record | Non
     batch.confirm(entry, [risk.text for risk in entry.risks])
     batch.accept_return(entry)
     links = renewed_links(session, entry.record)
-    # Norn 0.1 marked any command or link, and the mark keeps a memory out of MEMORY.md.
-    is_marked = "unconfirmed" in entry.record and bool(risks_in(entry.record))
-    settled = {"revived": None, "links": links, "unconfirmed": is_marked}
+    settled = {"revived": None, "links": links, "unconfirmed": None}
     set_keys(session, batch, entry, settled | (values or {}))
     if was_disputed:
         batch.accept(entry)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
+from functools import partial
 
 from norn_tui import clock, files, paths
 from norn_tui.db import BRIEF, PATIENT
@@ -29,14 +30,12 @@ def export_automatically(stores: Stores, project: Project, without: Container[st
     def takes(change: Change, theirs: Record | None) -> bool:
         return change.branch == branch and not (change.has_left_the_file(theirs) or change.id in without)
 
-    return export_changes(stores, project, takes, patience=BRIEF)
+    return _rewrite(stores, project, partial(_take, stores, project, takes), is_automatic=True)
 
 
-def export_changes(
-    stores: Stores, project: Project, takes: Picker, *, patience: float = PATIENT
-) -> list[Difference]:
+def export_changes(stores: Stores, project: Project, takes: Picker) -> list[Difference]:
     """Write the changes that `takes` picks, given each with the file's version. Also repairs the file."""
-    return _rewrite(stores, project, lambda in_file: _take(stores, project, in_file, takes), patience)
+    return _rewrite(stores, project, partial(_take, stores, project, takes))
 
 
 def note_export(stores: Stores, written: list[Difference], agent: str) -> str:
@@ -68,17 +67,22 @@ def take_back(stores: Stores, project: Project, steps: list[Step]) -> None:
             )
         return {step.id: step.before for step in steps}
 
-    _rewrite(stores, project, earlier, PATIENT)
+    _rewrite(stores, project, earlier)
     with stores.journal.database.transaction():
         stores.journal.steps.drop_exports(steps[0].batch)
         stores.journal.judgements.reopen(steps[0].batch)
 
 
 def _rewrite(
-    stores: Stores, project: Project, edit: Callable[[Records], Mapping[str, Record | None]], patience: float
+    stores: Stores,
+    project: Project,
+    edit: Callable[[Records], Mapping[str, Record | None]],
+    *,
+    is_automatic: bool = False,
 ) -> list[Difference]:
     """Put into the file the records that `edit` gives for those that it has. None takes one out."""
     paths.require_writable()
+    patience = BRIEF if is_automatic else PATIENT
     with files.locked(stores.journal.folder / "export.lock", patience):
         files.remove_drafts(project.file)
         for _ in range(_ATTEMPTS):
@@ -93,6 +97,8 @@ def _rewrite(
             # The journal goes first: after a crash the changes are unshared again, never lost.
             with stores.journal.database.transaction(patience=patience):
                 edited = edit(document.records)
+            if is_automatic and not edited:  # Merely tidied files would stay behind, uncommitted.
+                return []
             written = {key: record for key, record in edited.items() if record}
             for key in edited.keys() - written.keys():
                 del document.records[key]
@@ -119,7 +125,7 @@ def _absent(project: Project) -> StoreError:
     )
 
 
-def _take(stores: Stores, project: Project, in_file: Records, takes: Picker) -> Records:
+def _take(stores: Stores, project: Project, takes: Picker, in_file: Records) -> Records:
     journal = stores.journal
     changes, branch = journal.changes(), project.branch
     team_ids = in_file.keys() | {change.id for change in changes if is_live(change.record)}
@@ -153,17 +159,14 @@ def _take(stores: Stores, project: Project, in_file: Records, takes: Picker) -> 
 
 
 def _is_marked(stores: Stores, record: Record, theirs: Record) -> bool:
-    """Tell whether to write `unconfirmed`, by which Norn 0.1 keeps a text from its agents.
+    """Tell whether to write `unconfirmed`, which keeps a text out of MEMORY.md and from Norn 0.1's agents.
 
-    It goes with a new text that waits, and stays with it, so that it shows nothing of who has confirmed what.
+    It is for a waiting text that is new, or had the key: a person may have vouched for any other.
     """
-    from norn_tui.screening.risks import risks_in
-
-    if "unconfirmed" in theirs and any(
-        record[risk.field] == theirs.get(risk.field) for risk in risks_in(record)
-    ):
-        return True
-    return any(record[risk.field] != theirs.get(risk.field) for risk in stores.waiting_risks(record))
+    return any(
+        "unconfirmed" in theirs or record[risk.field] != theirs.get(risk.field)
+        for risk in stores.waiting_risks(record)
+    )
 
 
 def _place(journal: Journal, branch: str, in_file: Records, changes: list[Change]) -> dict[str, Record]:

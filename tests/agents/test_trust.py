@@ -142,11 +142,24 @@ def test_a_confirmation_is_the_users_own(repo, cloned, hook, tmp_path, home):
 
 
 def test_confirming_changes_nothing_to_share_and_can_be_undone(repo):
-    repo.write_records([{"id": "abcd1234", "content": RISKY, "unconfirmed": True}])
+    repo.write_records([{"id": "abcd1234", "content": RISKY}])
     repo.norn.confirm("abcd1234")
     assert waiting(repo) == repo.norn.status().unshared == []
     repo.norn.undo()
     assert waiting(repo) == [RISKY]
+
+
+def test_a_note_that_was_shared_unconfirmed_reaches_readers_once_a_person_confirms_it(repo, tmp_path):
+    memory_id = repo.norn.as_agent("bot").remember(RISKY).memory.id
+    repo.share()
+    repo.norn.as_agent("bot").edit(memory_id, tags=["setup"])
+    repo.share()
+    assert repo.records()[0]["unconfirmed"]
+    repo.norn.confirm(memory_id)
+    repo.share()
+    assert "unconfirmed" not in repo.records()[0]
+    assert memory_id[:8] in repo.file.with_name("MEMORY.md").read_text("utf-8")
+    assert waiting(repo.clone(tmp_path / "teammate")) == [RISKY]
 
 
 def test_a_pulled_edit_is_screened_anew(repo, tmp_path):

@@ -219,3 +219,10 @@ def test_a_memory_joins_it_once_nothing_about_it_is_risky(repo):
     repo.norn.edit(cued.memory.id, when="Running tests")
     repo.share()
     assert copy_of(repo).read_text("utf-8").count("\n## ") == 2
+
+
+def test_the_commit_hook_leaves_the_files_alone_when_it_has_nothing_to_share(repo):
+    repo.norn.init(hooks=True)
+    repo.write_records([{"content": "Added by a teammate without Norn."}])
+    repo.commit()
+    assert repo.git("status", "--porcelain").stdout == ""
