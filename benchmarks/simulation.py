@@ -39,6 +39,8 @@ WRITES = (
     "retag",
     "retag",
     "retag",
+    "retitle",
+    "retitle",
     "pin",
     "forget",
     "replace",
@@ -262,6 +264,10 @@ class Team:
     def retag(self, here):
         if memory := self.pick(here)[0]:
             here.norn.edit(memory.id, tags=self.name("tag"))
+
+    def retitle(self, here):
+        if isinstance(here.norn, Library) and (memory := self.pick(here)[0]):
+            here.norn.edit(memory.id, **{self.random.choice(["title", "when"]): self.name("Heading ")})
 
     def pin(self, here):
         if memory := self.pick(here)[0]:

@@ -66,7 +66,7 @@ def with_flags(
     def flags(entry: Entry) -> tuple[str, ...]:
         raised = {
             "unshared": entry.unshared,
-            "conflict": entry.row in contested or "revived" in entry.record,
+            "conflict": entry.row in contested or _is_revived(session, entry),
             "stale": entry.row in stale,
             "expired": is_expired(entry.record, now),
             "outdated": entry.row in outdated,
@@ -103,6 +103,9 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
         case "conflict":
             in_pairs = rows_in(find_conflicts(session, wait=wait))
             return in_pairs | flagged_rows(session, "revived") | _returned(session)
+        case "revived":
+            suspects = view.entries({*view.rows_with("mark", ["revived"]), *view.rows_with("conflicts")})
+            return {entry.row for entry in suspects if _is_revived(session, entry)}
         case "stale":
             old = (row for kind, date in _horizons(session).items() for row in view.rows_older(kind, date))
             return _stale(session, view.entries(old))
@@ -125,6 +128,11 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
             return {row for row, code in drifted.items() if code.flag == flag}
         case _:
             return set(view.rows_with("mark", [flag]))
+
+
+def _is_revived(session: Session, entry: Entry) -> bool:
+    """Tell whether a merge has kept a memory that someone else forgot."""
+    return "revived" in entry.record or bool(dropped.forgotten_twins(session.stores, entry.record))
 
 
 def _returned(session: Session, ids: list[str] | None = None) -> set[int]:

@@ -16,6 +16,7 @@ from norn_tui.operations.recoverable import decline, find_recoverable
 from norn_tui.operations.trust import confirm_written
 from norn_tui.session import Session
 from norn_tui.store.batch import Batch
+from norn_tui.store.dropped import forgotten_twins
 from norn_tui.store.view import Entry
 
 _NARROWEST_FIRST = ("private", "global", "team")
@@ -55,7 +56,8 @@ def vouch_for(session: Session, batch: Batch, entry: Entry, values: Record | Non
     batch.confirm(entry, [risk.text for risk in entry.risks])
     batch.accept_return(entry)
     links = renewed_links(session, entry.record)
-    settled = {"revived": None, "links": links, "unconfirmed": None}
+    rivals = set(entry.record.get("conflicts", ())) - forgotten_twins(session.stores, entry.record)
+    settled = {"revived": None, "conflicts": rivals, "links": links, "unconfirmed": None}
     set_keys(session, batch, entry, settled | (values or {}))
     if was_disputed:
         batch.accept(entry)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from norn_tui.model.change import Change
-from norn_tui.model.lineage import has_seen, is_held, succeeds, text_mark, with_moved
+from norn_tui.model.lineage import has_seen, is_held, succeeds, text_history, text_mark, with_moved
 from norn_tui.model.record import Record, is_live
 from norn_tui.store import identity
 from norn_tui.store.project import Project
@@ -60,6 +60,19 @@ def returned(project: Project, stores: Stores, ids: Collection[str] | None = Non
         lost = sorted(_lost(project, stores, copies))
         stores.view.cache("returned", [question, lost])
     return back | {copy.record["id"] for copy in copies if copy.key in lost}
+
+
+def forgotten_twins(stores: Stores, record: Record) -> set[str]:
+    """Return the ids of a record's rivals that had its very text, and have been forgotten or replaced.
+
+    A merge copies a text to keep a rival title or cue, and a forget from a third side misses the copy.
+    """
+    rivals = _with_own_changes(stores, set(record["conflicts"])) if "conflicts" in record else {}
+    return {
+        key
+        for key, rival in rivals.items()
+        if not is_live(rival) and text_mark(record) in text_history(rival)
+    }
 
 
 def _missing_here(stores: Stores, shared: list[tuple[str, Record]]) -> list[_Copy]:
