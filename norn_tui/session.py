@@ -16,7 +16,7 @@ from norn_tui.db import is_damage, rebuilding_if_damaged
 from norn_tui.errors import InputError, NornError, RefusedError, StoreError
 from norn_tui.model.memory import Scope
 from norn_tui.model.rights import Rights
-from norn_tui.store import runs
+from norn_tui.store import assignments
 from norn_tui.store.project import Project
 from norn_tui.store.view import Entry
 from norn_tui.text import one_line
@@ -110,11 +110,11 @@ class Session:
             )
         with self.stores.writing():
             agent = self.actor.agent
-            run = runs.current(self.journal, self.actor.conversation, agent) if agent else None
-            batch = Batch(self.stores, action, agent, run)
+            assignment = assignments.current(self.journal, self.actor.conversation, agent) if agent else None
+            batch = Batch(self.stores, action, agent, assignment)
             yield batch
-            if run and batch.touched:
-                runs.save(self.journal, run._replace(batch=batch.id))
+            if assignment and batch.touched:
+                assignments.save(self.journal, assignment._replace(batch=batch.id))
             if batch.touched and self.actor.conversation:
                 self.journal.steps.note_conversation(batch.id, self.actor.conversation)
         self.has_committed = True
@@ -132,10 +132,10 @@ class Session:
         answer: R = self._answers[key]
         return answer
 
-    def begin_run(self, action: str) -> None:
+    def begin_assignment(self, action: str) -> None:
         """Make what an agent writes next, in as many calls as it takes, one batch that a person can undo."""
         if self.actor.rights.write:
-            runs.begin(self.journal, action, self.actor.conversation)
+            assignments.begin(self.journal, action, self.actor.conversation)
 
     def log(self, action: str, ids: Iterable[str], query: str = "") -> None:
         if self.is_logged:

@@ -54,7 +54,7 @@ def writer(memory: Memory) -> str:
 
 def request_to_check(memories: Iterable[Memory]) -> list[str]:
     """Return a line that asks the agent to check what has drifted, if any of these memories has."""
-    if not any(flag.startswith("code-") for memory in memories for flag in memory.flags):
+    if not any(memory.code_flags for memory in memories):
         return []
     return [
         "Check what is marked code-changed or code-missing, and call `feedback` with still-true or wrong."

@@ -43,7 +43,10 @@ def diff(call: Call, revisions: str, style: str) -> None:
 def log(call: Call, memory_id: str | None, limit: int | None) -> None:
     """Show who changed memories, when and in which commit."""
     versions = call.norn.log(memory_id, limit=limit)
-    call.show(versions, _log(versions, in_full=memory_id is not None) if versions else ["No changes yet."])
+    lines = _log(versions, in_full=memory_id is not None)
+    call.show(
+        versions, lines if versions else ["No change is committed yet. `norn status` lists the others."]
+    )
 
 
 def _log(versions: "list[Version]", *, in_full: bool) -> Iterator[str]:
@@ -62,12 +65,9 @@ def _log(versions: "list[Version]", *, in_full: bool) -> Iterator[str]:
 @click.argument("files", nargs=-1)
 def check(call: Call, files: tuple[str, ...]) -> None:
     """Fail if memory.json is broken, badly merged or holds a secret; list risky text. For CI."""
-    from norn_tui.operations import check as checking
+    from norn_tui.operations.check import check_files
 
-    paths = [call.path(file) for file in files] or [checking.project_file(call.folder)]
-    results = [checking.check(path) for path in dict.fromkeys(map(checking.memory_file_of, paths))]
-    problems = [problem for result in results for problem in result.problems]
-    risky = [line for result in results for line in result.risky]
+    problems, risky = check_files([call.path(file) for file in files], call.folder)
     note = [_RISKY_WAITS] if risky else []
     lines = [*(problems or ["memory.json is sound."]), *risky, *note]
     call.show({"ok": not problems, "problems": problems, "risky": risky}, map(printable, lines))

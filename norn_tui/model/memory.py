@@ -95,6 +95,11 @@ class Memory:
         return bool(self.risks) and not self.risks[0].text
 
     @property
+    def code_flags(self) -> list[str]:
+        """Return the flags that say that its code has changed, or is gone."""
+        return [flag for flag in self.flags if flag in ("code-changed", "code-missing")]
+
+    @property
     def short_id(self) -> str:
         return self.id[:8]
 

@@ -21,7 +21,15 @@ class Checked(NamedTuple):
     risky: Sequence[str] = ()
 
 
-def project_file(folder: Path | None) -> Path:
+def check_files(paths: Sequence[Path], folder: Path | None) -> Checked:
+    """Check these files or, without any, that of the project at `folder`."""
+    files = dict.fromkeys(map(_memory_file_of, paths or [_project_file(folder)]))
+    results = [_check(file) for file in files]
+    problems = [problem for result in results for problem in result.problems]
+    return Checked(problems, [line for result in results for line in result.risky])
+
+
+def _project_file(folder: Path | None) -> Path:
     start = starting_folder(folder)
     root, _ = project.locate(start)
     if root is None:
@@ -29,12 +37,12 @@ def project_file(folder: Path | None) -> Path:
     return root / project.FILE
 
 
-def memory_file_of(path: Path) -> Path:
+def _memory_file_of(path: Path) -> Path:
     """Return the memory file that a path stands for. A commit may change only the readable copy."""
     return path.with_name(project.FILE.name) if path.name == readable_copy.NAME else path
 
 
-def check(file: Path) -> Checked:
+def _check(file: Path) -> Checked:
     """Return a file's problems, and its risky texts. Its readable copy counts as part of it."""
     try:
         if (data := read_memory_file(file)) is None:

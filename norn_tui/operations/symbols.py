@@ -15,7 +15,7 @@ from norn_tui.store.view import Entry
 from norn_tui.symbols.breakage import BreakageFinder, Problem
 from norn_tui.symbols.change import CodeChange
 from norn_tui.symbols.graph import Graph, Surroundings
-from norn_tui.symbols.reports import SymbolReport, SymbolSearch, VerifyReport, drift_flags
+from norn_tui.symbols.reports import SymbolReport, SymbolSearch, VerifyReport
 
 _IN_FULL = 3
 
@@ -64,7 +64,7 @@ def verify(session: Session, files: Sequence[str], since: str | None) -> VerifyR
 
 def _drifted_first(pair: tuple[str, Memory]) -> tuple[bool, str]:
     target, memory = pair
-    return not drift_flags(memory), target
+    return not memory.code_flags, target
 
 
 def _report(session: Session, code: Surroundings, links: list[tuple[Link, Entry]]) -> SymbolReport:

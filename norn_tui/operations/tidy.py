@@ -114,7 +114,7 @@ def tidy(session: Session, budget: int | None) -> WorkList:
             items.append(item)
             room -= cost
     if items:
-        session.begin_run("tidy")
+        session.begin_assignment("tidy")
     return WorkList(items, total - len(items))
 
 

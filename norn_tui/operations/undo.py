@@ -5,7 +5,7 @@ from typing import NamedTuple
 from norn_tui.errors import InputError
 from norn_tui.model.record import Record, substance
 from norn_tui.session import Session
-from norn_tui.store import runs
+from norn_tui.store import assignments
 from norn_tui.store.batch import Batch
 from norn_tui.store.export import take_back
 from norn_tui.store.steps import EXPORT, IN_BULK, Step
@@ -38,7 +38,7 @@ def last_in_bulk(session: Session) -> Bulk | None:
 
 def undo(session: Session, change: str | None) -> list[Step]:
     """Take back one batch, by default the latest that is no export. Refuses if it has changed since."""
-    if change is None:  # The latest is a person's, or a run that is theirs to judge.
+    if change is None:  # The latest is a person's, or an assignment that is theirs to judge.
         session.require_person()
     elif (exported := session.journal.steps.of("batch", change)) and exported[0].action == EXPORT:
         if not any(_still_in_file(session, exported)):
@@ -60,7 +60,7 @@ def undo(session: Session, change: str | None) -> list[Step]:
                 )
             for journal in journals:
                 journal.steps.end_undo(chosen)
-            runs.end(session.journal, chosen)
+            assignments.end(session.journal, chosen)
     except InputError:
         for journal in journals if chosen else ():  # So that the next undo gets past it.
             journal.steps.end_undo(chosen)

@@ -5,8 +5,8 @@ from norn_tui.model.change import Change
 from norn_tui.model.lineage import next_version, redated, succeeds
 from norn_tui.model.memory import Scope
 from norn_tui.model.record import Record, is_live, stub
+from norn_tui.store.assignments import Assignment
 from norn_tui.store.journal import Trashed
-from norn_tui.store.runs import Run
 from norn_tui.store.steps import Step
 from norn_tui.store.stores import Stores
 from norn_tui.store.view import Entry
@@ -15,10 +15,10 @@ from norn_tui.store.view import Entry
 class Batch:
     """Made by `Session.write`. The view shows the writes only after that block."""
 
-    def __init__(self, stores: Stores, action: str, agent: str, run: Run | None = None) -> None:
-        self.id = (run and run.batch) or stores.next_batch()
-        self.action = run.action if run else action
-        self._is_undoable = bool(run) or not (agent or action == "undo")
+    def __init__(self, stores: Stores, action: str, agent: str, assignment: Assignment | None = None) -> None:
+        self.id = (assignment and assignment.batch) or stores.next_batch()
+        self.action = assignment.action if assignment else action
+        self._is_undoable = bool(assignment) or not (agent or action == "undo")
         self._is_tidy = self.action == "tidy"
         self.touched: dict[str, None] = {}
         self._stores = stores

@@ -76,7 +76,7 @@ class VerifyReport(NamedTuple):
 
     @property
     def has_drift(self) -> bool:
-        return any(drift_flags(memory) for _, memory in self.touched)
+        return any(memory.code_flags for _, memory in self.touched)
 
     @property
     def summary(self) -> str:
@@ -121,12 +121,8 @@ def _edge_json(edge: Edge) -> dict[str, Any]:
     return place | {"kind": edge.kind, "line": edge.line, "guess": edge.guess}
 
 
-def drift_flags(memory: Memory) -> list[str]:
-    return [flag for flag in memory.flags if flag.startswith("code-")]
-
-
 def _item(target: str, memory: Memory) -> str:
-    flags = "".join(f" **{flag}**" for flag in drift_flags(memory))
+    flags = "".join(f" **{flag}**" for flag in memory.code_flags)
     return f"{_code(memory.short_id)}{flags} on {_code(target)}: {_code(memory.content)}"
 
 
