@@ -78,10 +78,28 @@ class TrackedFile:
         return [line.removeprefix("-") for line in listed if line.startswith("-")] if listed else ["HEAD"]
 
     def reachable(self, commits: Collection[str], starts: Iterable[str]) -> set[str]:
-        """Return those of `commits` that one of `starts` contains."""
-        existing = {sha for sha in commits if sha and self._objects.read(sha)}
-        revisions = [*existing, *(f"^{start}" for start in starts)]
-        return existing - {*self._lines("rev-list", "--stdin", lines=revisions)} if existing else set()
+        """Return those of `commits` that one of `starts` contains. A wrong clock can hide some."""
+        existing = self._existing(commits)
+        return existing - self._not_reached(existing, starts).keys()
+
+    def contained_in(self, head: str, commits: Collection[str]) -> set[str]:
+        """Return those of `commits` that `head` contains, whatever their dates."""
+        existing = self._existing(commits)
+        others = self._not_reached(existing, [head])
+        # Git ends that walk by dates. If it ended too soon, it has listed one of the oldest wrongly too.
+        oldest = {sha for sha, parents in others.items() if others.keys().isdisjoint(parents)}
+        if oldest and not oldest.issubset(self._lines("merge-base", "--independent", head, *oldest)):
+            return existing.intersection(self._lines("rev-list", head))
+        return existing - others.keys()
+
+    def _existing(self, commits: Collection[str]) -> set[str]:
+        return {sha for sha in commits if sha and self._objects.read(sha)}
+
+    def _not_reached(self, commits: set[str], starts: Iterable[str]) -> dict[str, list[str]]:
+        """Return the commits and their ancestors that no start contains, each with its parents."""
+        revisions = [*commits, *(f"^{start}" for start in starts)]
+        lines = self._lines("rev-list", "--parents", "--stdin", lines=revisions) if commits else []
+        return {sha: parents for sha, *parents in map(str.split, lines)}
 
     def log(self, limit: int = -1) -> list[Commit]:
         """Return the commits of this branch that change the file, newest first."""

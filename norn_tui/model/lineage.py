@@ -159,6 +159,11 @@ def with_ancestry(record: Record, texts: list[str], versions: list[str]) -> Reco
     return normalize(record | {"textHistory": " ".join(marks), "was": " ".join(versions)})
 
 
+def without_moves(record: Record) -> Record:
+    """Return `record` as if it had never met the texts that a conflict moved to other ids."""
+    return with_ancestry(record, [entry for entry in text_history(record) if _MOVED not in entry], [])
+
+
 def without_foreign_history(record: Record) -> Record:
     """Return `record` without a text history that belongs to another text, as a line merge can leave it."""
     is_own = _starts_with_own_text(_listed(record), record)

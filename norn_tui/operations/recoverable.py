@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from norn_tui.errors import GitError
 from norn_tui.model.change import Change
-from norn_tui.model.lineage import lists_text, moved_to
+from norn_tui.model.lineage import lists_text, moved_to, without_moves
 from norn_tui.model.merge import merge_record
 from norn_tui.model.record import Record, is_live, normalize
 from norn_tui.session import Session
@@ -55,6 +55,8 @@ def recover(session: Session, batch: Batch, lost: Recoverable) -> None:
             normalize(record | {"id": target, "conflicts": [lost.id]}),
             _version_here(session, target),
         )
+    elif here and moved_to(record, here):  # It only stood beside the text that is here, and must not beat it.
+        record = without_moves(record)
     entry = next((each for each in session.view.by_ids([record["id"]]) if each.unshared != "elsewhere"), None)
     merged = merge_record(None, record, here if entry or is_live(here) else None)
     if is_live(merged[0]):

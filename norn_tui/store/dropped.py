@@ -135,8 +135,8 @@ def _lost(project: Project, stores: Stores, copies: list[_Copy]) -> set[str]:
             held.update(copy.key for copy in wanted if known.get(copy.key))
         return held
 
-    head, tips = [*filter(None, [git.resolve("HEAD")])], git.branch_tips()
-    on_this_branch = git.reachable({copy.commit for copy in copies}, head)
+    head, tips = git.resolve("HEAD"), git.branch_tips()
+    on_this_branch = git.contained_in(head, {copy.commit for copy in copies}) if head else set()
     rest = [copy for copy in copies if copy.commit not in on_this_branch]
     on_a_branch = git.reachable({copy.commit for copy in rest}, tips)
     adrift = [copy for copy in rest if copy.commit not in on_a_branch]

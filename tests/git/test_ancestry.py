@@ -185,3 +185,31 @@ def test_a_conflict_from_a_popped_stash_survives_a_reset(repo, refunds, tmp_path
     assert repo.texts() == ["Mine.", "Theirs."]
     git(repo, "reset --hard")
     assert repo.texts() == ["Mine.", "Theirs."]
+
+
+def test_a_text_that_git_took_back_is_offered_although_its_commit_is_dated_ahead(repo, refunds, monkeypatch):
+    git(repo, "switch -c feature")
+    with monkeypatch.context() as wrong_clock:
+        wrong_clock.setenv("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
+        change(repo, refunds, NEW)
+    git(repo, "checkout HEAD~1 -- .norn")
+    for _ in range(10):
+        repo.commit()
+    git(repo, "switch main")
+    change(repo, refunds, tags="billing")
+    git(repo, "merge --no-ff --no-commit -s ours feature")
+    for _ in range(10):
+        repo.commit()
+    assert [item.memories[0].content for item in repo.norn.review("offered")] == [NEW]
+
+
+def test_a_restored_forget_spares_a_text_that_only_stood_beside_its_own(repo, refunds, tmp_path):
+    git(repo, f"worktree add {tmp_path / 'tree'}")
+    change(repo, refunds, NEW)
+    tree = Repo(tmp_path / "tree")
+    change(tree, refunds, "Refunds are up to the shop.")
+    git(tree, "merge main")
+    tree.norn.forget(refunds)
+    git(repo, f"worktree remove --force {tree.root}")
+    repo.norn.restore(refunds)
+    assert NEW in repo.texts()
