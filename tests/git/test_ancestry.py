@@ -187,17 +187,18 @@ def test_a_conflict_from_a_popped_stash_survives_a_reset(repo, refunds, tmp_path
     assert repo.texts() == ["Mine.", "Theirs."]
 
 
-def test_a_text_that_git_took_back_is_offered_although_its_commit_is_dated_ahead(repo, refunds, monkeypatch):
+def test_a_text_that_git_took_back_is_offered_although_later_commits_are_dated_earlier(
+    repo, refunds, monkeypatch
+):
     git(repo, "switch -c feature")
-    with monkeypatch.context() as wrong_clock:
-        wrong_clock.setenv("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
-        change(repo, refunds, NEW)
+    change(repo, refunds, NEW)
+    assert shown(repo) == [(NEW, ())]
     git(repo, "checkout HEAD~1 -- .norn")
-    for _ in range(10):
-        repo.commit()
+    repo.commit()
     git(repo, "switch main")
     change(repo, refunds, tags="billing")
     git(repo, "merge --no-ff --no-commit -s ours feature")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z")
     for _ in range(10):
         repo.commit()
     assert [item.memories[0].content for item in repo.norn.review("offered")] == [NEW]
