@@ -120,7 +120,10 @@ def _with_text_of(winner: Record, base: Record | None, older: Record, newer: Rec
         for side, other in ((older, newer), (newer, older))
         if (side is winner or is_seen) and (base is None or descends(other, base))
     ]
-    texts = text_history(winner) + (text_history(loser) if is_seen else [])
+    seen = text_history(loser) if is_seen else []
+    if not is_same_text and moved_to(winner, loser) and text_mark(loser) not in text_history(winner):
+        seen = seen[1:]  # That text has only moved to another id. Nobody has replaced it.
+    texts = text_history(winner) + seen
     return with_ancestry(record | {"updatedAt": newer["updatedAt"]}, texts, ancestry(whole))
 
 

@@ -6,7 +6,7 @@ import random
 import pytest
 from support import run
 
-from norn_tui.model.lineage import next_version
+from norn_tui.model.lineage import moved_to, next_version
 from norn_tui.model.memory_file import MemoryFile, merge_documents, parse
 from norn_tui.model.record import is_live, normalize, stub
 
@@ -39,6 +39,18 @@ def test_two_edits_of_one_text_are_both_kept_and_name_each_other(tmp_path):
     one, other = drive(tmp_path, [BASE], [BASE | {"content": "Ours"}], [BASE | {"content": "Theirs"}])
     assert {one["content"], other["content"]} == {"Ours", "Theirs"}
     assert (one["conflicts"], other["conflicts"]) == ([other["id"]], [one["id"]])
+
+
+def test_a_text_that_a_conflict_has_moved_is_not_taken_for_replaced_when_it_comes_again(tmp_path):
+    base = normalize(BASE)
+    older, newer = (
+        next_version(normalize(base | {"content": text, "updatedAt": date}), base, [base])
+        for text, date in (("Ours", "2090-02-01"), ("Theirs", "2090-03-01"))
+    )
+    pair = drive(tmp_path, [base], [older], [newer])
+    first, second = sorted(pair, key=lambda each: each["id"] != "aaaa")
+    (merged,) = drive(tmp_path, [base], [older], [first])
+    assert moved_to(merged, older) == second["id"]
 
 
 @pytest.mark.parametrize("other_side", [[], [{"id": "aaaa", "forgotten": True, "updatedAt": "2027-03-01"}]])
