@@ -19,6 +19,7 @@ _WATCH_SECONDS = 0.5
 class Server:
     def __init__(self, folder: Path, first_request: bytes) -> None:
         self._folder = folder
+        self._exiting = threading.Lock()
         self._engine = Engine(folder)
         self._engine.answer_line(first_request)
         self._listener, self._address = listen(folder)
@@ -65,6 +66,7 @@ class Server:
 
     def _exit(self) -> NoReturn:
         """End the process at once: every file is a cache that survives being cut off."""
+        self._exiting.acquire()  # Or a second thread would end the process while the first still clears up.
         self._engine.stop()
         with suppress(OSError):
             if Address.read(self._folder) == self._address:
