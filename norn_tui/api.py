@@ -124,7 +124,7 @@ class Norn:
         With `based_on`, the version that the editor saw, what others did meanwhile is merged in:
         two texts are both kept, as a conflict, and a forgotten memory comes back, flagged.
         """
-        return self._run(
+        return self.run(
             ops.edit.edit,
             memory_id,
             content,
@@ -139,34 +139,34 @@ class Norn:
         self, ids: Sequence[str], add: str | Sequence[str] = (), remove: str | Sequence[str] = ()
     ) -> List[Memory]:
         """Add tags to memories, and remove others."""
-        return self._run(ops.edit.tag, ids, add, remove)
+        return self.run(ops.edit.tag, ids, add, remove)
 
     def pin(self, *ids: str, pinned: bool = True) -> List[Memory]:
-        return self._run(ops.edit.pin, ids, pinned=pinned)
+        return self.run(ops.edit.pin, ids, pinned=pinned)
 
     def move(self, ids: str | Sequence[str], scope: str) -> List[Memory]:
         """Give memories another scope. One that leaves the team is forgotten there."""
-        return self._run(ops.edit.move, [ids] if isinstance(ids, str) else ids, scope)
+        return self.run(ops.edit.move, [ids] if isinstance(ids, str) else ids, scope)
 
     def forget(self, *ids: str) -> List[Memory]:
         """Move memories to the trash, where they stay for 30 days."""
-        return self._run(ops.edit.forget, ids)
+        return self.run(ops.edit.forget, ids)
 
     def purge(self, *ids: str) -> List[ops.purge.Purged]:
         """Erase memories from every file on this machine. It cannot be undone."""
-        return self._run(ops.purge.purge, ids)
+        return self.run(ops.purge.purge, ids)
 
     def restore(self, *ids: str, version: str | None = None) -> List[Memory]:
         """Bring memories back from the trash or from git, or give one the text of a `version` from `log`."""
-        return self._run(ops.restore.restore, ids, version)
+        return self.run(ops.restore.restore, ids, version)
 
     def undo(self, change: str | None = None) -> List[Step]:
         """Take back a person's change: by default the latest, or one that `last_change` named."""
-        return self._run(ops.undo.undo, change)
+        return self.run(ops.undo.undo, change)
 
     def last_in_bulk(self) -> ops.undo.Bulk | None:
         """Return the latest change that can be undone, if it is a seed, a tidy, an import or an export."""
-        return self._run(ops.undo.last_in_bulk)
+        return self.run(ops.undo.last_in_bulk)
 
     # Reading
 
@@ -208,110 +208,110 @@ class Norn:
 
     def show(self, memory_id: str) -> Memory:
         """Return the memory whose id starts with `memory_id`. Unlike `open`, this counts as no use."""
-        return self._run(ops.reading.show, memory_id)
+        return self.run(ops.reading.show, memory_id)
 
     def open(self, *ids: str) -> ops.reading.Opened:
         """Return memories for an agent to read in full, which counts as using them."""
-        return self._run(ops.reading.open_memories, ids)
+        return self.run(ops.reading.open_memories, ids)
 
     def fetch(self, ids: Sequence[str], *, quick: bool = False) -> dict[str, Memory]:
         """Return the memories with these whole ids. `quick` skips the search for conflicts."""
-        return self._run(ops.reading.fetch, ids, quick=quick)
+        return self.run(ops.reading.fetch, ids, quick=quick)
 
     def starting_with(self, prefix: str) -> List[Memory]:
         """Return the memories whose ids start with `prefix`, to complete an id that is being typed."""
-        return self._run(ops.reading.starting_with, prefix)
+        return self.run(ops.reading.starting_with, prefix)
 
     def related(self, memory_id: str, limit: int = 5) -> List[ops.related.Related]:
         """Return the memories that conflict with this one or resemble it."""
-        return self._run(ops.related.related, memory_id, limit)
+        return self.run(ops.related.related, memory_id, limit)
 
     def relations(self, memory_id: str) -> List[tuple[str, Memory]]:
         """Return the memories that this one conflicts with, is linked to or replaces, each with how."""
-        return self._run(ops.related.relations, memory_id)
+        return self.run(ops.related.relations, memory_id)
 
     def trash(self) -> List[Trashed]:
         """Return the forgotten and replaced memories that have not been restored, newest first."""
-        return self._run(ops.lookup.trashed)
+        return self.run(ops.lookup.trashed)
 
     def counts(self, by: str) -> dict[str, int]:
         """Count the memories by "scope", "kind", "tag", "project" or "by" (author or agent)."""
-        return self._run(ops.reading.counts, by)
+        return self.run(ops.reading.counts, by)
 
     def activity(self, limit: int = 100, agent: str | None = None) -> List[Event]:
         """Return the latest remembers, recalls, edits and forgets. A person's have the agent ""."""
-        return self._run(ops.reading.activity, limit, agent)
+        return self.run(ops.reading.activity, limit, agent)
 
     def usage(self, memory_id: str) -> Usage:
         """Return how often, and when last, the memory with this whole id was shown and was used."""
-        return self._run(ops.reading.usage, memory_id)
+        return self.run(ops.reading.usage, memory_id)
 
     def stats(self) -> ops.stats.Stats:
         """Count the memories by scope, kind, tag and author, and name the most and the least used."""
-        return self._run(ops.stats.stats)
+        return self.run(ops.stats.stats)
 
     # Reviewing
 
     def status(self) -> ops.status.Status:
         """Return what is unshared, uncommitted and unpushed, and what needs review."""
-        return self._run(ops.status.status)
+        return self.run(ops.status.status)
 
     def sharing(self) -> ops.status.Sharing:
         """Count the changes that are unshared, uncommitted and unpushed."""
-        return self._run(ops.status.sharing)
+        return self.run(ops.status.sharing)
 
     def notices(self) -> List[str]:
         """Return what a person should know about the project itself, such as a damaged memory.json."""
-        return self._run(ops.status.notices)
+        return self.run(ops.status.notices)
 
     def review(self, *topics: str) -> List[ops.review.ReviewItem]:
         """Return what waits for a person, the most pressing first; or just the named topics."""
-        return self._run(ops.review.review, topics)
+        return self.run(ops.review.review, topics)
 
     def confirm(self, *ids: str) -> List[Memory]:
         """Vouch that memories are right as they stand."""
-        return self._run(ops.review_answers.confirm, ids)
+        return self.run(ops.review_answers.confirm, ids)
 
     def keep_both(self, one: str, other: str) -> List[Memory]:
         """Settle a pair of memories by declaring that they neither conflict nor repeat."""
-        return self._run(ops.review_answers.keep_both, one, other)
+        return self.run(ops.review_answers.keep_both, one, other)
 
     def keep_one(
         self, kept: str, other: str | Sequence[str], content: str | None = None, **fields: Unpack[Fields]
     ) -> Memory:
         """Let one memory replace others and take on their fields. `content` gives it a merged text."""
         others = [other] if isinstance(other, str) else other
-        return self._run(ops.review_answers.keep_one, kept, others, content, fields)
+        return self.run(ops.review_answers.keep_one, kept, others, content, fields)
 
     def drop(self, *ids: str) -> List[str]:
         """Give up unshared changes, or decline what Review offers back. Returns the ids concerned."""
-        return self._run(ops.review_answers.drop, ids)
+        return self.run(ops.review_answers.drop, ids)
 
     def review_rows(self) -> List[ReviewRow]:
         """Return what `review` does, as one row for each memory, in groups, without what was accepted."""
-        return self._run(ops.review_rows.review_rows)
+        return self.run(ops.review_rows.review_rows)
 
     def unshared_rows(self) -> List[ReviewRow]:
         """Return Review's rows for all that an export would write, accepted or not."""
-        return self._run(ops.review_rows.unshared_rows)
+        return self.run(ops.review_rows.unshared_rows)
 
     def accept(self, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> Answered:
         """Say yes to Review's rows. A risky one needs its memory in `shown`: those a person has read."""
-        return self._run(ops.review_decisions.accept, rows, shown)
+        return self.run(ops.review_decisions.accept, rows, shown)
 
     def reject(self, rows: Sequence[ReviewRow]) -> Answered:
         """Say no to Review's rows: take a change back, turn a request down, or else forget the memory."""
-        return self._run(ops.review_decisions.reject, rows)
+        return self.run(ops.review_decisions.reject, rows)
 
     def share(self, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> List[Difference]:
         """Export these rows, except any that has changed since, or is risky and not in `shown`."""
-        return self._run(ops.review_decisions.share, rows, shown)
+        return self.run(ops.review_decisions.share, rows, shown)
 
     # Git
 
     def init(self, root: Path | None = None, *, hooks: bool | None = None) -> ops.setup.Initialized:
         """Give a folder, by default this one, a team memory. `hooks` adds or removes the pre-commit hook."""
-        return self._run(ops.setup.init, root, hooks)
+        return self.run(ops.setup.init, root, hooks)
 
     def uninstall(self, *, user: bool = False) -> ops.uninstall.Uninstalled:
         """Take Norn out of this repository's git settings, hooks and clients. The memories stay."""
@@ -319,7 +319,7 @@ class Norn:
 
     def index(self, progress: OnProgress | None = None) -> ops.setup.Indexed:
         """Make a clone ready: register the merge driver, repair a bad merge and finish the index."""
-        return self._run(ops.setup.index, progress)
+        return self.run(ops.setup.index, progress)
 
     def export(
         self, *ids: str, automatic: bool = False, shown: Sequence[Memory] = (), without: Sequence[str] = ()
@@ -328,35 +328,35 @@ class Norn:
 
         An unconfirmed memory stays so, unless it is in `shown`: those that a person has read and accepted.
         """
-        return self._run(ops.export.export, ids, automatic=automatic, shown=shown, without=without)
+        return self.run(ops.export.export, ids, automatic=automatic, shown=shown, without=without)
 
     def waiting_to_share(self, *ids: str) -> List[Memory]:
         """Return the unconfirmed memories that `export` would write, to show to a person first."""
-        return self._run(ops.export.waiting_to_share, ids)
+        return self.run(ops.export.waiting_to_share, ids)
 
     def unaccepted_to_share(self) -> List[ReviewRow]:
         """Return the changes that `export` would write although a person has accepted only others."""
-        return self._run(ops.unaccepted.unaccepted_to_share)
+        return self.run(ops.unaccepted.unaccepted_to_share)
 
     def is_unshared(self, *ids: str) -> bool:
         """Tell whether any of the memories with these whole ids has a change that waits for an export."""
-        return self._run(ops.export.is_unshared, ids)
+        return self.run(ops.export.is_unshared, ids)
 
     def export_for_commit(self) -> List[Difference]:
         """Export and stage the files, as the pre-commit hook does."""
-        return self._run(ops.export.export_for_commit)
+        return self.run(ops.export.export_for_commit)
 
     def diff(self, revisions: str = "HEAD") -> List[Difference]:
         """Return how the team memories differ from a revision, or between two, as in `A..B` or `A...B`."""
-        return self._run(ops.history.diff, revisions)
+        return self.run(ops.history.diff, revisions)
 
     def log(self, memory_id: str | None = None, *, limit: int | None = None) -> List[ops.history.Version]:
         """Return one memory's versions or, without an id, the latest commits' changes. Newest first."""
-        return self._run(ops.history.log, memory_id, limit)
+        return self.run(ops.history.log, memory_id, limit)
 
     def recent_versions(self, memory_id: str, limit: int) -> tuple[List[ops.history.Version], bool]:
         """Return those of a memory's versions that are quick to read, and whether there may be more."""
-        return self._run(ops.history.recent_versions, memory_id, limit)
+        return self.run(ops.history.recent_versions, memory_id, limit)
 
     # Agents
 
@@ -370,7 +370,7 @@ class Norn:
         claim: Claim = lambda _: True,
     ) -> Delivery:
         """Return what to know before starting. Without `files`, the uncommitted ones count."""
-        return self._run(ops.briefing.context, task, files, budget=budget, wait=wait, claim=claim)
+        return self.run(ops.briefing.context, task, files, budget=budget, wait=wait, claim=claim)
 
     def remind(
         self,
@@ -384,26 +384,26 @@ class Norn:
 
         `error` is what a failed command printed.
         """
-        return self._run(ops.reminders.remind, prompt, files, error=error, claim=claim)
+        return self.run(ops.reminders.remind, prompt, files, error=error, claim=claim)
 
     def seed(self, *, budget: int | None = None, again: bool = False) -> ops.seed.Seed:
         """Return what the repository knows and the memory lacks, with instructions for an agent to save it.
 
         What an earlier run covered is left out if memories came of it, unless you start over with `again`.
         """
-        return self._run(ops.seed.seed, budget, again=again)
+        return self.run(ops.seed.seed, budget, again=again)
 
     def feedback(self, memory_id: str, verdict: str, note: str = "") -> Memory:
         """Say that a memory "helped", is "still-true" or is "wrong", with the reason as `note`."""
-        return self._run(ops.feedback.feedback, memory_id, verdict, note)
+        return self.run(ops.feedback.feedback, memory_id, verdict, note)
 
     def tidy(self, *, budget: int | None = None) -> ops.tidy.WorkList:
         """Return what is in doubt, for an agent to work through. One undo takes back what it then changes."""
-        return self._run(ops.tidy.tidy, budget)
+        return self.run(ops.tidy.tidy, budget)
 
     def question_before_stopping(self, work: Work) -> str:
         """Return what to ask an agent that is about to stop after this `work`; empty if nothing."""
-        return self._run(ops.capture.question_before_stopping, work)
+        return self.run(ops.capture.question_before_stopping, work)
 
     def wrap_up(self) -> str:
         """Return the prompt that has an agent save what its conversation has taught."""
@@ -411,7 +411,7 @@ class Norn:
 
     def note_linked_paths(self) -> None:
         """Leave a summary of what memories link to, by which a hook passes quickly over other files."""
-        self._run(ops.links.note_linked_paths)
+        self.run(ops.links.note_linked_paths)
 
     def hand_off(
         self,
@@ -426,11 +426,11 @@ class Norn:
     ) -> Memory:
         """Record where the work on a branch stands. It is private unless `scope` is "team"."""
         parts = {"summary": summary, "decided": decided, "done": done, "next": next, "open": open}
-        return self._run(ops.handoffs.hand_off, parts, scope, branch)
+        return self.run(ops.handoffs.hand_off, parts, scope, branch)
 
     def open_handoffs(self, branch: str | None = None) -> List[Memory]:
         """Return a branch's last handoff, then the unfinished ones of agents that worked beside it."""
-        return self._run(ops.handoffs.open_handoffs, branch)
+        return self.run(ops.handoffs.open_handoffs, branch)
 
     def connect(
         self,
@@ -458,31 +458,31 @@ class Norn:
 
     def access(self, client: str | None = None) -> dict[str, Rights]:
         """Return rights by client: one client's, or those of "default" and of each that has its own."""
-        return self._run(ops.access.listed, client)
+        return self.run(ops.access.listed, client)
 
     def unknown_client(self, client: str) -> str | None:
         """Return the name under which a client's rights are kept, if Norn knows no such client."""
-        return self._run(ops.access.unknown_client, client)
+        return self.run(ops.access.unknown_client, client)
 
     def set_access(self, client: str, **limits: Unpack[Limits]) -> Rights:
         """Change a client's rights, and return them. Only a person may."""
-        return self._run(ops.access.set_limits, client, limits)
+        return self.run(ops.access.set_limits, client, limits)
 
     def reset_access(self, client: str) -> None:
         """Give a client the rights of "default" again."""
-        self._run(ops.access.reset, client)
+        self.run(ops.access.reset, client)
 
     def ask_access(self, reason: str = "", **limits: Unpack[Limits]) -> Rights:
         """Narrow this client's rights at once, or ask a person for wider ones. Returns what it now has."""
-        return self._run(ops.access.ask, limits, reason)
+        return self.run(ops.access.ask, limits, reason)
 
     def access_requests(self) -> List[AccessRequest]:
         """Return the requests for wider rights that wait for a person. A client sees only its own."""
-        return self._run(ops.access.requests)
+        return self.run(ops.access.requests)
 
     def answer_access(self, request_id: str, *, grant: bool) -> AccessRequest:
         """Grant or deny a client's request for wider rights."""
-        return self._run(ops.access.answer, request_id, grant=grant)
+        return self.run(ops.access.answer, request_id, grant=grant)
 
     def extras_in_use(self) -> set[str]:
         """Return which of "chats" and "access" matter to this client."""
@@ -490,47 +490,47 @@ class Norn:
 
     def set_chats(self, *, on: bool) -> None:
         """Turn the search of this project's past chats on; or turn it off, and delete its index."""
-        self._run(ops.chats.switch, on=on)
+        self.run(ops.chats.switch, on=on)
 
     def chats(self, query: str, *, limit: int = 5) -> List[Turn]:
         """Search this project's past chats by keyword."""
-        return self._run(ops.chats.search, query, limit)
+        return self.run(ops.chats.search, query, limit)
 
     def save_chat(self, turn_id: str) -> ops.remember.Remembered:
         """Store what a turn of a chat asked to have remembered, or else all of it, as a private memory."""
-        return self._run(ops.chats.save, turn_id)
+        return self.run(ops.chats.save, turn_id)
 
     def dismiss_chat(self, turn_id: str) -> Turn:
         """Take a chat's request to remember something out of Review."""
-        return self._run(ops.chats.dismiss, turn_id)
+        return self.run(ops.chats.dismiss, turn_id)
 
     # Code
 
     def symbol(self, name: str) -> SymbolSearch:
         """Find a symbol's definition, what uses it, what it uses, and the memories on these."""
-        return self._run(ops.symbols.symbol, name)
+        return self.run(ops.symbols.symbol, name)
 
     def verify(self, files: Sequence[str] = (), *, since: str | None = None) -> VerifyReport:
         """Report what the uncommitted changes, or all `since` a revision, broke and touched."""
-        return self._run(ops.symbols.verify, files, since)
+        return self.run(ops.symbols.verify, files, since)
 
     def code_tree(self) -> ops.code_browsing.CodeNode:
         """Return the folders, files and symbols that memories are linked to."""
-        return self._run(ops.code_browsing.code_tree)
+        return self.run(ops.code_browsing.code_tree)
 
     def code_diff(self, memory_id: str) -> str:
         """Return a short diff of the code for which a memory is flagged; empty if it is not."""
-        return self._run(ops.code_browsing.code_diff, memory_id)
+        return self.run(ops.code_browsing.code_diff, memory_id)
 
     def complete_link(self, prefix: str, limit: int = 50) -> List[str]:
         """Return the paths and symbols that a link which is being typed could become."""
-        return self._run(ops.code_browsing.complete_link, prefix, limit)
+        return self.run(ops.code_browsing.complete_link, prefix, limit)
 
     # Other files
 
     def documents(self) -> List[Path]:
         """Return the instruction files and ADRs that are neither imported nor left out by choice."""
-        return self._run(ops.importing.documents)
+        return self.run(ops.importing.documents)
 
     def import_files(
         self,
@@ -541,7 +541,7 @@ class Norn:
         allow_secret: bool = False,
     ) -> ops.importing.Imported:
         """Import files and folders as one change. `scope` overrides the scope that each note would get."""
-        return self._run(
+        return self.run(
             ops.importing.import_files, _paths(paths), dry_run=dry_run, scope=scope, allow_secret=allow_secret
         )
 
@@ -549,7 +549,7 @@ class Norn:
         self, paths: AnyPath | Iterable[AnyPath] = ()
     ) -> List[ops.import_choice.PreviewedFile]:
         """Return what an import would do with each file: by default, the project's documents."""
-        return self._run(ops.importing.preview, _paths(paths))
+        return self.run(ops.importing.preview, _paths(paths))
 
     def import_ticked(
         self,
@@ -560,49 +560,49 @@ class Norn:
     ) -> ops.importing.Imported:
         """Import what `preview_import` showed, except these files and ids. Later imports skip them too."""
         left = ops.import_choice.Left(set(left_files), set(left_memories))
-        return self._run(ops.importing.import_files, _paths(paths), left=left)
+        return self.run(ops.importing.import_files, _paths(paths), left=left)
 
     def refresh_document(self, path: AnyPath) -> ops.importing.Imported | None:
         """Import a document again, if it was imported before."""
-        return self._run(ops.importing.refresh_document, Path(path))
+        return self.run(ops.importing.refresh_document, Path(path))
 
     def dump(self, format: str = "json", scopes: Sequence[str] = ()) -> bytes:
         """Return the memories, by default of all scopes, as "json", "jsonl" or "markdown"."""
-        return self._run(ops.backups.dump, format, scopes)
+        return self.run(ops.backups.dump, format, scopes)
 
     def dump_to(self, path: AnyPath, format: str = "", scopes: Sequence[str] = ()) -> ops.backups.Dumped:
         """Write `dump` to a file that only its owner can read. Its suffix gives the default format."""
-        return self._run(ops.backups.dump_to, Path(path), format, scopes)
+        return self.run(ops.backups.dump_to, Path(path), format, scopes)
 
     # Browsing
 
     def overview(self) -> ops.browse.Overview:
         """Return a value that differs whenever there is something new to show. Cheap enough to poll."""
-        return self._run(ops.browse.overview)
+        return self.run(ops.browse.overview)
 
     def browse(self, text: str, *, sort: str = "updated", meaning: bool = False) -> ops.browse.Listing:
         """List the memories for a search box's words and filters; by keywords, unless with `meaning`."""
-        return self._run(ops.browse.browse, text, sort, meaning=meaning)
+        return self.run(ops.browse.browse, text, sort, meaning=meaning)
 
     def newest(self, limit: int) -> List[Memory]:
         """Return the first memories of the list at once, without the flags that take time to work out."""
-        return self._run(ops.browse.newest, limit)
+        return self.run(ops.browse.newest, limit)
 
     def complete_search(self, text: str) -> dict[str, str]:
         """Return the values for the filter that ends a search box's text, each with the completed text."""
-        return self._run(ops.browse.complete_search, text)
+        return self.run(ops.browse.complete_search, text)
 
     def facets(self) -> dict[str, dict[str, int]]:
         """Count, for each filter of the search box, how many memories have each value."""
-        return self._run(ops.browse.facets)
+        return self.run(ops.browse.facets)
 
     def happenings(self, limit: int, agent: str | None = None) -> ops.happenings.Happenings:
         """Return the latest events of one agent or of everyone, with the memories that they name."""
-        return self._run(ops.happenings.happenings, limit, agent)
+        return self.run(ops.happenings.happenings, limit, agent)
 
     def preview(self, prompt: str = "", files: Sequence[str] = ()) -> str:
         """Return what a hook would give for a prompt or files, or else at the start. It counts as no use."""
-        return self._run(ops.happenings.preview, prompt, files)
+        return self.run(ops.happenings.preview, prompt, files)
 
     def save_theme(self, name: str) -> None:
         with explained_errors():
@@ -612,14 +612,14 @@ class Norn:
 
     def projects(self) -> List[ops.projects.KnownProject]:
         """Return this user's projects, also those whose folder is gone."""
-        return self._run(ops.projects.projects)
+        return self.run(ops.projects.projects)
 
     def other_projects(self) -> List[ops.projects.KnownProject]:
-        return self._run(ops.projects.other_projects)
+        return self.run(ops.projects.other_projects)
 
     def adopt(self, key: str) -> List[Memory]:
         """Bring here the private and unshared memories of a project whose folder is gone."""
-        return self._run(ops.projects.adopt, key)
+        return self.run(ops.projects.adopt, key)
 
     def doctor(self) -> List[ops.doctor.Finding]:
         """Check each part of the installation, and return what was found, with the fix for each fault."""
@@ -631,11 +631,11 @@ class Norn:
 
     def warm(self) -> None:
         """Start the engine, and indexing behind it. Returns at once."""
-        self._run(ops.engine.warm)
+        self.run(ops.engine.warm)
 
     def index_state(self) -> IndexState:
         """Return what the engine is doing for this checkout, and how far it is."""
-        return self._run(ops.engine.index_state)
+        return self.run(ops.engine.index_state)
 
     def engine_status(self) -> dict[str, Any]:
         """Describe the engine without starting it, and name this checkout's LanceDB table."""
@@ -649,9 +649,8 @@ class Norn:
         with explained_errors():
             return Session(self._finder.find(), self._finder.start, self.actor, scopes)
 
-    def _run(
-        self, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> R:
+    def run(self, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Run an operation: a function that takes a `Session` first."""
         return self._run_in((), operation, *args, **kwargs)
 
     def _run_in(
