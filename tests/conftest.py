@@ -12,6 +12,7 @@ from norn_tui.clients.shell import MARKS
 
 ROOT = Path(__file__).parent.parent
 MODELS = os.environ.get("NORN_MODELS") or str(ROOT / ".pytest_cache" / "models")
+collect_ignore = ["clients"]  # They start real coding clients, so only tests/clients/run runs them.
 
 
 @pytest.fixture(autouse=True)

@@ -59,10 +59,9 @@ def generated():
         "plugin/codex/hooks.json": hooks("codex", "norn"),
         "plugin/copilot/hooks.json": hooks("copilot"),
         "plugin/skills/norn/SKILL.md": skill,
-        # Gemini looks for all three at the top of the repository.
-        "gemini-extension.json": ABOUT | {"mcpServers": servers("gemini")},
-        "hooks/hooks.json": hooks("gemini"),
-        "skills/norn/SKILL.md": skill,
+        "plugin/gemini/gemini-extension.json": ABOUT | {"mcpServers": servers("gemini")},
+        "plugin/gemini/hooks/hooks.json": hooks("gemini"),
+        "plugin/gemini/skills/norn/SKILL.md": skill,
     }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stand_in import StandIn
 
-SOURCE = Path(__file__).parent.parent
+SOURCE = Path(__file__).parents[2]
 NORN = Path(sys.executable).parent / "norn"
 PROMPT = "How do we deploy the zebracorn service to production?"
 # Each has a word to look for in the model's requests. The briefing has room for the titles only.

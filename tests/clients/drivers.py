@@ -130,7 +130,7 @@ class Gemini:
 
     def install_plugin(self):
         self.machine.put_json(".gemini/trustedFolders.json", {str(SOURCE): "TRUST_FOLDER"})
-        self.machine.run("gemini", "extensions", "link", SOURCE, "--consent")
+        self.machine.run("gemini", "extensions", "link", SOURCE / "plugin/gemini", "--consent")
 
     def read(self, path):
         return Call("read_file", {"file_path": str(path)})

@@ -1,4 +1,4 @@
-"""These tests start real coding clients, so they run only through `client_tests/run`."""
+"""These tests start real coding clients, so they run only through `tests/clients/run`."""
 
 import os
 import socket
@@ -10,7 +10,7 @@ from machine import Machine
 
 def pytest_configure():
     if "NORN_CLIENTS" not in os.environ or [name for _, name in socket.if_nameindex()] != ["lo"]:
-        raise pytest.UsageError("Start these tests with client_tests/run, which cuts off the network.")
+        raise pytest.UsageError("Start these tests with tests/clients/run, which cuts off the network.")
 
 
 @pytest.fixture

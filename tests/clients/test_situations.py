@@ -190,7 +190,7 @@ def test_a_teammate_without_norn_gets_no_error_from_the_hooks(client):
 @clients()
 def test_the_plugins_files_do_nothing_in_a_clone_of_this_repository(client):
     machine = client.machine
-    for name in (".claude-plugin", "plugin", "hooks", "skills", "gemini-extension.json"):
+    for name in (".claude-plugin", "plugin"):
         machine.run("cp", "-r", SOURCE / name, ".")
     client.trust()
     first = converse(client, PROMPT)[0]
