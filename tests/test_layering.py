@@ -14,8 +14,8 @@ LAYERS = """
 errors
 text clock
 files paths markdown
-config
-model language encryption
+config language
+model encryption
 db agent_text screening
 git
 store

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui import clock, paths
+from norn_tui.language.vocabulary import PROHIBITIONS, any_of
 
 # How people set an agent right: a no, a complaint, a reminder, or a standing rule.
 _CORRECTION = (
@@ -13,8 +14,8 @@ _CORRECTION = (
     r"|\b(?:that|this|it)(?:['’]s| is| was) (?:wrong|incorrect|not (?:right|correct|what|how))"
     r"|\b(?:i|we) (?:said|told you|asked (?:you|for))\b"
     r"|\byou (?:forgot|missed|broke|should(?:n['’]t| not)? have)\b"
-    r"|\b(?:we|please) (?:never|always|do not|don['’]t)\b"
-    r"|(?:^|[.!,;] )(?:never|do not|don['’]t) (?!worry|forget)\w"
+    rf"|\b(?:we|please) (?:always\b|{any_of(PROHIBITIONS)})"
+    rf"|(?:^|[.!,;] ){any_of(PROHIBITIONS)} (?!worry|forget)\w"
     r"|\bfrom now on\b|\bnext time\b|\binstead\b(?! of)"
 )
 _MANY_EDITS, _MANY_STEPS, _MANY_PROMPTS = 4, 15, 8

@@ -8,6 +8,7 @@ from norn_tui.code.outline import TYPES
 from norn_tui.code.parts import WORD, Part, words_of
 from norn_tui.language.stemming import stem
 from norn_tui.language.terms import STOP_WORDS, words
+from norn_tui.language.vocabulary import NUMBERS
 
 _MOST_MARKS = 12
 # In statements, parameters included. Any change to a tiny symbol can bear on a memory about it, and so can
@@ -18,7 +19,6 @@ _PLAIN, _EXACT = 1, 2
 _LONGEST_TEXT = 4000
 _AS_CODE = re.compile(r"""`[^`]+`|"[^"\s]+"|(?<!\w)'[^'\s]+'|\w+\(|(?<=\w\.)\w{4,}|(?<!\S)--?\w[\w-]*""")
 _CODE_LIKE = re.compile(r"\d|_|[a-z][A-Z]|^[A-Z]{4}")
-_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ABOUT_LOGGING = {"log", "logger", "warn", "print"}
 _FILLER = {"not", "no", "else", "self", "all", "only", "must", "use", "uses", "new", "true", "false"}
 _SWITCHES = {"true", "false", "True", "False"}
@@ -38,7 +38,7 @@ class NamesInText:
         self._exact = {term for term in WORD.findall(text) if _CODE_LIKE.search(term)}
         self._exact |= {term for code in _AS_CODE.findall(text) for term in WORD.findall(code)}
         self._exact |= set(re.findall(r"(?<![\w.])v?(\d[\d.]*)[a-zA-Z]{0,3}\b", text))  # As in "30s".
-        self._exact |= {str(value) for value, word in enumerate(_NUMBERS, 2) if word in plain}
+        self._exact |= {str(value) for word, value in NUMBERS.items() if value > 1 and word in plain}
         self._exact -= {"self", "this"}
         self.proper_names = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b", text)}
 

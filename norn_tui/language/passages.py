@@ -1,12 +1,11 @@
 """Cutting a long text into passages, so that each part of it can be found."""
 
-import re
 from bisect import bisect_right
 
+from norn_tui.language.sentences import Span
+from norn_tui.language.sentences import spans as sentence_spans
 from norn_tui.language.terms import highlights
 
-Span = tuple[int, int]
-_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*")
 _MAX_WHOLE = 300
 _MAX_SENTENCE = 400
 _MIN_PASSAGE = 80
@@ -14,16 +13,14 @@ _MIN_PASSAGE = 80
 
 def sentences(text: str) -> list[Span]:
     """Return where each sentence is. A run without an end in sight is cut at a space."""
-    spans, start = [], 0
-    for end, following in [*(match.span() for match in _BREAK.finditer(text)), (len(text), len(text))]:
+    spans = []
+    for start, end in sentence_spans(text, lines=True):
         while end - start > _MAX_SENTENCE:
             space = text.rfind(" ", start + _MAX_SENTENCE // 2, start + _MAX_SENTENCE)
             cut = space + 1 if space > 0 else start + _MAX_SENTENCE
             spans.append((start, cut))
             start = cut
-        if end > start:
-            spans.append((start, end))
-        start = following
+        spans.append((start, end))
     return spans
 
 

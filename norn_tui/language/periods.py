@@ -8,9 +8,10 @@ from typing import NamedTuple
 from norn_tui import clock
 from norn_tui.language import prompts, terms
 from norn_tui.language.stemming import stem
+from norn_tui.language.vocabulary import NUMBERS
 
 _DAYS = {"day": 1, "week": 7, "month": 30}
-_COUNTS = {"a": 1, "one": 1, "two": 2, "couple of": 2, "three": 3, "few": 4, "four": 4, "five": 5, "six": 6}
+_COUNTS = {**NUMBERS, "a": 1, "couple of": 2, "few": 4}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNT, _UNIT = rf"[0-9]{{1,3}}|{'|'.join(map(re.escape, _COUNTS))}", "|".join(_DAYS)
 _RECENT_DAYS = 14

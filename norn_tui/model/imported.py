@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from norn_tui.language.vocabulary import NEGATIONS, PROHIBITIONS, any_of
 from norn_tui.model import record as records
 from norn_tui.model.record import Record, derived_id
 
@@ -20,13 +21,14 @@ NEXT_HEADING = " > "
 _MOST_COLONS = 8
 # Words that forbid, or that say that something is no fact.
 _CHANGES_MEANING = (
-    r"(?i)\b(?:never|not|none|no(?!-)|don['’]?ts?|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|ban(?:ned|s)?"
+    rf"(?i)(?!no-){any_of(NEGATIONS)}"
+    r"|\b(?:none|don['’]?ts|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|ban(?:ned|s)?"
     r"|anti[ -]?patterns?|bad|wrong|incorrect|mistakes?|pitfalls?|discouraged|unsupported|off[ -]limits"
     r"|deprecated|super[sc]eded|obsolete|withdrawn|rejected|considered|alternatives|non[ -]?goals?"
-    r"|pros and cons|out of scope|ask first|niemals|nicht|verboten|jamais|interdit|nunca|prohibido)\b"
-    r"|n['’]t\b|\((?:proposed|draft|pending)\)|[❌🚫⛔✗]|禁止|不要|нельзя|запрещ"
+    r"|pros and cons|out of scope|ask first|verboten|interdit|prohibido)\b"
+    r"|n['’]t\b|\((?:proposed|draft|pending)\)|[❌🚫⛔✗]|запрещ"
 )
-_FORBIDS_BY_ITSELF = r"(?i)[\W_]{0,9}(?:never|do not|don['’]t|avoid)\b[^\n]*"
+_FORBIDS_BY_ITSELF = rf"(?i)[\W_]{{0,9}}{any_of(PROHIBITIONS)}[^\n]*"
 _OUTCOME = r"(?i)[\W\d]*(?:(?:the |final )?decisions?(?: outcomes?)?|outcome)\W*"
 _REACH = r"In \S+/(?= > |$)|For \S*[*/.].*?(?= > |$)"
 

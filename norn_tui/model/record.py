@@ -8,6 +8,7 @@ from typing import Any
 
 from norn_tui import clock
 from norn_tui.errors import InputError
+from norn_tui.language import sentences
 from norn_tui.text import one_line
 
 Record = dict[str, Any]
@@ -33,7 +34,6 @@ HEADINGS = {"title": 200, "when": 600}  # The one-line keys that go with a text,
 
 _NOT_TEXT = {*BOOKKEEPING, *RELATIONS, "expiresAt", "imported"}
 _DERIVED_TITLE = 120
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?![a-z])|(?<=[。！？])|(?<!:)\n\n")
 _ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 _ORDER = re.compile(r"[0-9a-z]{1,200}")
 
@@ -71,7 +71,7 @@ def title_of(record: Record) -> str:
     """Return a record's title or, without one, the start of its first sentence."""
     if "title" in record:
         return str(record["title"])
-    return one_line(_SENTENCE_END.split(record["content"][: 4 * _DERIVED_TITLE], 1)[0], _DERIVED_TITLE)
+    return one_line(sentences.first(record["content"][: 4 * _DERIVED_TITLE]), _DERIVED_TITLE)
 
 
 def texts_of(record: Record) -> Iterator[tuple[str, str]]:

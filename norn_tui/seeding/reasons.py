@@ -3,6 +3,8 @@
 import math
 import re
 
+from norn_tui.language.sentences import split
+
 # Words that tell of a constraint, a trap or a choice; and words that any explanation has.
 _STRONG = re.compile(
     r"\b(because|otherwise|the reason|turn(?:s|ed) out|root cause|work ?around|on purpose|deliberate"
@@ -14,7 +16,6 @@ _WEAK = re.compile(
     r"\b(since|so that|so we|in order to|instead|rather than|due to|why|caus(?:e|ing)|to (?:avoid|prevent)"
     r"|however|can(?:no|')t|break|broke|assum|require|need|fail)"
 )
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.) +|(?<=\d\d\.) +|(?<=[。！？])|\n")
 _ENOUGH_BYTES = 300
 
 
@@ -34,7 +35,7 @@ def gist(prose: str, length: int) -> str:
     """Return the sentences that fit: the first, those that give a reason, and those that lead up to one."""
     if len(prose) <= length:
         return prose
-    sentences = [each for each in _SENTENCE_END.split(prose) if each]
+    sentences = split(prose, lines=True)
     weights = [weight(each) for each in sentences]
     telling = sorted((at for at, each in enumerate(weights) if each), key=lambda at: -weights[at])
     chosen, room = set(), length
