@@ -15,10 +15,12 @@ from weakref import WeakSet
 import orjson
 
 from norn_tui import files, paths
-from norn_tui.errors import BusyError
+from norn_tui.errors import BusyError, StoreError
 
 T = TypeVar("T")
+Migration = str | Callable[["Database"], None]  # SQL statements, or a function that runs some.
 
+OLDEST_SQLITE = (3, 35, 0)
 # Seconds to wait for a lock whose holder shows no sign of life: for a write, and for a read or a commit.
 PATIENT, BRIEF = 60, 1.5
 _OPENING_SECONDS = 5
@@ -79,14 +81,15 @@ def let_go_between_calls() -> None:
 class Database:
     """Each thread has its own connection, so one's transaction never takes in another's writes."""
 
-    def __init__(self, path: Path, schema: str, *, durable: bool = False, additions: str = "") -> None:
-        """Describe a file, which opens on first use.
+    def __init__(self, path: Path, *migrations: Migration, durable: bool = False) -> None:
+        """Describe a file, which is created or migrated on first use.
 
-        `additions` are `CREATE … IF NOT EXISTS` statements, for files that an earlier release made.
+        A file's version is the number of `migrations` that it has had. The first creates the tables. A
+        cache has only that one, and is versioned by `paths.CACHE_VERSION`. Never edit one that was released.
         """
         self.path = path
-        self._schema = schema + "CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;"
-        self._additions = additions
+        self.version = len(migrations)
+        self._migrations = migrations
         self._durable = durable
         self._local = threading.local()
 
@@ -95,6 +98,14 @@ class Database:
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self._connection.executemany(sql, rows)
+
+    def execute_script(self, script: str) -> None:
+        """Run several statements. Unlike sqlite3's `executescript`, this stays in the open transaction."""
+        statement = ""
+        for part in script.split(";"):
+            if sqlite3.complete_statement(statement := f"{statement}{part};"):
+                self.execute(statement)
+                statement = ""
 
     def column(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         return [row[0] for row in self.execute(sql, parameters)]
@@ -136,6 +147,14 @@ class Database:
             if skips_sync:
                 connection.execute("PRAGMA synchronous = FULL")
 
+    def require_known(self, version: int) -> None:
+        """Refuse a file that a newer Norn has migrated."""
+        if version > self.version:
+            raise StoreError(
+                f"{self.path} was written by a newer Norn.",
+                "Upgrade Norn. If you just did, restart the program or coding client that runs it.",
+            )
+
     def follow_path(self) -> None:
         """Let go of a file that was deleted or replaced, so that the next use opens the current one."""
         if hasattr(self._local, "connection") and self._local.inode != self._inode():
@@ -154,7 +173,7 @@ class Database:
             connection.close()
 
     def files(self) -> list[Path]:
-        return [self.path.with_name(self.path.name + suffix) for suffix in ("", "-wal", "-shm")]
+        return [self.path.with_name(self.path.name + suffix) for suffix in ("", "-wal", "-shm", "-journal")]
 
     def delete(self) -> None:
         self.close()
@@ -164,9 +183,7 @@ class Database:
     @property
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
-            self._local.connection = self._open()
-            self._local.inode = self._inode()
-            _this_thread.__dict__.setdefault("opened", WeakSet()).add(self)
+            self._open()
         connection: sqlite3.Connection = self._local.connection
         return connection
 
@@ -181,7 +198,7 @@ class Database:
                 except sqlite3.DatabaseError as error:
                     if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
                         raise
-                if written != (written := files.signature(self.files()[1])):
+                if written != (written := [*map(files.signature, self.files()[:2])]):
                     deadline = time.monotonic() + patience
                 if time.monotonic() >= deadline:
                     raise BusyError(f"Another process holds {self.path}.")
@@ -194,47 +211,57 @@ class Database:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def _open(self) -> sqlite3.Connection:
+    def _open(self) -> None:
         paths.private_dir(self.path.parent)
         if original := paths.original_of(self.path):
             _copy_once(original, self.path)
-        connection = _connect(self.path)
+        self._local.connection = _connect(self.path)
+        self._local.inode = self._inode()
+        _this_thread.__dict__.setdefault("opened", WeakSet()).add(self)
         try:
-            self._prepare(connection)
+            self.execute(f"PRAGMA fullfsync = {int(self._durable)}")  # Only macOS needs it, or has it.
+            self.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+            self._choose_log()
+            if self.value("PRAGMA user_version") != self.version:
+                self._migrate()
         except BaseException:
-            connection.close()  # Or Windows would refuse to delete a damaged file.
+            self.close()  # Or Windows would refuse to delete a damaged file.
             raise
-        return connection
 
-    def _prepare(self, connection: sqlite3.Connection) -> None:
-        connection.execute(f"PRAGMA fullfsync = {int(self._durable)}")  # Only macOS needs it, or has it.
-        connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
-        if not connection.execute("PRAGMA user_version").fetchone()[0]:
-            self.path.chmod(0o600)
-            self._create(connection)
-        connection.executescript(self._additions)
-
-    def _create(self, connection: sqlite3.Connection) -> None:
-        # Switching to WAL ignores the busy timeout, and another process may be creating the tables too.
+    def _choose_log(self) -> None:
+        """Use a write-ahead log, unless the file is on a network: WAL needs memory that all users share."""
+        mode = "delete" if files.is_on_network(self.path.parent) else "wal"
         deadline = time.monotonic() + _OPENING_SECONDS
-        while not connection.execute("PRAGMA user_version").fetchone()[0]:
+        while self.value("PRAGMA journal_mode") != mode:
             try:
-                connection.execute("PRAGMA journal_mode = WAL")
-                connection.executescript(f"BEGIN IMMEDIATE; {self._schema} PRAGMA user_version = 1; COMMIT;")
-            except sqlite3.DatabaseError as error:
-                connection.rollback()
-                if time.monotonic() > deadline or not (
-                    "locked" in str(error) or "already exists" in str(error)
-                ):
+                self.path.chmod(0o600)  # A new file gets here first, and its log takes its permissions.
+                self.execute(f"PRAGMA journal_mode = {mode}")
+                return
+            except sqlite3.DatabaseError as error:  # The switch ignores the busy timeout.
+                if "locked" not in str(error) or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
+
+    def _migrate(self) -> None:
+        """Run the missing migrations in one transaction, so a crash leaves the file as it was."""
+        with self.transaction():
+            self.require_known(version := self.value("PRAGMA user_version"))
+            if not version:
+                self.path.chmod(0o600)
+                self.execute("CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID")
+            for migration in self._migrations[version:]:
+                if isinstance(migration, str):
+                    self.execute_script(migration)
+                else:
+                    migration(self)
+            self.execute(f"PRAGMA user_version = {self.version}")
 
 
 def _copy_once(original: Path, copy: Path) -> None:
     """Copy a database with its log, at a moment when no other process is writing to it."""
     import shutil
 
-    pairs = [(Path(f"{original}{suffix}"), Path(f"{copy}{suffix}")) for suffix in ("", "-wal")]
+    pairs = [(Path(f"{original}{suffix}"), Path(f"{copy}{suffix}")) for suffix in ("", "-wal", "-journal")]
     with _copying:
         deadline = time.monotonic() + _OPENING_SECONDS
         while original not in _copied:
@@ -250,6 +277,12 @@ def _copy_once(original: Path, copy: Path) -> None:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        oldest = ".".join(map(str, OLDEST_SQLITE[:2]))
+        raise StoreError(
+            f"Norn needs SQLite {oldest} or later, and this Python has {sqlite3.sqlite_version}.",
+            "Install Norn with `uv tool install --managed-python`, whose Python has a newer one.",
+        )
     if not paths.encryption_file().exists():
         return sqlite3.connect(path, timeout=_OPENING_SECONDS, isolation_level=None)
     from norn_tui.encryption import cipher

@@ -1,10 +1,12 @@
 """Reading and replacing files safely."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from norn_tui.errors import BusyError, InputError, StoreError
@@ -12,6 +14,11 @@ from norn_tui.text import decode
 
 MAX_FILE_BYTES = 512 * 2**20
 _IN_USE_SECONDS = 2
+# As Linux names them. The last row is what virtual machines and Docker Desktop share folders with.
+_NETWORK_SYSTEMS = re.compile(
+    r"nfs4?|cifs|smb3|smbfs|afs|ceph|lustre|gpfs|beegfs|ocfs2|gfs2|fuse\.(sshfs|glusterfs|ceph.*|rclone)"
+    r"|9p|drvfs|virtiofs|vboxsf|fakeowner|fuse\.(grpcfuse|osxfs)"
+)
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -35,6 +42,7 @@ def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
         if path.exists():
             draft.chmod(path.stat().st_mode)
         when_free(lambda: draft.replace(path))
+        sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -55,6 +63,16 @@ def when_free(change: Callable[[], object]) -> None:
         time.sleep(0.01)
 
 
+def sync_folder(folder: Path) -> None:
+    """Make a new or renamed file's name outlast a power cut."""
+    with suppress(OSError):  # Windows and some file systems cannot sync a folder.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            _sync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def _sync(descriptor: int) -> None:
     if sys.platform == "darwin":  # There, fsync leaves the data in the drive's own cache.
         import fcntl
@@ -63,6 +81,25 @@ def _sync(descriptor: int) -> None:
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
     os.fsync(descriptor)
+
+
+def is_on_network(folder: Path) -> bool:
+    """Tell whether another machine may open this folder's files. On macOS, SQLite itself finds that out."""
+    real = os.path.realpath(folder)
+    if sys.platform == "win32":
+        return real.startswith("\\\\")  # A mapped drive resolves to its share.
+    holders = [(len(point), system) for point, system in _mounts().items() if f"{real}/".startswith(point)]
+    return bool(holders and _NETWORK_SYSTEMS.fullmatch(max(holders)[1]))
+
+
+@cache
+def _mounts() -> dict[str, str]:
+    """Return each mount point, with a final slash, and the type of its file system."""
+    try:
+        rows = [line.split() for line in os.fsdecode(Path("/proc/self/mounts").read_bytes()).split("\n")]
+    except OSError:
+        return {}
+    return {row[1].replace("\\040", " ").rstrip("/") + "/": row[2] for row in rows if row}
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import orjson
 
-from norn_tui import __version__
+from norn_tui import paths
 from norn_tui.chats.archive import ChatArchive
 from norn_tui.engine.purge import purge_vectors
 from norn_tui.errors import GitError
@@ -120,7 +120,7 @@ def _scrub(session: Session, texts: _Texts, wordings: set[Wording]) -> None:
         Activity(folder).purge(texts.keys(), lambda query: not telling.isdisjoint(words(query)))
         ChatArchive.purge(folder, every_text)
         for cache in (views_dir() / folder.name).glob("*/"):
-            if not cache.name.endswith(__version__):
+            if not cache.name.endswith(paths.CACHE_VERSION):
                 shutil.rmtree(cache)
                 continue
             view = View(cache)

@@ -50,7 +50,7 @@ class Usage(NamedTuple):
 
 class Activity:
     def __init__(self, folder: Path) -> None:
-        self.database = Database(folder / "activity.db", _SCHEMA, additions=_ADDITIONS)
+        self.database = Database(folder / "activity.db", _SCHEMA, _ADDITIONS)
 
     def log(self, action: str, agent: str, model: str, ids: Sequence[str], query: str = "") -> None:
         now = clock.now()

@@ -3,7 +3,7 @@
 import shutil
 import time
 
-from norn_tui import __version__, clock, paths
+from norn_tui import clock, paths
 from norn_tui.store import identity, project
 from norn_tui.store.stores import views_dir
 
@@ -21,5 +21,5 @@ def remove_unused_caches() -> None:
         for cache in folder.glob("*/"):
             checkout, _, version = cache.name.rpartition("-")
             is_recent = time.time() - cache.stat().st_mtime < _OTHER_VERSION_DAYS * clock.DAY
-            if checkout not in checkouts or not (version == __version__ or is_recent):
+            if checkout not in checkouts or not (version == paths.CACHE_VERSION or is_recent):
                 shutil.rmtree(cache, ignore_errors=True)

@@ -10,7 +10,6 @@ import orjson
 
 from norn_tui import clock, files
 from norn_tui.db import IN_LIST, Database, is_damage, json_list
-from norn_tui.errors import StoreError
 from norn_tui.model.change import Change
 from norn_tui.model.lineage import succeeds, text_mark
 from norn_tui.model.memory import Scope
@@ -18,7 +17,6 @@ from norn_tui.model.merge import unknown_base
 from norn_tui.model.record import Record, is_live
 from norn_tui.store import confirmations, judgements, steps
 
-FORMAT = 1
 TRASH_DAYS = 30
 
 _SCHEMA = """
@@ -46,6 +44,11 @@ CREATE INDEX IF NOT EXISTS shared_forgets ON shared (id) WHERE {_IS_FORGET};
 CREATE INDEX IF NOT EXISTS unshared_forgets ON changes (id) WHERE {_IS_FORGET};
 """
 _CHANGE = "checkout, branch, record, base, exported"
+
+
+def _to_version_2(database: Database) -> None:
+    # Version 1 has these tables if Norn 0.2 has opened it, and lacks them if only 0.1 has.
+    database.execute_script(_ADDITIONS + steps.ADDITIONS + judgements.SCHEMA + confirmations.SCHEMA)
 
 
 class Trashed(NamedTuple):
@@ -81,12 +84,7 @@ class Seeding(NamedTuple):
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.database = Database(
-            folder / "journal.db",
-            _SCHEMA,
-            durable=True,
-            additions=_ADDITIONS + steps.ADDITIONS + judgements.SCHEMA + confirmations.SCHEMA,
-        )
+        self.database = Database(folder / "journal.db", _SCHEMA, _to_version_2, durable=True)
         self.steps = steps.Steps(self.database)
         self.judgements = judgements.Judgements(self.database)
         self.confirmations = confirmations.Confirmations(self.database)
@@ -96,8 +94,7 @@ class Journal:
         sql = """SELECT generation, (SELECT coalesce(max(position), 0) FROM touched), user_version
                  FROM origin, pragma_user_version"""
         generation, count, version = self.database.execute(sql).fetchone()
-        if version > FORMAT:
-            raise StoreError(f"{self.database.path} was written by a newer Norn.", "Upgrade Norn.")
+        self.database.require_known(version)
         return [generation, count]
 
     def created(self) -> str:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from norn_tui import __version__, paths
+from norn_tui import paths
 from norn_tui.db import BRIEF, PATIENT, Database
 from norn_tui.errors import BusyError, GitError, StoreError
 from norn_tui.model.change import Change
@@ -36,7 +36,9 @@ class Stores:
         self.journals = list(dict.fromkeys((self.journal, self.global_journal)))
         self.activity = Activity(self.journal.folder)
         self.view = View(
-            paths.private_dir(views_dir()) / self.journal.folder.name / f"{self.checkout}-{__version__}"
+            paths.private_dir(views_dir())
+            / self.journal.folder.name
+            / f"{self.checkout}-{paths.CACHE_VERSION}"
         )
         self.file = FileReader(project, self.view, self.journal.folder)
 

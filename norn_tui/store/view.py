@@ -1,9 +1,9 @@
 """This checkout's memories, all scopes together, as a SQLite cache that answers without parsing the file."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import orjson
 
@@ -16,6 +16,8 @@ from norn_tui.model.memory import Filter, Risk, Scope
 from norn_tui.model.record import HEADINGS, RELATIONS, Record
 from norn_tui.model.wording import Wording
 from norn_tui.store.feed import ChangeFeed
+
+T = TypeVar("T")
 
 # A team memory is as in the file, or changed here, or added in another worktree.
 Unshared = Literal["", "here", "elsewhere"]
@@ -178,6 +180,17 @@ class View:
 
     def file_ids(self) -> list[str]:
         return self.database.column("SELECT id FROM file")
+
+    def memo(self, name: str, stamp: object, compute: Callable[[], T]) -> T:
+        """Return what `compute` gave the last time that `stamp` was the same, in any process.
+
+        Both are stored as JSON, so `compute` returns only lists, dicts, texts and numbers.
+        """
+        key = orjson.dumps(stamp).decode()
+        known, value = self.cached(name) or (None, None)
+        if known != key:
+            self.cache(name, [key, value := compute()])
+        return cast(T, value)
 
     def cached(self, name: str) -> Any:
         """Return an answer that `cache` has kept, or None."""
