@@ -15,8 +15,9 @@ from textual.widget import Widget
 
 from norn_tui.api import Norn
 from norn_tui.text import printable
-from norn_tui.tui import dialogs, styles, themes
+from norn_tui.tui import themes
 from norn_tui.tui.backend import Backend, Failed, start
+from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.keys import explained, spelled
 from norn_tui.tui.main import Main
 from norn_tui.tui.tabs.memory_actions import MemoryActions
@@ -28,7 +29,7 @@ _HEIGHTS = [(0, "-short"), (30, "-tall")]
 
 class NornApp(App[None]):
     TITLE = "Norn"
-    CSS_PATH: ClassVar = ["main.tcss"]
+    CSS_PATH: ClassVar = ["main.tcss", "tabs.tcss", "dialogs.tcss"]
 
     def __init__(self, norn: Norn) -> None:
         super().__init__()
@@ -38,9 +39,7 @@ class NornApp(App[None]):
         self._kept_theme = ""
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
-        # Set quietly, and so are the size classes below: else all is styled twice before the first list.
-        self.set_reactive(App.theme, themes.DARK.name)
-        self.stylesheet.set_variables(self.get_css_variables())
+        self.theme = themes.DARK.name
 
     def run(self, **options: Any) -> None:
         # What is imported never becomes garbage. And a thread that needs the interpreter after every
@@ -52,8 +51,7 @@ class NornApp(App[None]):
         super().run(**options)
 
     def get_default_screen(self) -> Main:
-        width, height = self.size
-        self.main = Main(self.backend, f"{_size_class(_WIDTHS, width)} {_size_class(_HEIGHTS, height)}")
+        self.main = Main(self.backend)
         return self.main
 
     def on_mount(self) -> None:
@@ -61,10 +59,6 @@ class NornApp(App[None]):
 
     def on_unmount(self) -> None:
         self.backend.close()
-
-    def push_screen(self, *arguments: Any, **options: Any) -> Any:
-        styles.load(self, "dialogs")
-        return super().push_screen(*arguments, **options)
 
     def pop_screen(self) -> AwaitComplete:
         """Close the top screen, but never the last: Textual's palette closes twice on a quick Enter."""
@@ -88,9 +82,7 @@ class NornApp(App[None]):
             await self.backend.finish()
             self.exit()
 
-        unsaved = (
-            screen for screen in self.screen_stack if isinstance(screen, dialogs.Dialog) and screen.is_unsaved
-        )
+        unsaved = (screen for screen in self.screen_stack if isinstance(screen, Dialog) and screen.is_unsaved)
         if dialog := next(unsaved, None):
             await dialog.leave(partial(start, self, leave))
         else:
@@ -101,10 +93,6 @@ class NornApp(App[None]):
         if overview and theme.name != (self._kept_theme or overview.theme or themes.DARK.name):
             self._kept_theme = theme.name
             start(self, partial(self.backend.ask, "write", lambda norn: norn.save_theme(theme.name)))
-
-
-def _size_class(breakpoints: list[tuple[int, str]], size: int) -> str:
-    return max(each for each in breakpoints if each[0] <= size)[1]
 
 
 def _commands(node: Widget) -> Iterator[SystemCommand]:

@@ -20,8 +20,9 @@ from norn_tui.text import printable
 
 T = TypeVar("T")
 PAUSE = 0.2
-# One thread for each, so that git or the model never holds up a keystroke, and writes keep their order.
-Lane = Literal["list", "overview", "detail", "model", "git", "review", "write"]
+# Each lane is a thread: "list" answers keystrokes, "detail" fills the panes, "slow" has the calls that read
+# all memories or git's history, and "write" keeps changes in order.
+Lane = Literal["list", "detail", "slow", "write"]
 _Call = tuple[Future[Any], Callable[[], Any]]
 
 

@@ -7,18 +7,17 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 from textual.containers import Container
-from textual.events import ScreenResume
 from textual.screen import Screen
 from textual.widget import Widget
 
 from norn_tui.api import Norn
 from norn_tui.text import plural
-from norn_tui.tui import dialogs, keys, styles, themes
+from norn_tui.tui import keys, themes
 from norn_tui.tui.backend import Backend, Done, start
-from norn_tui.tui.messages import OpenProject, ShowConflict, ShowMemory
+from norn_tui.tui.dialogs.dialog import Choose, Confirm
 from norn_tui.tui.render.inline import MUTED, ago, line
 from norn_tui.tui.tabs.memories import Memories
-from norn_tui.tui.tabs.tab import Tab
+from norn_tui.tui.tabs.tab import OpenProject, ShowConflict, ShowMemory, Tab
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.bars import Banner, KeyBar, StatusBar, TabBar
 from norn_tui.tui.widgets.item_list import ItemList, Row
@@ -28,8 +27,8 @@ class Main(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.EVERYWHERE]
     AUTO_FOCUS = "MemoryList"
 
-    def __init__(self, backend: Backend, classes: str) -> None:
-        super().__init__(classes=classes)
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
         self.backend = backend
         self.watcher = Watcher(self, backend)
         self.memories = Memories(backend, self.watcher)
@@ -47,10 +46,6 @@ class Main(Screen[None]):
         self.call_after_refresh(self.tab.reload)
         self.set_interval(60, lambda: self.tab.reload())  # Ages move on.
         self.watch(self.app, "app_focus", self._reload_on_return, init=False)
-
-    def on_screen_resume(self, event: ScreenResume) -> None:
-        if self.watcher.overview is None:  # At the start, its styles are fresh.
-            event.refresh_styles = False
 
     def _reload_on_return(self, has_focus: bool) -> None:
         """Reload when the terminal gets the focus back: code may have changed, and no poll tells of that."""
@@ -109,7 +104,6 @@ class Main(Screen[None]):
     def _new_tab(self, name: str) -> Tab:
         from norn_tui.tui.tabs import code, live, review, trash  # The first list does not wait for them.
 
-        styles.load(self.app, "tabs")
         match name:
             case "review":
                 return review.Review(self.backend, self.watcher)
@@ -166,7 +160,7 @@ class Main(Screen[None]):
         def undo(choice: str) -> None:
             start(self, partial(self.backend.undo, (last.batch, Done(name)) if choice == "bulk" else None))
 
-        await dialogs.Choose("Undo what?", rows).open(self, undo)
+        await Choose("Undo what?", rows).open(self, undo)
 
     async def action_export(self) -> None:
         from norn_tui.tui.dialogs import exporting
@@ -186,7 +180,7 @@ class Main(Screen[None]):
     async def action_set_up(self) -> None:
         assert self.watcher.overview
         folder = Path(self.watcher.overview.folder)
-        question = dialogs.Confirm(
+        question = Confirm(
             "Set up a team memory?", f"This creates .norn/ in {folder.name}/, for you to commit.", "Set up"
         )
         done = Done("Created .norn/.", "Commit it, then run `norn connect`.")

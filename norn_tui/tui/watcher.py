@@ -101,7 +101,7 @@ class Watcher:
     async def _load_overview(self) -> None:
         changes = self._backend.changes
         try:
-            overview = await self._backend.ask("overview", Norn.overview)
+            overview = await self._backend.ask("list", Norn.overview)
         except NornError as error:
             if not self.has_reported(error):
                 self._screen.app.clear_notifications()
@@ -129,8 +129,8 @@ class Watcher:
         if not self._is_warm:
             self._is_warm = True
             self.reload()
-            await self._backend.ask("model", Norn.warm)
-        before, self.index = self.index, await self._backend.ask("model", Norn.index_state)
+            await self._backend.ask("detail", Norn.warm)
+        before, self.index = self.index, await self._backend.ask("detail", Norn.index_state)
         if self.index != before:
             self._screen.post_message(self.StatusChanged())
             has_become_ready = before and before.phase != "ready" and self.index.phase == "ready"
@@ -139,13 +139,13 @@ class Watcher:
 
     async def _load_review(self) -> None:
         ended = self._answers_ended
-        found = await self._backend.ask("review", lambda norn: (norn.review_rows(), norn.notices()))
+        found = await self._backend.ask("slow", lambda norn: (norn.review_rows(), norn.notices()))
         if ended == self._answers_begun:  # Otherwise it may hold rows that were answered meanwhile.
             self.review_rows, self.notices = found
             self._screen.post_message(self.ReviewLoaded())
 
     async def _count_sharing(self) -> None:
-        self.sharing = await self._backend.ask("git", Norn.sharing)
+        self.sharing = await self._backend.ask("slow", Norn.sharing)
         self._screen.post_message(self.ReviewLoaded())
 
 

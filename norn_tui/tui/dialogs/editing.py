@@ -10,11 +10,10 @@ from norn_tui.model.memory import Memory, Scope
 from norn_tui.operations.remember import Remembered
 from norn_tui.text import printable
 from norn_tui.tui.backend import Backend, Done
-from norn_tui.tui.dialogs.editor import Editor
+from norn_tui.tui.dialogs.editor import Editor, MemoryFields, Values
 from norn_tui.tui.dialogs.reading import Reading
-from norn_tui.tui.messages import ShowConflict, ShowMemory
 from norn_tui.tui.render.inline import named
-from norn_tui.tui.widgets.memory_fields import MemoryFields, Values
+from norn_tui.tui.tabs.tab import ShowConflict, ShowMemory
 
 
 async def new_memory(over: Widget, backend: Backend, scopes: tuple[Scope, ...]) -> None:

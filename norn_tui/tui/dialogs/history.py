@@ -49,7 +49,7 @@ class HistoryDialog(Dialog[Version]):
         self.answer(self._list.current)
 
     async def _load(self) -> None:
-        versions = await self._backend.ask("git", lambda norn: norn.log(self._memory.id))
+        versions = await self._backend.ask("slow", lambda norn: norn.log(self._memory.id))
         self._list.empty = "No version is on record yet."
         self._list.styles.height = min(max(len(versions), 2), 7)
         self._list.show(versions)

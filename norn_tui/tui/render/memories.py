@@ -12,7 +12,7 @@ from norn_tui.model.memory import Memory
 from norn_tui.operations.browse import Relevance
 from norn_tui.store.activity import Usage
 from norn_tui.text import plural
-from norn_tui.tui.render import diffs, risks
+from norn_tui.tui.render import diffs
 from norn_tui.tui.render.blocks import GAP, fact, mention, section
 from norn_tui.tui.render.inline import (
     MUTED,
@@ -86,7 +86,7 @@ def body(memory: Memory, words: str = "", *, whole: bool = True) -> Iterator[Blo
     from norn_tui.tui.render.markdown import rendered  # The first list is painted before the parser loads.
 
     if memory.risks:
-        yield from risks.page(memory)
+        yield from risky(memory)
         return
     yield from headline(memory, words)
     for block in rendered(memory.content if whole else memory.content[:LONG]):
@@ -216,3 +216,26 @@ def _from_the_match(text: str, words: str, hit: Relevance | None) -> str:
         start, _ = hit.span
     word_before = text.rfind(" ", 0, max(start - 6, 0))
     return f"…{text[word_before + 1 :]}" if word_before > 0 else text
+
+
+_EXPOSED = "bold $text-error on $error 20%"
+_NAMES = {"title": "Title", "when": "Cue"}
+
+
+def risky(memory: Memory) -> Iterator[Block]:
+    """Draw why a memory waits, then its texts as typed: Markdown could hide what an agent would read."""
+    for risk in memory.risks:
+        yield Block(exposed(str(risk)), line("unconfirmed", "bold $text-warning") + " ", Content("  "))
+    yield GAP
+    texts = [(key, memory.record[key]) for key in ("title", "content", "when") if key in memory.record]
+    for field, text in dict.fromkeys([*texts, *((risk.field, risk.text) for risk in memory.risks)]):
+        name = line(_NAMES.get(field, field.title()), f"bold {MUTED}", 20) + " "
+        yield Block(exposed(text), Content() if field == "content" else name)
+
+
+def exposed(text: str) -> Content:
+    """Return a text with its invisible characters spelt out."""
+    from norn_tui.screening.invisible import spelt_out
+
+    parts = (Content.styled(part, _EXPOSED if is_hidden else "") for part, is_hidden in spelt_out(text))
+    return Content("").join(parts)

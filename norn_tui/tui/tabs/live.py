@@ -15,13 +15,11 @@ from norn_tui.store.activity import Event
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.dialogs.dialog import Choose
-from norn_tui.tui.messages import ShowMemory
 from norn_tui.tui.render import activity, memories
 from norn_tui.tui.render.inline import MUTED, line
-from norn_tui.tui.tabs.tab import Tab
+from norn_tui.tui.tabs.tab import Panes, ShowMemory, Tab
 from norn_tui.tui.widgets.item_list import ItemList, Row
 from norn_tui.tui.widgets.page import Page
-from norn_tui.tui.widgets.panes import Panes
 
 _EVENTS = 500
 _EVERYONE = "\0"  # No agent's name holds a control character.
@@ -108,4 +106,4 @@ class Live(Tab):
             self._backend.say("This event names no memory.")
 
     async def _find_insights(self) -> None:
-        self._insights.show(activity.insights(await self._backend.ask("review", Norn.stats)))
+        self._insights.show(activity.insights(await self._backend.ask("slow", Norn.stats)))

@@ -15,19 +15,18 @@ from textual.widget import Widget
 
 from norn_tui.api import Norn
 from norn_tui.errors import InputError, NornError
-from norn_tui.tui import dialogs, keys
+from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
-from norn_tui.tui.messages import OpenProject
+from norn_tui.tui.dialogs.dialog import Choose
 from norn_tui.tui.render.inline import MUTED, hint, line, named
 from norn_tui.tui.tabs.memory_actions import MemoryActions
-from norn_tui.tui.tabs.tab import Tab
+from norn_tui.tui.tabs.tab import OpenProject, Panes, Tab
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.memory_list import MemoryList
 from norn_tui.tui.widgets.memory_page import MemoryPage
 from norn_tui.tui.widgets.page import Page
-from norn_tui.tui.widgets.panes import Panes
 from norn_tui.tui.widgets.side_bar import SideBar
 
 if TYPE_CHECKING:
@@ -152,9 +151,9 @@ class Memories(Tab):
             self._sort = order
             self._list_rows()
 
-        await dialogs.Choose(
-            "Sort", {name: Row(Content(words)) for name, words in _SORTS.items()}, self._sort
-        ).open(self, sort)
+        await Choose("Sort", {name: Row(Content(words)) for name, words in _SORTS.items()}, self._sort).open(
+            self, sort
+        )
 
     async def _by_keywords(self) -> None:
         """List what the search box asks for, by keywords alone, which is quick."""
@@ -201,7 +200,7 @@ class Memories(Tab):
         stay = self.list.memory_id if self.list.cursor or self.list.has_focus else None
         question = partial(Norn.browse, text=text, meaning=True)
         if self.list.listing.words:
-            await self.list.load("model", question, stay, is_due=lambda: text == self.search.value)
+            await self.list.load("detail", question, stay, is_due=lambda: text == self.search.value)
 
     async def _load_side_bar(self) -> None:
         facets, projects = await self._backend.ask(
@@ -230,4 +229,4 @@ class Memories(Tab):
         else:
             choices = {"open": "Look at what it left", "adopt": "Bring its memories into this project"}
             rows = {name: Row(Content(words)) for name, words in choices.items()}
-            await dialogs.Choose(f"The folder of {known.name} is gone", rows).open(self, go)
+            await Choose(f"The folder of {known.name} is gone", rows).open(self, go)

@@ -12,11 +12,12 @@ from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import split_list
 from norn_tui.text import plural
-from norn_tui.tui import dialogs, keys
+from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, start
-from norn_tui.tui.messages import ShowMemory
+from norn_tui.tui.dialogs.dialog import Ask, Choose
 from norn_tui.tui.render import memories
 from norn_tui.tui.render.inline import MUTED, line, named
+from norn_tui.tui.tabs.tab import ShowMemory
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput, in_use
 from norn_tui.tui.widgets.item_list import Row
@@ -122,7 +123,7 @@ class MemoryActions(Container):
         field = CompletingInput(self._backend, in_use("tag"), placeholder="deploy, -draft", compact=True)
         change = self._deferred_change(retag, lambda changed: f"Tagged {named(changed)}.")
         explanation = "Commas between tags; a minus before one removes it."
-        await dialogs.Ask(f"Tag {self._subject}", explanation, field).open(self, change)
+        await Ask(f"Tag {self._subject}", explanation, field).open(self, change)
 
     async def action_move(self) -> None:
         scopes = self._watcher.overview.scopes if self._watcher.overview else ()
@@ -131,7 +132,7 @@ class MemoryActions(Container):
             lambda norn, chosen, scope: norn.move(_ids(chosen), scope),
             lambda moved: f"Moved {named(moved)} to {moved[0].scope}.",
         )
-        await dialogs.Choose(f"Move {self._subject} to", choices).open(self, change)
+        await Choose(f"Move {self._subject} to", choices).open(self, change)
 
     def action_copy(self, part: str = "content") -> None:
         pick = self._list.pick()
@@ -159,7 +160,7 @@ class MemoryActions(Container):
     def action_related(self) -> None:
         async def offer(memory: Memory) -> None:
             rows = {other.id: memories.row(other) for other in await self.decisions.related(memory)}
-            await dialogs.Choose("Go to a related memory", rows).open(
+            await Choose("Go to a related memory", rows).open(
                 self, lambda chosen: self.post_message(ShowMemory(chosen))
             )
 

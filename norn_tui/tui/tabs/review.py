@@ -12,9 +12,8 @@ from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render import review_rows
 from norn_tui.tui.tabs.memory_actions import MemoryActions
-from norn_tui.tui.tabs.tab import Tab
+from norn_tui.tui.tabs.tab import Panes, Tab
 from norn_tui.tui.watcher import Watcher
-from norn_tui.tui.widgets.panes import Panes
 from norn_tui.tui.widgets.review_list import ReviewCard, ReviewList
 
 

@@ -1,11 +1,35 @@
-"""What the main screen needs of a tab."""
+"""What the tabs share: their base, their two panes, and the messages that they send the main screen."""
 
-from typing import ClassVar
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.containers import Container
+from textual.message import Message
 from textual.widget import Widget
 
 from norn_tui.tui.backend import Job
+from norn_tui.tui.widgets.item_list import ItemList
+from norn_tui.tui.widgets.page import Page
+
+if TYPE_CHECKING:
+    from norn_tui.operations.projects import KnownProject
+
+
+@dataclass
+class ShowMemory(Message):
+    memory_id: str
+
+
+@dataclass
+class ShowConflict(Message):
+    memory_id: str  # Either of the pair.
+
+
+@dataclass
+class OpenProject(Message):
+    project: KnownProject
 
 
 class Tab(Container):
@@ -23,3 +47,15 @@ class Tab(Container):
     def back(self) -> None:
         """Back out one step, for the escape key."""
         raise NotImplementedError
+
+
+class Panes(Container):
+    """A list, and beside or under it a page about the item under its cursor."""
+
+    def __init__(self, items: ItemList[Any], page: Page) -> None:
+        super().__init__(items, page)
+        self._page = page
+
+    def on_item_list_picked(self, event: ItemList.Picked) -> None:
+        event.stop()
+        self.screen.set_focus(self._page)

@@ -17,10 +17,9 @@ from norn_tui.tui.backend import Backend, Done, Job
 from norn_tui.tui.dialogs.dialog import Confirm
 from norn_tui.tui.render import blocks, memories
 from norn_tui.tui.render.inline import MUTED, ago, line, named
-from norn_tui.tui.tabs.tab import Tab
+from norn_tui.tui.tabs.tab import Panes, Tab
 from norn_tui.tui.widgets.item_list import ItemList, Row
 from norn_tui.tui.widgets.page import Block, Page
-from norn_tui.tui.widgets.panes import Panes
 
 
 class Trash(Tab):

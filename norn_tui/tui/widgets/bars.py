@@ -14,7 +14,7 @@ from norn_tui.errors import NornError
 from norn_tui.operations.browse import Overview
 from norn_tui.tui.keys import spelled
 from norn_tui.tui.render.inline import MUTED, gauge, hint, line
-from norn_tui.tui.widgets.canvas import spread
+from norn_tui.tui.widgets.page import spread
 
 if TYPE_CHECKING:
     from norn_tui.operations.status import Sharing

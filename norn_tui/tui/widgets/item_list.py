@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from norn_tui.tui import keys
-from norn_tui.tui.widgets.canvas import Canvas, ruled, spread
+from norn_tui.tui.widgets.page import Canvas, ruled, spread
 
 T = TypeVar("T")
 _LABEL = 11

@@ -121,7 +121,7 @@ class MemoryList(ItemList[str]):
     async def _find_conflicts(self) -> None:
         listing = self.listing
         if ids := [each for each in self._in_view() if each not in self._flagged]:
-            found = await self._backend.ask("review", lambda norn: norn.fetch(ids))
+            found = await self._backend.ask("slow", lambda norn: norn.fetch(ids))
             if listing is self.listing:
                 self._flagged |= found.keys()
                 self._redraw(

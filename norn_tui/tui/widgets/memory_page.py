@@ -88,7 +88,7 @@ class MemoryPage(Page):
         if memory := self._memory:
             with suppress(NotFoundError, GitError):  # The history dialog says what is wrong with git.
                 history = await self._backend.ask(
-                    "git", lambda norn: norn.recent_versions(memory.id, _VERSIONS)
+                    "slow", lambda norn: norn.recent_versions(memory.id, _VERSIONS)
                 )
                 if self._is_about(memory) and history != (self._versions, self._has_more_versions):
                     self._versions, self._has_more_versions = history

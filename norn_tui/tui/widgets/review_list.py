@@ -93,7 +93,7 @@ class ReviewCard(Page):
     async def _load_code(self) -> None:
         if (row := self._row) and {"code-changed", "code-missing"}.intersection(row.topics):
             with suppress(NotFoundError):
-                diff = await self._backend.ask("git", lambda norn: norn.code_diff(row.key))
+                diff = await self._backend.ask("slow", lambda norn: norn.code_diff(row.key))
                 if self._is_about(row):
                     self._code = diff
                     self._draw()
