@@ -12,16 +12,14 @@ from norn_tui.cli.common import shared_options
 _ABOUT = """Memory for AI coding agents that a team can see, trust and keep in git.
 
 `norn` alone opens the memories in your terminal. New here? Run `norn init` in your project."""
-# `norn --help` describes these commands, by heading.
-_DESCRIBED = {
-    "Every day": "remember recall list show edit forget status export",
-    "Setting up": "init connect import seed doctor uninstall",
-}
-# It only names these. What is in neither table is plumbing, which git and the coding clients call.
+# `norn --help` describes these commands.
+_EVERY_DAY = "remember recall list show edit forget status confirm drop export"
+# It only names these. What is in neither list is plumbing, which git and the coding clients call.
 _NAMED = {
-    "Review": "tui confirm settle drop move tidy",
+    "Setting up": "init connect import seed doctor disconnect uninstall",
+    "Upkeep": "tui settle move tidy",
     "History": "diff log undo trash restore",
-    "Agents": "context handoff chats access disconnect",
+    "Agents": "context handoff chats access",
     "Code and CI": "symbol verify check",
     "This machine": "stats projects adopt encrypt completion",
 }
@@ -38,6 +36,7 @@ _OTHER_WORDS = {
     "init": "setup install start",
     "tui": "review browse open ui",
     "confirm": "accept approve",
+    "drop": "reject decline",
     "settle": "merge resolve",
     "move": "mv",
     "log": "history blame",
@@ -69,10 +68,9 @@ class _LazyGroup(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in _DESCRIBED.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names.split()))
-            with formatter.section(heading):
-                formatter.write_dl([(f"{each.name:12}", each.get_short_help_str(200)) for each in commands])
+        commands = filter(None, (self.get_command(ctx, name) for name in _EVERY_DAY.split()))
+        with formatter.section("Every day"):
+            formatter.write_dl([(f"{each.name:12}", each.get_short_help_str(200)) for each in commands])
         with formatter.section("More, each with its own --help"):
             formatter.write_dl([(topic, ", ".join(names.split())) for topic, names in _NAMED.items()])
         click.Command.format_options(self, ctx, formatter)

@@ -97,7 +97,7 @@ def test_uninstall_names_what_is_connected_for_every_project(repo):
 def test_help_leads_with_daily_use_and_hides_the_plumbing():
     shown = run("--help").stdout
     daily = re.findall(r"^  (\w+) ", shown.partition("Every day:")[2].partition("\n\n")[0], re.M)
-    assert daily == ["remember", "recall", "list", "show", "edit", "forget", "status", "export"]
+    assert " ".join(daily) == "remember recall list show edit forget status confirm drop export"
     assert not re.search(r"\b(merge-driver|hook|serve|engine)\b", shown)
 
 

@@ -86,7 +86,7 @@ async def differing(user, tour, tmp_path, commit="5e1f0c47"):
         picture = picture.replace(
             commit, "5e1f0c47"
         )  # Its hash follows from every byte of the file's format.
-        if not is_as_recorded(ROOT / "snapshots" / file, picture):
+        if not is_as_recorded(ROOT / "tests" / "tui" / "snapshots" / file, picture):
             (tmp_path / file).write_text(picture, "utf-8")
             found.append(str(tmp_path / file))
     return found
