@@ -44,7 +44,7 @@ def connect(call: Call, clients: tuple[str, ...], **options: bool) -> None:
     """Connect coding agents to Norn; by default, all that are installed.
 
     CLIENT is claude-code, claude-desktop, cursor, windsurf, devin, vscode, copilot, gemini, codex,
-    opencode or zed.
+    antigravity, opencode or zed.
     """
     _report(call, call.norn.connect(*clients, **options), options["dry_run"])
 

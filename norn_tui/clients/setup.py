@@ -23,7 +23,6 @@ Outcome = Literal["added", "updated", "unchanged", "removed", "kept", "failed"]
 
 _KEPT = "It differs from Norn's, so it is yours. For Norn's, delete it and connect again."
 _TRACKED = "Git tracks this file, so Norn puts nothing of your own in it."
-_ASKS_FIRST = ("claude-desktop", "cursor", "vscode", "windsurf", "zed")
 
 
 class SetupStep(NamedTuple):
@@ -86,9 +85,6 @@ class Installer:
                 hook_parts and lacks_main_trees_hooks(target)
             ),
             client.next_step: has_changed,
-            "It asks before it calls a tool; there you can allow Norn's for good.": (
-                has_changed and client.name in _ASKS_FIRST
-            ),
         }
         return ClientSetup(client.name, steps, [note for note, applies in notes.items() if applies])
 

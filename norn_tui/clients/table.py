@@ -1,4 +1,4 @@
-"""What differs from one coding client to the next."""
+"""What differs from one coding client to the next. Files under the home are templates for `user_path`."""
 
 import re
 from typing import Any, Literal, NamedTuple
@@ -6,42 +6,81 @@ from typing import Any, Literal, NamedTuple
 from norn_tui.clients.places import user_path
 
 HOOK_TOOL = "hook"  # The server's tool that answers hook events.
+PLUGIN_ID = "norn@norn"
 
 
 class Hooks(NamedTuple):
+    """Hooks that are entries in a settings file."""
+
     project_file: str
     user_file: str
     events: dict[str, str]  # Each event, with the tools that it is wanted for.
     timeout: int = 10
     is_named: bool = True  # Whether its command names the client. A file that several read cannot.
     is_flat: bool = False  # Its handlers are not in groups, and the file has a version.
+    is_plain: bool = False  # A handler has no "type", and the client adds PowerShell's call operator.
     windows_shell: Literal["sh", "powershell", "cmd"] = "powershell"
+    windows_key: str = ""  # A handler's key for a second command, for Windows.
     is_shell_known: bool = True  # If not, or if others read the file too, one command must suit every shell.
     served_event: str = ""  # The event after tool calls for which it can call the running server.
+    project_keys: tuple[str, ...] = ("hooks",)  # Where the events are in the project's file.
+    read_from: Literal["project", "repository", "main worktree"] = "project"
+
+
+class Permission(NamedTuple):
+    """How to let a client call Norn's tools without asking."""
+
+    kind: Literal["list item", "file", "hook"]
+    value: Any  # The item, the file's text or the hook's matcher.
+    file: str = ""
+    keys: tuple[str, ...] = ("permissions", "allow")  # Of the list. `{top}` is the main worktree.
+    for_plugin: str = ""  # A second item, for the plugin's server.
 
 
 class Client(NamedTuple):
-    """One coding client. A user's file is a template for `places.user_path`."""
-
     name: str
     announces: tuple[str, ...]  # How the names that it gives over MCP begin.
     program: str
-    folder: str  # There if the client is installed.
-    project_file: str
+    folder: str  # There if the client is installed. Its last part may be a glob.
+    project_file: str  # Empty if it has no settings per project.
     user_file: str
     key: str = "mcpServers"
+    nested_key: str = ""  # The servers are under this key within `key`, if the file has it.
+    takes_jsonc: bool = False  # It prefers a file of the same name that ends in .jsonc.
+    has_args: bool = True  # If not, the command is a list.
     extras: dict[str, Any] | None = None  # What its server entries need beside the command.
+    wait: tuple[str, int] | None = None  # A top-level setting that has its first turn wait for the server.
+    withholds: Literal["", "our key", "keys", "all"] = ""  # Variables that a server's entry must name.
+    local_file: str = ""  # The project's settings that are the user's alone.
     skills: tuple[str, str] | None = (".agents/skills", "~/.agents/skills")
     hooks: Hooks | None = None
+    script: tuple[str, str] | None = None  # Its hooks are a JavaScript file: the project's, the user's.
+    permission: Permission | None = None
+    project_permission: Permission | None = None  # If that differs.
+    plugin: tuple[str, ...] = ()  # The file, and the keys in it, that show Norn's plugin to be on.
+    pointer: tuple[str, ...] = ()  # If it skips AGENTS.md: the file for the pointer, then its own documents.
+    chats: tuple[tuple[str, str], ...] = ()  # Folders and globs of its transcripts.
+    shares_rights_with: str = ""  # A client that Norn cannot always tell from this one.
     instructions: tuple[str, ...] = ()  # The documents that it loads by itself.
     next_step: str = "Restart it."
 
     def is_installed(self) -> bool:
         import shutil
 
-        return bool(shutil.which(self.program)) or user_path(self.folder).is_dir()
+        folder = user_path(self.folder)
+        has_files = any(folder.parent.glob(folder.name)) or user_path(self.user_file).exists()
+        return has_files or bool(shutil.which(self.program))
 
 
+_ALLOW_IT = "When it asks about a tool of Norn's, you can allow that for good."
+_GEMINI_POLICY = """\
+# Written by `norn connect`; `norn disconnect` removes it.
+[[rule]]
+mcpName = "norn"
+toolName = "*"
+decision = "allow"
+priority = 100
+"""
 # Copilot and VS Code read the same files. VS Code ignores the matchers.
 _GITHUB_HOOKS = Hooks(
     ".github/hooks/norn.json",
@@ -57,6 +96,7 @@ _GITHUB_HOOKS = Hooks(
     },
     is_named=False,
     is_flat=True,
+    windows_key="powershell",
 )
 _TABLE = (
     Client(
@@ -67,6 +107,7 @@ _TABLE = (
         ".mcp.json",
         "{claude-state}/.claude.json",
         extras={"alwaysLoad": True},  # Or its first turn does not wait for the server.
+        local_file=".claude/settings.local.json",
         skills=(".claude/skills", "{claude}/skills"),
         hooks=Hooks(
             ".claude/settings.json",
@@ -76,8 +117,8 @@ _TABLE = (
                 "SubagentStart": "",
                 "UserPromptSubmit": "",
                 "PreToolUse": "mcp__(plugin_norn_)?norn__.*",
-                "PostToolUse": "Read|Edit|Write|NotebookEdit|Bash",
-                "PostToolUseFailure": "Bash",
+                "PostToolUse": "Read|Edit|Write|NotebookEdit|Bash|PowerShell",
+                "PostToolUseFailure": "Bash|PowerShell",
                 "Stop": "",
             },
             is_named=False,
@@ -86,6 +127,12 @@ _TABLE = (
             # Copilot drops a whole file for a call to a server under an event that it knows.
             served_event="PostToolBatch",
         ),
+        permission=Permission(
+            "list item", "mcp__norn", "{claude}/settings.json", for_plugin="mcp__plugin_norn_norn"
+        ),
+        plugin=("{claude}/settings.json", "enabledPlugins", PLUGIN_ID),
+        pointer=(".claude/rules/norn.md", "CLAUDE.md", ".claude/CLAUDE.md"),
+        chats=(("{claude}/projects", "{slug}*/*.jsonl"),),
         instructions=("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/*"),
         next_step="Restart it. It asks you to trust the folder, and then to approve the server.",
     ),
@@ -97,6 +144,7 @@ _TABLE = (
         "",
         "{claude-desktop}/claude_desktop_config.json",
         skills=None,
+        next_step=f"Restart it. {_ALLOW_IT}",
     ),
     Client(
         "cursor",
@@ -113,15 +161,17 @@ _TABLE = (
                 "sessionStart": "",
                 "beforeSubmitPrompt": "",
                 "postToolUse": "Read|Write|Shell",
+                "postToolUseFailure": "Shell",
                 "preCompact": "",
                 "stop": "",
             },
             is_named=False,
             is_flat=True,
+            is_plain=True,
             is_shell_known=False,
         ),
         instructions=("AGENTS.md", ".cursorrules", ".cursor/rules/*"),
-        next_step="Turn the server on in its MCP settings.",
+        next_step=f"Turn the server on in its MCP settings. {_ALLOW_IT}",
     ),
     Client(
         "windsurf",
@@ -131,6 +181,7 @@ _TABLE = (
         "",
         "~/.codeium/windsurf/mcp_config.json",
         instructions=("AGENTS.md",),
+        next_step=f"Restart it. {_ALLOW_IT}",
     ),
     Client(
         "devin",
@@ -151,7 +202,9 @@ _TABLE = (
             },
             windows_shell="sh",
             is_shell_known=False,
+            project_keys=(),
         ),
+        permission=Permission("list item", "mcp__norn__*", "{devin}/config.json"),
         instructions=("AGENTS.md", ".devin/rules/*"),
     ),
     Client(
@@ -165,7 +218,7 @@ _TABLE = (
         extras={"type": "stdio"},
         hooks=_GITHUB_HOOKS,
         instructions=("AGENTS.md", ".github/copilot-instructions.md"),
-        next_step="It asks you to trust the server when that first starts.",
+        next_step=f"It asks you to trust the server when that first starts. {_ALLOW_IT}",
     ),
     Client(
         "copilot",
@@ -174,7 +227,18 @@ _TABLE = (
         "{copilot}",
         ".github/mcp.json",
         "{copilot}/mcp-config.json",
-        hooks=_GITHUB_HOOKS,
+        withholds="our key",
+        hooks=_GITHUB_HOOKS._replace(read_from="repository"),
+        permission=Permission("hook", "norn.*"),
+        project_permission=Permission(
+            "list item",
+            {"kind": "mcp", "serverName": "norn", "toolName": None},
+            "{copilot}/permissions-config.json",
+            ("locations", "{top}", "tool_approvals"),
+        ),
+        plugin=("{copilot}/settings.json", "enabledPlugins", PLUGIN_ID),
+        chats=(("{copilot}/session-state", "*/events.jsonl"),),
+        shares_rights_with="vscode",  # VS Code's agent can be this same program.
         instructions=("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"),
         next_step="Restart it. It asks you to trust the folder.",
     ),
@@ -182,9 +246,10 @@ _TABLE = (
         "gemini",
         ("gemini",),
         "gemini",
-        "{gemini}",
+        "{gemini}/tmp",  # Antigravity uses the folder above too.
         ".gemini/settings.json",
         "{gemini}/settings.json",
+        withholds="keys",
         hooks=Hooks(
             ".gemini/settings.json",
             "{gemini}/settings.json",
@@ -198,8 +263,21 @@ _TABLE = (
             },
             timeout=10_000,  # Milliseconds.
         ),
+        permission=Permission("file", _GEMINI_POLICY, "{gemini}/policies/norn.toml"),
+        plugin=("{gemini}/extensions/norn",),
+        pointer=("GEMINI.md", "GEMINI.md"),
+        chats=(("{gemini}/tmp", "*/chats/*.jsonl"),),
         instructions=("GEMINI.md",),
         next_step="Restart it, in the project's top folder. It asks you to trust the folder.",
+    ),
+    Client(
+        "antigravity",
+        ("antigravity",),
+        "agy",
+        "~/.gemini/antigravity*",
+        ".agents/mcp_config.json",
+        "~/.gemini/config/mcp_config.json",
+        skills=(".agents/skills", "~/.gemini/config/skills"),
     ),
     Client(
         "codex",
@@ -210,6 +288,8 @@ _TABLE = (
         "{codex}/config.toml",
         key="mcp_servers",
         extras={"startup_timeout_sec": 30},  # After its own 10, the whole session goes without the server.
+        wait=("mcp_optional_startup_grace_ms", 10_000),
+        withholds="all",
         hooks=Hooks(
             ".codex/hooks.json",
             "{codex}/hooks.json",
@@ -221,8 +301,14 @@ _TABLE = (
                 "Stop": "",
             },
             windows_shell="cmd",
+            windows_key="commandWindows",
             served_event="PostToolUse",
+            read_from="main worktree",
         ),
+        # Its one setting for this must stand beside the server's entry, which may be committed.
+        permission=Permission("hook", "^mcp__norn__"),
+        plugin=("{codex}/config.toml", "plugins", PLUGIN_ID, "enabled"),
+        chats=(("{codex}", "sessions/*/*/*/rollout-*"), ("{codex}", "archived_sessions/rollout-*")),
         instructions=("AGENTS.md",),
         next_step="Restart it. It asks you to trust the project, and then its hooks, in /hooks.",
     ),
@@ -234,7 +320,12 @@ _TABLE = (
         "opencode.json",
         "{config}/opencode/opencode.json",
         key="mcp",
+        nested_key="servers",
+        takes_jsonc=True,
+        has_args=False,
         extras={"type": "local"},
+        script=(".opencode/plugins/norn.js", "{config}/opencode/plugins/norn.js"),
+        chats=(("{data}/opencode", "opencode.db"),),
         instructions=("AGENTS.md",),
     ),
     Client(
@@ -246,6 +337,7 @@ _TABLE = (
         "{zed}/settings.json",
         key="context_servers",
         instructions=("AGENTS.md",),
+        next_step=f"Restart it. {_ALLOW_IT}",
     ),
 )
 CLIENTS = {client.name: client for client in _TABLE}

@@ -97,7 +97,9 @@ def test_the_written_hook_runs_in_a_shell_without_the_path(repo, home):
 def test_only_installed_clients_are_connected(repo, home, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
     assert "No coding client" in repo.cli("connect", status=1).stderr
-    (home / ".gemini").mkdir()
+    (home / ".gemini/antigravity-cli").mkdir(parents=True)
+    assert [each.client for each in repo.norn.connect(dry_run=True)] == ["antigravity"]
+    (home / ".gemini/antigravity-cli").rename(home / ".gemini/tmp")
     assert str(repo.root / ".gemini" / "settings.json") in repo.cli("connect").stdout
     assert [each["client"] for each in repo.json("disconnect")["clients"]] == ["gemini"]
     assert not (repo.root / ".gemini").exists()
