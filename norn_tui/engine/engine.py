@@ -56,7 +56,7 @@ class Engine:
     def __init__(self, folder: Path | None = None) -> None:
         os.environ.update(_ENVIRONMENT)
         self._folder = folder
-        self._models: dict[Settings, _WantedModel] = {}
+        self._models: dict[tuple[str, ...], _WantedModel] = {}
         self._wake = threading.Event()
         self._stopping = False
         self._stopped = threading.Event()
@@ -105,7 +105,8 @@ class Engine:
             latest = list(self._models.values())[-1]
             return Reply(latest.state, ModelChoice(latest.settings.model, latest.settings.provider))
         if isinstance(request, Progress):
-            model = self._models.get(caller.settings) or _WantedModel(caller.settings, IndexState("stopped"))
+            stopped = _WantedModel(caller.settings, IndexState("stopped"))
+            model = self._models.get(caller.settings.choice, stopped)
         else:
             model = self._want(caller.settings, retry=isinstance(request, Follow) and request.for_import)
         if model.indexer is None or model.state.phase != "ready":
@@ -120,7 +121,7 @@ class Engine:
 
     def _want(self, settings: Settings, *, retry: bool = False) -> _WantedModel:
         """Keep the engine awake, and have a model loaded if it is not."""
-        model = self._models.get(settings) or self._models.setdefault(settings, _WantedModel(settings))
+        model = self._models.setdefault(settings.choice, _WantedModel(settings))
         self._busy_until = max(self._busy_until, time.monotonic() + settings.idle_seconds)
         if model.failed_at is not None and (retry or time.monotonic() - model.failed_at > RETRY_SECONDS):
             if retry:

@@ -38,7 +38,7 @@ class Indexer:
         self._settings = settings
         self._wake = wake
         self._embedder = Embedder(model)
-        self._reranker = Reranker(settings)
+        self._rerankers: dict[str, Reranker] = {}
         self._lance = LanceProcess()
         self._workers: dict[str, ViewWorker] = {}
 
@@ -58,7 +58,8 @@ class Indexer:
             case Complete():
                 return self._worker(caller).complete(caller)
             case Rerank():
-                return Reply(IndexState("ready"), self._reranker.scores(request.query, request.texts))
+                reranker = self._rerankers.setdefault(caller.settings.reranker, Reranker(caller.settings))
+                return Reply(IndexState("ready"), reranker.scores(request.query, request.texts))
             case Prepare(is_query=True):
                 self._embedder.query(request.wording.text)
             case Prepare():
@@ -89,7 +90,7 @@ class Indexer:
 
     def _worker(self, caller: Caller) -> ViewWorker:
         if (worker := self._workers.get(caller.folder)) is None:
-            width, encrypt = self._embedder.model.width, self._settings.encrypt
+            width, encrypt = self._embedder.model.width, caller.settings.encrypt
             view = ViewIndex(Path(caller.folder), self._model_key, width, encrypt=encrypt)
             new = ViewWorker(view, ViewTable(view, self._lance), self._embedder, self._wake)
             worker = self._workers.setdefault(caller.folder, new)

@@ -19,7 +19,13 @@ _MAX_CHARACTERS = 2000  # Some servers refuse what is too long for the model, an
 _TIMEOUT_SECONDS = 60
 _PAUSES = (0.5, 2)
 _LONGEST_PAUSE = 60
-_PASSING_FAULTS = (429, 500, 502, 503, 504)
+_BUSY = (429, 502, 503, 504)
+_SHORTEST_CUT = 100  # No model's limit is below this many characters, so the cause is another.
+_PROBE = "A short text."
+
+
+class _BusyError(ConnectionError):
+    """The server turns a request away for now, whatever its texts."""
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -40,8 +46,29 @@ class EmbeddingServer:
         self._width = 0
 
     def vectors(self, texts: list[str]) -> Floats:
-        inputs = [text[:_MAX_CHARACTERS] for text in texts]
-        body = self._post(orjson.dumps({"model": self._settings.model, "input": inputs}))
+        """Return a vector for each text, or zeros for one that the server refuses.
+
+        Raises ConnectionError if the server itself is at fault.
+        """
+        # A first 500 may be passing, though some servers also give it for a text that is too long.
+        return self._halving([text[:_MAX_CHARACTERS] for text in texts], (*_BUSY, 500))
+
+    def _halving(self, texts: list[str], retried: tuple[int, ...] = _BUSY) -> Floats:
+        """Halve a refused batch, and then a refused text: servers do not say what their limits are."""
+        try:
+            return self._ask(texts, retried)
+        except _BusyError:
+            raise
+        except ConnectionError:
+            self._ask([_PROBE], _BUSY)  # If this fails too, the texts are not the cause.
+        if half := len(texts) // 2:
+            return np.concatenate([self._halving(texts[:half]), self._halving(texts[half:])])
+        if len(text := texts[0]) > _SHORTEST_CUT:
+            return self._halving([text[: len(text) // 2]])
+        return np.zeros((1, self._width), np.float32)
+
+    def _ask(self, texts: list[str], retried: tuple[int, ...]) -> Floats:
+        body = self._post(orjson.dumps({"model": self._settings.model, "input": texts}), retried)
         try:
             vectors = np.array(self._listed(orjson.loads(body)), np.float32)
             count, width = vectors.shape
@@ -63,7 +90,7 @@ class EmbeddingServer:
         # Servers that are built on protobuf leave out an index of 0.
         return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item.get("index", 0))]
 
-    def _post(self, body: bytes, pauses: tuple[float, ...] = _PAUSES) -> bytes:
+    def _post(self, body: bytes, retried: tuple[int, ...], pauses: tuple[float, ...] = _PAUSES) -> bytes:
         request = Request(self._url, body, {"Content-Type": "application/json"})
         if self._settings.api_key:
             request.add_header("Authorization", f"Bearer {self._settings.api_key.strip()}")
@@ -71,14 +98,15 @@ class EmbeddingServer:
             with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                 return bytes(response.read())
         except HTTPError as error:
-            if not (pauses and error.code in _PASSING_FAULTS):
+            if not (pauses and error.code in retried):
                 said = error.read(2000).decode(errors="replace")
-                raise self._fault(f"answered {error.code}: {said}") from None
+                fault = self._fault(f"answered {error.code}: {said}")
+                raise (_BusyError(*fault.args) if error.code in _BUSY else fault) from None
             asked = error.headers.get("Retry-After", "")
         except (OSError, HTTPException) as error:
             raise self._fault(f"cannot be reached: {getattr(error, 'reason', error)}") from None
         time.sleep(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pauses[0])
-        return self._post(body, pauses[1:])
+        return self._post(body, retried, pauses[1:])
 
     def _fault(self, what: str) -> ConnectionError:
         key = self._settings.api_key.strip()

@@ -26,6 +26,11 @@ class Settings(NamedTuple):
     models_dir: str
     idle_seconds: int
 
+    @property
+    def choice(self) -> tuple[str, ...]:
+        """The settings that decide which model is loaded."""
+        return self.provider, self.model, self.url, self.api_key_env, self.api_key, self.models_dir
+
     @classmethod
     def of(cls, config: Config) -> "Settings":
         return cls(

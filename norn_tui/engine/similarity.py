@@ -65,8 +65,8 @@ def compare(view: ViewIndex, request: Compare, floor: float) -> list[tuple[int, 
 
 
 def above_floor(cosines: Floats, floor: float) -> Floats:
-    """Rescale cosines so that what the model gives unrelated texts is 0."""
-    return (cosines - np.float32(floor)) / np.float32(1 - floor) if floor else cosines
+    """Rescale cosines so that what the model gives unrelated texts is 0, as is a text that it refused."""
+    return (cosines - np.float32(floor)) / np.float32(1 - floor) * (cosines != 0) if floor else cosines
 
 
 def _narrowed(

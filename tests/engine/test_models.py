@@ -144,6 +144,42 @@ def test_a_server_gets_batches_and_its_vectors_replace_the_old(
     assert max(map(len, batches)) == 64 and any(PETS in batch for batch in batches)
 
 
+@pytest.mark.parametrize("status", [400, 413])
+def test_a_server_that_refuses_a_batch_or_a_text_does_not_stop_the_rest(engine, repo, serve, status):
+    def answer(_, body):
+        texts = json.loads(body)["input"]
+        if len(texts) > 10 or any(len(text) > 150 or "forbidden" in text for text in texts):
+            return status, {}, b"Refused."
+        return 200, {}, json.dumps({"embeddings": list(map(word_counts, texts))}).encode()
+
+    long, refused = f"{PETS} {'It takes a while. ' * 12}".strip(), "The forbidden valve is never opened."
+    services = [f"Service s{number} has a port." for number in range(50)]
+    repo.write_records([{"content": text} for text in [*services, long, refused]])
+    configure(provider="ollama", model="small", url=serve(answer))
+    assert repo.norn.index().mode == "hybrid"
+    for query, text in [("aquarium is cleaned", long), ("service s49", services[49])]:
+        recalled = repo.norn.recall(query)
+        assert (recalled.mode, recalled.results[0].text) == ("hybrid", text)
+        assert recalled.results[0].why["meaning"] > 0
+    assert repo.norn.recall("valve opened").results[0].text == refused
+    assert repo.norn.recall("forbidden valve").results[0].text == refused
+    assert repo.norn.recall("aquarium is cleaned").mode == "hybrid"
+
+
+def test_an_unrelated_setting_does_not_load_the_model_again(engine, repo, serve):
+    asked = []
+
+    def answer(_, body):
+        asked.extend(texts := json.loads(body)["input"])
+        return 200, {}, json.dumps({"embeddings": list(map(word_counts, texts))}).encode()
+
+    model = {"provider": "ollama", "model": "small", "url": serve(answer)}
+    for other in ({}, {"engine_idle_seconds": 901}, {"reranker": "another"}):
+        configure(**model, **other)
+        assert repo.norn.recall("fish").mode == "hybrid"
+    assert len(asked) == len(set(asked))
+
+
 @pytest.mark.parametrize(
     ("status", "body", "cause"),
     [
@@ -151,7 +187,8 @@ def test_a_server_gets_batches_and_its_vectors_replace_the_old(
         (401, b"Incorrect key: hush", "Incorrect key: …"),
         (302, b"", "answered 302"),
         (200, b"<html>", "did not answer with vectors"),
-        (200, b'{"embeddings": [[1, 2]]}', "wrong number or size"),
+        (200, b'{"embeddings": []}', "did not answer with vectors"),
+        (200, b'{"embeddings": [[1], [2], [3]]}', "wrong number or size"),
         (None, b"", "timed out"),
     ],
 )
