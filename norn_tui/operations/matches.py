@@ -9,7 +9,7 @@ from norn_tui.model.record import Record, are_comparable
 from norn_tui.model.wording import Wording
 from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
 from norn_tui.operations.flags import with_flags
-from norn_tui.search.ranking import Ranked, best_with_room_for_notes, newer_versions_first, with_bonuses
+from norn_tui.search.ranking import Ranked, best_hits, newer_versions_first, with_bonuses
 from norn_tui.search.results import Hit
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
@@ -70,7 +70,7 @@ def as_matches(
     newer: dict[int, list[int]] = {}
     for conflict in conflicts:
         newer.setdefault(conflict.older.row, []).append(conflict.newer.row)
-    ordered = best_with_room_for_notes(newer_versions_first(ranked, newer), limit)
+    ordered = best_hits(newer_versions_first(ranked, newer), limit)
     memories = with_flags(session, [entry for entry, _ in ordered], conflicts)
     return [
         Match(memory, memory.content, min(hit.score, 1), hit.weak, hit.parts, hit.span)

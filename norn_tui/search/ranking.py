@@ -4,9 +4,9 @@ The engine and the keyword index only measure. A score means the same for every 
 """
 
 import math
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from norn_tui import clock
 from norn_tui.engine.protocol import PassageMatch, RowFilter, Search
@@ -16,6 +16,7 @@ from norn_tui.search.results import Hit
 from norn_tui.store.activity import Usage
 from norn_tui.store.view import Entry
 
+T = TypeVar("T")
 Parts = dict[str, float]  # What each signal adds.
 
 # Picking candidates.
@@ -187,21 +188,30 @@ def newer_versions_first(hits: list[Ranked], newer: Mapping[int, list[int]]) -> 
     return list(ordered.values())
 
 
-def best_with_room_for_notes(hits: list[Ranked], limit: int) -> list[Ranked]:
-    """Return the first `limit` hits, but keep half of the places for notes that were not imported.
+def with_room_for_notes(ordered: Sequence[T], limit: int, is_imported: Callable[[T], bool]) -> list[T]:
+    """Return the first `limit` items, with notes moved up to fill half of the places at any length.
 
-    A manual has many sections on any subject, and can be read in the repository. The best hit always stays.
+    This is the one rule against crowding by imported text: a manual has many sections on any subject, and
+    can be read in the repository. The first item stays first.
     """
-    kept = hits[:limit]
-    imported = [each for each in kept[1:] if "imported" in each.entry.record]
-    notes = [each for each in hits if "imported" not in each.entry.record][: (limit + 1) // 2]
-    for note in (each for each in notes if each not in kept):
-        if imported and (
-            not note.hit.weak or note.hit.score >= _AS_GOOD_AS_IMPORTED * imported[-1].hit.score
-        ):
-            kept.remove(imported.pop())
-            kept.append(note)
-    return kept
+    notes = [place for place, item in enumerate(ordered) if not is_imported(item)]
+    places: dict[int, None] = {}
+    for place in range(len(ordered)):
+        while places and (due := len(places) // 2) < len(notes) and notes[due] not in places:
+            places[notes[due]] = None
+        places[place] = None
+    return [ordered[place] for place in places][:limit]
+
+
+def best_hits(hits: list[Ranked], limit: int) -> list[Ranked]:
+    """Choose `limit` hits, and keep their order. A weak note needs a fair score to be given room."""
+    if len(hits) <= limit:
+        return hits
+    fair = _AS_GOOD_AS_IMPORTED * hits[limit - 1].hit.score
+    worthy = hits[:limit] + [each for each in hits[limit:] if not each.hit.weak or each.hit.score >= fair]
+    chosen = with_room_for_notes(worthy, limit, lambda each: "imported" in each.entry.record)
+    rows = {each.entry.row for each in chosen}
+    return [each for each in hits if each.entry.row in rows]
 
 
 def _tie_break(record: Record, usage: Usage, now: datetime) -> float:
