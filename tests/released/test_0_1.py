@@ -1,35 +1,17 @@
-"""What Norn 0.1 (commit 15e1445) stored. Its own commands wrote every data file in this folder."""
+"""What Norn 0.1 (commit 15e1445) stored. Its own commands wrote every file in the folder 0.1."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
-from support import Repo
 
 from norn_tui.model.lineage import next_version
 from norn_tui.model.merge import merge_record
 from norn_tui.model.record import stub
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parent / "0.1"
 # One memory: first, corrected, tagged, forgotten, restored. "picked" is the tag cherry-picked onto the first.
 VERSIONS = json.loads((HERE / "versions.json").read_text())
-
-
-@pytest.fixture
-def released(tmp_path, home):
-    key, data = "00000000-0000-4000-8000-000000000000", home / "norn" / "data"
-    for name, folder in (("project", data / "projects" / key), ("global", data / "global")):
-        folder.mkdir(parents=True)
-        shutil.copy(HERE / f"{name}-journal.db", folder / "journal.db")
-    (tmp_path / "repo" / ".norn").mkdir(parents=True)
-    repo = Repo(tmp_path / "repo")
-    shutil.copy(HERE / "memory.json", repo.file)
-    shutil.copy(HERE / "AGENTS.md", repo.root)
-    repo.git("init", "-q")
-    repo.write(".git/norn/715102aa", key)
-    repo.commit()
-    return repo
 
 
 def test_the_store_opens_whole(released):

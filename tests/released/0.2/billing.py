@@ -1,0 +1,2 @@
+def charge(card):
+    return card.debit(retries=3)
