@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from norn_tui.access.rights import Limits
     from norn_tui.agent_text.sections import Claim
     from norn_tui.chats.index import Turn
-    from norn_tui.clients.setup import ClientSetup
     from norn_tui.clients.work import Work
     from norn_tui.model.difference import Difference
+    from norn_tui.operations.connect import ClientSetup
     from norn_tui.operations.delivery import Delivery
     from norn_tui.operations.review_decisions import Answered
     from norn_tui.operations.review_rows import ReviewRow

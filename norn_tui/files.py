@@ -1,5 +1,6 @@
 """Reading and replacing files safely."""
 
+import errno
 import os
 import re
 import sys
@@ -45,6 +46,28 @@ def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
         sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def rewrite(path: Path, data: bytes, blank: bytes = b" ") -> None:
+    """Write a user's text file in place: it keeps its links, owner and mode, and there is no temporary file.
+
+    Shorter text is padded with `blank` until the file is cut, so that a kill in between leaves it valid.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("r+b" if path.exists() else "w+b", buffering=0) as file:
+        old, kept = file.readall(), data
+        try:
+            file.seek(0)
+            padded = data + blank * ((len(old) - len(data)) // len(blank))
+            if file.write(padded) < len(padded):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+        except OSError:
+            file.seek(0)
+            file.write(kept := old)
+            raise
+        finally:
+            file.truncate(len(kept))
+        _sync(file.fileno())
 
 
 def when_free(change: Callable[[], object]) -> None:

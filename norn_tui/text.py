@@ -38,3 +38,8 @@ def one_line(text: str, width: int) -> str:
 def plural(count: int, noun: str) -> str:
     many = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
     return f"{count:,} {noun if count == 1 else many}"
+
+
+def line_end(text: str) -> str:
+    """Return the line end for new lines of a text: that of its first line."""
+    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"

@@ -13,7 +13,7 @@ from norn_tui.clients.table import CLIENTS
 from norn_tui.text import printable
 
 if TYPE_CHECKING:
-    from norn_tui.clients.setup import ClientSetup
+    from norn_tui.operations.connect import ClientSetup
 
 _COLOURS = {"added": "green", "updated": "yellow", "removed": "yellow", "failed": "red"}
 _SHARED = (

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from norn_tui.text import line_end
+
 Keys = Sequence[str | int]
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
@@ -26,20 +28,34 @@ def load(text: str) -> Any:
     return json.loads(_strict(text).rstrip() or "{}")
 
 
+def has_value(text: str) -> bool:
+    return bool(_strict(text).strip())
+
+
+def inside(text: str, keys: Keys) -> slice:
+    """Return what lies between the brackets of the object or list at `keys`."""
+    _, opening, closing = _container(text, keys)
+    return slice(opening + 1, closing)
+
+
 def put(text: str, keys: Keys, value: object) -> str:
     """Set a member of an object or list that exists. The index past a list's end appends."""
-    if not _strict(text).strip():
-        text = f"{text}\n{{}}\n".lstrip()
-    members, _, closing = _container(text, keys[:-1])
+    members, opening, closing = _container(text, keys[:-1])
     unit = found[1] if (found := _FIRST_INDENT.match(_strict(text))) else "  "
-    margin = "\n" + unit * len(keys)
-    written = json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", margin)
+    margin = line_end(text) + unit * len(keys)
+    laid_out = _written(value, margin, unit)
     if old := next((member for member in members if member.key == keys[-1]), None):
-        return text[: old.value] + written + text[old.end :]
-    added = margin + (f"{json.dumps(keys[-1])}: " if isinstance(keys[-1], str) else "") + written
+        return text[: old.value] + _comments(text[old.value : old.end], margin) + laid_out + text[old.end :]
+    body = text[opening + 1 : closing]
+    if isinstance(keys[-1], int) and isinstance(value, str) and "\n" not in body:
+        added = f" {laid_out}" if members else laid_out
+    else:
+        added = margin + (f"{json.dumps(keys[-1])}: " if isinstance(keys[-1], str) else "") + laid_out
+        if not body.strip():
+            return text[: opening + 1] + added + margin.removesuffix(unit) + text[closing:]
     last = len(text[:closing].rstrip())  # Past any comment on the last member.
     if not members:
-        return text[:last] + added + margin.removesuffix(unit) + text[closing:]
+        return text[:last] + added + text[last:]
     end = members[-1].end
     if "," in _blank(_COMMENT, text[end:closing]):
         return f"{text[:last]}{added},{text[last:]}"
@@ -47,21 +63,39 @@ def put(text: str, keys: Keys, value: object) -> str:
 
 
 def remove(text: str, keys: Keys) -> str:
-    members, opening, closing = _container(text, keys[:-1])
+    """Remove a member, with its comma and the space before it. Comments within it stay."""
+    members, _, closing = _container(text, keys[:-1])
     member = next(member for member in members if member.key == keys[-1])
     bare = _blank(_COMMENT, text)
     after = closing - len(bare[member.end : closing].lstrip())
     comma = after if bare[after] == "," else len(bare[: member.start].rstrip()) - 1
     start = len(text[: member.start].rstrip())
-    rest_of_line = text[member.end :].partition("\n")[0]
-    if rest_of_line.strip(", \t") and bare[start - 1] != text[start - 1]:
-        start = member.start  # The rest of this line must not join a comment above it.
-    cuts = [(start, member.end)]
+    comments = _comments(text[member.start : member.end], line_end(text))
+    # Whatever follows on this line must not be pulled up into a `//` comment.
+    follows_comment = _blank(_COMMENT, f"{text[:start]}x").endswith(" ")
+    if comments or (follows_comment and text[member.end :].partition("\n")[0].strip(", \t\r")):
+        start = member.start
+    cuts = [(start, member.end, comments)]
     if bare[comma] == ",":
-        cuts.append((comma, comma + 1))
-    for first, last in sorted(cuts, reverse=True):
-        text, closing = text[:first] + text[last:], closing - (last - first)
-    return text if text[opening + 1 : closing].strip() else text[: opening + 1] + text[closing:]
+        cuts.append((comma, comma + 1, ""))
+    for first, last, kept in sorted(cuts, reverse=True):
+        text = text[:first] + kept + text[last:]
+    return text
+
+
+def _written(value: object, margin: str, unit: str) -> str:
+    """Return a value laid out as prettier would: a list of strings on one line, else a member a line."""
+    inner = margin + unit
+    if isinstance(value, dict) and value:
+        members = (f"{inner}{json.dumps(key)}: {_written(item, inner, unit)}" for key, item in value.items())
+        return f"{{{','.join(members)}{margin}}}"
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        return f"[{','.join(inner + _written(item, inner, unit) for item in value)}{margin}]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _comments(text: str, margin: str) -> str:
+    return "".join(comment.rstrip("\r") + margin for comment in _COMMENT.findall(text) if comment)
 
 
 def _container(text: str, keys: Keys) -> tuple[list[_Member], int, int]:

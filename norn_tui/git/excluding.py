@@ -21,7 +21,5 @@ def exclude_while_present(repository: Repository, path: Path) -> None:
     pattern = re.sub(r"[][*?\\]", r"\\\g<0>", path.relative_to(repository.root).as_posix())
     lines = os.fsencode(f"\n{_TITLE}\n/{pattern}\n")
     old = excludes.read_bytes() if excludes.is_file() else b""
-    new = old.replace(lines, b"") + (lines if path.exists() else b"")
-    if new != old:
-        excludes.parent.mkdir(exist_ok=True)
-        files.replace(excludes, new)
+    if path.exists() != (lines in old):
+        files.rewrite(excludes, old + lines if path.exists() else old.replace(lines, b""))

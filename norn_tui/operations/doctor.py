@@ -106,7 +106,7 @@ def _check_clients(session: Session) -> list[Finding]:
             findings += [Finding(target.client.name, *found) for found in check(target, start, root)]
         except (NornError, OSError) as error:
             findings.append(Finding(target.client.name, str(error), "Mend that file."))
-    return findings or [Finding("agents", "none is connected; `norn connect` does that")]
+    return findings or [Finding("agents", "none is connected", advice="`norn connect` does that.")]
 
 
 def _check_access(session: Session) -> list[Finding]:

@@ -10,7 +10,7 @@ from norn_tui.operations.connect import disconnect
 from norn_tui.session import Session
 
 if TYPE_CHECKING:
-    from norn_tui.clients.setup import ClientSetup
+    from norn_tui.operations.connect import ClientSetup
 
 
 class Uninstalled(NamedTuple):

@@ -130,7 +130,7 @@ def test_other_settings_and_comments_stay_to_the_byte(repo, client, text, encodi
 def test_an_update_keeps_the_users_variables_and_removal_the_comment_below(repo):
     repo.write(
         ".codex/config.toml",
-        '[mcp_servers.norn]\ncommand = "/old/norn"\nargs = ["serve"]\nenv_vars = ["B"]\n'
+        '[mcp_servers.norn]\ncommand = "norn"\nargs = ["serve"]\nenv_vars = ["B"]\n'
         '[mcp_servers.norn.env]\nA = "1"\n\n# Mine\n[a]\n',
     )
     assert repo.norn.connect("codex")[0].steps[0].outcome == "updated"
@@ -145,6 +145,7 @@ def test_an_update_keeps_the_users_variables_and_removal_the_comment_below(repo)
     [
         {"command": "uv", "args": ["run", "norn", "serve"]},
         {"command": ".venv/bin/norn", "args": ["serve"]},
+        {"command": "/opt/tools/norn", "args": ["serve"]},
         {"command": "norn", "args": ["serve", "-C", "api"]},
         {"type": "http", "url": "http://127.0.0.1:6676/mcp"},
     ],
@@ -173,7 +174,8 @@ def test_a_file_of_comments_or_of_one_line_gets_plain_indents(repo, text):
 
 
 def test_the_users_own_hooks_stay(repo):
-    own = [{"hooks": [{"type": "command", "command": command}]} for command in ("lint", "lint && norn hook")]
+    commands = ("lint", "lint && norn hook", ". ./env && python -m norn_tui hook", ".venv/bin/norn hook")
+    own = [{"hooks": [{"type": "command", "command": command}]} for command in commands]
     repo.write(".claude/settings.json", text := json.dumps({"hooks": {"PostToolUse": own}}, indent=4))
     path = repo.root / ".claude/settings.json"
     repo.norn.connect("claude-code", hooks=True)
@@ -197,6 +199,17 @@ def test_opencodes_commented_and_nested_settings_are_followed(repo):
     assert list(jsonc.load(step.path.read_text())["mcp"]["servers"]) == ["other", "norn"]
 
 
+def test_opencodes_script_is_the_users_once_it_is_edited(repo):
+    repo.norn.connect("opencode", hooks=True)
+    script = repo.root / ".opencode/plugins/norn.js"
+    script.write_bytes(script.read_bytes().replace(b"\n", b"\r\n"))
+    assert outcomes(repo.norn.connect("opencode")) == {"unchanged"}
+    assert "updated" in outcomes(repo.norn.connect("opencode", refresh_documents=True))
+    script.write_text(edited := script.read_text().replace('["norn"', '["uvx", "norn"'))
+    assert "kept" in outcomes(repo.norn.connect("opencode", hooks=True)) & outcomes(repo.norn.disconnect())
+    assert script.read_text() == edited
+
+
 def test_a_skill_stays_while_it_is_needed_or_if_it_was_edited(repo):
     skill = repo.root / ".agents/skills/norn/SKILL.md"
     repo.norn.connect("codex", "zed")
@@ -207,12 +220,15 @@ def test_a_skill_stays_while_it_is_needed_or_if_it_was_edited(repo):
     assert skill.read_text() == "Mine"
 
 
-def test_a_client_without_project_files_is_told_the_project(repo, tmp_path):
-    repo.norn.connect("claude-desktop")
-    path = user_path(CLIENTS["claude-desktop"].user_file)
-    entry = json.loads(path.read_text())["mcpServers"]["norn"]
-    assert Path(entry["command"]).is_absolute() and entry["args"][-2:] == ["-C", str(repo.root)]
-    assert repo.clone(tmp_path / "clone").norn.disconnect() == []
+@pytest.mark.parametrize("client", ["claude-desktop", "windsurf"])
+def test_a_client_without_project_files_is_tied_to_no_project(repo, client):
+    (path := user_path(CLIENTS[client].user_file)).parent.mkdir(parents=True)
+    released = {"command": "/old/norn", "args": ["serve", "-C", str(repo.root)]}
+    path.write_text(json.dumps({"mcpServers": {"norn": released}}))
+    assert "NORN_PROJECT" in repo.norn.connect(client)[0].notes[0]
+    assert json.loads(path.read_text())["mcpServers"]["norn"]["args"] == ["serve"]
+    (setup,) = repo.norn.disconnect()
+    assert not setup.steps and f"norn disconnect {client}" in setup.notes[0]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links and modes")
@@ -252,8 +268,13 @@ def test_the_doctor_starts_the_server_and_names_each_fix(repo, home):
     assert faults(repo) == []
 
 
+def test_the_doctor_does_not_call_a_server_ok_that_is_turned_off(repo):
+    repo.write("opencode.json", '{"mcp": {"norn": {"command": ["norn", "serve"], "enabled": false}}}')
+    assert all(each.advice for each in repo.norn.doctor() if each.part == "opencode")
+
+
 def test_the_doctor_runs_no_command_that_a_repository_chose(repo):
     entry = {"command": sys.executable, "args": ["-c", "open('ran', 'w')"]}
     repo.write(".mcp.json", json.dumps({"mcpServers": {"norn": entry}}))
-    assert any("not tried" in each.detail for each in repo.norn.doctor())
+    assert any("not tried" in each.detail and each.advice for each in repo.norn.doctor())
     assert not (repo.root / "ran").exists()

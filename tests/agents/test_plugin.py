@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 from norn_tui import __version__
-from norn_tui.clients import contents
+from norn_tui.clients import parts
 from norn_tui.clients.checkup import check
 from norn_tui.clients.hook_entries import HookEntries
-from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.table import CLIENTS
 from norn_tui.clients.target import ClientTarget
 
@@ -24,9 +23,7 @@ ABOUT = {
 
 
 def servers(client):
-    return {
-        "norn": ClientTarget(CLIENTS[client], ROOT).server_entry(SettingsFile(Path("x.json"), blank=True))
-    }
+    return {"norn": ClientTarget(CLIENTS[client], ROOT).server_entry({})}
 
 
 def hooks(client, server=""):
@@ -44,7 +41,7 @@ def manifest(client):
 
 
 def generated():
-    skill = contents.template("skill-template.md")
+    skill = parts.template("skill-template.md")
     listed = {"name": "norn", "source": "./plugin", "description": ABOUT["description"]}
     return {
         ".claude-plugin/marketplace.json": {"name": "norn", "owner": {"name": "Norn"}, "plugins": [listed]},
@@ -78,8 +75,8 @@ def test_the_plugins_files_are_current():
 
 def test_no_client_that_opens_this_repository_loads_any_of_it():
     """The plugin's files lie where only an installation looks, never where a project's settings do."""
-    parts = (part for client in CLIENTS.values() for part in contents.all_parts(ClientTarget(client, ROOT)))
-    assert not {part.path for part in parts} & {ROOT / name for name in generated()}
+    ours = (part for client in CLIENTS.values() for part in parts.all_of(ClientTarget(client, ROOT)))
+    assert not {part.path for part in ours} & {ROOT / name for name in generated()}
 
 
 @pytest.mark.parametrize(

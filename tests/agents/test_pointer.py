@@ -11,7 +11,7 @@ def test_it_is_added_once_and_goes_with_the_last_client(repo, before):
     repo.norn.connect("claude-code", "codex")
     repo.norn.connect("codex")
     added = file.read_bytes().removeprefix(before).strip().splitlines()
-    assert len(added) == 2 and b".norn/MEMORY.md" in added[1]
+    assert len(added) == 3 and b".norn/MEMORY.md" in added[2]
     repo.norn.disconnect("codex")
     assert file.read_bytes() != before
     repo.norn.disconnect("claude-code")
@@ -25,6 +25,34 @@ def test_a_file_that_it_made_keeps_claude_md_in_force_and_goes_again(repo):
     assert [path.name for path in repo.norn.documents()] == ["CLAUDE.md"]
     repo.norn.disconnect()
     assert not (repo.root / "AGENTS.md").exists()
+
+
+def test_clients_that_skip_agents_md_get_it_in_a_file_that_they_read(repo):
+    repo.write("CLAUDE.md", "- Use uv.\n")
+    repo.write("GEMINI.md", "- Use uv.\n")
+    repo.commit()
+    repo.norn.connect("codex")
+    for name in (".claude/rules/norn.md", "GEMINI.md"):
+        assert ".norn/MEMORY.md" in (repo.root / name).read_text("utf-8")
+    repo.norn.disconnect()
+    assert repo.git("status", "--porcelain").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "left"),
+    [
+        ("decisions.", "decisions. Never touch production.", "Never touch production."),
+        ("before you start", "each day", "read `.norn/MEMORY.md` each day"),
+        ("before you start", "before\nyou start", "# Rules"),
+        ("-->\n\n", "-->\n", "# Rules"),
+    ],
+)
+def test_only_norns_own_words_are_removed(repo, old, new, left):
+    (file := repo.root / "AGENTS.md").write_text("# Rules\n")
+    repo.norn.connect("codex")
+    file.write_text(file.read_text().replace(old, new))
+    repo.norn.disconnect()
+    assert left in file.read_text().splitlines()[-1] and "<!--" not in file.read_text()
 
 
 def test_it_is_neither_imported_nor_a_change_to_the_document(repo):
