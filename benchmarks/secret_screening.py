@@ -2,9 +2,10 @@
 
     python -m benchmarks.secret_screening [--seed N]
 
-The notes are model-written and model-labelled, without sight of the patterns. The data file holds
-templates such as `{hex:32}` or `{password}`, filled here from a seeded generator, so that no forge's
-secret scanner trips on the repository. Other braces are part of the note.
+The notes are model-written and model-labelled, without sight of the patterns; the screen was then tuned on
+all but those marked as held-out. The data file holds templates such as `{hex:32}` or `{password}`,
+filled here from a seeded generator, so that no forge's secret scanner trips on the repository.
+Other braces are part of the note.
 """
 
 import argparse
@@ -99,7 +100,6 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     rng = random.Random(parser.parse_args().seed)
     notes = [note | {"text": fill(note["text"], rng)} for note in read("secret-notes.jsonl")]
-    wrong = {"secret": [], "harmless": []}
     with throwaway_home() as home:
         os.environ["NORN_ENGINE"] = "off"
         folder = home / "project"
@@ -107,18 +107,17 @@ def main():
         git(folder, "init", "-q", "-b", "main")
         norn(folder, "init")
         memory = Norn(folder)
-        for note in notes:
-            if refuses(memory, note["text"]) != (note["label"] == "secret"):
-                wrong[note["label"]].append(note)
+        wrong = [note for note in notes if refuses(memory, note["text"]) != (note["label"] == "secret")]
 
-    titles = {"secret": "Secrets missed", "harmless": "Harmless notes refused"}
-    for label, title in titles.items():
-        print(f"{title}:")
-        for note in wrong[label]:
-            print(f"  [{note['form']}] {note['text']!r}")
-    totals = Counter(note["label"] for note in notes)
-    for label, title in titles.items():
-        print(f"{title}: {len(wrong[label])} of {totals[label]}")
+    for note in wrong:
+        if "set" not in note:  # Whoever reads a held-out miss can no longer measure with it.
+            print(f"{'Missed' if note['label'] == 'secret' else 'Refused'}: {note['text']!r}")
+    totals, failures = (
+        Counter((each.get("set", "tuning"), each["label"]) for each in x) for x in (notes, wrong)
+    )
+    for (name, label), total in totals.items():
+        title = "secrets missed" if label == "secret" else "harmless notes refused"
+        print(f"{name}: {title}: {failures[name, label]} of {total}")
 
 
 if __name__ == "__main__":

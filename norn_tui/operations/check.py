@@ -71,7 +71,7 @@ def _check(file: Path) -> Checked:
 
 def _problems(record: Record, live: dict[str, Record]) -> Iterator[str]:
     own = record["id"][:8]
-    if found := secrets.find_secret(gate.changed_fields(record, {})):
+    if found := gate.secret_in(record, {}):
         secret = f"{found.kind}: {found.masked}"
         yield f"{own} holds a secret ({secret}). Revoke it, and run `norn forget --purge {own}`."
     if "revived" in record:

@@ -62,7 +62,7 @@ def screened(
     by_agent = bool(session.actor.agent)
     gate.admit(record, before, by_agent=by_agent)
     try:
-        gate.refuse_secrets(gate.changed_fields(record, before), by_agent=by_agent)
+        gate.refuse_secrets(record, before, by_agent=by_agent)
     except RefusedError:
         if by_agent or not allow_secret:
             raise

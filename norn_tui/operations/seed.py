@@ -61,14 +61,14 @@ def seed(session: Session, budget: int | None, *, again: bool) -> Seed:
     last = session.journal.seeding()
     covered = {*last.covered, *(last.found if _was_acted_on(last, found, known, live) else ())}
     new = [clue for clue in found if (again or clue.key not in covered) and not known.holding(clue)]
-    if session.actor.rights.write:
-        keys = [clue.key for clue in new]
-        session.journal.note_seeding(Seeding(sorted(covered), keys, clock.now(), session.actor.agent))
 
     reasons = commits.by_what_is_left([clue for clue in new if clue.topic == "reason"], log, sources)
     notices += _limits(session, log)
     room = budget - tokens("\n\n".join([brief.INSTRUCTIONS, *notices])) - _CLOSING_TOKENS
     chosen = brief.choose([*reasons, *(clue for clue in new if clue.topic != "reason")], room)
+    if session.actor.rights.write:
+        keys = [clue.key for clue in chosen]
+        session.journal.note_seeding(Seeding(sorted(covered), keys, clock.now(), session.actor.agent))
     if chosen and not (again and _resume(session)):
         session.begin_assignment("seed")
     result = Seed("", chosen, len(new) - len(chosen), len(found) - len(new), notices)

@@ -33,8 +33,41 @@ def admit(record: Record, before: Record, *, by_agent: bool) -> None:
         )
 
 
-def refuse_secrets(fields: Record, *, by_agent: bool) -> None:
-    if found := secrets.find_secret(fields):
+def secret_in(record: Record, before: Record) -> secrets.Secret | None:
+    """Return a secret that a write brings in. The title, cue, tags and text are also read together."""
+    if found := secrets.find_secret(changed_fields(record, before)):
+        return found
+    old = _headings(before) if before else {}
+    for key, heading in _headings(record).items():
+        found = secrets.find_secret(record[key], heading) if heading else None
+        # One that is already stored, because a person insisted, does not stand in the way of other edits.
+        if found and not (record[key] == before.get(key) and secrets.find_secret(record[key], old[key])):
+            return found
+    return None
+
+
+def masked(record: Record) -> Record:
+    """Return a record with the secrets masked that its title, cue and text hold, alone or together."""
+    return record | {key: secrets.redact(record[key], heading) for key, heading in _headings(record).items()}
+
+
+def _headings(record: Record) -> dict[str, str]:
+    """Return, for each of a record's main texts, what the others say that it is about."""
+    lines = {
+        "tags": ", ".join(record.get("tags", ())),
+        "when": record.get("when"),
+        "title": record.get("title"),
+    }
+    lines["content"] = record["content"][: HEADINGS["title"]].partition("\n")[0]
+    return {
+        key: "\n".join(line for other, line in lines.items() if line and other != key)
+        for key in ("content", *HEADINGS)
+        if key in record
+    }
+
+
+def refuse_secrets(record: Record, before: Record, *, by_agent: bool) -> None:
+    if found := secret_in(record, before):
         override = "" if by_agent else " --allow-secret keeps a new memory anyway, as a private one."
         raise RefusedError(
             f"Not stored: this holds a secret ({found.kind}: {found.masked}).",

@@ -1,5 +1,6 @@
 """Choosing among the clues within a budget, and laying them out for an agent."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -90,6 +91,13 @@ def _presentable(clue: Clue) -> Clue:
 
 
 def _entry(clue: Clue) -> str:
-    parts = (clue.source, *clue.files) if clue.commit else (*clue.files, clue.source)
-    about = f"- ({', '.join(detail(part) for part in parts if part)})"
+    source, files = detail(clue.source), map(_path, clue.files)
+    about = f"- ({', '.join(filter(None, (source, *files) if clue.commit else (*files, source)))})"
     return f"{about} {quoted_lines(clue.text)}" if clue.text else about
+
+
+def _path(path: str) -> str:
+    """Return a path that can be copied into a link. One with brackets keeps them, inside backticks."""
+    if not re.search(r"[][()]", path) or not path.isprintable() or re.search("[`<>]", path):
+        return detail(path)
+    return f"`{path}`"

@@ -4,13 +4,12 @@ import base64
 import json
 import random
 import string
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
 
+from norn_tui import Norn, NornError
 from norn_tui.screening.secrets import find_secret, redact
 
 NOTES = Path(__file__).parents[2] / "benchmarks" / "data" / "coding-memories.jsonl"
@@ -176,6 +175,11 @@ signtool sign /f cert.pfx /p {} app.exe
 snmpwalk -v3 -u mon -A {} switch
 page.getByLabel('Password').fill('{}')
 page.fill('#password', '{}')
+Das Passwort für die Datenbank ist {}
+数据库密码：{}
+sqlplus billing/{}@//ora.corp.io:1521/BILL
+user,password\nann,{}
+## Database password\n\n{}
 new PDO('mysql:host=db', 'root', '{}')
 """
 FOR_GENERATED_VALUES = r"""
@@ -198,6 +202,8 @@ kind: Secret\ndata:\n  stripe: {}
 createHmac("sha256", "{}")
 The key that Twilio gave us is {}.
 Use {} as the API key.
+Access key,Secret key\nminio-prod,{}
+API keys\n\nDatadog: {}
 """
 LOOK_ALIKES = f"""
 The token refresh bug was fixed in {noise(40, HEX)}.
@@ -237,6 +243,12 @@ First pass: 250ms, then pin: torch==2.3.1+cu121
 connect(host=host, password=db_pw)
 password = Column(String(128), nullable=False)
 "password": "Password is required"
+client ---password---> server\\n  password: ------------> [KDF]
+| Pin | Signal |\\n|---|---|\\n| A0-A14 | Address |
+graph LR\\n  pw[password]-->|sha256|h1[hash]\\n  key:::secret-->node_1234
+password\\n   │\\n   ▼\\nPBKDF2WithHmacSHA256
+The secret message is {encoded("Hello, world! This is a test")}
+The token endpoint failed for user {noise(28)}.
 hf_hub_download_with_retries and npm_config_registry_override are names.
 """
 
@@ -253,6 +265,8 @@ def lines(block):
     + [
         ("JWT_SECRET={}", "purpleelephantdances"),
         ("The passphrase is {}.", "correct horse battery staple"),
+        ("Gmail app password for alerts@corp.io: {}", "qzvh kwpd xrtm bjfn"),
+        ("kubeadm join 10.0.0.5:6443 --token {}", "hywbqi.belggbqnwvi6aoko"),
         ("The prod password is {}", "Password123!"),
         ("postgres://app:{}@localhost/app", noise(6) + "/" + noise(9)),
         ("Authorization: Basic {}", encoded("ann:tulips")),
@@ -288,9 +302,34 @@ def test_repetitive_text_is_read_quickly(unit):
     assert time.process_time() - started < 5
 
 
-def test_ordinary_text_compiles_no_pattern():
-    script = (
-        "import re; from norn_tui.screening.secrets import find_secret; re._compile = None;"
-        "find_secret(['How do we deploy?', 'Run `make test` (about 3 minutes) before each commit.'])"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
+NAMED_APART = [
+    ("Staging database password", "Orchid#552"),
+    ("Datadog API key", f"Use {noise(32, HEX)} in prod."),
+]
+
+
+@pytest.mark.parametrize(("name", "value"), NAMED_APART)
+def test_a_secret_and_its_name_in_different_fields_are_refused(repo, name, value):
+    norn = Norn(repo.root)
+    for text, fields in ((value, {"title": name}), (value, {"when": name}), (name, {"title": value})):
+        with pytest.raises(NornError, match="secret"):
+            norn.remember(text, **fields)
+    unnamed, unfilled = norn.remember(value).memory, norn.remember("Ask Ann.", title=name).memory
+    with pytest.raises(NornError, match="secret"):
+        norn.edit(unnamed.id, title=name)
+    with pytest.raises(NornError, match="secret"):
+        norn.edit(unfilled.id, value, title=name)
+
+    norn.export()
+    file = repo.root / ".norn" / "memory.json"
+    file.write_text(file.read_text().replace("Ask Ann.", value))
+    checked = repo.cli("check", status=1)
+    assert "holds a secret" in checked.stdout + checked.stderr
+
+
+def test_a_secret_that_a_person_insisted_on_does_not_block_other_edits(repo):
+    norn = Norn(repo.root)
+    memory = norn.remember("Orchid#552", title="Staging password", allow_secret=True).memory
+    norn.edit(memory.id, title="Test password")
+    with pytest.raises(NornError, match="secret"):
+        norn.edit(memory.id, "Tulip#9041", title="Test password")

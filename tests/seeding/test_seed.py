@@ -260,3 +260,18 @@ def test_without_commits_without_git_and_without_a_project(tmp_path):
         assert project.norn.seed().text == "There is nothing new to seed the memory with."
         project.write("CONTRIBUTING.md", GUIDE)
         assert len(offered(project.norn, "guide")) == 1
+
+
+def test_clues_that_were_left_out_are_not_covered(repo):
+    for number in range(12):
+        change(repo, f"Limit {number}\n\n" + f"Part {number} must stay small, because of it. " * 9, "a.py")
+    agent = repo.norn.as_agent("claude")
+    first = agent.seed(budget=700)
+    agent.remember("Parts stay small.")
+    second = agent.seed()
+    assert (second.covered, len(second.clues)) == (len(first.clues), first.left_out)
+
+
+def test_a_path_with_brackets_is_printed_as_it_is(repo):
+    change(repo, POOL, "web/(app)/[id]/page.tsx")
+    assert "`web/(app)/[id]/page.tsx`" in Norn(repo.root).seed().text

@@ -1,16 +1,26 @@
-"""Finding credentials in text. To add a vendor or a form, start at `forms`.
+"""Finding and masking credentials in text.
 
-Most commands call this once in a fresh process, where compiling a pattern costs far more than running it.
-So patterns are kept as strings, behind a test for a substring. Every repeat in them is bounded or
-possessive, which keeps the time linear in the length of the text.
+Three signals find them, and `harmless` then lets placeholders, samples and public values pass:
+
+    tokens   the value alone shows what it is: a vendor's prefix, a private key
+    places   the syntax says what the value is: `NAME=value`, `user:value@host`, `mysql -pvalue`
+    nearby   a value that is no word stands near the name of a secret, in any syntax or sentence
+
+Patterns are kept as strings, so that a short command compiles only those that it uses. Every repeat in
+them is bounded or possessive, which keeps the time linear in the length of the text.
 """
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from norn_tui.screening.secrets import names
-from norn_tui.screening.secrets.shapes import LONGEST, Span
+from norn_tui.screening.secrets import nearby, places, tokens
+from norn_tui.screening.secrets.harmless import is_harmless
+from norn_tui.screening.secrets.names import role_of
+from norn_tui.screening.secrets.values import LONGEST, Span
+
+_SHORTEST = 4
 
 
 class Secret(NamedTuple):
@@ -18,21 +28,24 @@ class Secret(NamedTuple):
     masked: str
 
 
-def find_secret(value: object) -> Secret | None:
-    """Return the first credential in a string, or in any string or key of nested lists and dicts."""
+def find_secret(value: object, heading: str = "") -> Secret | None:
+    """Return the first credential in a string, or in any string or key of nested lists and dicts.
+
+    `heading` is read as if it stood above each string.
+    """
     for text in _strings(value):
-        for kind, start, end in _spans(text):
+        for kind, start, end in _spans(text, heading):
             return Secret(kind, _mask(kind, text[start:end]))
     return None
 
 
-def redact(text: str, *, keep_lines: bool = False) -> str:
+def redact(text: str, heading: str = "", *, keep_lines: bool = False) -> str:
     """Return the text with every credential masked. With `keep_lines`, no later line changes its number."""
     parts, done = [], 0
-    for kind, start, end in sorted(_spans(text), key=lambda span: span[1]):
+    for kind, start, end in sorted(_spans(text, heading), key=lambda span: span[1]):
         if start >= done:
             parts += [text[done:start], _mask(kind, text[start:end])]
-        # A form reads only the start of a very long value.
+        # Only the start of a very long value was read.
         if end > done and end - start >= LONGEST and (rest := re.compile(r"[^\s\"'`]+").match(text, end)):
             end = rest.end()
         if keep_lines:
@@ -42,29 +55,26 @@ def redact(text: str, *, keep_lines: bool = False) -> str:
 
 
 def _strings(value: object) -> Iterator[str]:
-    """Yield the strings and keys, at any depth, that are long enough to hold a secret."""
+    """Yield the strings and keys at any depth."""
     waiting = [value]
     while waiting:
         item = waiting.pop()
-        if isinstance(item, str):
-            if len(item) >= 10:
-                yield item
+        if isinstance(item, str) and len(item) >= _SHORTEST:
+            yield item
         elif isinstance(item, dict):
             for key, inner in item.items():
                 # The key is what shows {"password": ...} to be a secret.
-                named = isinstance(inner, str) and names.may_name_a_secret(str(key))
-                waiting += (key, f"{key}: {inner}" if named else inner)
+                is_named = isinstance(inner, str) and role_of(str(key))
+                waiting += (key, f"{key}: {inner}" if is_named else inner)
         elif isinstance(item, list | tuple):
             waiting += item
 
 
-def _spans(text: str) -> Iterator[Span]:
-    # Short plain words, as in most queries, are not worth loading the forms for.
-    words = (word.rstrip(".,?") for word in text.split())
-    if names.may_name_a_secret(text) or not all(word.isalpha() and len(word) < 20 for word in words):
-        from norn_tui.screening.secrets import forms
-
-        yield from forms.find(text)
+def _spans(text: str, heading: str) -> Iterator[Span]:
+    """Yield the secrets of a text. They may overlap; the first to be found names the kind best."""
+    for kind, start, end in chain(tokens.find(text), places.find(text), nearby.find(text, heading)):
+        if not is_harmless(text, start, end, heading):
+            yield kind, start, end
 
 
 def _mask(kind: str, secret: str) -> str:

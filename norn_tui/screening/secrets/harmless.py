@@ -2,8 +2,9 @@
 
 import re
 
-from norn_tui.screening.secrets.keys import decode
-from norn_tui.screening.secrets.shapes import LONGEST, is_random, split_words, word_set
+from norn_tui.language.vocabulary import word_set
+from norn_tui.screening.secrets.tokens import decode
+from norn_tui.screening.secrets.values import LONGEST, is_random, split_words
 
 _PLACEHOLDER = (
     r"(?i)x{4}|^x+$|\*{3}|\.{3}|…|•|0{8}|^(.)\1+$|example|placeholder|redacted"
@@ -13,8 +14,12 @@ _PLACEHOLDER = (
 )
 _REFERENCE = (
     r"^[<\[{][\w .,|/'-]++(?:[>\]}]|$|:\w++\})|^[<{]%|^\{\w++!|\$\{|^\$\(|\{\{[ .\w-]{2}|^#\{"  # templates
-    r"|^%\w++%(?!\w)|^%\(|^%s$|^@\w++(?:@$|\.)|^__\w+__$|^[:*&!][a-z_]++$|^!(?:Ref|Sub|GetAtt)"
+    r"|^%\w++%(?!\w)|^%\(|^%s$|^@\w++(?:@$|[.(])|^__\w+__$|^\$\w+\$$|^[:*&!][a-z_]++$|^!(?:Ref|Sub|GetAtt)"
     r"|^\$(?:[A-Z_][A-Z\d_]*+|[a-z_]++|[a-z]++(?:[A-Z][a-z]++)++|env:\w++|\d)(?:$|[/:@.-])"  # variables
+)
+_NOTATION = (
+    r"^[-=.<|+]{2,}+[>|+ox]|[-=.]{2}>|->>|[─-╿]"  # the lines and arrows of diagrams
+    r"|(?:A-Z|a-z|0-9){2}|/(?:\{[\w-]++\}|\$[A-Z_]{3})"  # patterns and routes
 )
 _PUBLIC = (
     r"pk_(?:live|test|prod)_|pk\.eyJ|pk-lf-|phc_|sb_publishable_|pub[\da-f]{32}"  # keys made for browsers
@@ -55,17 +60,23 @@ _PUBLIC_IN_CONTEXT = (
 )
 
 
-def is_harmless(text: str, start: int, end: int) -> bool:
-    """Tell whether what a form found in this part of the text needs no protection."""
+def is_harmless(text: str, start: int, end: int, heading: str) -> bool:
+    """Tell whether what was found in this part of the text needs no protection."""
     value = text[start : min(end, start + LONGEST)]
     if re.search(_PLACEHOLDER, value) or text.startswith(("...", "…", "***"), end):
         return True
-    if re.search(_REFERENCE, value) or re.match(_PUBLIC, value) or value.startswith(_PUBLISHED):
+    if (
+        re.search(f"{_NOTATION}|{_REFERENCE}", value)
+        or re.match(_PUBLIC, value)
+        or value.startswith(_PUBLISHED)
+    ):
         return True
     if value.startswith("eyJ") and "." in value:
         payload = decode(value.split(".")[1])
         return any(claim in payload for claim in _PUBLIC_CLAIMS) or _is_jwt_io_sample(payload, value)
-    before, after = text[max(0, start - 120) : start], text[end : end + 80]
+    if re.fullmatch(rb"(?:[!-~]{1,20}+\s){3,}+[!-~]*+\s*+", decode(value)):
+        return True  # A sentence in base64.
+    before, after = f"{heading} {text[max(0, start - 120) : start]}", text[end : end + 80]
     for shape, topic in _PUBLIC_IN_CONTEXT:
         if re.fullmatch(shape, value) and re.search(topic, before + after):
             return True

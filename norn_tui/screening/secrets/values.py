@@ -1,13 +1,10 @@
-"""What a value looks like: generated, chosen by a person, or a piece of code or prose."""
+"""Where a value begins and ends, and what it looks like: generated, chosen by a person, code or prose."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
-
-def word_set(words: str) -> frozenset[str]:
-    """Return the words of a list that is written as text, which takes far fewer lines."""
-    return frozenset(words.split())
-
+from norn_tui.language.vocabulary import word_set
 
 # The kind of a secret, and where it starts and ends in the text.
 Span = tuple[str, int, int]
@@ -15,7 +12,19 @@ Span = tuple[str, int, int]
 # No more of a value is read, so that a text full of names is not read once for each of them.
 LONGEST = 200
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+# A word, or a hump of a name. Chinese and Japanese have no spaces, so their words for secrets are listed.
+WORD = r"[A-Z]?[a-zß-ž]+|[A-Z]+(?![a-z])|[Ѐ-ӿ]+|密[码碼钥]|令牌|パスワード|トークン|キー|비밀번호|[は是为]"
 
+_FIELD = r"(?:(?!\d{3})[\w.])*+(?:![rs])?"  # Of a format string, where names seldom hold a long number.
+_VALUE = (
+    rf"""(?:[brf]?\\?(?P<quote>["'`])|[“‘])"""
+    rf"""(?P<quoted>(?(quote)(?:(?!\\?(?P=quote)).)|[^\n”’]){{1,{LONGEST}}}+)"""
+    rf"""|(?<==)\{{(?P<braced>(?!{_FIELD}\}})[^\s{{}}]{{1,{LONGEST}}}+)\}}"""  # ODBC
+    # A comma, a semicolon or an ampersand ends a value only if another setting or a space follows.
+    rf"""|(?P<bare>(?:[^\s"'`,;&<\\]|[,;&<](?![\s"'/&]|$|[A-Za-z_][\w .-]{{0,30}}=)"""
+    rf"""|\\(?![nr"\s])){{1,{LONGEST}}}+)"""
+)
+_CANDIDATE = r"(?a)(?<![\w!#$%+./?@^~-])(?!\*)(?:[\w!#$%*+./?@^~-]|&(?!\w+=)){6,}+(?:=++(?![\w\"'$]))?"
 _CODE = (
     r"[A-Za-z_][\w.:$>-]*+(?:\((?:[\w.(]*+|.*\)(?!\w).*)|\[(?:[\w.]*+|.*\]\W*)|<[A-Z]\w+>?)"  # calls, types
     r"|[a-z_][a-z_\d]*+(?:\.\w++)*+[(\[](?:[a-z_]{2}(?!.*[)\]]\w).*|\$\d)"  # calls that go on after a space
@@ -32,6 +41,8 @@ _CODE = (
     r"|[v^~<>=]{0,2}\d++(?:[.:/TZ-]\d++)+[\w+-]{0,6}"  # versions and dates
     r"|[<>=~]{0,2}\d{1,4}(?:-\d+)?\+?-?[a-z]+(?:-[a-z]+)*"  # amounts
 )
+# A selector, a name in snake case, a package with its version, a number between the words of a name.
+_PROGRAMMERS_NAME = r"^[#@.]|^[a-z]+_|@\d+\.|\d[A-Z][a-z]{2}|[a-z]V\d$"
 _TECHNICAL_TERM = (
     r"(?i)(?<![a-z\d])(?:(?:argon|pbkdf|hmac-?sha|sha|aes|base|utf|rsa|ecdsa|ed|x|hs|rs|es|md|oauth|pkcs|fido"
     r"|rfc|iso|cve|tls|ipv|uuid|ntlm|wpa|chacha|poly|blake|latin|ldap|int|uint|varchar|char|bytes|python|win"
@@ -59,11 +70,32 @@ _DESCRIBING = word_set("""
     valid str string text bytes bool boolean int number object type value field input output form name file
     path env var variable config settings options args params prompt auto random plain plaintext mandatory
     wrong incorrect password passwords passwd pass pwd pw passphrase secret secrets token tokens key keys
-    credential credentials creds auth login hash vault get set read write enter min max length long short
-    weak case sensitive insensitive error required stored hashed encrypted encoded generated rotated expired
-    changed provided specified salted masked manager reset policy user characters disabled enabled
-    provider service factory handler controller helper encoder validator payload request response
+    credential credentials creds auth login hash vault get set read write enter min max length long short weak
+    case sensitive insensitive error required stored hashed encrypted encoded generated rotated expired
+    changed provided specified salted masked manager reset policy user characters disabled enabled provider
+    service factory handler controller helper encoder validator payload request response
 """)
+
+
+def read(text: str, position: int) -> tuple[int, int, bool]:
+    """Return where the value at this position starts and ends, and whether it is in quotes."""
+    if not (match := re.compile(_VALUE).match(text, position)):
+        return position, position, False
+    if not match["bare"]:
+        return *match.span("quoted" if match["quoted"] else "braced"), True
+    value = match["bare"]
+    if len(value) < LONGEST and not value.endswith(("...", "***")):
+        value = value.rstrip(".:?)]}|").removesuffix("**")
+    return position, position + len(value), False
+
+
+def candidates(text: str) -> Iterator[tuple[int, int]]:
+    """Yield where each run of characters is that could be a secret, since it is no ordinary word."""
+    for match in re.finditer(_CANDIDATE, text):
+        value = match[0].rstrip(".").removesuffix("**")
+        is_word = value.replace("-", "").isalpha() and value[1:].islower() and len(value) < 16
+        if len(value) >= 6 and not is_word:
+            yield match.start(), match.start() + len(value)
 
 
 def is_random(value: str, shortest: int = 12) -> bool:
@@ -72,10 +104,12 @@ def is_random(value: str, shortest: int = 12) -> bool:
         return False
     value = value[:LONGEST]
     parts = re.findall(r"[A-Za-z\d]+", value)
-    if any(len(part) >= 20 and _is_noise(part) for part in parts):
+    if any(len(part) >= 16 and _is_noise(part) for part in parts):
         return not re.search(r"^[~.]{0,2}/?(?:[a-z_.-]{3,}/){2}|^arn:|@sha\d|\w\(|\.[a-z]{2,4}$", value)
     if re.search(UUID, value):
         return re.fullmatch(rf"(?:\w{{1,12}}[_:-])?{UUID}(?::\w+)?", value) is not None
+    if re.fullmatch(r"\d{6}(?:-\d{6}){5,}", value):  # A recovery key, which would pass for a version.
+        return True
     if is_code(value):
         return False
     if any(len(part) >= min(shortest, 12) and _is_noise(part) for part in parts):
@@ -114,6 +148,29 @@ def is_strong(value: str) -> bool:
     return bool(has_symbol) or len(re.findall(r"(?<=[A-Za-z])[013457](?=[a-z])|[g-z][013457]$", rest)) >= 2
 
 
+def is_unmistakable(value: str) -> bool:
+    """Tell whether the value is a secret wherever one is mentioned. A commit, a checksum or an id is not."""
+    return not may_be_id(value) and (is_strong(value) or is_random(value, 16))
+
+
+def may_be_id(value: str) -> bool:
+    """Tell whether the value has the shape of a commit, a checksum, a database's id or a UUID."""
+    return bool(re.fullmatch(rf"[\da-f]{{7,24}}|[\da-f]{{40}}|[\da-f]{{64}}|(?:\w+[_:-])?{UUID}", value))
+
+
+def is_usual_password(value: str, shortest: int = 7) -> bool:
+    """Tell whether a value looks like a usual password, and not like a path or a product such as Safari17."""
+    if (
+        len(value) < shortest
+        or "/" in value
+        or (re.search(_PROGRAMMERS_NAME, value) and not is_random(value))
+    ):
+        return False
+    marked = re.search(r"\d[A-Za-z]|[!@#$%&*]|\d{4}|[a-z][A-Z].*\d|[A-Z].*-.*\d|^[a-z]{4,}\d{1,4}$", value)
+    is_generated = value.isalnum() and not (value.islower() or value.isupper()) and is_random(value)
+    return is_generated or (marked is not None and is_chosen(value))
+
+
 def is_passphrase(value: str) -> bool:
     """Tell whether the value is several unrelated words, with or without spaces or hyphens between them."""
     if len(value) < 14 or not re.fullmatch(r"[A-Za-z]++(?:[ -][A-Za-z]++)*+", value) or _describes(value):
@@ -147,23 +204,22 @@ def is_code(value: str) -> bool:
 
 
 def split_words(name: str) -> list[str]:
-    """Return the words and numbers of a name in any style, in lower case."""
-    return [word.lower() for word in _pieces(name)]
-
-
-def _pieces(name: str) -> list[str]:
-    return re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)
+    """Return the words of a name in any style, in lower case."""
+    return [word.lower() for word in re.findall(WORD, name)]
 
 
 def _is_noise(value: str) -> bool:
     if re.fullmatch(r"[\da-f]{16,}|[\dA-F]{16,}", value):
         return not value.isdigit()
-    pieces = _pieces(value)
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
     letters = [piece for piece in pieces if piece.isalpha()]
     if len(pieces) < 4 and not any(len(piece) >= 7 for piece in letters):
         return False
+    if not (value.islower() or value.isupper() or value.isalpha()) and len(value) > 3.2 * len(pieces) >= 16:
+        return False  # In noise of both cases, the kind of character changes about every two.
     # Three letters are a word by chance too often to count in full.
     in_words = sum(len(word) if len(word) > 3 else 2 for word in letters if _is_word(word.lower()))
+    in_words += 2 * sum(word.istitle() and word.lower() in _GRAMMAR for word in letters if len(word) == 2)
     return in_words < 0.55 * sum(map(len, pieces if len(letters) > 3 else letters))
 
 

@@ -1,10 +1,11 @@
-"""Tokens whose shape shows who issued them, wherever they stand."""
+"""Secrets that show by themselves what they are: vendors' tokens, private keys and authorization headers."""
 
+import binascii
 import re
 from collections.abc import Iterator
 
-from norn_tui.screening.secrets import shapes
-from norn_tui.screening.secrets.shapes import UUID, Span
+from norn_tui.screening.secrets import values
+from norn_tui.screening.secrets.values import UUID, Span
 
 # To add a vendor whose tokens are a prefix and then generated characters, add a line here.
 _PREFIXES = {
@@ -103,10 +104,82 @@ _SHAPES = (
 _EACH_PREFIX = [(kind, prefix) for kind, prefixes in _PREFIXES.items() for prefix in prefixes.split()]
 _START = r"(?a)(?<![A-Za-z\d])"
 _TAIL = r"([\w-]++(?:[.+/][\w+-]++)*+=*+)"
+_BODY = (
+    r"([A-Za-z\d+/]{16}[A-Za-z\d+/=]*+"
+    # Further lines, of which the last may be short.
+    r"(?:(?:\s|\\[rn]){1,40}+(?:[A-Za-z\d+/=]{16,}+|[A-Za-z\d+/=]++(?=\s*+(?:-|$)|\\)))*+)"
+)
+# A substring that the format holds, and a pattern whose group is the key material.
+_KEYS = (
+    # A header that is only mentioned has no key material after it.
+    (
+        "PRIVATE KEY",
+        r"BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{3,5}(?:[\s\"'+>,]|\\[rn]){0,40}+"
+        r"(?:[A-Z][\w-]{3,12}: [^\n]{0,80}+\s{1,20}+){0,3}" + _BODY,
+    ),
+    ("Private-Lines", r"Private-Lines: \d{1,3}\s{1,4}" + _BODY),
+    # Without armour: OpenSSH, then the version field with which RSA, EC and Ed25519 keys begin.
+    ("b3BlbnNzaC1rZXktdjE", r"(b3BlbnNzaC1rZXktdjE[A-Za-z\d+/=]{20,}+)"),
+    ("IBA", r"\b(MII[A-Za-z\d+/]{3}IBA[AD][A-Za-z\d+/=]{30,}+)"),
+    ("CAQ", r"\b(M(?:HcCAQEE|C4CAQAw)[A-Za-z\d+/=]{30,}+)"),
+    ('"kty"', r'"[dk]": ?"([\w-]{22,}+)"'),
+)
+# These are how "---" and a JSON object begin in base64.
+_ENCODED = r"(?<![A-Za-z\d+/])(?:LS0t|eyJ|ewo)[A-Za-z\d+/]{36,}+=*+"
+_HEADER = (
+    r"(?i)\b(?:bearer|(?P<basic>basic)|authorization[\"'\]]{0,2} ?[:=,] ?[\"']?[\w-]{3,16}+)"
+    r" ++(?P<value>[\w.~+/=:|%-]{7,200}[\w=])"
+)
+# Sentry's DSN has this shape and ends in a number. It is public.
+_IN_URL = r"(?<!ssh)://([\w.~%=+-]{16,200}+)(?::(?:x-oauth-basic|[xX])?)?@(?![\w.:-]{1,100}+/\d++(?![\w.]\w))"
+_KUBERNETES_DATA = r"\n(?:stringData|data):((?:\n +[^\n]*+)++)"
 
 
 def find(text: str) -> Iterator[Span]:
-    """Yield the tokens of known vendors."""
+    """Yield the secrets that need no name."""
+    if not any(values.candidates(text)):
+        return
+    yield from _private_keys(text)
+    yield from _of_vendors(text)
+    for match in re.finditer(_HEADER, text):
+        # "Basic" alone is too common a word, so what follows it must decode to a login.
+        if _is_login(match["value"]) or (values.is_random(match["value"]) and not match["basic"]):
+            yield "bearer token", *match.span("value")
+    yield from (("URL token", *m.span(1)) for m in re.finditer(_IN_URL, text) if values.is_random(m[1]))
+    for block in re.finditer(_KUBERNETES_DATA, text) if "kind: Secret" in text else ():
+        for entry in re.compile(r": \"?([A-Za-z\d+/=]{12,}+)").finditer(text, *block.span(1)):
+            yield "secret value", *entry.span(1)
+
+
+def decode(encoded: str) -> bytes:
+    """Decode base64 in either alphabet, even if it is cut short. Anything else gives no bytes."""
+    plain = encoded.rstrip("=").replace("-", "+").replace("_", "/")
+    if len(plain) % 4 == 1:  # One character alone holds no byte.
+        plain = plain[:-1]
+    try:
+        return binascii.a2b_base64(plain + "==")
+    except ValueError:
+        return b""
+
+
+def _private_keys(text: str) -> Iterator[Span]:
+    for fragment, pattern in _KEYS:
+        if fragment in text:
+            yield from (("private key", *match.span(1)) for match in re.finditer(pattern, text))
+    for match in re.finditer(_ENCODED, text):
+        if b"PRIVATE KEY" in (inside := decode(match[0])):
+            yield "private key", *match.span()
+        elif b"".join(inside.split()).startswith(b'{"auths":{"'):
+            yield "registry login", *match.span()
+
+
+def _is_login(encoded: str) -> bool:
+    """Tell whether this is base64 of `user:password`, with a password that is no sample."""
+    login = re.fullmatch(rb"[\w.@-]*+:([!-~]++)\n?", decode(encoded))
+    return login is not None and values.is_literal(login[1].decode())
+
+
+def _of_vendors(text: str) -> Iterator[Span]:
     words = " ".join(word for word in text.split() if len(word) >= 20)
     if not words:
         return
@@ -131,5 +204,5 @@ def _after_prefix(kind: str, prefix: str, text: str) -> Iterator[Span]:
 
 def _is_generated(token: str) -> bool:
     """Tell whether a token is generated. Names have these prefixes too: npm_config_registry."""
-    start = token[: shapes.LONGEST]
-    return shapes.is_random(start) or bool(re.search(r"(?=[A-Za-z]{0,40}\d)[A-Za-z\d]{20}|[A-Z]{20}", start))
+    start = token[: values.LONGEST]
+    return values.is_random(start) or bool(re.search(r"(?=[A-Za-z]{0,40}\d)[A-Za-z\d]{20}|[A-Z]{20}", start))
