@@ -108,11 +108,15 @@ def _sync(descriptor: int) -> None:
 
 def is_on_network(folder: Path) -> bool:
     """Tell whether another machine may open this folder's files. On macOS, SQLite itself finds that out."""
-    real = os.path.realpath(folder)
     if sys.platform == "win32":
-        return real.startswith("\\\\")  # A mapped drive resolves to its share.
-    holders = [(len(point), system) for point, system in _mounts().items() if f"{real}/".startswith(point)]
-    return bool(holders and _NETWORK_SYSTEMS.fullmatch(max(holders)[1]))
+        return os.path.realpath(folder).startswith("\\\\")  # A mapped drive resolves to its share.
+    return bool(_NETWORK_SYSTEMS.fullmatch(_mounts().get(mount_of(folder), "")))
+
+
+def mount_of(folder: Path) -> str:
+    """Return the mount point that a folder is under. It is known only on Linux."""
+    real = f"{os.path.realpath(folder)}/"
+    return max(filter(real.startswith, _mounts()), key=len, default="")
 
 
 @cache

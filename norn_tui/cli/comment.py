@@ -35,8 +35,10 @@ def _change(difference: Difference) -> Iterator[str]:
     yield f"#### {difference.action.capitalize()} {markdown.code(difference.id[:8])} {title}".rstrip()
     for risk in difference.risks:
         yield f"\n**Risky: {markdown.inline(str(risk))}**"
+    if difference.takes_pin:
+        yield "\n**It was pinned,** and so in every briefing."
     if "unconfirmed" in record and not difference.risks:
-        yield "\n**Unconfirmed:** no person has vouched for it."
+        yield "\n**Unconfirmed:** no person has confirmed it."
     yield ""
     old, _ = fields.pop("content", ("", ""))
     is_gone = difference.action in ("forgotten", "removed")

@@ -98,7 +98,8 @@ def change(difference: Difference, mark: str = "") -> str:
 
 def change_in_full(difference: Difference) -> Iterator[str]:
     colour = _ACTION_COLOURS.get(difference.action, "red")
-    yield f"{styled(difference.action, colour)} {styled(difference.id[:8], 'cyan')}"
+    pin = ", which was pinned" if difference.takes_pin else ""
+    yield f"{styled(difference.action, colour)} {styled(difference.id[:8], 'cyan')}{pin}"
     fields = difference.fields
     if old_and_new := fields.pop("content", None):
         old, new = old_and_new

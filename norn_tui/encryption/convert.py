@@ -10,11 +10,11 @@ from norn_tui.encryption import cipher, key
 from norn_tui.errors import StoreError
 
 
-def convert_all(*, encrypted: bool) -> list[Path]:
+def convert_all(spares: list[Path], *, encrypted: bool) -> list[Path]:
     """Convert every journal and log, and delete the caches. Returns the damaged files, left alone."""
     cipher.connection_class()  # Without SQLCipher, fail before anything has changed.
     key.create()
-    databases = sorted(paths.data_dir().rglob("*.db"))
+    databases = sorted(file for folder in (paths.data_dir(), *spares) for file in folder.rglob("*.db"))
     damaged = [path for path in databases if path.parent.name.startswith("damaged-")]
     for path in databases:
         try:
@@ -46,7 +46,6 @@ def _convert(path: Path, *, encrypted: bool) -> None:
         source.execute("ATTACH ? AS draft KEY ?", (str(draft), key.current() if encrypted else ""))
         source.execute("SELECT sqlcipher_export('draft')")
         source.execute(f"PRAGMA draft.user_version = {version}")
-        source.execute("PRAGMA draft.journal_mode = WAL")
         source.execute("DETACH draft")
         if os.name == "nt":  # Windows replaces no open file, which shuts other writers out just as well.
             source.close()

@@ -31,6 +31,11 @@ class Difference:
         return "forgotten" if self.after else "removed"
 
     @property
+    def takes_pin(self) -> bool:
+        """Whether a pinned memory is gone, and so leaves every briefing."""
+        return "pinned" in self.record and not is_live(self.after)
+
+    @property
     def fields(self) -> dict[str, tuple[Any, Any]]:
         """Return, for an edit, each changed key's old and new value."""
         if self.action != "edited":

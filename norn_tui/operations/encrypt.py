@@ -6,6 +6,8 @@ from norn_tui import paths
 from norn_tui.encryption.convert import convert_all
 from norn_tui.engine.client import stop_engine
 from norn_tui.session import Session
+from norn_tui.store import identity, spare
+from norn_tui.store.journal import Journal
 
 
 def encrypt(session: Session, *, on: bool) -> list[Path]:
@@ -15,4 +17,9 @@ def encrypt(session: Session, *, on: bool) -> list[Path]:
         return []
     stop_engine()
     session.stores.close()
-    return convert_all(encrypted=on)
+    journals = [session.stores.global_journal, *map(Journal, identity.journals_dir().glob("*/"))]
+    spares = [folder for journal in journals for folder in spare.folders(journal)]
+    damaged = convert_all(spares, encrypted=on)
+    for folder in spares:
+        spare.keep_salt(folder)
+    return damaged

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from norn_tui import clock, paths
 from norn_tui.checkout import CheckoutFinder
 from norn_tui.errors import NornError, NotFoundError
 from norn_tui.model.change import Change
@@ -22,6 +23,8 @@ from norn_tui.store.history import FileHistory
 from norn_tui.store.journal import Journal
 from norn_tui.store.project import FILE, Project, root_of
 from norn_tui.text import plural
+
+_MISSING_SECONDS = 3 * clock.DAY  # For how long a missing journal is reported.
 
 
 @dataclass(frozen=True)
@@ -155,6 +158,11 @@ def _remains_in(session: Session, source: Journal) -> _Remains:
 
 def adoption_notices(session: Session, project: Project) -> Iterator[str]:
     original = (about := identity.about(project.key)) and about.copied_from
+    if about and about.was_missing and clock.seconds_since(session.journal.created()) < _MISSING_SECONDS:
+        yield (
+            f"This clone's journal was missing from {paths.data_dir()}, so a new one has begun. "
+            "Its private and unshared memories are only in the home folder where they were written."
+        )
     for known in other_projects(session):
         is_akin = known.name == project.name or known.root.is_relative_to(project.root)
         is_earlier = not known.exists and (is_akin or known.key == original)

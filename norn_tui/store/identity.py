@@ -7,6 +7,7 @@ gets a new one).
 
 import os
 import re
+import shutil
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
@@ -33,6 +34,7 @@ class ProjectLocation(NamedTuple):
     stored: bool = True  # False while the anchor cannot be written. Then `birthmark` ties the two together.
     birthmark: str = ""
     copied_from: str = ""  # The key of the project that this one began as a copy of.
+    was_missing: bool = False  # The project had its key before this home had a journal for it.
 
 
 def journals_dir() -> Path:
@@ -70,12 +72,21 @@ def project_key(root: Path, repository: Repository | None) -> str:
             early = _claim(read_key(anchor_of(root, None)), anchor_of(root, None), in_git=False)
             key = early if early and about(early) else ""
         copied_from = (known.copied_from if known else "") if key else found
-        key = key or new_id()
+        was_missing = known.was_missing if known else bool(found) and not anchor.with_name(found).exists()
+        if found and not key:  # The original's spare journal came along, where no purge would reach it.
+            shutil.rmtree(anchor.with_name(found), ignore_errors=True)
+        was_missing, key = was_missing and bool(key), key or new_id()
         if not (is_stored := _write_key(anchor, key)):
             key = _key_of_place(root, repository)
         birthmark = "" if is_stored else _birthmark(root, repository)
         now = ProjectLocation(
-            _spelled(root), _spelled(anchor), repository is not None, is_stored, birthmark, copied_from
+            _spelled(root),
+            _spelled(anchor),
+            repository is not None,
+            is_stored,
+            birthmark,
+            copied_from,
+            was_missing,
         )
         if now != about(key):
             files.replace(

@@ -252,7 +252,6 @@ class Journal:
                         "DELETE FROM steps WHERE instr(before, ?1) OR instr(after, ?1)", field
                     )
                     self.database.execute("DELETE FROM shared WHERE instr(record, ?)", field)
-        self.database.scrub()
 
     def delete(self, memory_id: str, *tables: str) -> None:
         """Delete a memory from the named tables, or from all of them."""

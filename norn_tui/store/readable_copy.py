@@ -36,11 +36,11 @@ def write(memory_file: Path, records: Iterable[Record]) -> bool:
 
 
 def is_outdated(memory_file: Path, records: Iterable[Record]) -> bool:
-    """Tell whether the copy says something else than the records. Spaces and line ends do not count."""
+    """Tell whether the copy says something else than the records."""
     if not is_kept(memory_file):
         return False
     text, wanted = _text(beside(memory_file)), readable.page(records)
-    return text != wanted and text.split() != wanted.split()
+    return text != wanted and not readable.says_the_same(text, wanted)
 
 
 def holds_any(memory_file: Path, ids: Iterable[str]) -> bool:

@@ -1,5 +1,6 @@
 """One checkout's stores together, and keeping its view true to the file and the journals."""
 
+import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,7 +13,7 @@ from norn_tui.errors import BusyError, GitError, StoreError
 from norn_tui.model.change import Change
 from norn_tui.model.memory import Risk, Scope
 from norn_tui.model.record import Record, derived_id, is_live
-from norn_tui.store import identity
+from norn_tui.store import identity, spare
 from norn_tui.store.activity import Activity
 from norn_tui.store.file_reader import FileReader
 from norn_tui.store.journal import Journal
@@ -41,12 +42,16 @@ class Stores:
             / f"{self.checkout}-{paths.CACHE_VERSION}"
         )
         self.file = FileReader(project, self.view, self.journal.folder)
+        self.spare_fault = ""  # Why the last update of the spare journals failed.
+        self._spares: dict[Path, Journal] = {}
+        self._is_attached = project is None
 
     def journal_of(self, scope: Scope) -> Journal:
         return self.global_journal if scope == "global" else self.journal
 
     def databases(self) -> list[Database]:
-        return [self.view.database, self.activity.database, *(journal.database for journal in self.journals)]
+        journals = [*self.journals, *self._spares.values()]
+        return [self.view.database, self.activity.database, *(journal.database for journal in journals)]
 
     def close(self) -> None:
         """Let go of this thread's open files."""
@@ -107,6 +112,7 @@ class Stores:
         """Get ready for a read. If a stopped process holds the view, go on with it as it is."""
         for database in self.databases():
             database.follow_path()
+        self.update_spares(BRIEF)
         try:
             self.sync(BRIEF)
         except BusyError:
@@ -125,6 +131,21 @@ class Stores:
                 locks.enter_context(journal.database.transaction())
             self.sync()
             yield
+        self.update_spares(PATIENT)
+
+    def update_spares(self, patience: float) -> None:
+        """In a container, bring the journals' spare copies up to date. One that fails stops no call."""
+        if self.project and not self._is_attached:
+            for journal in self.journals:
+                spare.attach(journal, identity.anchor_of(self.project.root, self.project.repository).parent)
+            self._is_attached = True
+        self.spare_fault = ""
+        for journal in self.journals:
+            for folder in spare.folders(journal):
+                try:
+                    spare.update(journal, self._spares.setdefault(folder, Journal(folder)), patience)
+                except (sqlite3.Error, OSError, BusyError, StoreError) as error:
+                    self.spare_fault = f"The spare journal in {folder} cannot be used: {error}"
 
     def sync(self, patience: float = PATIENT) -> None:
         """Bring the view up to date. When nothing changed, this costs a stat and three small queries."""

@@ -242,7 +242,9 @@ class View:
         with self.database.transaction():
             self.update(ids, [])
             self.database.execute(f"DELETE FROM file WHERE id {IN_LIST}", (json_list(ids),))
-            self.database.execute("DELETE FROM meta WHERE key IN ('signature', 'digest', 'set aside')")
+            self.database.execute(
+                "DELETE FROM meta WHERE key IN ('signature', 'digest', 'set aside', 'positions')"
+            )
         self.database.scrub()
 
     def _put(self, entry: Entry, before: Entry | None) -> None:

@@ -296,3 +296,11 @@ def test_restore_takes_the_newest_text(repo, tmp_path):
         repo.share()
     clone.git("pull", "-q")
     assert clone.norn.restore(memory_id)[0].content == "Second"
+
+
+def test_diff_says_that_a_forgotten_memory_was_pinned(repo):
+    memory_id = repo.remember("Never deploy on Fridays.", pinned=True)
+    repo.share()
+    repo.norn.forget(memory_id)
+    for style in ("text", "markdown"):
+        assert "was pinned" in repo.cli("diff", "--format", style).stdout

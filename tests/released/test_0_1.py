@@ -29,10 +29,12 @@ def test_the_store_opens_whole(released):
     assert released.norn.review("offered") == []
 
 
-def test_its_file_is_written_back_byte_for_byte(released):
+def test_its_file_is_written_back_with_the_same_keys_in_the_same_order(released):
     released.cli("drop", *(change["id"] for change in released.json("status")["unshared"]))
     released.norn.export()
-    assert released.file.read_bytes() == (HERE / "memory.json").read_bytes()
+    assert released.file.read_bytes().translate(None, b" \n") == (
+        HERE / "memory.json"
+    ).read_bytes().translate(None, b" \n")
 
 
 def test_its_history_can_be_undone_and_importing_again_adds_no_copy(released):

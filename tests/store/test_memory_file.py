@@ -32,7 +32,8 @@ def test_the_file_is_two_space_utf8_json_in_a_fixed_order(repo):
     repo.remember("Größe zählt", tags="b,a", kind="decision")
     repo.norn.export()
     text = repo.file.read_bytes().decode()
-    assert text == json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n"
+    indented = json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n"
+    assert text == indented.replace('[\n        "a",\n        "b"\n      ]', '["a", "b"]')
     assert list(repo.records()[0]) == [*CLEAN, "author", "order"]
 
 
