@@ -140,7 +140,7 @@ class HookEntries(NamedTuple):
         """Return the programs that one of Norn's commands needs; nothing for any other command."""
         if bare := re.search(f"norn{_OPTIONS}", command):
             if command in (_THROUGH_GIT.format(skip, bare[0]) for skip in ("", _UNLESS_SKIPPED)):
-                return ["git", "norn"]
+                return ["norn", "git"]
             if command in (form.format(bare[0]) for form in ("{}", _IF_FOUND["sh"], _FOR_BOTH)):
                 return ["norn"]
         if self.program != ["norn"] and (found := _BY_PATH.fullmatch(command)):
