@@ -1,101 +1,143 @@
 // Written by `norn connect`, which keeps it up to date unless you edit it.
-// It hands opencode's events to `norn hook`, and the answers to the model. Without Norn it does nothing.
+// It hands opencode's events to `norn hook`, and the answers to the model.
+// Without Norn it does nothing.
 import { execFile } from "node:child_process";
 
 // prettier-ignore
 const [PROGRAM, ...ARGUMENTS] = ["norn", "hook"];
-const WATCHED_TOOLS = ["read", "edit", "write", "apply_patch", "bash"];
+const WATCHED_TOOL = /^(read|edit|write|patch|apply_patch|bash|shell)$/;
+const SAVING_TOOL = /^norn_(remember|update|handoff)$/;
 
 const run = (event) =>
   new Promise((resolve) => {
-    const child = execFile(
-      PROGRAM,
-      ARGUMENTS,
-      { timeout: 10_000, windowsHide: true },
-      (_, answer) => resolve(answer),
+    const options = { timeout: 10_000, windowsHide: true };
+    const child = execFile(PROGRAM, ARGUMENTS, options, (_, out) =>
+      resolve(out),
     );
     child.stdin?.on("error", () => {}).end(JSON.stringify(event));
   })
     .then(JSON.parse)
     .catch(() => ({}));
 
-export const Norn = async ({ client, directory }) => {
-  const latest = new Map(); // Each session's last message from the user.
-  const send = (name, session, fields) =>
-    run({
-      hook_event_name: name,
-      session_id: session,
-      cwd: directory,
-      ...fields,
-    });
+// What both versions of opencode tell Norn. Each answer is text for the model.
+function nornIn(cwd) {
+  const briefed = new Set();
+  const send = (name, id, fields) =>
+    run({ hook_event_name: name, session_id: id, cwd, ...fields });
   const context = async (...event) =>
     (await send(...event)).hookSpecificOutput?.additionalContext;
+  return {
+    send,
+    async prompt(id, prompt) {
+      const isNew = !briefed.has(id);
+      briefed.add(id);
+      const briefing =
+        isNew && (await context("SessionStart", id, { source: "resume" }));
+      const reminder = await context("UserPromptSubmit", id, { prompt });
+      return [briefing, reminder].filter(Boolean).join("\n\n");
+    },
+    beforeTool: (id, tool_name, tool_input, model) =>
+      SAVING_TOOL.test(tool_name) &&
+      send("PreToolUse", id, { tool_name, tool_input, model }),
+    afterTool: (id, tool_name, tool_input, tool_use_id, error) =>
+      WATCHED_TOOL.test(tool_name) &&
+      context("PostToolUse", id, { tool_name, tool_input, tool_use_id, error }),
+  };
+}
+
+// opencode 2. Its server cannot tell a script from a person, so Norn asks no question at the end.
+async function setup({ location, mcp, session, tool }) {
+  const norn = nornIn(location.directory);
+  const models = new Map();
+  let started;
+
+  // Otherwise the first turn goes without Norn's tools.
+  async function waitForServer() {
+    for (let tries = 0; tries < 100; tries++) {
+      const server = (await mcp.list()).data.find(
+        ({ name }) => name === "norn",
+      );
+      if (!["pending", "connected"].includes(server?.status.status)) return;
+      if ((await tool.list()).some(({ id }) => id.startsWith("norn_"))) return;
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  }
+
+  await session.hook("prompt", async ({ sessionID, prompt }) => {
+    const text = await norn.prompt(sessionID, prompt.text);
+    if (text) await session.synthetic({ sessionID, text, resume: false });
+    await (started ??= waitForServer().catch(() => {}));
+  });
+  await session.hook("context", ({ sessionID, model }) => {
+    models.set(sessionID, model.id);
+  });
+  await session.hook("compaction", async ({ sessionID }) => {
+    await norn.send("PreCompact", sessionID);
+  });
+  await tool.hook("execute.before", async ({ sessionID, tool, input }) => {
+    await norn.beforeTool(sessionID, tool, input, models.get(sessionID));
+  });
+  await tool.hook("execute.after", async (call) => {
+    const { sessionID, tool, input, id, result } = call;
+    if (!Array.isArray(result?.content)) return;
+    const error = result.metadata?.exit ? result.output?.output : "";
+    const text = await norn.afterTool(sessionID, tool, input, id, error);
+    if (text)
+      call.result = {
+        ...result,
+        content: [...result.content, { type: "text", text }],
+      };
+  });
+}
+
+// opencode 1.
+async function server({ client, directory }) {
+  const norn = nornIn(directory);
+  const latest = new Map(); // Each session's last message from the user.
+  // Only its terminal UI runs plugins in this worker.
+  const attended = /tui[\\/]worker\.[jt]s$/.test(process.argv[1]);
 
   async function askBeforeStopping(id) {
     const { agent, model } = latest.get(id);
     if ((await client.session.get({ path: { id } })).data?.parentID) return;
-    const { reason } = await send("Stop", id);
-    const parts = [{ type: "text", text: reason, synthetic: true }];
-    if (reason)
-      await client.session.promptAsync({
-        path: { id },
-        body: { agent, model, parts },
-      });
+    const { reason } = await norn.send("Stop", id, { attended });
+    const body = {
+      agent,
+      model,
+      parts: [{ type: "text", text: reason, synthetic: true }],
+    };
+    if (reason) await client.session.promptAsync({ path: { id }, body });
   }
 
   return {
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      const isNew = !latest.has(sessionID);
       latest.set(sessionID, message);
-      const prompt = parts
-        .flatMap((part) =>
-          part.type === "text" && !part.synthetic ? part.text : [],
-        )
-        .join("\n");
-      const briefing =
-        isNew &&
-        (await context("SessionStart", sessionID, { source: "resume" }));
-      const text = [
-        briefing,
-        await context("UserPromptSubmit", sessionID, { prompt }),
-      ]
-        .filter(Boolean)
-        .join("\n\n");
-      const id = `${parts.at(-1)?.id ?? "prt_"}n`;
-      if (text)
-        parts.push({
-          id,
-          sessionID,
-          messageID: message.id,
-          type: "text",
-          text,
-          synthetic: true,
-        });
+      const typed = parts.filter(
+        (part) => part.type === "text" && !part.synthetic,
+      );
+      const text = await norn.prompt(
+        sessionID,
+        typed.map((part) => part.text).join("\n"),
+      );
+      const ids = {
+        id: `${parts.at(-1)?.id ?? "prt_"}n`,
+        sessionID,
+        messageID: message.id,
+      };
+      if (text) parts.push({ ...ids, type: "text", text, synthetic: true });
     },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       const model = latest.get(sessionID)?.model?.modelID;
-      if (/^norn_(remember|update|handoff)$/.test(tool))
-        await send("PreToolUse", sessionID, {
-          tool_name: tool,
-          tool_input: args,
-          model,
-        });
+      await norn.beforeTool(sessionID, tool, args, model);
     },
     "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
-      if (!WATCHED_TOOLS.includes(tool)) return;
       const error = result.metadata?.exit ? result.output : "";
-      const fields = {
-        tool_name: tool,
-        tool_input: args,
-        tool_use_id: callID,
-        error,
-      };
-      const text = await context("PostToolUse", sessionID, fields);
+      const text = await norn.afterTool(sessionID, tool, args, callID, error);
       if (text) result.output += `\n\n${text}`;
     },
     event: async ({ event: { type, properties } }) => {
       const id = properties?.sessionID;
-      if (type === "session.compacted") await send("PreCompact", id);
+      if (type === "session.compacted") await norn.send("PreCompact", id);
       if (type === "session.error")
         latest.set(id, { ...latest.get(id), wasCutShort: true });
       if (
@@ -106,4 +148,6 @@ export const Norn = async ({ client, directory }) => {
         await askBeforeStopping(id).catch(() => {});
     },
   };
-};
+}
+
+export default { id: "norn", setup, server };

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui import clock
-from norn_tui.chats import sources, transcripts
+from norn_tui.chats import transcripts
 from norn_tui.db import Database, rebuilding_if_damaged
 from norn_tui.errors import InputError
 from norn_tui.git.layout import working_trees
@@ -89,7 +89,7 @@ class ChatIndex:
         known = dict(self.database.execute("SELECT path, signature FROM transcripts"))
         repository = project.locate(root)[1]
         trees = working_trees(repository.common_dir) if repository else []
-        found = {each.name: each for each in sources.find([root, *trees])}
+        found = {each.name: each for each in transcripts.find([root, *trees])}
         for gone in known.keys() - found.keys():  # First, as its turns may be in one that has moved.
             with self.database.transaction():
                 self._drop(gone)
@@ -99,7 +99,7 @@ class ChatIndex:
                 with suppress(OSError), self.database.transaction():
                     self._read_on(transcript)
 
-    def _read_on(self, transcript: sources.Transcript) -> None:
+    def _read_on(self, transcript: transcripts.Transcript) -> None:
         """Index a transcript from where the last reading stopped, or anew if it has been rewritten."""
         client, name = transcript.client, transcript.name
         sql = "SELECT position, folder FROM transcripts WHERE path = ?"
@@ -112,8 +112,8 @@ class ChatIndex:
             if folder and self._is_ours(folder):
                 for said in transcripts.read(client, line):
                     self._add(client, name, said, line.get("timestamp"))
-            elif folder and client != "claude-code":
-                break  # This client keeps all projects' transcripts together, and this is another's.
+            elif folder and not transcript.may_move:
+                break  # It is another project's.
             position = end
         self.database.execute(
             "REPLACE INTO transcripts VALUES (?, ?, ?, ?)", (name, transcript.signature, position, folder)

@@ -1,24 +1,65 @@
-"""Reading what was said in a line of a client's transcript."""
+"""Finding the clients' transcripts, and reading what was said in them."""
 
+import io
 import re
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import orjson
+
+from norn_tui import files
+from norn_tui.clients.places import user_path
+from norn_tui.clients.table import CLIENTS
 from norn_tui.language.prompts import request_in
 
+_LONGEST_SLUG = 200
+_MAX_LINE = 8 * 2**20
+# For opencode 1 and 2: the table of sessions, and the query for one's messages.
+_OPENCODE = {
+    "session": "SELECT message.time_created, json_extract(message.data, '$.role'), part.data FROM part "
+    "JOIN message ON message.id = message_id WHERE part.session_id = ? AND json_valid(part.data) "
+    "ORDER BY message.time_created, part.id",
+    "session_v2": "SELECT time_created, type, data FROM session_message "
+    "WHERE session_id = ? AND type IN ('user', 'assistant') AND json_valid(data) ORDER BY seq",
+}
 _NOT_TYPED = re.compile(r"\s*(?:<[a-z][\w-]*[ >]|Norn asks once:)")
 _SAVING_TOOL = re.compile(r"(?:^|norn\W*_*)(?:remember|update)$")
-_CODEX_ROLES = {
-    "user_message": "user",
-    "UserMessage": "user",
-    "agent_message": "agent",
-    "AgentMessage": "agent",
-}
+_CODEX_ROLES = {"usermessage": "user", "agentmessage": "agent"}
+
+Lines = Iterator[tuple[dict[str, Any], int]]  # Each with the position after it.
+
+
+class Transcript(NamedTuple):
+    client: str
+    name: str
+    signature: str
+    folder: str  # Where the conversation was held, unless its lines say.
+    # Its lines from a position on; None if it has been rewritten since, and must be read from 0.
+    lines_from: Callable[[int], Lines | None]
+    may_move: bool = False  # Whether its conversation may go from folder to folder.
 
 
 class ChatMessage(NamedTuple):
     role: str  # "user", "agent", or "saving" for a call that stores a memory.
     text: str = ""
+
+
+def find(roots: list[Path]) -> Iterator[Transcript]:
+    """Yield the transcripts that may be about these folders. Only the folder that each names tells."""
+    slugs = {re.sub("[^A-Za-z0-9]", "-", str(root))[:_LONGEST_SLUG] for root in roots}
+    for client in CLIENTS.values():
+        for place, pattern in client.chats:
+            globs = sorted({pattern.format(slug=slug) for slug in slugs})
+            for path in (path for glob in globs for path in user_path(place).glob(glob)):
+                if path.suffix == ".db":
+                    yield from _in_database(client.name, path)
+                else:
+                    about = client.name, str(path), files.signature(path), _marked_folder(path)
+                    yield Transcript(*about, partial(_appended_lines, path), "{slug}" in pattern)
 
 
 def folder_of(line: dict[str, Any]) -> str:
@@ -31,6 +72,57 @@ def read(client: str, line: dict[str, Any]) -> list[ChatMessage]:
     """Return a line's messages, without tool results, thinking, or what the client wrote as the user."""
     spoken = (_as_typed(said) if said.role == "user" else said for said in _READERS[client](line))
     return [said for said in spoken if said.text or said.role == "saving"]
+
+
+def _marked_folder(transcript: Path) -> str:
+    """Return the project that Gemini names in a file beside its folder of chats."""
+    with suppress(OSError):
+        return (transcript.parent.parent / ".project_root").read_text("utf-8", "replace").strip()
+    return ""
+
+
+def _appended_lines(path: Path, position: int) -> Lines | None:
+    with path.open("rb") as file:
+        file.seek(max(position - 1, 0))
+        is_rewritten = position and (path.suffix == ".zst" or file.read(1) != b"\n")
+    return None if is_rewritten else _lines(path, position)
+
+
+def _lines(path: Path, position: int) -> Lines:
+    """Yield each whole line that holds an object. The last may be half written."""
+    with path.open("rb") as file, suppress(ImportError):  # PyArrow comes with LanceDB, where that has wheels.
+        file.seek(position)
+        stream = file
+        if path.suffix == ".zst":  # Codex can compress its old chats.
+            import pyarrow
+
+            stream = io.BufferedReader(pyarrow.input_stream(str(path), compression="zstd"))
+        while data := stream.readline(_MAX_LINE):
+            position += len(data)
+            with suppress(orjson.JSONDecodeError):
+                if isinstance(line := orjson.loads(data.removeprefix(b"\xef\xbb\xbf")), dict):
+                    yield line, position
+
+
+def _in_database(client: str, database: Path) -> Iterator[Transcript]:
+    def rows(sql: str, *parameters: str) -> Iterator[Any]:
+        uri = f"{database.as_uri()}?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True, timeout=1)) as connection:
+            yield from connection.execute(sql, parameters)
+
+    def lines_from(query: str, session: str, position: int) -> Lines | None:
+        """Return all of a session: opencode changes its rows in place."""
+        lines = (
+            {"timestamp": at, "role": role, "data": orjson.loads(data)}
+            for at, role, data in rows(query, session)
+        )
+        return None if position else ((line, 1) for line in lines)
+
+    for table, query in _OPENCODE.items():
+        for key, updated, folder in rows(
+            f"SELECT id, time_updated, directory FROM {table} WHERE parent_id IS NULL"
+        ):
+            yield Transcript(client, key, str(updated), folder, partial(lines_from, query, key))
 
 
 def _as_typed(said: ChatMessage) -> ChatMessage:
@@ -55,7 +147,8 @@ def _claude(line: dict[str, Any]) -> Iterator[ChatMessage]:
 def _codex(line: dict[str, Any]) -> Iterator[ChatMessage]:
     payload = _object(line, "payload")
     item = _object(payload, "item") if payload.get("type") == "item_completed" else payload
-    if line.get("type") == "event_msg" and (role := _CODEX_ROLES.get(_text(item.get("type")))):
+    kind = _text(item.get("type")).lower().replace("_", "")
+    if line.get("type") == "event_msg" and (role := _CODEX_ROLES.get(kind)):
         yield ChatMessage(role, _text(item.get("message") or item.get("content")))
     elif payload.get("type") == "function_call":
         yield from _saving([payload])
@@ -80,10 +173,12 @@ def _copilot(line: dict[str, Any]) -> Iterator[ChatMessage]:
 
 
 def _opencode(line: dict[str, Any]) -> Iterator[ChatMessage]:
-    part = _object(line, "part")
-    if part.get("type") == "text" and not part.get("synthetic"):
-        yield ChatMessage("user" if line.get("role") == "user" else "agent", _text(part.get("text")))
-    yield from _saving([{"name": part.get("tool")}])
+    data = _object(line, "data")
+    for part in _objects(data.get("content")) or [data]:
+        if part.get("type", "text") == "text" and not part.get("synthetic"):
+            yield ChatMessage("user" if line.get("role") == "user" else "agent", _text(part.get("text")))
+        from_code = _objects(_object(_object(part, "state"), "metadata").get("toolCalls"))
+        yield from _saving([{"name": call.get("tool") or call.get("name")} for call in (part, *from_code)])
 
 
 def _saving(calls: object) -> Iterator[ChatMessage]:

@@ -3,6 +3,8 @@
 import json
 import random
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -198,6 +200,58 @@ def test_a_purge_and_turning_off_reach_every_worktrees_index(repo, claude, tmp_p
     assert [turn.text for turn in Norn(other).chats("quokka walrus")] == ["The walrus is fed at noon."]
     repo.norn.set_chats(on=False)
     assert b"walrus" not in stored()
+
+
+def test_codexs_compressed_chats_are_read(repo, claude, codex):
+    arrow = pytest.importorskip("pyarrow")
+    plain = codex(codex_event({"type": "user_message", "message": "Redis a week ago"}))
+    assert found(repo, "redis") == ["Redis a week ago"]
+    with arrow.output_stream(f"{plain}.zst", compression="zstd") as packed:
+        packed.write(plain.read_bytes())
+    plain.unlink()
+    plain.with_name("rollout-broken.jsonl.zst").write_bytes(b"Not that format")
+    assert found(repo, "redis") == ["Redis a week ago"]
+
+
+def test_both_versions_of_opencodes_chats_are_read(repo, claude, home):
+    (file := home / ".local/share/opencode/opencode.db").parent.mkdir(parents=True)
+    saving = {
+        "type": "tool",
+        "name": "execute",
+        "state": {"metadata": {"toolCalls": [{"tool": "norn.remember"}]}},
+    }
+    messages = [
+        ("synthetic", {"text": "Redis from a hook"}),
+        ("user", {"text": "Remember that Redis is only a cache"}),
+        (
+            "assistant",
+            {
+                "content": [
+                    {"type": "reasoning", "text": "Redis?"},
+                    saving,
+                    {"type": "text", "text": "Redis noted"},
+                ]
+            },
+        ),
+    ]
+    with closing(sqlite3.connect(file)) as database, database:
+        for table in ("session", "session_v2"):
+            columns = f"'{table}' id, 1 time_updated, ? directory, NULL parent_id"
+            database.execute(f"CREATE TABLE {table} AS SELECT {columns}", [str(repo.root)])
+        database.execute("""CREATE TABLE message AS SELECT 1 id, 1 time_created, '{"role": "user"}' data""")
+        part = json.dumps({"type": "text", "text": "Redis in version 1"})
+        database.execute(
+            "CREATE TABLE part AS SELECT 1 id, 1 message_id, 'session' session_id, ? data", [part]
+        )
+        database.execute("CREATE TABLE session_message (session_id, time_created, seq, type, data)")
+        rows = [(seq, kind, json.dumps(data)) for seq, (kind, data) in enumerate(messages)]
+        database.executemany("INSERT INTO session_message VALUES ('session_v2', 1, ?, ?, ?)", rows)
+    assert found(repo, "redis") == [
+        "Redis in version 1",
+        "Redis noted",
+        "Remember that Redis is only a cache",
+    ]
+    assert repo.norn.review("chat") == []
 
 
 def test_every_place_where_a_client_keeps_chats_is_read(repo, claude, home):

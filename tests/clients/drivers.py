@@ -7,7 +7,7 @@ import json
 import subprocess
 from contextlib import closing
 
-from machine import SOURCE
+from machine import CLIENTS, SOURCE
 from stand_in import Call
 
 
@@ -196,7 +196,8 @@ class Opencode:
         machine.env |= {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "npm_config_offline": "true"}
 
     def command(self, prompt):
-        return ["opencode", "run", *prompt.split()]
+        # Both versions install a program of the same name.
+        return [CLIENTS / "opencode-ai/bin/opencode.exe", "run", *prompt.split()]
 
     def trust(self):
         """It asks for none."""
@@ -214,7 +215,33 @@ class Opencode:
         return Call("task", {"description": "Help", "prompt": task, "subagent_type": "general"})
 
 
+class Opencode2:
+    name, model = "opencode", "m1"
+
+    def __init__(self, machine):
+        self.machine = Opencode(machine).machine  # It reads the same settings.
+
+    def command(self, prompt):
+        return ["opencode2", "run", "--standalone", *prompt.split()]
+
+    def trust(self):
+        """It asks for none."""
+
+    def read(self, path):
+        return Call("read", {"path": str(path)})
+
+    def shell(self, line):
+        return Call("shell", {"command": line})
+
+    def norn(self, tool, **arguments):
+        return [Call("execute", {"code": f"return await tools.norn.{tool}({json.dumps(arguments)})"})]
+
+    def subagent(self, task):
+        return Call("subagent", {"description": "Help", "prompt": task, "agent": "general"})
+
+
 DRIVERS = {driver.name: driver for driver in (ClaudeCode, Codex, Gemini, Copilot, Opencode)}
+DRIVERS["opencode2"] = Opencode2
 
 
 def connect(client, how="project"):

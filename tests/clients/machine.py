@@ -9,6 +9,7 @@ from pathlib import Path
 from stand_in import StandIn
 
 SOURCE = Path(__file__).parents[2]
+CLIENTS = Path(os.environ.get("NORN_CLIENTS", ""), "node_modules")
 NORN = Path(sys.executable).parent / "norn"
 PROMPT = "How do we deploy the zebracorn service to production?"
 # Each has a word to look for in the model's requests. The briefing has room for the titles only.
@@ -29,13 +30,12 @@ class Machine:
             made.mkdir(parents=True)
         (self.bin / "norn").symlink_to(NORN)
         self.model = StandIn()
-        clients = Path(os.environ["NORN_CLIENTS"], "node_modules", ".bin")
         self.env = {
             "HOME": str(self.home),
             "NORN_HOME": str(self.home / "norn"),
             "NORN_MODELS": os.environ["NORN_MODELS"],
             "NORN_ENGINE": engine,
-            "PATH": f"{self.bin}:{clients}:/usr/bin:/bin",
+            "PATH": f"{self.bin}:{CLIENTS}/.bin:/usr/bin:/bin",
             "TMPDIR": str(folder / "tmp"),
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",

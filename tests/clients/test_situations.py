@@ -23,10 +23,10 @@ def test_the_first_turn_waits_for_a_slow_server(client):
     (program := client.machine.bin / "norn").unlink()
     program.write_text(f'#!/bin/sh\n[ "$1" = serve ] && sleep 2\nexec {NORN} "$@"\n')
     program.chmod(0o700)
-    assert re.search("mcp__norn|norn[-_]recall", converse(client, "Hello")[0])
+    assert re.search("mcp__norn|norn[-_.]recall", converse(client, "Hello")[0])
 
 
-@clients("claude-code", "codex", "copilot", "opencode")
+@clients("claude-code", "codex", "copilot", "opencode", "opencode2")
 def test_a_subagent_gets_the_briefing(client):
     connect(client)
     requests = converse(client, "Hello parentword", client.subagent("Count the files"))
@@ -113,14 +113,14 @@ def test_an_agent_in_a_worktree_reads_and_writes_there(client, way):
     assert f"memory of {machine.project}/.claude/worktrees/f" in requests[-1]
 
 
-@clients("claude-code", "codex", "copilot", "opencode")
+@clients("claude-code", "codex", "copilot", "opencode", "opencode2")
 def test_started_in_a_subfolder(client):
     connect(client)
     first = converse(client, PROMPT, folder=client.machine.project / "src")[0]
     assert (first.count("PINNED"), first.count("PROMPTED")) == (1, 1)
 
 
-@clients("claude-code", "gemini", "copilot", "opencode")
+@clients("claude-code", "gemini", "copilot", "opencode", "opencode2")
 def test_a_project_in_a_folder_of_the_repository(client):
     machine = client.machine
     (web := machine.project / "web").mkdir()
@@ -194,7 +194,7 @@ def test_the_plugins_files_do_nothing_in_a_clone_of_this_repository(client):
         machine.run("cp", "-r", SOURCE / name, ".")
     client.trust()
     first = converse(client, PROMPT)[0]
-    assert not re.search("PINNED|PROMPTED|mcp__norn|norn[-_]recall|norn/SKILL|long-term memory", first)
+    assert not re.search("PINNED|PROMPTED|mcp__norn|norn[-_.]recall|norn/SKILL|long-term memory", first)
 
 
 @clients("copilot")
