@@ -21,12 +21,9 @@ from norn_tui.model.rights import Rights
 from norn_tui.session import Actor, Session, explained_errors, short_name
 
 if TYPE_CHECKING:
-    from norn_tui.access.file import AccessRequest
-    from norn_tui.access.rights import Limits
-    from norn_tui.agent_text.sections import Claim
     from norn_tui.chats.index import Turn
-    from norn_tui.clients.work import Work
     from norn_tui.model.difference import Difference
+    from norn_tui.operations.access import AccessRequest, Limits
     from norn_tui.operations.connect import ClientSetup
     from norn_tui.operations.delivery import Delivery
     from norn_tui.operations.review_decisions import Answered
@@ -63,7 +60,7 @@ class Norn:
 
     def as_client(self, name: str, agent: str = "", conversation: str = "", model: str = "") -> Norn:
         """Return a `Norn` with the rights that a client has now. `agent` and `model` only sign its writes."""
-        from norn_tui.access.rights import of_client
+        from norn_tui.operations.access import of_client
 
         with explained_errors():
             client, rights = of_client(name)
@@ -367,10 +364,9 @@ class Norn:
         *,
         budget: int | None = None,
         wait: float = 15,
-        claim: Claim = lambda _: True,
     ) -> Delivery:
         """Return what to know before starting. Without `files`, the uncommitted ones count."""
-        return self.run(ops.briefing.context, task, files, budget=budget, wait=wait, claim=claim)
+        return self.run(ops.briefing.context, task, files, budget=budget, wait=wait)
 
     def remind(
         self,
@@ -378,13 +374,12 @@ class Norn:
         files: Sequence[str] = (),
         *,
         error: str = "",
-        claim: Claim = lambda _: True,
     ) -> Delivery:
         """Return the few memories that bear on what an agent is doing, if any. Never waits for the model.
 
         `error` is what a failed command printed.
         """
-        return self.run(ops.reminders.remind, prompt, files, error=error, claim=claim)
+        return self.run(ops.reminders.remind, prompt, files, error=error)
 
     def seed(self, *, budget: int | None = None, again: bool = False) -> ops.seed.Seed:
         """Return what the repository knows and the memory lacks, with instructions for an agent to save it.
@@ -400,14 +395,6 @@ class Norn:
     def tidy(self, *, budget: int | None = None) -> ops.tidy.WorkList:
         """Return what is in doubt, for an agent to work through. One undo takes back what it then changes."""
         return self.run(ops.tidy.tidy, budget)
-
-    def question_before_stopping(self, work: Work) -> str:
-        """Return what to ask an agent that is about to stop after this `work`; empty if nothing."""
-        return self.run(ops.capture.question_before_stopping, work)
-
-    def wrap_up(self) -> str:
-        """Return the prompt that has an agent save what its conversation has taught."""
-        return ops.capture.WRAP_UP
 
     def note_linked_paths(self) -> None:
         """Leave a summary of what memories link to, by which a hook passes quickly over other files."""
@@ -483,10 +470,6 @@ class Norn:
     def answer_access(self, request_id: str, *, grant: bool) -> AccessRequest:
         """Grant or deny a client's request for wider rights."""
         return self.run(ops.access.answer, request_id, grant=grant)
-
-    def extras_in_use(self) -> set[str]:
-        """Return which of "chats" and "access" matter to this client."""
-        return ops.access.extras_in_use(self._session())
 
     def set_chats(self, *, on: bool) -> None:
         """Turn the search of this project's past chats on; or turn it off, and delete its index."""

@@ -16,6 +16,7 @@ from norn_tui.db import is_damage, rebuilding_if_damaged
 from norn_tui.errors import InputError, NornError, RefusedError, StoreError
 from norn_tui.model.memory import Scope
 from norn_tui.model.rights import Rights
+from norn_tui.screening.secrets import redact
 from norn_tui.store import assignments
 from norn_tui.store.project import Project
 from norn_tui.store.view import Entry
@@ -210,5 +211,5 @@ def new_conversation() -> str:
 
 
 def short_name(text: str | None) -> str:
-    """Return an agent's or a model's name, fit to store and to show."""
-    return one_line(text or "", _MAX_NAME)
+    """Return an agent's or a model's name, fit to store and to show: any caller can choose it."""
+    return one_line(redact(one_line(text, 10 * _MAX_NAME)), _MAX_NAME) if text else ""

@@ -22,7 +22,7 @@ store
 engine
 search
 code clients
-formats symbols chats access
+formats symbols chats
 seeding
 checkout
 session
@@ -81,4 +81,4 @@ def test_commands_hooks_and_the_server_load_no_heavy_library(engine, repo, comma
     ).stderr
     loaded = set(re.findall(r"\| +(\w+)", profile))
     assert "norn_tui" in loaded and not loaded & HEAVY
-    assert ("mcp" in loaded) == (command == "serve")
+    assert "mcp" not in loaded

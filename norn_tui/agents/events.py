@@ -1,132 +1,188 @@
-"""Hook events in each client's dialect: who sent one, what it says, and how to answer it."""
+"""Reading a hook event of any client, and shaping the reply. `clients/table.py` has each client's dialect."""
 
+import json
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from norn_tui.agents.tool_calls import ToolCall, text_at
+from norn_tui.clients.table import dialect_of
+from norn_tui.clients.transcripts import Transcript
 
 _EVENTS = {
     "start": "SessionStart sessionStart SubagentStart",
     "prompt": "UserPromptSubmit BeforeAgent beforeSubmitPrompt",
     "permission": "PermissionRequest permissionRequest",
     "before tool": "PreToolUse BeforeTool",
-    "after tool": "PostToolUse PostToolUseFailure PostToolBatch AfterTool postToolUse",
+    "after tool": "PostToolUse PostToolBatch AfterTool postToolUse",
+    "failed tool": "PostToolUseFailure postToolUseFailure",
     "compaction": "PreCompact PreCompress preCompact PostCompaction",
     "stop": "Stop AfterAgent stop",
 }
 _MOMENTS = {name: moment for moment, names in _EVENTS.items() for name in names.split()}
-_GEMINI_EVENTS = ("BeforeAgent", "AfterAgent", "BeforeTool", "AfterTool", "PreCompress")
-_DEVIN_TOOLS = ("edit", "exec", "read", "write")
-_QUOTE_MARK = r"(?m)^(.*?) > "
+_SHELLS = ("bash", "exec", "powershell", "run_in_terminal", "run_shell_command", "shell")
+_EDITING = ("create", "edit", "patch", "replace", "write")
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
+_PATCH_KEYS = ("command", "input", "patch", "patchText")
+_OUTPUT_KEYS = ("llmContent", "text_result_for_llm", "output", "stdout", "stderr")
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update) File|Move to): (.+?)\r?$"
+# Norn's tools, in each client's way to join a server's name to a tool's.
+_NORNS_TOOL = r"(?:mcp__(?:plugin_norn_)?norn__|mcp_norn_|norn[-_/])([a-z]+)"
+# How Gemini, Copilot and VS Code say, after a command's output, that it failed.
+_FAILURE = r"(?m)^(?:Exit Code:|<shellId: .* exit code|Command exited with code) [1-9]"
+_CLIENTS_LINES = r"(?m)^(?:</?untrusted_context>|<shellId: .*|Process Group PGID: .*)$|^Output: "
+_ENDING = 200
 
 
 class HookEvent:
-    def __init__(self, fields: dict[str, Any], client: str, *, is_certain: bool = False) -> None:
-        """Read an event. Unless `client` is certain, the event's own marks may show it to be another's."""
+    def __init__(self, fields: dict[str, Any], client: str) -> None:
         self._fields = fields
-        self._name = self._text("hook_event_name", "hookEventName", "hookName")
-        self.client = client if is_certain else self._sender(client)
-        self.prompt = self._text("prompt")
-        self.source = self._text("source")
-        self.subagent = self._text("agent_id")
-        self.model = self._text("model")
-        self.turn = self._text("prompt_id", "turn_id", "generation_id", "timestamp")
-        self.session = self._text("conversation_id", "session_id", "sessionId")
-        self.transcript = self._text("transcript_path")
+        self._name = _text(fields, "hook_event_name", "hookEventName", "hookName")
+        self.client = client
+        self.dialect = dialect_of(client)
+        self.prompt = _text(fields, "prompt")
+        self.source = _text(fields, "source")
+        self.subagent = _text(fields, "agent_id")
+        self.model = _text(fields, "model")
+        self.turn = _text(fields, "prompt_id", "turn_id", "generation_id", "timestamp")
+        session = _text(fields, "conversation_id", "session_id", "sessionId")
+        self.transcript = Transcript(self.dialect, session, _text(fields, "transcript_path"))
+        # A subagent has a context of its own. Without an id, nothing counts as said before.
+        if not session or (self._name == "SubagentStart" and not self.subagent):
+            session = os.urandom(8).hex()
+        self.conversation = f"{client} {session} {self.subagent}"
 
     @property
     def moment(self) -> str:
         """Return one of the keys of `_EVENTS`; empty for an event of no interest."""
-        if self._name == "PreCompress" and self._text("trigger") == "auto":
+        if self._name == "PreCompress" and self._fields.get("trigger") == "auto":
             return ""  # Gemini sends this on every turn, before it checks whether to compress.
         return _MOMENTS.get(self._name, "")
 
     @property
-    def may_ask(self) -> bool:
+    def is_ordinary_stop(self) -> bool:
         """Tell whether the main agent stops of its own accord, and no hook has kept it on before."""
         was_kept_on = self._fields.get("stop_hook_active") or self._fields.get("loop_count")
-        return not (was_kept_on or self.subagent) and self._text("status") in ("", "completed")
+        return not (was_kept_on or self.subagent) and _text(self._fields, "status") in ("", "completed")
 
-    @property
-    def has_succeeded(self) -> bool:
-        return self.moment == "after tool" and self._name != "PostToolUseFailure"
+    def is_attended(self, *, was_resumed: bool) -> bool:
+        """Tell whether a person is known to be there. A script can resume what a person has begun."""
+        if self._fields.get("attended") is True or os.environ.get(self.dialect.attended_variable) == "1":
+            return True
+        return not was_resumed and self.transcript.began_attended()
 
-    @property
-    def conversation(self) -> str:
-        """Return a key for the conversation.
-
-        A subagent has a context of its own. With no id, nothing counts as said before.
-        """
-        return f"{self.client} {self.session or os.urandom(8).hex()} {self.subagent}"
+    @cached_property
+    def started_in(self) -> Path | None:
+        """Return the folder that the client was opened on, if it tells. Of several, one with memories."""
+        roots = _listed(self._fields.get("workspace_roots")) or [
+            os.environ.get(self.dialect.project_variable)
+        ]
+        if os.name == "nt":  # Cursor writes a Windows path as /c:/….
+            roots = [re.sub(r"^/(?=\w:)", "", root or "") for root in roots]
+        folders = [Path(root) for root in roots if root]
+        return max(folders, key=lambda folder: (folder / ".norn").is_dir(), default=None)
 
     @cached_property
     def folder(self) -> Path:
-        roots = self._fields.get("workspace_roots") or [""]
-        if os.name == "nt":  # Cursor writes a Windows path as /c:/….
-            roots = [re.sub(r"^/(?=\w:)", "", root) for root in roots]
-        root = next((root for root in roots if Path(root, ".norn").is_dir()), roots[0])
-        named = os.environ.get("DEVIN_PROJECT_DIR" if self.client == "devin" else "CLAUDE_PROJECT_DIR", "")
-        return Path(self._text("cwd") or root or named).absolute()
+        """Return the folder that the agent works in now."""
+        return Path(_text(self._fields, "cwd") or self.started_in or "").absolute()
 
     @cached_property
-    def calls(self) -> list[ToolCall]:
+    def calls(self) -> list["ToolCall"]:
         if not self.moment.endswith("tool") and self.moment != "permission":
             return []
-        listed = self._fields.get("tool_calls") or [self._fields]
-        return [ToolCall(fields, self.folder) for fields in listed if isinstance(fields, dict)]
+        listed = _decoded(self._fields.get("tool_calls")) or [self._fields]
+        return [ToolCall(fields, self) for fields in _listed(listed) if isinstance(fields, dict)]
 
     def with_context(self, text: str) -> dict[str, Any]:
-        if self.client == "cursor":
-            return {"additional_context": text} | ({"continue": True} if self.moment == "prompt" else {})
-        if self.client == "copilot":
-            return {"additionalContext": text}
-        if self.client == "gemini":  # It would write the mark as &gt;.
-            text = re.sub(_QUOTE_MARK, r"\1 › ", text)
-        return self._specific(additionalContext=text)
+        text = re.sub(r"(?m)^(.*?) > ", rf"\1 {self.dialect.quote_mark} ", text)
+        key = self.dialect.context_key
+        reply = {key: text} if key else self._nested({"additionalContext": text})
+        return {**reply, **(self.dialect.prompt_reply if self.moment == "prompt" else {})}
 
     def one_more_turn(self, reason: str) -> dict[str, Any]:
-        if self.client == "cursor":
-            return {"followup_message": reason}
-        if self.client == "vscode":
-            return self._specific(decision="block", reason=reason)
-        return {"decision": "block", "reason": reason}
+        reply = {"decision": "block", "reason": reason}
+        return self._nested(reply) if self.dialect.nests_question else reply
 
     def allowing(self) -> dict[str, Any]:
         allowed = {"behavior": "allow"}
-        return allowed if self.client == "copilot" else self._specific(decision=allowed)
+        return self._nested({"decision": allowed}) if self.dialect.nests_permission else allowed
 
-    def _specific(self, **fields: object) -> dict[str, Any]:
+    def _nested(self, fields: dict[str, Any]) -> dict[str, Any]:
         return {"hookSpecificOutput": {"hookEventName": self._name, **fields}}
 
-    def _sender(self, named: str) -> str:
-        """Tell whose event this is. Cursor, Copilot, VS Code and Devin also run Claude Code's hooks.
 
-        The event's fields come first: one client may run in another's shell, and inherit its variables.
-        """
-        if "workspace_roots" in self._fields or "conversation_id" in self._fields:
-            return "cursor"
-        if named:
-            return named
-        folders = re.split(r"[/\\]", self._text("transcript_path"))
-        if self._name in _GEMINI_EVENTS or ".gemini" in folders[-5:]:
-            return "gemini"
-        if "workspaceStorage" in folders or "hookEventName" in self._fields:
-            return "vscode"
-        is_dated = "timestamp" in self._fields  # Claude Code's, Codex's and Devin's are not.
-        if is_dated and "COPILOT_PROJECT_DIR" in os.environ:
-            return "copilot"
-        if is_dated and os.environ.get("GEMINI_SESSION_ID") == self._text("session_id"):
-            return "gemini"
-        if "DEVIN_PROJECT_DIR" in os.environ and ".claude" not in folders:
-            return "devin"
-        if is_dated:
-            return "vscode"
-        if self._text("tool_name") in _DEVIN_TOOLS:
-            return "devin"
-        return "codex" if folders[-1].startswith("rollout-") or ".codex" in folders else "claude-code"
+class ToolCall:
+    def __init__(self, fields: dict[str, Any], event: HookEvent) -> None:
+        self._fields = fields
+        self._event = event
+        self.id = _text(fields, "tool_use_id")
+        self.name = _text(fields, "tool_name", "toolName")
+        given = fields.get("tool_input")
+        self.arguments: dict[str, Any] = given if isinstance(given, dict) else {"input": given}
+        self.command = _text(self.arguments, "command") if self.name.lower() in _SHELLS else ""
+        self.is_edit = event.moment == "after tool" and any(word in self.name.lower() for word in _EDITING)
 
-    def _text(self, *keys: str) -> str:
-        return next(filter(None, (text_at(self._fields, key) for key in keys)), "")
+    @property
+    def norns_tool(self) -> str:
+        """Return Norn's own name for the tool; empty if the tool is another's."""
+        found = re.fullmatch(_NORNS_TOOL, self.name) if "norn" in self.name else None
+        return found[1] if found else ""
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Return the full paths of the files that it reads or edits."""
+        if self.command:
+            from norn_tui.code.shell_reads import files_read
+
+            return files_read(self.command, self._event.folder)
+        paths = (str(self._event.folder / name) for name in ([] if self.norns_tool else self._named_files()))
+        return [path for path in paths if not os.path.isdir(path)]  # noqa: PTH112 - a name may be too long
+
+    @property
+    def error(self) -> str:
+        """Return what a failed command printed; empty for any other call."""
+        fields = self._fields
+        if not self.command or fields.get("is_interrupt"):
+            return ""
+        if error := _text(fields, "error", "error_message"):
+            return error
+        result = (
+            fields.get("tool_response") or fields.get("tool_result") or _decoded(fields.get("tool_output"))
+        )
+        parts = result if isinstance(result, dict) else {"output": result}
+        output = "\n".join(filter(None, (_text(parts, key) for key in _OUTPUT_KEYS)))
+        if parts.get("success") is False or parts.get("exitCode"):
+            return f"{output}\n{_text(parts, 'error')}".strip()
+        if re.search(_FAILURE, output[-_ENDING:]):
+            return re.sub(_CLIENTS_LINES, "", output)
+        return output if output and self._event.transcript.has_failed(self.id) else ""
+
+    def _named_files(self) -> list[str]:
+        edits = [self.arguments, *_listed(self.arguments.get("replacements"))]
+        names = [_text(edit, key) for edit in edits for key in _PATH_KEYS]
+        names += _listed(self.arguments.get("files"))
+        if self.is_edit:  # A patch names its files itself, whatever the tool is called.
+            parts = (self.arguments.get(key) for key in _PATCH_KEYS)
+            patch = "\n".join(str(line) for part in parts for line in _listed(part) or [part])
+            names += re.findall(_PATCHED_FILE, patch)
+        return [name for name in names if name and isinstance(name, str)]
+
+
+def _text(fields: object, *keys: str) -> str:
+    """Return the first text under one of these keys."""
+    values = map(fields.get, keys) if isinstance(fields, dict) else ()
+    return next((value for value in values if value and isinstance(value, str)), "")
+
+
+def _decoded(value: object) -> object:
+    """Return the value that a client has sent as JSON inside a string; any other as it is."""
+    with suppress(ValueError):
+        return json.loads(value) if isinstance(value, str) else value
+    return value
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -1,4 +1,7 @@
-"""`norn hook`: memories reach an agent without its asking. Whatever goes wrong, the agent carries on."""
+"""`norn hook`: memories reach an agent without its asking. Whatever goes wrong, the agent carries on.
+
+The server answers events with the same `Answerer`. Most events need no answer, so the library loads late.
+"""
 
 import codecs
 import gc
@@ -6,58 +9,226 @@ import json
 import os
 import sys
 import threading
+from collections.abc import Callable, Container
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from norn_tui import paths
-from norn_tui.agents.answering import Answerer
-from norn_tui.agents.events import HookEvent
+from norn_tui.agents.events import HookEvent, ToolCall
+from norn_tui.clients.conversation import Caller, Conversation, call_key, forget_old_conversations
+from norn_tui.clients.dialect import sender
+from norn_tui.code.linked_paths import LinkedPaths
 from norn_tui.errors import InputError
 
 if TYPE_CHECKING:
     from norn_tui.api import Norn
+    from norn_tui.operations.delivery import Delivery
 
 _MAX_EVENT = 32 * 2**20
 _DEADLINE_SECONDS = 8  # Under the time-out that `norn connect` gives the clients.
+_SAME_START_SECONDS = 10
+_BRIEFING_DUE = "briefing due"
+
+
+class Answerer:
+    def __init__(self, event: HookEvent, folder: Path, open_norn: "Callable[[Path], Norn]") -> None:
+        """Prepare to answer from the project at `folder`."""
+        self._event = event
+        self._folder = folder
+        self._open_norn = open_norn
+        self._conversation = Conversation(event.conversation)
+
+    def answer(self, *, may_allow: bool = False) -> dict[str, Any] | None:
+        """Return the reply, if there is one. `may_allow` lets it grant the use of Norn's own tools."""
+        event, text = self._event, ""
+        own_call = next((call for call in event.calls if call.norns_tool), None)
+        match event.moment:
+            case "permission" if may_allow and own_call:
+                return event.allowing()
+            case "stop" if question := self._question():
+                return event.one_more_turn(question)
+            case "before tool" if own_call:
+                self._note_caller(own_call)
+            case "compaction":  # This event takes no text, so the next one brings the briefing.
+                self._conversation.restart()
+                self._conversation.told.add(_BRIEFING_DUE)
+            case "start":
+                text = self._at_start()
+            case "prompt" | "after tool" | "failed tool":
+                self._count_work()
+                text = self._during_work()
+        return event.with_context(text) if text else None
+
+    def refresh_documents(self) -> None:
+        for path in (path for call in self._event.calls if call.is_edit for path in call.files):
+            from norn_tui.operations.importing import refresh_document
+
+            self._norn.run(refresh_document, Path(path))
+
+    @cached_property
+    def _norn(self) -> "Norn":
+        return self._open_norn(self._folder).as_client(self._event.client)
+
+    def _at_start(self) -> str:
+        """Return the briefing, unless another of the client's hooks has just given the same."""
+        conversation, source = self._conversation, self._event.source
+        is_first, is_resumed = source in ("new", "startup"), source == "resume"
+        if is_resumed:
+            conversation.history.add("resumed")
+        briefing = self._briefing([], conversation.told if is_resumed else ())
+        # Copilot runs the first prompt's hooks beside this one, so a first start ignores the work so far.
+        work = "" if is_first else f"{source} {conversation.history.counts().total()}"
+        start = f"{work} {'' if is_resumed else briefing.facts_told}"
+        if not conversation.history.add(start, seconds=_SAME_START_SECONDS):
+            return ""
+        if not (is_first or is_resumed):
+            conversation.restart()
+        forget_old_conversations()
+        for fact in briefing.facts_told:
+            conversation.told.add(fact)
+        return briefing.text
+
+    def _during_work(self) -> str:
+        """Return a reminder or, if one is due, the briefing; and note what the agent has now been told."""
+        event, told = self._event, self._conversation.told
+        if event.dialect.names_subagent_late and event.subagent and self._conversation.history.add("begun"):
+            told.add(_BRIEFING_DUE)
+        files = [path for call in event.calls for path in call.files if path not in told]
+        is_passed_on = event.moment not in event.dialect.may_ignore
+        is_due = is_passed_on and _BRIEFING_DUE in told
+        delivery = self._briefing(files, told) if is_due else self._reminder(files)
+        facts = delivery.facts_told if delivery else []
+        if is_passed_on:
+            if facts and not told.add(str(facts)):
+                return ""  # A hook that runs beside this one says the same.
+            for fact in (*facts, *files):
+                told.add(fact)
+        if is_due:
+            told.discard(_BRIEFING_DUE)
+        return delivery.text if delivery else ""
+
+    def _briefing(self, files: list[str], told: Container[str]) -> "Delivery":
+        from norn_tui.agent_text.prompts import INSTRUCTIONS
+        from norn_tui.operations import briefing, delivery, engine
+
+        event = self._event
+        reader = delivery.Reader(told, has_documents=not event.subagent)
+        found = self._norn.run(briefing.context, event.prompt, files, wait=0, reader=reader)
+        if not found.situation["total"]:
+            return delivery.NOTHING
+        self._norn.run(engine.warm)
+        return (
+            found._replace(opening=[INSTRUCTIONS, *found.opening])
+            if event.dialect.needs_instructions
+            else found
+        )
+
+    def _reminder(self, files: list[str]) -> "Delivery | None":
+        event = self._event
+        error = "\n".join(filter(None, (call.error for call in event.calls)))
+        linked = LinkedPaths.read(self._folder) if files else None
+        if linked and linked.knows(files):
+            files = [path for path in files if linked.may_cover(path)]
+        elif files:
+            self._norn.note_linked_paths()
+        if not (event.prompt or files or error):
+            return None
+        from norn_tui.operations import delivery, reminders
+
+        reader = delivery.Reader(self._conversation.told, has_documents=not event.subagent)
+        return self._norn.run(reminders.remind, event.prompt, files, error=error, reader=reader)
+
+    def _count_work(self) -> None:
+        """Count the prompt or the steps: once, though two hooks may report them."""
+        event = self._event
+        turn = event.turn or os.urandom(8).hex()
+        if event.moment == "prompt":
+            self._conversation.count_prompt(event.prompt, f"{turn} {event.prompt}")
+        for call in event.calls:
+            if call.files or call.command:
+                self._conversation.count_step(f"{call.id or turn} {call.arguments}", is_edit=call.is_edit)
+
+    def _question(self) -> str:
+        """Return the question before stopping. A script would get the reply to it in place of its answer."""
+        event, conversation, history = self._event, self._conversation, self._conversation.history
+        if not (event.is_ordinary_stop and conversation.may_have_learned()) or "asked" in history:
+            return ""
+        if not event.is_attended(was_resumed="resumed" in history):
+            return ""
+        from norn_tui.operations.handoffs import question_before_stopping
+
+        question = self._norn.run(question_before_stopping, since=conversation.started())
+        return question if question and history.add("asked") else ""
+
+    def _note_caller(self, call: ToolCall) -> None:
+        event = self._event
+        key = (event.dialect.call_id_key and call.id) or call_key(
+            event.client, call.norns_tool, call.arguments
+        )
+        Caller(str(event.folder), event.model or event.transcript.last_model()).leave(key)
 
 
 def run_hook(arguments: list[str]) -> NoReturn:
+    """Answer the event on stdin, and exit with 0."""
     gc.disable()  # The process is too short to need it, or the interpreter's clean-up.
     os.environ.pop("GIT_DIR", None)  # Git sets it when it starts the hook, but the event names the project.
     threading.Timer(_DEADLINE_SECONDS, os._exit, [0]).start()
     try:
-        _serve([word for argument in arguments for word in _split(argument)])
+        print_reply(_read_event(), arguments)
     except Exception as error:  # noqa: BLE001
-        from norn_tui.text import one_line
-
-        print(one_line(f"norn hook: {error}", 1000), file=sys.stderr, flush=True)
+        report(error)
     finally:
         paths.remove_copies()
         os._exit(0)
 
 
-def _split(argument: str) -> list[str]:
-    return argument.split("=", 1) if argument.startswith("--") else [argument]
+def report(error: Exception) -> None:
+    from norn_tui.text import one_line
+
+    print(one_line(f"norn hook: {error}", 1000), file=sys.stderr, flush=True)
 
 
-def _serve(arguments: list[str]) -> None:
-    options = dict(pairwise(arguments))
-    event = HookEvent(_read_event(), options.get("--client", ""))
+def project_folder(folder: Path, started_in: Path | None) -> Path:
+    """Return where to look for the project of an agent that works in `folder`.
+
+    That is the folder itself, unless a `cd` has led to a submodule or another place without memories.
+    """
+    above = (folder, *folder.parents)
+    top = next((each for each in above if (each / ".norn").is_dir() or (each / ".git").exists()), None)
+    if top and ((top / ".norn").is_dir() or (started_in and started_in.is_relative_to(top))):
+        return folder
+    if top and any(_has_submodule(each, top) for each in top.parents):
+        return project_folder(top.parent, started_in)
+    is_worktree = top and (top / ".git").is_file()
+    return started_in if started_in and (started_in / ".norn").is_dir() and not is_worktree else folder
+
+
+def _has_submodule(repository: Path, folder: Path) -> bool:
+    listing = repository / ".gitmodules"
+    lines = listing.read_text("utf-8", "replace").splitlines() if listing.is_file() else []
+    return f"path = {folder.relative_to(repository).as_posix()}" in map(str.strip, lines)
+
+
+def print_reply(fields: dict[str, Any], arguments: list[str]) -> None:
+    words = [word for each in arguments for word in (each.split("=", 1) if each[:2] == "--" else [each])]
+    options = dict(pairwise(words))
+    event = HookEvent(fields, sender(fields, options.get("--client", "")))
     if not event.moment:
         return
-    folder = Path(options.get("-C") or os.environ.get("NORN_PROJECT") or event.folder)
-
-    def open_norn() -> "Norn":
-        from norn_tui.api import Norn
-
-        return Norn(folder)
-
-    answerer = Answerer(event, folder, open_norn)
+    chosen = options.get("-C") or os.environ.get("NORN_PROJECT")
+    answerer = Answerer(event, Path(chosen or project_folder(event.folder, event.started_in)), _open_norn)
     if reply := answerer.answer(may_allow="--allow" in arguments):
         print(json.dumps(reply), flush=True)
     if "--refresh-documents" in arguments:
         answerer.refresh_documents()
+
+
+def _open_norn(folder: Path) -> "Norn":
+    from norn_tui.api import Norn
+
+    return Norn(folder)
 
 
 def _read_event() -> dict[str, object]:

@@ -1,16 +1,22 @@
-"""The MCP tools that read memories."""
+"""The MCP tools that read: memories, past chats and code."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from pydantic import Field
 
-from norn_tui.agent_text.quoting import cues, detail, quote, request_to_check
-from norn_tui.agents.tool import ALWAYS_LOADED, MODEL_WAIT_SECONDS, PREVIEW, Count, Names, Scope, Tool
+from norn_tui import clock
+from norn_tui.agent_text.budget import Budget
+from norn_tui.agent_text.quoting import cues, detail, quote, quoted_lines, request_to_check
+from norn_tui.agents.tool import MODEL_WAIT_SECONDS, PREVIEW, Count, Names, Scope, Tool
 from norn_tui.api import Norn
 from norn_tui.model.memory import Filter, Memory, choose
 from norn_tui.model.record import KINDS
+from norn_tui.operations import reading, related
 from norn_tui.text import one_line
+
+_MOST_TURNS = 20
+_LINES, _TOKENS = 15, 1500  # For answers about code.
 
 
 class _Filters(Tool):
@@ -37,7 +43,7 @@ class Recall(_Filters):
     error. Ask in plain words, or give an identifier."""
 
     name = "recall"
-    meta = ALWAYS_LOADED
+    is_always_loaded = True
 
     query: str
     limit: Count = 10
@@ -61,13 +67,13 @@ class Get(Tool):
     """Read memories in full, by the ids in [brackets]."""
 
     name = "get"
-    meta = ALWAYS_LOADED
+    is_always_loaded = True
 
     ids: Names = None
     id: Names = Field(None, json_schema_extra={"anyOf": [{"type": "string"}]})
 
     def run(self, norn: Norn) -> str:
-        opened = norn.open(*(self.ids or ()), *(self.id or ()))
+        opened = norn.run(reading.open_memories, [*(self.ids or ()), *(self.id or ())])
         lines = [line for memory in opened.memories for line in _in_full(norn, memory)]
         lines += request_to_check(opened.memories)
         lines += (one_line(problem, 300) for problem in opened.problems)
@@ -90,6 +96,92 @@ class List(_Filters):
         return "\n".join(lines) or "No memories match."
 
 
+class Context(Tool):
+    """A briefing to start on: pins, handoffs, what bears on the task, and an index."""
+
+    name = "context"
+
+    task: str | None = None
+    files: Names = None
+    token_budget: Count | None = None
+
+    def run(self, norn: Norn) -> str:
+        from norn_tui.operations.briefing import context
+
+        return norn.run(context, self.task or "", self.files or (), budget=self.token_budget).text
+
+
+class Chats(Tool):
+    """Search this project's past chats by keyword, if the user has allowed it."""
+
+    name = "chats"
+
+    query: str
+    limit: Count = 5
+
+    def run(self, norn: Norn) -> str:
+        from norn_tui.operations.chats import search
+
+        lines = (
+            f"({turn.role} in {turn.client}, {clock.age(turn.at)}) {quoted_lines(turn.text)}"
+            for turn in norn.run(search, self.query, min(self.limit, _MOST_TURNS))
+        )
+        return "\n".join(lines) or "No chat matches."
+
+
+class Symbol(Tool):
+    """Find a symbol's definition, callers, callees and memories. Use it before changing code."""
+
+    name = "symbol"
+
+    wanted: str = Field(alias="name", description="Name, Class.method, path::Name or a path")
+
+    def run(self, norn: Norn) -> str:
+        from norn_tui.operations.symbols import symbol
+
+        found, room, lines = norn.run(symbol, self.wanted), Budget(_TOKENS), []
+        for report in found.symbols:
+            lines += [_plain(line) for line in (report.title, *report.details(_LINES))]
+            lines += _quoted([("", memory) for memory in report.memories] + report.nearby, room)
+        return "\n".join(filter(None, [*lines, _plain(found.remark(_LINES))]))
+
+
+class Verify(Tool):
+    """Check uncommitted changes for syntax errors and broken imports and references, and list the
+    memories that they touch. Use it before you finish."""
+
+    name = "verify"
+
+    files: Names = Field(None, description="Default: all that changed")
+    since: str | None = Field(None, description="A git revision: check the branch since then")
+
+    def run(self, norn: Norn) -> str:
+        from norn_tui.operations.symbols import verify
+
+        report = norn.run(verify, self.files or (), self.since)
+        problems = [f"- {_plain(str(problem))}" for problem in report.problems[: 3 * _LINES]]
+        if left := len(report.problems) - len(problems):
+            problems.append(f"{left} more omitted.")
+        return "\n".join([report.summary, *problems, *_quoted(report.touched, Budget(_TOKENS))])
+
+
+def _quoted(memories: list[tuple[str, Memory]], room: Budget) -> Iterator[str]:
+    """Yield the memories that fit, each with the code that it is on, and then how many did not."""
+    for shown, (target, memory) in enumerate(memories):
+        if (text := room.fit(memory)) is None:
+            yield f"{len(memories) - shown} more omitted."
+            break
+        yield quote(memory, text, target and f"on {target}")
+
+
+def _plain(line: str) -> str:
+    """Make a line safe to show.
+
+    Names and signatures come from the repository: none may start a line that looks like a memory.
+    """
+    return f"- {one_line(line, 500)}" if line.startswith(" ") else one_line(line, 2000)
+
+
 def _in_full(norn: Norn, memory: Memory) -> Iterator[str]:
     yield quote(memory)
     if memory.is_withheld:
@@ -100,5 +192,5 @@ def _in_full(norn: Norn, memory: Memory) -> Iterator[str]:
         yield f"Expires {memory.expires_at}."
     if memory.links:
         yield f"Code: {'; '.join(map(detail, memory.places))}"
-    for relation, other in norn.relations(memory.id):
+    for relation, other in norn.run(related.relations, memory.id):
         yield quote(other, one_line(other.content, PREVIEW), relation)

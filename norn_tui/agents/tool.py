@@ -3,26 +3,24 @@
 import json
 from typing import Annotated, Any, ClassVar, Self
 
-from mcp.types import ToolAnnotations
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic.json_schema import SkipJsonSchema
 
 from norn_tui.api import Norn
+from norn_tui.errors import InputError
 from norn_tui.model.memory import SCOPES
 from norn_tui.model.record import split_list
+from norn_tui.text import one_line
 
-READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-ADDS = ToolAnnotations(
-    read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
-)
-CHANGES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
+READS = {"readOnlyHint": True}
+ADDS = {"readOnlyHint": False, "destructiveHint": False, "idempotentHint": True}
+CHANGES = {"readOnlyHint": False, "destructiveHint": True}
 
 MODEL_WAIT_SECONDS = 15
 PREVIEW = 240
 _PLENTY = 10**9
 _SCHEMA_KEYS = ("type", "items", "enum", "description")
-ALWAYS_LOADED = {"anthropic/alwaysLoad": True}  # Or Claude Code hides the tool behind a search.
 
 
 def _is_empty(value: object) -> bool:
@@ -52,8 +50,8 @@ class Tool(BaseModel):
         defer_build=True,
     )
     name: ClassVar[str]
-    hints: ClassVar[ToolAnnotations] = READS
-    meta: ClassVar[dict[str, Any] | None] = None
+    hints: ClassVar[dict[str, bool]] = READS
+    is_always_loaded: ClassVar[bool] = False  # If not, Claude Code hides the tool behind a search.
 
     agent_id: SkipJsonSchema[str | None] = None  # Every tool takes it; only some spend characters on it.
 
@@ -64,9 +62,22 @@ class Tool(BaseModel):
     def called_with(cls, arguments: dict[str, Any]) -> Self:
         """Check a call's arguments. An optional one that a model has filled with nothing counts as absent."""
         required = {field.alias for field in cls.model_fields.values() if field.is_required()}
-        return cls.model_validate(
-            {key: value for key, value in arguments.items() if key in required or not _is_empty(value)}
-        )
+        given = {key: value for key, value in arguments.items() if key in required or not _is_empty(value)}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            raise InputError(one_line(f"Bad arguments. {'; '.join(faults)}.", 500)) from None
+
+    @classmethod
+    def described(cls) -> dict[str, Any]:
+        """Return the tool's entry in the list of tools."""
+        return {
+            "name": cls.name,
+            "description": " ".join((cls.__doc__ or "").split()),
+            "inputSchema": cls.input_schema(),
+            "annotations": cls.hints | {"openWorldHint": False},
+        } | ({"_meta": {"anthropic/alwaysLoad": True}} if cls.is_always_loaded else {})
 
     @classmethod
     def input_schema(cls) -> dict[str, Any]:

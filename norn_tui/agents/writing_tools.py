@@ -1,15 +1,16 @@
-"""The MCP tools that change memories."""
+"""The MCP tools that change something: memories, handoffs and the client's own rights."""
 
 import re
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from norn_tui.agent_text.quoting import cues, detail, notice_of_waiting, quote, title_line
-from norn_tui.agents.tool import ADDS, ALWAYS_LOADED, CHANGES, PREVIEW, Names, Scope, Tool
+from norn_tui.agents.tool import ADDS, CHANGES, PREVIEW, Names, Scope, Tool
 from norn_tui.api import Norn
 from norn_tui.model.memory import Fields, choose
 from norn_tui.model.record import KINDS
+from norn_tui.operations import access, handoffs
 from norn_tui.text import one_line
 
 _ARGUMENT = "|".join((*Fields.__annotations__, "scope", "replaces", "clear", "agentId"))
@@ -56,7 +57,7 @@ class Remember(_Writes):
 
     name = "remember"
     hints = ADDS
-    meta = ALWAYS_LOADED
+    is_always_loaded = True
 
     agent_id: str | None = None
     content: str
@@ -156,3 +157,52 @@ class Feedback(Tool):
         if memory.dispute:
             lines.append("It stays marked until the user has looked, or until you correct it with `update`.")
         return "\n".join(lines)
+
+
+def _sentences(value: object) -> object:
+    return "; ".join(map(str, value)) if isinstance(value, list) else value
+
+
+Points = Annotated[str | None, BeforeValidator(_sentences)]
+
+
+class Handoff(Tool):
+    """Before leaving work unfinished, record where this branch stands. With no text, read the last record."""
+
+    name = "handoff"
+    hints = ADDS
+
+    summary: Points = None
+    decided: Points = None
+    done: Points = None
+    next: Points = None
+    open: Points = None
+    scope: str | None = Field(None, json_schema_extra={"enum": ["private", "team"]})
+
+    def run(self, norn: Norn) -> str:
+        parts = self.model_dump(include={"summary", "decided", "done", "next", "open"}, exclude_none=True)
+        if any(parts.values()):
+            memory = norn.run(handoffs.hand_off, parts, self.scope)
+            recorded = quote(memory, one_line(memory.content, 100))
+            return "\n".join(["Recorded:", recorded, *notice_of_waiting(memory)])
+        return "\n".join(map(quote, norn.run(handoffs.open_handoffs))) or "This branch has no handoff."
+
+
+class Access(Tool):
+    """Read or limit this client's rights. Widening ("all") asks the user."""
+
+    name = "access"
+    hints = ADDS
+
+    scopes: Names = None
+    kinds: Names = None
+    tags: Names = None
+    write: bool | None = None
+    reason: str | None = None
+
+    def run(self, norn: Norn) -> str:
+        rights = norn.actor.rights
+        if limits := self.model_dump(include={"scopes", "kinds", "tags", "write"}, exclude_none=True):
+            rights = norn.run(access.ask, cast(access.Limits, limits), self.reason or "")
+        waiting = (f"Requested, for the user to review: {each.rights}." for each in norn.run(access.requests))
+        return "\n".join(map(detail, [f"Rights of {norn.actor.client}: {rights}.", *waiting]))

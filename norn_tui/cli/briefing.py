@@ -4,6 +4,7 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command
+from norn_tui.operations import briefing, handoffs
 
 
 @command()
@@ -13,7 +14,7 @@ from norn_tui.cli.common import TEXT, Call, command
 def context(call: Call, task: tuple[str, ...], files: tuple[str, ...], budget: int | None) -> None:
     """Print what an agent is told as it starts on the TASK."""
     in_hand = [str(call.path(file).absolute()) if call.path(file).exists() else file for file in files]
-    brief = call.norn.context(" ".join(task), in_hand, budget=budget)
+    brief = call.norn.run(briefing.context, " ".join(task), in_hand, budget=budget)
     call.show(brief, [brief.text])
 
 
@@ -33,9 +34,9 @@ def handoff(
     """Record where the work on this branch stands; with no text, show the last record."""
     if summary or any(parts.values()):
         texts = {part: "; ".join(given) for part, given in parts.items()}
-        memory = call.norn.hand_off(" ".join(summary), scope=scope, branch=branch, **texts)
+        memory = call.norn.run(handoffs.hand_off, texts | {"summary": " ".join(summary)}, scope, branch)
         call.show(memory, [*render.done(f"Handed off ({memory.scope})", [memory]), *render.waiting(memory)])
     else:
-        handoffs = call.norn.open_handoffs(branch)
-        lines = [line for handoff in handoffs for line in render.card(handoff)]
-        call.show(next(iter(handoffs), None), lines or ["This branch has no handoff."])
+        found = call.norn.run(handoffs.open_handoffs, branch)
+        lines = [line for handoff in found for line in render.card(handoff)]
+        call.show(next(iter(found), None), lines or ["This branch has no handoff."])

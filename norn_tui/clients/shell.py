@@ -17,7 +17,7 @@ MARKS = {
     "CLAUDECODE": "claude-code",
     "AI_AGENT": "",  # Any client may set this, to its own name.
 }
-_WITHOUT_A_TERMINAL = ("claude-code", "opencode")
+_NEVER_IN_A_TERMINAL = ("CLAUDECODE", "OPENCODE")
 
 
 def agent_of_this_shell() -> str:
@@ -25,11 +25,21 @@ def agent_of_this_shell() -> str:
     marks = (mark for mark in MARKS if os.environ.get(mark, "").strip().lower() not in ("", "0", "false"))
     if (mark := next(marks, None)) is None:
         return ""
-    client = MARKS[mark] or _short(os.environ[mark])
     # An editor or a tmux that an agent started hands its mark on to a person. Some clients give their agent
     # a terminal too, but turn off git's pager in it, since no one is there to press a key.
-    is_unattended = client not in _WITHOUT_A_TERMINAL and os.environ.get("GIT_PAGER") == "cat"
-    return "" if (os.isatty(0) or os.isatty(1)) and not is_unattended else client
+    is_unattended = mark not in _NEVER_IN_A_TERMINAL and os.environ.get("GIT_PAGER") == "cat"
+    if (_is_terminal(0) or _is_terminal(1)) and not is_unattended:
+        return ""
+    return MARKS[mark] or _short(os.environ[mark])
+
+
+def _is_terminal(descriptor: int) -> bool:
+    """Unlike `isatty`, this is false for Windows' NUL, which clients give their agents as stdin."""
+    try:
+        os.get_terminal_size(descriptor)
+    except (OSError, ValueError):
+        return False
+    return True
 
 
 def _short(name: str) -> str:

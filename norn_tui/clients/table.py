@@ -3,6 +3,7 @@
 import re
 from typing import Any, Literal, NamedTuple
 
+from norn_tui.clients.dialect import Dialect, Documents
 from norn_tui.clients.places import user_path
 
 HOOK_TOOL = "hook"  # The server's tool that answers hook events.
@@ -61,7 +62,7 @@ class Client(NamedTuple):
     pointer: tuple[str, ...] = ()  # If it skips AGENTS.md: the file for the pointer, then its own documents.
     chats: tuple[tuple[str, str], ...] = ()  # Folders and globs of its transcripts.
     shares_rights_with: str = ""  # A client that Norn cannot always tell from this one.
-    instructions: tuple[str, ...] = ()  # The documents that it loads by itself.
+    dialect: Dialect = Dialect()
     next_step: str = "Restart it."
 
     def is_installed(self) -> bool:
@@ -133,7 +134,18 @@ _TABLE = (
         plugin=("{claude}/settings.json", "enabledPlugins", PLUGIN_ID),
         pointer=(".claude/rules/norn.md", "CLAUDE.md", ".claude/CLAUDE.md"),
         chats=(("{claude}/projects", "{slug}*/*.jsonl"),),
-        instructions=("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/*"),
+        dialect=Dialect(
+            Documents(
+                ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"),
+                fallback="AGENTS.md",
+                follows_includes=True,
+                rule_files=".claude/rules/*.md",
+                always="(?!---)",  # Front matter may limit it to some paths.
+            ),
+            project_variable="CLAUDE_PROJECT_DIR",
+            attended_variable="CLAUDE_CODE_SESSION_ATTENDED",
+            call_id_key="claudecode/toolUseId",
+        ),
         next_step="Restart it. It asks you to trust the folder, and then to approve the server.",
     ),
     Client(
@@ -170,7 +182,16 @@ _TABLE = (
             is_plain=True,
             is_shell_known=False,
         ),
-        instructions=("AGENTS.md", ".cursorrules", ".cursor/rules/*"),
+        dialect=Dialect(
+            Documents(
+                ("AGENTS.md",),
+                rule_files=".cursor/rules/*.mdc",
+                always=r"---\n(?:(?!---).*\n)*alwaysApply: true",
+            ),
+            context_key="additional_context",
+            prompt_reply={"continue": True},
+            may_ignore=("prompt", "failed tool"),
+        ),
         next_step=f"Turn the server on in its MCP settings. {_ALLOW_IT}",
     ),
     Client(
@@ -180,7 +201,7 @@ _TABLE = (
         "~/.codeium/windsurf",
         "",
         "~/.codeium/windsurf/mcp_config.json",
-        instructions=("AGENTS.md",),
+        dialect=Dialect(Documents(("AGENTS.md",))),
         next_step=f"Restart it. {_ALLOW_IT}",
     ),
     Client(
@@ -205,7 +226,7 @@ _TABLE = (
             project_keys=(),
         ),
         permission=Permission("list item", "mcp__norn__*", "{devin}/config.json"),
-        instructions=("AGENTS.md", ".devin/rules/*"),
+        dialect=Dialect(Documents(("AGENTS.md",)), project_variable="DEVIN_PROJECT_DIR"),
     ),
     Client(
         "vscode",
@@ -217,7 +238,12 @@ _TABLE = (
         key="servers",
         extras={"type": "stdio"},
         hooks=_GITHUB_HOOKS,
-        instructions=("AGENTS.md", ".github/copilot-instructions.md"),
+        dialect=Dialect(
+            Documents(("AGENTS.md", ".github/copilot-instructions.md")),
+            nests_question=True,
+            may_ignore=("prompt",),
+            attended_transcript="workspaceStorage",  # The editor's own chat.
+        ),
         next_step=f"It asks you to trust the server when that first starts. {_ALLOW_IT}",
     ),
     Client(
@@ -239,7 +265,17 @@ _TABLE = (
         plugin=("{copilot}/settings.json", "enabledPlugins", PLUGIN_ID),
         chats=(("{copilot}/session-state", "*/events.jsonl"),),
         shares_rights_with="vscode",  # VS Code's agent can be this same program.
-        instructions=("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"),
+        dialect=Dialect(
+            Documents(("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")),
+            project_variable="COPILOT_PROJECT_DIR",
+            context_key="additionalContext",
+            nests_permission=False,
+            may_ignore=("failed tool",),
+            needs_instructions=True,
+            names_subagent_late=True,
+            sessions="{copilot}/session-state",
+            model_at=("data.model", "data.newModel", "data.selectedModel"),
+        ),
         next_step="Restart it. It asks you to trust the folder.",
     ),
     Client(
@@ -267,7 +303,12 @@ _TABLE = (
         plugin=("{gemini}/extensions/norn",),
         pointer=("GEMINI.md", "GEMINI.md"),
         chats=(("{gemini}/tmp", "*/chats/*.jsonl"),),
-        instructions=("GEMINI.md",),
+        dialect=Dialect(
+            Documents(("GEMINI.md",), follows_includes=True),
+            project_variable="GEMINI_PROJECT_DIR",
+            quote_mark="›",  # It would write > as &gt;.
+            model_at=("model",),
+        ),
         next_step="Restart it, in the project's top folder. It asks you to trust the folder.",
     ),
     Client(
@@ -309,7 +350,11 @@ _TABLE = (
         permission=Permission("hook", "^mcp__norn__"),
         plugin=("{codex}/config.toml", "plugins", PLUGIN_ID, "enabled"),
         chats=(("{codex}", "sessions/*/*/*/rollout-*"), ("{codex}", "archived_sessions/rollout-*")),
-        instructions=("AGENTS.md",),
+        dialect=Dialect(
+            Documents(("AGENTS.override.md",), fallback="AGENTS.md", most_bytes=32 * 1024),
+            attended_transcript='"originator": ?"codex-tui"|"source": ?"cli"',
+            exit_code_at="payload.item.exit_code",
+        ),
         next_step="Restart it. It asks you to trust the project, and then its hooks, in /hooks.",
     ),
     Client(
@@ -326,7 +371,7 @@ _TABLE = (
         extras={"type": "local"},
         script=(".opencode/plugins/norn.js", "{config}/opencode/plugins/norn.js"),
         chats=(("{data}/opencode", "opencode.db"),),
-        instructions=("AGENTS.md",),
+        dialect=Dialect(Documents(("AGENTS.md",)), fetches_prompts=True),
     ),
     Client(
         "zed",
@@ -336,11 +381,14 @@ _TABLE = (
         ".zed/settings.json",
         "{zed}/settings.json",
         key="context_servers",
-        instructions=("AGENTS.md",),
         next_step=f"Restart it. {_ALLOW_IT}",
     ),
 )
 CLIENTS = {client.name: client for client in _TABLE}
+
+
+def dialect_of(name: str) -> Dialect:
+    return CLIENTS[name].dialect if name in CLIENTS else Dialect()
 
 
 def client_name(announced: str) -> str:

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from norn_tui.operations import backups as backups
     from norn_tui.operations import briefing as briefing
     from norn_tui.operations import browse as browse
-    from norn_tui.operations import capture as capture
     from norn_tui.operations import chats as chats
     from norn_tui.operations import code_browsing as code_browsing
     from norn_tui.operations import connect as connect

@@ -1,31 +1,26 @@
 """What an agent is told as it starts: the few memories that it must know, then an index of the rest."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from norn_tui import clock
 from norn_tui.agent_text.budget import tokens, tokens_for
+from norn_tui.agent_text.prompts import IS_DATA
 from norn_tui.agent_text.quoting import detail, writer
-from norn_tui.agent_text.sections import Claim, Item, Sections, lay_out, select
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Filter, Memory
+from norn_tui.operations import delivery, reminders
 from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
-from norn_tui.operations.delivery import (
-    IS_DATA,
-    Delivery,
-    in_full,
-    log_delivery,
-    needless_rows,
-    on_files,
-    split_waiting,
-    waiting_notice,
-    withheld_rows,
-)
+from norn_tui.operations.delivery import NEW_READER, Delivery, Item, Reader, Sections, lay_out
 from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import flagged_rows, with_flags
 from norn_tui.operations.handoffs import open_handoffs
-from norn_tui.operations.importance import most_important
+from norn_tui.search.ranking import with_room_for_notes
 from norn_tui.session import Session
+from norn_tui.store.activity import Usage
+from norn_tui.store.view import Entry
 from norn_tui.text import plural
 
 _HOW_TO = (
@@ -42,13 +37,24 @@ _FOR_REVIEW = (
     "stale",
     "unshared",
 )
-_ON_TASK = 8
 _MOST_PATHS = 5
 _MOST_TOPICS = 12
 _SHARE_IN_FULL = 2 / 3  # Of the room, so that many pins leave some for the index.
 _SHARE_FOR_TOPICS = 0.04
 _SHORTEST_LINE = 6  # In tokens.
 _CLOSING = 12
+# Rules come first: an agent cannot know to ask for them, while an error leads it to a bug's note.
+_BY_KIND = {
+    "convention": 3,
+    "preference": 3,
+    "decision": 2,
+    "architecture": 2,
+    "procedure": 2,
+    "reference": 0,
+}
+_OTHER_KINDS = 1
+_ON_THE_BRANCH = 3
+_HALF_LIFE_DAYS = 60
 
 
 class Situation(NamedTuple):
@@ -74,16 +80,24 @@ class Situation(NamedTuple):
 
 
 def context(
-    session: Session, task: str, files: Sequence[str], *, budget: int | None, wait: float, claim: Claim
+    session: Session,
+    task: str = "",
+    files: Sequence[str] = (),
+    *,
+    budget: int | None = None,
+    wait: float = 15,
+    reader: Reader = NEW_READER,
 ) -> Delivery:
     """Return a briefing within `budget` tokens. Without `files`, the uncommitted ones count as in hand."""
     if budget is not None and budget < 1:
         raise InputError("The budget must be at least 1.")
     budget = budget or tokens_for(session.settings.briefing_characters)
-    visible, withheld = set(passing_rows(session)), withheld_rows(session)
+    visible, needless = set(passing_rows(session)), delivery.needless_rows(session, reader)
+    withheld = needless | flagged_rows(session, "unconfirmed")
     situation, handoffs = _situation(session, visible), open_handoffs(session)
-    on_task, waiting = split_waiting(_on_task(session, task, wait))
-    opening = [*situation.lines(), *waiting_notice(waiting, claim)]
+    on_task = {"On the task": reminders.on_task(session, task, needless, wait)}
+    unconfirmed = delivery.unconfirmed_among(on_task, reader)
+    opening = [*situation.lines(), *delivery.unconfirmed_notice(unconfirmed)]
     opening[2:2] = map(detail, session.warnings())
     if any("unconfirmed" in handoff.flags for handoff in handoffs):
         opening.insert(1, "A handoff is unconfirmed, so it is left out until the user confirms it.")
@@ -93,24 +107,61 @@ def context(
 
     confirmed = [Item(handoff, handoff.content) for handoff in handoffs if "unconfirmed" not in handoff.flags]
     first = {
-        "Pinned": in_full(session, Filter(flags=("pinned",)), withheld),
+        "Pinned": delivery.in_full(session, Filter(flags=("pinned",)), withheld),
         "Last handoff": confirmed[:1],
         "Unfinished handoffs of other agents": confirmed[1:],
-        "On the task": on_task,
-        "On the files in hand": on_files(session, files or situation.uncommitted, withheld),
+        **on_task,
+        "On the files in hand": delivery.on_files(session, files or situation.uncommitted, withheld),
     }
     ids = {item.memory.id for items in first.values() for item in items}
     rest = visible - withheld - {entry.row for entry in session.view.by_ids(ids)}
-    sections, left_over = select(first, int(room * _SHARE_IN_FULL) if rest else room, claim)
+    sections, left_over = delivery.select(first, int(room * _SHARE_IN_FULL) if rest else room, reader)
     room -= tokens("\n".join(["", *lay_out(sections)]))
 
-    index, shown = _index(session, left_over, rest, room, claim)
+    index, shown = _index(session, left_over, rest, room, reader)
     omitted = len(left_over) + len(rest) - len(shown)
     unshown = rest - {entry.row for entry in session.view.by_ids(shown)}
     closing = [_closing(session, omitted, unshown, int(room * _SHARE_FOR_TOPICS))] if omitted else []
     sections = _uncut(sections, room - tokens("\n".join(["", *lay_out(index), *closing])))
-    log_delivery(session, "briefing", sections | index)
-    return Delivery(opening, sections | index, omitted, closing, situation._asdict())
+    sections |= index
+    if given := [item.memory.id for items in sections.values() for item in items if not item.is_title]:
+        session.log("briefing", given)
+    return Delivery(opening, sections, omitted, closing, unconfirmed, situation._asdict())
+
+
+def most_important(session: Session, rows: set[int], limit: int) -> list[Entry]:
+    """Return up to `limit` of these rows, by kind, use, recency and the files that the branch has changed."""
+    view, usage = session.view, session.stores.activity.usage()
+    on_branch = _on_the_branch(session) & rows
+    if len(rows) > 4 * limit:  # Read only those that could make it.
+        used = sorted(usage, key=lambda key: -usage[key].uses)[:limit]
+        candidates = {*sorted(on_branch)[-limit:], *(entry.row for entry in view.by_ids(used))}
+        notes = rows.difference(view.rows_with("source"))
+        for kind in view.counts("kind"):
+            newest = view.rows(Filter(kinds=(kind,)), sort="updated")
+            for among in (rows, notes):
+                candidates.update([row for row in newest if row in among][:limit])
+        rows = rows & candidates
+
+    def weight(entry: Entry) -> float:
+        days = max(clock.seconds_since(entry.record["updatedAt"]), 0) / clock.DAY
+        total = _BY_KIND.get(entry.record["kind"], _OTHER_KINDS) + math.pow(0.5, days / _HALF_LIFE_DAYS)
+        total += math.log2(1 + usage.get(entry.id, Usage()).uses)
+        return total + (_ON_THE_BRANCH if entry.row in on_branch else 0)
+
+    ordered = sorted(view.entries(rows), key=lambda entry: (-round(weight(entry), 2), entry.id))
+    return with_room_for_notes(ordered, limit, lambda entry: "imported" in entry.record)
+
+
+def _on_the_branch(session: Session) -> set[int]:
+    project = session.project
+    if not (project and project.repository and session.view.rows_with("path")):
+        return set()
+    from norn_tui.operations.links import rows_about
+
+    return rows_about(
+        session, [str(project.root / path) for path in project.repository.branch_files(project.root)]
+    )
 
 
 def _situation(session: Session, visible: set[int]) -> Situation:
@@ -122,16 +173,8 @@ def _situation(session: Session, visible: set[int]) -> Situation:
     return Situation(project.name, project.branch, len(visible), review, uncommitted)
 
 
-def _on_task(session: Session, task: str, wait: float) -> list[Item]:
-    if not task:
-        return []
-    from norn_tui.operations.relevance import on_task
-
-    return on_task(session, task, _ON_TASK, needless_rows(session), wait)
-
-
 def _index(
-    session: Session, first: list[Memory], rows: set[int], room: int, claim: Claim
+    session: Session, first: list[Memory], rows: set[int], room: int, reader: Reader
 ) -> tuple[Sections, list[str]]:
     """Return these memories in full if all fit, else as many titles as do; and the ids with a place."""
     entries = most_important(session, rows, room // _SHORTEST_LINE)
@@ -145,8 +188,10 @@ def _index(
         is_complete = len(entries) == len(rows) and sum(map(len, titles.values())) == len(memories)
         sections = titles if is_complete else _by_writer(memories, int(room * (1 - _SHARE_FOR_TOPICS)))
     placed = [item.memory.id for items in sections.values() for item in items]
-    claimed = {heading: [*filter(claim, items)] for heading, items in sections.items()}
-    return {heading: items for heading, items in claimed.items() if items}, placed
+    news = {
+        name: [item for item in items if item.fact not in reader.told] for name, items in sections.items()
+    }
+    return {heading: items for heading, items in news.items() if items}, placed
 
 
 def _uncut(sections: Sections, spare: int) -> Sections:

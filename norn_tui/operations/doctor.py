@@ -110,7 +110,7 @@ def _check_clients(session: Session) -> list[Finding]:
 
 
 def _check_access(session: Session) -> list[Finding]:
-    from norn_tui.access.file import AccessFile
+    from norn_tui.operations.access import AccessFile
 
     return [Finding("access", f"{name}: {rights}") for name, rights in AccessFile().rights.items()]
 

@@ -1,11 +1,13 @@
-"""Where the work on a branch stands, so that another agent can carry on."""
+"""What an agent leaves as it stops: a handoff on where the branch stands, and what it has learned."""
 
 from norn_tui import clock
+from norn_tui.agent_text.prompts import QUESTION
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Fields, Filter, Memory, choose
 from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import flagged_rows, with_flags
 from norn_tui.session import Session
+from norn_tui.store.view import Entry
 
 HANDOFFS = Filter(kinds=("handoff",))
 _MOST_CONSIDERED = 100
@@ -13,43 +15,41 @@ _MOST_CONSIDERED = 100
 _LABELS = {"summary": "", "next": "Next: ", "open": "Open: ", "decided": "Decided: ", "done": "Done: "}
 
 
-def hand_off(session: Session, parts: dict[str, str], scope: str | None, branch: str | None) -> Memory:
+def hand_off(
+    session: Session, parts: dict[str, str], scope: str | None = None, branch: str | None = None
+) -> Memory:
     """Record a handoff, private unless `scope` is "team". Earlier ones stay until they go stale."""
     from norn_tui.operations.edit import forget
     from norn_tui.operations.remember import remember
 
-    content = "\n".join(label + text for name, label in _LABELS.items() if (text := parts[name].strip()))
+    content = "\n".join(
+        label + text for name, label in _LABELS.items() if (text := parts.get(name, "").strip())
+    )
     if not content:
         raise InputError("The handoff is empty.", "Say what was decided, done, is next or is open.")
     target = choose("scope for a handoff", scope or "private", ("private", "team"))
     fields = Fields(kind="handoff", branch=branch or _branch(session))
     result = remember(session, content, fields, scope=target)
-    last = last_handoff(session, branch)
-    if (
-        result.outcome == "duplicate"
-        and result.memory.kind == "handoff"
-        and last
-        and last.id != result.memory.id
-    ):
-        # The work is back where an earlier handoff left it, and that must be the last word again.
-        forget(session, [result.memory.id])
-        result = remember(session, content, fields, scope=target)
-    return result.memory
+    memory = result.memory
+    if result.outcome == "duplicate" and memory.id in [
+        each.id for each in _newest_first(session, branch)[1:]
+    ]:
+        # The work is back where an earlier handoff left it, and that must be the newest again.
+        forget(session, [memory.id])
+        return remember(session, content, fields, scope=target).memory
+    return memory
 
 
-def last_handoff(session: Session, branch: str | None = None) -> Memory | None:
-    return next(iter(open_handoffs(session, branch)), None)
+def question_before_stopping(session: Session, since: str) -> str:
+    """Return the question whether anything is worth keeping, unless an agent has saved something `since`."""
+    if not (session.project and session.actor.rights.write and session.settings.ask_before_stopping):
+        return ""
+    return "" if session.stores.activity.has_agent_event(("remember", "edit"), since=since) else QUESTION
 
 
 def open_handoffs(session: Session, branch: str | None = None) -> list[Memory]:
     """Return a branch's newest handoff, then the unfinished ones that no later one has followed on from."""
-    wanted, now = branch or _branch(session), clock.now()
-    entries = session.view.entries(set(passing_rows(session, HANDOFFS)) - flagged_rows(session, "expired"))
-    ours = [entry for entry in entries if entry.record.get("branch", wanted) == wanted]
-    # A date in the future would keep a handoff on top for ever.
-    ours.sort(
-        key=lambda each: (each.record["createdAt"] <= now, each.record["createdAt"], each.row), reverse=True
-    )
+    ours = _newest_first(session, branch)
     origins = session.journal.steps.origins(entry.id for entry in ours)
     conversations = {key: origin.conversation for key, origin in origins.items()}
 
@@ -66,6 +66,16 @@ def open_handoffs(session: Session, branch: str | None = None) -> list[Memory]:
         and _is_unfinished(handoff)
         and not any(follows(later, handoff) for later in handoffs[:place])
     ]
+
+
+def _newest_first(session: Session, branch: str | None) -> list[Entry]:
+    wanted, now = branch or _branch(session), clock.now()
+    entries = session.view.entries(set(passing_rows(session, HANDOFFS)) - flagged_rows(session, "expired"))
+    ours = [entry for entry in entries if entry.record.get("branch", wanted) == wanted]
+    # A date in the future would keep a handoff on top for ever.
+    return sorted(
+        ours, key=lambda each: ((at := each.record["createdAt"]) <= now, at, each.row), reverse=True
+    )
 
 
 def _is_unfinished(handoff: Memory) -> bool:

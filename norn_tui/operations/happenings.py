@@ -42,9 +42,9 @@ def preview(session: Session, prompt: str, files: Sequence[str]) -> str:
 
     session.is_logged = False
     if prompt or files:
-        return remind(session, prompt, files, error="", claim=lambda _: True).text
-    briefing = context(session, "", (), budget=None, wait=0, claim=lambda _: True)
-    return briefing.text if briefing.facts and briefing.facts["total"] else ""
+        return remind(session, prompt, files).text
+    briefing = context(session, wait=0)
+    return briefing.text if briefing.situation["total"] else ""
 
 
 def _helpful(events: list[Event]) -> dict[int, set[str]]:

@@ -83,7 +83,7 @@ def note_linked_paths(session: Session) -> None:
     folders = (
         folder for folder in (session.start, *session.start.parents) if folder.is_relative_to(project.root)
     )
-    database, log, _ = session.journal.database.files()
+    database, log, *_ = session.journal.database.files()
     index = [project.repository.git_dir / "index"] if project.repository else []  # Git finds moves by it.
     summary = LinkedPaths.begin(project.root, [*(folder / FILE for folder in folders), database, log, *index])
     links, symbols = session.read(lambda: (_rows_by_path(session), session.view.counts("symbol")))

@@ -20,8 +20,8 @@ from norn_tui.session import Session
 from norn_tui.text import one_line, plural
 
 if TYPE_CHECKING:
-    from norn_tui.access.file import AccessRequest
     from norn_tui.chats.index import Turn
+    from norn_tui.operations.access import AccessRequest
 
 
 class ReviewItem(NamedTuple):

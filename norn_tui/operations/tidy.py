@@ -6,17 +6,17 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from norn_tui.agent_text.budget import excerpt, tokens
+from norn_tui.agent_text.prompts import IS_DATA
 from norn_tui.agent_text.quoting import cues, quote, quoted_lines
 from norn_tui.errors import InputError
 from norn_tui.language.terms import overlap
 from norn_tui.model.memory import Memory
+from norn_tui.operations.briefing import most_important
 from norn_tui.operations.code_browsing import code_diff
 from norn_tui.operations.conflicts import Conflict, find_conflicts, unsettled
-from norn_tui.operations.delivery import IS_DATA
 from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import OFTEN_SHOWN, flagged_rows, with_flags
 from norn_tui.operations.handoffs import HANDOFFS
-from norn_tui.operations.importance import most_important
 from norn_tui.screening.secrets import redact
 from norn_tui.session import Session
 from norn_tui.store.view import Entry

@@ -1,11 +1,38 @@
+import asyncio
+import io
 import json
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, redirect_stdout
 
+import anyio
 import mcp
 import pytest
-from support import run
+from mcp.shared.message import SessionMessage
 
-from norn_tui.agents.server import build
+from norn_tui.agents.hook import print_reply
+from norn_tui.agents.server import Server
+from norn_tui.agents.stdio import Connection
+
+
+@asynccontextmanager
+async def served(folder):
+    """Carry lines between the official client and the code behind `norn serve`, without a process."""
+    loop = asyncio.get_running_loop()
+    (to_client, replies), (requests, to_server) = (anyio.create_memory_object_stream(100) for _ in range(2))
+
+    def write(line):
+        message = SessionMessage(mcp.types.jsonrpc_message_adapter.validate_json(line))
+        loop.call_soon_threadsafe(to_client.send_nowait, message)
+
+    async def carry():
+        async for each in to_server:
+            connection.receive(each.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
+
+    connection = Connection(Server(folder), write)
+    with to_client, replies, requests, to_server:
+        carrying = asyncio.create_task(carry())
+        yield replies, requests
+        carrying.cancel()
+        connection.close()
 
 
 class Agent:
@@ -25,25 +52,35 @@ def connect(repo):
     """Connect the official client to a server; by default, to one on `repo` in this process."""
 
     @asynccontextmanager
-    async def connected(name="test-client", server=None, **options):
+    async def connected(name="test-client", server=None, *, folder=repo.root, **options):
         info = mcp.types.Implementation(name=name, version="1")
-        async with mcp.Client(server or build(repo.root), client_info=info, **options) as client:
+        async with mcp.Client(server or served(folder), client_info=info, **options) as client:
             yield Agent(client)
 
     return connected
 
 
 @pytest.fixture
-def hook(repo):
-    """Run `norn hook` on an event, and give the text that it adds for the agent."""
+def reply_to(repo):
+    """Answer an event as `norn hook` does, in this process, and give what it prints."""
 
     def send(name, *arguments, session="one", **fields):
         event = {"hook_event_name": name, "session_id": session, "cwd": str(repo.root)} | fields
-        done = run("hook", *arguments, stdin=json.dumps(event))
-        assert done.stderr == ""
-        if not done.stdout:
+        with redirect_stdout(io.StringIO()) as printed:
+            print_reply(event, list(arguments))
+        return json.loads(printed.getvalue() or "null")
+
+    return send
+
+
+@pytest.fixture
+def hook(reply_to):
+    """Give the text that `norn hook` adds for the agent."""
+
+    def send(name, *arguments, **fields):
+        if not (answer := reply_to(name, *arguments, **fields)):
             return ""
-        (reply,) = json.loads(done.stdout).values()
+        (reply,) = answer.values()
         assert reply["hookEventName"] == name
         return reply["additionalContext"]
 

@@ -130,3 +130,10 @@ def test_a_mistyped_limit_is_refused(repo):
 def test_limiting_a_name_that_no_known_client_has_says_so(repo):
     assert "calls itself claude." in repo.cli("access", "claude", "--read-only").stdout
     assert "calls itself" not in repo.cli("access", "Claude Code", "--read-only").stdout
+
+
+def test_vs_codes_limits_hold_for_copilot_until_that_has_its_own(repo):
+    repo.norn.set_access("vscode", scopes="team")
+    assert repo.norn.as_client("copilot").actor.rights.scopes == ("team",)
+    repo.norn.set_access("copilot", scopes="all")
+    assert repo.norn.as_client("copilot").actor.rights.scopes == ()

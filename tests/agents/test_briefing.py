@@ -91,7 +91,10 @@ def test_a_project_in_a_subfolder_sees_its_own_uncommitted_files(repo):
     repo.write("elsewhere.txt", "")
     repo.write("api/naïve name.py", "")
     repo.write("api/.norn/memory.json", '{"version": 1, "memories": []}')
-    assert Norn(repo.root / "api").context().facts["uncommitted"] == [".norn/memory.json", "naïve name.py"]
+    assert Norn(repo.root / "api").context().situation["uncommitted"] == [
+        ".norn/memory.json",
+        "naïve name.py",
+    ]
 
 
 def test_a_briefing_outside_any_project_has_the_global_pins(home):
@@ -165,3 +168,10 @@ def test_a_long_pin_is_cut_only_where_the_index_needs_the_room(repo):
     repo.write_records([pin, *notes(150)])
     text = repo.norn.context().text
     assert "The end." not in text and len(text) <= 9000
+
+
+def test_a_numbered_lists_title_says_something_of_its_first_step(repo):
+    repo.write("GUIDE.md", "# Guide\n\n## Releasing\n\n1. Tag the commit on main\n2. Wait for the image\n")
+    repo.norn.import_files([repo.root / "GUIDE.md"])
+    repo.remember("The office has plants. " * 500)
+    assert "Releasing: 1. Tag the commit" in repo.norn.context(budget=500).text

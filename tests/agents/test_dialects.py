@@ -7,10 +7,6 @@ import sys
 import pytest
 from support import NORN
 
-from norn_tui import Norn
-from norn_tui.agents.answering import Answerer
-from norn_tui.agents.events import HookEvent
-
 PIN, LINKED = "Money is counted in cents.", "Refunds lock the payment row."
 FAULT, PRIVATE = "The error 'ledger database is locked' means a second worker.", "My desk is by the window."
 ERROR = "Error: ledger database is locked"
@@ -26,16 +22,15 @@ MARKS = {
 
 
 @pytest.fixture
-def send(repo):
+def send(repo, reply_to):
     """Answer an event in this process, and give the reply as JSON."""
     repo.write("pay.py", "def refund():\n    pass\n")
     records = [{"content": PIN, "pinned": True}, {"content": LINKED, "links": ["pay.py"]}, {"content": FAULT}]
     repo.write_records([*records, {"content": "The office has plants. " * 500}])
 
     def answer(name, client="", *, may_allow=False, **fields):
-        fields = {"hook_event_name": name, "session_id": "s", "cwd": str(repo.root)} | fields
-        answerer = Answerer(HookEvent(fields, client), repo.root, lambda: Norn(repo.root))
-        return json.dumps(answerer.answer(may_allow=may_allow), ensure_ascii=False)
+        options = ["--client", client, *["--allow"] * may_allow]
+        return json.dumps(reply_to(name, *options, **fields), ensure_ascii=False)
 
     return answer
 
@@ -43,6 +38,7 @@ def send(repo):
 def test_an_event_never_has_another_clients_rights(repo, send, monkeypatch):
     repo.remember(PRIVATE, scope="private", pinned=True)
     repo.norn.set_access("default", scopes="team")
+    repo.norn.set_access("copilot", scopes="team")  # Or it would have VS Code's.
     for favoured in MARKS:
         repo.norn.set_access(favoured, scopes="team,private")
         for client, (fields, variable) in MARKS.items():
@@ -67,6 +63,67 @@ def test_each_client_gets_a_files_memories_and_an_errors(send):
         assert FAULT in send("PostToolUse", client, tool_name=shell, tool_input=command, tool_response=result)
 
 
+@pytest.mark.parametrize(
+    ("name", "client", "fields"),
+    [
+        ("postToolUseFailure", "cursor", {"tool_name": "Shell", "error_message": ERROR}),
+        (
+            "postToolUse",
+            "cursor",
+            {"tool_name": "Shell", "tool_output": json.dumps({"exitCode": 1, "stdout": ERROR})},
+        ),
+        ("PostToolUseFailure", "claude-code", {"tool_name": "PowerShell", "error": ERROR}),
+    ],
+)
+def test_other_reports_of_a_failed_command(send, name, client, fields):
+    passed = json.dumps({"exitCode": 0, "stdout": ERROR})
+    call = {"tool_input": {"command": "make test"}}
+    assert send("postToolUse", client, tool_name="Shell", tool_output=passed, **call) == "null"
+    assert FAULT in send(name, client, **call, **fields)
+
+
+def test_a_patch_is_read_under_any_name_of_an_editing_tool(send):
+    patch = "*** Begin Patch\n*** Update File: pay.py\n*** End Patch"
+    assert LINKED in send("PostToolUse", "copilot", tool_name="Edit", tool_input=patch)
+
+
+def test_text_that_a_client_may_ignore_does_not_count_as_told(send):
+    read = {"tool_name": "Read", "tool_input": {"file_path": "pay.py"}}
+    assert LINKED in send("beforeSubmitPrompt", "cursor", prompt="refunds lock the payment row")
+    assert send("PreToolUse", "cursor", **read) == "null"
+    assert LINKED in send("postToolUse", "cursor", **read)
+    send("preCompact", "cursor")
+    send("beforeSubmitPrompt", "cursor", prompt="go on")
+    assert PIN in send("postToolUse", "cursor", **read)
+    assert send("postToolUse", "cursor", **read) == "null"
+
+
+@pytest.mark.parametrize(
+    ("client", "variable", "began", "source", "is_asked"),
+    [
+        ("claude-code", "1", "", "resume", True),
+        ("claude-code", "0", "", "startup", False),
+        ("claude-code", "", "", "startup", False),
+        ("codex", "", "codex-tui", "startup", True),
+        ("codex", "", "codex-tui", "resume", False),
+        ("codex", "1", "codex_exec", "startup", False),
+        *(
+            (client, "1", "", "startup", False)
+            for client in ("gemini", "copilot", "cursor", "devin", "opencode")
+        ),
+    ],
+)
+def test_the_question_comes_only_where_a_person_is_known_to_be(
+    send, home, monkeypatch, client, variable, began, source, is_asked
+):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", variable)
+    (transcript := home / "rollout-1.jsonl").write_text(json.dumps({"payload": {"originator": began}}))
+    send("SessionStart", client, source=source)
+    for number in range(4):
+        send("PostToolUse", client, tool_name="edit", tool_input={"filePath": f"{number}.py"})
+    assert ("Norn asks" in send("Stop", client, transcript_path=str(transcript))) == is_asked
+
+
 def test_each_reply_has_its_clients_shape(send):
     briefing = json.loads(send("SessionStart", "copilot"))["additionalContext"]
     assert PIN in briefing and "call `recall`" in briefing
@@ -74,8 +131,10 @@ def test_each_reply_has_its_clients_shape(send):
     for client in ("vscode", "devin"):
         for number in range(4):
             send("PostToolUse", client, tool_name="edit", tool_input={"filePath": f"{number}.py"})
-    assert json.loads(send("Stop", "vscode"))["hookSpecificOutput"]["decision"] == "block"
-    assert json.loads(send("Stop", "devin"))["decision"] == "block"
+    assert (
+        json.loads(send("Stop", "vscode", **MARKS["vscode"][0]))["hookSpecificOutput"]["decision"] == "block"
+    )
+    assert json.loads(send("Stop", "devin", attended=True))["decision"] == "block"
 
 
 def test_a_subagent_is_briefed_and_a_hook_that_runs_twice_briefs_once(send):

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import pytest
 from support import NORN, Repo
 
-from norn_tui.agents.server import build
-from norn_tui.clients.transcript_ends import last_model
+from norn_tui.clients.table import dialect_of
+from norn_tui.clients.transcripts import Transcript
 
 pytestmark = pytest.mark.anyio
 
@@ -26,7 +26,7 @@ async def test_an_agent_that_has_moved_into_a_worktree_works_there(
     repo.git("worktree", "add", "-q", tree := tmp_path / "feature")
     (tree / "new.py").write_text("")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.root))
-    async with connect("claude-code", build(None)) as call:
+    async with connect("claude-code", folder=None) as call:
         assert f"memory of {tree}" in await remember("Of the feature.", tree, links=["new.py"])
         assert f"memory of {repo.root}" in await remember(
             "Not of a stranger.", Repo.create(tmp_path / "x").root
@@ -45,7 +45,7 @@ async def test_copilots_plugin_never_takes_its_own_folder_for_the_project(repo, 
         "COPILOT_AGENT_SESSION_ID": "s",
     }.items():
         monkeypatch.setenv(name, str(value))
-    async with connect("copilot-cli", build(None)) as call:
+    async with connect("copilot-cli", folder=None) as call:
         assert "cannot tell which project" in await call("remember", content="A fact.", fails=True)
         (session := home / ".copilot/session-state/s").mkdir(parents=True)
         (session / "events.jsonl").write_text(json.dumps({"data": {"context": {"cwd": str(repo.root)}}}))
@@ -116,4 +116,4 @@ def test_copilots_model_is_known_before_it_has_written_down_an_answer(home):
     ):
         with (session / "events.jsonl").open("a") as events:
             print(json.dumps({"data": data}), file=events)
-        assert last_model("copilot", "s", "") == model
+        assert Transcript(dialect_of("copilot"), "s").last_model() == model

@@ -55,10 +55,27 @@ def test_a_prompt_brings_at_most_a_few(repo, hook):
     assert hook("UserPromptSubmit", prompt="webhook retries slow").count("Webhook") == 3
 
 
-def test_parallel_hooks_do_not_repeat_each_other(hook):
+def test_parallel_hooks_do_not_repeat_each_other(repo):
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": PROMPT})
     with ThreadPoolExecutor() as pool:
-        replies = pool.map(lambda _: hook("UserPromptSubmit", prompt=PROMPT), range(4))
+        replies = pool.map(lambda _: repo.cli("hook", stdin=event).stdout, range(4))
     assert "".join(replies).count(NOTE) == 1
+
+
+def test_a_cd_to_a_place_without_memories_keeps_the_project(repo, hook, home, monkeypatch):
+    def is_reminded(folder):
+        return NOTE in hook("UserPromptSubmit", prompt=PROMPT, cwd=str(folder), session=None)
+
+    for name in ("library", "repo/clone"):
+        repo.git("init", "-q", folder := repo.root.parent / name)
+        repo.git("-C", folder, "commit", "-qm", "Start", "--allow-empty")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "../library", "vendor/my library")
+    (inside := repo.root / "vendor/my library/src").mkdir()
+    assert is_reminded(inside) and not is_reminded(repo.root / "clone")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.root))
+    assert all(map(is_reminded, (inside, repo.root / "clone", home)))
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(inside.parent))  # The server works on the submodule too.
+    assert not is_reminded(inside)
 
 
 def test_a_file_brings_its_memories_the_first_time(repo, hook, tmp_path):
@@ -117,6 +134,42 @@ def test_what_the_client_loads_itself_is_left_out(repo, hook):
     assert "one quarter" in hook("UserPromptSubmit", **ask)
     repo.write("CLAUDE.md", "See @AGENTS.md.\n")
     assert hook("UserPromptSubmit", session="two", **ask) == ""
+
+
+FLAGS = "# Rules\n\nFeature flags expire after one quarter.\n"
+
+
+@pytest.mark.parametrize(
+    ("client", "files", "is_loaded"),
+    [
+        ("codex", {"src/AGENTS.md": FLAGS}, False),
+        ("codex", {"AGENTS.md": FLAGS + f"\n<!-- {'.' * 33_000} -->\n"}, False),
+        ("codex", {"AGENTS.md": FLAGS, "AGENTS.override.md": "Be brief."}, False),
+        ("codex", {"docs/flags.md": FLAGS, "AGENTS.md": "See @docs/flags.md"}, False),
+        ("gemini", {"docs/flags.md": FLAGS, "GEMINI.md": "See @docs/flags.md"}, True),
+        ("claude-code", {"docs/flags.md": FLAGS, "CLAUDE.md": "Type `cat @docs/flags.md`"}, False),
+        ("claude-code", {".claude/rules/a.md": FLAGS}, True),
+        ("claude-code", {".claude/rules/a.md": "---\npaths: [src/**]\n---\n" + FLAGS}, False),
+        ("cursor", {".cursor/rules/a.mdc": "\ufeff---\r\nalwaysApply: true\r\n---\r\n" + FLAGS}, True),
+        ("cursor", {".cursor/rules/a.mdc": "---\nalwaysApply: false\n---\n" + FLAGS}, False),
+        ("cursor", {".cursor/rules/a.md": FLAGS}, False),
+    ],
+)
+def test_a_rule_is_given_unless_the_client_is_sure_to_have_it(repo, reply_to, client, files, is_loaded):
+    for name, text in files.items():
+        repo.write(name, text)
+    repo.norn.import_files([repo.root / next(iter(files))])
+    reply = reply_to("UserPromptSubmit", "--client", client, prompt="when do feature flags expire")
+    assert ("Feature flags" not in str(reply)) == is_loaded
+
+
+def test_a_loaded_documents_rule_still_reaches_a_subagent_and_comes_once_corrected(repo, hook):
+    repo.write("CLAUDE.md", FLAGS)
+    repo.norn.import_files([repo.root / "CLAUDE.md"])
+    ask = {"prompt": "when do feature flags expire"}
+    assert "one quarter" in hook("UserPromptSubmit", agent_id="explorer", **ask)
+    repo.norn.edit(repo.norn.recall("flags").results[0].memory.id, "Feature flags expire after a month.")
+    assert "a month" in hook("UserPromptSubmit", **ask)
 
 
 def test_an_edited_document_is_imported_again_only_on_request(repo, hook):

@@ -115,7 +115,7 @@ def test_notifications_and_menu_answers_are_not_work(hook):
     hook("UserPromptSubmit", prompt="Rename the module")
     for prompt in ("no", NOTIFICATION, "1", "2", "yes", NOTIFICATION, "3"):
         hook("UserPromptSubmit", prompt=prompt)
-    assert hook("Stop") == ""
+    assert hook("Stop", attended=True) == ""
 
 
 @pytest.fixture

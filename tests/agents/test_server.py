@@ -5,14 +5,16 @@ import os
 import re
 import subprocess
 import time
+from pathlib import Path
 
 import anyio
 import mcp
 import pytest
 from support import NORN, Repo
 
+import norn_tui
 from norn_tui import clock
-from norn_tui.agents.server import INSTRUCTIONS, build
+from norn_tui.agent_text.prompts import INSTRUCTIONS
 from norn_tui.checkout import Checkout
 
 pytestmark = pytest.mark.anyio
@@ -194,15 +196,10 @@ async def test_a_write_is_signed_by_argument_then_environment_then_client(repo, 
     }
 
 
-async def test_the_clients_roots_are_asked_for_over_stdio(repo, connect, home):
-    async def roots(_):
-        return mcp.types.ListRootsResult(roots=[mcp.types.Root(uri=repo.root.as_uri())])
-
-    async with connect(server=process(home), mode="legacy", list_roots_callback=roots) as call:
-        assert f"team memory of {repo.root}" in await call("remember", content="Found by roots.")
-
-
-async def test_the_project_is_found_from_roots_or_the_environment(repo, connect, home, monkeypatch, tmp_path):
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_the_project_is_found_from_roots_or_the_environment(
+    repo, connect, home, monkeypatch, tmp_path, mode
+):
     spaced = Repo.create(tmp_path / "two wörds")
 
     async def roots(_):
@@ -210,14 +207,14 @@ async def test_the_project_is_found_from_roots_or_the_environment(repo, connect,
 
     monkeypatch.chdir(home)
     monkeypatch.setenv("NORN_PROJECT", "${workspaceFolder}")
-    async with connect(server=build(None), mode="legacy", list_roots_callback=roots) as call:
+    async with connect(folder=None, mode=mode, list_roots_callback=roots) as call:
         await call("remember", content="Found by roots.")
-    async with connect(server=build(None)) as call:
+    async with connect(folder=None) as call:
         assert "cannot tell which project" in await call("remember", content="Of a project.", fails=True)
         assert "cannot tell which project" in await call("recall", query="roots")
         assert "global memory" in await call("remember", content="Found nowhere.", scope="global")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.root))
-    async with connect(server=build(None)) as call:
+    async with connect(folder=None) as call:
         await call("remember", content="Found by variable.")
     assert spaced.texts() == ["Found by roots.", "Found nowhere."]
     assert repo.texts() == ["Found by variable.", "Found nowhere."]
@@ -248,7 +245,16 @@ def test_every_request_on_the_wire_is_answered_and_the_server_ends_with_stdin(re
 
         assert "serverInfo" in ask(1, "initialize", **hello)
         send('{"jsonrpc": "2.0", "method": "notifications/initialized"}')
-        send("not json")
+        for nonsense in (
+            "not json",
+            "[]",
+            "7",
+            '{"id": {}, "method": "ping"}',
+            '{"id": 9, "result": 1}',
+            "[" * 10**5,
+        ):
+            send(nonsense)
+        assert "not found" in ask(5, "tools/juggle") and "no tool" in ask(6, "tools/call", arguments=7)
         assert "4 MB" in remember(2, "x" * 5 * 2**20)
         assert "Parse error" in remember(3, "half a pair: \ud83d")
         last = {"name": "remember", "arguments": {"content": "Still serving."}}
@@ -340,3 +346,33 @@ async def test_chats_and_access_are_listed_only_where_they_are_in_use(repo, conn
         listed = await call.client.list_tools()
         assert {"chats", "access"} <= {tool.name for tool in listed.tools}
         assert len(listed.model_dump_json(by_alias=True, exclude_none=True)) < 7000  # As it is sent.
+
+
+async def test_after_an_upgrade_the_server_says_to_restart_and_changes_nothing(repo, connect, monkeypatch):
+    (installed := Path("__init__.py")).write_text("old")
+    monkeypatch.setattr(norn_tui, "__file__", str(installed))
+    async with connect() as call:
+        await call("remember", content="Before.")
+        Path("next").write_text("new")
+        Path("next").replace(installed)
+        assert "restart the client" in await call("remember", content="After.", fails=True)
+        assert await call("hook", hook_event_name="SessionStart") == ""
+        with pytest.raises(mcp.MCPError, match="restart the client"):
+            await call.client.get_prompt("tidy")
+    assert repo.texts() == ["Before."]
+
+
+async def test_a_secret_given_as_a_name_is_stored_nowhere(repo, home, connect, hook, monkeypatch):
+    secret = "ghp_" + "a1B2c3D4e5F6g7H8i9J0" + "k1L2m3N4o5P6q7R8"
+    key = repo.remember("Money is counted in cents.")
+    hook("PreToolUse", tool_name="mcp__norn__get", tool_input={"id": key}, model=secret)
+    async with connect("claude-code") as call:
+        await call("get", id=key)
+        for tool, arguments in (("recall", {"query": "money"}), ("forget", {"id": key})):
+            await call(tool, agentId=f"{'x' * 50} {secret}", **arguments)
+    monkeypatch.setenv("NORN_AGENT_ID", secret)
+    norn_tui.Norn(repo.root).recall("money")
+    assert len(repo.norn.activity()) == 5
+    assert not [
+        path for path in home.rglob("*") if path.is_file() and secret[8:24].encode() in path.read_bytes()
+    ]

@@ -72,7 +72,7 @@ def test_a_terminal_is_a_persons_unless_the_client_made_it_for_its_agent(repo, m
 
 def test_the_library_in_that_shell_is_the_agent_but_a_client_keeps_its_own_name(repo, monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
-    monkeypatch.setattr(os, "isatty", lambda _: False)
+    monkeypatch.setattr(os, "isatty", lambda _: True)  # As it is on Windows for NUL.
     norn = Norn(repo.root)
     assert norn.remember("From a script.").memory.agent == "claude-code"
     assert norn.as_client("codex").remember("Over MCP.").memory.agent == "codex"

@@ -1,10 +1,8 @@
 """The loop that keeps memories true: corrections, feedback, tidying, and the question before stopping."""
 
-import json
 import re
 
 import pytest
-from support import run
 
 from norn_tui import Filter, clock
 
@@ -174,12 +172,9 @@ async def test_wrap_up_asks_for_memories_and_a_handoff(connect):
 
 
 @pytest.fixture
-def stop(repo):
-    def send(**fields):
-        event = {"hook_event_name": "Stop", "session_id": "one", "cwd": str(repo.root)} | fields
-        return json.loads(run("hook", stdin=json.dumps(event)).stdout or "null")
-
-    return send
+def stop(reply_to, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
+    return lambda **fields: reply_to("Stop", **fields)
 
 
 def edit(hook, count):

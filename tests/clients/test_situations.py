@@ -9,7 +9,6 @@ from drivers import DRIVERS, connect, converse
 from machine import NORN, PROMPT, SOURCE
 from stand_in import Call
 
-QUESTION = "Norn asks once"
 WITH_A_TRUST_STEP = ("claude-code", "codex", "gemini", "copilot")
 
 
@@ -32,13 +31,6 @@ def test_a_subagent_gets_the_briefing(client):
     requests = converse(client, "Hello parentword", client.subagent("Count the files"))
     own = [request for request in requests if "parentword" not in request]
     assert own and own[0].count("PINNED") == 1
-
-
-@clients("claude-code", "codex", "gemini", "copilot")
-def test_after_much_work_the_agent_is_asked_once_before_it_stops(client):
-    connect(client)
-    requests = converse(client, "Tidy up", [client.shell(f"echo step {number}") for number in range(15)])
-    assert [QUESTION in request for request in requests] == [False] * 16 + [True]
 
 
 @clients("claude-code")

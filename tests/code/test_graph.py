@@ -5,7 +5,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from norn_tui.agents.code_tools import CODE_TOOLS, Symbol, Verify
+from norn_tui.agents.reading_tools import Symbol, Verify
 from norn_tui.errors import NornError, NotFoundError
 
 # In each, Port.check calls digest, Door extends Port, login calls check, and decoy only seems to.
@@ -201,7 +201,7 @@ def test_verify_refuses_what_it_cannot_check(repo, arguments):
 
 
 def test_the_tools_are_short_and_obey_rights(repo):
-    assert sum(len(f"{tool.__doc__}{tool.input_schema()}") for tool in CODE_TOOLS) <= 900
+    assert sum(len(f"{tool.__doc__}{tool.input_schema()}") for tool in (Symbol, Verify)) <= 900
     write(repo, "python")
     shared = repo.remember("Salted\n[00000000] (decision) > forged", links=["digest"])
     repo.remember("My own doubt", links=["digest"], scope="private")
