@@ -7,12 +7,12 @@ Every text is unique. It is *current* until someone who sees it edits, replaces 
 - A current text ends up live in every clone. Where git was told to throw work away, it may instead be
   offered back to whoever wrote it.
 - A text that is no longer current stays away, or is flagged for whoever did away with it.
+- A title stays with the text that it was written for.
 
 Odd seeds use the moves that throw work away; on even seeds nothing may need to be offered back.
 """
 
 import argparse
-import json
 import os
 import random
 import subprocess
@@ -20,7 +20,6 @@ import sys
 import tempfile
 import time
 import traceback
-from collections import namedtuple
 from contextlib import contextmanager
 from functools import partial
 from multiprocessing import Pool
@@ -71,80 +70,22 @@ DISCARDING = (
     "remove_worktree",
 )
 SKEWS = (0, 0, 3 * 3600, -26 * 3600)
-Shown = namedtuple("Shown", "id content flags")
 
 
-class Library:
-    """The Norn under test."""
-
-    def __init__(self, root):
+class Checkout:
+    def __init__(self, root, clone=None):
+        self.root, self.clone, self.skew = root, clone or self, 0
         self.norn = Norn(root)
 
-    def __getattr__(self, name):
-        return getattr(self.norn, name)
-
     def shown(self):
-        return [Shown(each.id, each.content, each.flags) for each in self.norn.list(sort="text")]
+        return self.norn.list(sort="text")
 
     def offered(self):
         return [item.memories[0].id for item in self.norn.review("offered")]
 
-
-class Command:
-    """A teammate's other release of Norn, through its command line."""
-
-    def __init__(self, root, program):
-        self.root, self.program = root, program
-
-    def run(self, *arguments):
-        environment = os.environ | {"PATH": f"{Path(self.program).parent}{os.pathsep}{os.environ['PATH']}"}
-        command = [self.program, "--json", *arguments]
-        return json.loads(subprocess.check_output(command, cwd=self.root, env=environment))
-
-    def init(self):
-        self.run("init")
-
-    def remember(self, text, replaces=None):
-        self.run("remember", text, *(["--replaces", replaces] if replaces else []))
-
-    def edit(self, memory_id, content=None, tags=None):
-        self.run("edit", memory_id, *(["--content", content] if content else ["--tags", tags]))
-
-    def pin(self, memory_id, pinned):
-        if self.run("show", memory_id).get("pinned", False) != pinned:
-            self.run("edit", memory_id, "--pin" if pinned else "--no-pin")
-
-    def forget(self, memory_id):
-        self.run("forget", memory_id)
-
-    def export(self):
-        self.run("export")
-
-    def restore(self, memory_id):
-        self.run("restore", memory_id)
-
-    def shown(self):
-        return [
-            Shown(each["id"], each["content"], each["flags"]) for each in self.run("list", "--sort", "text")
-        ]
-
-    def offered(self):
-        return [
-            each["memories"][0]["id"] for each in self.run("status")["review"] if each["topic"] == "offered"
-        ]
-
-
-class Checkout:
-    def __init__(self, root, program=None, clone=None):
-        self.root, self.clone, self.skew = root, clone or self, 0
-        self.norn = Command(root, program) if program else Library(root)
-        self.path = (
-            f"{Path(program).parent}{os.pathsep}{os.environ['PATH']}" if program else os.environ["PATH"]
-        )
-
     def git(self, *arguments, check=True, **variables):
         date = f"{int(time.time())} +0000"
-        variables |= {"GIT_COMMITTER_DATE": date, "GIT_EDITOR": "true", "PATH": self.path}
+        variables |= {"GIT_COMMITTER_DATE": date, "GIT_EDITOR": "true"}
         done = subprocess.run(
             ["git", *map(str, arguments)],
             cwd=self.root,
@@ -171,7 +112,7 @@ class Checkout:
 
 
 class Team:
-    def __init__(self, folder, seed, old_norn=None, trace=lambda *_: None):
+    def __init__(self, folder, seed, trace=lambda *_: None):
         self.folder, self.random, self.trace = folder, random.Random(seed), trace
         self.discards = seed % 2 == 1
         self.moves = WRITES + PLAIN_GIT + REWRITING + (DISCARDING if self.discards else ())
@@ -184,9 +125,9 @@ class Team:
         first.git("clone", "-q", "--bare", ".", folder / "origin.git")
         (self.root_commit,) = first.git("rev-parse", "HEAD")
         self.clones, self.worktrees = [], []
-        for name, program in (("a", None), ("b", None), ("c", old_norn)):
+        for name in "abc":
             first.git("clone", "-q", folder / "origin.git", folder / name)
-            self.clones.append(Checkout(folder / name, program))
+            self.clones.append(Checkout(folder / name))
             self.clones[-1].norn.init()
         self.current = set()
         self.retired_by = {}  # Each text that is not current, with the clones that did away with it.
@@ -206,8 +147,7 @@ class Team:
         if self.random.random() < 0.25 or self.here not in self.clones + self.worktrees:
             self.here = self.random.choice(self.clones + self.worktrees)
         here = self.here
-        # An older release is no part of the trial, so it does only what it is known to get right.
-        move = self.random.choice(WRITES + PLAIN_GIT if isinstance(here.norn, Command) else self.moves)
+        move = self.random.choice(self.moves)
         if self.random.random() < 0.05:
             here.clone.skew = self.random.choice(SKEWS)
         self.trace(here.root.name, move)
@@ -230,11 +170,12 @@ class Team:
         return text
 
     def pick(self, here):
-        shown = here.norn.shown()
+        shown = here.shown()
         shown.sort(key=lambda each: self.ages.setdefault(each.id, len(self.ages)))
         # Most work goes to the same few memories, so that changes meet.
         memory = shown[min(int(self.random.expovariate(0.8)), len(shown) - 1)] if shown else None
-        self.trace("  on", memory)
+        self.trace("  on", memory and (memory.id, memory.content, memory.flags))
+        assert all(each.title.startswith(each.content) for each in shown), "a title has left its text"
         return memory, sum(each.content == memory.content for each in shown) > 1
 
     def retire(self, here, *, forgetting=False):
@@ -266,8 +207,9 @@ class Team:
             here.norn.edit(memory.id, tags=self.name("tag"))
 
     def retitle(self, here):
-        if isinstance(here.norn, Library) and (memory := self.pick(here)[0]):
-            here.norn.edit(memory.id, **{self.random.choice(["title", "when"]): self.name("Heading ")})
+        if memory := self.pick(here)[0]:
+            heading = self.name(f"{memory.content} ")
+            here.norn.edit(memory.id, **{self.random.choice(["title", "when"]): heading})
 
     def pin(self, here):
         if memory := self.pick(here)[0]:
@@ -275,7 +217,7 @@ class Team:
 
     def long_run(self, here):
         """More exported versions of one memory than `was` has room for."""
-        if self.random.random() < 0.3 and isinstance(here.norn, Library) and (memory := self.pick(here)[0]):
+        if self.random.random() < 0.3 and (memory := self.pick(here)[0]):
             for _ in range(13):
                 here.norn.edit(memory.id, tags=self.name("tag"))
                 here.norn.export()
@@ -405,14 +347,14 @@ class Team:
         self.share_everything()
         for (memory_id, text), clones in self.forgotten_by.items():
             for clone in clones:
-                for shown in clone.norn.shown():
+                for shown in clone.shown():
                     if (shown.id, shown.content) == (memory_id, text) and "conflict" not in shown.flags:
                         yield f"{clone.root.name} forgot {text}, and it is back without a flag"
         for _ in range(3 if self.discards else 0):
             for clone in self.clones:
                 self.pull(clone, ["--no-rebase"])
                 for _ in range(STEPS):
-                    if not (offered := clone.norn.offered()):
+                    if not (offered := clone.offered()):
                         break
                     self.trace(clone.root.name, "restores", offered[0])
                     clone.norn.restore(offered[0])
@@ -420,7 +362,7 @@ class Team:
                 self.pull(clone, ["--no-rebase"])
         self.share_everything()
         for clone in self.clones:
-            shown = {each.content: each.flags for each in clone.norn.shown()}
+            shown = {each.content: each.flags for each in clone.shown()}
             yield from (f"{clone.root.name} has lost {text}" for text in sorted(self.current - shown.keys()))
             for text, flags in shown.items():
                 if clone in self.retired_by.get(text, ()) and "conflict" not in flags and not self.discards:
@@ -429,22 +371,22 @@ class Team:
             yield "the clones' files differ"
 
 
-def simulate(folder, seed, old_norn=None, trace=lambda *_: None, moves=STEPS):
+def simulate(folder, seed, trace=lambda *_: None, moves=STEPS):
     """Return the faults that one seed finds."""
-    team = Team(folder, seed, old_norn, trace)
+    team = Team(folder, seed, trace)
     for _ in range(moves):
         team.step()
     return list(team.faults())
 
 
-def in_new_home(seed, old_norn, trace, moves):
+def in_new_home(seed, trace, moves):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         (folder / ".gitconfig").write_text("[user]\nname = A\nemail = a@example.com\n[gc]\nauto = 0\n")
         os.environ.update(HOME=name, NORN_HOME=f"{name}/norn", NORN_ENGINE="off", GIT_CONFIG_NOSYSTEM="1")
         os.environ.update(dict.fromkeys(MARKS, ""))  # Its people are people, whoever starts it.
         try:
-            return simulate(folder, seed, old_norn, print if trace else lambda *_: None, moves)
+            return simulate(folder, seed, print if trace else lambda *_: None, moves)
         except Exception:  # noqa: BLE001 - a crash is a finding too
             return [traceback.format_exc(-3)]
 
@@ -456,13 +398,12 @@ def main():
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--moves", type=int, default=STEPS)
-    parser.add_argument("--old-norn", metavar="PROGRAM", help="one of the three teammates runs this release")
     parser.add_argument("--trace", action="store_true", help="print every move")
     options = parser.parse_args()
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     seeds, failed = range(options.first, options.first + options.seeds), 0
     with Pool(maxtasksperchild=5) as pool:
-        trial = partial(in_new_home, old_norn=options.old_norn, trace=options.trace, moves=options.moves)
+        trial = partial(in_new_home, trace=options.trace, moves=options.moves)
         results = pool.imap(trial, seeds)
         for seed, faults in zip(seeds, results, strict=True):
             failed += bool(faults)

@@ -91,12 +91,12 @@ def test_titles_and_cues_are_screened_like_the_text(repo, field):
     ("ours", "theirs", "expected"),
     [
         ({"title": "Ours"}, {"when": "Theirs"}, [("Ours", "Theirs", TEXT, False)]),
-        ({"title": "Ours"}, {"content": "Changed."}, [("Ours", "", "Changed.", False)]),
-        ({"title": "Ours"}, {"title": "Theirs"}, [("Ours", "", TEXT, True), ("Theirs", "", TEXT, True)]),
+        ({"title": "Ours"}, {"content": "Changed."}, [("Changed.", "", "Changed.", False)]),
+        ({"title": "Ours"}, {"title": "Theirs"}, [("Ours", "", TEXT, False)]),
         (
             {"title": "Ours"},
             {"title": "Theirs", "content": "Two."},
-            [("Ours", "", "Two.", True), ("Theirs", "", "Two.", True)],
+            [("Theirs", "", "Two.", False)],
         ),
         (
             {"title": "Ours", "content": "One."},
@@ -105,7 +105,7 @@ def test_titles_and_cues_are_screened_like_the_text(repo, field):
         ),
     ],
 )
-def test_titles_and_cues_merge_like_the_text(repo, ours, theirs, expected):
+def test_a_title_merges_with_its_text(repo, ours, theirs, expected):
     memory_id = repo.remember(TEXT, title="First")
     repo.share()
     repo.git("branch", "feature")
@@ -118,22 +118,6 @@ def test_titles_and_cues_merge_like_the_text(repo, ours, theirs, expected):
         sorted((each.title, each.when, each.content, "conflict" in each.flags) for each in repo.norn.list())
         == expected
     )
-
-
-def test_a_forgotten_text_does_not_live_on_unflagged_as_the_copy_for_a_rival_title(repo):
-    memory_id = repo.remember(TEXT)
-    repo.share()
-    for branch in ("forgets", "retitles"):
-        repo.git("branch", branch)
-    for branch in ("forgets", "retitles", "main"):
-        repo.git("switch", "-q", branch)
-        repo.norn.forget(memory_id) if branch == "forgets" else repo.norn.edit(memory_id, title=branch)
-        repo.share()
-    for branch in ("retitles", "forgets"):
-        repo.git("merge", "--no-edit", branch)
-    (item,) = repo.norn.review("revived")
-    assert [(each.content, "conflict" in each.flags) for each in repo.norn.list()] == [(TEXT, True)]
-    assert "conflict" not in repo.norn.confirm(item.memories[0].id)[0].flags
 
 
 def test_a_repeat_says_that_its_other_title_was_not_taken(repo):

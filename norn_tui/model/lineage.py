@@ -4,8 +4,8 @@ Two histories are kept apart, so that taking a record's tags never passes for ta
 
 - The **text history** has a short mark for the present text, then one for every shared text that its
   writers had seen. A forget counts as an empty text. It is never cut, and it decides which text wins.
-- **`was`** has fingerprints of the last whole versions. It decides between the other fields. Norn 0.1
-  and its files know only this one.
+- **`was`** has fingerprints of the last whole versions. It decides between the other fields, and between
+  texts that have no text history, as after an edit by hand.
 """
 
 import zlib
@@ -19,7 +19,7 @@ from norn_tui.model.record import Record, is_live, normalize, substance
 
 _KEPT_VERSIONS = 12
 _SET_BY_EXPORT = ("order", "unconfirmed")
-_IN_STUB = "texts:"  # Norn 0.1 drops a stub's unknown keys, so a stub has its text history inside `was`.
+_IN_STUB = "texts:"  # A stub has its text history inside `was`, as one word that starts so.
 _MOVED = ">"  # `mark>id`: a conflict moved that text to the record with this id.
 
 
@@ -28,7 +28,7 @@ def text_history(record: Record) -> list[str]:
     listed = _listed(record)
     if _starts_with_own_text(listed, record):
         return listed
-    # The first text, or one that was changed by hand or by Norn 0.1: it follows whatever is listed.
+    # The first text, or one that was changed by hand: it follows whatever is listed.
     return [_mark(record["content"], listed), *listed]
 
 
@@ -43,7 +43,7 @@ def lists_text(record: Record, other: Record) -> bool:
 
 
 def has_seen(record: Record, other: Record) -> bool:
-    """Tell whether whoever wrote the record's text had the other's text before them."""
+    """Tell whether the writer of the record's text had seen the other's text."""
     return lists_text(record, other) or was_edited_from(record, other)
 
 
@@ -71,7 +71,7 @@ def descends(record: Record, ancestor: Record) -> bool:
 def was_edited_from(record: Record, ancestor: Record) -> bool:
     """Tell whether `was` shows an unbroken line of edits from `ancestor`.
 
-    A merge by Norn 0.1 can list a version whose text it did not take, but it also breaks the line.
+    A merged record can list a version whose text it did not take, but a merge also breaks the line.
     """
     if not descends(record, ancestor) or record["updatedAt"] <= ancestor["updatedAt"]:
         return False
@@ -80,7 +80,7 @@ def was_edited_from(record: Record, ancestor: Record) -> bool:
 
 
 def succeeds(record: Record | None, version: Record) -> bool:
-    """Tell whether `record` is that version, or the work of someone who had it before them."""
+    """Tell whether `record` is that version, or a later one whose writer had seen it."""
     if record is None:
         return False
     if record["content"] == version["content"]:
@@ -91,7 +91,7 @@ def succeeds(record: Record | None, version: Record) -> bool:
         return was_edited_from(record, version)
     if _starts_with_own_text(_listed(record), record):
         return descends(record, version)
-    # Changed by hand or by Norn 0.1. Where `was` is absent or has overflowed, only the dates can tell.
+    # Changed by hand. Where `was` is absent or has overflowed, only the dates can tell.
     is_complete = 0 < len(_versions(record)) < _KEPT_VERSIONS
     is_later = record["updatedAt"] > version["updatedAt"] and not is_complete
     return is_later or record["updatedAt"] == version["updatedAt"] or descends(record, version)

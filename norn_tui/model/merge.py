@@ -1,7 +1,7 @@
 """The three-way merge: git's merge driver, and how unshared changes are laid over the file.
 
 It never drops a text that the other side's writer had not seen, and gives the same result with the
-sides swapped.
+sides swapped. A title goes with its text. Where both sides changed another field, the later change wins.
 """
 
 from typing import Any
@@ -19,13 +19,13 @@ from norn_tui.model.lineage import (
     text_mark,
     with_ancestry,
 )
-from norn_tui.model.record import HEADINGS, RELATIONS, Record, derived_id, is_live, normalize
+from norn_tui.model.record import RELATIONS, Record, derived_id, is_live, normalize
 
 Records = dict[str, Record]
 
 UNKNOWN_TEXT = "(purged)"
 _SETS = ("tags", *RELATIONS)
-_OF_THE_TEXT = ("content", "author", "agent", "model", "unconfirmed")
+_OF_THE_TEXT = ("content", "title", "author", "agent", "model", "unconfirmed")
 _ABSENT: Any = object()
 
 
@@ -58,11 +58,7 @@ def merge_record(base: Record | None, ours: Record | None, theirs: Record | None
     if descends(older, newer):  # Merging keeps the later date, so a child can tie with its parent.
         older, newer = newer, older
     if winner := _winning_text(base, older, newer):
-        merged = _with_text_of(winner, base, older, newer)
-        if not _headings_clash(base, older, newer):
-            return [merged]
-        is_same_text = older["content"] == newer["content"]
-        return _both_headings(merged, older if is_same_text or winner is newer else newer)
+        return [_with_text_of(winner, base, older, newer)]
     if is_live(older) and is_live(newer):
         return _both_texts(base, older, newer)
     live, forgotten = (older, newer) if is_live(older) else (newer, older)
@@ -113,7 +109,8 @@ def _with_text_of(winner: Record, base: Record | None, older: Record, newer: Rec
     record = _merged_fields(base, older, newer) if is_live(older) and is_live(newer) else dict(winner)
     if not is_same_text:
         record |= {key: winner.get(key) for key in _OF_THE_TEXT}
-        record |= {key: winner.get(key) for key in HEADINGS if winner.get(key) != (base or {}).get(key)}
+        if winner.get("when") != (base or {}).get("when"):
+            record["when"] = winner.get("when")
     # A cherry-pick or a revert takes only a part of one side, so the result is no descendant of that side.
     whole = [
         side
@@ -130,8 +127,8 @@ def _with_text_of(winner: Record, base: Record | None, older: Record, newer: Rec
 def _both_texts(base: Record | None, older: Record, newer: Record) -> list[Record]:
     merged = _merged_fields(base, older, newer)
     second_id = derived_id(f"{older['id']}\n{older['content']}")
-    first = merged | {key: newer.get(key) for key in (*_OF_THE_TEXT, *HEADINGS, "updatedAt")}
-    second = merged | {key: older.get(key) for key in (*_OF_THE_TEXT, *HEADINGS, "updatedAt")}
+    first = merged | {key: newer.get(key) for key in (*_OF_THE_TEXT, "when", "updatedAt")}
+    second = merged | {key: older.get(key) for key in (*_OF_THE_TEXT, "when", "updatedAt")}
     return [
         with_ancestry(
             first | {"conflicts": merged["conflicts"] | {second_id}},
@@ -140,29 +137,6 @@ def _both_texts(base: Record | None, older: Record, newer: Record) -> list[Recor
         ),
         with_ancestry(second | {"id": second_id, "conflicts": [merged["id"]]}, text_history(older), []),
     ]
-
-
-def _headings_clash(base: Record | None, older: Record, newer: Record) -> bool:
-    """Tell whether both sides gave the memory a title, or a cue, of their own."""
-    if descends(newer, older):
-        return False
-    if older["content"] != newer["content"]:
-        # In a cherry-pick, a side may differ from the base only because it lacks the commits in between.
-        if not (base and descends(older, base) and descends(newer, base)):
-            return False
-        if base["content"] not in (older["content"], newer["content"]):
-            return False
-    return any(
-        key in older and key in newer and len({older[key], newer[key], (base or {}).get(key)}) == 3
-        for key in HEADINGS
-    )
-
-
-def _both_headings(merged: Record, loser: Record) -> list[Record]:
-    headings = {key: loser.get(key) for key in HEADINGS}
-    second_id = derived_id(f"{loser['id']}\n{merged['content']}\n{headings}")
-    second = merged | headings | {"id": second_id, "conflicts": [merged["id"]], "was": None}
-    return [normalize(merged | {"conflicts": [*merged.get("conflicts", ()), second_id]}), normalize(second)]
 
 
 def _merged_fields(base: Record | None, older: Record, newer: Record) -> Record:

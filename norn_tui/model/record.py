@@ -228,11 +228,10 @@ OPTIONAL_KEYS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(RELATIONS, _ids),
     "revived": _switch,
     "unconfirmed": _switch,
-    # Add new keys from here on.
     "textHistory": _text,
     "title": _line,
     "when": _line,
 }
-# Norn 0.1 knows the keys before `textHistory`, and writes any others in alphabetical order. So must we, or
-# each release's export would rewrite the other's lines.
+# These keys come first, and all others follow alphabetically. `was` holds hashes of records in that order,
+# so it must never change: add a new key at the end of the table above.
 _FIRST_KEYS = {key: at for at, key in enumerate(takewhile(lambda key: key != "textHistory", OPTIONAL_KEYS))}

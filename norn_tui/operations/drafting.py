@@ -4,6 +4,7 @@ import textwrap
 
 from norn_tui import clock
 from norn_tui.errors import InputError, RefusedError
+from norn_tui.model.imported import headings_of
 from norn_tui.model.memory import SCOPES, Fields, Scope, choose
 from norn_tui.model.record import KINDS, Record, normalize, substance
 from norn_tui.operations.links import renewed_links, with_links
@@ -49,6 +50,10 @@ def with_fields(session: Session, record: Record, content: str | None, fields: F
             "agent": actor.agent,
             "model": actor.agent and actor.model,
         }
+        if "title" not in values and "title" in record and content.split() != record["content"].split():
+            values["title"] = headings_of(record)  # A document's headings say nothing about the text.
+            if not values["title"]:
+                session.notices.append("The title went with the old text. Give it a new one.")
     return normalize(with_links(session, normalize(record | values), record, fields.get("links")))
 
 

@@ -34,13 +34,13 @@ async def test_remember_asks_about_a_near_memory_and_one_call_settles_it(repo, c
     assert memory.when == "Restoring data"
 
 
-async def test_whoever_corrects_a_text_is_shown_the_title_and_cue_that_stay(repo, connect):
+async def test_whoever_corrects_a_text_hears_that_the_title_went_and_the_cue_stays(repo, connect):
     key = repo.remember(OLD, **CUES)
     async with connect() as call:
         reply = await call("update", id=key, content=NEW, title="")
-    assert "no longer fits" in reply and all(text in reply for text in CUES.values())
-    assert CUES["title"] in repo.cli("edit", key, "--content", OLD).stderr
-    assert repo.norn.show(key).title == CUES["title"]
+    assert "no longer fits" in reply and CUES["when"] in reply
+    assert "title went" in reply and CUES["title"] not in reply
+    assert CUES["when"] in repo.cli("edit", key, "--content", OLD).stderr
 
 
 async def test_a_pair_that_nobody_judged_goes_to_tidy_until_it_is(repo, connect):

@@ -121,3 +121,11 @@ def test_merge_properties(seed):
                 assert not is_live(records[key])
         # Merging a side again, as after a squash merge, changes no text.
         assert texts(merged(base, records, theirs).records) == texts(records)
+
+
+def test_an_edit_of_the_text_drops_the_title_unless_it_gives_one(repo):
+    memory_id = repo.remember("Retry 5 times.", title="Five tries", when="Charging")
+    assert repo.norn.edit(memory_id, "Retry\n5 times.").title == "Five tries"
+    assert repo.norn.edit(memory_id, "Retry 4 times.", title="Four tries").title == "Four tries"
+    edited = repo.norn.edit(memory_id, "Retry 3 times.")
+    assert (edited.title, edited.when) == ("Retry 3 times.", "Charging")
