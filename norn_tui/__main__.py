@@ -16,10 +16,9 @@ COMMANDS = {
     "cli.sharing": "diff log check merge-driver",
     "cli.exporting": "export",
     "cli.importing": "import",
-    "cli.connecting": "connect disconnect access",
+    "cli.connecting": "connect disconnect access chats",
     "cli.briefing": "context handoff",
     "cli.upkeep": "seed tidy",
-    "cli.chats": "chats",
     "cli.symbols": "symbol verify",
     "cli.machine": "stats projects adopt doctor engine encrypt completion",
 }

@@ -1,4 +1,4 @@
-"""Commands that connect coding agents, and set what each may do."""
+"""Commands about coding agents: connecting them, their rights, and their past chats."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from norn_tui import clock
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command
 from norn_tui.clients.table import CLIENTS
 from norn_tui.text import printable
 
 if TYPE_CHECKING:
+    from norn_tui.chats.index import Turn
     from norn_tui.operations.connect import ClientSetup
 
 _COLOURS = {"added": "green", "updated": "yellow", "removed": "yellow", "failed": "red"}
@@ -112,3 +114,34 @@ def access(
         lines.append(render.styled(str(request), "yellow"))
         lines.append(render.styled(f"  norn access --grant {request.id}, or --deny", dim=True))
     call.show({"rights": rights, "requests": requests}, lines)
+
+
+@command()
+@click.argument("query", nargs=-1, type=TEXT)
+@click.option("--on/--off", default=None, help="Allow it for this project; or stop, and delete the index.")
+@click.option(
+    "--limit", type=click.IntRange(1, 1000), default=10, show_default=True, help="At most this many."
+)
+@click.option("--save", metavar="ID", help="Store a turn as a private memory.")
+@click.option("--dismiss", metavar="ID", help="Take a request to remember out of the review.")
+def chats(call: Call, query: tuple[str, ...], on: bool | None, limit: int, save: str, dismiss: str) -> None:
+    """Search this project's past chats with coding agents. Off until --on."""
+    if on is not None:
+        call.norn.set_chats(on=on)
+    if save:
+        saved = call.norn.save_chat(save)
+        call.show(saved, render.done("Remembered (private)", [saved.memory]))
+    elif dismiss:
+        turn = call.norn.dismiss_chat(dismiss)
+        call.show(turn, [render.brief("Dismissed", turn.id, turn.text)])
+    elif query or on is None:
+        turns = call.norn.chats(" ".join(query), limit=limit)
+        call.show(turns, [line for turn in turns for line in _card(turn)] or ["No chat matches."])
+    else:
+        call.show({"on": on}, [f"Past chats are {'on' if on else 'off'} for this project."])
+
+
+def _card(turn: "Turn") -> Iterator[str]:
+    about = render.styled(f"{turn.role} · {turn.client} · {clock.age(turn.at)}", dim=True)
+    yield f"{render.styled(turn.id[:8], 'cyan')}  {about}"
+    yield from render.indented(turn.text)

@@ -142,7 +142,9 @@ def _not_found(about: str, program: str, fix: str) -> Result:
 def _claude_approvals(target: ClientTarget) -> Iterator[Result]:
     places: list[dict[str, Any]] = [SettingsFile(user_path("{claude}/settings.json")).get()]
     if target.root:
-        state = SettingsFile(user_path(target.client.user_file)).get("projects", target.main_top.as_posix())
+        state = SettingsFile(user_path(target.client.servers.of_user)).get(
+            "projects", target.main_top.as_posix()
+        )
         own = (target.hooks_file, target.local_file, target.main_top / target.client.local_file)
         places += [state or {}, *(SettingsFile(path).get() for path in own if path)]
     listing = {
@@ -166,7 +168,7 @@ def _claude_approvals(target: ClientTarget) -> Iterator[Result]:
 
 
 def _gemini_approvals(target: ClientTarget) -> Iterator[Result]:
-    asks = SettingsFile(user_path(target.client.user_file)).get("security", "folderTrust", "enabled")
+    asks = SettingsFile(user_path(target.client.servers.of_user)).get("security", "folderTrust", "enabled")
     if not target.root or asks is False:
         return
     rules = SettingsFile(user_path("{gemini}/trustedFolders.json")).get().items()
@@ -188,7 +190,7 @@ def _copilot_approvals(target: ClientTarget) -> Iterator[Result]:
 
 def _codex_approvals(target: ClientTarget) -> Iterator[Result]:
     """Codex's own checksum decides whether a hook is still trusted, so this sees only whether it ever was."""
-    config = SettingsFile(user_path(target.client.user_file))
+    config = SettingsFile(user_path(target.client.servers.of_user))
     folders = (target.root, *target.root.parents, target.main_top) if target.root else ()
     level = next(filter(None, (config.get("projects", str(each), "trust_level") for each in folders)), "")
     if level not in ("", "trusted"):

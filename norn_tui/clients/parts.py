@@ -71,7 +71,8 @@ class Part(NamedTuple):
 
 
 def all_of(target: ClientTarget) -> list[Part]:
-    return [server(target), *skill(target), *hooks(target), *permission(target), *plugins_wait(target)]
+    of_plugin = wait(target) if not target.root and target.has_plugin() else []
+    return [server(target), *skill(target), *hooks(target), *permission(target), *of_plugin]
 
 
 def server(target: ClientTarget) -> Part:
@@ -81,37 +82,40 @@ def server(target: ClientTarget) -> Part:
         return target.present_entry(settings)
 
     def add(settings: SettingsFile) -> None:
-        present = our_entry(settings)
-        if target.client.wait:
-            settings.put_default(*target.client.wait, is_first=not present)
-        settings.put(target.server_keys(settings), target.server_entry(present))
+        entry = target.server_entry(our_entry(settings))
+        for part in wait(target):
+            part.add(settings)
+        settings.put(target.server_keys(settings), entry)
 
     def remove(settings: SettingsFile) -> None:
         if our_entry(settings):
             settings.remove(target.server_keys(settings))
-            _without_wait(target)(settings)
+            for part in wait(target):
+                part.remove(settings)
 
     return Part("server", target.server_file, add, remove)
 
 
-def plugins_wait(target: ClientTarget) -> list[Part]:
-    """Return the setting that has a client wait for the plugin's server, which a plugin cannot bring."""
-    if not (wait := target.client.wait) or target.root or not target.has_plugin():
+def wait(target: ClientTarget) -> list[Part]:
+    """Return the setting that has a client's first turn wait for the server. A plugin cannot bring it."""
+    if not target.client.wait:
         return []
-    return [
-        Part(
-            "wait",
-            target.server_file,
-            lambda file: file.put_default(*wait, is_first=False),
-            _without_wait(target),
-        )
-    ]
+    key, value = target.client.wait
+
+    def add(settings: SettingsFile) -> None:
+        settings.put_default(key, value, is_first=not (target.present_entry(settings) or target.has_plugin()))
+
+    def remove(settings: SettingsFile) -> None:
+        if settings.get(key) == value:
+            settings.remove([key])
+
+    return [Part("wait", target.server_file, add, remove)]
 
 
 def skill(target: ClientTarget) -> list[Part]:
     if not target.client.skills:
         return []
-    path = target.path(*target.client.skills) / "norn" / "SKILL.md"
+    path = target.path(target.client.skills) / "norn" / "SKILL.md"
     return [_whole_file("skill", path, template("skill-template.md"))]
 
 
@@ -121,7 +125,7 @@ def hooks(target: ClientTarget, *, refresh_documents: bool = False) -> list[Part
         command = [*target.program(), "hook", "--client", client.name]
         command += ["--refresh-documents"] if refresh_documents else []
         text = template("opencode-plugin.js").replace(_SCRIPTS_COMMAND, json.dumps(command))
-        return [_whole_file("hooks", target.path(*client.script), text)]
+        return [_whole_file("hooks", target.path(client.script), text)]
     if not (client.hooks and target.hooks_file):
         return []
     own = commands = HookEntries(client, target.program(), refresh_documents=refresh_documents)
@@ -154,14 +158,14 @@ def permission(target: ClientTarget) -> list[Part]:
     if not (wanted := (client.project_permission if target.root else None) or client.permission):
         return []
     if wanted.kind == "file":
-        return [_whole_file("allow", user_path(wanted.file), wanted.value)]
+        return [_whole_file("allow", user_path(wanted.file), template(wanted.value))]
     if wanted.kind == "hook" and client.hooks:
         entries = HookEntries(client, installed_program())
         entry = entries.command_entry(wanted.value, "--allow")
         return [
             Part(
                 "allow",
-                user_path(client.hooks.user_file),
+                user_path(client.hooks.file.of_user),
                 lambda settings: entries.put(settings, PERMISSION_EVENT, entry),
                 lambda settings: entries.remove(settings, PERMISSION_EVENT),
             )
@@ -215,16 +219,6 @@ def _whole_file(name: str, path: Path, text: str) -> Part:
             file.text = new
 
     return Part(name, path, lambda file: replace(file, text), lambda file: replace(file, ""))
-
-
-def _without_wait(target: ClientTarget) -> Change:
-    """Return the change that takes out the setting with which a client waits for the server."""
-
-    def remove(settings: SettingsFile) -> None:
-        if (wait := target.client.wait) and settings.get(wait[0]) == wait[1]:
-            settings.remove(wait[:1])
-
-    return remove
 
 
 def _hooks_in(path: Path, entries: HookEntries) -> Part:

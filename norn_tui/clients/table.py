@@ -10,11 +10,15 @@ HOOK_TOOL = "hook"  # The server's tool that answers hook events.
 PLUGIN_ID = "norn@norn"
 
 
+class Place(NamedTuple):
+    in_project: str  # Empty if the client has no such thing per project.
+    of_user: str
+
+
 class Hooks(NamedTuple):
     """Hooks that are entries in a settings file."""
 
-    project_file: str
-    user_file: str
+    file: Place
     events: dict[str, str]  # Each event, with the tools that it is wanted for.
     timeout: int = 10
     is_named: bool = True  # Whether its command names the client. A file that several read cannot.
@@ -32,7 +36,7 @@ class Permission(NamedTuple):
     """How to let a client call Norn's tools without asking."""
 
     kind: Literal["list item", "file", "hook"]
-    value: Any  # The item, the file's text or the hook's matcher.
+    value: Any  # The item, the file's template or the hook's matcher.
     file: str = ""
     keys: tuple[str, ...] = ("permissions", "allow")  # Of the list. `{top}` is the main worktree.
     for_plugin: str = ""  # A second item, for the plugin's server.
@@ -40,11 +44,10 @@ class Permission(NamedTuple):
 
 class Client(NamedTuple):
     name: str
-    announces: tuple[str, ...]  # How the names that it gives over MCP begin.
-    program: str
     folder: str  # There if the client is installed. Its last part may be a glob.
-    project_file: str  # Empty if it has no settings per project.
-    user_file: str
+    servers: Place
+    program: str = ""  # If not its name.
+    alias: str = ""  # How the name that it gives over MCP may begin, besides with its own.
     key: str = "mcpServers"
     nested_key: str = ""  # The servers are under this key within `key`, if the file has it.
     takes_jsonc: bool = False  # It prefers a file of the same name that ends in .jsonc.
@@ -53,9 +56,9 @@ class Client(NamedTuple):
     wait: tuple[str, int] | None = None  # A top-level setting that has its first turn wait for the server.
     withholds: Literal["", "our key", "keys", "all"] = ""  # Variables that a server's entry must name.
     local_file: str = ""  # The project's settings that are the user's alone.
-    skills: tuple[str, str] | None = (".agents/skills", "~/.agents/skills")
+    skills: Place | None = Place(".agents/skills", "~/.agents/skills")
     hooks: Hooks | None = None
-    script: tuple[str, str] | None = None  # Its hooks are a JavaScript file: the project's, the user's.
+    script: Place | None = None  # Its hooks are a JavaScript file.
     permission: Permission | None = None
     project_permission: Permission | None = None  # If that differs.
     plugin: tuple[str, ...] = ()  # The file, and the keys in it, that show Norn's plugin to be on.
@@ -69,32 +72,23 @@ class Client(NamedTuple):
         import shutil
 
         folder = user_path(self.folder)
-        has_files = any(folder.parent.glob(folder.name)) or user_path(self.user_file).exists()
-        return has_files or bool(shutil.which(self.program))
+        has_files = any(folder.parent.glob(folder.name)) or user_path(self.servers.of_user).exists()
+        return has_files or bool(shutil.which(self.program or self.name))
+
+
+def _events(without_tools: str, **matchers: str) -> dict[str, str]:
+    return dict.fromkeys(without_tools.split(), "") | matchers
 
 
 _ALLOW_IT = "When it asks about a tool of Norn's, you can allow that for good."
-_GEMINI_POLICY = """\
-# Written by `norn connect`; `norn disconnect` removes it.
-[[rule]]
-mcpName = "norn"
-toolName = "*"
-decision = "allow"
-priority = 100
-"""
 # Copilot and VS Code read the same files. VS Code ignores the matchers.
 _GITHUB_HOOKS = Hooks(
-    ".github/hooks/norn.json",
-    "{copilot}/hooks/norn.json",
-    {
-        "SessionStart": "",
-        "SubagentStart": "",
-        "UserPromptSubmit": "",
-        "PreToolUse": "norn-.*",
-        "PostToolUse": "Read|Edit|Write|Bash|apply_patch|powershell",
-        "PreCompact": "",
-        "Stop": "",
-    },
+    Place(".github/hooks/norn.json", "{copilot}/hooks/norn.json"),
+    _events(
+        "SessionStart SubagentStart UserPromptSubmit PreCompact Stop",
+        PreToolUse="norn-.*",
+        PostToolUse="Read|Edit|Write|Bash|apply_patch|powershell",
+    ),
     is_named=False,
     is_flat=True,
     windows_key="powershell",
@@ -102,26 +96,20 @@ _GITHUB_HOOKS = Hooks(
 _TABLE = (
     Client(
         "claude-code",
-        ("claude-code",),
-        "claude",
         "{claude}",
-        ".mcp.json",
-        "{claude-state}/.claude.json",
+        Place(".mcp.json", "{claude-state}/.claude.json"),
+        program="claude",
         extras={"alwaysLoad": True},  # Or its first turn does not wait for the server.
         local_file=".claude/settings.local.json",
-        skills=(".claude/skills", "{claude}/skills"),
+        skills=Place(".claude/skills", "{claude}/skills"),
         hooks=Hooks(
-            ".claude/settings.json",
-            "{claude}/settings.json",
-            {
-                "SessionStart": "",
-                "SubagentStart": "",
-                "UserPromptSubmit": "",
-                "PreToolUse": "mcp__(plugin_norn_)?norn__.*",
-                "PostToolUse": "Read|Edit|Write|NotebookEdit|Bash|PowerShell",
-                "PostToolUseFailure": "Bash|PowerShell",
-                "Stop": "",
-            },
+            Place(".claude/settings.json", "{claude}/settings.json"),
+            _events(
+                "SessionStart SubagentStart UserPromptSubmit Stop",
+                PreToolUse="mcp__(plugin_norn_)?norn__.*",
+                PostToolUse="Read|Edit|Write|NotebookEdit|Bash|PowerShell",
+                PostToolUseFailure="Bash|PowerShell",
+            ),
             is_named=False,
             windows_shell="sh",
             is_shell_known=False,
@@ -150,33 +138,24 @@ _TABLE = (
     ),
     Client(
         "claude-desktop",
-        ("claude-ai", "claude-desktop"),
-        "claude-desktop",
         "{claude-desktop}",
-        "",
-        "{claude-desktop}/claude_desktop_config.json",
+        Place("", "{claude-desktop}/claude_desktop_config.json"),
+        alias="claude-ai",
         skills=None,
         next_step=f"Restart it. {_ALLOW_IT}",
     ),
     Client(
         "cursor",
-        ("cursor",),
-        "cursor",
         "~/.cursor",
-        ".cursor/mcp.json",
-        "~/.cursor/mcp.json",
+        Place(".cursor/mcp.json", "~/.cursor/mcp.json"),
         extras={"env": {"NORN_PROJECT": "${workspaceFolder}"}},
         hooks=Hooks(
-            ".cursor/hooks.json",
-            "~/.cursor/hooks.json",
-            {
-                "sessionStart": "",
-                "beforeSubmitPrompt": "",
-                "postToolUse": "Read|Write|Shell",
-                "postToolUseFailure": "Shell",
-                "preCompact": "",
-                "stop": "",
-            },
+            Place(".cursor/hooks.json", "~/.cursor/hooks.json"),
+            _events(
+                "sessionStart beforeSubmitPrompt preCompact stop",
+                postToolUse="Read|Write|Shell",
+                postToolUseFailure="Shell",
+            ),
             is_named=False,
             is_flat=True,
             is_plain=True,
@@ -196,31 +175,21 @@ _TABLE = (
     ),
     Client(
         "windsurf",
-        ("windsurf",),
-        "windsurf",
         "~/.codeium/windsurf",
-        "",
-        "~/.codeium/windsurf/mcp_config.json",
+        Place("", "~/.codeium/windsurf/mcp_config.json"),
         dialect=Dialect(Documents(("AGENTS.md",))),
         next_step=f"Restart it. {_ALLOW_IT}",
     ),
     Client(
         "devin",
-        ("devin",),
-        "devin",
         "{devin}",
-        ".devin/mcp_config.json",
-        "{devin}/mcp_config.json",
+        Place(".devin/mcp_config.json", "{devin}/mcp_config.json"),
         hooks=Hooks(
-            ".devin/hooks.v1.json",
-            "{devin}/config.json",
-            {
-                "SessionStart": "",
-                "UserPromptSubmit": "",
-                "PostToolUse": "^(read|edit|write|apply_patch|exec)$",
-                "PostCompaction": "",
-                "Stop": "",
-            },
+            Place(".devin/hooks.v1.json", "{devin}/config.json"),
+            _events(
+                "SessionStart UserPromptSubmit PostCompaction Stop",
+                PostToolUse="^(read|edit|write|apply_patch|exec)$",
+            ),
             windows_shell="sh",
             is_shell_known=False,
             project_keys=(),
@@ -230,11 +199,10 @@ _TABLE = (
     ),
     Client(
         "vscode",
-        ("visual-studio-code", "vscode"),
-        "code",
         "{apps}/Code",
-        ".vscode/mcp.json",
-        "{apps}/Code/User/mcp.json",
+        Place(".vscode/mcp.json", "{apps}/Code/User/mcp.json"),
+        program="code",
+        alias="visual-studio-code",
         key="servers",
         extras={"type": "stdio"},
         hooks=_GITHUB_HOOKS,
@@ -248,11 +216,9 @@ _TABLE = (
     ),
     Client(
         "copilot",
-        ("copilot", "github-copilot"),
-        "copilot",
         "{copilot}",
-        ".github/mcp.json",
-        "{copilot}/mcp-config.json",
+        Place(".github/mcp.json", "{copilot}/mcp-config.json"),
+        alias="github-copilot",
         withholds="our key",
         hooks=_GITHUB_HOOKS._replace(read_from="repository"),
         permission=Permission("hook", "norn.*"),
@@ -280,26 +246,19 @@ _TABLE = (
     ),
     Client(
         "gemini",
-        ("gemini",),
-        "gemini",
         "{gemini}/tmp",  # Antigravity uses the folder above too.
-        ".gemini/settings.json",
-        "{gemini}/settings.json",
+        Place(".gemini/settings.json", "{gemini}/settings.json"),
         withholds="keys",
         hooks=Hooks(
-            ".gemini/settings.json",
-            "{gemini}/settings.json",
-            {
-                "SessionStart": "",
-                "BeforeAgent": "",
-                "BeforeTool": "^mcp_norn_(remember|update|handoff)$",
-                "AfterTool": "read_file|write_file|replace|run_shell_command",
-                "PreCompress": "",
-                "AfterAgent": "",
-            },
+            Place(".gemini/settings.json", "{gemini}/settings.json"),
+            _events(
+                "SessionStart BeforeAgent PreCompress AfterAgent",
+                BeforeTool="^mcp_norn_(remember|update|handoff)$",
+                AfterTool="read_file|write_file|replace|run_shell_command",
+            ),
             timeout=10_000,  # Milliseconds.
         ),
-        permission=Permission("file", _GEMINI_POLICY, "{gemini}/policies/norn.toml"),
+        permission=Permission("file", "gemini-policy.toml", "{gemini}/policies/norn.toml"),
         plugin=("{gemini}/extensions/norn",),
         pointer=("GEMINI.md", "GEMINI.md"),
         chats=(("{gemini}/tmp", "*/chats/*.jsonl"),),
@@ -313,34 +272,22 @@ _TABLE = (
     ),
     Client(
         "antigravity",
-        ("antigravity",),
-        "agy",
         "~/.gemini/antigravity*",
-        ".agents/mcp_config.json",
-        "~/.gemini/config/mcp_config.json",
-        skills=(".agents/skills", "~/.gemini/config/skills"),
+        Place(".agents/mcp_config.json", "~/.gemini/config/mcp_config.json"),
+        program="agy",
+        skills=Place(".agents/skills", "~/.gemini/config/skills"),
     ),
     Client(
         "codex",
-        ("codex",),
-        "codex",
         "{codex}",
-        ".codex/config.toml",
-        "{codex}/config.toml",
+        Place(".codex/config.toml", "{codex}/config.toml"),
         key="mcp_servers",
         extras={"startup_timeout_sec": 30},  # After its own 10, the whole session goes without the server.
         wait=("mcp_optional_startup_grace_ms", 10_000),
         withholds="all",
         hooks=Hooks(
-            ".codex/hooks.json",
-            "{codex}/hooks.json",
-            {
-                "SessionStart": "",
-                "SubagentStart": "",
-                "UserPromptSubmit": "",
-                "PostToolUse": "apply_patch|Bash",
-                "Stop": "",
-            },
+            Place(".codex/hooks.json", "{codex}/hooks.json"),
+            _events("SessionStart SubagentStart UserPromptSubmit Stop", PostToolUse="apply_patch|Bash"),
             windows_shell="cmd",
             windows_key="commandWindows",
             served_event="PostToolUse",
@@ -359,27 +306,21 @@ _TABLE = (
     ),
     Client(
         "opencode",
-        ("opencode",),
-        "opencode",
         "{config}/opencode",
-        "opencode.json",
-        "{config}/opencode/opencode.json",
+        Place("opencode.json", "{config}/opencode/opencode.json"),
         key="mcp",
         nested_key="servers",
         takes_jsonc=True,
         has_args=False,
         extras={"type": "local"},
-        script=(".opencode/plugins/norn.js", "{config}/opencode/plugins/norn.js"),
+        script=Place(".opencode/plugins/norn.js", "{config}/opencode/plugins/norn.js"),
         chats=(("{data}/opencode", "opencode.db"),),
         dialect=Dialect(Documents(("AGENTS.md",)), fetches_prompts=True),
     ),
     Client(
         "zed",
-        ("zed",),
-        "zed",
         "{zed}",
-        ".zed/settings.json",
-        "{zed}/settings.json",
+        Place(".zed/settings.json", "{zed}/settings.json"),
         key="context_servers",
         next_step=f"Restart it. {_ALLOW_IT}",
     ),
@@ -395,6 +336,6 @@ def client_name(announced: str) -> str:
     """Return the one name for a client, whether a person types it, a hook passes it or MCP announces it."""
     words = "-".join(re.findall(r"[\w.]+", announced[:80].lower()))
     for client in _TABLE:
-        if any(f"{words}-".startswith(f"{start}-") for start in client.announces):
+        if any(f"{words}-".startswith(f"{start}-") for start in (client.name, client.alias or client.name)):
             return client.name
     return words or "unknown"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from norn_tui.clients.jsonc import Keys
 from norn_tui.clients.places import user_path
 from norn_tui.clients.settings import SettingsFile
-from norn_tui.clients.table import Client
+from norn_tui.clients.table import Client, Place
 from norn_tui.errors import NornError
 from norn_tui.git.layout import Repository
 from norn_tui.git.setup import installed_program
@@ -51,7 +51,7 @@ class ClientTarget(NamedTuple):
 
     @property
     def server_file(self) -> Path:
-        path = self.path(self.client.project_file, self.client.user_file)
+        path = self.path(self.client.servers)
         commented = path.with_suffix(".jsonc")
         return commented if self.client.takes_jsonc and commented.exists() else path
 
@@ -59,15 +59,15 @@ class ClientTarget(NamedTuple):
     def hooks_file(self) -> Path | None:
         hooks = self.client.hooks
         if hooks and self.root and hooks.read_from == "repository":
-            return self.top / hooks.project_file
-        return self.path(hooks.project_file, hooks.user_file) if hooks else None
+            return self.top / hooks.file.in_project
+        return self.path(hooks.file) if hooks else None
 
     @property
     def local_file(self) -> Path | None:
         return self.root / self.client.local_file if self.root and self.client.local_file else None
 
-    def path(self, in_project: str, of_user: str) -> Path:
-        return self.root / in_project if self.root else user_path(of_user)
+    def path(self, place: Place) -> Path:
+        return self.root / place.in_project if self.root else user_path(place.of_user)
 
     def program(self) -> list[str]:
         return ["norn"] if self.root else installed_program()
@@ -131,7 +131,7 @@ class ClientTarget(NamedTuple):
         if self.root:
             return self.server_command(settings) != ["norn", "serve"]
         ours = _OUR_SERVER.fullmatch("\n".join(self.server_command(settings)))
-        return not ours or bool(ours["project"] and self.client.project_file)
+        return not ours or bool(ours["project"] and self.client.servers.in_project)
 
 
 def _listed(value: object) -> list[Any]:

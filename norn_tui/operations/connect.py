@@ -97,16 +97,16 @@ def all_targets(session: Session) -> list[ClientTarget]:
 def _targets(session: Session, names: Sequence[str], user: bool) -> list[ClientTarget]:
     clients = [CLIENTS[choose("client", name, tuple(CLIENTS))] for name in dict.fromkeys(names)]
     root = None if user or session.project is None else session.project.root
-    if not user and root is None and any(client.project_file for client in clients):
+    if not user and root is None and any(client.servers.in_project for client in clients):
         raise InputError(f"{session.start} is not in a project.", "Go to one, or pass --user.")
     key = session.settings.api_key_env
-    return [ClientTarget(client, root if client.project_file else None, key) for client in clients]
+    return [ClientTarget(client, root if client.servers.in_project else None, key) for client in clients]
 
 
 def _staying(session: Session, leaving: list[ClientTarget]) -> list[ClientTarget]:
     """Return the connections that remain: of other clients, of the user, and of other projects or trees."""
     roots = [known.root for known in other_projects(session) if known.exists]
-    per_project = [target for target in leaving if target.client.project_file]
+    per_project = [target for target in leaving if target.client.servers.in_project]
     elsewhere = [target._replace(root=root) for root in roots for target in per_project]
     elsewhere += [target.in_main_tree() for target in per_project]
     files = {target.server_file for target in leaving}
@@ -128,15 +128,15 @@ class _Installer:
             hooks, refresh = True, parts.refreshes_documents(target)
         hook_parts = parts.hooks(target, refresh_documents=refresh) if hooks or refresh else []
         by_plugin = not target.root and target.has_plugin()
-        own = [parts.server(target), *parts.skill(target), *hook_parts]
-        steps = [*map(self.add, parts.plugins_wait(target) if by_plugin else own)]
+        own = parts.wait(target) if by_plugin else [parts.server(target), *parts.skill(target), *hook_parts]
+        steps = [*map(self.add, own)]
         allowing = map(self.add if allow else self.remove, parts.permission(target))
         steps += [step for step in allowing if allow or step.outcome != "unchanged"]
         notes = {
             "Norn's plugin brings the server, the skill and the hooks.": by_plugin,
             "It has no hooks that Norn can use.": (hooks or refresh) and not hook_parts,
             "`norn` must be on the PATH; it is not now.": target.root and not shutil.which("norn"),
-            _NO_PROJECT: not client.project_file,
+            _NO_PROJECT: not client.servers.in_project,
             f"In a worktree it runs the hooks of {target.in_main_tree().root}, so connect it there too.": (
                 hook_parts and parts.lacks_main_trees_hooks(target)
             ),

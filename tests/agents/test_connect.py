@@ -112,7 +112,7 @@ def test_only_installed_clients_are_connected(repo, home, monkeypatch):
 )
 @pytest.mark.parametrize(("client", "text"), [("zed", ZED), ("codex", CODEX)], ids=["zed", "codex"])
 def test_other_settings_and_comments_stay_to_the_byte(repo, client, text, encoding, newline):
-    path = repo.root / CLIENTS[client].project_file
+    path = repo.root / CLIENTS[client].servers.in_project
     path.parent.mkdir()
     path.write_text(text, encoding, newline=newline)
     before = path.read_bytes()
@@ -222,7 +222,7 @@ def test_a_skill_stays_while_it_is_needed_or_if_it_was_edited(repo):
 
 @pytest.mark.parametrize("client", ["claude-desktop", "windsurf"])
 def test_a_client_without_project_files_is_tied_to_no_project(repo, client):
-    (path := user_path(CLIENTS[client].user_file)).parent.mkdir(parents=True)
+    (path := user_path(CLIENTS[client].servers.of_user)).parent.mkdir(parents=True)
     released = {"command": "/old/norn", "args": ["serve", "-C", str(repo.root)]}
     path.write_text(json.dumps({"mcpServers": {"norn": released}}))
     assert "NORN_PROJECT" in repo.norn.connect(client)[0].notes[0]

@@ -103,7 +103,7 @@ def test_a_committed_hook_is_silent_without_norn(repo, client, shell, line):
     if not (program := shutil.which(shell)):
         pytest.skip(f"needs {shell}")
     repo.norn.connect(client, hooks=True)
-    settings = json.loads((repo.root / CLIENTS[client].hooks.project_file).read_text())
+    settings = json.loads((repo.root / CLIENTS[client].hooks.file.in_project).read_text())
     (entry,) = settings.get("hooks", settings)["sessionStart" if client == "cursor" else "SessionStart"]
     handler = entry.get("hooks", [entry])[0]
     written = handler.get("powershell", handler["command"]) if shell == "pwsh" else handler["command"]
