@@ -528,23 +528,6 @@ class Norn:
             ops.importing.import_files, _paths(paths), dry_run=dry_run, scope=scope, allow_secret=allow_secret
         )
 
-    def preview_import(
-        self, paths: AnyPath | Iterable[AnyPath] = ()
-    ) -> List[ops.import_choice.PreviewedFile]:
-        """Return what an import would do with each file: by default, the project's documents."""
-        return self.run(ops.importing.preview, _paths(paths))
-
-    def import_ticked(
-        self,
-        paths: AnyPath | Iterable[AnyPath] = (),
-        *,
-        left_files: Iterable[str] = (),
-        left_memories: Iterable[str] = (),
-    ) -> ops.importing.Imported:
-        """Import what `preview_import` showed, except these files and ids. Later imports skip them too."""
-        left = ops.import_choice.Left(set(left_files), set(left_memories))
-        return self.run(ops.importing.import_files, _paths(paths), left=left)
-
     def refresh_document(self, path: AnyPath) -> ops.importing.Imported | None:
         """Import a document again, if it was imported before."""
         return self.run(ops.importing.refresh_document, Path(path))

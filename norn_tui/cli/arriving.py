@@ -94,7 +94,9 @@ def _connect(call: Call, result: "Initialized", asks: bool) -> None:
 
 
 def _import(call: Call, result: "Initialized", asks: bool) -> None:
-    counts = {each.name: len(each.memories) for each in call.norn.preview_import() if each.ticked}
+    from norn_tui.operations.importing import preview
+
+    counts = {each.name: len(each.memories) for each in call.norn.run(preview) if each.ticked}
     if not (total := sum(counts.values())):
         return
     click.echo("\nThese hold rules or decisions. They stay the source; Norn finds the part that fits a task.")

@@ -92,11 +92,15 @@ def _exported(written: "list[Difference]") -> Iterator[str]:
 
 
 def _dump(call: Call, format: str, out: str, scopes: tuple[str, ...]) -> None:
+    from norn_tui.operations.backups import count_personal
+
     if out == "-":
         if call.as_json and format not in ("", "json"):
             raise click.UsageError(f"With --json, --format {format} needs --out.")
         data = call.norn.dump(format or "json", scopes)
         click.echo(printable(data.decode()) if sys.stdout.isatty() else data, nl=False)
+        if not sys.stdout.isatty() and (personal := call.norn.run(count_personal, scopes)):
+            tell(f"This holds {plural(personal, 'private or global memory')}. Do not commit it.")
         return
     result = call.norn.dump_to(call.path(out), format, scopes)
     where = ", ".join(f"{count:,} {scope}" for scope, count in result.scopes.items()) or "none"

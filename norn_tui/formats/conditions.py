@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from norn_tui.code import globs
 from norn_tui.code.sources import is_plain
-from norn_tui.formats import finding
 from norn_tui.formats.fields import RawNote, listed
+from norn_tui.model.imported import is_inside
 from norn_tui.model.record import HEADINGS
 from norn_tui.text import one_line
 
@@ -32,7 +32,7 @@ def conditions_of(front: RawNote, source: str) -> Conditions:
         return Conditions(f"In {folder}/", (folder,), when) if folder else Conditions(when=when)
     patterns = [each for pattern in written if not pattern.startswith("!") for each in _expanded(pattern)]
     paths = dict.fromkeys(_from_root(pattern, folder) for pattern in patterns[:_MOST_PATTERNS])
-    inside = tuple(filter(is_plain, paths)) if finding.is_inside(source) else ()
+    inside = tuple(filter(is_plain, paths)) if is_inside(source) else ()
     return Conditions(f"For {', '.join(posixpath.join(folder, each) for each in written)}", inside, when)
 
 
@@ -74,7 +74,7 @@ def _from_root(pattern: str, folder: str) -> str:
 
 def _folder_of(source: str) -> str:
     """Return the folder that a document holds for: its own, or the one above its client's folder."""
-    if not finding.is_inside(source):
+    if not is_inside(source):
         return ""
     *folders, _ = source.split("/")
     for at, name in enumerate(folders):

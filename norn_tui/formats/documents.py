@@ -21,9 +21,10 @@ from norn_tui.model import readable
 from norn_tui.model.imported import (
     LONGEST_CONTEXT,
     NEXT_HEADING,
-    Fingerprints,
+    Checksums,
     checksum,
     in_context,
+    is_inside,
     section_id,
 )
 from norn_tui.model.record import HEADINGS, Record, normalize
@@ -88,7 +89,8 @@ def _notes(text: str, path: Path, incoming: IncomingFile) -> list[Note]:
 
 def _without_secrets(record: Record) -> Record:
     """Mask what shows as a secret only now that a text stands next to its heading or introduction."""
-    if (masked := redact(record["content"])) == record["content"]:
+    heading = under(record.get("title", "").rpartition(NEXT_HEADING)[2], "")
+    if (masked := redact(heading + record["content"]).removeprefix(heading)) == record["content"]:
         return record
     return record | {
         "id": section_id(record["source"], masked),
@@ -144,9 +146,9 @@ def _record(section: _Section, shared: RawNote, source: str) -> Record:
         "source": source,
         "title": title,
         "when": when,
-        "links": [source, *paths] if finding.is_inside(source) else None,
+        "links": [source, *paths] if is_inside(source) else None,
         "imported": checksum(record["content"]),
-        "importedWith": str(Fingerprints(checksum(title), checksum("\n".join((reach, *paths, when))))),
+        "importedWith": str(Checksums(checksum(title), checksum("\n".join((reach, *paths, when))))),
     }
     return normalize((record if section.in_force else superseded(record)) | own)
 
@@ -177,7 +179,6 @@ def _sections(front: RawNote, body: str, path: Path, incoming: IncomingFile) -> 
         found, date, in_force = read_decision(front, body, path)
         fields = {"kind": "decision", "tags": ["adr"], "date": date}
         return (_Section(piece, fields, in_force=in_force) for piece in found)
-    incoming.personal |= any(map(finding.is_personal, (path.name, incoming.imported_by)))
     if not (is_instruction or incoming.imported_by):
         incoming.format = "memory bank" if finding.is_in_memory_bank(path) else "Markdown"
         return _plain(body, str(front.get("title", "")), path, {"kind": "note"})

@@ -7,7 +7,7 @@ from typing import Any
 from norn_tui import clock
 from norn_tui.code.sources import is_plain
 from norn_tui.errors import InputError
-from norn_tui.model.record import KINDS, Record, derived_id, normalize, split_list
+from norn_tui.model.record import HEADINGS, KINDS, Record, derived_id, normalize, split_list
 
 RawNote = dict[str, Any]
 
@@ -59,10 +59,15 @@ def to_record(fields: RawNote) -> Record:
     if isinstance(title, str) and isinstance(content, str | None) and title not in (content or ""):
         raw["content"] = under(title.strip(), content.strip()) if content else title
     record = normalize(raw | {"id": usable_id(fields.get("id"))})
-    if "links" in record:  # Not a web address, or a path on someone's machine.
-        record = normalize(record | {"links": [link for link in record["links"] if is_plain(link["path"])]})
     if "project" in record and not usable_id(fields.get("id")):
         record["id"] = derived_id(f"{record['project']}\n{record['content']}")
+    # The id has been made from both, so that one text under two titles is two notes.
+    if isinstance(title, str) and content and content.strip() and len(title) <= HEADINGS["title"]:
+        record |= {"title": title, "content": content}
+    # Not a web address, or a path on someone's machine.
+    record = normalize(
+        record | {"links": [link for link in record.get("links", ()) if is_plain(link["path"])]}
+    )
     if (kind := record["kind"]) not in KINDS:
         record |= {"kind": _KINDS.get(kind, "note"), "tags": split_list([*record["tags"], kind])}
     return superseded(record) if fields.get("supersededby") or has_ended(fields) else record

@@ -82,10 +82,6 @@ def source_of(path: Path, root: Path | None) -> str:
     return f"{OUTSIDE}{zlib.crc32(bytes(path.parent)):08x}/{path.name}"
 
 
-def is_inside(source: str) -> bool:
-    return not source.startswith(OUTSIDE)
-
-
 def is_instruction_file(path: Path) -> bool:
     is_rule = path.suffix.lower() == ".mdc" or any(map(_is_rule_folder, path.parents))
     return is_rule or path.name.lower() in _INSTRUCTION_FILES or _is_other_instruction_file(path.name)
@@ -103,13 +99,20 @@ def is_in_memory_bank(path: Path) -> bool:
     return any(map(_is_memory_bank, path.parents))
 
 
-def is_personal(name: str) -> bool:
-    return ".local." in name.lower() or ".override." in name.lower()
+def is_personal(path: Path) -> bool:
+    """Tell whether a file's name marks it as one person's, as that of CLAUDE.local.md does."""
+    return not {"local", "override"}.isdisjoint(path.name.lower().split(".")[1:])
 
 
 def documents_in(root: Path) -> Iterator[Path]:
     """Yield the instruction files and the folders of rules, memories and ADRs that a quick look finds."""
     return (found.path for found in _search(root, _GLANCED_FOLDERS) if not found.why_unread)
+
+
+def instruction_files(root: Path | None) -> Iterator[Path]:
+    for found in documents_in(root) if root else ():
+        if is_instruction_file(found) or _is_rule_folder(found):
+            yield from files_of(found)
 
 
 def survey(root: Path) -> Iterator[Found]:

@@ -8,25 +8,49 @@ from norn_tui import files
 from norn_tui.errors import InputError
 from norn_tui.formats import finding
 from norn_tui.formats.pointers import imports_in
+from norn_tui.git.excluding import ignored
+from norn_tui.git.layout import Repository
 
 _READABLE = (*finding.DOCUMENTS, *finding.TEXT)
 _MAX_BYTES = 4 * 2**20
 
 
 class Imports:
-    """Who imports whom. Only files in the project are followed, so no document can bring in a private one."""
+    """Who imports whom. Only files in the project are followed."""
 
-    def __init__(self, root: Path | None, paths: Sequence[Path], known: Sequence[str]) -> None:
+    def __init__(self, root: Path | None, paths: Sequence[Path]) -> None:
+        """Start from the instruction files among `paths`, and from all that are near the project's root."""
         self._root = root
         self._targets: dict[Path, list[Path]] = {}
         self._unread: dict[Path, list[tuple[int, str]]] = {}
         self._importers: dict[Path, str] = {}
-        every = [*paths, *(root / source for source in known if root)]
-        starts = {path.resolve() for path in every if finding.is_instruction_file(path)}
+        every = {path.parent.resolve() / path.name for path in (*paths, *finding.instruction_files(root))}
+        self._targets |= {path: [path.resolve()] for path in every if path.is_symlink()}
+        instructions = {path.resolve() for path in every if finding.is_instruction_file(path)}
+        self._starts = {*self._targets, *filter(finding.is_instruction_file, every | instructions)}
         # A file that several import holds wherever the widest, and least personal, of them does.
-        for start in sorted(starts, key=lambda path: (finding.is_personal(path.name), len(path.parts), path)):
+        for start in sorted(
+            instructions, key=lambda path: (finding.is_personal(path), len(path.parts), path)
+        ):
             for target in self._reached([start]):
                 self._importers.setdefault(target, finding.source_of(start, root))
+
+    def personal(self, paths: Iterable[Path], repository: Repository | None) -> set[Path]:
+        """Return the files that are one person's: by name, outside the project, or ignored by git.
+
+        So is a file that only such files import, or are links to.
+        """
+        starts, root = list(self._starts), self._root
+        every = {*paths, *starts, *self._reached(starts)}
+        inside = {
+            path
+            for path in every
+            if root and path.is_relative_to(root) and ".git" not in path.relative_to(root).parts
+        }
+        own = (every - inside) | set(filter(finding.is_personal, every))
+        own |= ignored(repository, every - own) if repository else set()
+        shared = [path for path in starts if path not in own]
+        return own | {*self._reached(starts)} - {*shared, *self._reached(shared, avoid=own)}
 
     def files_for(self, paths: Iterable[Path]) -> list[Path]:
         """Return what these files import, directly or not."""
@@ -40,8 +64,8 @@ class Imports:
         """Return the line and the reason for each of a file's imports that is not followed."""
         return self._unread.get(path, [])
 
-    def _reached(self, starts: list[Path]) -> list[Path]:
-        found, seen = list(starts), set(starts)
+    def _reached(self, starts: list[Path], avoid: Iterable[Path] = ()) -> list[Path]:
+        found, seen = list(starts), {*starts, *avoid}
         for path in found:
             new = [target for target in self._targets_of(path) if target not in seen]
             seen.update(new)

@@ -15,6 +15,7 @@ class Note(NamedTuple):
     line: int
     scope: Scope | None = None  # Set if the file names one.
     native: bool = False  # Written by Norn, and so restored exactly as it is.
+    has_own_id: bool = False  # Otherwise its id is a hash of its text.
 
 
 class Skipped(NamedTuple):

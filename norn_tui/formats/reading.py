@@ -4,8 +4,7 @@ import codecs
 import gzip
 import re
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 
 from norn_tui import files
@@ -17,6 +16,9 @@ from norn_tui.formats.imports import Imports
 from norn_tui.formats.incoming import IncomingFile, Note, refuse_too_many
 from norn_tui.formats.json_items import filled_lines, read_items
 from norn_tui.formats.records import read_records
+from norn_tui.formats.tags import prose_lines
+from norn_tui.git.layout import Repository
+from norn_tui.model.imported import is_inside
 from norn_tui.text import decode, printable
 
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{"]|\[\s*\]\s*\Z)')
@@ -24,31 +26,41 @@ _HAS_STRUCTURE = re.compile(r"\A---\n|^(?:#{1,6} |```)", re.MULTILINE)
 _MARKER = re.compile(r"(?:[-*+•]|\d{1,6}[.)])(?:\s+|\Z)")
 
 
-def read_paths(paths: Sequence[Path], root: Path | None, known: Sequence[str] = ()) -> list[IncomingFile]:
+def read_paths(
+    paths: Sequence[Path],
+    root: Path | None,
+    known: Sequence[str] = (),
+    repository: Repository | None = None,
+    *,
+    strict: bool = True,
+) -> list[IncomingFile]:
     """Read files and folders. `known` are the project's documents that were imported before.
 
-    A file that was named must be readable; one that was only met in a folder is skipped if it is not.
+    With `strict`, a file that was named must be readable. One that was only met in a folder is skipped.
     """
-    named = {path for path in paths if not path.is_dir()}
-    found = [each for path in paths for each in _files(path, root, known)]
+    named = {path for path in paths if strict and not path.is_dir()}
+    earlier = {root / source for source in known if root}
+    found = [each for path in paths for each in _files(path, root, earlier)]
     wanted = [each.path for each in found if not each.why_unread]
-    imports = Imports(root, wanted, known)
+    imports = Imports(root, [*wanted, *earlier])
+    wanted += imports.files_for(wanted)
+    personal = imports.personal((path.resolve() for path in wanted), repository)
     read: dict[Path, IncomingFile] = {}
-    count, earlier = 0, set(known)
-    for path in [*wanted, *imports.files_for(wanted)]:
+    count = 0
+    for path in wanted:
         if (real := path.resolve()) in read:
             continue
         source = printable(finding.source_of(real, root))
-        inside = finding.is_inside(source)
-        incoming = read[real] = IncomingFile(source if inside else printable(str(path)), inside)
+        name = source if is_inside(source) else printable(str(path))
+        incoming = read[real] = IncomingFile(name, is_inside(source), personal=real in personal)
         incoming.imported_by = imports.importer_of(real)
-        incoming.source = source if source in earlier else ""  # Once a document, always a document.
+        incoming.source = source if real in earlier else ""  # Once a document, always a document.
         try:
             _read(real, source, incoming, root)
         except (InputError, OSError) as error:
             if path in named:
                 raise
-            read[real] = IncomingFile(incoming.name)
+            read[real] = IncomingFile(name)
             read[real].skip(0, str(error))
         for line, reason in imports.unread_in(real):
             read[real].skip(line, reason)
@@ -58,33 +70,22 @@ def read_paths(paths: Sequence[Path], root: Path | None, known: Sequence[str] = 
     return [*read.values(), *(_unread(each, root) for each in unread if each.path not in folders)]
 
 
-def read_known(sources: list[str], root: Path, known: Sequence[str]) -> Iterator[tuple[str, IncomingFile]]:
-    """Read documents that were imported before, less the unreadable. One that is gone has no notes."""
-    imports = Imports(root, (), known)
-    for source in sources:
-        incoming, path = IncomingFile(source, in_project=True, source=source), root / source
-        incoming.imported_by = imports.importer_of(path)
-        with suppress(InputError, OSError):
-            if path.resolve().is_relative_to(root) and path.exists():
-                _read(path, source, incoming, root)
-            if not incoming.is_unreadable:
-                yield source, incoming
-
-
-def _files(path: Path, root: Path | None, known: Sequence[str]) -> list[Found]:
+def _files(path: Path, root: Path | None, earlier: set[Path]) -> list[Found]:
     if not path.is_dir():
         return [Found(path)]
     if root is None or path.resolve() != root:
         return finding.files_in(path)
     # The project's documents are meant, not every README and package.json.
-    earlier = (root / source for source in known)
-    return [*finding.survey(root), *(Found(file) for file in earlier if finding.is_file_within(file, root))]
+    return [
+        *finding.survey(root),
+        *(Found(file) for file in sorted(earlier) if finding.is_file_within(file, root)),
+    ]
 
 
 def _unread(found: Found, root: Path | None) -> IncomingFile:
     path = found.path.parent.resolve() / found.path.name
-    is_inside = root and path.is_relative_to(root)
-    incoming = IncomingFile(printable(finding.source_of(path, root) if is_inside else str(found.path)))
+    in_project = root and path.is_relative_to(root)
+    incoming = IncomingFile(printable(finding.source_of(path, root) if in_project else str(found.path)))
     incoming.skip(0, found.why_unread)
     return incoming
 
@@ -102,6 +103,7 @@ def _read(path: Path, source: str, incoming: IncomingFile, root: Path | None) ->
     text = decode(data, str(path)).replace("\r", "\n")
     if "\0" in text:
         raise InputError(f"{incoming.name} is not a text file.")
+    _refuse_conflict(text, incoming.name)
     if is_packed or suffix in finding.JSON or (not is_document and _STARTS_AS_JSON.match(text)):
         read_records(read_items(text, incoming) if text.strip() else [], incoming, root)
         _refuse_if_unrecognised(incoming)
@@ -110,10 +112,19 @@ def _read(path: Path, source: str, incoming: IncomingFile, root: Path | None) ->
     elif is_document or _HAS_STRUCTURE.search(text):
         from norn_tui.formats.documents import read_document
 
-        incoming.source, incoming.personal = source, not incoming.in_project
+        incoming.source = source
         read_document(text, path, incoming)
     else:
         _read_lines(text, incoming)
+
+
+def _refuse_conflict(text: str, name: str) -> None:
+    """Raise if a merge has left its markers. In a block of code they may be an example."""
+    lines = text.split("\n") if "<<<<<<< " in text or ">>>>>>> " in text else []
+    if marked := [at for at in prose_lines(lines) if lines[at].startswith(("<<<<<<< ", ">>>>>>> "))]:
+        raise InputError(
+            f"{name} has conflict markers at line {marked[0] + 1}.", "Resolve the conflict first."
+        )
 
 
 def _unpacked(path: Path, name: str) -> bytes:

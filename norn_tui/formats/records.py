@@ -50,7 +50,7 @@ def read_records(items: Items, incoming: IncomingFile, root: Path | None) -> Non
                 raise InputError("It belongs to another project.", "Import the file there too.")
             if raw.keys() >= _NATIVE or raw.get("forgotten"):
                 incoming.format = "Norn"
-                incoming.notes.append(Note(_native(raw), line, _scope(raw), native=True))
+                incoming.notes.append(Note(_native(raw), line, _scope(raw), native=True, has_own_id=True))
             else:
                 successors += _read_foreign(folded(raw), line, incoming)
         refuse_too_many(len(incoming.notes), incoming.name)
@@ -78,7 +78,9 @@ def _read_foreign(fields: RawNote, line: int, incoming: IncomingFile) -> list[tu
                 keys = one_line(", ".join(sorted(each)), 200)
                 raise InputError(f'It has no "content", and its format is unsupported (keys: {keys}).')
             record = to_record(each)
-            incoming.notes.append(Note(record, line, _scope(each)))
+            incoming.notes.append(
+                Note(record, line, _scope(each), has_own_id=bool(usable_id(each.get("id"))))
+            )
             if "supersededby" in each:
                 successors.append((record["id"], usable_id(each["supersededby"])))
     return successors

@@ -1,8 +1,4 @@
-"""A memory that was made from a document: what it claims, and what is only its context.
-
-Its text is the claim, and its title holds the headings. Norn 0.1 puts the headings in front of the text
-instead, and a teammate who still imports with it does so again.
-"""
+"""A memory that was made from a document: its text is a section, and its title holds the headings."""
 
 import re
 import zlib
@@ -15,10 +11,10 @@ from norn_tui.model import record as records
 from norn_tui.model.record import Record, derived_id
 
 OUTSIDE = "outside:"  # Starts the `source` of a document that is not in the project.
+RETIRED = "retired"  # Why an import removes a memory: its section has gone. Nobody forgot it.
 LONGEST_CONTEXT = 1000  # Of a heading or a name that is repeated in many memories.
 NEXT_HEADING = " > "
 
-_MOST_COLONS = 8
 # Words that forbid, or that say that something is no fact.
 _CHANGES_MEANING = (
     rf"(?i)(?!no-){any_of(NEGATIONS)}"
@@ -33,14 +29,14 @@ _OUTCOME = r"(?i)[\W\d]*(?:(?:the |final )?decisions?(?: outcomes?)?|outcome)\W*
 _REACH = r"In \S+/(?= > |$)|For \S*[*/.].*?(?= > |$)"
 
 
-class Fingerprints(NamedTuple):
+class Checksums(NamedTuple):
     """The checksums in `importedWith`: of what the document gave a memory beside its text."""
 
     title: str = ""
     conditions: str = ""
 
     @classmethod
-    def of(cls, record: Record) -> "Fingerprints":
+    def of(cls, record: Record) -> "Checksums":
         return cls(*str(record.get("importedWith", "")).split()[:2])
 
     def __str__(self) -> str:
@@ -56,9 +52,17 @@ def is_as_imported(record: Record) -> bool:
     return "imported" in record and record["imported"] == checksum(record["content"])
 
 
+def is_inside(source: str) -> bool:
+    return not source.startswith(OUTSIDE)
+
+
+def same_words(one: str, other: str) -> bool:
+    return one.split() == other.split()
+
+
 def section_id(source: str, text: str) -> str:
     """Return the id of a document's text. Only the words count, not the headings or the line width."""
-    name = PurePosixPath(source).name if source.startswith(OUTSIDE) else source
+    name = source if is_inside(source) else PurePosixPath(source).name
     return derived_id(f"{name}\n{' '.join(text.split())}")
 
 
@@ -75,22 +79,10 @@ def in_context(headings: Sequence[str], text: str) -> str:
     return f"{heading}\n{text}" if heading.rstrip("*_").endswith((":", ".", "!")) else f"{heading}:\n{text}"
 
 
-def claim_of(record: Record) -> str:
-    """Return what a record says, without any headings in front."""
-    headings, text = _split(record)
-    return in_context(headings.split(NEXT_HEADING), text) if headings else text
-
-
-def says_the_same(record: Record, new: Record) -> bool:
-    """Tell whether a record claims what a new import of its section does, at any line width."""
-    return new["content"].split() in (claim_of(record).split(), record["content"].split())
-
-
 def headings_of(record: Record) -> str:
     """Return the headings that an imported record stood under, unless someone has changed its title."""
-    if "title" in record:
-        return record["title"] if Fingerprints.of(record).title == checksum(record["title"]) else ""
-    return _split(record)[0]
+    title: str = record.get("title", "")
+    return title if Checksums.of(record).title == checksum(title) else ""
 
 
 def is_outcome_of_adr(record: Record) -> bool:
@@ -119,7 +111,7 @@ def title_of(record: Record) -> str:
     headings = headings_of(record)
     if "title" in record and not headings:
         return str(record["title"])
-    claim, is_whole_adr = claim_of(record), "adr" in record["tags"] and NEXT_HEADING not in headings
+    claim, is_whole_adr = record["content"], "adr" in record["tags"] and NEXT_HEADING not in headings
     opening = _opening(_from_outcome(claim) if is_whole_adr else claim)
     nearest = headings.rpartition(NEXT_HEADING)[2]
     context = dict.fromkeys(each for each in (reach_of(record), nearest) if each not in opening)
@@ -137,24 +129,3 @@ def are_meant_to_differ(one: Record, other: Record) -> bool:
     if not (is_as_imported(one) and is_as_imported(other)):
         return False
     return one.get("source") == other.get("source") or reach_of(one) != reach_of(other)
-
-
-def _split(record: Record) -> tuple[str, str]:
-    """Return the headings that Norn 0.1 put in front of a record's text, and the text."""
-    content: str = record["content"]
-    if "imported" not in record or Fingerprints.of(record).title == checksum(""):
-        return "", content
-    first_line = content[: LONGEST_CONTEXT + 3].partition("\n")[0]
-    colons = [found.start() for found in re.finditer(r":(?= |$)", first_line)][:_MOST_COLONS]
-    cuts = [(content[:at], content[at + 1 :].lstrip("\n ")) for at in colons if _ends_headings(content, at)]
-    # The id was made from the text alone, so it shows where the headings end.
-    for headings, text in cuts:
-        if section_id(record.get("source", ""), text) == record["id"]:
-            return headings, text
-    if "importedWith" not in record and cuts and NEXT_HEADING in cuts[0][0]:
-        return cuts[0]  # A corrected text no longer fits its id.
-    return "", content
-
-
-def _ends_headings(content: str, at: int) -> bool:
-    return content.startswith((": ", ":\n\n"), at)

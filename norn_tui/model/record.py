@@ -111,7 +111,10 @@ def normalize(raw: object) -> Record:
     created, updated = _field(raw, "createdAt", clock.parse), _field(raw, "updatedAt", clock.parse)
     record["createdAt"] = created or updated or clock.UNDATED
     record["updatedAt"] = updated or record["createdAt"]
-    if not forgotten and (rest := raw.keys() - _CORE):
+    if forgotten:  # So that a later import knows what to keep out.
+        kept = {"source": _field(raw, "source", _text), "retired": _field(raw, "retired", _switch)}
+        record |= {key: value for key, value in kept.items() if value}
+    elif rest := raw.keys() - _CORE:
         for key in sorted(rest, key=_place):
             if key not in OPTIONAL_KEYS:
                 record[key] = raw[key]

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from norn_tui.operations import handoffs as handoffs
     from norn_tui.operations import happenings as happenings
     from norn_tui.operations import history as history
-    from norn_tui.operations import import_choice as import_choice
     from norn_tui.operations import importing as importing
     from norn_tui.operations import lookup as lookup
     from norn_tui.operations import projects as projects

@@ -1,6 +1,5 @@
 """Writing the memories of all scopes to a file of the user's choice."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,6 +26,12 @@ class Dumped:
 def dump(session: Session, format: str = "json", scopes: Sequence[str] = ()) -> bytes:
     """Return the memories, by default of all scopes, as "json", "jsonl" or "markdown"."""
     return _written(_everything(session, scopes), format)
+
+
+def count_personal(session: Session, scopes: Sequence[str] = ()) -> int:
+    """Count the private and global memories that `dump` returns."""
+    counts = session.view.counts("scope", Filter(scopes=tuple(scopes)), session.actor.rights.filter)
+    return sum(count for scope, count in counts.items() if scope != "team")
 
 
 def dump_to(session: Session, path: Path, format: str = "", scopes: Sequence[str] = ()) -> Dumped:
@@ -56,23 +61,14 @@ def _everything(session: Session, scopes: Sequence[str]) -> list[Memory]:
 
 
 def _git_sees(session: Session, path: Path) -> bool:
-    repository = session.project and session.project.repository
-    return bool(
-        repository and path.is_relative_to(repository.root) and not ignored_by_git(session, [str(path)])
-    )
+    from norn_tui.git.excluding import ignored
 
-
-def ignored_by_git(session: Session, paths: list[str]) -> set[str]:
-    """Return those of these paths in the project that git ignores."""
-    from norn_tui.git.runner import run
-
-    if paths and session.project and session.project.repository:
-        with suppress(GitError):
-            question = ["\0".join([*paths, ""])]
-            command = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
-            answer = run(session.project.root, *command, lines=question, check=False)
-            return set(os.fsdecode(answer).split("\0")) & set(paths)
-    return set()
+    try:
+        return bool(
+            (repository := session.project and session.project.repository) and not ignored(repository, [path])
+        )
+    except GitError:
+        return True
 
 
 def _written(memories: list[Memory], format: str) -> bytes:

@@ -1,21 +1,24 @@
-"""Deciding what an import changes. Nothing here writes, so a dry run is the same work."""
+"""Deciding what an import changes. Nothing here writes: a dry run and the `outdated` flag use it too."""
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from norn_tui import clock
-from norn_tui.errors import InputError
-from norn_tui.formats.incoming import IncomingFile, Note
-from norn_tui.model.imported import claim_of, is_as_imported, says_the_same
+from norn_tui.errors import InputError, RefusedError
+from norn_tui.formats.incoming import IncomingFile, Note, Skipped
+from norn_tui.model.imported import is_as_imported, same_words
 from norn_tui.model.lineage import descends
 from norn_tui.model.memory import Scope
 from norn_tui.model.record import Record, is_expired, substance
-from norn_tui.operations import import_updates as updates
-from norn_tui.operations.import_checks import RecordsByText, RemovedMemories, twin_of
-from norn_tui.operations.outdated import held_from
+from norn_tui.operations import import_matching as matching
+from norn_tui.operations.drafting import screened, usable_scope
+from norn_tui.operations.import_files import is_present, memories_of
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
+
+_KEY_LENGTH = 13
 
 
 class PlannedChange(NamedTuple):
@@ -24,159 +27,203 @@ class PlannedChange(NamedTuple):
     scope: Scope
     before: Entry | None = None  # Under another id if a document's text has changed.
     file: str = ""
+    key: str = ""  # Of its note, whatever the scope.
+
+
+class Options(NamedTuple):
+    scope: Scope | None = None  # For all new memories.
+    allow_secret: bool = False
+    left_out: Collection[str] = ()  # The keys of new notes that a person does not want.
+    link: Callable[[Record], Record] | None = None  # Gives a section its links to code.
+    only_compare: bool = False  # Leave out what depends on who asks, and git's history.
+
+
+def key_of(memory_id: str) -> str:
+    """Return enough of an id to know its note again."""
+    return memory_id[:_KEY_LENGTH]
 
 
 class ImportPlan:
-    def __init__(
-        self,
-        session: Session,
-        chosen: Scope | None,
-        scope_of: Callable[[Scope | None, IncomingFile], Scope],
-        screened: Callable[[Record, Scope], tuple[Record, Scope]],
-        left: Collection[str] = (),
-    ) -> None:
-        """`left` are the ids of new memories that a person does not want."""
+    def __init__(self, session: Session, files: list[IncomingFile], options: Options) -> None:
         self.changes: list[PlannedChange] = []
         self.unchanged: Counter[str] = Counter()  # By file.
-        self.removed = RemovedMemories(session.stores)
-        self._session, self._view = session, session.view
-        self._chosen, self._scope_of, self._screened, self._left = chosen, scope_of, screened, left
-        self._now = clock.now()
-        self._file = ""
-        self._seen: dict[str, str] = {}
-        self._said = RecordsByText()
-        self._leaving: dict[str, Entry] = {}
-        self._leaving_ids: dict[tuple[str, Scope], str] = {}  # By text and scope.
+        self.skipped: list[Skipped] = []
+        self.left_out: dict[str, list[str]] = {file.name: [] for file in files}  # The keys, by file.
+        self._session, self._options, self._now = session, options, clock.now()
+        self._usable_scope = cache(partial(usable_scope, session))
+        self._texts: dict[str, str] = {}  # Of the notes so far, by id.
+        self._said = matching.RecordsByText()
 
-    def take(self, files: list[IncomingFile]) -> None:
-        held = [held_from(self._session, incoming.source) for incoming in files]
-        for incoming, entries in zip(files, held, strict=True):
-            self._find_leaving(incoming, entries)
-        for incoming, entries in zip(files, held, strict=True):
-            self._file = incoming.name
-            self._take_file(incoming, entries)
-        names = {incoming.source: incoming.name for incoming in files}
-        self.changes += [
-            PlannedChange("retired", entry.record, entry.scope, entry, names[entry.record["source"]])
-            for entry in self._leaving.values()
+        # A note is known here by its record's id; it may be stored under that of any scope.
+        notes = [(file, note) for file in files for note in file.notes]
+        self._ids = {note.record["id"]: matching.ids_by_scope(session, file, note) for file, note in notes}
+        every_id = {key for ids in self._ids.values() for key in ids.values()}
+        self._stored = {entry.id: entry for entry in session.view.by_ids(every_id)}
+        held = {file.name: memories_of(session, file.source) for file in files}
+        replaced = {key for own in held.values() for entry in own for key in entry.record.get("replaces", ())}
+        self.removed = matching.RemovedMemories(session.stores, list(every_id), replaced)
+
+        self._obsolete: dict[str, Entry] = {}  # Their section has gone. They are replaced or retired.
+        corrected = [
+            entry.record
+            for file in files
+            for entry in self._find_obsolete(
+                file, [each for each in held[file.name] if each.id not in every_id]
+            )
         ]
+        forgotten = [record for record in self.removed.sections() if record["id"] not in every_id]
+        self._matches = self._match(files, corrected, forgotten)
+        for file in files:
+            self._take_file(file, held[file.name])
+        names = {file.source: file.name for file in files}
+        for entry in self._obsolete.values():
+            name = names[entry.record["source"]]
+            self.changes.append(PlannedChange("retired", entry.record, entry.scope, entry, name))
 
-    def _find_leaving(self, incoming: IncomingFile, held: list[Entry]) -> None:
-        if incoming.is_unreadable:
-            return
-        staying = {note.record["id"] for note in incoming.notes}
-        for entry in (entry for entry in held if entry.id not in staying):
-            if is_as_imported(entry.record):
-                self._leaving[entry.id] = entry
-                self._leaving_ids[claim_of(entry.record), entry.scope] = entry.id
+    def _find_obsolete(self, file: IncomingFile, without_section: list[Entry]) -> list[Entry]:
+        """Note which of these memories go with their section. Returns those that stay as corrections."""
+        corrected = []
+        for entry in [] if file.is_unreadable else without_section:
+            if not self._may_change(file, entry):
+                if file.format:
+                    self._skip(file, 0, f"{entry.id[:8]} is the team's, so this personal file leaves it be.")
+            elif is_as_imported(entry.record):
+                self._obsolete[entry.id] = entry
             else:
-                incoming.skip(0, f"The text of {_short(entry.record)} is gone, but its correction stays.")
+                corrected.append(entry)
+                self._skip(file, 0, f"The text of {entry.id[:8]} is gone, but its correction stays.")
+        return corrected
 
-    def _take_file(self, incoming: IncomingFile, held: list[Entry]) -> None:
-        ids = [note.record["id"] for note in incoming.notes]
-        present = {entry.id: entry for entry in self._view.by_ids(ids)}
-        self.removed.look_up([key for key in ids if key not in present])
-        leaving = [entry for entry in held if entry.id in self._leaving]
-        new_notes = [note for note in incoming.notes if note.record["id"] not in present]
-        successions = dict(updates.successions(new_notes, leaving))
-        by_line = updates.NotesByLine(incoming.notes if leaving else ())
-        heirs = {entry.id: [note["id"] for note in by_line.sharing(entry.record)] for entry in leaving}
-        recut = {key for keys in heirs.values() for key in keys}
-        replaced = {key for entry in held for key in entry.record.get("replaces", ())}
-        usual, first_change = _usual_scope(held), len(self.changes)
-        for note in incoming.notes:
-            with incoming.skipping(note.line):
-                key, before = note.record["id"], successions.get(note.record["id"])
-                own = before.scope if before else note.scope or usual
-                scope = self._chosen or self._scope_of(own, incoming)
-                if self._is_repeat(note, scope, is_new=key not in present):
-                    self.unchanged[self._file] += 1
-                elif key in present:
-                    self._update(note, present[key])
-                elif key in self._left and not before and key not in recut:
-                    continue
-                else:
-                    self.removed.refuse_return(note, was_reworded=key in replaced or key in recut)
-                    self._create(note, scope, self._predecessor(note, scope, before))
-        self._absorb(heirs, present, first_change)
+    def _may_change(self, file: IncomingFile, entry: Entry) -> bool:
+        return not (file.personal and entry.scope == "team") or self._options.scope == "team"
 
-    def _absorb(self, heirs: dict[str, list[str]], present: dict[str, Entry], first_change: int) -> None:
-        """Let each leaving memory whose lines are now part of another hand its pin and tags to that one."""
-        planned = {each.record["id"]: at for at, each in enumerate(self.changes[first_change:], first_change)}
-        for old in (self._leaving[key] for key in heirs if key in self._leaving):
-            heir = next((key for key in heirs[old.id] if key in planned or key in present), None)
-            if heir and heir not in planned:
-                planned[heir] = len(self.changes)
-                self._plan("updated", present[heir].record, present[heir].scope, present[heir])
-            if heir and (change := self.changes[planned[heir]]).scope == old.scope:
-                self.changes[planned[heir]] = change._replace(
-                    record=updates.absorbing(change.record, old.record)
-                )
+    def _match(
+        self, files: list[IncomingFile], corrected: list[Record], forgotten: list[Record]
+    ) -> dict[str, Record]:
+        """Return the earlier memory, if any, of each section that has none yet."""
+        session, sources = self._session, {file.source for file in files}
+        new = [note.record for file in files if file.source for note in file.notes if not self._entries(note)]
+        new = [
+            each for each in new if not any(map(self.removed.is_forgotten, self._ids[each["id"]].values()))
+        ]
+        if not new:
+            return {}
+        live = {entry.id for entry in session.view.by_ids(record["id"] for record in forgotten)}
+        kept_out = corrected + [
+            record
+            for record in forgotten
+            if record["id"] not in live
+            and (record["source"] in sources or not is_present(session, record["source"]))
+        ]
+        earlier = matching.as_imported(session, kept_out, with_git=not self._options.only_compare)
+        return matching.match_sections(new, [entry.record for entry in self._obsolete.values()] + earlier)
 
-    def _predecessor(self, note: Note, scope: Scope, reworded: Entry | None) -> Entry | None:
-        """Return the memory that a note rewords, or that held its text in another document.
+    def _entries(self, note: Note) -> list[Entry]:
+        return [self._stored[key] for key in self._ids[note.record["id"]].values() if key in self._stored]
 
-        Each has one heir.
-        """
-        key = reworded.id if reworded else self._leaving_ids.get((note.record["content"], scope), "")
-        return None if note.native else self._leaving.get(key)
+    def _obsolete_for(self, note: Note) -> Entry | None:
+        return self._obsolete.get(self._matches.get(note.record["id"], {}).get("id", ""))
 
-    def _is_repeat(self, note: Note, scope: Scope, *, is_new: bool) -> bool:
-        """Tell whether this very note came earlier in the import. Another that says the same is refused."""
+    def _take_file(self, file: IncomingFile, held: list[Entry]) -> None:
+        # New text goes where the document's other text is, also after a rename; in doubt, not to the team.
+        moved = (entry for entry in map(self._obsolete_for, file.notes) if entry)
+        renamed = (entry for entry in moved if not is_present(self._session, entry.record["source"]))
+        counts = Counter(entry.scope for entry in held or renamed)
+        usual = max(counts, key=lambda scope: (counts[scope], scope != "team"), default=None)
+        for note in file.notes:
+            try:
+                self._take_note(file, note, self._scope(file, note, usual))
+            except (InputError, RefusedError) as error:
+                self._skip(file, note.line, str(error))
+
+    def _scope(self, file: IncomingFile, note: Note, usual: Scope | None) -> Scope:
+        """Return the scope for a note's text. Only an explicit scope takes personal text to the team."""
+        before = self._obsolete_for(note)
+        scope = before.scope if before else usual
+        if file.personal and scope in (None, "team"):
+            scope = "private" if self._session.project else "global"
+        return self._usable_scope(self._options.scope or note.scope or scope)
+
+    def _take_note(self, file: IncomingFile, note: Note, scope: Scope) -> None:
+        record, key = note.record, note.record["id"]
+        if key in self._texts:
+            if self._texts[key] != record["content"]:
+                raise InputError(f"An earlier note in this import has the id {key} too.")
+            self.unchanged[file.name] += 1
+            return
+        self._texts[key] = record["content"]
+        if not (entries := self._entries(note)):
+            self._refuse_duplicate(note, scope)
+        self._said.add(record | {"id": self._ids[key][scope]}, scope)
+        is_unwanted = any(key_of(each) in self._options.left_out for each in self._ids[key].values())
+        if entries:
+            self._update(file, note, next((each for each in entries if each.scope == scope), entries[0]))
+        elif is_unwanted and key not in self._matches:
+            self.left_out[file.name].append(key_of(key))
+        else:
+            self._create(file, note, scope)
+
+    def _refuse_duplicate(self, note: Note, scope: Scope) -> None:
         record = note.record
-        if record["id"] in self._seen:
-            if self._seen[record["id"]] != record["content"]:
-                raise InputError(f"An earlier note in this import has the id {record['id']} too.")
-            return True
-        self._seen[record["id"]] = record["content"]
-        if is_new and not note.native and not is_expired(record, self._now):
-            stored = [entry.record for entry in self._view.same_statement(record["content"], scope)]
-            if twin := twin_of(record, filter(self._stands, self._said.like(record, scope) + stored)):
-                self._screened(record, scope)  # A twin that was refused for a secret is no memory to name.
-                raise InputError(f"It says the same as {_short(twin)}.")
-        self._said.add(record, scope)
-        return False
+        if note.native or is_expired(record, self._now):
+            return
+        stored = [entry.record for entry in self._session.view.same_statement(record["content"], scope)]
+        standing = (
+            each
+            for each in self._said.like(record, scope) + stored
+            if each["id"] not in self._obsolete and not is_expired(each, self._now)
+        )
+        if same := matching.duplicate_of(record, standing):
+            self._screened(record, scope)  # If that one was refused for a secret, it is no memory to name.
+            raise InputError(f"It says the same as {same['id'][:8]}.")
 
-    def _stands(self, record: Record) -> bool:
-        return record["id"] not in self._leaving and not is_expired(record, self._now)
-
-    def _create(self, note: Note, scope: Scope, before: Entry | None) -> None:
-        record = note.record
+    def _create(self, file: IncomingFile, note: Note, scope: Scope) -> None:
+        record, ids, before = note.record, self._ids[note.record["id"]], self._obsolete_for(note)
+        self.removed.refuse(note, ids.values())
+        if not before and (earlier := self._matches.get(record["id"])):
+            short = earlier["id"][:8]
+            if self._session.view.get(earlier["id"]):
+                raise InputError(f"It rewords the text of {short}, whose correction stays.")
+            raise InputError(f"It rewords {short}, which was forgotten.", "`norn restore` that to import it.")
         if record["createdAt"] == clock.UNDATED and not note.native:
             record = record | {"createdAt": self._now, "updatedAt": self._now}
+        record, scope = self._screened(self._linked(file, record), scope)
+        record = record | {"id": ids[scope]}
+        if before and before.scope != scope:
+            before = None  # What people gave that memory stays in its scope.
         if before:
-            record = updates.succeeding(record, before.record) | {"updatedAt": self._now}
-        self._plan("updated" if before else "created", *self._screened(record, scope), before)
-        if before:
-            del self._leaving[before.id]
+            record = matching.updated(before.record, record) | {"updatedAt": self._now}
+            del self._obsolete[before.id]
+        action: Literal["updated", "created"] = "updated" if before else "created"
+        self.changes.append(PlannedChange(action, record, scope, before, file.name, key_of(ids["team"])))
 
-    def _update(self, note: Note, entry: Entry) -> None:
+    def _update(self, file: IncomingFile, note: Note, entry: Entry) -> None:
         """Take a newer version, but never over what someone has done in Norn."""
-        new, old = note.record, entry.record
-        if "imported" in new and not note.native:
-            is_same = is_as_imported(old) or says_the_same(old, new)
-            new = updates.refreshed(old, new) if is_as_imported(old) else old
-            is_newer = new != old
+        new, old, wanted = note.record | {"id": entry.id}, entry.record, self._options.scope
+        if file.source:
+            is_same = is_as_imported(old) or same_words(old["content"], new["content"])
+            is_newer = is_as_imported(old) and self._may_change(file, entry)
+            if is_newer:
+                new = matching.updated(
+                    old, self._linked(file, new) if matching.needs_links(old, new) else new
+                )
+                is_newer = new != old
         else:
             is_same = new["content"] == old["content"]
             is_newer = substance(new) != substance(old) and (descends(new, old) or self._follows(new, old))
-        wanted = self._chosen or (note.scope if note.native or is_newer else None)
+            if not wanted and (note.native or is_newer):
+                wanted = note.scope or ("private" if is_newer and not self._may_change(file, entry) else None)
         if wanted and wanted != entry.scope:
             raise InputError(
                 f"It is here already, as a {entry.scope} memory.",
-                f"`norn move {_short(old)} {wanted}` moves it.",
+                f"`norn move {entry.id[:8]} {wanted}` moves it.",
             )
         if is_newer:
-            self._plan("updated", *self._screened(new, entry.scope), entry)
+            self.changes.append(PlannedChange("updated", *self._screened(new, entry.scope), entry, file.name))
         elif is_same:
-            self.unchanged[self._file] += 1
+            self.unchanged[file.name] += 1
         else:
-            raise InputError(f"{_short(old)} has another text in Norn, which stays.")
-
-    def _plan(
-        self, action: Literal["created", "updated"], record: Record, scope: Scope, before: Entry | None
-    ) -> None:
-        self.changes.append(PlannedChange(action, record, scope, before, self._file))
+            raise InputError(f"{entry.id[:8]} has another text in Norn, which stays.")
 
     def _follows(self, new: Record, old: Record) -> bool:
         """Tell whether `old` is as an import here left it, and its tool has since changed or ended it."""
@@ -186,12 +233,15 @@ class ImportPlan:
         last = next(reversed(self._session.stores.steps_of(old["id"])), None)
         return last is not None and last.action == "import" and substance(last.after) == substance(old)
 
+    def _linked(self, file: IncomingFile, record: Record) -> Record:
+        link = self._options.link
+        return link(record) if link and file.source and file.in_project else record
 
-def _usual_scope(held: list[Entry]) -> Scope | None:
-    """Return the scope for a document's new text: where its old text is and, in doubt, not the team."""
-    counts = Counter(entry.scope for entry in held)
-    return max(counts, key=lambda scope: (counts[scope], scope != "team"), default=None)
+    def _screened(self, record: Record, scope: Scope) -> tuple[Record, Scope]:
+        if self._options.only_compare:
+            return record, scope
+        record, allowed = screened(self._session, record, scope, {}, allow_secret=self._options.allow_secret)
+        return record, scope if scope == "global" else allowed
 
-
-def _short(record: Record) -> str:
-    return str(record["id"][:8])
+    def _skip(self, file: IncomingFile, line: int, reason: str) -> None:
+        self.skipped.append(Skipped(file.name, line, reason))

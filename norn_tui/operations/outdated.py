@@ -1,4 +1,4 @@
-"""Memories that their document no longer backs.
+"""Memories that their document no longer backs: those that a dry run of its import replaces or retires.
 
 Every hook asks, so a document is read only when it or its memories have changed. Otherwise the check costs a
 stat for each document, and loads no parser.
@@ -10,23 +10,22 @@ from typing import NamedTuple
 
 from norn_tui import files
 from norn_tui.errors import GitError
-from norn_tui.model.imported import OUTSIDE, is_as_imported
+from norn_tui.model.imported import Checksums, is_inside, same_words
+from norn_tui.model.record import Record
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
-
-_CACHE = "documents 3"  # Raise it with any change to how documents are cut.
 
 
 class _Verdict(NamedTuple):
     stamp: str  # Differs whenever the document or its memories do.
     outdated: list[int]  # Rows.
-    unheld: list[str]  # The keys of its texts that have no memory.
+    new: list[str]  # The keys of the notes that an import would add.
 
 
 class ChangedDocument(NamedTuple):
     source: str
     outdated: list[Entry]
-    new: int  # Texts that have come since this clone last imported it.
+    new: int  # Notes that have come since this clone last imported it.
 
 
 def outdated_rows(session: Session, sources: Collection[str] | None = None) -> set[int]:
@@ -37,104 +36,59 @@ def outdated_rows(session: Session, sources: Collection[str] | None = None) -> s
 def changed_documents(session: Session) -> list[ChangedDocument]:
     """Return the documents that are worth importing again."""
     verdicts = {
-        source: each for source, each in _verdicts(session, None).items() if each.outdated or each.unheld
+        source: each for source, each in _verdicts(session, None).items() if each.outdated or each.new
     }
     read = session.journal.documents() if verdicts else {}
     found = (
         ChangedDocument(
             source,
             session.view.entries(verdict.outdated),
-            len({*verdict.unheld} - {*read[source].seen}) if source in read else 0,
+            len({*verdict.new} - {*read[source].seen}) if source in read else 0,
         )
         for source, verdict in sorted(verdicts.items())
     )
     return [each for each in found if each.outdated or each.new]
 
 
-def held_from(session: Session, source: str) -> list[Entry]:
-    """Return the memories that imports made of a document.
-
-    A global one may be of another project's namesake.
-    """
-    return [
-        entry
-        for entry in session.view.entries(session.view.rows_with("source", [source]))
-        if entry.record["source"] == source
-        and "imported" in entry.record
-        and (entry.scope != "global" or source.startswith(OUTSIDE))
-    ]
-
-
-def known_documents(session: Session) -> list[str]:
-    """Return the project's documents that have memories. Names come from memory.json, so each is checked."""
-    from norn_tui.code.sources import is_plain
-    from norn_tui.formats.finding import is_document
-
-    sources = session.view.stamps("source") if session.project else ()
-    return [each for each in sources if not each.startswith(OUTSIDE) and is_plain(each) and is_document(each)]
-
-
-def only_absent(session: Session, missing: list[str]) -> set[str]:
-    """Return the missing documents that nobody deleted: a sparse checkout or a second worktree lacks them."""
-    from norn_tui.git.runner import run
-    from norn_tui.operations.backups import ignored_by_git
-
-    project = session.project
-    if not (missing and project and project.repository):
-        return set()
-    is_linked = project.repository.git_dir != project.repository.common_dir
-    absent = ignored_by_git(session, missing) if is_linked else set()
-    with suppress(GitError):
-        listed = run(project.root, "ls-files", "-z", "-t").decode(errors="replace").split("\0")
-        absent |= {each.removeprefix("S ") for each in listed if each.startswith("S ")} & {*missing}
-    return absent
-
-
 def _verdicts(session: Session, sources: Collection[str] | None) -> dict[str, _Verdict]:
     project, view = session.project, session.view
     if project is None or not (held := view.stamps("source", sources)):
         return {}
-    cached = view.cached(_CACHE) or {}
-    stamps = {
-        source: f"{stamp} {_signature(session, source)}"
-        for source, stamp in held.items()
-        if not source.startswith(OUTSIDE)
-    }
+    cached, stamps = view.cached("documents") or {}, {}
+    for source in filter(is_inside, held):
+        with suppress(OSError, ValueError):  # The name comes from memory.json, and may be no path.
+            stamps[source] = f"{held[source]} {files.signature(project.root / source)}"
     verdicts = {source: _Verdict(*cached.get(source, ("", [], []))) for source in stamps}
     if changed := {source: stamp for source, stamp in stamps.items() if verdicts[source].stamp != stamp}:
-        verdicts |= _judged(session, changed)
+        try:
+            verdicts |= _dry_run(session, changed)
+        except GitError:  # Then nothing is known about these, and the next call asks again.
+            return {source: each for source, each in verdicts.items() if source not in changed}
         kept = {} if sources is None else cached
-        view.cache(_CACHE, kept | {source: tuple(each) for source, each in verdicts.items()})
+        view.cache("documents", kept | {source: tuple(each) for source, each in verdicts.items()})
     return verdicts
 
 
-def _signature(session: Session, source: str) -> str:
-    try:
-        return files.signature(session.require_project().root / source)
-    except (OSError, ValueError):
-        return "unreadable"
+def _dry_run(session: Session, stamps: dict[str, str]) -> dict[str, _Verdict]:
+    from norn_tui.operations.import_files import known_documents, read_files
+    from norn_tui.operations.import_plan import ImportPlan, Options
 
-
-def _judged(session: Session, stamps: dict[str, str]) -> dict[str, _Verdict]:
-    """Read these documents, and compare each with its memories."""
-    from norn_tui.formats.reading import read_known
-    from norn_tui.operations.import_choice import key_of
-    from norn_tui.operations.import_updates import NotesByLine, is_current, notes_beside
-
-    root, known = session.require_project().root, known_documents(session)
-    wanted = [source for source in known if source in stamps]
-    absent = only_absent(session, [source for source in wanted if not (root / source).exists()])
+    root = session.require_project().root
+    paths = [root / source for source in known_documents(session) if source in stamps]
+    read = [file for file in read_files(session, paths, strict=False) if file.source in stamps]
     verdicts = {source: _Verdict(stamp, [], []) for source, stamp in stamps.items()}
-    for source, incoming in read_known([each for each in wanted if each not in absent], root, known):
-        held = held_from(session, source)
-        notes = {note.record["id"]: note.record for note in notes_beside(incoming, held)}
-        by_line = NotesByLine(incoming.unmasked)
-        for entry in (entry for entry in held if is_as_imported(entry.record)):
-            if new := notes.get(entry.id):
-                stands = is_current(entry.record, new)
-            else:  # Norn 0.1 cut some texts differently, which does not make them wrong.
-                stands = "importedWith" not in entry.record and by_line.hold_all_of(entry.record)
-            if not stands:
-                verdicts[source].outdated.append(entry.row)
-        verdicts[source].unheld.extend(map(key_of, notes.keys() - {entry.id for entry in held}))
+    for change in ImportPlan(session, read, Options(only_compare=True)).changes:
+        if change.before is None:
+            verdicts[change.file].new.append(change.key)
+        elif change.action == "retired" or not _means_the_same(change.before.record, change.record):
+            verdicts[change.before.record["source"]].outdated.append(change.before.row)
     return verdicts
+
+
+def _means_the_same(old: Record, new: Record) -> bool:
+    """Tell whether an update changes no more than a memory's headings and line width."""
+    if old["id"] != new["id"] or ("expiresAt" in new and "expiresAt" not in old):
+        return False
+    # Without checksums, the headings are part of the text. The id still says that the words are the same.
+    was = Checksums.of(old).conditions
+    return not was or (was == Checksums.of(new).conditions and same_words(old["content"], new["content"]))

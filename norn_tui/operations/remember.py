@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 from norn_tui import clock
 from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import same_statement
-from norn_tui.model.imported import claim_of
 from norn_tui.model.memory import Fields, Memory, Scope
 from norn_tui.model.record import HEADINGS, Record, new_id, normalize, substance
 from norn_tui.model.wording import Wording
@@ -113,7 +112,7 @@ def _same_statement(session: Session, record: Record, scope: Scope) -> Entry | N
     """Return the memory of this scope that says the same, under the same label if `record` has one."""
     for entry in session.visible(session.view.same_statement(record["content"], scope)):
         labels_agree = all(record.get(key) in (None, entry.record.get(key)) for key in ("project", "branch"))
-        if labels_agree and same_statement(record["content"], claim_of(entry.record)):
+        if labels_agree and same_statement(record["content"], entry.record["content"]):
             return entry
     return None
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from norn_tui.model.difference import Difference
-from norn_tui.model.imported import claim_of
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import stub
 from norn_tui.operations import access, chats
@@ -87,7 +86,7 @@ def _restatements(session: Session) -> Iterator[ReviewItem]:
 
     near = session.checkout.search.similar_pairs()
     entries = session.view.entries({row for one, other, _ in near for row in (one, other)})
-    texts = {entry.row: claim_of(entry.record) for entry in entries}
+    texts = {entry.row: entry.record["content"] for entry in entries}
     pairs = {
         frozenset((one, other)): "says the same in other words"
         for one, other, cosine in near

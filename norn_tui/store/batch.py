@@ -164,7 +164,7 @@ class Batch:
     def _remove(self, entry: Entry, reason: str) -> None:
         journal = self._stores.journal_of(entry.scope)
         if entry.scope == "team":
-            self._stage(stub(entry.record), entry)
+            self._stage(stub(entry.record | {"retired": reason == "retired"}), entry)
         else:
             journal.delete(entry.record["id"], "personal")
         journal.put_trash(Trashed(entry.record, entry.scope, clock.now(), reason))

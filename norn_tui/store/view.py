@@ -11,7 +11,6 @@ from norn_tui import clock
 from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import statement_key
-from norn_tui.model.imported import claim_of
 from norn_tui.model.memory import Filter, Risk, Scope
 from norn_tui.model.record import HEADINGS, RELATIONS, Record
 from norn_tui.model.wording import Wording
@@ -178,6 +177,11 @@ class View:
             key: orjson.loads(record) for key, record in self.database.execute("SELECT id, record FROM file")
         }
 
+    def stubs(self) -> list[Record]:
+        """Return what memory.json has of forgotten memories."""
+        sql = """SELECT record FROM file WHERE instr(record, CAST('"content":"","forgotten":true' AS BLOB))"""
+        return [*map(orjson.loads, self.database.column(sql))]
+
     def file_ids(self) -> list[str]:
         return self.database.column("SELECT id FROM file")
 
@@ -264,7 +268,7 @@ class View:
                 record["createdAt"],
                 record["updatedAt"],
                 record.get("expiresAt"),
-                statement_key(claim_of(record)),
+                statement_key(record["content"]),
                 _labels(record),
                 *Wording.of(record),
                 orjson.dumps(record),

@@ -277,3 +277,51 @@ def test_a_note_deleted_from_a_folder_outside_the_project_is_retired(repo, tmp_p
     (tmp_path / "notes/a.md").unlink()
     repo.norn.import_files([tmp_path / "notes"])
     assert repo.texts() == ["From notes/b.md", "From work/c.md"]
+
+
+@pytest.mark.parametrize("where", ["here", "teammate", "private"])
+def test_a_reworded_section_brings_back_nothing_that_was_forgotten_or_corrected(repo, tmp_path, where):
+    load_rules(repo, PUSH, NETWORK, name=(name := "CLAUDE.local.md" if where == "private" else "AGENTS.md"))
+    repo.share()
+    repo.norn.edit(id_of(repo, PUSH), "CI does all the checking.")
+    repo.norn.forget(id_of(repo, NETWORK))
+    if where == "teammate":
+        repo.share()
+        repo = repo.clone(tmp_path / "teammate")
+    for word in ("Always", "Please always"):
+        report = load_rules(repo, f"{word} {PUSH}", f"{word} {NETWORK}", "Prices are whole cents.", name=name)
+        assert repo.texts() == ["CI does all the checking.", "Prices are whole cents."]
+        assert sum("rewords" in each.reason for each in report.skipped) == 2
+
+
+def test_a_deleted_rule_that_a_teammate_puts_back_returns(repo, tmp_path):
+    for rules in ((PUSH, NETWORK), (NETWORK,)):
+        load_rules(repo, *rules)
+        repo.share()
+    teammate = repo.clone(tmp_path / "teammate")
+    assert load_rules(teammate, PUSH, NETWORK).counts["created"] == 1
+    teammate.share()
+    repo.git("pull", teammate.root, "main")
+    assert {memory.content: memory.flags for memory in repo.norn.list()} == {PUSH: (), NETWORK: ()}
+
+
+def test_what_a_person_gave_a_memory_outlasts_its_rewording(repo):
+    for name in ("src/a.py", "src/old.py", "src/new.py"):
+        repo.write(name, "x = 1")
+    load_rules(repo, f"{PUSH} See src/old.py.")
+    given = {"title": "Mine", "when": "Pushing", "expires": "2099-02-01"}
+    repo.norn.edit(id_of(repo, PUSH), links=["src/a.py", "src/old.py"], **given)
+    load_rules(repo, f"{PUSH} See src/new.py.")
+    [memory] = repo.norn.list()
+    assert (memory.title, memory.when, memory.expires_at[:4]) == ("Mine", "Pushing", "2099")
+    assert memory.links == ["AGENTS.md", "src/a.py", "src/new.py"]
+
+
+def test_a_document_with_conflict_markers_changes_nothing(repo):
+    file = write_rules(repo, PUSH)
+    repo.norn.import_files(file)
+    file.write_text(conflict := f"<<<<<<< HEAD\n- {NETWORK}\n=======\n- Other.\n>>>>>>> x\n")
+    assert "conflict markers at line 1" in repo.norn.import_files(repo.root).skipped[0].reason
+    assert (repo.texts(), repo.norn.review("outdated")) == ([PUSH], [])
+    file.write_text(f"Resolve these:\n\n```\n{conflict}```")
+    assert repo.norn.import_files(file).counts["created"] == 1

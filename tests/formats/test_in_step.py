@@ -3,6 +3,8 @@
 import pytest
 
 from norn_tui.model.imported import checksum, section_id
+from norn_tui.operations.importing import LeftOut, import_files
+from norn_tui.operations.importing import preview as preview_import
 
 REFUNDS, INVOICES, TAX = (
     "Refunds are allowed for 30 days.",
@@ -118,7 +120,7 @@ def test_what_was_left_stays_out_until_it_is_ticked(repo):
     repo.write("CLAUDE.md", f"{TAX}\n\n# Also\n\n{INVOICES}")
     repo.write("memory-bank/progress.md", "The login page is half done.")
     repo.write("NOTES.md", "Some notes.")
-    preview = {file.name: file for file in repo.norn.preview_import()}
+    preview = {file.name: file for file in repo.norn.run(preview_import)}
     assert {
         name: (file.ticked, file.counts["created"], len(file.skipped)) for name, file in preview.items()
     } == {
@@ -129,7 +131,7 @@ def test_what_was_left_stays_out_until_it_is_ticked(repo):
     }
     assert repo.texts() == []
     left = [memory.id for memory, _ in preview["AGENTS.md"].memories if memory.content == INVOICES]
-    repo.norn.import_ticked(left_files=["memory-bank/progress.md"], left_memories=left)
+    repo.norn.run(import_files, [], left_out=LeftOut(["memory-bank/progress.md"], left))
     assert repo.texts() == [REFUNDS, TAX]
     assert repo.norn.review("outdated") == repo.norn.documents() == []
 
@@ -137,51 +139,28 @@ def test_what_was_left_stays_out_until_it_is_ticked(repo):
     report = repo.norn.import_files(repo.root)
     assert (report.counts["created"], report.counts["updated"]) == (0, 1)
     assert sum("earlier import" in each.reason for each in report.skipped) == 2
-    preview = {file.name: file for file in repo.norn.preview_import()}
-    assert [each.ticked for each in (*preview["AGENTS.md"].memories, preview["memory-bank/progress.md"])] == [
-        False,
-        False,
-    ]
-    assert repo.norn.import_ticked().counts["created"] == 2
+    preview = {file.name: file for file in repo.norn.run(preview_import)}
+    assert [ticked for _, ticked in preview["AGENTS.md"].memories] == [False]
+    assert not preview["memory-bank/progress.md"].ticked
+    assert repo.norn.run(import_files, [], left_out=LeftOut()).counts["created"] == 2
 
 
-def test_what_the_last_release_imported_is_a_claim_without_its_headings(repo):
+def test_what_the_first_release_imported_stands_until_an_import_rewrites_it(repo):
     repo.write("AGENTS.md", GUIDE)
     repo.write_records(
-        [as_released(REFUNDS, "Guide > 1. Billing"), as_released(INVOICES, "Guide > 2. Billing")]
+        [as_released(REFUNDS, "Guide > Billing") | {"pinned": True}, as_released(INVOICES, "Guide")]
     )
-    assert outdated(repo) == repo.norn.review("conflict") == []
-    assert repo.norn.remember(INVOICES).outcome == "duplicate"
-    assert "conflict" in repo.norn.remember("Refunds are allowed for 60 days.", scope="private").memory.flags
-    assert repo.norn.import_files(repo.root).counts == {
-        "created": 0,
-        "updated": 2,
-        "retired": 0,
-        "unchanged": 0,
-    }
-    assert {REFUNDS, INVOICES} < set(repo.texts())
+    ids = {memory.id for memory in repo.norn.list()}
+    assert outdated(repo) == []
+    assert repo.norn.import_files(repo.root).summary == "Import: 2 updated."
+    assert {memory.content: memory.pinned for memory in repo.norn.list()} == {REFUNDS: True, INVOICES: False}
+    assert {memory.id for memory in repo.norn.list()} == ids
 
 
-def test_headings_that_a_teammates_older_norn_puts_back_change_nothing(imported):
-    again = [record | as_released(record["content"], "Guide > Billing") for record in imported.records()]
-    imported.write_records(again)
-    assert imported.norn.import_files(imported.root).changes == outdated(imported) == []
-    assert imported.norn.remember(INVOICES).outcome == "duplicate"
-
-
-def test_what_the_last_release_cut_apart_is_joined_without_copies(repo):
-    items = [
-        "Features target the next branch.",
-        "Everything else goes to trunk.",
-        "Force-push to a release branch.",
-    ]
-    repo.write("AGENTS.md", "# Git\n\n- {}\n- {}\n\n<never>\n\n- {}\n\n</never>".format(*items))
-    repo.write_records(
-        [as_released(text, "Git") | {"pinned": "trunk" in text} for text in (*items, "<never>")]
-    )
-    assert outdated(repo) == ["Git: <never>", f"Git: {items[2]}"]
+def test_sections_that_are_joined_leave_no_copies(repo):
+    first, second = "Features target the next branch.", "Everything else goes to trunk."
+    repo.write("AGENTS.md", f"# Git\n\n- {first}\n- {second}")
+    repo.write_records([as_released(text, "Git") for text in (first, second)])
+    assert len(outdated(repo)) == 2
     repo.norn.import_files(repo.root)
-    assert {memory.content: memory.pinned for memory in repo.norn.list()} == {
-        f"- {items[0]}\n- {items[1]}": True,
-        f"Never:\n{items[2]}": False,
-    }
+    assert repo.texts() == [f"- {first}\n- {second}"]

@@ -42,7 +42,7 @@ def mnemo(name, scope, **more):
 def test_the_node_norns_file_keeps_ids_dates_and_tags(repo, saved):
     repo.norn.import_files([saved(node_file())])
     [memory] = repo.norn.list()
-    assert memory.scope == "team"
+    assert memory.scope == "private"
     assert memory.record == {
         "id": "node-0001",
         "content": "Use uv",
@@ -109,7 +109,8 @@ def test_muninn_keeps_titles_kinds_and_links_inside_the_project(repo, saved):
     line = {"id": "muninn-1", "project_id": "p", "category": "bugfix", "title": "Double charge"}
     line |= {"content": "Send a key.", "topic_key": "pay", "created_at": "2026-07-01 09:00:00"}
     repo.norn.import_files([saved([line | {"entities": entities}], "memories.jsonl")])
-    memory = held(repo)["Double charge: Send a key."]
+    memory = held(repo)["Send a key."]
+    assert memory.title == "Double charge"
     assert (memory.kind, memory.tags, memory.created_at) == ("bugfix", ["pay"], JULY)
     assert memory.links == ["src/pay.py::charge"]
 
@@ -282,4 +283,9 @@ def test_an_undone_import_can_be_repeated_until_a_teammate_forgets_it(repo, save
 def test_a_plain_note_keeps_its_description_and_no_link_that_leaves_the_project(repo, saved):
     links = ["src/pay.py", "/home/someone/x.py", "../x.py", "https://example.com/x"]
     repo.norn.import_files([saved([{"title": "Pay", "description": "Once.", "links": links}], "notes.jsonl")])
-    assert held(repo)["Pay: Once."].links == ["src/pay.py"]
+    assert (held(repo)["Once."].title, held(repo)["Once."].links) == ("Pay", ["src/pay.py"])
+
+
+def test_one_text_under_two_titles_is_two_notes(repo, saved):
+    file = saved([{"title": f"{name} port", "content": "8080"} for name in ("Staging", "Test")])
+    assert repo.norn.import_files(file).counts["created"] == 2

@@ -381,9 +381,9 @@ def test_an_engram_chunk_is_read_and_an_unknown_store_is_named(repo):
     chunk.write_bytes(gzip.compress(json.dumps({"sessions": None, "observations": observations}).encode()))
     repo.norn.import_files(chunk)
     assert {(memory.content, memory.scope, "expired" in memory.flags) for memory in repo.norn.list()} == {
-        ("Queue: Jobs share one queue.", "team", False),
-        ("Queue: I like it.", "private", False),
-        ("Queue: Each job has its own.", "team", True),
+        ("Jobs share one queue.", "team", False),
+        ("I like it.", "private", False),
+        ("Each job has its own.", "team", True),
     }
     for name, data, problem in [
         ("store.json", b'{"graph": {"nodes": []}}', "unsupported"),

@@ -15,7 +15,6 @@ from zlib import crc32
 
 from norn_tui.db import BRIEF, IN_LIST, Database, json_list, rebuilding_if_damaged
 from norn_tui.errors import BusyError
-from norn_tui.model.imported import claim_of
 from norn_tui.model.record import Record
 from norn_tui.store.feed import Cursor
 from norn_tui.store.view import View
@@ -140,7 +139,7 @@ class ContradictionIndex:
             database.execute("DELETE FROM shared")
         database.execute(f"DELETE FROM blanks WHERE row {IN_LIST}", (json_list(delta.removed),))
         if entries := self._view.entries(text.row for text in delta.added):
-            placed = ((entry.row, _position(entry.record), claim_of(entry.record)) for entry in entries)
+            placed = ((entry.row, _position(entry.record), entry.record["content"]) for entry in entries)
             database.execute_many(
                 "INSERT INTO blanks VALUES (?, ?, ?, ?, ?, ?)",
                 [(row, position, *blank) for row, position, claim in placed for blank in blanks(claim)],

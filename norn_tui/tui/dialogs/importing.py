@@ -7,9 +7,8 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Static
 
-from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
-from norn_tui.operations.import_choice import Left, PreviewedFile
+from norn_tui.operations.importing import LeftOut, PreviewedFile, import_files, preview
 from norn_tui.text import plural
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Dialog
@@ -24,16 +23,16 @@ _MOST_FILES_IN_VIEW = 6
 
 
 async def choose_and_import(over: Widget, backend: Backend) -> None:
-    def go(left: Left) -> None:
+    def go(left: LeftOut) -> None:
         backend.change(
-            lambda norn: norn.import_ticked(left_files=left.files, left_memories=left.memories),
+            lambda norn: norn.run(import_files, [], left_out=left),
             lambda imported: imported.summary,
         )
 
     await Import(backend).open(over, go)
 
 
-class Import(Dialog[Left]):
+class Import(Dialog[LeftOut]):
     BINDINGS: ClassVar[list[BindingType]] = [
         go_on("Import"),
         Binding("tab,shift+tab", "switch", "Files or memories", priority=True),
@@ -61,7 +60,7 @@ class Import(Dialog[Left]):
         self._note_ticks()
         if (file := self._files.current) is not None and file is not self._listed:
             self._listed = file
-            self._memories.show([each.memory for each in file.memories], 0)
+            self._memories.show([memory for memory, _ in file.memories], 0)
             self._memories.mark(each for each in self._memories.items if each.id not in self._left)
         self._describe()
 
@@ -72,7 +71,7 @@ class Import(Dialog[Left]):
     def action_go_on(self) -> None:
         self._note_ticks()
         if self._files.items:
-            self.answer(Left({file.name for file in self._files.items} - self._files.marks, self._left))
+            self.answer(LeftOut({file.name for file in self._files.items} - self._files.marks, self._left))
 
     def _note_ticks(self) -> None:
         self._left -= self._memories.marks
@@ -93,19 +92,19 @@ class Import(Dialog[Left]):
         else:
             self._page.show(_text(memory), memory.id)
         ticked = self._files.marked
-        new = sum(each.memory.id not in self._left for chosen in ticked for each in chosen.memories)
+        new = sum(each.id not in self._left for chosen in ticked for each, _ in chosen.memories)
         counts = f"{plural(new, 'new memory')} from {plural(len(ticked), 'file')}."
         self._summary.update(line(counts, "bold") + " " + line("What you leave is not offered again.", MUTED))
 
     async def _load(self) -> None:
         try:
-            files = await self._backend.ask("detail", Norn.preview_import)
+            files = await self._backend.ask("detail", lambda norn: norn.run(preview))
         finally:
             self._files.empty = (
                 "No instruction file or ADR was found. `norn import PATH` takes any other file."
             )
             self._files.refresh()
-        self._left = {each.memory.id for file in files for each in file.memories if not each.ticked}
+        self._left = {each.id for file in files for each, ticked in file.memories if not ticked}
         self._files.styles.height = max(min(len(files), _MOST_FILES_IN_VIEW), 1 if files else 3)
         self._files.show(files, 0)
         self._files.mark(file for file in files if file.ticked)
@@ -131,5 +130,5 @@ def _text(memory: Memory) -> Iterator[Block]:
 
 
 def _skipped(file: PreviewedFile) -> Iterator[Block]:
-    for number, reason in file.skipped:
+    for _, number, reason in file.skipped:
         yield blocks.remark(f"Line {number}: {reason}" if number else reason, "$text-warning")
