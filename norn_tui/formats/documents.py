@@ -1,5 +1,6 @@
 """Documents as memories: instruction files, rules, ADRs, memory banks and other tools' Markdown notes."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,16 +8,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.clients import pointer
+from norn_tui.code import globs
+from norn_tui.code.sources import is_plain
 from norn_tui.errors import InputError
 from norn_tui.formats import finding, other_markup
-from norn_tui.formats.backup import MARKDOWN_MARK
-from norn_tui.formats.conditions import Conditions, conditions_of
-from norn_tui.formats.cutting import Piece, pieces
-from norn_tui.formats.decisions import is_decision, read_decision
-from norn_tui.formats.fields import RawNote, superseded, tags_in, to_record, under
-from norn_tui.formats.incoming import IncomingFile, Note
-from norn_tui.formats.markdown import blocks, split_front_matter
-from norn_tui.formats.pointers import imports_in, is_only_addresses, is_only_markup, is_pointer
+from norn_tui.formats.cutting import Piece, is_decision, pieces, read_decision
+from norn_tui.formats.markdown import (
+    blocks,
+    imports_in,
+    is_only_addresses,
+    is_only_markup,
+    is_pointer,
+    split_front_matter,
+)
+from norn_tui.formats.notes import (
+    EXPORT_MARK,
+    IncomingFile,
+    Note,
+    RawNote,
+    listed,
+    superseded,
+    tags_in,
+    to_record,
+    under,
+)
 from norn_tui.model import readable
 from norn_tui.model.imported import (
     LONGEST_CONTEXT,
@@ -44,6 +59,11 @@ _OBSERVATION = re.compile(r"[-*+] \[([^\]\n]{2,40})\] +(.+)", re.DOTALL)
 _RELATION = re.compile(r"[-*+] ([\w ]{1,40}) \[\[([^\]\n]+)\]\](.*)", re.DOTALL)
 _HASHTAG = re.compile(r" #([^\W\d][\w/-]*)")
 
+_MOST_PATTERNS = 100
+_EVERYTHING = ("*", "**", "**/*", "**/*.*", "*.*")
+_PATTERN = re.compile(r"""(?:\{[^{}]*\}|[^,\s"'])+""")
+_BRACES = re.compile(r"\{([^{}]*)\}")
+
 
 class _Section(NamedTuple):
     piece: Piece
@@ -51,14 +71,14 @@ class _Section(NamedTuple):
     conditions: Conditions = Conditions()
     in_force: bool = True
     subject: str = ""  # What the text is about, where it does not say so itself.
-    is_repeat: bool = False  # Its words stand earlier in the document, with another meaning.
+    is_duplicate: bool = False  # Its words stand earlier in the document, with another meaning.
 
 
 def read_document(text: str, path: Path, incoming: IncomingFile) -> None:
     """Read a document's notes into `incoming`, which must have its `source`."""
     if len(text) > MAX_DOCUMENT:
         raise InputError(f"{incoming.name} is past the limit of {MAX_DOCUMENT:,} characters.", "Split it.")
-    if text.lstrip().startswith(MARKDOWN_MARK):
+    if text.lstrip().startswith(EXPORT_MARK):
         raise InputError(f"{incoming.name} is Norn's export for reading.", "Import a JSON or JSONL export.")
     if text.lstrip().startswith(readable.MARK):
         raise InputError(f"{incoming.name} is Norn's copy for reading.", "Import the memory.json beside it.")
@@ -78,7 +98,7 @@ def _notes(text: str, path: Path, incoming: IncomingFile) -> list[Note]:
     elif path.suffix.lower() in finding.ASCIIDOC:
         body = other_markup.from_asciidoc(body)
     shared, notes = {key: front[key] for key in _TAKEN_FROM_FRONT_MATTER if key in front}, []
-    for section in _without_repeats(_statements(_sections(front, body, path, incoming), incoming)):
+    for section in _without_duplicates(_statements(_sections(front, body, path, incoming), incoming)):
         try:
             notes.append(Note(_record(section, shared, incoming.source), section.piece.line))
         except InputError as error:
@@ -111,38 +131,38 @@ def _statements(sections: Iterator[_Section], incoming: IncomingFile) -> Iterato
             yield section
 
 
-def _without_repeats(sections: Iterator[_Section]) -> list[_Section]:
+def _without_duplicates(sections: Iterator[_Section]) -> list[_Section]:
     """Keep a text that stands in several places once, with the last heading of each."""
     found: dict[str, _Section] = {}
     seen: set[str] = set()
     for section in sections:
-        piece, claim = section.piece, " ".join(_claim(section).split())
-        if first := found.get(claim):
+        piece, content = section.piece, " ".join(_content(section).split())
+        if first := found.get(content):
             *above, last = first.piece.headings or ("",)
             both = "; ".join(dict.fromkeys(filter(None, (*last.split("; "), *piece.headings[-1:]))))
             if in_context((*above, both), piece.text) == in_context(piece.headings, piece.text):
-                found[claim] = first._replace(piece=first.piece._replace(headings=(*above, both[:200])))
+                found[content] = first._replace(piece=first.piece._replace(headings=(*above, both[:200])))
             continue
         if (words := " ".join(piece.text.split())) in seen:
-            found[claim] = section._replace(is_repeat=True)
+            found[content] = section._replace(is_duplicate=True)
         else:
-            found[claim] = section
+            found[content] = section
         seen.add(words)
     return list(found.values())
 
 
-def _claim(section: _Section) -> str:
+def _content(section: _Section) -> str:
     piece = section.piece
     return under(section.subject[:LONGEST_CONTEXT], in_context(piece.headings, piece.text))
 
 
 def _record(section: _Section, shared: RawNote, source: str) -> Record:
     tags = [*tags_in(shared), *tags_in(section.fields)]
-    record = to_record(section.fields | shared | {"content": _claim(section), "tags": tags})
+    record = to_record(section.fields | shared | {"content": _content(section), "tags": tags})
     (reach, paths, when), title = section.conditions, _title(section)
     own = {
         # Only the words count, so what was forgotten stays so under a new heading or line width.
-        "id": section_id(source, record["content"] if section.is_repeat else section.piece.text),
+        "id": section_id(source, record["content"] if section.is_duplicate else section.piece.text),
         "source": source,
         "title": title,
         "when": when,
@@ -238,3 +258,69 @@ def _without_final_tags(text: str) -> str:
     while len(words) > 1 and _HASHTAG.fullmatch(f" {words[-1]}"):
         words.pop()
     return " ".join(words)
+
+
+class Conditions(NamedTuple):
+    reach: str = ""  # The files or the folder, in words.
+    paths: tuple[str, ...] = ()  # The same as patterns or a folder, from the project's root.
+    when: str = ""
+
+
+def conditions_of(front: RawNote, source: str) -> Conditions:
+    """Return the conditions of an instruction file, or of one that the file at `source` imports."""
+    folder, description = _folder_of(source), front.get("description", "")
+    when = one_line(description if isinstance(description, str) else "", HEADINGS["when"])
+    written = _written_patterns(front)
+    if not written:
+        return Conditions(f"In {folder}/", (folder,), when) if folder else Conditions(when=when)
+    patterns = [each for pattern in written if not pattern.startswith("!") for each in _expanded(pattern)]
+    paths = dict.fromkeys(_from_root(pattern, folder) for pattern in patterns[:_MOST_PATTERNS])
+    inside = tuple(filter(is_plain, paths)) if is_inside(source) else ()
+    return Conditions(f"For {', '.join(posixpath.join(folder, each) for each in written)}", inside, when)
+
+
+def _written_patterns(front: RawNote) -> list[str]:
+    """Return the patterns that limit a rule; none if it always applies."""
+    is_always = str(front.get("alwaysapply")).lower() == "true" or front.get("trigger") == "always_on"
+    values = (
+        each for key in ("globs", "paths", "applyto", "filematchpattern") for each in listed(front, key)
+    )
+    lists = (
+        value.strip().removeprefix("[").removesuffix("]") if '"' in value or "'" in value else value
+        for value in values
+    )
+    patterns = [
+        pattern.replace("\\", "/").removeprefix("./").strip("/")
+        for value in lists
+        for pattern in _PATTERN.findall(value)
+        if pattern not in ("[]", "null", "~")
+    ]
+    return [] if is_always or any(each in _EVERYTHING for each in patterns) else patterns[:_MOST_PATTERNS]
+
+
+def _expanded(pattern: str) -> list[str]:
+    """Return a pattern for each choice in braces: `*.{ts,js}` is `*.ts` and `*.js`."""
+    found = [pattern]
+    while braces := _BRACES.search(found[0]):
+        first = found.pop(0)
+        choices = [
+            first[: braces.start()] + each.strip() + first[braces.end() :] for each in braces[1].split(",")
+        ]
+        found = sorted([*found, *choices], key=lambda each: "{" not in each)[:_MOST_PATTERNS]
+    return found
+
+
+def _from_root(pattern: str, folder: str) -> str:
+    is_anywhere = globs.is_glob(pattern) and "/" not in pattern
+    return posixpath.join(folder, "**" if folder and is_anywhere else "", pattern)
+
+
+def _folder_of(source: str) -> str:
+    """Return the folder that a document holds for: its own, or the one above its client's folder."""
+    if not is_inside(source):
+        return ""
+    *folders, _ = source.split("/")
+    for at, name in enumerate(folders):
+        if name.startswith(".") and (name != ".github" or folders[at + 1 :] in ([], ["instructions"])):
+            return "/".join(folders[:at])
+    return "/".join(folders)

@@ -1,16 +1,17 @@
-"""Markdown as blocks, each with the headings and tags that it stands under."""
+"""Markdown as blocks under their headings and tags, and text that only points to other files."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from norn_tui.formats.fields import RawNote, folded
-from norn_tui.formats.tags import Tagged, take_tags
+from norn_tui.formats.notes import RawNote, folded
+from norn_tui.language.vocabulary import word_set
 from norn_tui.model.imported import changes_meaning
 
 _LONGEST_HEADING = 200
@@ -21,6 +22,29 @@ _POINTS_AHEAD = re.compile(r"[:：]\Z|\b(?:following|these|below)\b[^.!?]{0,100}
 _BADGE = r"\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?"
 _NAVIGATION = re.compile(rf"[-*+\d. \t]{{0,20}}(?:(?:{_BADGE}|\[[^\]]*\]\(#[^)]*\)) *)+")
 _NO_STATEMENT = re.compile(r"(?:@\S+(?:\n|\Z))+\Z|This file provides guidance to .{0,200}\Z")
+
+_TAG_LINE = re.compile(r"\s*<(/?)([A-Za-z][\w-]*)((?: [^<>\n]{0,300})?)(?<!/)>\s*")
+_FENCE = re.compile(r"\s*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_STRUCTURE = re.compile(r"\s*(?:#{1,6}|[-*+]) ")
+_LONGEST_WHOLE = 1200
+_DEEPEST = 20
+_BREAK = "<!-- -->"  # Says nothing, but ends a list, which a blank line would not.
+_NEVER_CUT = ("table", "pre", "ul", "ol", "dl", "script", "style", "svg", "picture")
+_LAYOUT = word_set("details summary div p section center span a br hr img blockquote")
+
+_IMPORT = re.compile(r"(?<![^\s(*_])@([\w~./][\w./\\-]{0,300}\w)")
+_CODE_SPAN = re.compile(r"`[^`\n]*`")
+_MARKUP = re.compile(r"<!--.{0,2000}?-->|</?[A-Za-z][\w-]*(?: [^<>]{0,500})?/?>|\{#[\w-]+\}", re.DOTALL)
+_DEFINITION = re.compile(r"^ {0,3}\[[^\]\n]{1,200}\]: +\S+.*$", re.MULTILINE)
+_LINK = re.compile(r"!?\[([^\[\]\n]{0,200})\]\(([^()\n]{1,500})\)")
+_FILE = re.compile(r"(?<![\w/.-])@?[\w./-]{1,300}\.(?:mdc?|rst|adoc|txt)\b(?:#[\w-]+)?")
+_ADDRESS = re.compile(r"<?https?://\S+")
+_POINTING = re.compile(
+    r"(?i)\b(?:see|also|read|refer|follow|source|for|to|in|at|on|the|this|and|or|more|full|further|details?"
+    r"|info|information|here|please|docs?|documentation)\b"
+)
+_LONGEST_POINTER = 2000
+_LONGEST_LABEL = 3  # Words, as in "Git rules: @docs/git.md".
 
 
 class Block(NamedTuple):
@@ -121,7 +145,12 @@ def _follow_tag(tag: Tagged, outline: _Outline) -> list[Block]:
 def _follow_heading(tokens: list[Token], outline: _Outline, found: list[Block], *, is_last: bool) -> None:
     """Enter a section. `tokens` are the heading's three and the one after them."""
     heading, level, title = tokens[0], int(tokens[0].tag.lstrip("h")), " ".join(tokens[1].content.split())
-    if found and found[-1].headings == outline.names and outline.level < level and _governs(found[-1]):
+    if (
+        found
+        and found[-1].headings == outline.names
+        and outline.level < level
+        and _introduces_subsections(found[-1])
+    ):
         outline.begin(level - 0.5, " ".join(found[-1].text.split()))
     outline.end_section(level)
     is_empty = all(each.type == "heading_open" and each.tag <= heading.tag for each in tokens[3:])
@@ -130,7 +159,7 @@ def _follow_heading(tokens: list[Token], outline: _Outline, found: list[Block], 
     outline.begin(level, title)
 
 
-def _governs(block: Block) -> bool:
+def _introduces_subsections(block: Block) -> bool:
     """Tell whether a block is a sentence such as "Never do these:" above a run of subsections."""
     is_short_paragraph = block.type == "paragraph" and len(block.text) <= _LONGEST_HEADING
     return is_short_paragraph and points_ahead(block.text) and changes_meaning(block.text)
@@ -158,3 +187,114 @@ def _says_something(block: Block) -> bool:
     is_comment = not rest and all(each.lstrip().startswith("<!--") for each in comments)
     is_navigation = all(_NAVIGATION.fullmatch(line) for line in block.text.split("\n") if line)
     return not (block.type == "hr" or is_comment or is_navigation or _NO_STATEMENT.match(block.text))
+
+
+class Tagged(NamedTuple):
+    """A tag on a line of its own, such as `<never>`, which prompts use as a heading."""
+
+    line: int  # From 0.
+    role: Literal["start", "end", "unclosed", "whole"]
+    text: str = ""  # The tag's name in words or, for "whole", all from the tag to its end.
+
+
+def take_tags(lines: list[str]) -> tuple[list[str], list[Tagged]]:
+    """Return the lines without their tags, and the tags in order.
+
+    A tag around a short passage, such as an example, is taken whole. One around rules is their heading.
+    """
+    prose = set(prose_lines(lines))
+    tags = {
+        at: found for at in sorted(prose) if "<" in lines[at] and (found := _TAG_LINE.fullmatch(lines[at]))
+    }
+    ends, left, taken = _ends(tags), list(lines), []
+    for at, tag in tags.items():
+        closes, name, attributes = tag.groups()
+        if closes or left[at] == _BREAK or not left[at].startswith("<"):
+            continue  # It is part of a list item, or was taken already.
+        end, label = ends.get(at, at), "" if name.lower() in _LAYOUT else _in_words(name, attributes)
+        has_rules = any(line in prose and _STRUCTURE.match(left[line]) for line in range(at, end))
+        whole = "\n".join(left[at : end + 1])
+        if end == at:
+            taken += [Tagged(at, "unclosed", label)] if label else []
+            left[at] = _BREAK
+        elif name.lower() in _NEVER_CUT or not (has_rules or len(whole) > _LONGEST_WHOLE):
+            taken.append(Tagged(at, "whole", whole))
+            left[at : end + 1] = [_BREAK, *[""] * (end - at)]
+        else:
+            taken += [Tagged(at, "start", label), Tagged(end, "end")]
+            left[at : end + 1] = [_BREAK, *textwrap.dedent("\n".join(left[at + 1 : end])).split("\n"), _BREAK]
+    return left, sorted(taken)
+
+
+def prose_lines(lines: list[str]) -> Iterator[int]:
+    """Yield the numbers, from 0, of the lines that are not in a fenced block of code."""
+    fence = ""
+    for at, line in enumerate(lines):
+        found = _FENCE.match(line)
+        if not (fence or found):
+            yield at
+        elif found and not fence:
+            fence = found[1]
+        elif found and found[1].startswith(fence) and not line[found.end() :].strip():
+            fence = ""
+
+
+def _ends(tags: dict[int, re.Match[str]]) -> dict[int, int]:
+    """Return the line that closes each tag that is closed."""
+    ends: dict[int, int] = {}
+    names: list[str] = []
+    starts: list[int] = []
+    for at, tag in tags.items():
+        closes, name = tag[1], tag[2].lower()
+        if not closes:
+            names, starts = [*names[-_DEEPEST:], name], [*starts[-_DEEPEST:], at]
+        while closes and name in names:
+            start = starts.pop()
+            if names.pop() == name:
+                ends[start] = at
+                break
+    return ends
+
+
+def _in_words(name: str, attributes: str) -> str:
+    words = re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).capitalize()
+    return " ".join([words, *re.findall(r"""=["']([^"']+)["']""", attributes)])
+
+
+def imports_in(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the line and the name of each `@name` that is not in code."""
+    lines = text.split("\n") if "@" in text else []
+    for at in prose_lines(lines):
+        if "@" in lines[at]:
+            yield from ((at + 1, name) for name in _IMPORT.findall(_CODE_SPAN.sub(" ", lines[at])))
+
+
+def is_only_markup(text: str) -> bool:
+    return re.search(r"\w", _MARKUP.sub("", text)) is None
+
+
+def is_only_addresses(text: str) -> bool:
+    return "://" in text and re.search(r"\w", _ADDRESS.sub("", text)) is None
+
+
+def is_pointer(text: str) -> bool:
+    """Tell whether a text only sends its reader elsewhere. "Staging: https://…" is a fact, and does not."""
+    has_target = re.search(r"\]\(|\]: |https?://|\.(?:md|rst|adoc|txt)", text)
+    if len(text) > _LONGEST_POINTER or "```" in text or not has_target:
+        return False
+    return all(map(_only_points, _DEFINITION.sub("", _MARKUP.sub("", text)).split("\n")))
+
+
+def _only_points(line: str) -> bool:
+    if any(_LINK.search(span) for span in _CODE_SPAN.findall(line)):  # An example of the syntax.
+        return False
+    links = _LINK.findall(line)
+    # A link's long text may be a rule; a short one is a name.
+    rest = _LINK.sub(lambda link: link[1] if len(link[1].split()) > _LONGEST_LABEL + 1 else " ", line)
+    rest, addresses = _ADDRESS.subn(" ", rest)
+    words = re.findall(r"[^\W\d_]+", _POINTING.sub(" ", _FILE.sub(" ", rest)))
+    if not words:
+        return not (addresses and line.strip("<> -*").startswith("http"))  # Its heading says what it is.
+    is_local = "@" in "".join(_FILE.findall(rest)) or any("://" not in target for _, target in links)
+    is_labelled = ":" in rest or bool(_POINTING.match(rest.lstrip("-*+> ")))
+    return is_local and is_labelled and len(words) <= _LONGEST_LABEL

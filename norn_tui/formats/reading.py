@@ -10,13 +10,10 @@ from pathlib import Path
 from norn_tui import files
 from norn_tui.errors import InputError
 from norn_tui.formats import finding
-from norn_tui.formats.fields import to_record
-from norn_tui.formats.finding import Found
-from norn_tui.formats.imports import Imports
-from norn_tui.formats.incoming import IncomingFile, Note, refuse_too_many
-from norn_tui.formats.json_items import filled_lines, read_items
-from norn_tui.formats.records import read_records
-from norn_tui.formats.tags import prose_lines
+from norn_tui.formats.finding import Found, Imports
+from norn_tui.formats.json_notes import filled_lines, read_items, read_records
+from norn_tui.formats.markdown import prose_lines
+from norn_tui.formats.notes import IncomingFile, Note, refuse_too_many, to_record
 from norn_tui.git.layout import Repository
 from norn_tui.model.imported import is_inside
 from norn_tui.text import decode, printable
@@ -53,7 +50,7 @@ def read_paths(
         source = printable(finding.source_of(real, root))
         name = source if is_inside(source) else printable(str(path))
         incoming = read[real] = IncomingFile(name, is_inside(source), personal=real in personal)
-        incoming.imported_by = imports.importer_of(real)
+        incoming.imported_by = imports.importers.get(real, "")
         incoming.source = source if real in earlier else ""  # Once a document, always a document.
         try:
             _read(real, source, incoming, root)
@@ -62,7 +59,7 @@ def read_paths(
                 raise
             read[real] = IncomingFile(name)
             read[real].skip(0, str(error))
-        for line, reason in imports.unread_in(real):
+        for line, reason in imports.unread.get(real, ()):
             read[real].skip(line, reason)
         refuse_too_many(count := count + len(incoming.notes), "This import")
     folders = {folder for path in read for folder in path.parents}
@@ -139,9 +136,7 @@ def _unpacked(path: Path, name: str) -> bytes:
 
 
 def _unsupported(name: str) -> InputError:
-    formats = (
-        "Use JSON, Markdown, reStructuredText, AsciiDoc or .txt; for a database, its tool's JSON export."
-    )
+    formats = "Use JSON, Markdown, reStructuredText, AsciiDoc or .txt. Export a database as JSON."
     return InputError(f"{name} is in no format that Norn imports.", formats)
 
 

@@ -1,14 +1,22 @@
 """Writing the memories of all scopes to a file of the user's choice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
-from norn_tui import files
+import orjson
+
+from norn_tui import files, markdown
 from norn_tui.errors import GitError, InputError
+from norn_tui.formats.notes import EXPORT_MARK
+from norn_tui.git.excluding import ignored
+from norn_tui.model import readable
 from norn_tui.model.memory import SCOPES, Filter, Memory, Scope, choose
+from norn_tui.model.memory_file import VERSION
 from norn_tui.session import Session
+from norn_tui.text import one_line, plural
 
 FORMATS = ("json", "jsonl", "markdown")
 _BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".md": "markdown", ".markdown": "markdown"}
@@ -48,9 +56,8 @@ def dump_to(session: Session, path: Path, format: str = "", scopes: Sequence[str
         target.chmod(0o600)
     files.replace(target, data, 0o600)
     counts = {scope: count for scope in SCOPES if (count := sum(each.scope == scope for each in memories))}
-    return Dumped(
-        target, format, len(memories), counts, bool(counts.keys() - {"team"}) and _git_sees(session, target)
-    )
+    is_at_risk = bool(counts.keys() - {"team"}) and _could_be_committed(session, target)
+    return Dumped(target, format, len(memories), counts, is_at_risk)
 
 
 def _everything(session: Session, scopes: Sequence[str]) -> list[Memory]:
@@ -60,18 +67,34 @@ def _everything(session: Session, scopes: Sequence[str]) -> list[Memory]:
     return sorted(memories, key=lambda memory: (memory.created_at, memory.id))
 
 
-def _git_sees(session: Session, path: Path) -> bool:
-    from norn_tui.git.excluding import ignored
-
-    try:
-        return bool(
-            (repository := session.project and session.project.repository) and not ignored(repository, [path])
-        )
-    except GitError:
-        return True
+def _could_be_committed(session: Session, path: Path) -> bool:
+    repository = session.project.repository if session.project else None
+    with suppress(GitError):
+        return repository is not None and not ignored(repository, [path])
+    return True
 
 
 def _written(memories: list[Memory], format: str) -> bytes:
-    from norn_tui.formats.backup import WRITERS
+    format = choose("format", format, FORMATS)
+    if format == "markdown":
+        return "\n".join([*_page(memories), ""]).encode()
+    records = [memory.record | {"scope": memory.scope} for memory in memories]
+    if format == "jsonl":
+        return b"".join(orjson.dumps(record) + b"\n" for record in records)
+    whole = {"version": VERSION, "memories": records}
+    return orjson.dumps(whole, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
-    return WRITERS[choose("format", format, FORMATS)](memories)
+
+def _page(memories: list[Memory]) -> Iterator[str]:
+    """Yield the lines of a page with a list item for each memory, by scope and kind."""
+    yield from (EXPORT_MARK, "", "# Memories", "", f"{plural(len(memories), 'memory')}, oldest first.")
+    ordered = sorted(memories, key=lambda memory: (SCOPES.index(memory.scope), memory.kind))
+    for scope, of_scope in groupby(ordered, key=lambda memory: memory.scope):
+        yield f"\n## {scope.capitalize()}"
+        for kind, of_kind in groupby(of_scope, key=lambda memory: memory.kind):
+            yield f"\n### {markdown.inline(one_line(kind, 80).capitalize())}"
+            for memory in of_kind:
+                title = markdown.inline(f"{memory.short_id} {memory.record.get('title', '')}".strip())
+                lines = ["", *markdown.block(memory.content), "", *readable.about(memory.record)]
+                yield f"\n- **{title}**"
+                yield from (f"  {line}" if line else "" for line in lines)

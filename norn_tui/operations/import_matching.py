@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from norn_tui.errors import GitError, InputError
-from norn_tui.formats.incoming import IncomingFile, Note
+from norn_tui.formats.notes import IncomingFile, Note
 from norn_tui.model.duplicates import same_statement, statement_key
 from norn_tui.model.imported import RETIRED, Checksums, checksum, is_as_imported, is_inside, reach_of
 from norn_tui.model.lineage import descends

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from norn_tui import clock
 from norn_tui.errors import InputError, RefusedError
-from norn_tui.formats.incoming import IncomingFile, Note, Skipped
+from norn_tui.formats.notes import IncomingFile, Note, Skipped
 from norn_tui.model.imported import is_as_imported, same_words
 from norn_tui.model.lineage import descends
 from norn_tui.model.memory import Scope

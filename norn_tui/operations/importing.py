@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from norn_tui.clients import pointer
 from norn_tui.errors import InputError
 from norn_tui.formats import finding
-from norn_tui.formats.incoming import IncomingFile, Skipped
+from norn_tui.formats.notes import IncomingFile, Skipped
 from norn_tui.model.imported import RETIRED
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import MAX_MEMORIES

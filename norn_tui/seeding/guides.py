@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable
 
 from norn_tui.code.sources import Sources
-from norn_tui.formats.markdown import Block, blocks, split_front_matter
-from norn_tui.formats.pointers import is_only_markup
+from norn_tui.formats.markdown import Block, blocks, is_only_markup, split_front_matter
 from norn_tui.seeding.clue import Clue, key_of, spread
 
 _GUIDE = re.compile(

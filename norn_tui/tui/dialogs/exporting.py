@@ -14,9 +14,9 @@ from norn_tui.model.memory import Memory
 from norn_tui.operations.review_rows import ReviewRow
 from norn_tui.text import plural
 from norn_tui.tui.backend import Backend, Done, start
+from norn_tui.tui.dialogs.checklist import Checklist, go_on
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.dialogs.reading import Reading
-from norn_tui.tui.dialogs.ticking import Ticks, go_on
 from norn_tui.tui.render import review_rows
 from norn_tui.tui.render.inline import line
 from norn_tui.tui.widgets.page import Page
@@ -52,12 +52,12 @@ def _exported(rows: list[ReviewRow], written: list[Difference]) -> Done:
 
 class Export(Dialog[list[ReviewRow]]):
     BINDINGS: ClassVar[list[BindingType]] = [go_on("Export")]
-    FIRST = "Ticks"
+    FIRST = "Checklist"
 
     def __init__(self, backend: Backend) -> None:
         super().__init__("Export to .norn/memory.json")
         self._backend = backend
-        self._list = Ticks(review_rows.list_row, lambda row: row.key)
+        self._list = Checklist(review_rows.list_row, lambda row: row.key)
         self._list.empty = "Looking…"
         self._page, self._summary = Page(classes="below"), Static(id="hint")
         self.add_class("-large")

@@ -11,8 +11,8 @@ from norn_tui.model.memory import Memory
 from norn_tui.operations.importing import LeftOut, PreviewedFile, import_files, preview
 from norn_tui.text import plural
 from norn_tui.tui.backend import Backend, start
+from norn_tui.tui.dialogs.checklist import Checklist, go_on
 from norn_tui.tui.dialogs.dialog import Dialog
-from norn_tui.tui.dialogs.ticking import Ticks, go_on
 from norn_tui.tui.render import blocks, memories
 from norn_tui.tui.render.inline import MUTED, dot, dotted, gist, line
 from norn_tui.tui.widgets.item_list import Row
@@ -42,9 +42,9 @@ class Import(Dialog[LeftOut]):
     def __init__(self, backend: Backend) -> None:
         super().__init__("Import this project's documents")
         self._backend = backend
-        self._files = Ticks(_file_row, lambda file: file.name, id="files")
+        self._files = Checklist(_file_row, lambda file: file.name, id="files")
         self._files.empty = "Reading the documents…"
-        self._memories = Ticks(_memory_row, lambda memory: memory.id, id="to-come")
+        self._memories = Checklist(_memory_row, lambda memory: memory.id, id="to-come")
         self._page, self._summary = Page(classes="below"), Static(id="hint")
         self._listed: PreviewedFile | None = None  # Whose memories are listed.
         self._left: set[str] = set()  # The ids of the memories that are not ticked, in any file.

@@ -1,16 +1,20 @@
-"""A record from fields as other tools and people name them."""
+"""What every reader yields: a file's notes, made from fields as other tools and people name them."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from norn_tui import clock
 from norn_tui.code.sources import is_plain
-from norn_tui.errors import InputError
-from norn_tui.model.record import HEADINGS, KINDS, Record, derived_id, normalize, split_list
+from norn_tui.errors import InputError, RefusedError
+from norn_tui.model.memory import Scope
+from norn_tui.model.record import HEADINGS, KINDS, MAX_MEMORIES, Record, derived_id, normalize, split_list
 
 RawNote = dict[str, Any]
-
+EXPORT_MARK = "<!-- Exported by Norn for reading. A JSON or JSONL export can be imported again. -->"
 # Our key, and what else it is called. Other fields stay behind: they hold usage, paths and past searches.
 _NAMES = {
     "content": ("text", "note", "memory", "body", "fact", "description"),
@@ -41,6 +45,50 @@ _ENDED = (
 )
 _UNIX_TIME = re.compile(r"\d{10}(?:\d{3}|\.\d+)?", re.ASCII)
 _USABLE_ID = re.compile(r"(?!\d+$)[\w.:-]{1,128}", re.ASCII)
+
+
+class Note(NamedTuple):
+    record: Record
+    line: int
+    scope: Scope | None = None  # Set if the file names one.
+    native: bool = False  # Written by Norn, and so restored exactly as it is.
+    has_own_id: bool = False  # Otherwise its id is a hash of its text.
+
+
+class Skipped(NamedTuple):
+    file: str
+    line: int  # 0 if this is about no line in particular.
+    reason: str
+
+
+@dataclass
+class IncomingFile:
+    name: str
+    in_project: bool = False
+    format: str = ""
+    source: str = ""  # For a document, the `source` of its memories.
+    personal: bool = False  # One person's file: its notes are not the team's unless they say so.
+    imported_by: str = ""  # The instruction file that names it with `@`.
+    is_unreadable: bool = False  # It may hold notes, though none could be read.
+    notes: list[Note] = field(default_factory=list)
+    unmasked: list[Note] = field(default_factory=list)  # A document's notes with their secrets.
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def skip(self, line: int, reason: str) -> None:
+        self.skipped.append(Skipped(self.name, line, reason))
+
+    @contextmanager
+    def skipping(self, line: int) -> Iterator[None]:
+        """Report a bad note as skipped, and go on with the others."""
+        try:
+            yield
+        except (InputError, RefusedError) as error:
+            self.skip(line, str(error))
+
+
+def refuse_too_many(count: int, name: str) -> None:
+    if count > MAX_MEMORIES:
+        raise InputError(f"{name} has more than the limit of {MAX_MEMORIES:,} memories.", "Split it.")
 
 
 def folded(raw: RawNote) -> RawNote:
@@ -87,10 +135,7 @@ def has_ended(fields: RawNote) -> bool:
 
 
 def usable_id(value: object) -> str | None:
-    """Return the value if it can be an id.
-
-    A bare number is only a row number, which the next file will use again.
-    """
+    """Return the value if it can be an id. A bare number is a row number, which other files use too."""
     return value.strip().lower() if isinstance(value, str) and _USABLE_ID.fullmatch(value.strip()) else None
 
 

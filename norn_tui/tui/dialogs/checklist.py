@@ -12,7 +12,7 @@ from norn_tui.tui.widgets.item_list import ItemList
 T = TypeVar("T")
 
 
-class Ticks(ItemList[T]):
+class Checklist(ItemList[T]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "pick", show=False),  # Without its priority, so that the key bar has the dialog's.
         keys.shown(keys.MARK, "Tick"),

@@ -1,32 +1,116 @@
-"""Memories that come as JSON objects: Norn's own, other tools' and plain lists. Each is known by its keys."""
+"""Memories in JSON or JSONL: Norn's own, other tools' and plain lists. Each is known by its keys."""
 
 import hashlib
+import json
+import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, islice, repeat
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import orjson
 
 from norn_tui.errors import InputError
-from norn_tui.formats.fields import (
+from norn_tui.formats.notes import (
+    IncomingFile,
+    Note,
     RawNote,
     folded,
     has_text,
     listed,
+    refuse_too_many,
     tags_in,
     to_record,
     under,
     usable_id,
 )
-from norn_tui.formats.incoming import IncomingFile, Note, refuse_too_many
-from norn_tui.formats.json_items import Items
 from norn_tui.model.imported import LONGEST_CONTEXT
 from norn_tui.model.memory import Scope
-from norn_tui.model.record import Record, is_live, normalize
+from norn_tui.model.memory_file import VERSION
+from norn_tui.model.record import MAX_MEMORIES, Record, is_live, normalize
 from norn_tui.text import one_line
+
+Items = list[tuple[int, Any]]
+
+_LISTS = ("memories", "notes", "items", "results", "records", "entries", "observations", "issues")
+_LIST_START = re.compile(rf'\A\s*\[\s*|"(?:{"|".join(_LISTS)})"\s*:\s*\[\s*', re.IGNORECASE)
+_COMMA = re.compile(r"\s*,\s*")
+_FILLED_LINE = re.compile(r"\S[^\n]*")
 
 _NATIVE = {"id", "kind", "tags", "createdAt", "updatedAt"}
 _NOT_STORED = ("scope", "flags", "score")
 _SCOPES: dict[str, Scope] = {"team": "team", "shared": "team", "global": "global"}
 _SYMBOLS = ("function", "method", "class", "interface", "type")
+
+
+def read_items(text: str, incoming: IncomingFile) -> Items:
+    # Counting comes first, so that a file past the limit is refused before it fills the memory.
+    lines = _line_numbers(text, _item_offsets(text), incoming.name)
+    try:
+        whole = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if _is_jsonl(text, incoming.name):
+            return _jsonl_items(text, incoming)
+        raise InputError(f"{incoming.name} is not valid JSON at line {error.lineno}: {error.msg}.") from None
+    items = _listed(whole, incoming.name)
+    refuse_too_many(len(items), incoming.name)
+    return list(zip(chain(lines, repeat(1)), items, strict=False))
+
+
+def filled_lines(text: str, name: str) -> list[tuple[int, str]]:
+    """Return the lines that are not blank, numbered and without their indentation."""
+    lines = _line_numbers(text, (match.start() for match in _FILLED_LINE.finditer(text)), name)
+    return [(line, match[0]) for line, match in zip(lines, _FILLED_LINE.finditer(text), strict=True)]
+
+
+def _is_jsonl(text: str, name: str) -> bool:
+    with suppress(orjson.JSONDecodeError):
+        first = _FILLED_LINE.search(text)
+        return name.lower().endswith((".jsonl", ".ndjson")) or isinstance(
+            first and orjson.loads(first[0]), dict
+        )
+    return False
+
+
+def _jsonl_items(text: str, incoming: IncomingFile) -> Items:
+    items = []
+    for line, content in filled_lines(text, incoming.name):
+        try:
+            items.append((line, orjson.loads(content)))
+        except orjson.JSONDecodeError as error:
+            incoming.skip(line, f"The line is not valid JSON: {error.msg}.")
+    return items
+
+
+def _listed(whole: Any, name: str) -> list[Any]:
+    if not isinstance(whole, dict):
+        return whole if isinstance(whole, list) else [whole]
+    fields = {key.lower(): value for key, value in whole.items()}
+    version = fields.get("version")
+    if "memories" in fields and isinstance(version, int) and version > VERSION:
+        raise InputError(f"{name} has format version {version}, newer than this Norn reads.", "Upgrade Norn.")
+    lists = (fields[key] for key in _LISTS if isinstance(fields.get(key), list))
+    if "sessions" in fields and fields.get("observations", ()) is None:  # An engram export without notes.
+        return []
+    return [whole] if "content" in fields or "entitytype" in fields else next(lists, [whole])
+
+
+def _item_offsets(text: str) -> Iterator[int]:
+    decoder, gap = json.JSONDecoder(), _LIST_START.search(text)
+    with suppress(ValueError, RecursionError):  # The real parser words the error.
+        while gap:
+            yield gap.end()
+            gap = _COMMA.match(text, decoder.raw_decode(text, gap.end())[1])
+
+
+def _line_numbers(text: str, offsets: Iterator[int], name: str) -> list[int]:
+    found, line, done = [], 1, 0
+    for offset in islice(offsets, MAX_MEMORIES + 1):
+        line, done = line + text.count("\n", done, offset), offset
+        found.append(line)
+    refuse_too_many(len(found), name)
+    return found
 
 
 class _Tool(NamedTuple):
@@ -96,10 +180,7 @@ def _name_predecessors(incoming: IncomingFile, successors: list[tuple[str, str |
 
 
 def _scope(fields: RawNote) -> Scope | None:
-    """Return an item's scope.
-
-    Any that is not plainly shared or global is someone's own, as Mnemo's "project" is.
-    """
+    """Return an item's scope. Any but a shared or global one is private, as Mnemo's "project" is."""
     if str(fields.get("private")).lower() in ("true", "1"):
         return "private"
     name = str(fields.get("scope") or fields.get("visibility") or "").strip().lower()
@@ -114,10 +195,6 @@ def _other_projects(raws: list[RawNote], root: Path | None) -> set[str]:
     hashes = {str(raw["projectHash"]) for raw in raws if raw.get("projectHash")}
     ours = hashlib.sha256(bytes(root)).hexdigest()[:16] if root else ""
     return hashes - {ours} if ours in hashes else set()
-
-
-def _as_they_are(fields: RawNote) -> Iterator[RawNote]:
-    yield fields
 
 
 def _memory_service(fields: RawNote) -> Iterator[RawNote]:
@@ -180,7 +257,7 @@ def _relation(fields: RawNote) -> Iterator[RawNote]:
 
 _ISSUES = _Tool("issues", {"id", "title", "status"}, _issue)
 _TOOLS = (
-    _Tool("Mnemo", {"scope", "lastaccessedat"}, _as_they_are),
+    _Tool("Mnemo", {"scope", "lastaccessedat"}, lambda fields: iter([fields])),
     _Tool("mcp-memory-service", {"contenthash"}, _memory_service, personal=True),
     _Tool("Muninn", {"projectid", "category"}, _muninn),
     _Tool("engram", {"sessionid", "revisioncount", "content"}, _engram),
