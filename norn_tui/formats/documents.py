@@ -65,6 +65,12 @@ _PATTERN = re.compile(r"""(?:\{[^{}]*\}|[^,\s"'])+""")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
+class Conditions(NamedTuple):
+    reach: str = ""  # The files or the folder, in words.
+    paths: tuple[str, ...] = ()  # The same as patterns or a folder, from the project's root.
+    when: str = ""
+
+
 class _Section(NamedTuple):
     piece: Piece
     fields: RawNote
@@ -258,12 +264,6 @@ def _without_final_tags(text: str) -> str:
     while len(words) > 1 and _HASHTAG.fullmatch(f" {words[-1]}"):
         words.pop()
     return " ".join(words)
-
-
-class Conditions(NamedTuple):
-    reach: str = ""  # The files or the folder, in words.
-    paths: tuple[str, ...] = ()  # The same as patterns or a folder, from the project's root.
-    when: str = ""
 
 
 def conditions_of(front: RawNote, source: str) -> Conditions:

@@ -120,7 +120,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = (*PROSE, *JSON, *PACKED_J
     """Return the files under a folder that may hold memories. Links that lead out of it are not followed."""
     found = []
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if _may_be_searched(name))
+        folders[:] = sorted(name for name in folders if _is_searched(name))
         for path in (Path(parent, name) for name in sorted(names)):
             name = path.name.lower()
             if _is_adr_scaffold(path) or (name.startswith(".") and not name.endswith(suffixes)):
@@ -158,9 +158,9 @@ def _search(root: Path, most_folders: int) -> Iterator[Found]:
             elif name in _STORES or (is_near and _holds_notes(path)):
                 yield Found(path, _NAME_IT)
                 folders += (
-                    [(path, _NOTES_DEPTH + 1)] if _may_be_searched(name) and not _is_a_project(path) else []
+                    [(path, _NOTES_DEPTH + 1)] if _is_searched(name) and not _is_a_project(path) else []
                 )
-            elif _may_be_searched(name) and not _is_a_project(path):
+            elif _is_searched(name) and not _is_a_project(path):
                 folders.append((path, depth + 1))
     if len(folders) > most_folders:
         yield Found(folders[most_folders][0], f"Not searched: Norn stops after {most_folders:,} folders.")
@@ -208,7 +208,7 @@ def _is_memory_bank(folder: Path) -> bool:
     return name in ("memory-bank", "memory_bank") or (name == "memories" and folder.parent.name == ".serena")
 
 
-def _may_be_searched(name: str) -> bool:
+def _is_searched(name: str) -> bool:
     return name in _CLIENT_FOLDERS or not (name.startswith(".") or name in _DEPENDENCIES)
 
 

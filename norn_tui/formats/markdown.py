@@ -55,6 +55,14 @@ class Block(NamedTuple):
     items: tuple["Block", ...] = ()
 
 
+class Tagged(NamedTuple):
+    """A tag on a line of its own, such as `<never>`, which prompts use as a heading."""
+
+    line: int  # From 0.
+    role: Literal["start", "end", "unclosed", "whole"]
+    text: str = ""  # The tag's name in words or, for "whole", all from the tag to its end.
+
+
 class _Heading(NamedTuple):
     level: float  # 0 for a tag, which only its end closes.
     name: str
@@ -145,12 +153,7 @@ def _follow_tag(tag: Tagged, outline: _Outline) -> list[Block]:
 def _follow_heading(tokens: list[Token], outline: _Outline, found: list[Block], *, is_last: bool) -> None:
     """Enter a section. `tokens` are the heading's three and the one after them."""
     heading, level, title = tokens[0], int(tokens[0].tag.lstrip("h")), " ".join(tokens[1].content.split())
-    if (
-        found
-        and found[-1].headings == outline.names
-        and outline.level < level
-        and _introduces_subsections(found[-1])
-    ):
+    if found and found[-1].headings == outline.names and outline.level < level and _is_preamble(found[-1]):
         outline.begin(level - 0.5, " ".join(found[-1].text.split()))
     outline.end_section(level)
     is_empty = all(each.type == "heading_open" and each.tag <= heading.tag for each in tokens[3:])
@@ -159,7 +162,7 @@ def _follow_heading(tokens: list[Token], outline: _Outline, found: list[Block], 
     outline.begin(level, title)
 
 
-def _introduces_subsections(block: Block) -> bool:
+def _is_preamble(block: Block) -> bool:
     """Tell whether a block is a sentence such as "Never do these:" above a run of subsections."""
     is_short_paragraph = block.type == "paragraph" and len(block.text) <= _LONGEST_HEADING
     return is_short_paragraph and points_ahead(block.text) and changes_meaning(block.text)
@@ -187,14 +190,6 @@ def _says_something(block: Block) -> bool:
     is_comment = not rest and all(each.lstrip().startswith("<!--") for each in comments)
     is_navigation = all(_NAVIGATION.fullmatch(line) for line in block.text.split("\n") if line)
     return not (block.type == "hr" or is_comment or is_navigation or _NO_STATEMENT.match(block.text))
-
-
-class Tagged(NamedTuple):
-    """A tag on a line of its own, such as `<never>`, which prompts use as a heading."""
-
-    line: int  # From 0.
-    role: Literal["start", "end", "unclosed", "whole"]
-    text: str = ""  # The tag's name in words or, for "whole", all from the tag to its end.
 
 
 def take_tags(lines: list[str]) -> tuple[list[str], list[Tagged]]:

@@ -145,8 +145,9 @@ def duplicate_of(record: Record, others: Iterable[Record]) -> Record | None:
 class RemovedMemories:
     """What an import must not bring back: by this clone's journals, or by a teammate's stub in the file."""
 
-    def __init__(self, stores: Stores, ids: list[str], replaced: Collection[str]) -> None:
+    def __init__(self, stores: Stores, ids: Collection[str], replaced: Collection[str]) -> None:
         """`ids` are those that will be asked about; `replaced` those whose section was only reworded."""
+        self._view, self._ids = stores.view, ids
         self._trash = {item.id: item for journal in stores.journals for item in journal.trash()}
         self._stubs = {stub["id"]: stub for stub in stores.view.stubs() if stub["id"] not in replaced}
         self.reasons: dict[str, str] = {}
@@ -167,14 +168,16 @@ class RemovedMemories:
         return bool(stub and RETIRED not in stub and not (trashed and stub["updatedAt"] <= trashed.at))
 
     def sections(self) -> list[Record]:
-        """Return the documents' memories that were forgotten. Those that a teammate forgot are stubs."""
+        """Return the forgotten memories whose section has none of the ids. A teammate's are only stubs."""
         trashed = {
-            item.id: item.record
-            for item in self._trash.values()
-            if "imported" in item.record and not (item.scope == "global" and is_inside(item.record["source"]))
+            key: item.record
+            for key, item in self._trash.items()
+            if "imported" in item.record
+            and (item.scope != "global" or not is_inside(item.record.get("source", "")))
         }
-        known = (self._stubs | trashed).items()
-        return [record for key, record in known if "source" in record and self.is_forgotten(key)]
+        known = {key: each for key, each in (self._stubs | trashed).items() if "source" in each}
+        wanted = known.keys() - self._ids - {entry.id for entry in self._view.by_ids(known)}
+        return [known[key] for key in sorted(wanted) if self.is_forgotten(key)]
 
     def refuse(self, note: Note, ids: Iterable[str]) -> None:
         """Raise if a note was removed under any of these ids, or says the same as a forgotten memory."""
@@ -195,10 +198,8 @@ def as_imported(session: Session, records: list[Record], *, with_git: bool) -> l
 
     def consider(*versions: Record | None) -> None:
         for version in (each for each in versions if each and is_live(each) and each["id"] in found):
-            if not is_as_imported(found[version["id"]]):
-                found[version["id"]] = found[version["id"]] | {
-                    key: version[key] for key in ("content", "imported") if key in version
-                }
+            if not is_as_imported(known := found[version["id"]]):
+                found[known["id"]] = version | {"source": known["source"]}
 
     for key in list(found):
         consider(*(step.before for step in reversed(session.stores.steps_of(key))))

@@ -49,6 +49,7 @@ class ImportPlan:
         self.unchanged: Counter[str] = Counter()  # By file.
         self.skipped: list[Skipped] = []
         self.left_out: dict[str, list[str]] = {file.name: [] for file in files}  # The keys, by file.
+        self.deleted: dict[str, list[str]] = {}  # The keys of forgotten or corrected sections, by source.
         self._session, self._options, self._now = session, options, clock.now()
         self._usable_scope = cache(partial(usable_scope, session))
         self._texts: dict[str, str] = {}  # Of the notes so far, by id.
@@ -61,18 +62,11 @@ class ImportPlan:
         self._stored = {entry.id: entry for entry in session.view.by_ids(every_id)}
         held = {file.name: memories_of(session, file.source) for file in files}
         replaced = {key for own in held.values() for entry in own for key in entry.record.get("replaces", ())}
-        self.removed = matching.RemovedMemories(session.stores, list(every_id), replaced)
+        self.removed = matching.RemovedMemories(session.stores, every_id, replaced)
 
         self._obsolete: dict[str, Entry] = {}  # Their section has gone. They are replaced or retired.
-        corrected = [
-            entry.record
-            for file in files
-            for entry in self._find_obsolete(
-                file, [each for each in held[file.name] if each.id not in every_id]
-            )
-        ]
-        forgotten = [record for record in self.removed.sections() if record["id"] not in every_id]
-        self._matches = self._match(files, corrected, forgotten)
+        corrected = [each for file in files for each in self._find_obsolete(file, held[file.name])]
+        self._matches = self._match(files, corrected)
         for file in files:
             self._take_file(file, held[file.name])
         names = {file.source: file.name for file in files}
@@ -80,46 +74,50 @@ class ImportPlan:
             name = names[entry.record["source"]]
             self.changes.append(PlannedChange("retired", entry.record, entry.scope, entry, name))
 
-    def _find_obsolete(self, file: IncomingFile, without_section: list[Entry]) -> list[Entry]:
-        """Note which of these memories go with their section. Returns those that stay as corrections."""
+    def _find_obsolete(self, file: IncomingFile, held: list[Entry]) -> list[Record]:
+        """Note the memories that go with their section. Returns those that stay, as they were corrected."""
         corrected = []
-        for entry in [] if file.is_unreadable else without_section:
+        for entry in (each for each in held if each.id not in self._stored and not file.is_unreadable):
             if not self._may_change(file, entry):
                 if file.format:
-                    self._skip(file, 0, f"{entry.id[:8]} is the team's, so this personal file leaves it be.")
+                    self._skip(file, 0, f"{entry.id[:8]} is the team's: a personal file does not change it.")
             elif is_as_imported(entry.record):
                 self._obsolete[entry.id] = entry
             else:
-                corrected.append(entry)
+                corrected.append(entry.record)
                 self._skip(file, 0, f"The text of {entry.id[:8]} is gone, but its correction stays.")
         return corrected
 
     def _may_change(self, file: IncomingFile, entry: Entry) -> bool:
         return not (file.personal and entry.scope == "team") or self._options.scope == "team"
 
-    def _match(
-        self, files: list[IncomingFile], corrected: list[Record], forgotten: list[Record]
-    ) -> dict[str, Record]:
+    def _match(self, files: list[IncomingFile], corrected: list[Record]) -> dict[str, Record]:
         """Return the earlier memory, if any, of each section that has none yet."""
-        session, sources = self._session, {file.source for file in files}
-        new = [note.record for file in files if file.source for note in file.notes if not self._entries(note)]
-        new = [
-            each for each in new if not any(map(self.removed.is_forgotten, self._ids[each["id"]].values()))
-        ]
-        if not new:
-            return {}
-        live = {entry.id for entry in session.view.by_ids(record["id"] for record in forgotten)}
+        session, read = self._session, self._session.journal.documents()
+        sources = {file.source for file in files if not file.is_unreadable}
         kept_out = corrected + [
-            record
-            for record in forgotten
-            if record["id"] not in live
-            and (record["source"] in sources or not is_present(session, record["source"]))
+            each
+            for each in self.removed.sections()
+            if each["source"] in sources or not is_present(session, each["source"])
         ]
-        earlier = matching.as_imported(session, kept_out, with_git=not self._options.only_compare)
-        return matching.match_sections(new, [entry.record for entry in self._obsolete.values()] + earlier)
+        new = [
+            note.record
+            for file in files
+            for note in (file.notes if file.source else ())
+            if not any(key in self._stored or self.removed.is_forgotten(key) for key in self._ids_of(note))
+        ]
+        # Once an import has found a section deleted, no later one is taken for its rewording.
+        deleted = {key for past in read.values() for key in past.deleted}
+        candidates = [each for each in kept_out if new and key_of(each["id"]) not in deleted]
+        earlier = matching.as_imported(session, candidates, with_git=not self._options.only_compare)
+        matches = matching.match_sections(new, [each.record for each in self._obsolete.values()] + earlier)
+        reworded = {each["id"] for each in matches.values()}
+        for record in (each for each in kept_out if each["id"] not in reworded):
+            self.deleted.setdefault(record["source"], []).append(key_of(record["id"]))
+        return matches
 
-    def _entries(self, note: Note) -> list[Entry]:
-        return [self._stored[key] for key in self._ids[note.record["id"]].values() if key in self._stored]
+    def _ids_of(self, note: Note) -> Collection[str]:
+        return self._ids[note.record["id"]].values()
 
     def _obsolete_for(self, note: Note) -> Entry | None:
         return self._obsolete.get(self._matches.get(note.record["id"], {}).get("id", ""))
@@ -152,10 +150,10 @@ class ImportPlan:
             self.unchanged[file.name] += 1
             return
         self._texts[key] = record["content"]
-        if not (entries := self._entries(note)):
+        if not (entries := [self._stored[each] for each in self._ids_of(note) if each in self._stored]):
             self._refuse_duplicate(note, scope)
         self._said.add(record | {"id": self._ids[key][scope]}, scope)
-        is_unwanted = any(key_of(each) in self._options.left_out for each in self._ids[key].values())
+        is_unwanted = any(key_of(each) in self._options.left_out for each in self._ids_of(note))
         if entries:
             self._update(file, note, next((each for each in entries if each.scope == scope), entries[0]))
         elif is_unwanted and key not in self._matches:

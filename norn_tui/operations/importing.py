@@ -225,7 +225,8 @@ def _save_choice(session: Session, files: list[IncomingFile], plan: ImportPlan) 
     for file in (file for file in files if file.source):
         if file.name in plan.left_out:
             seen = sorted(key_of(note.record["id"]) for note in file.notes)
-            read[file.source] = DocumentRead(seen, sorted(plan.left_out[file.name]))
+            left = sorted(plan.left_out[file.name])
+            read[file.source] = DocumentRead(seen, left, deleted=plan.deleted.get(file.source, ()))
         elif file.source not in held:
             read[file.source] = DocumentRead(is_left=True)
     session.journal.note_documents(read)

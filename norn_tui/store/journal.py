@@ -70,6 +70,7 @@ class DocumentRead(NamedTuple):
     seen: Sequence[str] = ()
     left: Sequence[str] = ()  # By a person's choice.
     is_left: bool = False  # As a whole.
+    deleted: Sequence[str] = ()  # Forgotten or corrected memories whose section has since gone.
 
 
 class Seeding(NamedTuple):

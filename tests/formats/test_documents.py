@@ -325,3 +325,10 @@ def test_a_document_with_conflict_markers_changes_nothing(repo):
     assert (repo.texts(), repo.norn.review("outdated")) == ([PUSH], [])
     file.write_text(f"Resolve these:\n\n```\n{conflict}```")
     assert repo.norn.import_files(file).counts["created"] == 1
+
+
+def test_a_forgotten_rule_that_was_then_deleted_keeps_no_later_one_out(repo):
+    load_rules(repo, PUSH, NETWORK)
+    repo.norn.forget(id_of(repo, PUSH))
+    load_rules(repo, NETWORK)
+    assert load_rules(repo, NETWORK, "Run the type checker before every push.").counts["created"] == 1
