@@ -43,6 +43,7 @@ from norn_tui.model.imported import (
     section_id,
 )
 from norn_tui.model.record import HEADINGS, Record, normalize
+from norn_tui.screening import gate
 from norn_tui.screening.secrets import redact
 from norn_tui.text import one_line
 
@@ -115,13 +116,11 @@ def _notes(text: str, path: Path, incoming: IncomingFile) -> list[Note]:
 
 def _without_secrets(record: Record) -> Record:
     """Mask what shows as a secret only now that a text stands next to its heading or introduction."""
-    heading = under(record.get("title", "").rpartition(NEXT_HEADING)[2], "")
-    if (masked := redact(heading + record["content"]).removeprefix(heading)) == record["content"]:
-        return record
-    return record | {
-        "id": section_id(record["source"], masked),
-        "content": masked,
-        "imported": checksum(masked),
+    masked = gate.masked(record)
+    if (text := masked["content"]) != record["content"]:
+        masked |= {"id": section_id(record["source"], text), "imported": checksum(text)}
+    return masked | {
+        "importedWith": str(Checksums.of(record)._replace(title=checksum(masked.get("title", ""))))
     }
 
 
