@@ -77,8 +77,8 @@ def _report_masked(file: IncomingFile, held: list[Entry]) -> None:
         and any(same_words(note.record["content"], text) for text in personal)
     }
     file.notes = [*allowed.values(), *(note for note in file.notes if note.line not in allowed)]
-    as_written = {note.record["id"]: note.record for note in file.unmasked}
-    for note in (note for note in file.notes if note.record != as_written.get(note.record["id"])):
+    taken = {note.record["id"]: note.record for note in file.notes}
+    for note in (note for note in file.unmasked if note.record != taken.get(note.record["id"])):
         file.skip(note.line, "What may be a secret is masked. The rest is imported.")
 
 

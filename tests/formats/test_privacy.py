@@ -115,9 +115,9 @@ def test_one_line_has_another_id_in_each_scope(repo, tmp_path):
 
 
 def test_a_secret_that_only_its_heading_names_is_masked(repo):
-    repo.write("AGENTS.md", "# Staging\n\n## Database password\n\nZq8" + "hT4kWm2Rb7xNc\n")
+    repo.write("AGENTS.md", "# Staging\n\n## Database password\n\nZq8" + "hT4kWm2Rb7xNc is rotated yearly.\n")
     assert "masked" in repo.norn.import_files(repo.root).skipped[0].reason
-    assert repo.texts() == ["****"]
+    assert repo.texts() == ["**** is rotated yearly."]
     assert repo.norn.review("outdated") == []
 
 
