@@ -107,6 +107,8 @@ def _old_version(drift: Drift, link: Link, now: Link | None, written_at: str) ->
     """Return the file as it was linked: from this checkout's cache, or from the commits nearest that time."""
     if (text := drift.fingerprints.linked_file(link)) is not None:
         return version_of(link.path, text)
+    if not drift.sources.head():
+        return None
     written, deadline = datetime.fromisoformat(written_at).timestamp(), time.monotonic() + _SECONDS
     log = ("log", "-z", "--format=%H%x00%ct", f"--max-count={_COMMITS}", "HEAD", "--")
     versions = []

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -12,6 +13,7 @@ from norn_tui.code.languages import is_source
 from norn_tui.code.link import Link
 from norn_tui.code.sources import Sources, is_plain
 from norn_tui.db import Database, rebuilding_if_damaged
+from norn_tui.errors import GitError
 from norn_tui.store.project import Project
 
 if TYPE_CHECKING:
@@ -62,8 +64,9 @@ class Drift:
         was searched for before is searched for again.
         """
         wanted = set(links)
-        places = self.places(link for link in wanted if not link.ignored)
-        judged = rebuilding_if_damaged(lambda: self._judged(places, seconds, afresh), self._database)
+        places, judged = self.places(link for link in wanted if not link.ignored), {}
+        with suppress(GitError):  # Without git's answer, code counts as neither changed nor gone.
+            judged = rebuilding_if_damaged(lambda: self._judged(places, seconds, afresh), self._database)
         return {link: judged.get(link) or State(link) for link in wanted}
 
     def places(self, links: Iterable[Link]) -> dict[Link, str]:
@@ -71,7 +74,9 @@ class Drift:
         anchored = {link: _anchor(link) for link in links}
         present = {path for path in {each.path for each in anchored.values()} if self.sources.kind(path)}
         lost = {each for link, each in anchored.items() if each.path and each.path not in present}
-        moved = rebuilding_if_damaged(lambda: self._moves.new_paths(lost), self._database) if lost else {}
+        moved = {}
+        with suppress(GitError):
+            moved = rebuilding_if_damaged(lambda: self._moves.new_paths(lost), self._database) if lost else {}
         places = {}
         for link, anchor in anchored.items():
             if anchor not in moved:

@@ -110,7 +110,7 @@ class SymbolIndex:
         if is_hurried and (self._is_trusted or self._database.get("stamp") == self._stamp(paths)):
             return paths
         began = self._stamp(paths)
-        fresh = self.sources.listing(check=not is_hurried)
+        fresh = self.sources.listing()
         with self._database.transaction():
             self._database.set("paths", fresh)
             self._database.set("stamp", began if fresh == paths else self._stamp(fresh))

@@ -21,7 +21,11 @@ class MoveFinder:
 
     def find(self, links: Collection[Link]) -> dict[Link, str]:
         """Return the new path, or an empty one, for each of these links whose paths are gone."""
-        renamed = self._followed({link.path for link in links if is_plain(link.path)})
+        renamed = (
+            self._followed({link.path for link in links if is_plain(link.path)})
+            if self._sources.head()
+            else {}
+        )
         return {link: renamed.get(link.path) or self._lookalike(link) for link in links}
 
     def _followed(self, paths: set[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from norn_tui import files
 from norn_tui.code import globs
 from norn_tui.code.languages import is_source
-from norn_tui.errors import GitError
+from norn_tui.git import runner
 from norn_tui.store.project import Project
 
 MAX_BYTES = 1_000_000
@@ -53,40 +53,34 @@ class Sources:
         except OSError:
             return None
 
-    def listing(self, *, check: bool = False) -> list[str]:
-        """Return every file that git tracks or would track.
-
-        Without git, all but hidden and installed ones.
-        """
+    def listing(self) -> list[str]:
+        """Return every file that git tracks or would track; without git, all but hidden or installed ones."""
         if not self.has_git:
             return list(islice(self._walk(), _MAX_WALKED))
-        return self._listed("--cached", "--others", check=check)
+        return self._listed("--cached", "--others")
 
     def untracked(self) -> list[str]:
-        return self._listed("--others", check=False)
+        return self._listed("--others")
 
     def edited(self) -> list[str]:
         """Return the source files that differ from git's index or are not in it; without git, all."""
-        paths = self._listed("--modified", "--others", check=False) if self.has_git else self.listing()
+        paths = self._listed("--modified", "--others") if self.has_git else self.listing()
         return list(filter(is_source, paths))
 
-    def git(self, *arguments: str, lines: Sequence[str] = (), check: bool = False) -> bytes:
-        """Run git and return its output.
+    def head(self) -> str | None:
+        """Return the last commit; None before the first one, or outside a repository."""
+        return runner.resolve(self.root, "HEAD") if self.has_git else None
 
-        Without `check`, a failure gives nothing: the history may be shallow or not begun, or git absent.
-        """
-        from norn_tui.git.runner import run
+    def is_partial(self) -> bool:
+        """Tell whether this is a partial clone, in which git fails on the objects that it never fetched."""
+        return self._repository is not None and self._repository.is_partial()
 
-        try:
-            return run(self.root, *arguments, lines=lines) if self.has_git else b""
-        except GitError:
-            if check:
-                raise
-            return b""
+    def git(self, *arguments: str, lines: Sequence[str] = ()) -> bytes:
+        """Run git in the project's root and return its output, which is empty outside a repository."""
+        return runner.run(self.root, *arguments, lines=lines) if self.has_git else b""
 
-    def git_fields(self, *arguments: str, lines: Sequence[str] = (), check: bool = False) -> list[str]:
-        output = self.git(*arguments, lines=lines, check=check).decode(errors="replace")
-        return [field for field in output.split("\0") if field]
+    def git_fields(self, *arguments: str, lines: Sequence[str] = ()) -> list[str]:
+        return runner.run_for_fields(self.root, *arguments, lines=lines) if self.has_git else []
 
     def git_signature(self) -> str:
         """Return a value that changes with every commit, switch and staged change."""
@@ -94,8 +88,8 @@ class Sources:
         return " ".join(files.signature(folder / name) for name in ("index", "logs/HEAD"))
 
     def read_at(self, revision: str, path: str) -> str | None:
-        data = self.git("cat-file", "blob", f"{revision}:./{path}")
-        return as_text(data) if data else None
+        found = runner.ObjectReader(self.root).read(f"{revision}:./{path}")
+        return as_text(found.data) if found else None
 
     def relative(self, path: Path) -> str | None:
         """Return an absolute path as the project knows it: empty for its root, None for one outside."""
@@ -114,8 +108,8 @@ class Sources:
         is_near = anchor and os.path.lexists(start / anchor)
         return self.relative((start if is_near else self.root) / path)
 
-    def _listed(self, *which: str, check: bool) -> list[str]:
-        listed = self.git_fields("ls-files", "-z", "--exclude-standard", *which, check=check)
+    def _listed(self, *which: str) -> list[str]:
+        listed = self.git_fields("ls-files", "-z", "--exclude-standard", *which)
         return sorted({path for path in listed if is_plain(path) and "node_modules/" not in path})
 
     def _kind_of_linked(self, path: str) -> str | None:

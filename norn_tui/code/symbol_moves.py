@@ -76,6 +76,8 @@ class SymbolFinder:
         """Return the last change that took the symbol out of this file."""
         if self._version("HEAD", path).has(symbol):
             return _Change("HEAD", _WORKING_TREE)
+        if not self._sources.head():
+            return None
         names = "|".join(re.findall(r"\w+", symbol))
         for sha in self._sources.git_fields(*_SEARCH, f"-G{names}", "HEAD", "--", path):
             if self._version(f"{sha}^", path).has(symbol) and not self._version(sha, path).has(symbol):

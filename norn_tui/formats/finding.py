@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui import files
-from norn_tui.errors import GitError, InputError
+from norn_tui.errors import InputError
 from norn_tui.formats.markdown import imports_in
+from norn_tui.git.excluding import ignored
 from norn_tui.git.layout import Repository
-from norn_tui.git.runner import run
 from norn_tui.language.vocabulary import word_set
 from norn_tui.model.imported import OUTSIDE
 
@@ -94,20 +94,6 @@ def is_in_memory_bank(path: Path) -> bool:
 def is_personal(path: Path) -> bool:
     """Tell whether a file's name marks it as one person's, as that of CLAUDE.local.md does."""
     return not {"local", "override"}.isdisjoint(path.name.lower().split(".")[1:])
-
-
-def ignored(repository: Repository, paths: Iterable[Path]) -> set[Path]:
-    """Return the paths that git keeps out of commits. If git fails, so does this."""
-    paths = set(paths)
-    inside = {path for path in paths if path.is_relative_to(repository.root)}
-    command = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
-    try:
-        answer = run(repository.root, *command, lines=["".join(f"{path}\0" for path in inside)])
-    except GitError as error:
-        if not str(error).strip().endswith("failed:"):
-            raise
-        answer = b""  # Git exits with 1, and no message, when it ignores none of them.
-    return paths - inside | {Path(name) for name in os.fsdecode(answer).split("\0") if name}
 
 
 def documents_in(root: Path) -> Iterator[Path]:

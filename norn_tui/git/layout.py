@@ -7,7 +7,7 @@ from pathlib import Path
 
 from norn_tui import files
 from norn_tui.errors import GitError
-from norn_tui.git.runner import run, run_for_lines
+from norn_tui.git.runner import resolve, run, run_for_lines
 
 _STATUS_SECONDS = 3
 _BRANCH_COMMITS, _BRANCH_FILES = 20, 200
@@ -57,7 +57,7 @@ class Repository:
         if any((self.git_dir / name).exists() for name in _IN_PROGRESS):
             return True
         return (self.common_dir / "reftable").is_dir() and any(
-            run(self.root, "rev-parse", "-q", "--verify", name, check=False) for name in _IN_REFTABLE
+            resolve(self.root, name) for name in _IN_REFTABLE
         )
 
     def is_changing_files(self) -> bool:

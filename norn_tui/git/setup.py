@@ -1,4 +1,4 @@
-"""Registering the merge driver and the pre-commit hook. Neither may get in git's way once Norn is gone."""
+"""Registering the merge driver. It must not get in git's way once Norn is gone."""
 
 import os
 import re
@@ -7,20 +7,15 @@ import shutil
 import sys
 from pathlib import Path
 
-from norn_tui import files
 from norn_tui.git.layout import Repository, working_trees
 from norn_tui.git.merging import NAMING_THE_MERGE, remove_results
-from norn_tui.git.runner import run
+from norn_tui.git.runner import ask, run
 
 _DRIVER = "merge.norn.driver"
 # The projects that have given the driver up. Their files stay, so nothing else tells them from the others.
 _UNINSTALLED = "merge.norn.uninstalled"
 # A driver that fails leaves only our side, without markers; the text merge then supplies them.
 _DRIVER_ARGUMENTS = "merge-driver %O %A %B || git merge-file -L ours -L base -L theirs %A %O %B"
-_SHEBANG = b"#!/bin/sh\n"
-_SHELL_SCRIPT = re.compile(rb"#!.*\b(?:ba|da|z|k)?sh\b.*\n")
-_EARLIER_HOOK = "pre-commit.before-norn"
-_CHAIN = f'next="$(dirname "$0")/{_EARLIER_HOOK}"\nif [ -x "$next" ]; then exec "$next" "$@"; fi\n'.encode()
 
 
 def installed_program() -> list[str]:
@@ -31,7 +26,7 @@ def installed_program() -> list[str]:
 
 
 def driver(repository: Repository) -> str:
-    return os.fsdecode(run(repository.root, "config", _DRIVER, check=False)).strip()
+    return os.fsdecode(ask(repository.root, "config", _DRIVER) or b"").strip()
 
 
 def driver_program(repository: Repository) -> str:
@@ -46,10 +41,16 @@ def is_driver_outdated(repository: Repository) -> bool:
     return not driver(repository).startswith(NAMING_THE_MERGE)
 
 
+def attribute(file: Path, name: str) -> str:
+    """Return a file's git attribute, such as `filter`; empty if it has no value."""
+    value = run(file.parent, "check-attr", "-z", name, "--", file.name).split(b"\0")[2].decode()
+    return "" if value in ("unspecified", "unset") else value
+
+
 def register_driver(repository: Repository, root: Path) -> bool:
     """Name the merge driver in the clone's git config. Returns False if it was there already."""
     _unmark_uninstalled(repository, root)
-    wanted = f"{NAMING_THE_MERGE}{_shell_command().replace('%', '%%')} {_DRIVER_ARGUMENTS}"
+    wanted = f"{NAMING_THE_MERGE}{shell_command().replace('%', '%%')} {_DRIVER_ARGUMENTS}"
     if driver(repository) == wanted:
         return False
     run(repository.root, "config", "--local", "--replace-all", _DRIVER, wanted)
@@ -59,9 +60,9 @@ def register_driver(repository: Repository, root: Path) -> bool:
 def remove_driver(repository: Repository, root: Path) -> list[str]:
     """Give the merge driver up for one project. It leaves the clone's git config with the last of them."""
     remove_results(repository)
-    if not run(repository.root, "config", "--local", _DRIVER, check=False):
+    if not ask(repository.root, "config", "--local", _DRIVER):
         return []
-    own, gone = _relative(repository, root), _uninstalled(repository)
+    own, gone = folder_name(repository, root), _uninstalled(repository)
     if others := sorted(_project_folders(repository) - gone - {own}):
         if own not in gone:
             run(repository.root, "config", "--local", "--add", _UNINSTALLED, own)
@@ -71,62 +72,13 @@ def remove_driver(repository: Repository, root: Path) -> list[str]:
     return ["Removed the merge driver from this clone's git config."]
 
 
-def has_hook(repository: Repository, root: Path) -> bool:
-    hook = _hook_file(repository)
-    return hook.is_file() and _block_pattern(repository, root).search(hook.read_bytes()) is not None
-
-
-def install_hook(repository: Repository, root: Path) -> list[str]:
-    """Put our lines at the top of a shell hook. Any other hook is renamed, and called after them."""
-    if has_hook(repository, root):
-        return []
-    hook = _hook_file(repository)
-    hook.parent.mkdir(parents=True, exist_ok=True)
-    script = hook.read_bytes() if hook.exists() else _SHEBANG
-    first_line = _SHELL_SCRIPT.match(script)
-    is_husky = hook.parent.name == ".husky"
-    if (
-        hook.exists()
-        and not is_husky
-        and (hook.is_symlink() or not first_line or not os.access(hook, os.X_OK))
-    ):
-        hook.rename(hook.with_name(_EARLIER_HOOK))
-        script, first_line = _SHEBANG + _CHAIN, _SHELL_SCRIPT.match(_SHEBANG)
-    top = first_line.end() if first_line else 0
-    files.replace(hook, script[:top] + _block(repository, root, hook) + script[top:], 0o777)
-    return [f"Added a step to {hook} that exports and stages memories."]
-
-
-def renew_hook(repository: Repository, root: Path) -> None:
-    """Bring our lines up to date, in a hook that only this clone has."""
-    hook = _hook_file(repository)
-    if hook.is_file() and not hook.is_symlink() and hook.resolve().is_relative_to(repository.common_dir):
-        old, block = hook.read_bytes(), _block(repository, root, hook)
-        if (new := _block_pattern(repository, root).sub(lambda _: block, old)) != old:
-            files.replace(hook, new)
-
-
-def remove_hook(repository: Repository, root: Path) -> list[str]:
-    if not has_hook(repository, root):
-        return []
-    hook = _hook_file(repository)
-    script = _block_pattern(repository, root).sub(b"", hook.read_bytes())
-    if script == _SHEBANG + _CHAIN and hook.with_name(_EARLIER_HOOK).exists():
-        hook.with_name(_EARLIER_HOOK).replace(hook)
-    elif script == _SHEBANG:
-        hook.unlink()
-    else:
-        files.replace(hook, script)
-    return [f"Removed Norn's step from {hook}."]
-
-
 def _uninstalled(repository: Repository) -> set[str]:
-    listed = run(repository.root, "config", "--local", "-z", "--get-all", _UNINSTALLED, check=False)
+    listed = ask(repository.root, "config", "--local", "-z", "--get-all", _UNINSTALLED) or b""
     return set(os.fsdecode(listed).split("\0")[:-1])
 
 
 def _unmark_uninstalled(repository: Repository, root: Path) -> None:
-    if (own := _relative(repository, root)) in _uninstalled(repository):
+    if (own := folder_name(repository, root)) in _uninstalled(repository):
         run(repository.root, "config", "--local", "--fixed-value", "--unset-all", _UNINSTALLED, own)
 
 
@@ -134,11 +86,11 @@ def _project_folders(repository: Repository) -> set[str]:
     """Return the folder of each project, in any of the worktrees that share this git config."""
     trees = {repository.root, *filter(Repository.at, working_trees(repository.common_dir))}
     listing = ("--no-literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    found = b"".join(run(tree, *listing, ":(glob)**/.norn/memory.json", check=False) for tree in trees)
+    found = b"".join(run(tree, *listing, ":(glob)**/.norn/memory.json") for tree in trees)
     return {_spelled(Path(name).parent.parent) for name in os.fsdecode(found).split("\0")[:-1]}
 
 
-def _shell_command() -> str:
+def shell_command() -> str:
     """Return how git's shell starts Norn: from its PATH, which outlasts a reinstall, or else from here."""
     program, *arguments = installed_program()
     return (
@@ -148,36 +100,8 @@ def _shell_command() -> str:
     )
 
 
-def _hook_file(repository: Repository) -> Path:
-    root = repository.root
-    folder = root / os.fsdecode(run(root, "rev-parse", "--git-path", "hooks")).strip()
-    # Husky overwrites the folder that git calls, and runs the scripts beside it.
-    return (folder.parent if folder.parts[-2:] == (".husky", "_") else folder) / "pre-commit"
-
-
-def _block(repository: Repository, root: Path, hook: Path) -> bytes:
-    # A hook outside git's own folder may be committed, so it gets no path of this machine.
-    norn = _shell_command() if hook.resolve().is_relative_to(repository.common_dir) else "norn"
-    folder = _folder(repository, root)
-    found = f"[ -f {folder}/.norn/memory.json ] && command -v {norn.partition(' -P -m ')[0]} >/dev/null 2>&1"
-    step = f"if {found}; then {norn} -C {folder} export --for-commit || true; fi"
-    return os.fsencode(f"{_title(repository, root)}\n{step}\n")
-
-
-def _block_pattern(repository: Repository, root: Path) -> re.Pattern[bytes]:
-    return re.compile(re.escape(os.fsencode(_title(repository, root))) + rb"\r?\n.*\n")
-
-
-def _title(repository: Repository, root: Path) -> str:
-    folder = ascii(_folder(repository, root))[1:-1]
-    return f"# Norn: share the memories of {folder} (undo with `norn init --no-hooks`)"
-
-
-def _folder(repository: Repository, root: Path) -> str:
-    return shlex.quote(_relative(repository, root))
-
-
-def _relative(repository: Repository, root: Path) -> str:
+def folder_name(repository: Repository, root: Path) -> str:
+    """Return a project's folder as seen from the repository's root: `.` or `./services/api`."""
     return _spelled(root.relative_to(repository.root))
 
 

@@ -2,15 +2,19 @@
 
 import posixpath
 import shlex
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui import clock
 from norn_tui.errors import GitError
 from norn_tui.git.layout import Repository
-from norn_tui.git.runner import ObjectReader, run, run_for_lines
+from norn_tui.git.runner import GitObject, ObjectReader, ask, resolve, run_for_lines
+
+
+class NotFetchedError(GitError):
+    """A partial clone lacks an object, which therefore was not made here."""
 
 
 class Commit(NamedTuple):
@@ -25,32 +29,33 @@ class TrackedFile:
     def __init__(self, repository: Repository, file: Path) -> None:
         self._repository = repository
         self.path = file.relative_to(repository.root).as_posix()
+        self._objects = ObjectReader(repository.root)
 
     def resolve(self, revision: str) -> str | None:
-        found = self._lines(
-            "rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}", check=False
-        )
-        if not found:
-            self._lines("rev-parse", "--git-dir")  # Fails if git refuses the whole repository.
-        return found[0] if found else None
+        return resolve(self._repository.root, revision)
 
-    def merge_base(self, one: str, other: str) -> str:
-        return self._lines("merge-base", one, other)[0]
+    def merge_base(self, one: str, other: str) -> str | None:
+        """Return the newest commit that both contain, or None if there is none."""
+        found = ask(self._repository.root, "merge-base", one, other)
+        return found.decode().strip() if found else None
 
     def blob_at(self, commit: str) -> str | None:
         """Return the id of the file's content in a commit, or None where the commit has no such file."""
         folder, name = posixpath.split(self.path)
-        if (tree := self._objects.read(f"{commit}:{folder}")) is None:
-            if self._repository.is_partial() and self.resolve(commit):
-                self._require_tree(commit)
+        if (tree := self._read(f"{commit}:{folder}")) is None:
+            # Git says "missing" also of a tree that is damaged or was never fetched.
+            if self._read(commit):
+                with self._explaining_partial_clone():
+                    self._lines("ls-tree", commit, "--", self.path)
             return None
         sha, entries = tree
         _, found, rest = entries.partition(f" {name}\0".encode())
         return rest[: len(sha) // 2].hex() if found else None
 
     def read_blob(self, blob: str) -> bytes:
-        if (found := self._objects.read(blob)) is None:
-            raise self._left_out()
+        if (found := self._read(blob)) is None:
+            with self._explaining_partial_clone():
+                raise GitError(f"Git cannot read a version of {self.path}.", "Run `git fsck`.")
         return found.data
 
     def staged(self) -> bytes | None:
@@ -62,7 +67,7 @@ class TrackedFile:
     def tips(self) -> list[str]:
         """Return every commit that a branch, tag or reflog names, newest first. A stash shares nothing."""
         named = self._lines("rev-list", "--no-walk", "--branches", "--remotes", "--tags", "--reflog")
-        stashes = set(self._lines("rev-list", "--walk-reflogs", "refs/stash", check=False))
+        stashes = set(self._lines("rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--"))
         return [sha for sha in named if sha not in stashes]
 
     def branch_tips(self) -> list[str]:
@@ -93,7 +98,9 @@ class TrackedFile:
         return existing - others.keys()
 
     def _existing(self, commits: Collection[str]) -> set[str]:
-        return {sha for sha in commits if sha and self._objects.read(sha)}
+        asked = [sha for sha in commits if sha]
+        options = ("--no-walk", "--ignore-missing", "--stdin")
+        return set(self._lines("rev-list", *options, lines=asked)) if asked else set()
 
     def _not_reached(self, commits: set[str], starts: Iterable[str]) -> dict[str, list[str]]:
         """Return the commits and their ancestors that no start contains, each with its parents."""
@@ -104,12 +111,8 @@ class TrackedFile:
     def log(self, limit: int = -1) -> list[Commit]:
         """Return the commits of this branch that change the file, newest first."""
         options = (f"--max-count={limit}", "--topo-order", "--format=%H%x00%aN%x00%aI%x00%s%x00%P")
-        try:
+        with self._explaining_partial_clone():
             lines = self._lines("log", *options, "--ignore-missing", "HEAD", "--", self.path)
-        except GitError:
-            if self._repository.is_partial():
-                raise self._left_out() from None
-            raise
         return [
             Commit(sha, who, clock.parse(at), subject, parents.split())
             for sha, who, at, subject, parents in (line.split("\0") for line in lines)
@@ -135,10 +138,7 @@ class TrackedFile:
         return [
             root
             for root in filter(Path.is_dir, roots if texts else ())
-            if any(
-                run(root, "grep", where, *search, lines=texts, check=False)
-                for where in ("--cached", "--untracked")
-            )
+            if any(ask(root, "grep", where, *search, lines=texts) for where in ("--cached", "--untracked"))
         ]
 
     def is_committed(self) -> bool:
@@ -148,21 +148,21 @@ class TrackedFile:
     def stage(self) -> None:
         self._lines("add", "--", self.path)
 
-    @cached_property
-    def _objects(self) -> ObjectReader:
-        return ObjectReader(self._repository.root)
+    def _read(self, name: str) -> GitObject | None:
+        with self._explaining_partial_clone():
+            return self._objects.read(name)
 
-    def _require_tree(self, commit: str) -> None:
+    @contextmanager
+    def _explaining_partial_clone(self) -> Iterator[None]:
         try:
-            self._lines("ls-tree", commit, "--", self.path)
-        except GitError:
-            raise self._left_out() from None
+            yield
+        except GitError as error:
+            if not self._repository.is_partial():
+                raise
+            raise NotFetchedError(
+                f"This partial clone lacks a version of {self.path}, and Norn downloads nothing.",
+                f"`git log --all -m --stat -- {shlex.quote(self.path)}` fetches them all.",
+            ) from error
 
-    def _left_out(self) -> GitError:
-        return GitError(
-            f"This partial clone lacks a version of {self.path}, and Norn downloads nothing.",
-            f"`git log --all -m --stat -- {shlex.quote(self.path)}` fetches them all.",
-        )
-
-    def _lines(self, *arguments: str, lines: Iterable[str] = (), check: bool = True) -> list[str]:
-        return run_for_lines(self._repository.root, *arguments, lines=lines, check=check)
+    def _lines(self, *arguments: str, lines: Iterable[str] = ()) -> list[str]:
+        return run_for_lines(self._repository.root, *arguments, lines=lines)

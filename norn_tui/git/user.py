@@ -3,7 +3,6 @@
 import os
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,9 +22,10 @@ def look_up(repository: Repository, known: UserName) -> UserName:
     """Return `known` if nothing that it came from has changed; else ask git."""
     if known.signature == _signature(repository, known.sources):
         return known
-    fields = []
-    with suppress(GitError):
+    try:
         fields = os.fsdecode(run(repository.root, "config", "--list", "--show-origin", "-z")).split("\0")
+    except GitError:
+        return known  # A write goes on, and the next one asks again.
     settings = in_pairs(fields)
     entries = (entry.partition("\n") for _, entry in settings)
     names = [value for key, _, value in entries if key == "user.name"]

@@ -117,22 +117,19 @@ def _check_access(session: Session) -> list[Finding]:
 
 def _git_findings(project: Project) -> Iterator[Finding]:
     from norn_tui.git import setup
-    from norn_tui.git.runner import run
+    from norn_tui.git.hook import CommitHook
+    from norn_tui.operations.setup import git_faults
 
     program = setup.driver_program(project.require_repository())
     if not program:
         yield Finding("merge driver", "not registered in this clone", "Run `norn import`.")
     elif not shutil.which(program):
         yield Finding("merge driver", f"git cannot find {program}", "Run `norn import` to register it again.")
-    elif b"norn" not in run(project.file.parent, "check-attr", "merge", "memory.json"):
+    elif setup.attribute(project.file, "merge") != "norn":
         yield Finding("merge driver", ".norn/.gitattributes does not name it", "Run `norn init`.")
     elif setup.is_driver_outdated(project.require_repository()):
         yield Finding("merge driver", "registered, but it cannot renew MEMORY.md", advice="Run `norn init`.")
     else:
         yield Finding("merge driver", "registered")
-    if run(project.file.parent, "check-ignore", "memory.json", check=False):
-        yield Finding(
-            "memory.json", "git ignores it, so the team never gets it", "Take it out of .gitignore."
-        )
-    has_hook = setup.has_hook(project.require_repository(), project.root)
-    yield Finding("pre-commit hook", "installed" if has_hook else "not installed (optional)")
+    yield from (Finding("memory.json", *fault) for fault in git_faults(project))
+    yield Finding("pre-commit hook", *CommitHook(project.require_repository(), project.root).state())

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from norn_tui.errors import GitError, NotFoundError
+from norn_tui.errors import NotFoundError
+from norn_tui.git.excluding import ignored
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.model.change import Change
 from norn_tui.model.difference import Difference
@@ -89,9 +89,9 @@ def export_for_commit(session: Session) -> list[Difference]:
     is_exported = session.read(lambda: _file_holds_an_export(session))
     if is_exported:
         TrackedFile(project.repository, project.file).stage()
-        if readable_copy.is_kept(project.file):
-            with suppress(GitError):  # Git may be told to ignore it.
-                TrackedFile(project.repository, readable_copy.beside(project.file)).stage()
+        copy = readable_copy.beside(project.file)
+        if readable_copy.is_kept(project.file) and not ignored(project.repository, [copy]):
+            TrackedFile(project.repository, copy).stage()
     return written
 
 

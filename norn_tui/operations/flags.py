@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from norn_tui import clock
-from norn_tui.errors import GitError
+from norn_tui.git.runner import noting_failure
 from norn_tui.model.memory import FLAGS, Memory
 from norn_tui.model.record import is_expired
 from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts, rows_in
@@ -137,7 +136,7 @@ def _is_revived(session: Session, entry: Entry) -> bool:
 
 def _returned(session: Session, ids: list[str] | None = None) -> set[int]:
     """Return the rows that this user forgot and git has brought back."""
-    with suppress(GitError):
+    with noting_failure(session.notices):
         if session.project and (back := dropped.returned(session.project, session.stores, ids)):
             return {entry.row for entry in session.view.by_ids(back) if entry.scope == "team"}
     return set()

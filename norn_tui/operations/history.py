@@ -111,13 +111,12 @@ def _team_records(session: Session) -> dict[str, Record]:
 
 
 def _fork(history: FileHistory, one: str, other: str) -> str:
-    try:
-        return history.git.merge_base(one, other)
-    except GitError as error:
+    if (fork := history.git.merge_base(one, other)) is None:
         raise GitError(
             "The two revisions have no commit in common here.",
             "If the clone is shallow, run `git fetch --unshallow`.",
-        ) from error
+        )
+    return fork
 
 
 def _commit(history: FileHistory, revision: str) -> str:

@@ -9,9 +9,9 @@ from norn_tui.code import globs
 from norn_tui.code.mentions import mentions
 from norn_tui.code.sources import is_plain
 from norn_tui.formats import finding
-from norn_tui.formats.finding import ignored
 from norn_tui.formats.notes import IncomingFile
 from norn_tui.formats.reading import read_paths
+from norn_tui.git.excluding import ignored
 from norn_tui.git.runner import run
 from norn_tui.model.imported import is_inside, same_words
 from norn_tui.model.record import Record, normalize

@@ -10,6 +10,7 @@ from norn_tui.code.languages import is_source
 from norn_tui.code.link import Link, links_of, split_rows
 from norn_tui.code.mentions import mentions
 from norn_tui.errors import InputError, NornError, NotFoundError
+from norn_tui.git.runner import noting_failure
 from norn_tui.model.record import Record
 from norn_tui.operations.lookup import find_entry
 from norn_tui.session import Session
@@ -48,7 +49,9 @@ def with_links(session: Session, record: Record, before: Record, targets: Sequen
     if session.project and text != old_text:
         old = mentions(old_text)
         if new := [mention for mention in mentions(text) if mention not in old]:
-            automatic = with_linker(session, lambda linker: linker.automatic(new), text)
+            automatic = []
+            with noting_failure(session.notices):
+                automatic = with_linker(session, lambda linker: linker.automatic(new), text)
             kept = {Link.read(stored).target: stored for stored in held.values()}
             held = {link.target: link.stored() for link in automatic} | kept
     return record | {"links": _watching_once(list(held.values()))}

@@ -105,7 +105,8 @@ def _is_on_another_branch(project: Project, known: KnownProject) -> bool:
     with suppress(NornError):
         if history := _history_of_absent_file(project, known):
             return any(map(history.git.blob_at, history.git.tips()))
-    return False
+        return False
+    return True  # Git cannot tell, so do not offer its memories as left behind.
 
 
 def _history_of_absent_file(project: Project, known: KnownProject) -> FileHistory | None:

@@ -1,9 +1,8 @@
 """Work that a revert, a deleted branch or a removed worktree took away. It never returns unasked."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
-from norn_tui.errors import GitError
+from norn_tui.git.runner import noting_failure
 from norn_tui.model.change import Change
 from norn_tui.model.lineage import lists_text, moved_to, without_moves
 from norn_tui.model.merge import merge_record
@@ -35,7 +34,7 @@ def find_recoverable(session: Session) -> list[Recoverable]:
     orphans = session.journal.changes_outside({project.checkout, *others})
     in_file = session.view.in_file(change.id for change in orphans)
     found = [Recoverable(each.record, _ORPHANED, each) for each in orphans if each.over(in_file.get(each.id))]
-    with suppress(GitError):
+    with noting_failure(session.notices):
         set_aside = {memory_id for memory_id, _ in session.stores.file.set_aside()}
         found += [
             Recoverable(record, _DROPPED if is_live(record) else _RETURNED)

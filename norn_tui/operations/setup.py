@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from norn_tui import files, paths
 from norn_tui.errors import StoreError
-from norn_tui.git import setup
+from norn_tui.git import runner, setup
+from norn_tui.git.excluding import ignored
+from norn_tui.git.hook import CommitHook
 from norn_tui.model import memory_file
 from norn_tui.model.memory_file import MemoryFile
 from norn_tui.operations.recall import search_remark
@@ -17,6 +19,8 @@ from norn_tui.store.project import FILE, Project, read_memory_file
 
 if TYPE_CHECKING:
     from norn_tui.search.results import OnProgress
+
+_OUT_OF_LFS = "* !filter !diff"
 
 
 class Initialized(NamedTuple):
@@ -39,6 +43,8 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
     # In a project's subfolder, the hook is meant for that project; a plain init makes one inside it.
     root = root or (around if hooks is not None else None) or session.start
     project = Project(root, session.project.repository if session.project else None, key="")
+    if project.repository:
+        runner.version()  # Refuses a git that is too old, before anything is written.
     done = []
     if created := read_memory_file(project.file) is None:
         if project.staged_file() is not None:
@@ -49,11 +55,13 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
         files.replace(project.file, MemoryFile().to_bytes())
         apart = f", a project apart from the one in {around}" if around else ""
         done.append(f"Created {FILE.as_posix()}{apart}.")
-    done += _write_attributes(project.file.with_name(".gitattributes")) + _register_driver(project)
+    done += _write_attributes(project) + _register_driver(project)
     done += _write_readable_copy(project)
     if hooks is not None:
-        change = setup.install_hook if hooks else setup.remove_hook
-        done += change(project.require_repository(), root)
+        hook = CommitHook(project.require_repository(), root)
+        done += hook.install() if hooks else hook.remove()
+    elif project.repository:
+        done += CommitHook(project.repository, root).renew()
     return Initialized(root, done, created)
 
 
@@ -83,18 +91,39 @@ def _write_readable_copy(project: Project) -> list[str]:
     return [f"{verb} .norn/MEMORY.md, a copy for readers without Norn."] if is_changed else []
 
 
-def _write_attributes(file: Path) -> list[str]:
+def _write_attributes(project: Project) -> list[str]:
+    """Name the merge driver, and keep the folder out of Git LFS, whose pointers cannot be merged."""
+    file = project.file.with_name(".gitattributes")
     present = files.read_text(file) if file.is_file() and not file.is_symlink() else ""
     named = {line.split()[0].lstrip("/") for line in present.splitlines() if "merge=" in line}
     wanted = files.read_text(paths.template_dir() / "gitattributes").splitlines()
-    if not (missing := [line for line in wanted if line.split()[0] not in named]):
+    missing = [line for line in wanted if line.split()[0] not in named]
+    filters = {setup.attribute(each, "filter") for each in _shared_files(project)} - {""}
+    # Any other filter stays, as it may encrypt the files.
+    if filters <= {"lfs"} and (filters or not present) and _OUT_OF_LFS not in present:
+        missing.append(_OUT_OF_LFS)
+    if not missing:
         return []
     files.replace(file, "\n".join([present.rstrip(), *missing, ""]).lstrip().encode())
+    if present and filters == {"lfs"}:
+        return ["Took .norn/ out of Git LFS. Run `git add --renormalize .norn` and commit."]
     return ["Wrote .norn/.gitattributes, which names the merge driver."]
 
 
+def _shared_files(project: Project) -> list[Path]:
+    return [project.file, readable_copy.beside(project.file)] if project.repository else []
+
+
+def git_faults(project: Project) -> list[tuple[str, str]]:
+    """Return what keeps git from sharing memory.json, each with its fix."""
+    faults = []
+    if ignored(project.require_repository(), [project.file]):
+        faults.append(("git ignores it, so the team never gets it", "Take it out of .gitignore."))
+    if setup.attribute(project.file, "filter") == "lfs":
+        faults.append(("Git LFS has it, so it cannot be merged", "Run `norn init`."))
+    return faults
+
+
 def _register_driver(project: Project) -> list[str]:
-    if project.repository:
-        setup.renew_hook(project.repository, project.root)
     is_new = project.repository and setup.register_driver(project.repository, project.root)
     return ["Registered the merge driver in this clone's git config."] if is_new else []

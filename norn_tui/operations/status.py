@@ -4,7 +4,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from norn_tui import config
-from norn_tui.errors import GitError, InputError, StoreError
+from norn_tui.errors import InputError, StoreError
+from norn_tui.git.runner import noting_failure
 from norn_tui.model.difference import Difference, between
 from norn_tui.operations.export import unshared
 from norn_tui.operations.projects import adoption_notices
@@ -43,15 +44,16 @@ def status(session: Session) -> Status:
     def shown(changes: list[Difference]) -> list[Difference]:
         return [change_as_shown(session, change) for change in changes]
 
+    uncommitted, unpushed = _uncommitted(session), _unpushed(session)
     return Status(
         str(project.root) if project else None,
         project.branch if project else "",
         counts(session, "scope"),
         shown(unshared(session)),
-        shown(_uncommitted(session)),
+        shown(uncommitted),
         [item for item in items if item.topic != "unshared"],
-        notices(session),
-        shown(_unpushed(session) or []),
+        [*notices(session), *session.notices],
+        shown(unpushed or []),
         unreviewed_ids(session, items),
     )
 
@@ -63,7 +65,8 @@ def sharing(session: Session) -> Sharing:
     if known != state:
         unpushed = _unpushed(session)
         counts = [len(_uncommitted(session)), None if unpushed is None else len(unpushed)]
-        session.view.cache("in git", [state, counts])
+        if not session.notices:
+            session.view.cache("in git", [state, counts])
     return Sharing(len(unshared(session)), *counts)
 
 
@@ -83,13 +86,14 @@ def notices(session: Session) -> list[str]:
 def _uncommitted(session: Session) -> list[Difference]:
     if not (session.project and (data := read_memory_file(session.project.file))):
         return []
-    with suppress(GitError, StoreError, InputError):
-        return FileHistory(session.project).uncommitted(data)
+    if session.project.repository:
+        with noting_failure(session.notices), suppress(StoreError, InputError):
+            return FileHistory(session.project).uncommitted(data)
     return between({}, session.view.file_records())
 
 
 def _unpushed(session: Session) -> list[Difference] | None:
-    with suppress(GitError):
+    with noting_failure(session.notices):
         if session.project and session.project.repository:
             return FileHistory(session.project).unpushed()
     return None

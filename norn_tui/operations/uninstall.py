@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from norn_tui import paths
 from norn_tui.errors import InputError
 from norn_tui.git import setup
+from norn_tui.git.hook import CommitHook
 from norn_tui.operations.connect import disconnect
 from norn_tui.session import Session
 
@@ -32,7 +33,7 @@ def uninstall(session: Session, *, user: bool) -> Uninstalled:
     done, clients, kept = [], [], {}
     if project:
         if project.repository:
-            done += setup.remove_hook(project.repository, project.root)
+            done += CommitHook(project.repository, project.root).remove()
             done += setup.remove_driver(project.repository, project.root)
         clients += disconnect(session, ())
         kept = {"team": project.file.parent, "journal": session.journal.folder}

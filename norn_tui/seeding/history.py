@@ -32,15 +32,19 @@ class Commit(NamedTuple):
 
 def read_commits(sources: Sources, present: set[str]) -> list[Commit]:
     """Return those of the latest commits that touch the project, newest first."""
-    shas = sources.git("rev-list", f"--max-count={MAX_COMMITS}", "HEAD", "--").decode().split()
+    shas = (
+        sources.git("rev-list", f"--max-count={MAX_COMMITS}", "--ignore-missing", "HEAD", "--")
+        .decode()
+        .split()
+    )
     if not shas:
         return []
     inside = ("--full-history", "--", ".") if sources.git("rev-parse", "--show-prefix").strip() else ()
     try:
-        output = sources.git(
-            *_LOG, _FORMAT, "-z", "--name-status", *_CHANGES, *inside, lines=shas, check=True
-        )
+        output = sources.git(*_LOG, _FORMAT, "-z", "--name-status", *_CHANGES, *inside, lines=shas)
     except GitError:  # A clone without trees has only the messages, and cannot tell one folder's.
+        if not sources.is_partial():
+            raise
         output = b"" if inside else sources.git(*_LOG, _FORMAT, lines=shas)
     commits, moved = [], dict[str, str]()
     for sha, entry in in_pairs(_START.split(output.decode(errors="replace"))[1:]):
@@ -62,7 +66,12 @@ def added_lines(sources: Sources, commits: list[Commit]) -> dict[str, list[str]]
     if not commits:
         return {}
     patch = ("--format=%x00%x00%H", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv")
-    output = sources.git(*_LOG, *patch, *_CHANGES, lines=[commit.sha for commit in commits])
+    try:
+        output = sources.git(*_LOG, *patch, *_CHANGES, lines=[commit.sha for commit in commits])
+    except GitError:
+        if not sources.is_partial():
+            raise
+        return {}
     return {
         sha: re.findall(r"^\+(?!\+\+ )[ \t]*(.*\S)", diff, re.MULTILINE)
         for sha, diff in in_pairs(_START.split(output.decode(errors="replace"))[1:])

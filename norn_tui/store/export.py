@@ -1,12 +1,12 @@
 """Writing unshared changes to memory.json."""
 
 from collections.abc import Callable, Container, Mapping
-from contextlib import suppress
 from functools import partial
 
 from norn_tui import clock, files, paths
 from norn_tui.db import BRIEF, PATIENT
 from norn_tui.errors import GitError, InputError, StoreError
+from norn_tui.git.tracked_file import NotFetchedError
 from norn_tui.model import memory_file, order
 from norn_tui.model.change import Change
 from norn_tui.model.difference import Difference, between
@@ -92,8 +92,12 @@ def _rewrite(
             if not stores.file.has_read(data):  # Git is writing it.
                 continue
             document = memory_file.parse(data, str(project.file), known=stores.view.packed_file())
-            with suppress(GitError):
+            try:
                 committing.follow_exports(project, stores.journal, stores.view, patience)
+            except GitError as error:
+                # Without git's answer, what another branch has committed would be exported here too.
+                if stores.journal.exported() and not isinstance(error, NotFetchedError):
+                    raise
             # The journal goes first: after a crash the changes are unshared again, never lost.
             with stores.journal.database.transaction(patience=patience):
                 edited = edit(document.records)

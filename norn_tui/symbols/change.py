@@ -10,7 +10,7 @@ from norn_tui.code.languages import is_source
 from norn_tui.code.link import Link
 from norn_tui.code.sources import Sources, is_plain
 from norn_tui.errors import GitError, InputError
-from norn_tui.git.runner import in_pairs
+from norn_tui.git.runner import ask, in_pairs, resolve
 from norn_tui.text import one_line
 
 
@@ -48,7 +48,7 @@ class CodeChange:
     def _changed(self, base: str) -> dict[str, bool]:
         """Return the changed files, each with whether the commit has it."""
         options = ("-z", "--name-status", "--no-renames", "--relative", "--ignore-submodules")
-        fields = self._sources.git_fields("diff", *options, base, "--", check=True)
+        fields = self._sources.git_fields("diff", *options, base, "--")
         changed = dict.fromkeys(self._sources.untracked(), False)
         changed |= {path: status != "A" for status, path in in_pairs(fields)}
         return {
@@ -67,14 +67,12 @@ class CodeChange:
 
 def _base(sources: Sources, since: str | None) -> str:
     """Return the commit to compare with; empty before the first commit."""
-    revision = f"{since or 'HEAD'}^{{commit}}"
-    commit = (
-        sources.git("rev-parse", "--verify", "--end-of-options", revision) if revision.isprintable() else b""
-    )
-    if since and not commit:
+    if not since:
+        return sources.head() or ""
+    if not (sources.has_git and (commit := resolve(sources.root, since))):
         raise GitError(f"Git knows no revision {one_line(since, 100)!r}.", "Fetch it, or check its name.")
-    if since and not (commit := sources.git("merge-base", commit.decode().strip(), "HEAD")):
+    if not (fork := ask(sources.root, "merge-base", commit, "HEAD")):
         raise GitError(
             f"{since} and HEAD have no commit in common here.", "Fetch more history: git fetch --unshallow."
         )
-    return commit.decode().strip()
+    return fork.decode().strip()

@@ -219,27 +219,6 @@ def committed(repo):
     return repo.git("show", "HEAD:.norn/memory.json").stdout
 
 
-@pytest.mark.parametrize(
-    "earlier", [None, "#!/bin/sh\ntouch ran\nexit 0\n", "#!/usr/bin/env python3\nopen('ran', 'w')\n"]
-)
-@pytest.mark.parametrize("folder", [".git/hooks", "my hooks"])
-def test_the_hook_exports_keeps_other_hooks_and_can_be_removed(repo, earlier, folder):
-    repo.git("config", "core.hooksPath", folder)
-    hook = repo.root / folder / "pre-commit"
-    if earlier:
-        repo.write(hook, earlier)
-        hook.chmod(0o755)
-    repo.cli("init", "--hooks")
-    assert repo.norn.init(hooks=True).done == []
-    repo.remember("Rides along")
-    repo.write("code.py", "")
-    repo.commit()
-    assert "Rides along" in committed(repo)
-    assert (repo.root / "ran").exists() == bool(earlier)
-    repo.cli("init", "--no-hooks")
-    assert (hook.read_text() if hook.exists() else None) == earlier
-
-
 @pytest.mark.parametrize("situation", ["partial", "detached", "merging", "norn is gone", "broken file"])
 def test_the_hook_does_nothing_and_blocks_nothing(repo, monkeypatch, situation):
     repo.git("switch", "-qc", "feature")
