@@ -26,8 +26,7 @@ if TYPE_CHECKING:
     from norn_tui.operations.access import AccessRequest, Limits
     from norn_tui.operations.connect import ClientSetup
     from norn_tui.operations.delivery import Delivery
-    from norn_tui.operations.review_decisions import Answered
-    from norn_tui.operations.review_rows import ReviewRow
+    from norn_tui.operations.review_rows import ReviewItem
     from norn_tui.search.results import IndexState, OnProgress
     from norn_tui.store.activity import Event, Usage
     from norn_tui.store.journal import Trashed
@@ -161,10 +160,6 @@ class Norn:
         """Take back a person's change: by default the latest, or one that `last_change` named."""
         return self.run(ops.undo.undo, change)
 
-    def last_in_bulk(self) -> ops.undo.Bulk | None:
-        """Return the latest change that can be undone, if it is a seed, a tidy, an import or an export."""
-        return self.run(ops.undo.last_in_bulk)
-
     # Reading
 
     def recall(
@@ -261,48 +256,28 @@ class Norn:
         """Return what a person should know about the project itself, such as a damaged memory.json."""
         return self.run(ops.status.notices)
 
-    def review(self, *topics: str) -> List[ops.review.ReviewItem]:
+    def review(self, *topics: str) -> List[ReviewItem]:
         """Return what waits for a person, the most pressing first; or just the named topics."""
         return self.run(ops.review.review, topics)
 
     def confirm(self, *ids: str) -> List[Memory]:
-        """Vouch that memories are right as they stand."""
-        return self.run(ops.review_answers.confirm, ids)
+        """Confirm that memories, and the changes to them, are right as they stand."""
+        return self.run(ops.review.confirm, ids)
 
     def keep_both(self, one: str, other: str) -> List[Memory]:
         """Settle a pair of memories by declaring that they neither conflict nor repeat."""
-        return self.run(ops.review_answers.keep_both, one, other)
+        return self.run(ops.edit.keep_both, one, other)
 
     def keep_one(
         self, kept: str, other: str | Sequence[str], content: str | None = None, **fields: Unpack[Fields]
     ) -> Memory:
         """Let one memory replace others and take on their fields. `content` gives it a merged text."""
         others = [other] if isinstance(other, str) else other
-        return self.run(ops.review_answers.keep_one, kept, others, content, fields)
+        return self.run(ops.edit.keep_one, kept, others, content, fields)
 
     def drop(self, *ids: str) -> List[str]:
-        """Give up unshared changes, or decline what Review offers back. Returns the ids concerned."""
-        return self.run(ops.review_answers.drop, ids)
-
-    def review_rows(self) -> List[ReviewRow]:
-        """Return what `review` does, as one row for each memory, in groups, without what was accepted."""
-        return self.run(ops.review_rows.review_rows)
-
-    def unshared_rows(self) -> List[ReviewRow]:
-        """Return Review's rows for all that an export would write, accepted or not."""
-        return self.run(ops.review_rows.unshared_rows)
-
-    def accept(self, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> Answered:
-        """Say yes to Review's rows. A risky one needs its memory in `shown`: those a person has read."""
-        return self.run(ops.review_decisions.accept, rows, shown)
-
-    def reject(self, rows: Sequence[ReviewRow]) -> Answered:
-        """Say no to Review's rows: take a change back, turn a request down, or else forget the memory."""
-        return self.run(ops.review_decisions.reject, rows)
-
-    def share(self, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> List[Difference]:
-        """Export these rows, except any that has changed since, or is risky and not in `shown`."""
-        return self.run(ops.review_decisions.share, rows, shown)
+        """Say no to what waits in Review, or take back an unshared change. Returns the ids concerned."""
+        return self.run(ops.review.drop, ids)
 
     # Git
 
@@ -319,29 +294,17 @@ class Norn:
         return self.run(ops.setup.index, progress)
 
     def export(
-        self, *ids: str, automatic: bool = False, shown: Sequence[Memory] = (), without: Sequence[str] = ()
+        self, *ids: str, shown: Sequence[Memory] = (), without: Sequence[str] = ()
     ) -> List[Difference]:
-        """Write the unshared changes, or just these, to memory.json; but none of the ids in `without`.
+        """Write the unshared changes, or just these, to memory.json. The ids in `without` are held back.
 
-        An unconfirmed memory stays so, unless it is in `shown`: those that a person has read and accepted.
+        An unconfirmed memory stays so, unless it is in `shown`: those that a person has read and confirmed.
         """
-        return self.run(ops.export.export, ids, automatic=automatic, shown=shown, without=without)
+        return self.run(ops.export.export, ids, shown=shown, without=without)
 
     def waiting_to_share(self, *ids: str) -> List[Memory]:
         """Return the unconfirmed memories that `export` would write, to show to a person first."""
         return self.run(ops.export.waiting_to_share, ids)
-
-    def unaccepted_to_share(self) -> List[ReviewRow]:
-        """Return the changes that `export` would write although a person has accepted only others."""
-        return self.run(ops.unaccepted.unaccepted_to_share)
-
-    def is_unshared(self, *ids: str) -> bool:
-        """Tell whether any of the memories with these whole ids has a change that waits for an export."""
-        return self.run(ops.export.is_unshared, ids)
-
-    def export_for_commit(self) -> List[Difference]:
-        """Export and stage the files, as the pre-commit hook does."""
-        return self.run(ops.export.export_for_commit)
 
     def diff(self, revisions: str = "HEAD") -> List[Difference]:
         """Return how the team memories differ from a revision, or between two, as in `A..B` or `A...B`."""

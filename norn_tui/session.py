@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeV
 
 from norn_tui import clock, paths
 from norn_tui.checkout import Checkout
-from norn_tui.clients.shell import agent_of_this_shell
+from norn_tui.clients.shell import agent_of_this_shell, conversation_of_this_shell
 from norn_tui.db import is_damage, rebuilding_if_damaged
 from norn_tui.errors import InputError, NornError, RefusedError, StoreError
 from norn_tui.model.memory import Scope
 from norn_tui.model.rights import Rights
 from norn_tui.screening.secrets import redact
-from norn_tui.store import assignments
 from norn_tui.store.project import Project
+from norn_tui.store.steps import Writer
 from norn_tui.store.view import Entry
 from norn_tui.text import one_line
 
@@ -41,11 +41,17 @@ class Actor(NamedTuple):
     client: str = ""  # The coding client whose rights those are.
     conversation: str = ""  # From `new_conversation`, where one connection serves one conversation.
     is_from_mark: bool = False  # Nobody gave the agent's name: it is that of the client whose shell this is.
+    shell: str = ""  # The client's id for the conversation whose shell this is, if it gives one.
+
+    @property
+    def writer(self) -> Writer:
+        return Writer(self.agent, self.conversation, self.shell)
 
     @classmethod
     def from_environment(cls) -> "Actor":
         named, model = short_name(os.environ.get("NORN_AGENT_ID")), short_name(os.environ.get("NORN_MODEL"))
-        return cls(named or short_name(agent_of_this_shell()), model, is_from_mark=not named)
+        agent = named or short_name(agent_of_this_shell())
+        return cls(agent, model, is_from_mark=not named, shell=conversation_of_this_shell())
 
 
 class Session:
@@ -101,7 +107,7 @@ class Session:
     def write(self, action: str) -> Iterator["Batch"]:
         """Read, decide and write with no other writer in between. When the block ends, all is on disk.
 
-        The view shows the writes from the next `read` on.
+        The view shows the writes from the next `read` on. All the blocks of one call are one batch.
         """
         from norn_tui.store.batch import Batch
 
@@ -110,19 +116,15 @@ class Session:
                 "This client may only read memories.", "The user can change that with `norn access`."
             )
         with self.stores.writing():
-            agent = self.actor.agent
-            assignment = assignments.current(self.journal, self.actor.conversation, agent) if agent else None
-            batch = Batch(self.stores, action, agent, assignment)
+            batch = Batch(self.stores, action, self.actor.writer, self.last_batch)
             yield batch
-            if assignment and batch.touched:
-                assignments.save(self.journal, assignment._replace(batch=batch.id))
-            if batch.touched and self.actor.conversation:
-                self.journal.steps.note_conversation(batch.id, self.actor.conversation)
+            batch.finish()
         self.has_committed = True
         batch.clear_up()
         if batch.touched:
-            self.last_batch = batch.id
             self.log(action, batch.touched)
+        if not batch.is_empty:
+            self.last_batch = batch.id
             if self.settings.export_on_write and self.project:
                 self._export_on_write(self.project)
 
@@ -134,9 +136,9 @@ class Session:
         return answer
 
     def begin_assignment(self, action: str) -> None:
-        """Make what an agent writes next, in as many calls as it takes, one batch that a person can undo."""
-        if self.actor.rights.write:
-            assignments.begin(self.journal, action, self.actor.conversation)
+        """Make all that this agent's conversation writes from now on one batch that a person can undo."""
+        if self.actor.agent and self.actor.rights.write:
+            self.journal.steps.assign(action, self.actor.writer)
 
     def log(self, action: str, ids: Iterable[str], query: str = "") -> None:
         if self.is_logged:
@@ -186,10 +188,11 @@ class Session:
         return warning
 
     def _export_on_write(self, project: Project) -> None:
-        from norn_tui.store.export import export_automatically
+        from norn_tui.store.export import export_automatically, left_out
 
         with suppress(NornError, OSError):  # The write is safe in the journal, and shows as unshared.
             self.read(lambda: export_automatically(self.stores, project))
+            self.notices += map(str, self.read(lambda: left_out(self.stores, project)))
 
 
 @contextmanager

@@ -69,6 +69,10 @@ class ChatArchive:
         with self._switch.open("a") as dismissed:
             dismissed.write(f"{turn.id}\n")
 
+    def reopen(self, turn_id: str) -> None:
+        if self.is_on():
+            self._switch.write_text(self._switch.read_text().replace(f"{turn_id}\n", ""))
+
     def current_index(self) -> "ChatIndex":
         from norn_tui.chats.index import ChatIndex
 

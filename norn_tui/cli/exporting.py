@@ -40,36 +40,32 @@ def export(
         _dump(call, format or "", out or "-", scopes)
     elif scopes:
         raise click.UsageError("--scope needs --format or --out.")
-    elif for_commit:
-        if written := call.norn.export_for_commit():
-            tell(f"Norn added {plural(len(written), 'memory change')} to this commit.")
-            tell_what_waits(call, [change.id for change in written])
     else:
-        _share(call, ids)
+        _share(call, ids, for_commit=for_commit)
 
 
-def _share(call: Call, ids: tuple[str, ...]) -> None:
-    """Export to memory.json. A person at a terminal is first asked about risky and unaccepted changes."""
-    waiting = call.norn.waiting_to_share(*ids) if call.can_ask() else []
-    confirmed = [memory for memory in waiting if _ask_to_confirm(memory)]
-    declined = [memory.id for memory in waiting if memory not in confirmed]
-    held_back = _ask_about_unaccepted(call) if call.can_ask() and not ids else []
-    written = call.norn.export(*ids, shown=confirmed, without=[*declined, *held_back])
-    lines = _exported(written) if written or not (declined or held_back) else []
-    call.show({"exported": len(written), "changes": written}, lines)
-    if declined:
-        tell(f"Left {plural(len(declined), 'memory')} unshared and unconfirmed. `norn drop ID` gives one up.")
+def _share(call: Call, ids: tuple[str, ...], *, for_commit: bool) -> None:
+    """Export to memory.json, and name what is left out. A person at a terminal is asked about risky texts."""
+    from norn_tui.operations.export import export_for_commit, not_exported
+
+    if for_commit:
+        written = call.norn.run(export_for_commit)
+    else:
+        waiting = call.norn.waiting_to_share(*ids) if call.can_ask() else []
+        confirmed = [memory for memory in waiting if _ask_to_confirm(memory)]
+        declined = [memory.id for memory in waiting if memory not in confirmed]
+        written = call.norn.export(*ids, shown=confirmed, without=declined)
+    left = call.norn.run(not_exported)
+    if not for_commit:
+        lines = _exported(written) if written or not left else ()
+        call.show({"exported": len(written), "changes": written, "leftOut": left}, lines)
+    elif written:
+        tell(f"Norn added {plural(len(written), 'memory change')} to this commit.")
+    for each in left[:MOST_LISTED]:
+        tell(str(each))
+    if left:
+        tell(f"{plural(len(left), 'change')} left out. `norn export ID` takes one; `norn drop ID` drops it.")
     tell_what_waits(call, [change.id for change in written])
-
-
-def _ask_about_unaccepted(call: Call) -> list[str]:
-    """Ask whether to share what was not accepted in Review. Returns the ids to leave out."""
-    rows = call.norn.unaccepted_to_share()
-    if not rows:
-        return []
-    click.echo("\n".join(render.change(row.difference) for row in rows[:MOST_LISTED] if row.difference))
-    question = f"You have not accepted {plural(len(rows), 'change')} in Review. Share that too?"
-    return [] if click.confirm(question) else [row.key for row in rows]
 
 
 def _ask_to_confirm(memory: Memory) -> bool:
@@ -80,7 +76,7 @@ def _ask_to_confirm(memory: Memory) -> bool:
             lines += render.indented(f"{risk.field}: {risk.text}")
         lines.append(render.styled(f"  Risky: {risk}", "yellow"))
     click.echo("\n".join(lines))
-    return click.confirm("Confirm it, so that your agents get it, and share it?")
+    return click.confirm("Confirm it, so that your agents get it, and export it?")
 
 
 def _exported(written: "list[Difference]") -> Iterator[str]:

@@ -8,19 +8,8 @@ from norn_tui.cli.common import MOST_LISTED, Call, command
 from norn_tui.text import one_line
 
 if TYPE_CHECKING:
-    from norn_tui.operations.review import ReviewItem
+    from norn_tui.operations.review_rows import ReviewItem
     from norn_tui.operations.status import Status
-
-_NEXT_STEPS = {
-    "conflict": "norn settle KEEP OTHER [--both]",
-    "restatement": "norn settle KEEP OTHER [--both]",
-    "outdated": "norn import FILE, or norn import . for all",
-    "offered": "norn restore ID, or norn drop ID",
-    "disputed": "norn edit ID or norn forget ID; norn confirm ID if it is right",
-    "overruled": "norn confirm ID to agree, or norn restore ID",
-    "access": "norn access, then --grant ID or --deny ID",
-    "chat": "norn chats --save ID, or --dismiss ID",
-}
 
 
 @command()
@@ -31,6 +20,8 @@ def status(call: Call) -> None:
 
 
 def _status(result: "Status") -> Iterator[str]:
+    from norn_tui.operations.review_topics import TOPICS
+
     counts = ", ".join(f"{count:,} {scope}" for scope, count in result.memories.items()) or "no memories yet"
     place = result.project or "No project here"
     if result.project and result.branch:
@@ -46,23 +37,26 @@ def _status(result: "Status") -> Iterator[str]:
     )
     for topic in dict.fromkeys(item.topic for item in result.review):
         items = list(_review_items([item for item in result.review if item.topic == topic]))
-        yield from _section(
-            f"To review: {topic}", _NEXT_STEPS.get(topic, "norn confirm ID, or norn forget ID"), items
-        )
+        yield from _section(f"Needs review: {topic}", TOPICS[topic].commands, items)
     if not (result.unshared or result.uncommitted or result.unpushed or result.review):
-        yield "Nothing to share or review."
+        yield "Nothing to export or review."
 
 
 def _unshared(result: "Status") -> Iterator[str]:
     """List the unshared changes; those that still wait for a person come first, and are marked."""
-    waiting = set(result.unreviewed)
-    changes = sorted(result.unshared, key=lambda each: each.id not in waiting)
+    waiting, left = set(result.unreviewed), {each.id: each for each in result.left_out}
+    changes = sorted(
+        (each for each in result.unshared if each.id not in left), key=lambda each: each.id not in waiting
+    )
     no_mark = " " if waiting else ""  # Keeps the lines aligned.
     lines = [render.change(each, "?" if each.id in waiting else no_mark) for each in changes]
     yield from _section("Unshared", "norn export", lines)
     if count := sum(each.id in waiting for each in changes):
-        advice = "`norn export` shares those too; to choose, run `norn` and press 2."
+        advice = "`norn export` takes those too; to choose, run `norn` and press 2."
         yield render.styled(f"  ? {count:,} not reviewed yet. {advice}", "yellow")
+    apart = [each for each in result.unshared if each.id in left and not left[each.id].is_held]
+    lines = [f"{render.change(each)}  {render.styled(left[each.id].reason, dim=True)}" for each in apart]
+    yield from _section("On another branch", "export it there, or norn export ID", lines)
 
 
 def _review_items(items: "list[ReviewItem]") -> Iterator[str]:

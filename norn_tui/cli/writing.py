@@ -175,18 +175,20 @@ def restore(call: Call, ids: tuple[str, ...], version: str | None) -> None:
 @click.argument("scope", type=SCOPE)
 def move(call: Call, ids: tuple[str, ...], scope: str) -> None:
     """Move memories to another scope."""
+    from norn_tui.operations.export import still_in_files
+
     memories = call.norn.move(ids, scope)
     call.show(memories, render.done(f"Moved to {scope}", memories))
-    if scope != "team" and call.norn.is_unshared(*(memory.id for memory in memories)):
-        tell("memory.json still has the text until you run `norn export`.")
+    for root in call.norn.run(still_in_files, [memory.id for memory in memories]) if scope != "team" else ():
+        tell(f"memory.json in {root} still has the text, until you run `norn export` there.")
 
 
 @command()
 @ids_argument()
 def confirm(call: Call, ids: tuple[str, ...]) -> None:
-    """Vouch that memories are right as they stand."""
+    """Say yes in Review: a memory is right as it stands."""
     memories = call.norn.confirm(*ids)
-    call.show(memories, render.done("Confirmed", memories))
+    call.show(memories, render.done("Confirmed", memories) if memories else ["Confirmed."])
 
 
 @command()
@@ -195,7 +197,7 @@ def confirm(call: Call, ids: tuple[str, ...]) -> None:
 @click.option("--both", is_flag=True, help="Keep both: they do not conflict.")
 @click.option("--content", type=TEXT, help="Give KEEP this merged text.")
 def settle(call: Call, keep: str, other: str, both: bool, content: str | None) -> None:
-    """Settle a conflict or a repeat: KEEP replaces OTHER."""
+    """Settle a conflict or a duplicate: KEEP replaces OTHER."""
     if both and content is not None:
         raise click.UsageError("Give --both or --content, not both.")
     if both:
@@ -208,9 +210,12 @@ def settle(call: Call, keep: str, other: str, both: bool, content: str | None) -
 @command()
 @ids_argument()
 def drop(call: Call, ids: tuple[str, ...]) -> None:
-    """Give up unshared changes, or decline what is offered back."""
+    """Say no in Review: take a change back, or forget a doubtful memory."""
     dropped = call.norn.drop(*ids)
-    call.show(dropped, (f"Dropped the change to {memory_id[:8]}." for memory_id in dropped))
+    call.show(
+        dropped,
+        [f"Dropped {', '.join(ids)}. `norn undo` takes that back." if dropped else "Nothing was dropped."],
+    )
 
 
 @command()

@@ -42,6 +42,11 @@ def _is_terminal(descriptor: int) -> bool:
     return True
 
 
+def conversation_of_this_shell() -> str:
+    """Return the client's id for the conversation that started this process, if it gives one."""
+    return os.environ.get("CODEX_THREAD_ID") or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+
+
 def _short(name: str) -> str:
     """Return a name such as "claude-code_2-1-0_agent" without its version."""
     short = re.sub(r"[_@/ ]v?\d.*", "", name.strip().lower())

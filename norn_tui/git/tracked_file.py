@@ -4,6 +4,7 @@ import posixpath
 import shlex
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,6 +75,18 @@ class TrackedFile:
         """Return the last commit of each branch, newest first."""
         options = ("--format=%(objectname)", "--sort=-committerdate")
         return list(dict.fromkeys(self._lines("for-each-ref", *options, "refs/heads", "refs/remotes")))
+
+    def branch_tip(self, branch: str) -> str | None:
+        """Return a branch's last commit; for a deleted one, where the reflog says that it was last left."""
+        if tip := self.resolve(f"refs/heads/{branch}"):
+            return tip
+        moves = (
+            self._lines("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--")
+            if self.resolve("HEAD")
+            else []
+        )
+        leaving = f" checkout: moving from {branch} to "
+        return next((earlier.split()[0] for move, earlier in pairwise(moves) if leaving in move), None)
 
     def last_pushed(self) -> list[str] | None:
         """Return the newest commits of this branch that a remote has, or None if there is no remote."""

@@ -4,9 +4,14 @@ from typing import NamedTuple
 
 from norn_tui.model.lineage import descends, has_seen, text_mark
 from norn_tui.model.merge import merge_record
-from norn_tui.model.record import Record, is_live, substance
+from norn_tui.model.record import Record, derived_id, is_live, substance
 
 _LEFT_ALONE_BY_HAND = ("createdAt", "textHistory", "was")
+
+
+def displaced_id(file_id: str) -> str:
+    """Return the id under which a team memory is shown where a private or global one has its own id."""
+    return derived_id(f"{file_id} team")
 
 
 class Change(NamedTuple):
@@ -46,7 +51,7 @@ class Change(NamedTuple):
         return self.exported is not None and not self.is_exported_as(theirs)
 
     def sleeps(self, theirs: Record | None) -> bool:
-        """Tell whether this edit or forget waits, because the branch lacks its memory."""
+        """Tell whether this edit or forget has no effect here, because the branch lacks its memory."""
         return theirs is None and not self.is_addition
 
     def over(self, theirs: Record | None) -> list[Record]:

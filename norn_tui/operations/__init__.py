@@ -34,16 +34,12 @@ if TYPE_CHECKING:
     from norn_tui.operations import reminders as reminders
     from norn_tui.operations import restore as restore
     from norn_tui.operations import review as review
-    from norn_tui.operations import review_answers as review_answers
-    from norn_tui.operations import review_decisions as review_decisions
-    from norn_tui.operations import review_rows as review_rows
     from norn_tui.operations import seed as seed
     from norn_tui.operations import setup as setup
     from norn_tui.operations import stats as stats
     from norn_tui.operations import status as status
     from norn_tui.operations import symbols as symbols
     from norn_tui.operations import tidy as tidy
-    from norn_tui.operations import unaccepted as unaccepted
     from norn_tui.operations import undo as undo
     from norn_tui.operations import uninstall as uninstall
 else:

@@ -16,6 +16,7 @@ from norn_tui.model.record import KINDS, split_list
 from norn_tui.model.rights import Rights
 from norn_tui.screening.secrets import redact
 from norn_tui.session import Session
+from norn_tui.store.view import Entry
 from norn_tui.text import one_line
 
 DEFAULT = "default"  # Stands for every client that has no rights of its own.
@@ -133,17 +134,31 @@ def requests(session: Session) -> list[AccessRequest]:
 
 
 def answer(session: Session, request_id: str, *, grant: bool) -> AccessRequest:
+    """Grant or deny a request, as a change that can be undone."""
     session.require_person()
-    with AccessFile.changing() as stored:
+    with session.write("confirm" if grant else "drop") as batch, AccessFile.changing() as stored:
         request = next((each for each in stored.requests.values() if each.id == request_id), None)
         if request is None:
             raise NotFoundError(
                 f"No request has the id {request_id!r}.", "`norn access` lists those that wait."
             )
+        about = Entry({"id": request.id, "content": f"{request.client}'s request for rights"}, "global")
+        batch.note_answer(about)
+        batch.on_undo(about, "access", [request, stored.rights.get(request.client)])
         del stored.requests[request.client]
         if grant:
             stored.rights[request.client] = request.rights
     return request
+
+
+def reopen(request: dict[str, Any], earlier: dict[str, Any] | None) -> None:
+    """Take back an answer, given the request and the client's own rights before it. Later rights stay."""
+    asked = replace(AccessRequest(**request), rights=_rights(request["rights"]))
+    with AccessFile.changing() as stored:
+        stored.requests.setdefault(asked.client, asked)
+        if stored.rights.get(asked.client) == asked.rights:
+            del stored.rights[asked.client]
+            stored.rights |= {asked.client: _rights(earlier)} if earlier else {}
 
 
 def extras_in_use(session: Session) -> set[str]:

@@ -6,6 +6,7 @@ from norn_tui.chats.archive import ChatArchive
 from norn_tui.errors import RefusedError
 from norn_tui.operations.filtering import searchable_rows
 from norn_tui.session import Session
+from norn_tui.store.view import Entry
 
 if TYPE_CHECKING:
     from norn_tui.chats.index import Turn
@@ -40,14 +41,24 @@ def save(session: Session, turn_id: str) -> "Remembered":
     session.require_person()
     turn = _archive(session).turn(turn_id)
     saved = remember(session, turn.request or turn.text, {}, scope="private")
-    _archive(session).dismiss(turn)
+    dismiss(session, turn.id)
     return saved
 
 
 def dismiss(session: Session, turn_id: str) -> "Turn":
+    """Take a request to remember out of Review, as a change that can be undone."""
     session.require_person()
-    _archive(session).dismiss(turn := _archive(session).turn(turn_id))
+    turn = _archive(session).turn(turn_id)
+    with session.write("drop") as batch:
+        _archive(session).dismiss(turn)
+        about = Entry({"id": turn.id, "content": f"A request in a chat with {turn.client}"}, "private")
+        batch.note_answer(about)
+        batch.on_undo(about, "chat", turn.id)
     return turn
+
+
+def reopen(session: Session, turn_id: str) -> None:
+    _archive(session).reopen(turn_id)
 
 
 def unsaved_requests(session: Session) -> "list[Turn]":

@@ -11,6 +11,7 @@ from norn_tui.operations.links import renewed_links, with_links
 from norn_tui.screening import gate
 from norn_tui.session import Session
 from norn_tui.store.batch import Batch
+from norn_tui.store.journal import Removal
 from norn_tui.store.view import Entry
 
 _OF_THE_OLD_TEXT = {"title", "expires", "confidence"}
@@ -71,7 +72,7 @@ def screened(
     except RefusedError:
         if by_agent or not allow_secret:
             raise
-        scope = "private" if session.project else "global"
+        scope = "private" if scope == "team" else scope
     if scope == "global":  # A link means something in one project only.
         record = normalize(record | {"links": None})
     if not session.actor.rights.covers(record, scope):
@@ -115,7 +116,7 @@ def mark_replaced(session: Session, batch: Batch, old: Entry, record: Record, sc
     """
     is_uncommitted = any(change.is_addition for change in session.journal.changes([old.id]))
     if old.scope in (scope, "private") or is_uncommitted:
-        batch.discard(old, "replaced")
+        batch.discard(old, Removal.REPLACED)
     else:
         batch.hide(old, record["id"])
     if scope == "team" and old.scope != "team":

@@ -1,4 +1,4 @@
-"""Changing, moving and forgetting memories."""
+"""Changing, moving and forgetting memories, and settling a pair of them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,10 +10,12 @@ from norn_tui.model.merge import merge_record
 from norn_tui.model.record import Record, normalize, split_list, substance
 from norn_tui.operations.drafting import screened, set_keys, take_over, usable_scope, with_fields
 from norn_tui.operations.flags import read_back
-from norn_tui.operations.lookup import find_entries, find_entry
+from norn_tui.operations.lookup import find_entries, find_entry, find_pair
 from norn_tui.operations.trust import confirm_written, keep_confirmed, memory_of
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
+
+_NARROWEST_FIRST = ("private", "global", "team")
 
 
 def edit(
@@ -47,13 +49,15 @@ def edit(
             advice = " ".join(session.notices) or "Give a new text or a new value for a field."
             raise InputError("That would change nothing.", advice)
         # A secret makes a memory private, which must not take a shared one from the team unasked.
-        allow_secret &= target != "team" or not session.view.in_file([seen.id])
+        allow_secret &= target != "team" or not session.view.in_file([(stored or seen).file_id])
         checked_before = seen.record if target == current_scope else {}
         record, target = screened(session, record, target, checked_before, allow_secret=allow_secret)
+        if target != (scope or current_scope).lower():
+            session.notices.append(f"It holds a secret, so it is {target} now.")
         if stored is None:
             batch.reinstate(normalize(record | {"revived": True}), target)
         else:
-            batch.save_merged(_rebased(record, seen.record, stored.record), target, stored)
+            record = batch.save_merged(_rebased(record, seen.record, stored.record), target, stored)
             keep_confirmed(session, batch, stored, target)
         confirm_written(
             session, batch, record, target, None if content == seen.record["content"] else content, fields
@@ -82,15 +86,16 @@ def pin(session: Session, ids: Sequence[str], *, pinned: bool) -> list[Memory]:
 
 
 def move(session: Session, ids: Sequence[str], scope: str) -> list[Memory]:
+    moved: dict[str, str] = {}  # A memory gets a new id where its own is taken.
     with session.write("move") as batch:
         target, entries = usable_scope(session, scope), find_entries(session, ids)
         if not (moving := [entry for entry in entries if entry.scope != target]):
             raise InputError(f"That is in the {target} scope already.")
         for entry in moving:
             record, _ = screened(session, entry.record, target, entry.record if target == "private" else {})
-            batch.save(record, target, entry)
+            moved[entry.id] = batch.save(record, target, entry)["id"]
             keep_confirmed(session, batch, entry, target)
-    return read_back(session, (entry.id for entry in entries))
+    return read_back(session, (moved.get(entry.id, entry.id) for entry in entries))
 
 
 def forget(session: Session, ids: Sequence[str]) -> list[Memory]:
@@ -98,6 +103,40 @@ def forget(session: Session, ids: Sequence[str]) -> list[Memory]:
         for entry in (entries := find_entries(session, ids)):
             batch.discard(entry)
     return [memory_of(session, entry) for entry in entries]
+
+
+def keep_both(session: Session, one: str, other: str) -> list[Memory]:
+    """Declare that two memories neither conflict nor repeat. Between team memories, that is shared."""
+    with session.write("settle") as batch:
+        # The narrower scope holds the relation, so that the file never names a private memory.
+        first, second = sorted(
+            find_pair(session, one, other), key=lambda each: _NARROWEST_FIRST.index(each.scope)
+        )
+        distinct = [*first.record.get("distinct", ()), second.id]
+        set_keys(session, batch, first, _without_rival(first, second) | {"distinct": distinct})
+        set_keys(session, batch, second, _without_rival(second, first))
+    return read_back(session, (first.id, second.id))
+
+
+def keep_one(
+    session: Session, kept: str, others: Sequence[str], content: str | None, fields: Fields
+) -> Memory:
+    """Let one memory replace others and take on their fields; with `content`, as a merge of them all."""
+    with session.write("settle") as batch:
+        winner = find_entry(session, kept)
+        record = winner.record
+        for loser in find_entries(session, others):
+            if loser.id == winner.id:
+                raise InputError("Both ids name the same memory.", "Give two different ones.")
+            record = take_over(session, batch, loser, record, winner.scope)
+        record = with_fields(session, record, content, fields)
+        batch.save(*screened(session, record, winner.scope, winner.record), winner)
+        confirm_written(session, batch, record, winner.scope, content, fields)
+    return read_back(session, [winner.id])[0]
+
+
+def _without_rival(entry: Entry, rival: Entry) -> Record:
+    return {"conflicts": [other for other in entry.record.get("conflicts", ()) if other != rival.id]}
 
 
 def _rebased(ours: Record, base: Record, current: Record) -> list[Record]:

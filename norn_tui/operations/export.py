@@ -1,79 +1,87 @@
 """Sharing: writing this checkout's changes to memory.json."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+
+import orjson
 
 from norn_tui.errors import NotFoundError
 from norn_tui.git.excluding import ignored
+from norn_tui.git.runner import noting_failure
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.model.change import Change
 from norn_tui.model.difference import Difference
 from norn_tui.model.ids import matching, resolve
 from norn_tui.model.memory import Memory
-from norn_tui.model.record import Record
-from norn_tui.operations import overruled
+from norn_tui.model.record import Record, is_live
 from norn_tui.operations.lookup import find_entry
-from norn_tui.operations.trust import change_as_shown, confirm_shown, memory_of
+from norn_tui.operations.trust import change_as_shown, confirm_shown, decline_risks, memory_of
 from norn_tui.session import Session
 from norn_tui.store import readable_copy
-from norn_tui.store.export import Picker, export_automatically, export_changes, note_export
+from norn_tui.store.doubts import Kind
+from norn_tui.store.export import LeftOut, Picker, export_automatically, export_changes, left_out, note_export
+from norn_tui.store.view import Entry
 
 
 def export(
     session: Session,
     prefixes: Sequence[str],
     *,
-    automatic: bool = False,
     shown: Sequence[Memory] = (),
     without: Sequence[str] = (),
+    takes: Picker = lambda *_: True,
 ) -> list[Difference]:
-    """Write the unshared changes, or just these, to the file; and confirm the `shown` memories."""
-    project = session.require_project()
-    chosen, held_back = unshared_ids(session, prefixes), unshared_ids(session, without)
+    """Write the unshared changes that are not left out, or just these, to the file.
+
+    The `shown` memories are confirmed first, and the changes in `without` are held.
+    """
+    stores, project, agent = session.stores, session.require_project(), session.actor.agent
+    chosen, kept_back = unshared_ids(session, prefixes), unshared_ids(session, without)
     confirm_shown(session, shown)
-    if automatic:
-        written = export_automatically(session.stores, project, _left_out(session))
-        session.has_committed = True
-    else:
-        written = export_picked(
-            session, lambda change, _: (not prefixes or change.id in chosen) and change.id not in held_back
-        )
+    if kept_back and not agent:
+        hold(session, kept_back)
+    # Only a person overrides a hold.
+    named = chosen - {each.id for each in not_exported(session) if each.is_held} if agent else chosen
+
+    def is_wanted(change: Change, theirs: Record | None) -> bool:
+        return (change.id in chosen or not prefixes) and change.id not in kept_back and takes(change, theirs)
+
+    written = export_changes(stores, project, is_wanted, named)
+    session.has_committed = True
+    if written:
+        session.last_batch = note_export(stores, written, agent)
     return [change_as_shown(session, change) for change in written]
 
 
-def export_picked(session: Session, takes: Picker) -> list[Difference]:
-    """Write the changes that `takes` picks, as an export that can be undone until it is committed."""
-    passed_over = set[str]()
-
-    def noting(change: Change, theirs: Record | None) -> bool:
-        if not (is_taken := takes(change, theirs)):
-            passed_over.add(change.id)
-        return is_taken
-
-    written = export_changes(session.stores, session.require_project(), noting)
-    session.has_committed = True
-    if not session.actor.agent:
-        with session.journal.database.transaction():
-            session.journal.database.set(_key(session), [session.stores.next_batch(), sorted(passed_over)])
-    if written:
-        session.last_batch = note_export(session.stores, written, session.actor.agent)
-        if not session.actor.agent:
-            overruled.accept(session, [change.id for change in written], session.last_batch)
-    return written
+def not_exported(session: Session) -> list[LeftOut]:
+    """Return the unshared changes that an export leaves out, each with the reason."""
+    return left_out(session.stores, session.project) if session.project else []
 
 
 def waiting_to_share(session: Session, prefixes: Sequence[str]) -> list[Memory]:
     """Return the unconfirmed memories that an export, of all changes or of these, would write."""
-    chosen = unshared_ids(session, prefixes)
     entries = session.visible(session.view.entries(session.view.waiting_rows()))
-    ours = [entry for entry in entries if entry.unshared == "here" and (not prefixes or entry.id in chosen)]
-    return [memory_of(session, entry) for entry in ours]
+    ours = [entry for entry in entries if entry.unshared == "here"]
+    if prefixes:
+        chosen = unshared_ids(session, prefixes)
+        return [memory_of(session, entry) for entry in ours if entry.file_id in chosen]
+    left = {each.id for each in not_exported(session)} if ours else ()
+    return [memory_of(session, entry) for entry in ours if (entry.origin or entry.id) not in left]
 
 
-def is_unshared(session: Session, ids: Sequence[str]) -> bool:
-    """Tell whether a change to any of these memories, given by whole ids, waits for an export."""
-    return not set(ids).isdisjoint(change.id for change in unshared(session))
+def still_in_files(session: Session, ids: Sequence[str]) -> list[Path]:
+    """Return the working trees whose memory.json has one of these memories, given by whole ids."""
+    project = session.project
+    if project is None:
+        return []
+    found = [project.root] if any(map(is_live, session.view.in_file(ids).values())) else []
+    with noting_failure(session.notices):
+        if project.repository:
+            texts = {orjson.dumps(each.record["content"]).decode() for each in session.view.by_ids(ids)}
+            trees = TrackedFile(project.repository, project.file).worktrees_with(texts)
+            found += [tree for tree in trees if tree != project.repository.root]
+    return found
 
 
 def export_for_commit(session: Session) -> list[Difference]:
@@ -85,18 +93,18 @@ def export_for_commit(session: Session) -> list[Difference]:
     is_partial = Path(os.environ.get("GIT_INDEX_FILE", "")).name.startswith("next-index")
     if is_partial or project.repository.is_mid_operation():
         return []
-    written = export(session, (), automatic=True)
-    is_exported = session.read(lambda: _file_holds_an_export(session))
-    if is_exported:
+    written = export_automatically(session.stores, project)
+    session.has_committed = True
+    if session.read(lambda: _file_holds_an_export(session)):
         TrackedFile(project.repository, project.file).stage()
         copy = readable_copy.beside(project.file)
         if readable_copy.is_kept(project.file) and not ignored(project.repository, [copy]):
             TrackedFile(project.repository, copy).stage()
-    return written
+    return [change_as_shown(session, change) for change in written]
 
 
 def unshared(session: Session) -> list[Difference]:
-    """Return what a person's export would write."""
+    """Return this checkout's changes as an export would write them, with those that it leaves out."""
     changes = session.stores.own_changes()
     in_file = session.view.in_file(change.id for change in changes)
     records = (record for change in changes for record in change.over(in_file.get(change.id)))
@@ -105,36 +113,37 @@ def unshared(session: Session) -> list[Difference]:
 
 def unshared_ids(session: Session, prefixes: Sequence[str]) -> set[str]:
     """Return the ids of the unshared changes that these name, and of those that belong with them."""
-    waiting = [difference.id for difference in unshared(session)] if prefixes else []
+    if not prefixes:
+        return set()
+    waiting = [difference.id for difference in unshared(session)]
+    entries = [each for each in session.view.entries(session.view.unshared_rows()) if each.unshared == "here"]
+    known = dict.fromkeys(waiting) | {entry.id: entry for entry in entries}
+    ids: set[str] = set()
     for prefix in prefixes:
-        if not matching(prefix, waiting):
+        if prefix not in known and not matching(prefix, known):
             scope = find_entry(session, prefix).scope
             raise NotFoundError(
                 f"The {scope} memory {prefix} has no unshared change in this checkout.",
                 "`norn status` lists those that do.",
             )
-    ids = {resolve(prefix, waiting) for prefix in prefixes}
-    entries = session.view.by_ids(ids)
-    # A replacement is one change to two memories.
-    replaced = {old for entry in entries for old in entry.record.get("replaces", ())}
-    return ids | {entry.origin for entry in entries} | replaced
+        ids.add(key := prefix if prefix in known else resolve(prefix, known))
+        if entry := known[key]:  # A replacement is one change to two memories.
+            ids |= {
+                entry.origin or key,
+                *(old for old in entry.record.get("replaces", ()) if not known.get(old)),
+            }
+    return ids
 
 
-def _left_out(session: Session) -> set[str]:
-    """Return the changes that a person's last export left out, and that they have not touched since."""
-    since, ids = session.journal.database.get(_key(session), ["", []])
-    writes = session.journal.steps.writes(ids)
-    return {
-        key
-        for key in ids
-        if not any(
-            each.batch > since and not each.agent and each.action != "undo" for each in writes.get(key, ())
-        )
-    }
-
-
-def _key(session: Session) -> str:
-    return f"left out in {session.stores.checkout}"
+def hold(session: Session, ids: Collection[str]) -> None:
+    """Keep these changes out of exports, as a person has decided. Their risky texts count as declined."""
+    with session.write("hold") as batch:
+        held = {doubt.id for doubt in session.stores.doubts(Kind.HELD)}
+        for change in session.stores.own_changes(ids):
+            entry = session.stores.team_entry(change.id) or Entry(change.record, "team")
+            decline_risks(batch, entry)
+            if change.id not in held:
+                batch.add_doubt(entry, Kind.HELD, "you left it out of an export")
 
 
 def _file_holds_an_export(session: Session) -> bool:

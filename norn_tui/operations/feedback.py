@@ -3,10 +3,11 @@
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Memory, choose
 from norn_tui.operations.drafting import screened, set_keys
-from norn_tui.operations.flags import read_back
+from norn_tui.operations.flags import checksum, read_back
 from norn_tui.operations.links import renewed_links
 from norn_tui.operations.lookup import find_entry
 from norn_tui.session import Session
+from norn_tui.store.doubts import Kind
 from norn_tui.store.view import Entry
 from norn_tui.text import one_line
 
@@ -21,13 +22,11 @@ def feedback(session: Session, memory_id: str, verdict: str, note: str) -> Memor
     if verdict != "helped":
         with session.write(verdict) as batch:
             entry = find_entry(session, entry.id)
-            judgements = session.stores.journal_of(entry.scope).judgements
             if verdict == "wrong":
-                judgements.dispute(entry.record, _reason(session, entry, note))
+                batch.add_doubt(entry, Kind.DISPUTED, [checksum(entry), _reason(session, entry, note)])
             else:
                 set_keys(session, batch, entry, {"links": renewed_links(session, entry.record)})
-                judgements.note_check(entry.id)
-            batch.announce(entry)
+                batch.add_doubt(entry, Kind.CHECKED)
     if verdict == "helped" or not batch.touched:
         session.log(verdict, [entry.id])
     return read_back(session, [entry.id])[0]

@@ -1,6 +1,7 @@
 """Flags: what a reader should know about a memory beside its text. They are worked out, never stored."""
 
 import math
+import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from norn_tui.operations.trust import memory_of
 from norn_tui.session import Session
 from norn_tui.store import dropped
 from norn_tui.store.activity import Usage
+from norn_tui.store.doubts import Kind
 from norn_tui.store.view import Entry
 
 # Days without an edit or a use. Other kinds, and pinned memories, never go stale.
@@ -111,7 +113,7 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
         case "outdated":
             return outdated_rows(session)
         case "disputed":
-            entries = view.by_ids(session.stores.disputes())
+            entries = view.by_ids(doubt.id for doubt in session.stores.doubts(Kind.DISPUTED))
             disputes = _disputes(session, entries)
             return {entry.row for entry in entries if entry.id in disputes}
         case "unused":
@@ -143,12 +145,18 @@ def _returned(session: Session, ids: list[str] | None = None) -> set[int]:
 
 
 def _disputes(session: Session, entries: list[Entry]) -> dict[str, str]:
-    found = session.stores.disputes([entry.id for entry in entries] if len(entries) <= _FEW else None)
+    """Return who found each disputed memory wrong, and why. A new text ends a dispute."""
+    by_id = {entry.id: entry for entry in entries}
+    doubts = session.stores.doubts(Kind.DISPUTED, ids=by_id if len(by_id) <= _FEW else None)
     return {
-        each.id: found[each.id].reason
-        for each in entries
-        if each.id in found and found[each.id].is_about(each.record)
+        each.id: each.data[1]
+        for each in doubts
+        if each.id in by_id and each.data[0] == checksum(by_id[each.id])
     }
+
+
+def checksum(entry: Entry) -> int:
+    return zlib.crc32(entry.record["content"].encode())
 
 
 def _unused(entries: list[Entry], usage: dict[str, Usage]) -> set[int]:

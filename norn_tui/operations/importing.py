@@ -11,7 +11,6 @@ from norn_tui.clients import pointer
 from norn_tui.errors import InputError
 from norn_tui.formats import finding
 from norn_tui.formats.notes import IncomingFile, Skipped
-from norn_tui.model.imported import RETIRED
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import MAX_MEMORIES
 from norn_tui.operations.drafting import usable_scope
@@ -20,7 +19,7 @@ from norn_tui.operations.import_plan import ImportPlan, Options, PlannedChange, 
 from norn_tui.screening.secrets import redact
 from norn_tui.session import Session
 from norn_tui.store.batch import Batch
-from norn_tui.store.journal import DocumentRead
+from norn_tui.store.journal import DocumentRead, Removal
 from norn_tui.text import plural
 
 
@@ -182,7 +181,7 @@ def _carry_out(plan: ImportPlan, batch: Batch) -> None:
             batch.save(record, scope, before)
             continue
         if before:
-            batch.discard(before, RETIRED)
+            batch.discard(before, Removal.RETIRED)
         if action != "retired":
             (batch.reinstate if record["id"] in plan.removed.reasons else batch.save)(record, scope)
 

@@ -19,6 +19,7 @@ from norn_tui.operations.trust import as_shown
 from norn_tui.session import Session
 from norn_tui.store import identity
 from norn_tui.store.batch import Batch
+from norn_tui.store.doubts import Doubt, Kind
 from norn_tui.store.history import FileHistory
 from norn_tui.store.journal import Journal
 from norn_tui.store.project import FILE, Project, root_of
@@ -45,7 +46,7 @@ class _Remains(NamedTuple):
     private: list[Record]
     changes: list[Change]
     committed: list[tuple[str, Record]]
-    confirmed: list[tuple[str, str]]
+    answers: list[Doubt]
 
 
 def projects(session: Session) -> list[KnownProject]:
@@ -120,8 +121,9 @@ def _take_over(session: Session, batch: Batch, left: _Remains) -> list[Record]:
     """Store what was left, and overwrite nothing. Returns the records that Review is to offer."""
     journal, checkout = session.journal, session.stores.checkout
     waiting = [record for _, record in left.committed]
-    for memory_id, text in left.confirmed:
-        batch.vouch(memory_id, "private", [text])
+    for memory_id, kind, data, _ in left.answers:
+        journal.doubts.add(memory_id, kind, data)
+        journal.touch(memory_id)
     for sha, record in left.committed:
         journal.keep_committed(record, sha)
     for record in left.private:
@@ -153,7 +155,7 @@ def _remains_in(session: Session, source: Journal) -> _Remains:
         list(source.personal().values()),
         [each for each in changes if each.sleeps(in_file.get(each.id)) or each.over(in_file.get(each.id))],
         [(sha, record) for sha, record in shared if not is_held(record, in_file)],
-        source.confirmations.all(),
+        source.doubts.open(Kind.CONFIRMED, Kind.DECLINED, Kind.HELD),
     )
 
 

@@ -41,7 +41,7 @@ from norn_tui.store import identity, readable_copy, spare
 from norn_tui.store.activity import Activity
 from norn_tui.store.cleanup import remove_unused_caches
 from norn_tui.store.export import export_changes
-from norn_tui.store.journal import Journal
+from norn_tui.store.journal import Journal, Removal
 from norn_tui.store.project import FILE, locate, read_memory_file, root_of
 from norn_tui.store.stores import views_dir
 from norn_tui.store.view import View
@@ -85,9 +85,10 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
         _erase_from_logs(folder, records)
     for folder in folders + clones:
         _erase_from_copies(Journal(folder), texts, records, is_own=folder in folders)
-    _remove(session, texts, scopes)
+    file_ids = _file_ids(session, texts)
+    _remove(session, texts, scopes, file_ids)
     try:
-        session.read(lambda: _erase_from_file(session, texts))
+        session.read(lambda: _erase_from_file(session, file_ids))
     finally:
         session.read(lambda: _scrub(session, reached, records))
     return [
@@ -236,7 +237,13 @@ def _blanked(data: bytes, records: list[Record]) -> bytes:
     return bytes(blanked)
 
 
-def _remove(session: Session, texts: _Texts, scopes: dict[str, Scope]) -> None:
+def _file_ids(session: Session, ids: Collection[str]) -> set[str]:
+    """Return these memories' ids in memory.json. A personal one may have taken the id of another there."""
+    displaced = {entry.file_id for entry in session.view.split_from(ids) if entry.file_id != entry.id}
+    return set(ids) - displaced | {each.file_id for each in session.view.by_ids(ids) if each.scope == "team"}
+
+
+def _remove(session: Session, texts: _Texts, scopes: dict[str, Scope], file_ids: set[str]) -> None:
     """Take the memories out of this project's journals, and forget those that the file has."""
     stores = session.stores
     with session.write("purge") as batch:
@@ -249,8 +256,8 @@ def _remove(session: Session, texts: _Texts, scopes: dict[str, Scope]) -> None:
             stores.journal.stop_hiding(memory_id)
             for journal in stores.journals:
                 journal.delete(memory_id)
-            stores.journal_of(scopes.get(memory_id, "team")).note_removal(memory_id, "purged")
-        for key, record in session.view.in_file(texts).items():
+            stores.journal_of(scopes.get(memory_id, "team")).note_removal(memory_id, Removal.PURGED)
+        for key, record in session.view.in_file(file_ids).items():
             if is_live(record):
                 forgotten = next_version(stub(record), record, [record])
                 stores.journal.put_change(Change(stores.checkout, "", forgotten, unknown_base(key)))
@@ -260,7 +267,7 @@ def _erase_from_file(session: Session, ids: Collection[str]) -> None:
     """Export these forgets alone. It is no person's export, so it decides nothing about other changes."""
     project = session.project
     if project and (session.stores.own_changes(ids) or readable_copy.holds_any(project.file, ids)):
-        export_changes(session.stores, project, lambda change, _: change.id in ids)
+        export_changes(session.stores, project, lambda change, _: change.id in ids, ids)
 
 
 def _scrub(session: Session, journal_folders: list[Path], records: list[Record]) -> None:

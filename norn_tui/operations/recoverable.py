@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from norn_tui import clock
 from norn_tui.git.runner import noting_failure
 from norn_tui.model.change import Change
 from norn_tui.model.lineage import lists_text, moved_to, without_moves
@@ -10,6 +11,7 @@ from norn_tui.model.record import Record, is_live, normalize
 from norn_tui.session import Session
 from norn_tui.store import dropped, identity
 from norn_tui.store.batch import Batch
+from norn_tui.store.journal import Removal, Trashed
 from norn_tui.store.view import Entry
 
 _ORPHANED = "left unshared in a worktree that was removed"
@@ -46,7 +48,7 @@ def find_recoverable(session: Session) -> list[Recoverable]:
 
 def recover(session: Session, batch: Batch, lost: Recoverable) -> None:
     """Make it a change of this checkout, merged with whatever is here now."""
-    _drop_its_change(session, lost)
+    _drop_its_changes(session, batch, lost)
     record, here = lost.record, _version_here(session, lost.id)
     if here and is_live(record) and (target := moved_to(here, record)) and lists_text(here, record):
         # A conflict gave this text an id of its own, and git has dropped that record.
@@ -56,36 +58,54 @@ def recover(session: Session, batch: Batch, lost: Recoverable) -> None:
         )
     elif here and moved_to(record, here):  # It only stood beside the text that is here, and must not beat it.
         record = without_moves(record)
-    entry = next((each for each in session.view.by_ids([record["id"]]) if each.unshared != "elsewhere"), None)
+    entry = _entry_here(session, record["id"])
     merged = merge_record(None, record, here if entry or is_live(here) else None)
     if is_live(merged[0]):
+        merged[0] |= {"id": (entry or Entry(record, "team")).id}
         batch.save_merged(merged, entry.scope if entry else "team", entry)
     elif entry:
         batch.discard(entry)
     if not session.stores.own_changes([record["id"]]):  # It adds nothing to what is here.
-        session.journal.drop_committed(lost.record)
+        drop_copy(session, batch, lost.record)
 
 
-def decline(session: Session, batch: Batch, lost: Recoverable) -> None:
+def let_go(session: Session, batch: Batch, lost: Recoverable) -> None:
     """Stop offering it. A text goes to the trash."""
-    session.journal.drop_committed(lost.record)
-    for change in _drop_its_change(session, lost):
+    drop_copy(session, batch, lost.record)
+    for change in _drop_its_changes(session, batch, lost):
         if change.base and not lost.change:
-            session.journal.drop_committed(change.base)
+            drop_copy(session, batch, change.base)
     if is_live(lost.record):
-        batch.trash_text(Entry(lost.record, "team"))
+        session.journal.put_trash(Trashed(lost.record, "team", clock.now(), Removal.DROPPED))
+        batch.on_undo(Entry(lost.record, "team"), "trash", None)
 
 
-def _drop_its_change(session: Session, lost: Recoverable) -> list[Change]:
+def drop_copy(session: Session, batch: Batch, record: Record) -> None:
+    """Delete the journal's copy of a committed text or forget, so that its loss is no longer noticed."""
+    for commit, copy in session.journal.committed([record["id"]]):
+        if copy == record:
+            session.journal.drop_committed(copy)
+            session.journal.touch(copy["id"])
+            batch.on_undo(Entry(copy, "team"), "copy", [copy, commit])
+
+
+def _drop_its_changes(session: Session, batch: Batch, lost: Recoverable) -> list[Change]:
+    batch.note_answer(about := Entry(lost.record, "team"))
     changes = [each for each in session.journal.changes([lost.id]) if each.record == lost.record]
     for change in changes:
         session.journal.drop_change(change)
+        batch.on_undo(about, "change", tuple(change))
     return changes
 
 
+def _entry_here(session: Session, file_id: str) -> Entry | None:
+    entry = session.stores.team_entry(file_id) or session.view.get(file_id)
+    return entry if entry and entry.unshared != "elsewhere" else None
+
+
 def _version_here(session: Session, memory_id: str) -> Record | None:
-    """Return this checkout's version of a memory: the live one, a change that sleeps, or the file's stub."""
-    if (entry := session.view.get(memory_id)) and entry.unshared != "elsewhere":
-        return entry.record
+    """Return this checkout's version of a memory: the live one, an unshared one, or the file's stub."""
+    if entry := _entry_here(session, memory_id):
+        return entry.record | {"id": memory_id}
     waiting = (change.record for change in session.stores.own_changes([memory_id]))
     return next(waiting, None) or session.view.in_file([memory_id]).get(memory_id)

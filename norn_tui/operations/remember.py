@@ -18,6 +18,7 @@ from norn_tui.operations.lookup import find_entry
 from norn_tui.operations.related import Related, neighbours
 from norn_tui.operations.trust import confirm_written, memory_of
 from norn_tui.session import Session
+from norn_tui.store.doubts import Kind
 from norn_tui.store.view import Entry
 
 _MOST_RELATED = 3
@@ -95,8 +96,12 @@ def remember(
 def _leave_for_tidy(session: Session, result: Remembered) -> None:
     """Note the memories that the new one might replace, in case its writer does not say."""
     if similar := [near.memory.id for near in result.related if near.relation == "similar"]:
-        with suppress(sqlite3.Error, BusyError):  # A hint only: the memory is safe already.
-            session.journal.judgements.note_similar(result.memory.id, similar)
+        # A hint only: the memory is safe already.
+        with (
+            suppress(sqlite3.Error, BusyError),
+            session.journal.database.transaction(patience=0, durable=False),
+        ):
+            session.journal.doubts.add(result.memory.id, Kind.SIMILAR, similar)
 
 
 def _blank(session: Session, replaced: Entry | None, scope: Scope) -> Record:

@@ -10,8 +10,8 @@ from norn_tui.operations.drafting import screened
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.history import committed_versions, versions_of
 from norn_tui.operations.lookup import find_any_id, in_trash
-from norn_tui.operations.overruled import find_overruled
 from norn_tui.operations.recoverable import find_recoverable, recover
+from norn_tui.operations.review_changes import find_overruled, take_back
 from norn_tui.session import Session
 from norn_tui.store.batch import Batch
 
@@ -19,14 +19,14 @@ from norn_tui.store.batch import Batch
 def restore(session: Session, prefixes: Sequence[str], version: str | None) -> list[Memory]:
     with session.write("restore") as batch:
         recoverable = {lost.id: lost for lost in reversed([] if version else find_recoverable(session))}
-        overruled = {each.id: each for each in find_overruled(session)}
+        overruled = {} if session.actor.agent else find_overruled(session)
         for memory_id in dict.fromkeys(find_any_id(session, prefix) for prefix in prefixes):
             if version:
                 _restore_version(session, batch, memory_id, version)
             elif memory_id in recoverable:
                 recover(session, batch, recoverable[memory_id])
-            elif memory_id in overruled and (entry := session.view.get(memory_id)):
-                batch.save(*screened(session, overruled[memory_id].record, entry.scope, entry.record), entry)
+            elif memory_id in overruled:
+                take_back(session, batch, overruled[memory_id])
             else:
                 _reinstate(session, batch, _last_text(session, memory_id))
     return read_back(session, batch.touched)
@@ -47,7 +47,7 @@ def _restore_version(session: Session, batch: Batch, memory_id: str, ref: str) -
 
 
 def _last_text(session: Session, memory_id: str) -> Record:
-    """Return the newest text in the trash, a sleeping edit or this branch's history; else in any branch."""
+    """Return the newest text in the trash, an unshared edit or this branch's history; else in any branch."""
     if session.view.get(memory_id):
         raise InputError(
             f"The memory {memory_id[:8]} is not forgotten.",

@@ -17,7 +17,6 @@ from norn_tui.seeding import auto_memory, automation, brief, commits, guides, ha
 from norn_tui.seeding.clue import Clue
 from norn_tui.seeding.known import Known
 from norn_tui.session import Session
-from norn_tui.store import assignments
 from norn_tui.store.journal import Seeding
 from norn_tui.store.project import Project
 from norn_tui.text import plural
@@ -69,17 +68,10 @@ def seed(session: Session, budget: int | None, *, again: bool) -> Seed:
     if session.actor.rights.write:
         keys = [clue.key for clue in chosen]
         session.journal.note_seeding(Seeding(sorted(covered), keys, clock.now(), session.actor.agent))
-    if chosen and not (again and _resume(session)):
+    if chosen:
         session.begin_assignment("seed")
     result = Seed("", chosen, len(new) - len(chosen), len(found) - len(new), notices)
     return result._replace(text=_text(result))
-
-
-def _resume(session: Session) -> bool:
-    """Go on with the batch of a seeding that was cut short, as by a restart, if there is one."""
-    return session.actor.rights.write and assignments.resume(
-        session.journal, "seed", session.actor.conversation
-    )
 
 
 def _from_files(session: Session, paths: list[str], notices: list[str]) -> Iterator[Clue]:

@@ -7,13 +7,14 @@ from norn_tui import config
 from norn_tui.errors import InputError, StoreError
 from norn_tui.git.runner import noting_failure
 from norn_tui.model.difference import Difference, between
-from norn_tui.operations.export import unshared
+from norn_tui.operations.export import not_exported, unshared
 from norn_tui.operations.projects import adoption_notices
 from norn_tui.operations.reading import counts
-from norn_tui.operations.review import ReviewItem, review
-from norn_tui.operations.review_rows import unreviewed_ids
+from norn_tui.operations.review import review, rows_of
+from norn_tui.operations.review_rows import ReviewItem
 from norn_tui.operations.trust import change_as_shown
 from norn_tui.session import Session
+from norn_tui.store.export import LeftOut
 from norn_tui.store.history import FileHistory
 from norn_tui.store.project import read_memory_file
 
@@ -27,7 +28,8 @@ class Status(NamedTuple):
     review: list[ReviewItem]
     notices: list[str]
     unpushed: list[Difference]
-    unreviewed: list[str]  # The ids of the unshared changes that no person has made or accepted.
+    unreviewed: list[str]  # The ids of the unshared changes that no person has made or confirmed.
+    left_out: list[LeftOut]
 
 
 class Sharing(NamedTuple):
@@ -40,6 +42,7 @@ class Sharing(NamedTuple):
 
 def status(session: Session) -> Status:
     project, items = session.project, review(session)
+    changes = [row for row in rows_of(session, items) if "unshared" in row.topics]
 
     def shown(changes: list[Difference]) -> list[Difference]:
         return [change_as_shown(session, change) for change in changes]
@@ -54,7 +57,8 @@ def status(session: Session) -> Status:
         [item for item in items if item.topic != "unshared"],
         [*notices(session), *session.notices],
         shown(unpushed or []),
-        unreviewed_ids(session, items),
+        [key for row in changes if row.group.agent or row.group.kind == "pressing" for key in row.ids],
+        not_exported(session),
     )
 
 

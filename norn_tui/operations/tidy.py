@@ -19,6 +19,7 @@ from norn_tui.operations.flags import OFTEN_SHOWN, flagged_rows, with_flags
 from norn_tui.operations.handoffs import HANDOFFS
 from norn_tui.screening.secrets import redact
 from norn_tui.session import Session
+from norn_tui.store.doubts import Kind
 from norn_tui.store.view import Entry
 
 BUDGET = 6000
@@ -85,14 +86,12 @@ class WorkList(NamedTuple):
 
 
 def tidy(session: Session, budget: int | None) -> WorkList:
-    """Return the work list, and make what an agent changes next one batch."""
+    """Return the work list, and make what the asking agent's conversation changes next one batch."""
     if budget is not None and budget < 1:
         raise InputError("The budget must be at least 1.")
     unfit = flagged_rows(session, "unconfirmed") | flagged_rows(session, "expired")
     rows = set(passing_rows(session)) - unfit - set(session.view.rows(HANDOFFS))
-    checks = {
-        key: at for journal in session.stores.journals for key, at in journal.judgements.checks().items()
-    }
+    checks = {doubt.id: doubt.at for doubt in session.stores.doubts(Kind.CHECKED)}
     untitled = rows & set(session.view.rows_with("mark", ["untitled"]))
     drifted = rows & (flagged_rows(session, "code-changed") | flagged_rows(session, "code-missing"))
     candidates = {
@@ -135,14 +134,18 @@ def _in_turns(session: Session, candidates: dict[str, list[list[Entry]]]) -> Ite
 
 def _disputed(session: Session, checks: dict[str, str]) -> list[Entry]:
     """Return the disputed memories, without those that were since found true: a person settles these."""
-    disputes = session.stores.disputes()
+    disputes = {doubt.id: doubt for doubt in session.stores.doubts(Kind.DISPUTED)}
     entries = session.view.entries(sorted(flagged_rows(session, "disputed")))
     return [entry for entry in entries if checks.get(entry.id, "") < disputes[entry.id].at]
 
 
 def _pairs(session: Session, checks: dict[str, str]) -> list[Conflict]:
     """Return the conflicts, then the most alike pairs, that nobody has judged since the newer was written."""
-    noted = [pair for journal in session.stores.journals for pair in journal.judgements.similar()]
+    noted = [
+        (doubt.id, other, place)
+        for doubt in session.stores.doubts(Kind.SIMILAR)
+        for place, other in enumerate(doubt.data)
+    ]
     row_of = {entry.id: entry.row for entry in session.view.by_ids({key for *ids, _ in noted for key in ids})}
     places = {
         frozenset((row_of[one], row_of[other])): at

@@ -7,6 +7,7 @@ from norn_tui.model.difference import Difference
 from norn_tui.model.memory import Fields, Memory, Risk, Scope
 from norn_tui.model.record import Record, is_live, split_list
 from norn_tui.session import Session
+from norn_tui.store.doubts import Kind
 from norn_tui.store.view import Entry
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def confirm_written(
         return
     values = [content, *fields.values(), *split_list(fields.get("tags") or ())]
     given = {tuple(value.split()) for value in values if isinstance(value, str)}
-    batch.vouch(record["id"], scope, [risk.text for risk in risks if tuple(risk.text.split()) in given])
+    confirm_risks(batch, Entry(record, scope), (risk for risk in risks if tuple(risk.text.split()) in given))
 
 
 def keep_confirmed(session: Session, batch: "Batch", entry: Entry, scope: Scope) -> None:
@@ -67,8 +68,7 @@ def keep_confirmed(session: Session, batch: "Batch", entry: Entry, scope: Scope)
     if scope == "global" != entry.scope and not session.actor.agent:
         from norn_tui.screening.risks import risks_in
 
-        confirmed = set(risks_in(entry.record)) - set(entry.risks)
-        batch.vouch(entry.id, scope, [risk.text for risk in confirmed])
+        confirm_risks(batch, entry._replace(scope=scope), set(risks_in(entry.record)) - set(entry.risks))
 
 
 def confirm_shown(session: Session, memories: Iterable[Memory]) -> None:
@@ -78,4 +78,19 @@ def confirm_shown(session: Session, memories: Iterable[Memory]) -> None:
         session.require_person()
         with session.write("confirm") as batch:
             for entry in session.view.by_ids(seen):
-                batch.confirm(entry, [risk.text for risk in entry.risks if risk in seen[entry.id]])
+                if risks := set(entry.risks).intersection(seen[entry.id]):
+                    confirm_risks(batch, entry, risks)
+                    batch.end_doubts(entry, Kind.HELD)
+                    batch.note_answer(entry)
+
+
+def confirm_risks(batch: "Batch", entry: Entry, risks: Iterable[Risk]) -> None:
+    """Let risky texts reach agents."""
+    for text in {risk.text for risk in risks}:
+        batch.add_doubt(entry, Kind.CONFIRMED, text)
+
+
+def decline_risks(batch: "Batch", entry: Entry) -> None:
+    """Keep a memory's unconfirmed texts out of exports, whichever memory holds them later."""
+    for text in {risk.text for risk in entry.risks}:
+        batch.add_doubt(entry, Kind.DECLINED, text)

@@ -91,6 +91,10 @@ class Activity:
             found[key] = found.get(key, Usage())._replace(uses=count, last_use=last)
         return found
 
+    def set_uses(self, memory_id: str, count: int, last: str) -> None:
+        with suppress(sqlite3.Error, OSError, BusyError), self.database.transaction(patience=0.3):
+            self.database.execute("REPLACE INTO uses VALUES (?, ?, ?)", (memory_id, count, last))
+
     def purge(self, ids: Collection[str], gives_away: Callable[[str], bool]) -> None:
         """Erase the events that name these memories, and those whose query `gives_away` one of them."""
         with self.database.transaction():

@@ -1,13 +1,13 @@
-"""The writes of one action. They commit together, and one undo takes them back."""
+"""The writes of one call. They commit together, and one undo takes them back."""
 
 from norn_tui import clock
-from norn_tui.model.change import Change
+from norn_tui.model.change import Change, displaced_id
 from norn_tui.model.lineage import next_version, redated, succeeds
 from norn_tui.model.memory import Scope
-from norn_tui.model.record import Record, is_live, stub
-from norn_tui.store.assignments import Assignment
-from norn_tui.store.journal import Trashed
-from norn_tui.store.steps import Step
+from norn_tui.model.record import Record, is_live, new_id, stub
+from norn_tui.store.doubts import UNANSWERED, Kind
+from norn_tui.store.journal import Journal, Removal, Trashed
+from norn_tui.store.steps import Step, Writer
 from norn_tui.store.stores import Stores
 from norn_tui.store.view import Entry
 
@@ -15,55 +15,60 @@ from norn_tui.store.view import Entry
 class Batch:
     """Made by `Session.write`. The view shows the writes only after that block."""
 
-    def __init__(self, stores: Stores, action: str, agent: str, assignment: Assignment | None = None) -> None:
-        self.id = (assignment and assignment.batch) or stores.next_batch()
-        self.action = assignment.action if assignment else action
-        self._is_undoable = bool(assignment) or not (agent or action == "undo")
-        self._is_tidy = self.action == "tidy"
-        self.touched: dict[str, None] = {}
-        self._stores = stores
-        self._agent = agent
+    def __init__(self, stores: Stores, action: str, writer: Writer, batch: str | None = None) -> None:
+        """Begin a batch, or go on with one. An agent goes on with the seed or tidy that it asked for."""
+        assignments = stores.journal.steps.assignments() if writer.agent else []
+        self._assignment = work = next((each for each in assignments if each.covers(writer)), None)
+        self.id = batch or (work and work.batch) or stores.next_batch()
+        self.touched: dict[str, None] = {}  # The ids of the memories that it has changed.
+        self.is_empty = True
+        self._stores, self._action, self._writer = stores, action, writer
+        self._branch = stores.project.branch if stores.project else ""
         self._separated: set[str] = set()
         self._moved: list[Entry] = []
-        self._branch = stores.project.branch if stores.project else ""
+        self._agents_team_writes: list[Entry] = []
+        self._took_personal = False
 
     def save(self, record: Record, scope: Scope, before: Entry | None = None) -> Record:
         """Add a memory or, given the entry that it was, change or move it. Returns it as stored."""
         if before:
             self.separate(before)
         if before and before.scope != scope:
-            self._remove(before, "moved")
+            self._remove(before, Removal.MOVED)
             self._moved.append(before)
+            if self._is_id_taken(record, scope):
+                record = record | {"id": new_id()}
         if scope == "team":
             record = self._stage(record, before if before and before.scope == scope else None)
         else:
-            if before:
-                record = redated(record, before.record)
+            record = redated(record, before.record) if before else record
             self._stores.journal_of(scope).put_personal(record)
-        self._note(before, Entry(record, scope))
+        self._log(before, Entry(record, scope))
         return record
 
-    def save_merged(self, merged: list[Record], scope: Scope, before: Entry | None) -> None:
+    def save_merged(self, merged: list[Record], scope: Scope, before: Entry | None) -> Record:
         """Save what `merge_record` gave: the memory and, after a conflict, its second text."""
-        self.save(merged[0], scope, before)
+        saved = self.save(merged[0], scope, before)
         for second in merged[1:]:
             self.save(second, scope)
+        return saved
 
-    def discard(self, entry: Entry, reason: str = "forgotten") -> None:
+    def discard(self, entry: Entry, reason: Removal = Removal.FORGOTTEN) -> None:
         """Move a memory to the trash."""
         self.separate(entry)
         self._remove(entry, reason)
-        if reason == "forgotten":
-            self._stores.journal.stop_hiding(entry.record["id"])
+        if reason in (Removal.FORGOTTEN, Removal.DROPPED):
+            self._stores.journal.stop_hiding(entry.id)
             if not self.touched:
-                self._stores.journal_of(entry.scope).empty_old_trash()
-        self._note(entry, None)
+                self._stores.journal_of(entry.scope).empty_old_trash(self._in_use)
+        self._log(entry, None)
 
     def hide(self, entry: Entry, replacer: str) -> None:
         """Take a memory out of this project's view, and leave it as it is for everyone else."""
         self.separate(entry)
-        self._stores.journal.put_trash(Trashed(entry.record, entry.scope, clock.now(), "replaced", replacer))
-        self._note(entry, None)
+        item = Trashed(entry.record, entry.scope, clock.now(), Removal.REPLACED, replacer)
+        self._stores.journal.put_trash(item)
+        self._log(entry, None)
 
     def reinstate(self, record: Record, scope: Scope) -> None:
         """Bring back a memory that is not in the view."""
@@ -73,104 +78,113 @@ class Batch:
             journal.delete(record["id"], "trash", "removals")
         stored = stores.view.in_file(ids) if scope == "team" else stores.journal_of(scope).personal(ids)
         if was_hidden and is_live(stored.get(record["id"])):
-            self._note(None, Entry(record, scope))
+            self._log(None, Entry(record, scope))
         else:
             self.save(record, scope)
 
-    def trash_text(self, entry: Entry) -> None:
-        """Put a text in the trash that has no place in the file or the journal any more."""
-        self._stores.journal.put_trash(Trashed(entry.record, entry.scope, clock.now(), "dropped"))
-        self._note(entry, None)
-
     def withdraw(self, change: Change) -> None:
-        """Drop an unshared change, so that the file's version shows again."""
-        stores = self._stores
-        theirs, entry = stores.view.in_file([change.id]).get(change.id), stores.view.get(change.id)
+        """Drop a whole unshared change, so that the file's version shows again."""
+        stores, journal = self._stores, self._stores.journal
+        theirs, entry = stores.view.in_file([change.id]).get(change.id), stores.team_entry(change.id)
         if change.exported and change.is_exported_as(theirs):
-            stores.journal.put_change(change._replace(record=change.exported))
+            journal.put_change(change._replace(record=change.exported))
         else:
-            stores.journal.drop_change(change)
+            journal.drop_change(change)
         if theirs and is_live(theirs):
-            self._note(entry and entry._replace(record=change.record), Entry(theirs, "team"))
+            journal.delete(change.id, "trash", "removals")
+            shown = {"id": entry.id if entry else change.id}
+            self._log(entry and entry._replace(record=change.record | shown), Entry(theirs | shown, "team"))
         elif entry:
-            self.trash_text(entry)
+            journal.put_trash(Trashed(entry.record, "team", clock.now(), Removal.DROPPED))
+            self._log(entry, None)
 
     def separate(self, entry: Entry) -> None:
-        """Store both of two texts that claim one id, before either changes.
-
-        Until then, only the view tells them apart.
-        """
-        stores, origin = self._stores, entry.origin or entry.record["id"]
-        if origin in self._separated:
+        """Store both texts of a change that conflicts with the file. Until then, only the view has two."""
+        stores, origin = self._stores, entry.origin or entry.id
+        if entry.scope != "team" or origin in self._separated:
             return
         self._separated.add(origin)
-        for second in stores.view.split_from([origin]):
-            journal = stores.journal_of(second.scope)
-            if second.scope != "team":
-                journal.delete(origin, "personal")
-                journal.put_personal(second.record)
-            elif (first := stores.view.get(origin)) and (change := self._change(origin, None)):
-                journal.put_change(change._replace(record=first.record))
-                journal.put_change(Change(change.checkout, change.branch, second.record))
+        seconds = [each for each in stores.view.split_from([origin]) if each.file_id != origin]
+        if seconds and (first := stores.team_entry(origin)) and (change := self._change(origin, None)):
+            stores.journal.put_change(change._replace(record=first.record | {"id": origin}))
+            for second in seconds:
+                stores.journal.put_change(Change(change.checkout, change.branch, second.record))
+                for held in stores.journal.doubts.open(Kind.HELD, ids=[origin]):
+                    stores.journal.doubts.add(second.id, Kind.HELD, held.data)
 
     def keep_copy(self, entry: Entry) -> None:
-        """Hold on to a team memory that was said again, since the branch that has it may go."""
+        """Keep a copy of a team memory that was remembered again, since the branch that has it may go."""
         journal = self._stores.journal
-        is_kept = any(succeeds(copy, entry.record) for _, copy in journal.committed([entry.record["id"]]))
-        if entry.scope == "team" and not (entry.unshared or is_kept):
+        is_kept = any(succeeds(copy, entry.record) for _, copy in journal.committed([entry.id]))
+        if entry.scope == "team" and not (entry.unshared or entry.origin or is_kept):
             journal.keep_committed(entry.record)
 
-    def accept_return(self, entry: Entry) -> None:
-        """Give up our forgets of a memory that is live here."""
-        for _, forget in self._stores.journal.committed_forgets([entry.record["id"]]):
-            self._stores.journal.drop_committed(forget)
+    def add_doubt(self, entry: Entry, kind: Kind, data: object = None) -> None:
+        journal = self._stores.journal_of(entry.scope)
+        journal.doubts.add(entry.file_id if kind == Kind.HELD else entry.id, kind, data, self.id)
+        journal.touch(entry.origin or entry.id)  # Its flags may have changed.
 
-    def vouch(self, memory_id: str, scope: Scope, texts: list[str]) -> None:
-        """Let risky texts that a person has written reach agents."""
-        if texts:
-            journal = self._stores.journal_of(scope)
-            journal.confirmations.add(memory_id, texts)
-            journal.touch(memory_id)
-
-    def confirm(self, entry: Entry, texts: list[str]) -> None:
-        """Let risky texts that a person has read reach agents, as a change that can be undone."""
-        if texts:
-            self._stores.journal_of(entry.scope).confirmations.add(entry.id, texts, self.id)
-            self._note_without_change(entry)
-
-    def accept(self, entry: Entry) -> None:
-        """Note that a person has looked at a memory, or at its removal, and agrees; or takes that back."""
-        if entry.id not in self.touched:
-            self._note_without_change(entry)
-
-    def withdraw_judgements(self, batch: str) -> None:
-        """Take back what a batch has confirmed, and open the doubts again that it has ended."""
+    def end_doubts(self, entry: Entry, *kinds: Kind, at: str = "") -> None:
         for journal in self._stores.journals:
-            for entry in self._stores.view.by_ids(journal.confirmations.withdraw(batch)):
-                self._note_without_change(entry)
-            journal.judgements.reopen(batch)
-
-    def announce(self, entry: Entry) -> None:
-        """Have open screens show a memory anew, because its flags have changed."""
+            journal.doubts.end({entry.id, entry.origin}, kinds, self.id, at)
         self._stores.journal_of(entry.scope).touch(entry.origin or entry.id)
+
+    def note_answer(self, entry: Entry) -> None:
+        """Log a person's answer that leaves the memory as it is, so that undo finds it."""
+        if entry.id not in self.touched:
+            self._add_step(entry, entry)
+
+    def on_undo(self, about: Entry, what: str, data: object) -> None:
+        """Keep what undo needs to reverse an effect other than on a memory. `undo.py` knows each `what`."""
+        self._stores.journal_of(about.scope).doubts.add(about.id, Kind.REVERSAL, [what, data], self.id)
+
+    def finish(self) -> None:
+        """Make the last writes before the commit."""
+        steps = self._stores.journal.steps
+        for entry in self._agents_team_writes if self._took_personal else ():
+            self._hold(entry)
+        if (work := self._assignment) and self.touched:
+            begun = work._replace(batch=self.id, conversation=work.conversation or self._writer.conversation)
+            if begun != work:
+                steps.set_assignments([begun if each == work else each for each in steps.assignments()])
+        elif self._action in ("confirm", "drop") and (assignments := steps.assignments()):
+            # Where a client names no conversation, its seed or tidy lasts until a person answers in Review.
+            steps.set_assignments([each if each.shell else each._replace(agent="") for each in assignments])
 
     def clear_up(self) -> None:
         """Clear up after the commit. A move can span two journals, so until now the trash held a copy."""
         for entry in self._moved:
             journal = self._stores.journal_of(entry.scope)
             with journal.database.transaction():
-                journal.delete(entry.record["id"], "trash")
+                journal.delete(entry.id, "trash")
 
-    def _remove(self, entry: Entry, reason: str) -> None:
+    def _is_id_taken(self, record: Record, scope: Scope) -> bool:
+        """Tell whether a memory that moves to `scope` would take the place of another with its id."""
+        if scope == "global":  # An imported id is a hash of the text, so other projects' teams may have it.
+            return "imported" in record
+        return scope == "team" and self._stores.view.get(displaced_id(record["id"])) is not None
+
+    def _in_use(self, ids: list[str]) -> set[str]:
+        """Return those of `ids` that are live again, here or in another worktree, or that Review shows."""
+        stores = self._stores
+        changed = {change.id for change in stores.journal.changes(ids) if is_live(change.record)}
+        overruled = {doubt.id for doubt in stores.doubts(Kind.OVERRULED, ids=ids)}
+        return {entry.id for entry in stores.view.by_ids(ids)} | changed | overruled
+
+    def _remove(self, entry: Entry, reason: Removal) -> None:
         journal = self._stores.journal_of(entry.scope)
         if entry.scope == "team":
-            self._stage(stub(entry.record | {"retired": reason == "retired"}), entry)
+            self._stage(stub(entry.record | {"retired": reason == Removal.RETIRED}), entry)
         else:
-            journal.delete(entry.record["id"], "personal")
+            journal.delete(entry.id, "personal")
         journal.put_trash(Trashed(entry.record, entry.scope, clock.now(), reason))
 
     def _stage(self, record: Record, before: Entry | None) -> Record:
         """Make `record` this checkout's version of a team memory."""
+        if before and before.file_id != before.id:
+            own = {"id": before.file_id}
+            in_file = before._replace(record=before.record | own, origin="")
+            return self._stage(record | own, in_file) | {"id": before.id}
         stores, memory_id, journal = self._stores, record["id"], self._stores.journal
         theirs = stores.view.in_file([memory_id]).get(memory_id)
         change = self._change(memory_id, before) or Change(stores.checkout, self._branch, record)
@@ -183,24 +197,24 @@ class Batch:
             return record
         if change.exported is None or theirs is None:
             change = change._replace(base=theirs)
-        change = change._replace(record=record, branch=self._branch)
+        # A change belongs to the branch on which its text was written.
+        if record["content"] != change.record["content"] or change.record == change.exported:
+            change = change._replace(branch=self._branch)
+        change = change._replace(record=record)
         if change.exported or change.over(theirs):
             journal.put_change(change)
         else:
             journal.drop_change(change)
-            if not is_live(record) and "order" in record:  # It was shared once, so it could come back.
+            # It was shared once, so git could bring it back. An undone restore is no such forget.
+            if not is_live(record) and "order" in record and self._action != "undo":
                 journal.keep_committed(record)
         return record
 
     def _shared_versions(self, change: Change, parent: Record, theirs: Record | None) -> list[Record]:
         """Return the versions of a memory that someone else may have, or come by."""
         journal = self._stores.journal
-        found = [
-            theirs,
-            change.exported,
-            change.base,
-            *(record for _, record in journal.committed([change.id])),
-        ]
+        found = [theirs, change.exported, change.base]
+        found += [record for _, record in journal.committed([change.id])]
         found += [other.record for other in journal.changes([change.id]) if other.checkout != change.checkout]
         if "imported" in parent and "textHistory" not in parent:  # A teammate's import gives the same.
             found.append(parent)
@@ -213,37 +227,71 @@ class Batch:
             return next((change for change in changes if change.is_addition), None)
         return next((change for change in changes if change.checkout == self._stores.checkout), None)
 
-    def _note_without_change(self, entry: Entry) -> None:
-        self.announce(entry)
-        self._note(entry, entry)
+    def _log(self, before: Entry | None, after: Entry | None) -> None:
+        """Log a write, and give the change its state."""
+        journal, step = self._add_step(before, after)
+        self.touched[step.id] = None
+        if kind := self._needs_review(step):
+            journal.doubts.add(step.id, kind, None, self.id, step.at)
+        if self._writer.agent:
+            self._watch_agent(before, after)
+        elif (entry := before or after) and (kinds := _decided_by(step)):
+            self.end_doubts(entry, *kinds)
 
-    def _note(self, before: Entry | None, after: Entry | None) -> None:
-        old, new = (before or after), (after or before)
+    def _add_step(self, before: Entry | None, after: Entry | None) -> tuple[Journal, Step]:
+        old, new, work = (before or after), (after or before), self._assignment
         assert old and new
+        agent, conversation, _ = self._writer
+        versions = before and before.record, old.scope, after and after.record, new.scope
         step = Step(
-            self.id,
-            clock.now(),
-            self.action,
-            self._agent,
-            before and before.record,
-            old.scope,
-            after and after.record,
-            new.scope,
+            self.id, clock.now(), work.action if work else self._action, agent, *versions, conversation
         )
         # The global journal takes only steps that involve no project's text.
         journal = self._stores.journal_of(new.scope if old.scope == "global" else old.scope)
-        journal.steps.add(step, undoable=self._is_undoable)
-        judgements = self._stores.journal_of(old.scope).judgements
-        if not self._agent and not (self.action == "undo" and before is after):
-            judgements.end_overruled([step.id], self.id)
-        elif self._agent and before and self._overrules(before.record, after):
-            judgements.note_overruled(before.record, before.scope, self._agent)
-        self.touched[step.id] = None
+        journal.steps.add(step, undoable=bool(work) or not (agent or self._action == "undo"))
+        self.is_empty = False
+        return journal, step
 
-    def _overrules(self, before: Record, after: Entry | None) -> bool:
-        """Tell whether a person should see an agent's change for more than its being unshared."""
-        is_persons = "agent" not in before or "order" in before  # Only an exported record has an order.
-        takes_text_away = after is None or after.record["content"] != before["content"]
-        return (is_persons and takes_text_away) or (
-            self._is_tidy and (after is None or after.scope != "team")
+    def _needs_review(self, step: Step) -> Kind | None:
+        is_team = step.after is not None and step.after_scope == "team"
+        if not step.agent:
+            is_adopted = step.action == "adopt" and "agent" in (step.after or ())
+            return (
+                Kind.NEW if step.after_scope == "team" and (is_adopted or step.action == "import") else None
+            )
+        if not (earlier := step.before or (self._action == "restore" and step.after)):
+            return Kind.NEW if is_team else None
+        is_persons = "agent" not in earlier or "order" in earlier  # Only an exported record has an order.
+        is_persons = is_persons or any(each.steps.has_persons_step(step.id) for each in self._stores.journals)
+        return Kind.OVERRULED if is_persons or (step.action == "tidy" and not is_team) else Kind.NEW
+
+    def _watch_agent(self, before: Entry | None, after: Entry | None) -> None:
+        """Hold back what an agent brings into the team from a personal memory, or puts in place of one."""
+        if before and (after is None or after.scope != before.scope):
+            held = self._stores.journal.doubts.open(Kind.HELD, ids=[before.file_id])
+            self._took_personal |= before.scope != "team" or bool(held)
+        if after and after.scope == "team":
+            entry = after._replace(origin=before.origin if before else "")
+            if self._was_personal(before, entry):
+                self._hold(entry)
+            else:
+                self._agents_team_writes.append(entry)
+
+    def _was_personal(self, before: Entry | None, entry: Entry) -> bool:
+        """Tell whether a team memory gets the text of a personal one, or one of its own personal versions."""
+        steps = self._stores.steps_of(entry.id) if self._action in ("restore", "import") else []
+        is_new_text = before is None or before.record["content"] != entry.record["content"]
+        return any((step.before_scope, step.after_scope) != ("team", "team") for step in steps) or (
+            is_new_text and self._stores.view.has_personal(entry.record["content"])
         )
+
+    def _hold(self, entry: Entry) -> None:
+        self.add_doubt(entry, Kind.HELD, f"{self._writer.agent} brought it into the team")
+
+
+def _decided_by(step: Step) -> tuple[Kind, ...]:
+    """Return the doubts that a person's own write ends. Review's answers end theirs by themselves."""
+    if step.action in ("forget", "move", "restore", "settle"):
+        return (*UNANSWERED, Kind.HELD)
+    is_rewritten = step.before and step.after and step.before["content"] != step.after["content"]
+    return (Kind.HELD,) if step.action == "edit" and is_rewritten else ()

@@ -4,6 +4,7 @@ from norn_tui.model.change import Change
 from norn_tui.model.lineage import moved_to
 from norn_tui.model.merge import Records, merge_record
 from norn_tui.model.record import Record
+from norn_tui.store.doubts import Kind
 from norn_tui.store.history import FileHistory
 from norn_tui.store.journal import Journal
 from norn_tui.store.project import Project
@@ -73,6 +74,7 @@ def _touch_up(journal: Journal, view: View, change: Change, theirs: Record, comm
 def _end(journal: Journal, change: Change, commit: str, records: Records) -> None:
     """Swap a change for a copy of what was committed. An edit made since the export stays a change."""
     assert change.exported
+    journal.doubts.delete(change.id, Kind.NEW)
     journal.keep_committed(records[change.id], commit)
     if moved := records.get(moved_to(records[change.id], change.exported) or ""):
         journal.keep_committed(moved, commit)

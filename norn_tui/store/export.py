@@ -1,7 +1,8 @@
-"""Writing unshared changes to memory.json."""
+"""Writing unshared changes to memory.json. `left_out` is the one rule for what an export does not take."""
 
 from collections.abc import Callable, Container, Mapping
 from functools import partial
+from typing import NamedTuple
 
 from norn_tui import clock, files, paths
 from norn_tui.db import BRIEF, PATIENT
@@ -14,6 +15,7 @@ from norn_tui.model.merge import Records
 from norn_tui.model.record import RELATIONS, Record, is_live, normalize
 from norn_tui.model.skimming import SkimmedFile
 from norn_tui.store import committing, readable_copy
+from norn_tui.store.doubts import UNANSWERED, Kind
 from norn_tui.store.journal import Journal
 from norn_tui.store.project import Project, read_memory_file
 from norn_tui.store.steps import EXPORT, Step
@@ -23,19 +25,68 @@ Picker = Callable[[Change, Record | None], bool]
 _ATTEMPTS = 5
 
 
-def export_automatically(stores: Stores, project: Project, without: Container[str] = ()) -> list[Difference]:
-    """Write what was done on this branch and has not been in the file before. Never waits long for a lock."""
-    branch = project.branch
+class LeftOut(NamedTuple):
+    id: str
+    reason: str
+    is_held: bool  # Otherwise it was made on another branch.
 
-    def takes(change: Change, theirs: Record | None) -> bool:
-        return change.branch == branch and not (change.has_left_the_file(theirs) or change.id in without)
+    def __str__(self) -> str:
+        return f"Not exported: {self.id[:8]}, as {self.reason}."
 
-    return _rewrite(stores, project, partial(_take, stores, project, takes), is_automatic=True)
+    def to_json(self) -> dict[str, str]:
+        return {"id": self.id, "reason": self.reason}
 
 
-def export_changes(stores: Stores, project: Project, takes: Picker) -> list[Difference]:
-    """Write the changes that `takes` picks, given each with the file's version. Also repairs the file."""
-    return _rewrite(stores, project, partial(_take, stores, project, takes))
+def left_out(stores: Stores, project: Project) -> list[LeftOut]:
+    """Return the unshared changes that no export takes unless it is given their ids.
+
+    These are the held ones, and those made on another branch that this one does not contain.
+    """
+    changes = stores.own_changes()
+    in_file = stores.view.in_file(change.id for change in changes)
+    changes = [change for change in changes if change.over(in_file.get(change.id))]
+    apart = _not_contained(project, {change.branch for change in changes} - {project.branch, ""})
+    held = held_changes(stores, changes)
+    left = {key: LeftOut(key, f"it is held: {why}", True) for key, why in held.items()}
+    for change in changes:
+        if change.branch in apart:
+            left.setdefault(
+                change.id, LeftOut(change.id, f"it was made on the branch {change.branch}", False)
+            )
+    forgets = {change.id for change in changes if not is_live(change.record)}
+    for change in (
+        each for each in changes if each.id in left
+    ):  # A replacement is one change to two memories.
+        for old in forgets.intersection(change.record.get("replaces", ())):
+            left.setdefault(old, left[change.id]._replace(id=old, reason="its replacement is left out"))
+    return [*left.values()]
+
+
+def held_changes(stores: Stores, changes: list[Change]) -> dict[str, str]:
+    """Return why each of these changes is held, for those that are. A declined text is, under any id."""
+    doubts = stores.journal.doubts
+    reasons = {doubt.id: doubt.data for doubt in doubts.open(Kind.HELD)}
+    declined = {doubt.data for doubt in stores.doubts(Kind.DECLINED)}
+    for change in changes if declined else ():
+        if any(risk.text in declined for risk in stores.waiting_risks(change.record)):
+            reasons[change.id] = "you declined its risky text"
+    return {change.id: reasons[change.id] for change in changes if change.id in reasons}
+
+
+def export_automatically(stores: Stores, project: Project) -> list[Difference]:
+    """Export with no one watching. Never waits long for a lock, nor writes again what was taken out."""
+    take = partial(_take, stores, project, lambda change, theirs: not change.has_left_the_file(theirs), ())
+    return _rewrite(stores, project, take, is_automatic=True)
+
+
+def export_changes(
+    stores: Stores, project: Project, takes: Picker, named: Container[str] = ()
+) -> list[Difference]:
+    """Write the changes that `takes` picks, given each with the file's version. Also repairs the file.
+
+    Those that are `left_out` are written only if they are `named`.
+    """
+    return _rewrite(stores, project, partial(_take, stores, project, takes, named))
 
 
 def note_export(stores: Stores, written: list[Difference], agent: str) -> str:
@@ -47,6 +98,8 @@ def note_export(stores: Stores, written: list[Difference], agent: str) -> str:
         for each in written:
             step = Step(batch, now, EXPORT, agent, each.before, "team", each.after, "team")
             journal.steps.add(step, undoable=False)
+        if not agent:  # A person who exports a change confirms it.
+            journal.doubts.end((each.id for each in written), (*UNANSWERED, Kind.HELD, Kind.DECLINED), batch)
     return batch
 
 
@@ -70,7 +123,7 @@ def take_back(stores: Stores, project: Project, steps: list[Step]) -> None:
     _rewrite(stores, project, earlier)
     with stores.journal.database.transaction():
         stores.journal.steps.drop_exports(steps[0].batch)
-        stores.journal.judgements.reopen(steps[0].batch)
+        stores.journal.doubts.undo(steps[0].batch)
 
 
 def _rewrite(
@@ -129,8 +182,23 @@ def _absent(project: Project) -> StoreError:
     )
 
 
-def _take(stores: Stores, project: Project, takes: Picker, in_file: Records) -> Records:
+def _not_contained(project: Project, branches: set[str]) -> set[str]:
+    """Return the branches that HEAD does not contain. One that git has no trace of is taken to be in it."""
+    if not (branches and project.repository):
+        return set()
+    from norn_tui.git.tracked_file import TrackedFile
+
+    git = TrackedFile(project.repository, project.file)
+    tips = {branch: tip for branch in branches if (tip := git.branch_tip(branch))}
+    contained = git.contained_in(head, tips.values()) if (head := git.resolve("HEAD")) else set()
+    return {branch for branch, tip in tips.items() if tip not in contained}
+
+
+def _take(
+    stores: Stores, project: Project, takes: Picker, named: Container[str], in_file: Records
+) -> Records:
     journal = stores.journal
+    left = {each.id for each in left_out(stores, project) if each.id not in named}
     changes, branch = journal.changes(), project.branch
     team_ids = in_file.keys() | {change.id for change in changes if is_live(change.record)}
     taken: list[Change] = []
@@ -144,7 +212,7 @@ def _take(stores: Stores, project: Project, takes: Picker, in_file: Records) -> 
                 journal.drop_change(change)
                 if theirs:
                     journal.keep_committed(theirs)
-        elif takes(change, theirs):
+        elif change.id not in left and takes(change, theirs):
             first, second_texts = records[0], [each for each in records[1:] if each["id"] not in in_file]
             team_ids |= {record["id"] for record in second_texts}
             taken.append(change._replace(record=first))
@@ -163,9 +231,9 @@ def _take(stores: Stores, project: Project, takes: Picker, in_file: Records) -> 
 
 
 def _is_marked(stores: Stores, record: Record, theirs: Record) -> bool:
-    """Tell whether to write `unconfirmed`, which keeps a text out of MEMORY.md and from Norn 0.1's agents.
+    """Tell whether to write `unconfirmed`, which keeps a text out of MEMORY.md.
 
-    It is for a waiting text that is new, or had the key: a person may have vouched for any other.
+    It is for a waiting text that is new, or had the key: a teammate may have confirmed any other.
     """
     return any(
         "unconfirmed" in theirs or record[risk.field] != theirs.get(risk.field)
@@ -174,7 +242,7 @@ def _is_marked(stores: Stores, record: Record, theirs: Record) -> bool:
 
 
 def _place(journal: Journal, branch: str, in_file: Records, changes: list[Change]) -> dict[str, Record]:
-    """Sort keys for new records, behind this branch's last ones."""
+    """Return sort keys for new records, behind this branch's last ones."""
     if not changes:
         return {}
     changes.sort(key=lambda change: change.record["createdAt"])

@@ -1,7 +1,8 @@
 """The durable store of everything that is not in memory.json. Each project has one, and so has the user."""
 
 import sqlite3
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,47 +16,33 @@ from norn_tui.model.lineage import succeeds, text_mark
 from norn_tui.model.memory import Scope
 from norn_tui.model.merge import unknown_base
 from norn_tui.model.record import Record, is_live
-from norn_tui.store import confirmations, judgements, steps
+from norn_tui.store.doubts import Doubts
+from norn_tui.store.journal_versions import IS_FORGET, MIGRATIONS
+from norn_tui.store.steps import Steps
 
 TRASH_DAYS = 30
 
-_SCHEMA = """
-CREATE TABLE origin AS
-    SELECT hex(randomblob(8)) AS generation, strftime('%Y-%m-%dT%H:%M:%fZ') AS created;
-CREATE TABLE personal (id TEXT PRIMARY KEY, record BLOB);
-CREATE TABLE changes (
-    id TEXT, checkout TEXT, branch TEXT, record BLOB, base BLOB, exported BLOB, PRIMARY KEY (id, checkout)
-);
-CREATE INDEX exported_changes ON changes (id) WHERE exported IS NOT NULL;
-CREATE TABLE shared (id TEXT, updated TEXT, sha TEXT, record BLOB, PRIMARY KEY (id, updated));
-CREATE TABLE trash (id TEXT PRIMARY KEY, record BLOB, scope TEXT, at TEXT, reason TEXT, hidden_by TEXT);
-CREATE TABLE removals (id TEXT PRIMARY KEY, reason TEXT) WITHOUT ROWID;
-CREATE TABLE steps (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, batch TEXT, at TEXT, action TEXT, agent TEXT,
-    before BLOB, before_scope TEXT, after BLOB, after_scope TEXT, undoable INTEGER
-);
-CREATE INDEX steps_by_id ON steps (id);
-CREATE INDEX steps_by_batch ON steps (batch);
-CREATE TABLE touched (position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE);
-"""
-_IS_FORGET = """instr(record, CAST('"forgotten":true' AS BLOB))"""
-_ADDITIONS = f"""
-CREATE INDEX IF NOT EXISTS shared_forgets ON shared (id) WHERE {_IS_FORGET};
-CREATE INDEX IF NOT EXISTS unshared_forgets ON changes (id) WHERE {_IS_FORGET};
-"""
 _CHANGE = "checkout, branch, record, base, exported"
+_HISTORY = ("steps", "doubts")
 
 
-def _to_version_2(database: Database) -> None:
-    # Version 1 has these tables if Norn 0.2 has opened it, and lacks them if only 0.1 has.
-    database.execute_script(_ADDITIONS + steps.ADDITIONS + judgements.SCHEMA + confirmations.SCHEMA)
+class Removal(StrEnum):
+    """Why a memory is in the trash."""
+
+    FORGOTTEN = "forgotten"
+    REPLACED = "replaced"
+    DROPPED = "dropped"  # In Review.
+    UNDONE = "undone"
+    RETIRED = "retired"  # Its document no longer has it.
+    MOVED = "moved"  # Only until its new scope has it on disk.
+    PURGED = "purged"  # Only in `removals`: no text is left.
 
 
 class Trashed(NamedTuple):
     record: Record
     scope: Scope
     at: str
-    reason: str
+    reason: Removal
     # The memory of another scope that replaced it: it is hidden here, and untouched for others.
     hidden_by: str = ""
 
@@ -85,10 +72,9 @@ class Seeding(NamedTuple):
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.database = Database(folder / "journal.db", _SCHEMA, _to_version_2, durable=True)
-        self.steps = steps.Steps(self.database)
-        self.judgements = judgements.Judgements(self.database)
-        self.confirmations = confirmations.Confirmations(self.database)
+        self.database = Database(folder / "journal.db", *MIGRATIONS, durable=True)
+        self.steps = Steps(self.database)
+        self.doubts = Doubts(self.database)
 
     def position(self) -> list[Any]:
         """Return a value that changes with every write: [generation, count]."""
@@ -127,7 +113,7 @@ class Journal:
     def forgets(self, ids: Iterable[str] | None = None) -> list[Change]:
         """Return the changes that forget a memory."""
         if ids is None:
-            ids = self.database.column(f"SELECT id FROM changes WHERE {_IS_FORGET}")
+            ids = self.database.column(f"SELECT id FROM changes WHERE {IS_FORGET}")
         return [change for change in self.changes(ids) if not is_live(change.record)]
 
     def changes_outside(self, checkouts: Iterable[str]) -> list[Change]:
@@ -182,7 +168,7 @@ class Journal:
 
     def committed_forgets(self, ids: Iterable[str] | None = None) -> list[tuple[str, Record]]:
         if ids is None:
-            ids = self.database.column(f"SELECT id FROM shared WHERE {_IS_FORGET}")
+            ids = self.database.column(f"SELECT id FROM shared WHERE {IS_FORGET}")
         return [(sha, record) for sha, record in self.committed(ids) if not is_live(record)]
 
     def keep_committed(self, record: Record, sha: str = "") -> None:
@@ -201,14 +187,16 @@ class Journal:
     def trash(self, ids: Iterable[str] | None = None) -> list[Trashed]:
         oldest = clock.now(-TRASH_DAYS * clock.DAY)
         rows = self._select("record, scope, at, reason, hidden_by", "trash", ids)
-        found = (Trashed(orjson.loads(record), *details) for record, *details in rows)
+        found = (
+            Trashed(orjson.loads(text), scope, at, Removal(why), by) for text, scope, at, why, by in rows
+        )
         return [item for item in found if item.hidden_by or item.at > oldest]
 
     def put_trash(self, item: Trashed) -> None:
         self._put(
             "trash", item.id, orjson.dumps(item.record), item.scope, item.at, item.reason, item.hidden_by
         )
-        if item.reason != "moved":
+        if item.reason != Removal.MOVED:
             self.note_removal(item.record["id"], item.reason)
 
     def removals(self, ids: Iterable[str]) -> dict[str, str]:
@@ -225,11 +213,13 @@ class Journal:
         for memory_id in self.database.column("SELECT id FROM trash WHERE hidden_by = ?", (replacer,)):
             self.delete(memory_id, "trash", "removals")
 
-    def empty_old_trash(self) -> None:
-        old = "SELECT id FROM trash WHERE at < ? AND hidden_by = ''"
-        oldest = clock.now(-TRASH_DAYS * clock.DAY)
-        for table in ("steps", "confirmed", *judgements.ENDED, "trash"):
-            self.database.execute(f"DELETE FROM {table} WHERE id IN ({old})", (oldest,))
+    def empty_old_trash(self, in_use: Callable[[list[str]], set[str]]) -> None:
+        """Delete what has been in the trash too long, with its history, unless that is still `in_use`."""
+        sql = "DELETE FROM trash WHERE at < ? AND hidden_by = '' RETURNING id"
+        if old := self.database.column(sql, (clock.now(-TRASH_DAYS * clock.DAY),)):
+            unused = json_list(set(old) - in_use(old))
+            for table in _HISTORY:
+                self.database.execute(f"DELETE FROM {table} WHERE id {IN_LIST}", (unused,))
 
     def erase(self, texts: Mapping[str, Collection[str]], *, under_any_id: bool) -> None:
         """Leave no trace of these texts, given by the id of their memory. A change to another text stays.
@@ -238,8 +228,7 @@ class Journal:
         """
         with self.database.transaction():
             for memory_id, contents in texts.items():
-                self.delete(memory_id, "steps", "trash", "shared", "confirmed", *judgements.TABLES)
-                self.confirmations.erase(contents if under_any_id else ())
+                self.delete(memory_id, "trash", "shared", *_HISTORY)
                 for change in self.changes([memory_id]):
                     if change.record["content"] in contents:
                         self.drop_change(change)
@@ -253,10 +242,11 @@ class Journal:
                         "DELETE FROM steps WHERE instr(before, ?1) OR instr(after, ?1)", field
                     )
                     self.database.execute("DELETE FROM shared WHERE instr(record, ?)", field)
+                    self.database.execute("DELETE FROM doubts WHERE instr(data, ?)", (orjson.dumps(content),))
 
     def delete(self, memory_id: str, *tables: str) -> None:
         """Delete a memory from the named tables, or from all of them."""
-        everywhere = ("personal", "changes", "shared", "trash", "steps", "confirmed", *judgements.TABLES)
+        everywhere = ("personal", "changes", "shared", "trash", *_HISTORY)
         sql = "DELETE FROM {} WHERE id = ?"
         if sum(
             self.database.execute(sql.format(table), (memory_id,)).rowcount for table in tables or everywhere

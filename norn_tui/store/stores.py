@@ -10,16 +10,16 @@ from typing import Any
 from norn_tui import paths
 from norn_tui.db import BRIEF, PATIENT, Database
 from norn_tui.errors import BusyError, GitError, StoreError
-from norn_tui.model.change import Change
+from norn_tui.model.change import Change, displaced_id
 from norn_tui.model.memory import Risk, Scope
-from norn_tui.model.record import Record, derived_id, is_live
+from norn_tui.model.record import Record, is_live
 from norn_tui.store import identity, spare
 from norn_tui.store.activity import Activity
+from norn_tui.store.doubts import Doubt, Kind
 from norn_tui.store.file_reader import FileReader
 from norn_tui.store.journal import Journal
-from norn_tui.store.judgements import Dispute
 from norn_tui.store.project import Project
-from norn_tui.store.steps import ACCEPT, EXPORT, Step
+from norn_tui.store.steps import Step
 from norn_tui.store.view import Entry, View
 
 
@@ -62,28 +62,29 @@ class Stores:
         """Return the changes that this checkout would export."""
         return [change for change in self.journal.changes(ids) if change.checkout == self.checkout]
 
-    def disputes(self, ids: Collection[str] | None = None) -> dict[str, Dispute]:
-        return {
-            key: each for journal in self.journals for key, each in journal.judgements.disputes(ids).items()
-        }
+    def team_entry(self, file_id: str) -> Entry | None:
+        """Return the live team memory that memory.json has, or will have, under this id."""
+        entries = self.view.by_ids([file_id, displaced_id(file_id)])
+        return next((entry for entry in entries if entry.scope == "team"), None)
+
+    def doubts(self, *kinds: Kind, ids: Collection[str] | None = None) -> list[Doubt]:
+        return [doubt for journal in self.journals for doubt in journal.doubts.open(*kinds, ids=ids)]
 
     def waiting_risks(self, record: Record) -> tuple[Risk, ...]:
         """Screen a record, and return the risks that this user has not confirmed."""
         from norn_tui.screening.risks import risks_in
 
-        confirmations = [journal.confirmations for journal in self.journals]
+        doubts = [journal.doubts for journal in self.journals]
         return tuple(
-            risk for risk in risks_in(record) if not any(each.has(risk.text) for each in confirmations)
+            risk
+            for risk in risks_in(record)
+            if not any(each.has(Kind.CONFIRMED, risk.text) for each in doubts)
         )
 
     def steps_of(self, memory_id: str) -> list[Step]:
         """Return the local writes to a memory, in any scope, oldest first."""
         steps = (step for journal in self.journals for step in journal.steps.of("id", memory_id))
-        writes = (step for step in steps if step.action != EXPORT)
-        versions = (
-            step for step in writes if step.action not in (ACCEPT, "undo") or step.before != step.after
-        )
-        return sorted(versions, key=lambda step: step.batch)
+        return sorted((step for step in steps if step.is_write), key=lambda step: step.batch)
 
     def next_batch(self) -> str:
         """Return an id for a new batch. Undo goes by their order, so it holds if the clock was set back."""
@@ -220,9 +221,14 @@ class Stores:
 
 
 def _beside(personal: Entry, team: list[Entry]) -> list[Entry]:
-    """Place a memory that left the team. It keeps its id, unless the team has another text under it."""
-    record = personal.record
-    if all(entry.record["content"] == record["content"] for entry in team):
+    """Place a personal memory whose id the team has too. It keeps the id; another team text is displaced."""
+    if all(entry.record["content"] == personal.record["content"] for entry in team):
         return [personal]
-    own_id = derived_id(f"{record['id']} {personal.scope}")
-    return [*team, Entry(record | {"id": own_id}, personal.scope, origin=record["id"])]
+    shown = {"id": displaced_id(personal.id)}
+    return [
+        personal,
+        *(
+            each._replace(record=each.record | shown, origin=each.id) if each.id == personal.id else each
+            for each in team
+        ),
+    ]

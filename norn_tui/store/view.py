@@ -10,6 +10,7 @@ import orjson
 from norn_tui import clock
 from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.errors import BusyError
+from norn_tui.model.change import displaced_id
 from norn_tui.model.duplicates import statement_key
 from norn_tui.model.memory import Filter, Risk, Scope
 from norn_tui.model.record import HEADINGS, RELATIONS, Record
@@ -63,6 +64,11 @@ class Entry(NamedTuple):
     def id(self) -> str:
         return str(self.record["id"])
 
+    @property
+    def file_id(self) -> str:
+        """Its id in memory.json. That differs from `id` where a personal memory has the same."""
+        return self.origin if self.origin and self.id == displaced_id(self.origin) else self.id
+
 
 class View:
     def __init__(self, folder: Path) -> None:
@@ -91,6 +97,10 @@ class View:
     def same_statement(self, content: str, scope: Scope) -> list[Entry]:
         """Return the candidates for being a duplicate of `content`."""
         return self._select("statement = ? AND scope = ? ORDER BY row", statement_key(content), scope)
+
+    def has_personal(self, content: str) -> bool:
+        """Tell whether a private or global memory says the same."""
+        return bool(self._select("statement = ? AND scope != 'team' LIMIT 1", statement_key(content)))
 
     def rows(self, *filters: Filter, among: Iterable[int] | None = None, sort: str = "") -> list[int]:
         """Return the rows that pass every filter, apart from its flags and files."""

@@ -15,7 +15,7 @@ from textual.dom import DOMNode
 from textual.message import Message
 
 from norn_tui.api import Norn
-from norn_tui.errors import InputError, NornError
+from norn_tui.errors import NornError
 from norn_tui.text import printable
 
 T = TypeVar("T")
@@ -34,11 +34,6 @@ class Done(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.what} {self.advice}".rstrip()
-
-
-class _Change(NamedTuple):
-    undo_token: str | None  # None if it cannot be undone.
-    done: Done
 
 
 class Failed(Message):
@@ -93,7 +88,7 @@ async def _reported(owner: DOMNode, work: Callable[[], Awaitable[object]]) -> No
 
 
 class Backend:
-    """Runs calls to Norn on threads, and keeps the changes made here for `undo`."""
+    """Runs calls to Norn on threads."""
 
     def __init__(self, app: App[None], norn: Norn) -> None:
         self.norn = norn
@@ -101,10 +96,9 @@ class Backend:
         self.changes = 0
         self._app = app
         self._lanes: dict[Lane, SimpleQueue[_Call | None]] = {}
-        self._undo_stack: list[_Change] = []
 
     def switch(self, norn: Norn) -> None:
-        self.norn, self._undo_stack = norn, []
+        self.norn = norn
         self._changed()
 
     async def ask(self, lane: Lane, question: Callable[[Norn], T]) -> T:
@@ -121,18 +115,15 @@ class Backend:
         return answer
 
     async def write(self, work: Callable[[Norn], T], done: str | Done | Callable[[T], str | Done]) -> T:
-        """Make a change, say so, and note it for `undo`."""
-        stack = self._undo_stack
+        """Make a change, and say so."""
 
-        def recorded(norn: Norn) -> tuple[T, _Change]:
-            before, result = norn.last_change, work(norn)
-            token = norn.last_change if norn.last_change != before else None
-            said = done(result) if callable(done) else done
-            stack.append(_Change(token, Done(said) if isinstance(said, str) else said))
-            return result, stack[-1]
+        def make(norn: Norn) -> tuple[T, bool]:
+            before = norn.last_change
+            return work(norn), norn.last_change != before
 
-        result, change = await self.ask("write", recorded)
-        self.say(f"{change.done}  (u undoes it)" if change.undo_token else str(change.done))
+        result, can_be_undone = await self.ask("write", make)
+        said = done(result) if callable(done) else done
+        self.say(f"{said}  (u undoes it)" if can_be_undone else str(said))
         self._changed()
         return result
 
@@ -140,30 +131,9 @@ class Backend:
         """Start a `write`, for a caller that needs no answer."""
         start(self._app, partial(self.write, work, done))
 
-    @property
-    def last_done(self) -> Done | None:
-        return self._undo_stack[-1].done if self._undo_stack else None
-
-    def is_as_late_as(self, undo_token: str) -> bool:
-        """Tell whether that change, or a later one, was made here."""
-        return any((change.undo_token or "") >= undo_token for change in self._undo_stack)
-
-    async def undo(self, foreign: tuple[str, Done] | None = None) -> None:
-        """Take back the last change made here; or one made elsewhere, given by its token and its name."""
-        stack = self._undo_stack
-
-        def take_back(norn: Norn) -> str:
-            if not (stack or foreign):
-                raise InputError("There is nothing to undo.")
-            token, done = foreign or stack.pop()
-            if token is None:
-                raise InputError(
-                    f"This cannot be undone: {done.what}", "Press u again for the change before it."
-                )
-            norn.undo(token)
-            return done.what
-
-        self.say(f"Undone: {await self.ask('write', take_back)}")
+    async def undo(self, batch: str, name: str) -> None:
+        await self.ask("write", lambda norn: norn.undo(batch))
+        self.say(f"Undid {name}.")
         self._changed()
 
     def _changed(self) -> None:

@@ -32,8 +32,8 @@ def explained(bindings: Iterable[BindingType]) -> list[Binding]:
     return [binding for binding in bindings if isinstance(binding, Binding) and binding.tooltip]
 
 
-ACCEPT = _key("a", "accept", "Accept", "Accept it: confirm that it is right as it stands", show=True)
-ACCEPT_GROUP = _key("A", "accept_group", "Accept group", "Accept its whole group in Review", show=True)
+CONFIRM = _key("a", "confirm", "Confirm", "Confirm that it is right as it stands", show=True)
+CONFIRM_GROUP = _key("A", "confirm_group", "Confirm group", "Confirm its whole group in Review", show=True)
 DROP = _key("d", "drop", "Drop", "Drop it: forget a memory, turn down a change or a request", show=True)
 PRIVATE = _key("P", "make_private", "Private", "Make it private, for you alone", show=True)
 EDIT = _key("e", "edit", "Edit", "Edit it in a form", show=True)
@@ -102,7 +102,7 @@ NEXT_FIELD = Binding(
 YES = Binding("y", "agree", "Yes", tooltip="Answer a question with yes")
 
 GROUPS = {
-    "Deciding": [ACCEPT, ACCEPT_GROUP, DROP, PRIVATE, MARK, MARK_GROUP],
+    "Deciding": [CONFIRM, CONFIRM_GROUP, DROP, PRIVATE, MARK, MARK_GROUP],
     "Everywhere": EVERYWHERE,
     "On a memory": [*ON_A_MEMORY, RELATED, RESTORE, PURGE],
     "In lists": [*MOVING, SORT, ROWS, SIDE, AGENT, FOLD, UNFOLD],

@@ -10,7 +10,8 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widget import Widget
 
-from norn_tui.api import Norn
+from norn_tui import clock
+from norn_tui.errors import InputError
 from norn_tui.text import plural
 from norn_tui.tui import keys, themes
 from norn_tui.tui.backend import Backend, Done, start
@@ -29,6 +30,7 @@ class Main(Screen[None]):
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
+        self._opened_at = clock.now()
         self.backend = backend
         self.watcher = Watcher(self, backend)
         self.memories = Memories(backend, self.watcher)
@@ -147,20 +149,18 @@ class Main(Screen[None]):
         start(self, self._undo)
 
     async def _undo(self) -> None:
-        """Undo the last change made here. If a seed, a tidy, an import or an export came later, ask which."""
-        last = await self.backend.ask("write", Norn.last_in_bulk)
-        if last is None or self.backend.is_as_late_as(last.batch):
-            await self.backend.undo()
-            return
-        name = f"The {last.action} of {plural(last.size, 'memory')} by {last.agent or 'you'}."
-        rows = {"bulk": Row(line(name), aside=line(ago(last.at), MUTED))}
-        if own := self.backend.last_done:
-            rows["own"] = Row(line(own.what))
+        """Undo the journal's latest change. Ask first if it is older than this screen, or an agent's."""
+        from norn_tui.operations.undo import latest
 
-        def undo(choice: str) -> None:
-            start(self, partial(self.backend.undo, (last.batch, Done(name)) if choice == "bulk" else None))
-
-        await Choose("Undo what?", rows).open(self, undo)
+        if (last := await self.backend.ask("write", lambda norn: norn.run(latest))) is None:
+            raise InputError("There is nothing to undo.")
+        name = f"the {last.action} of {plural(last.size, 'memory')} by {last.agent or 'you'}"
+        undo = partial(self.backend.undo, last.batch, name)
+        if last.agent or last.at < self._opened_at:
+            row = Row(line(f"Undo {name}"), aside=line(ago(last.at), MUTED))
+            await Choose("Undo this?", {"undo": row}).open(self, lambda _: start(self, undo))
+        else:
+            await undo()
 
     async def action_export(self) -> None:
         from norn_tui.tui.dialogs import exporting

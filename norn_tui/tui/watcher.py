@@ -138,8 +138,10 @@ class Watcher:
                 self.reload()
 
     async def _load_review(self) -> None:
+        from norn_tui.operations.review import review_rows
+
         ended = self._answers_ended
-        found = await self._backend.ask("slow", lambda norn: (norn.review_rows(), norn.notices()))
+        found = await self._backend.ask("slow", lambda norn: (norn.run(review_rows), norn.notices()))
         if ended == self._answers_begun:  # Otherwise it may hold rows that were answered meanwhile.
             self.review_rows, self.notices = found
             self._screen.post_message(self.ReviewLoaded())

@@ -217,22 +217,15 @@ async def test_what_an_agent_saves_from_a_seed_is_one_batch(repo, connect, throu
     repo.commit()
     repo.remember("From before.")
     async with connect() as call:
-        await call.client.get_prompt("seed") if through == "prompt" else repo.cli("seed")
+        await call.client.get_prompt("seed") if through == "prompt" else repo.norn.as_agent(
+            "test-client"
+        ).seed()
         for text in ("Applied migrations stay.", "Releases are tagged.", "Money is in cents."):
             await call("remember", content=text)
     repo.norn.as_agent("test-client").remember("Saved through the shell.")
     repo.norn.as_agent("other").remember("Other work.")
     assert "Undid the seed of 4" in repo.cli("undo").stdout
     assert repo.texts() == ["From before.", "Other work."]
-
-
-async def test_a_seed_that_was_cut_short_goes_on_as_the_same_batch(repo, connect):
-    repo.write("CONTRIBUTING.md", "# Contributing\n\nNever edit an applied migration, because it has run.\n")
-    for again, text in ((False, "Releases are tagged."), (True, "Money is in cents.")):
-        repo.norn.as_agent("codex").seed(again=again)
-        async with connect() as call:
-            await call("remember", content=text)
-    assert len(repo.norn.undo()) == 2
 
 
 async def test_a_client_that_fetches_all_prompts_at_its_start_begins_no_seed_or_tidy(repo, connect):
@@ -242,4 +235,4 @@ async def test_a_client_that_fetches_all_prompts_at_its_start_begins_no_seed_or_
         for name in ("seed", "tidy"):
             assert f"Run `norn {name}`" in (await call.client.get_prompt(name)).messages[0].content.text
         await call("remember", content="Money is in cents.")
-    assert repo.norn.last_in_bulk() is None and repo.norn.seed().clues
+    assert repo.norn.undo()[0].action == "remember" and repo.norn.seed().clues

@@ -7,6 +7,7 @@ import pytest
 from support import Repo, run
 
 from norn_tui import NornError
+from norn_tui.operations.export import export_for_commit
 
 
 def topics(repo):
@@ -50,7 +51,7 @@ def test_what_leaves_the_file_before_a_commit_is_unshared_and_only_a_person_expo
     repo.git(*undo)
     assert repo.texts() == ["Added", "New"]
     assert len(repo.norn.status().unshared) == 3
-    assert repo.norn.export(automatic=True) == []
+    assert repo.norn.run(export_for_commit) == []
     assert len(repo.norn.export()) == 3
 
 
@@ -162,15 +163,13 @@ def test_without_the_file_writes_wait_and_export_refuses(repo):
     assert len(repo.norn.export()) == 1
 
 
-def test_an_automatic_export_takes_this_branch_only_and_confirms_nothing(repo):
-    repo.remember("From main")
-    repo.git("switch", "-qc", "feature")
+def test_an_automatic_export_confirms_nothing(repo):
     repo.norn.as_agent("bot").remember("Run `git reset --hard` first")
-    repo.norn.export(automatic=True)
+    repo.norn.run(export_for_commit)
     assert [record.get("unconfirmed") for record in repo.records()] == [True]
     repo.norn.as_agent("bot").remember("Run `git clean -fd` too")
     repo.norn.export(shown=repo.norn.waiting_to_share())
-    assert sorted(record.get("unconfirmed", False) for record in repo.records()) == [False, False, True]
+    assert sorted(record.get("unconfirmed", False) for record in repo.records()) == [False, True]
 
 
 def test_worktrees_recall_each_others_additions_but_export_their_own(repo):

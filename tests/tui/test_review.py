@@ -57,7 +57,7 @@ async def test_merging_two_texts(repo):
     assert repo.texts() == [f"{NEWER}\n\nIt was 100 once."]
 
 
-async def test_unshared_changes_are_accepted_made_private_dropped_or_edited(repo):
+async def test_unshared_changes_are_confirmed_made_private_dropped_or_edited(repo):
     for text in ("Alpha stays.", "Beta is mine.", "Gamma goes.", "Delta grows."):
         repo.norn.as_agent("codex").remember(text)
     async with using(repo.root, SMALL) as user:
@@ -65,9 +65,9 @@ async def test_unshared_changes_are_accepted_made_private_dropped_or_edited(repo
         await user.press("2", "a", "P", "d", "e")
         await user.type(" Now.")
         await user.press("ctrl+s", "x")
-        assert "1 of 2 changes will be shared" in user.screen
-        await user.press("enter")
-        assert "1 unshared · 1 uncommitted" in user.screen and "Conversation with codex" in user.screen
+        assert "2 of 2 changes will be exported" in user.screen
+        await user.press("space", "enter")
+        assert "1 unshared · 1 uncommitted" in user.screen and "held" in user.screen
     assert [record["content"] for record in repo.records()] == ["Alpha stays."]
     scopes = {memory.content: memory.scope for memory in repo.norn.list()}
     assert scopes == {"Alpha stays.": "team", "Beta is mine.": "private", "Delta grows. Now.": "team"}
@@ -102,12 +102,12 @@ async def test_a_waiting_memory_is_shown_before_it_is_shared(repo, answer, share
     repo.norn.as_agent("codex").remember(RISKY)
     async with using(repo.root, SMALL) as user:
         await user.press("x")
-        assert "1 of 2 changes" in user.screen
-        await user.press("end", "space", "enter")
+        assert "2 of 2 changes" in user.screen
+        await user.press("enter")
         assert "Read this first" in user.screen and RISKY in user.screen and repo.records() == []
         await user.press(answer)
     assert [record["content"] for record in repo.records()] == shared
-    assert len(repo.norn.waiting_to_share()) == 2 - len(shared) == len(repo.norn.review("unconfirmed"))
+    assert repo.norn.export() == [] and len(repo.norn.review("unconfirmed")) == 2 - len(shared)
 
 
 async def test_a_seed_is_one_group_and_one_undo(repo):
@@ -121,7 +121,7 @@ async def test_a_seed_is_one_group_and_one_undo(repo):
         await user.press("2")
         assert " 2 " in user.line_with("Seeded by codex")
         await user.press("u")
-        assert "The seed of 2 memories by codex" in user.screen
+        assert "the seed of 2 memories by codex" in user.screen
         await user.press("enter")
     assert repo.texts() == []
 

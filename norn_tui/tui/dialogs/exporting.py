@@ -8,9 +8,10 @@ from textual.binding import BindingType
 from textual.widget import Widget
 from textual.widgets import Static
 
-from norn_tui.api import Norn
 from norn_tui.model.difference import Difference
 from norn_tui.model.memory import Memory
+from norn_tui.operations.export import not_exported
+from norn_tui.operations.review import export_rows, unshared_rows
 from norn_tui.operations.review_rows import ReviewRow
 from norn_tui.text import plural
 from norn_tui.tui.backend import Backend, Done, start
@@ -23,19 +24,21 @@ from norn_tui.tui.widgets.page import Page
 
 
 async def export(over: Widget, backend: Backend) -> None:
-    """Show what is unshared, and export what the person leaves ticked; a risky text only once it is read."""
+    """Export what the person leaves ticked, a risky text only once it is read; and hold what they untick."""
+    dialog = Export(backend)
 
-    def share(ticked: list[ReviewRow], shown: list[Memory]) -> None:
-        if ready := [row for row in ticked if row.is_read(shown)]:
-            backend.change(lambda norn: norn.share(ready, shown), partial(_exported, ready))
+    def write(ticked: list[ReviewRow], shown: list[Memory]) -> None:
+        keys, ready = {row.key for row in ticked}, [row for row in ticked if row.is_read(shown)]
+        unticked = [row for row in dialog.proposed if row.key not in keys]
+        backend.change(lambda norn: norn.run(export_rows, ticked, unticked, shown), partial(_exported, ready))
 
     def go(ticked: list[ReviewRow]) -> None:
         if risky := [row.memory for row in ticked if row.memory and row.memory.risks]:
-            over.call_next(Reading(risky, "Confirm and share it").open, over, partial(share, ticked))
+            over.call_next(Reading(risky, "Confirm and export it").open, over, partial(write, ticked))
         else:
-            share(ticked, [])
+            write(ticked, [])
 
-    await Export(backend).open(over, go)
+    await dialog.open(over, go)
 
 
 def _changes(rows: Iterable[ReviewRow]) -> int:
@@ -45,7 +48,7 @@ def _changes(rows: Iterable[ReviewRow]) -> int:
 
 def _exported(rows: list[ReviewRow], written: list[Difference]) -> Done:
     ids = {change.id for change in written}
-    left = sum(row.key not in ids for row in rows)
+    left = sum(ids.isdisjoint(item.difference.id for item in row.items if item.difference) for row in rows)
     advice = f"{left:,} had changed meanwhile, and stayed unshared." if left else "Now commit .norn/."
     return Done(f"Exported {plural(len(written), 'change')}.", advice)
 
@@ -56,7 +59,9 @@ class Export(Dialog[list[ReviewRow]]):
 
     def __init__(self, backend: Backend) -> None:
         super().__init__("Export to .norn/memory.json")
+        self.proposed: list[ReviewRow] = []  # What `norn export` would take.
         self._backend = backend
+        self._left_out: dict[str, str] = {}
         self._list = Checklist(review_rows.list_row, lambda row: row.key)
         self._list.empty = "Looking…"
         self._page, self._summary = Page(classes="below"), Static(id="hint")
@@ -72,21 +77,23 @@ class Export(Dialog[list[ReviewRow]]):
         if row := self._list.current:
             self._page.show(review_rows.card(row), row.key)
             counts = f"{_changes(self._list.marked):,} of {plural(_changes(self._list.items), 'change')}"
-            ticked = f"{counts} will be shared. You can undo it until you commit."
-            hint = (
-                ticked
-                if self._list.marks
-                else "Nothing is ticked. Tick what to share, or accept it in Review first."
+            why = None if row.key in self._list.marks else self._left_out.get(row.key, "you unticked it")
+            hint = f"{counts} will be exported. " + (
+                f"Not this one, as {why}." if why else "You can undo it until you commit."
             )
             self._summary.update(line(hint, "bold"))
 
     def action_go_on(self) -> None:
-        if ticked := self._list.marked:
-            self.answer(ticked)
+        if self._list.items:
+            self.answer(self._list.marked)
 
     async def _load(self) -> None:
-        rows = await self._backend.ask("write", Norn.unshared_rows)  # After what was just accepted.
-        rows.sort(key=lambda row: not row.group.is_approved)
+        # On the lane for writes, so that it follows what was just confirmed.
+        rows, left = await self._backend.ask(
+            "write", lambda norn: (norn.run(unshared_rows), norn.run(not_exported))
+        )
+        self._left_out = {each.id: each.reason for each in left}
+        self.proposed = [row for row in rows if row.difference and row.difference.id not in self._left_out]
         self._list.empty = "There is nothing to export: .norn/memory.json has every change."
         self._list.show(rows, 0, review_rows.headings(rows))
-        self._list.mark(row for row in rows if row.group.is_approved)
+        self._list.mark(self.proposed)

@@ -30,6 +30,7 @@ _STATES = {
     "restatement": "$text-secondary",
     "offered": "$text-primary",
     "disputed": "$text-error",
+    "held": "$text-error",
     "stale": MUTED,
     "unused": MUTED,
     "chat": "$text-primary",

@@ -7,8 +7,8 @@ from textual.content import Content
 
 from norn_tui import clock
 from norn_tui.model.memory import Memory
-from norn_tui.operations.review import ReviewItem
-from norn_tui.operations.review_rows import Concern, Group, ReviewRow
+from norn_tui.operations.review_rows import Group, ReviewItem, ReviewRow
+from norn_tui.operations.review_topics import TOPICS, topic_to_confirm, topic_to_drop
 from norn_tui.text import printable
 from norn_tui.tui import keys
 from norn_tui.tui.render import diffs, memories
@@ -19,20 +19,12 @@ from norn_tui.tui.widgets.page import Block
 
 _MOST_OUTDATED = 20
 _GROUPS = {
-    "pressing": "Risky or disputed",
-    "accepted": "Accepted",
-    "own": "By you",
+    "pressing": "Risky, disputed or held",
+    "confirmed": "Confirmed, or by you",
     "conversation": "Conversation with {}",
     "seed": "Seeded by {}",
     "tidy": "Tidied by {}",
     "import": "Imported by {}",
-    "offered": "Dropped by git",
-    "outdated": "Documents that have changed",
-    "code-changed": "Their code has changed",
-    "code-missing": "Their code is gone",
-    "restatement": "Said twice",
-    "stale": "Not used for a long time",
-    "chat": "Asked for in a chat",
 }
 _SIGNS = {
     "added": ("+ ", "$text-success"),
@@ -40,40 +32,13 @@ _SIGNS = {
     "edited": ("~ ", "$text-accent"),
     "forgotten": ("- ", "$text-error"),
 }
-_OTHERS = {
-    "conflict": "Contradicts",
-    "restatement": "Repeats",
-    "overruled": "Replaces",
-    "unshared": "Replaces",
-}
-# What accepting and dropping do, by the first of a row's topics that is listed.
-_ACCEPTING = {
-    "access": "Grant these rights",
-    "chat": "Save it as a private memory",
-    "outdated": "Import the document again",
-    "offered": "Take it back",
-    "unconfirmed": "Read it whole, and confirm it",
-    "conflict": "Choose which is right",
-    "restatement": "Keep both",
-    "overruled": "Let the agent's change stand",
-    "unshared": "Accept it, for the next export",
-}
-_DROPPING = {
-    "access": "Deny the request",
-    "chat": "Dismiss it",
-    "outdated": "Forget what it no longer says",
-    "offered": "Let it go",
-    "overruled": "Bring back what the agent changed",
-    "unshared": "Drop the change",
-}
+_OTHERS = {"conflict": "Contradicts", "restatement": "Duplicates"}
 
 
 def list_row(row: ReviewRow) -> Row:
     reasons = Content(" ").join(state(topic) for topic in row.topics if topic != "unshared")
     if (memory := row.memory) is None:
-        assert row.item
-        turn = row.item.turn
-        return Row(line("·", MUTED) + " " + line(turn.request if turn else row.item.reason), aside=reasons)
+        return Row(line("·", MUTED) + " " + line(row.items[0].text or row.items[0].reason), aside=reasons)
     sign = _SIGNS[row.difference.action] if row.difference else ("· ", MUTED)
     text = Content.assemble(sign, gist(memory.title))
     return Row(text, aside=reasons, columns=lambda: " " + column(kind(memory.kind), 12))
@@ -99,18 +64,20 @@ def title(row: ReviewRow) -> Content:
 
 def card(row: ReviewRow, *, whole: bool = False) -> Iterator[Block]:
     """Draw why a row waits, its text or its change, and the other memories that its reasons name."""
-    if row.item:
-        yield from _without_memory(row.item)
-    elif memory := row.memory:
-        # The text itself says that it is unshared, or why it is risky.
-        reasons = [each for each in row.concerns if each.topic not in ("unshared", "unconfirmed")]
-        yield from (memories.concern(each.topic, _reason(each)) for each in reasons)
-        if reasons and not memory.risks:
-            yield GAP
-        yield from _text(row, memory, whole=whole)
-        others = {each.other.id: each for each in reversed(row.concerns) if each.other}
-        for concern in reversed(others.values()):
-            yield from _other(memory, concern)
+    if (memory := row.memory) is None:
+        yield from _without_memory(row.items[0])
+        return
+    # The text itself says that it is unshared, or why it is risky.
+    reasons = [item for item in row.items if item.topic not in ("unshared", "unconfirmed")]
+    for item in reasons:
+        is_replacement = item.topic == "overruled" and row.other(item)
+        reason = "an agent put this in place of the memory below" if is_replacement else item.reason
+        yield memories.concern(item.topic, reason)
+    if reasons and not memory.risks:
+        yield GAP
+    yield from _text(row, memory, whole=whole)
+    for other in row.others(*row.topics):
+        yield from _other(memory, other, next(name for name in row.topics if other in row.others(name)))
 
 
 def pair(own: Memory, rival: Memory) -> Iterator[Block]:
@@ -128,28 +95,19 @@ def code(diff: str) -> Iterator[Block]:
 
 
 def choices(row: ReviewRow) -> Iterator[Block]:
-    def effect(effects: dict[str, str], otherwise: str) -> str:
-        return next((effects[topic] for topic in effects if topic in row.topics), otherwise)
-
     yield from section("Decide")
-    yield offer(keys.ACCEPT, effect(_ACCEPTING, "Confirm that it is right as it stands"))
-    yield offer(keys.DROP, effect(_DROPPING, "Forget it"))
-
-
-def _reason(concern: Concern) -> str:
-    is_replacement = concern.topic == "overruled" and concern.other is not None
-    return "an agent put this in place of the memory below" if is_replacement else concern.reason
+    yield offer(keys.CONFIRM, topic_to_confirm(row).confirm.effect)
+    yield offer(keys.DROP, topic_to_drop(row).drop.effect)
 
 
 def _group_title(group: Group) -> str:
-    title = _GROUPS.get(group.kind, group.kind.capitalize())
-    return title.format(group.agent or "you")
+    return (_GROUPS.get(group.kind) or TOPICS[group.kind].heading).format(group.agent or "you")
 
 
 def _without_memory(item: ReviewItem) -> Iterator[Block]:
-    if item.turn:
-        yield remark(f"You asked {item.turn.client} to remember this, and no agent saved it:")
-        yield from (GAP, Block(Content(printable(item.turn.request))))
+    if item.text:
+        yield remark("You asked an agent to remember this, and none saved it:")
+        yield from (GAP, Block(Content(printable(item.text))))
         return
     yield remark(item.reason, "")
     if item.memories:
@@ -173,11 +131,9 @@ def _text(row: ReviewRow, memory: Memory, *, whole: bool) -> Iterator[Block]:
         yield from memories.cue(memory)  # It may no longer fit the new text.
 
 
-def _other(memory: Memory, concern: Concern) -> Iterator[Block]:
-    other = concern.other
-    assert other
-    is_rival = concern.topic == "conflict"
-    yield from section(_OTHERS[concern.topic], "$text-error" if is_rival else MUTED)
+def _other(memory: Memory, other: Memory, topic: str) -> Iterator[Block]:
+    is_rival = topic == "conflict"
+    yield from section(_OTHERS.get(topic, "Replaces"), "$text-error" if is_rival else MUTED)
     about = " · ".join(filter(None, (writer(other), clock.age(other.updated_at))))
     marked = diffs.marked(memory.content, other.content, ("", diffs.CONTESTED if is_rival else ""))[1]
     if "title" in other.record or other.dispute:

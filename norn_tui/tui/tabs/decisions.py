@@ -1,4 +1,4 @@
-"""Accepting, dropping, replacing and merging: the questions that they need, and what is said afterwards."""
+"""Confirming, dropping, replacing and merging: the questions that they need, and what is said afterwards."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -8,7 +8,8 @@ from textual.widget import Widget
 from norn_tui.api import Norn
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Memory
-from norn_tui.operations.review_decisions import Answered
+from norn_tui.operations.export import hold
+from norn_tui.operations.review import Answered, confirm_rows, drop_rows
 from norn_tui.operations.review_rows import ReviewRow
 from norn_tui.text import plural
 from norn_tui.tui.backend import Backend, Done
@@ -27,17 +28,17 @@ class Decisions:
     def __init__(self, over: Widget, backend: Backend, watcher: Watcher, unmark: Callable[[], None]) -> None:
         self._over, self._backend, self._watcher, self._unmark = over, backend, watcher, unmark
 
-    async def accept(self, rows: Sequence[ReviewRow]) -> None:
-        """Accept rows. A risky text is put before the person first, and a lone conflict is a question."""
+    async def confirm(self, rows: Sequence[ReviewRow]) -> None:
+        """Confirm rows. A risky text is put before the person first, and a lone conflict is a question."""
         if risky := [row.memory for row in rows if row.memory and row.is_risky]:
-            await Reading(risky, "Confirm it").open(self._over, partial(self._accept, rows))
+            await Reading(risky, "Confirm it").open(self._over, partial(self._confirm, rows))
         elif len(rows) == 1 and rows[0].rivals:
             await self._settle(rows[0])
         else:
-            self._accept(rows, [])
+            self._confirm(rows, [])
 
     def drop(self, rows: Sequence[ReviewRow]) -> None:
-        self._watcher.answer(rows, lambda norn: norn.reject(rows), partial(_said, "Dropped"))
+        self._watcher.answer(rows, lambda norn: norn.run(drop_rows, rows), partial(_said, "Dropped"))
 
     async def replace(self, chosen: list[Memory]) -> None:
         """Let one of several memories replace the others, or a single one replace one that is related."""
@@ -72,11 +73,15 @@ class Decisions:
             raise InputError("No memory is related to this one.", "To act on several, mark them with space.")
         return [other.memory for other in found]
 
-    def _accept(self, rows: Sequence[ReviewRow], shown: list[Memory]) -> None:
-        ready = [row for row in rows if row.can_be_accepted(shown)]
-        if not ready and any(row.is_risky for row in rows):
-            return  # The person has just said no.
-        self._watcher.answer(ready, lambda norn: norn.accept(rows, shown=shown), partial(_said, "Accepted"))
+    def _confirm(self, rows: Sequence[ReviewRow], shown: list[Memory]) -> None:
+        ready = [row for row in rows if row.can_be_confirmed(shown)]
+        if declined := [row.key for row in rows if not row.is_read(shown)]:
+            self._backend.change(lambda norn: norn.run(hold, declined), "What you declined is not exported.")
+            if not ready:
+                return
+        self._watcher.answer(
+            ready, lambda norn: norn.run(confirm_rows, rows, shown), partial(_said, "Confirmed")
+        )
 
     async def _settle(self, row: ReviewRow) -> None:
         own, rival = row.memory, row.rivals[0]

@@ -34,11 +34,11 @@ _ON_ANY_ROW = ("mark", "mark_group")
 class MemoryActions(Container):
     """Wraps a tab's widgets, so that these keys act on its list whichever of them has the focus.
 
-    Review answers its rows with the same keys that accept and drop a memory here, and has them first.
+    Review answers its rows with the same keys that confirm and drop a memory here, and has them first.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        keys.ACCEPT,
+        keys.CONFIRM,
         keys.DROP,
         keys.MARK,
         keys.MARK_GROUP,
@@ -81,8 +81,8 @@ class MemoryActions(Container):
     def action_mark_group(self) -> None:
         self._list.toggle_group()
 
-    def action_accept(self) -> None:
-        self._decide(lambda chosen: self.decisions.accept(self._watcher.rows_of(chosen)))
+    def action_confirm(self) -> None:
+        self._decide(lambda chosen: self.decisions.confirm(self._watcher.rows_of(chosen)))
 
     def action_replace(self) -> None:
         self._decide(self.decisions.replace)

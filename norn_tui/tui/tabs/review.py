@@ -18,8 +18,8 @@ from norn_tui.tui.widgets.review_list import ReviewCard, ReviewList
 
 
 class Review(Tab):
-    BINDINGS: ClassVar[list[BindingType]] = [keys.ACCEPT, keys.ACCEPT_GROUP, keys.DROP]
-    KEY_BAR = ("accept", "accept_group", "drop", "mark", "export", "undo", "make_private", "edit", "merge")
+    BINDINGS: ClassVar[list[BindingType]] = [keys.CONFIRM, keys.CONFIRM_GROUP, keys.DROP]
+    KEY_BAR = ("confirm", "confirm_group", "drop", "mark", "export", "undo", "make_private", "edit", "merge")
 
     def __init__(self, backend: Backend, watcher: Watcher) -> None:
         super().__init__()
@@ -44,14 +44,14 @@ class Review(Tab):
         self.list.border_title = self.list.counted("To review")
         self.page.describe(self.list.current)
 
-    async def action_accept(self) -> None:
-        await self._decisions.accept(self.list.chosen)
+    async def action_confirm(self) -> None:
+        await self._decisions.confirm(self.list.chosen)
 
-    async def action_accept_group(self) -> None:
+    async def action_confirm_group(self) -> None:
         if self.list.group[0].group.kind == "pressing":
-            self._backend.say("Each of these needs a decision of its own: a accepts one, d drops it.")
+            self._backend.say("Each of these needs a decision of its own: a confirms one, d drops it.")
         else:
-            await self._decisions.accept(self.list.group)
+            await self._decisions.confirm(self.list.group)
 
     def action_drop(self) -> None:
         self._decisions.drop(self.list.chosen)
@@ -77,7 +77,7 @@ class Review(Tab):
     def _what_is_next(self) -> str:
         sharing = self._watcher.sharing
         if sharing and sharing.unshared:
-            return f"Nothing needs you. Press x to export {plural(sharing.unshared, 'accepted change')}."
+            return f"Nothing needs you. Press x to export {plural(sharing.unshared, 'change')}."
         if sharing and sharing.uncommitted:
             return "Nothing needs you. Commit .norn/ to share what you have exported."
         return "Nothing needs you. New memories, conflicts and doubts show up here."

@@ -73,7 +73,7 @@ class ReviewCard(Page):
     def _parts(self, row: ReviewRow) -> Iterator[Block]:
         yield from review_rows.card(row, whole=self.has_focus)
         yield from review_rows.code(self._code)
-        named = {concern.other.id for concern in row.concerns if concern.other}
+        named = {memory.id for item in row.items for memory in item.memories}
         yield from memories.related([other for other in self._related if other.memory.id not in named])
         yield from review_rows.choices(row)
         if row.memory:

@@ -1,0 +1,221 @@
+"""All that can wait for a person. `TOPICS`, at the end, says how each is found, confirmed and dropped."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from norn_tui.model.difference import Difference
+from norn_tui.model.memory import Memory
+from norn_tui.model.record import stub
+from norn_tui.operations import access, chats
+from norn_tui.operations import review_answers as answers
+from norn_tui.operations.conflicts import Conflict, find_conflicts, unsettled
+from norn_tui.operations.export import unshared
+from norn_tui.operations.flags import STALE_DAYS, flagged_rows, with_flags
+from norn_tui.operations.lookup import in_trash
+from norn_tui.operations.outdated import changed_documents
+from norn_tui.operations.recoverable import find_recoverable
+from norn_tui.operations.review_changes import find_overruled
+from norn_tui.operations.review_rows import ReviewItem, ReviewRow
+from norn_tui.session import Session
+from norn_tui.store.export import held_changes
+from norn_tui.store.journal import Removal
+from norn_tui.text import one_line, plural
+
+_Finder = Callable[[Session], Iterator[ReviewItem]]
+
+
+class Answer(NamedTuple):
+    effect: str  # As a person is told.
+    give: Callable[[Session, list[ReviewRow]], list[ReviewRow]]  # Returns the rows that it has answered.
+
+
+_RIGHT = Answer("Confirm that it is right as it stands", answers.confirm_memories)
+_FORGET = Answer("Forget it", answers.forget_memories)
+_TAKE_BACK = Answer("Take the change back", answers.drop_changes)
+
+
+class Topic(NamedTuple):
+    heading: str
+    find: _Finder
+    confirm: Answer = _RIGHT
+    drop: Answer = _FORGET
+    is_pressing: bool = False  # Each of its rows needs a look of its own.
+    commands: str = "norn confirm ID, or norn drop ID"
+
+
+def topic_to_confirm(row: ReviewRow) -> Topic:
+    """Return the topic that answers a yes to a row. All that are about a memory answer for one another."""
+    return next((TOPICS[name] for name in TOPICS if name in row.topics), TOPICS["stale"])
+
+
+def topic_to_drop(row: ReviewRow) -> Topic:
+    """Return the topic that answers a no to a row. A memory that has a change is not forgotten."""
+    return TOPICS["unshared"] if row.difference and not row.items[0].subject else topic_to_confirm(row)
+
+
+def _flagged(flag: str, reason: Callable[[Memory], str]) -> _Finder:
+    def find(session: Session) -> Iterator[ReviewItem]:
+        for memory in with_flags(session, session.view.entries(sorted(flagged_rows(session, flag)))):
+            yield ReviewItem(flag, (memory,), reason(memory))
+
+    return find
+
+
+def _pairs(session: Session, topic: str, pairs: list[Conflict]) -> Iterator[ReviewItem]:
+    entries = [entry for pair in pairs for entry in (pair.newer, pair.older)]
+    memories = {each.id: each for each in with_flags(session, entries, pairs if topic == "conflict" else [])}
+    for newer, older, reason in pairs:
+        yield ReviewItem(topic, (memories[newer.id], memories[older.id]), reason)
+
+
+def _conflicts(session: Session) -> Iterator[ReviewItem]:
+    return _pairs(session, "conflict", find_conflicts(session))
+
+
+def _duplicates(session: Session) -> Iterator[ReviewItem]:
+    from norn_tui.search.contradictions.restatements import is_restatement
+
+    near = session.checkout.search.similar_pairs()
+    entries = session.view.entries({row for one, other, _ in near for row in (one, other)})
+    texts = {entry.row: entry.record["content"] for entry in entries}
+    pairs = {
+        frozenset((one, other)): "says the same in other words"
+        for one, other, cosine in near
+        if {one, other} <= texts.keys() and is_restatement(texts[one], texts[other], cosine)
+    }
+    within_a_scope = [pair for pair in unsettled(session, pairs) if pair.newer.scope == pair.older.scope]
+    return _pairs(session, "restatement", within_a_scope)
+
+
+def _unshared(session: Session) -> Iterator[ReviewItem]:
+    changes = unshared(session)
+    shown_as = {each.file_id: each.id for each in session.view.split_from(change.id for change in changes)}
+    for change in changes:
+        memory = Memory(change.record | {"id": shown_as.get(change.id, change.id)}, "team", ("unshared",))
+        yield ReviewItem("unshared", (memory,), change.action, change)
+
+
+def _held(session: Session) -> Iterator[ReviewItem]:
+    if held := held_changes(session.stores, session.stores.own_changes()):
+        for item in _unshared(session):
+            if item.difference and (why := held.get(item.difference.id)):
+                yield item._replace(topic="held", reason=f"no export takes it: {why}")
+
+
+def _overruled(session: Session) -> Iterator[ReviewItem]:
+    found = find_overruled(session)
+    replaced = {item.id for item in in_trash(session) if item.reason == Removal.REPLACED} if found else set()
+    for key, writes in found.items():
+        now, earlier = writes.entry, writes.earlier
+        if now and earlier:
+            did = "changed it" if now.scope == earlier.scope else f"moved it out of {earlier.scope}"
+        else:
+            did = "restored it" if now else "replaced it" if key in replaced else "forgot it"
+        gone = stub(writes.subject.record)
+        difference = Difference(earlier.record if earlier else gone, now.record if now else gone)
+        memory = Memory(difference.record, (now or earlier or writes.subject).scope)
+        yield ReviewItem("overruled", (memory,), f"{writes.steps[-1].agent} {did}", difference)
+
+
+def _offered(session: Session) -> Iterator[ReviewItem]:
+    found = find_recoverable(session)
+    in_file = session.view.in_file(lost.id for lost in found)
+    for lost in found:
+        difference = Difference(in_file.get(lost.id), lost.record)
+        yield ReviewItem("offered", (Memory(difference.record, "team"),), lost.reason, difference, lost.id)
+
+
+def _changed_documents(session: Session) -> Iterator[ReviewItem]:
+    for source, outdated, new in changed_documents(session):
+        counts = ((len(outdated), "outdated memory"), (new, "new note"))
+        reason = f"{source}: {' and '.join(plural(*each) for each in counts if each[0])}"
+        yield ReviewItem("outdated", tuple(with_flags(session, outdated)), reason, subject=source)
+
+
+def _requests(session: Session) -> Iterator[ReviewItem]:
+    for request in access.requests(session):
+        yield ReviewItem("access", (), f"[{request.id}] {request}", subject=request.id)
+
+
+def _chats(session: Session) -> Iterator[ReviewItem]:
+    for turn in chats.unsaved_requests(session):
+        reason = f"asked of {turn.client}, but not saved [{turn.id[:8]}]: {one_line(turn.request, 300)}"
+        yield ReviewItem("chat", (), reason, subject=turn.id, text=turn.request)
+
+
+_SETTLE = "norn settle KEEP OTHER [--both]"
+
+# The most pressing come first.
+TOPICS = {
+    "access": Topic(
+        "Requests for rights",
+        _requests,
+        Answer("Grant these rights", partial(answers.answer_requests, grant=True)),
+        Answer("Deny the request", partial(answers.answer_requests, grant=False)),
+        is_pressing=True,
+    ),
+    "conflict": Topic(
+        "Conflicts",
+        _conflicts,
+        _RIGHT._replace(effect="Choose which is right"),
+        is_pressing=True,
+        commands=_SETTLE,
+    ),
+    "revived": Topic(
+        "Forgotten on one side",
+        _flagged("revived", lambda _: "edited on one side, forgotten on the other"),
+        is_pressing=True,
+    ),
+    "disputed": Topic(
+        "Found wrong",
+        _flagged("disputed", lambda memory: f"found wrong by {memory.dispute}"),
+        is_pressing=True,
+    ),
+    "unconfirmed": Topic(
+        "Risky texts",
+        _flagged("unconfirmed", lambda memory: "; ".join(map(str, memory.risks))),
+        _RIGHT._replace(effect="Read it whole, and confirm it"),
+        is_pressing=True,
+    ),
+    "overruled": Topic(
+        "Changed by an agent", _overruled, _RIGHT._replace(effect="Let the agent's change stand"), _TAKE_BACK
+    ),
+    "held": Topic(
+        "Held back",
+        _held,
+        _RIGHT._replace(effect="Let the next export take it"),
+        _TAKE_BACK,
+        is_pressing=True,
+    ),
+    "offered": Topic(
+        "Lost by git",
+        _offered,
+        Answer("Restore it", partial(answers.answer_offers, take=True)),
+        Answer("Let it go", partial(answers.answer_offers, take=False)),
+        commands="norn restore ID, or norn drop ID",
+    ),
+    "outdated": Topic(
+        "Documents that have changed",
+        _changed_documents,
+        Answer("Import the document again", answers.import_documents),
+        Answer("Forget what it no longer says", answers.forget_outdated),
+        commands="norn import FILE, or norn drop FILE",
+    ),
+    "code-changed": Topic(
+        "Their code has changed", _flagged("code-changed", lambda _: "its code has changed")
+    ),
+    "code-missing": Topic("Their code is gone", _flagged("code-missing", lambda _: "its code is gone")),
+    "restatement": Topic("Duplicates", _duplicates, _RIGHT._replace(effect="Keep both"), commands=_SETTLE),
+    "unshared": Topic("Unshared", _unshared, _RIGHT._replace(effect="Confirm the change"), _TAKE_BACK),
+    "stale": Topic(
+        "Not used for a long time",
+        _flagged("stale", lambda memory: f"not used for over {STALE_DAYS[memory.kind]} days"),
+    ),
+    "chat": Topic(
+        "Asked for in a chat",
+        _chats,
+        Answer("Save it as a private memory", partial(answers.answer_chats, save=True)),
+        Answer("Dismiss it", partial(answers.answer_chats, save=False)),
+    ),
+}
