@@ -1,4 +1,4 @@
-"""Recall in very large stores, LanceDB's index beside the full comparison, and the cost of single writes.
+"""Recall in very large stores, and the cost of single writes.
 
 python -m benchmarks.scale [--sizes 50000 500000] [--writes 2000]
 
@@ -15,7 +15,6 @@ import random
 import re
 import statistics
 import sysconfig
-import time
 from pathlib import Path
 
 import psutil
@@ -23,18 +22,15 @@ import psutil
 from benchmarks.common import project, seconds, texts, throwaway_home
 from norn_tui import Norn, paths
 from norn_tui.config import Config
-from norn_tui.engine.embedder import Embedder
-from norn_tui.engine.embedding import summary
-from norn_tui.engine.model_files import model_key
+from norn_tui.engine.embedding import Embedder, Embedding, mean_vector
 from norn_tui.engine.models import load_model
-from norn_tui.engine.settings import COPIES, Settings, copy_file
-from norn_tui.engine.vector_copy import PART_BITS, VectorCopy
+from norn_tui.engine.protocol import ModelChoice
+from norn_tui.engine.table import Passage, Table, revision_of
 from norn_tui.model.wording import Wording
 from norn_tui.store.feed import Cursor
 from norn_tui.store.view import View
 
 QUERIES = 100
-PAGE = 10_000
 
 
 def docstring_sentences():
@@ -62,8 +58,8 @@ class Corpus:
         kept = ([each for each in module if each not in self.queries] for module in modules)
         self.pairs = [pair for module in kept for pair in itertools.combinations(module, 2)]
         rng.shuffle(self.pairs)
-        self.model = load_model(Settings.of(Config()), lambda *_: None)
-        self.embeddings = Embedder(self.model).embed(list(map(Wording, sentences)))
+        self.model = load_model(ModelChoice.of(Config()), lambda *_: None)
+        self.embeddings = Embedder(self.model).embed(list(map(Wording, sentences)), is_urgent=False)
 
     def embedding(self, pair):
         first, second = (self.embeddings[Wording(sentence)] for sentence in pair)
@@ -71,72 +67,43 @@ class Corpus:
             each.token_ids[at : at + 2] for each in (first, second) for at in range(0, len(each.token_ids), 2)
         }
         signs = first.token_signs + second.token_signs
-        return summary([first, second])._replace(token_ids=b"".join(ids), token_signs=signs)
+        return Embedding(mean_vector([first, second]), b"".join(ids), signs)
 
 
 def indexed_store(folder, corpus, size):
-    """Returns a project whose vectors are all in the copy, as if the model had just made them."""
+    """Returns a project whose vectors are all in its table, as if the model had just made them."""
     pairs = {" ".join(pair): pair for pair in corpus.pairs[:size]}
     norn = Norn(project(folder, pairs))
     os.environ["NORN_ENGINE"] = "off"
     norn.index()
     del os.environ["NORN_ENGINE"]
-    view = View(Path(norn.engine_status()["folder"]).parent.parent)
-    copy = VectorCopy(copy_file(view.folder, model_key(Settings.of(Config()))))
-    copy.start_over(view.feed.cursor().generation, corpus.model.width)
-    rows = view.feed.rows_added(Cursor())
-    for start in range(0, len(rows), PAGE):
-        contents = view.feed.contents(rows[start : start + PAGE])
-        copy.add({row << PART_BITS: corpus.embedding(pairs[text]) for row, text in contents.items()})
-    copy.database.close()
+    table = Path(norn.engine_status()["folder"])
+    view = View(table.parent.parent)
+
+    def passages(rows):
+        for text in view.feed.texts(rows):
+            embedding = corpus.embedding(pairs[text.content])
+            yield Passage(text.id, text.scope, 0, *text.wording, revision_of(text), *embedding)
+
+    memories = [(text.row, revision_of(text), 1) for text in view.feed.texts(view.feed.rows_added(Cursor()))]
+    Table(view.folder, table.name).update(memories, passages, corpus.model.width)
     return norn
 
 
-def timed_recalls(norn, queries):
-    """Returns the sorted times in milliseconds, and the ids that each query found."""
-    times, found = [], []
-    for query in queries:
-        start = time.perf_counter()
-        answer = norn.recall(query, limit=10, budget=10**5)
-        times.append((time.perf_counter() - start) * 1000)
-        assert (answer.mode, answer.note) == ("hybrid", ""), answer
-        found.append({match.memory.id for match in answer.results})
-    return sorted(times), found
-
-
-def megabytes(norn):
-    """The engine's resident memory, with LanceDB's process if that is running."""
-    engine = psutil.Process(norn.engine_status()["pid"])
-    return sum(each.memory_info().rss for each in (engine, *engine.children())) / 2**20
+def recall(norn, query):
+    answer = norn.recall(query, limit=10, budget=10**5, wait=600)
+    assert (answer.mode, answer.note) == ("hybrid", ""), answer
 
 
 def recall_at(corpus, size):
     with throwaway_home() as folder:
         norn = indexed_store(folder / "project", corpus, size)
-        norn.recall("Start the engine.")
-        # There is no table yet, so every vector is compared.
-        exact_times, exact = timed_recalls(norn, corpus.queries)
-        writing = seconds(norn.index)
-        norn.stop_engine()
-        cold = seconds(norn.recall, "Start the engine again.")
-        time.sleep(5)  # LanceDB loads behind the first answers.
-        times, found = timed_recalls(norn, corpus.queries)
-        agreement = statistics.mean(
-            len(ours & true) / len(true) for ours, true in zip(found, exact, strict=True)
-        )
+        cold = seconds(recall, norn, "Start the engine.")
+        times = sorted(seconds(recall, norn, query) * 1000 for query in corpus.queries)
         typed = [seconds(norn.browse, query[:20]) * 1000 for query in corpus.queries]
-        cells = [
-            f"{size:,}",
-            f"{statistics.median(times):.1f}",
-            f"{times[-QUERIES // 20]:.1f}",
-            f"{statistics.median(exact_times):.1f}",
-            f"{agreement:.3f}",
-            f"{statistics.median(typed):.1f}",
-            f"{cold:.1f}",
-            f"{writing:.0f}",
-            f"{megabytes(norn):.0f}",
-        ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        megabytes = psutil.Process(norn.engine_status()["pid"]).memory_info().rss / 2**20
+        cells = (statistics.median(times), times[-QUERIES // 20], statistics.median(typed), cold, megabytes)
+        print(f"| {size:,} | {' | '.join(f'{cell:.1f}' for cell in cells)} |", flush=True)
 
 
 def index_megabytes(count, *, singly):
@@ -147,7 +114,7 @@ def index_megabytes(count, *, singly):
             norn.remember(content)
         norn.index()
         norn.stop_engine()
-        patterns = (f"{COPIES}*", "keywords.db*", "lancedb/**/*")
+        patterns = ("keywords.db*", "lancedb/**/*")
         files = [file for each in patterns for file in paths.cache_dir().rglob(each)]
         return sum(file.stat().st_size for file in files if file.is_file()) / 2**20
 
@@ -159,10 +126,8 @@ def main():
     options = parser.parse_args()
     if options.sizes:
         corpus = Corpus()
-        print(
-            "| Memories | Recall, ms | 95th percentile | Comparing all, ms | Same first 10 | As you type, ms "
-            f"| Engine down, s | Writing the table, s | Memory, MB |\n|{'---|' * 9}"
-        )
+        print("| Memories | Recall, ms | 95th percentile | As you type, ms | Engine down, s | Memory, MB |")
+        print(f"|{'---|' * 6}")
         for size in options.sizes:
             recall_at(corpus, size)
     if options.writes:

@@ -8,6 +8,7 @@ import click
 
 from norn_tui.cli.common import Call, command
 from norn_tui.errors import InputError, NornError
+from norn_tui.operations import engine
 
 
 @command()
@@ -28,7 +29,7 @@ def tui(call: Call) -> None:
 def serve(call: Call, http: bool, port: int) -> None:
     """Serve memories to a coding agent over MCP, on stdin and stdout."""
     with suppress(NornError):  # The first tool call reports it. The model loads while the SDK does.
-        call.norn.warm()
+        call.norn.run(engine.stay)
     if http:
         from norn_tui.agents.http import serve_http
 

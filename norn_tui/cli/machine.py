@@ -32,10 +32,10 @@ def _stats(result: "Stats") -> Iterator[str]:
         if counts := list(getattr(result, title).items())[:_MOST_COUNTS]:
             listed = ", ".join(f"{one_line(name, 40)} {count:,}" for name, count in counts)
             yield f"{render.styled(f'{title:8}', dim=True)} {listed}"
-    if result.most_used:
+    if result.most_shown:
         yield render.styled("\nMost recalled", bold=True)
         yield from (
-            render.brief(f"{count:5}×", memory.id, memory.content) for memory, count in result.most_used
+            render.brief(f"{count:5}×", memory.id, memory.content) for memory, count in result.most_shown
         )
 
 

@@ -1,7 +1,5 @@
-"""The engine: one helper process that holds the model and measures similarities for all of a user's agents.
+"""The engine: one helper process that holds the model and compares vectors for all of a user's agents.
 
-A request goes from `client` over a `connection` to the `server`, then to the `engine`, and on to the
-`indexer` of the chosen model. That has a `view_worker` for each checkout, which answers from its
-`view_index` and, through its `view_table`, keeps the `vector_store` up to date.
-`protocol` lists the requests.
+A `client` sends one of `protocol`'s requests. The `engine` hands it to the checkout's `view_index`, which
+answers from memory with `similarity`, and keeps its vectors in the checkout's LanceDB `table`.
 """

@@ -4,32 +4,16 @@ import atexit
 import os
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from norn_tui import __version__, paths
-from norn_tui.engine import crashes, protocol
-from norn_tui.engine.connection import (
-    FIRST_REQUEST_VARIABLE,
-    NO_SOCKET_EXIT,
-    SILENCE_SECONDS,
-    STOP,
-    Address,
-    Connection,
-)
-from norn_tui.engine.protocol import (
-    Caller,
-    Follow,
-    IndexState,
-    Prepare,
-    Reply,
-    Request,
-    Result,
-    Status,
-    failure,
-)
-from norn_tui.engine.settings import engine_dir, engines_dir
+from norn_tui.engine import process, protocol
+from norn_tui.engine.connection import SILENCE_SECONDS, STOP, Address, Connection, connect
+from norn_tui.engine.process import engine_dir
+from norn_tui.engine.protocol import Caller, Follow, IndexState, Prepare, Reply, Request, Status, failure
 from norn_tui.errors import EngineError
 
 if TYPE_CHECKING:
@@ -52,35 +36,30 @@ class EngineClient:
         self._child: Popen[bytes] | None = None
         self._spawned_at = 0.0
         self._inline: Engine | None = None
-        atexit.register(self._let_go)
+        atexit.register(self._close)
 
-    def ask(
-        self, request: Request[Result], caller: Caller | None, timeout: float, *, start: bool = False
-    ) -> Reply[Result]:
-        """Return the engine's reply, or one that says why there is none. With `start`, start the engine."""
+    def ask(self, request: Request, caller: Caller | None, timeout: float) -> Reply:
+        """Return the engine's reply, or one that says why there is none. All but `Status` start it."""
         mode, line = os.environ.get("NORN_ENGINE", "").lower(), protocol.encode_request(request, caller)
         if mode == "off":
             return Reply(IndexState("off", note="The engine is off (NORN_ENGINE=off)."))
-        if paths.original_of(self._folder):  # The caches are a copy that ends with this process.
-            mode = "inline"
         if self._inline:
-            return protocol.decode_reply(self._inline.answer_line(line), request)
+            return protocol.decode_reply(self._inline.answer_line(line))
+        # In a sandbox the caches may be a copy that ends with this process.
+        inline = mode == "inline" or bool(paths.original_of(self._folder))
         try:
-            if mode != "inline" and (answer := self._over_socket(line, timeout)):
-                return protocol.decode_reply(answer, request)
+            if not inline and (answer := self._over_socket(line, timeout)):
+                return protocol.decode_reply(answer)
         except TimeoutError:
             return failure("The engine did not answer in time.")
         except PermissionError:  # A sandbox forbids sockets.
-            mode = "inline"
-        if cause := crashes.recent(self._folder):
-            return failure(
-                f"The model crashed while loading ({cause}). `norn engine stop` lets it try again."
-            )
-        if not start:
+            inline = True
+        if why := process.recent_crash(self._folder, "model"):
+            return failure(f"The model crashed while loading ({why}). `norn engine stop` lets it try again.")
+        if isinstance(request, Status):
             return Reply(IndexState("starting" if self._is_starting() else "stopped"))
-        first = protocol.encode_request(request if isinstance(request, Follow) else Follow(), caller)
         with self._lock:
-            return self._start(first, inline=mode == "inline")
+            return self._start(protocol.encode_request(Follow(), caller), inline=inline)
 
     def tell(self, request: Prepare, caller: Caller) -> None:
         """Send a request that has no reply, if a connection is open."""
@@ -90,7 +69,7 @@ class EngineClient:
 
     def stop(self) -> bool:
         """Stop the engine, and wait until it is gone. Returns False if none was running."""
-        was_inline = self._let_go()
+        was_inline = self._close()
         deadline = time.monotonic() + _STOP_SECONDS
         while not (stopped := _stop(self._folder)) and self._is_starting() and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -103,7 +82,7 @@ class EngineClient:
         while True:
             with self._lock:
                 spare = self._spare.pop() if self._spare else None
-            connection = spare or _connect(self._folder, min(timeout, SILENCE_SECONDS))
+            connection = spare or connect(Address.read(self._folder), min(timeout, SILENCE_SECONDS))
             if connection is None:
                 return None
             try:
@@ -112,42 +91,44 @@ class EngineClient:
                 connection.close()
                 if isinstance(error, TimeoutError):
                     raise
-                if spare is None:
+                if spare is None:  # A spare one may be to an engine that has since been replaced.
                     return None
             else:
                 self._spare.append(connection)
                 return answer
 
     def _probe(self) -> None:
-        """Raise TimeoutError if the engine's process is stopped."""
-        if connection := _connect(self._folder, SILENCE_SECONDS):
+        """Raise TimeoutError if the engine's process is suspended."""
+        if connection := connect(Address.read(self._folder), SILENCE_SECONDS):
             connection.close()
 
-    def _start(self, first_request: bytes, *, inline: bool) -> Reply[Any]:
+    def _start(self, first_request: bytes, *, inline: bool) -> Reply:
         code, age = self._child.poll() if self._child else None, time.monotonic() - self._spawned_at
-        if inline or code == NO_SOCKET_EXIT:
-            self._run_inline(first_request)
-        elif code == 1 and age < _GIVE_UP_SECONDS:
+        if code == 1 and age < _GIVE_UP_SECONDS:
             return failure("The engine cannot start. Reinstall Norn.")
-        elif not self._child or (code is not None and age > _RESPAWN_SECONDS):
-            try:
-                self._child, self._spawned_at = _spawn(self._folder, first_request), time.monotonic()
-            except OSError:
-                self._run_inline(first_request)
+        if not inline and code != process.NO_SOCKET_EXIT:
+            with suppress(OSError):
+                if not self._child or (code is not None and age > _RESPAWN_SECONDS):
+                    self._child, self._spawned_at = (
+                        process.spawn(self._folder, first_request),
+                        time.monotonic(),
+                    )
+                return Reply(IndexState("starting"))
+        if not self._inline:
+            import concurrent.futures.thread  # noqa: F401 - its exit handler must be the older one
+
+            from norn_tui.engine.engine import Engine
+
+            self._inline = Engine(first_request)
+            # LanceDB needs Python's thread pools to save, and `atexit` runs only after they have shut down.
+            threading._register_atexit(self._close)  # type: ignore[attr-defined]
+            threading.Thread(target=self._inline.work, daemon=True).start()
         return Reply(IndexState("starting"))
 
     def _is_starting(self) -> bool:
         return self._child is not None and self._child.poll() is None
 
-    def _run_inline(self, first_request: bytes) -> None:
-        from norn_tui.engine.engine import Engine
-
-        if not self._inline:
-            self._inline = Engine()
-            self._inline.answer_line(first_request)
-            threading.Thread(target=self._inline.work, daemon=True).start()
-
-    def _let_go(self) -> bool:
+    def _close(self) -> bool:
         """Close the connections, and stop an engine inside this process. Returns True if there was one."""
         with self._lock:
             inline, self._inline = self._inline, None
@@ -155,7 +136,7 @@ class EngineClient:
                 self._spare.pop().close()
         if inline:
             inline.stop()
-            inline.wait_until_stopped(_STOP_SECONDS)
+            inline.stopped.wait(1)  # Long enough to finish a batch. A download is not waited for.
         return inline is not None
 
 
@@ -175,42 +156,35 @@ def engine_status() -> dict[str, Any]:
     if choice is None:
         return {"running": False, "pid": None, "model": None} | about
     address = Address.read(engine_dir())
-    process = {"running": True, "pid": address.pid if address else os.getpid(), "version": __version__}
-    return process | about | choice._asdict()
+    pid = address.pid if address else os.getpid()
+    return {"running": True, "pid": pid, "version": __version__, **about, **choice}
 
 
 def stop_engine() -> bool:
     """Stop this home's engines, of any version, and let a crashed one try again. False if none ran."""
-    stopped = [engine_client().stop(), *map(_stop, engines_dir().glob("*/"))]
-    crashes.forget(engine_dir())
+    stopped = [engine_client().stop(), *map(_stop, engine_dir().parent.glob("*/"))]
+    for log in engine_dir().glob("*.crash"):
+        log.unlink(missing_ok=True)
     return any(stopped)
 
 
-def _connect(folder: Path, timeout: float) -> Connection | None:
-    with suppress(ConnectionError, FileNotFoundError, BlockingIOError):
-        if address := Address.read(folder):
-            return Connection.to(address, timeout)
-    return None
+def purge_vectors(view_folders: Iterable[Path]) -> None:
+    """Leave no trace, in the engine or in these views' tables, of the memories that have left the views."""
+    from norn_tui.engine import table
+
+    stop_engine()
+    for folder in view_folders:
+        table.scrub(folder)
 
 
 def _stop(folder: Path) -> bool:
+    address = Address.read(folder)
     try:
-        if (connection := _connect(folder, _STOP_SECONDS)) is None:
+        if (connection := connect(address, _STOP_SECONDS)) is None:
             return False
         with closing(connection), suppress(ConnectionError):
-            connection.send(STOP)
-            while True:  # The connection ends when the process does.
-                connection.receive()
+            connection.ask(STOP, _STOP_SECONDS)  # There is no reply: the connection ends with the process.
     except TimeoutError:
-        pid = getattr(Address.read(folder), "pid", "unknown")
+        pid = address and address.pid
         raise EngineError("The engine does not answer.", f"End its process ({pid}) by hand.") from None
     return True
-
-
-def _spawn(folder: Path, first_request: bytes) -> "Popen[bytes]":
-    from norn_tui.engine.processes import start_module
-
-    variables = {FIRST_REQUEST_VARIABLE: first_request.decode()}
-    child = start_module("norn_tui.engine", [str(paths.private_dir(folder))], variables)
-    threading.Thread(target=child.wait, daemon=True).start()  # Leaves no zombie.
-    return child

@@ -11,9 +11,7 @@ from typing import NamedTuple
 import orjson
 
 ADDRESS_FILE = "address.json"
-FIRST_REQUEST_VARIABLE = "NORN_ENGINE_REQUEST"
 STOP = b'{"op":"stop"}'  # The one line that the engines of all versions understand.
-NO_SOCKET_EXIT = 3
 SILENCE_SECONDS = 3  # A running engine greets a new connection sooner, however busy it is.
 _ACCEPT_SECONDS = 0.05
 _MAX_MESSAGE_BYTES = 256 * 2**20
@@ -41,38 +39,21 @@ class Connection:
         self._socket = peer
         self._lines = peer.makefile("rb")
 
-    @classmethod
-    def to(cls, address: Address, timeout: float) -> "Connection":
-        peer = socket.socket(socket.AF_UNIX if isinstance(address.place, str) else socket.AF_INET)
-        connection = cls(peer)
-        try:
-            peer.settimeout(timeout)
-            if isinstance(address.place, str):
-                peer.connect(address.place)
-            else:
-                _connect_to_port(peer, address.place)
-                peer.settimeout(timeout)
-            connection.greet(address.client_secret, address.engine_secret)
-        except OSError:
-            connection.close()
-            raise
-        return connection
-
     def greet(self, own_secret: str, expected: str) -> None:
-        self._socket.sendall(f"{own_secret}\n".encode())
+        self.send(own_secret.encode())
         if self._lines.readline(len(expected) + 1) != f"{expected}\n".encode():
             raise ConnectionError("The other side is not Norn.")
 
-    def ask(self, line: bytes, timeout: float, is_alive: Callable[[], object] = lambda: True) -> bytes:
-        """Send a line and return the reply. While that is slow, `is_alive` may raise to end the wait."""
+    def ask(self, line: bytes, timeout: float, check: Callable[[], None] | None = None) -> bytes:
+        """Send a line and return the reply. `check` runs each second until then, and may raise."""
         deadline = time.monotonic() + timeout
-        self._socket.settimeout(min(timeout, SILENCE_SECONDS))
         self.send(line)
         self._socket.settimeout(min(timeout, 1))
         while not self._has_reply():
             if time.monotonic() >= deadline:
                 raise TimeoutError
-            is_alive()
+            if check:
+                check()
         self._socket.settimeout(SILENCE_SECONDS)
         return self.receive()
 
@@ -85,44 +66,55 @@ class Connection:
             raise ConnectionError("The message was cut short.")
         return line.removesuffix(b"\n")
 
+    def close(self) -> None:
+        self._lines.close()
+        self._socket.close()
+
     def _has_reply(self) -> bool:
         with suppress(TimeoutError):
             self._socket.recv(1, socket.MSG_PEEK)
             return True
         return False
 
-    def close(self) -> None:
-        self._lines.close()
-        self._socket.close()
+
+def connect(address: Address | None, timeout: float) -> Connection | None:
+    """Connect to an engine, or return None if none listens. Raises TimeoutError if it is suspended."""
+    if address is None:
+        return None
+    is_port = isinstance(address.place, int)
+    connection = Connection(peer := socket.socket(socket.AF_INET if is_port else socket.AF_UNIX))
+    is_accepted = False
+    try:
+        # The system accepts for an open port at once, but Windows takes 2 seconds to refuse a closed one.
+        peer.settimeout(_ACCEPT_SECONDS)
+        peer.connect(("127.0.0.1", address.place) if is_port else str(address.place))
+        is_accepted = True
+        peer.settimeout(timeout)
+        connection.greet(address.client_secret, address.engine_secret)
+    except OSError as error:
+        connection.close()
+        if isinstance(error, PermissionError) or (is_accepted and isinstance(error, TimeoutError)):
+            raise
+        return None
+    return connection
 
 
 def listen(folder: Path) -> tuple[socket.socket, Address]:
+    """Open the engine's socket, and write the address file."""
     place: str | int
     if hasattr(socket, "AF_UNIX"):
-        path = _socket_path(folder)
+        (path := folder / "socket").unlink(missing_ok=True)
+        if len(bytes(path)) > _MAX_SOCKET_PATH_BYTES:
+            import tempfile
+
+            path = Path(tempfile.mkdtemp(prefix="norn-")) / "socket"
         listener = socket.create_server(place := str(path), family=socket.AF_UNIX)
         path.chmod(0o600)
     else:
         listener = socket.create_server(("127.0.0.1", 0))
         place = listener.getsockname()[1]
-    return listener, Address(place, os.getpid(), os.urandom(16).hex(), os.urandom(16).hex())
-
-
-def _connect_to_port(peer: socket.socket, port: int) -> None:
-    """Connect to a loopback port. The system accepts for an open one at once, however busy its owner is,
-    but Windows takes 2 seconds to refuse a closed one."""
-    peer.settimeout(_ACCEPT_SECONDS)
-    try:
-        peer.connect(("127.0.0.1", port))
-    except TimeoutError:
-        raise ConnectionRefusedError from None
-
-
-def _socket_path(folder: Path) -> Path:
-    path = folder / "socket"
-    path.unlink(missing_ok=True)
-    if len(bytes(path)) <= _MAX_SOCKET_PATH_BYTES:
-        return path
-    import tempfile
-
-    return Path(tempfile.mkdtemp(prefix="norn-")) / "socket"
+    address = Address(place, os.getpid(), os.urandom(16).hex(), os.urandom(16).hex())
+    (draft := folder / "address.tmp").touch(0o600)
+    draft.write_bytes(orjson.dumps(list(address)))
+    draft.replace(folder / ADDRESS_FILE)
+    return listener, address

@@ -1,4 +1,4 @@
-"""The engine without its socket: it loads the models that clients ask for, and passes requests on."""
+"""The engine without its socket: it loads the models that clients ask for, and hands requests to views."""
 
 import os
 import threading
@@ -7,25 +7,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from norn_tui.engine import crashes, protocol
-from norn_tui.engine.model_files import RETRY_SECONDS
+from norn_tui.engine import process, protocol
+from norn_tui.engine.model_files import RETRY_SECONDS, model_key
 from norn_tui.engine.protocol import (
-    AnyRequest,
     Caller,
     Follow,
     IndexState,
     ModelChoice,
     Phase,
     Prepare,
-    Progress,
     Reply,
+    Request,
+    Rerank,
     Status,
 )
-from norn_tui.engine.settings import Settings
 from norn_tui.errors import NornError
 
+# These load NumPy, which would hold up the socket: hooks must hear at once that the engine is starting.
 if TYPE_CHECKING:
-    from norn_tui.engine.indexer import Indexer
+    from norn_tui.engine.embedding import Embedder
+    from norn_tui.engine.models import Reranker
+    from norn_tui.engine.view_index import ViewIndex
 
 _TICK_SECONDS = 1
 _ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
@@ -33,13 +35,14 @@ _ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 @dataclass
 class _WantedModel:
-    """One choice of model, and how far its loading has come."""
+    """One choice of model, how far its loading has come, and its index of each view."""
 
-    settings: Settings
+    choice: ModelChoice
     state: IndexState = IndexState("starting")  # noqa: RUF009 - a tuple
-    indexer: "Indexer | None" = None
     failed_at: float | None = None
-    to_follow: list[tuple[Follow, Caller]] = field(default_factory=list)  # Asked for while it was not ready.
+    embedder: "Embedder | None" = None
+    views: "dict[str, ViewIndex]" = field(default_factory=dict)
+    wanted_until: dict[str, float] = field(default_factory=dict)  # For each view's folder.
 
     def report(self, phase: Phase, done: int, total: int) -> None:
         # While a retry runs, clients still hear of the failure, so that none waits for it.
@@ -49,18 +52,27 @@ class _WantedModel:
     def fail(self, error: Exception) -> None:
         self.state, self.failed_at = IndexState("failed", note=_describe(error)), time.monotonic()
 
+    def is_working(self) -> bool:
+        is_loading = self.state.phase in ("starting", "downloading")
+        is_indexing = self.failed_at is None and any(view.backlog() for view in list(self.views.values()))
+        return is_loading or is_indexing
+
 
 class Engine:
-    """`folder` is for the crash log, which only an engine with a process of its own keeps."""
+    """`folder` is for the crash logs, which only an engine with a process of its own keeps."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, first_request: bytes, folder: Path | None = None) -> None:
         os.environ.update(_ENVIRONMENT)
+        self.stopped = threading.Event()
         self._folder = folder
-        self._models: dict[tuple[str, ...], _WantedModel] = {}
+        self._models: dict[ModelChoice, _WantedModel] = {}
+        self._rerankers: dict[str, Reranker] = {}
+        self._has_lancedb = False
         self._wake = threading.Event()
         self._stopping = False
-        self._stopped = threading.Event()
-        self._busy_until = time.monotonic()
+        self._wanted_until = 0.0
+        self._latest: _WantedModel
+        self.answer_line(first_request)
 
     def answer_line(self, line: bytes) -> bytes:
         """Answer one encoded request, from any thread. The answer is empty for one that has no reply."""
@@ -73,88 +85,108 @@ class Engine:
         return b"" if isinstance(request, Prepare) else protocol.encode_reply(reply)
 
     def work(self) -> None:
-        """Load models and index in the background, until stopped."""
+        """Load models, embed and write tables in the background, until stopped."""
         while not self._stopping:
             self._wake.clear()
             worked = [self._step(model) for model in list(self._models.values())]
             if not any(worked) and not self._stopping:
                 self._wake.wait(_TICK_SECONDS)
-        self._stopped.set()
+        self.stopped.set()
 
     def stop(self) -> None:
-        """Have `work` return. LanceDB is left alone from now on."""
+        """Have `work` return, and write the vectors that the tables lack."""
         self._stopping = True
         self._wake.set()
-        for indexer in self._indexers():
-            indexer.close()
+        for model in list(self._models.values()):
+            for view in list(model.views.values()):
+                view.save_changes()
 
-    def wait_until_stopped(self, seconds: float) -> None:
-        # Without a model, `work` may be stuck in a download, and has nothing to finish.
-        self._stopped.wait(seconds if self._indexers() else 1)
+    def is_wanted(self) -> bool:
+        is_working = any(model.is_working() for model in list(self._models.values()))
+        return is_working or time.monotonic() < self._wanted_until
 
-    def is_idle(self) -> bool:
-        phases = {model.state.phase for model in list(self._models.values())}
-        is_working = phases & {"starting", "downloading"} or any(each.is_busy() for each in self._indexers())
-        return not is_working and time.monotonic() > self._busy_until
-
-    def _indexers(self) -> list["Indexer"]:
-        return [model.indexer for model in list(self._models.values()) if model.indexer]
-
-    def _answer(self, request: AnyRequest, caller: Caller | None) -> Reply[object]:
-        if isinstance(request, Status) or caller is None:
-            latest = list(self._models.values())[-1]
-            return Reply(latest.state, ModelChoice(latest.settings.model, latest.settings.provider))
-        if isinstance(request, Progress):
-            stopped = _WantedModel(caller.settings, IndexState("stopped"))
-            model = self._models.get(caller.settings.choice, stopped)
-        else:
-            model = self._want(caller.settings, retry=isinstance(request, Follow) and request.for_import)
-        if model.indexer is None or model.state.phase != "ready":
-            if isinstance(request, Follow):
-                model.to_follow.append((request, caller))
+    def _answer(self, request: Request, caller: Caller | None) -> Reply:
+        if caller is None:
+            choice = self._latest.choice
+            return Reply(self._latest.state, {"model": choice.model, "provider": choice.provider})
+        if isinstance(request, Status):
+            model = self._models.get(caller.model) or _WantedModel(caller.model, IndexState("ready"))
+            if model.state.phase != "ready":
+                return Reply(model.state)
+            return Reply(view.state() if (view := model.views.get(caller.folder)) else IndexState("stopped"))
+        model = self._want(caller, retry=isinstance(request, Follow) and request.retry)
+        if model.state.phase != "ready":
             return Reply(model.state)
+        if isinstance(request, Rerank):
+            from norn_tui.engine.models import Reranker
+
+            new = Reranker(request.reranker, caller.model.models_dir)
+            scores = self._rerankers.setdefault(request.reranker, new).scores(request.query, request.texts)
+            return Reply(model.state, scores)
+        view = self._view(model, caller.folder)
         try:
-            return model.indexer.answer(request, caller)
+            return view.answer(request, caller)
         except ConnectionError as error:  # The model's server is down: do not wait for it at every call.
             model.fail(error)
             return Reply(model.state)
+        finally:
+            if view.backlog() or isinstance(request, Follow):
+                self._wake.set()
 
-    def _want(self, settings: Settings, *, retry: bool = False) -> _WantedModel:
-        """Keep the engine awake, and have a model loaded if it is not."""
-        model = self._models.setdefault(settings.choice, _WantedModel(settings))
-        self._busy_until = max(self._busy_until, time.monotonic() + settings.idle_seconds)
+    def _want(self, caller: Caller, *, retry: bool) -> _WantedModel:
+        """Keep the engine running for a caller's view, and have the model loaded if it is not."""
+        until = time.monotonic() + caller.idle_seconds
+        model = self._models.get(caller.model) or self._models.setdefault(
+            caller.model, _WantedModel(caller.model)
+        )
+        self._latest, model.wanted_until[caller.folder] = model, until
+        self._wanted_until = max(self._wanted_until, until)
         if model.failed_at is not None and (retry or time.monotonic() - model.failed_at > RETRY_SECONDS):
-            if retry:
-                model.state = IndexState("starting")
-            model.failed_at = None
+            model.state, model.failed_at = IndexState("starting") if retry else model.state, None
         if model.state.phase != "ready":
             self._wake.set()
         return model
 
+    def _view(self, model: _WantedModel, folder: str) -> "ViewIndex":
+        if (view := model.views.get(folder)) is None:
+            from norn_tui.engine.table import Table
+            from norn_tui.engine.view_index import ViewIndex
+
+            assert model.embedder
+            table = Table(Path(folder), model_key(model.choice)) if self._has_lancedb else None
+            view = model.views.setdefault(folder, ViewIndex(Path(folder), model.embedder, table))
+        return view
+
     def _step(self, model: _WantedModel) -> bool:
-        """Do a little of one model's background work. Returns False if there was none."""
+        """Do a little of one model's background work, the shortest first. False if there was none."""
+        if model is not self._latest and not model.wanted_until:
+            del self._models[model.choice]
+            return False
         if model.failed_at is not None:
             return False
         try:
-            model.indexer = model.indexer or self._load(model)
-            while model.to_follow:
-                model.indexer.answer(*model.to_follow.pop())
+            model.embedder = model.embedder or self._load(model)
+            for folder, until in list(model.wanted_until.items()):
+                view = self._view(model, folder)
+                if not view.keep_up() or (time.monotonic() > until and view.is_all_saved()):
+                    del model.views[folder], model.wanted_until[folder]
             model.state = IndexState("ready")
-            worked = model.indexer.step()
+            if behind := [view for view in list(model.views.values()) if view.backlog()]:
+                min(behind, key=lambda view: view.backlog()).embed_a_batch()
         except Exception as error:  # noqa: BLE001 - whatever fails, clients go on with keywords
             model.fail(error)
             return False
-        if worked:
-            self._want(model.settings)
-        return worked
+        return bool(behind)
 
-    def _load(self, model: _WantedModel) -> "Indexer":
-        with crashes.recorded(self._folder):
-            from norn_tui.engine.indexer import Indexer
-            from norn_tui.engine.models import load_model
+    def _load(self, model: _WantedModel) -> "Embedder":
+        with process.crash_recorded(self._folder, "model"):
+            from norn_tui.engine import embedding, models, table
 
-            loaded = load_model(model.settings, model.report)
-        return Indexer(loaded, model.settings, self._wake)
+            loaded = models.load_model(model.choice, model.report)
+        if not (self._folder and process.recent_crash(self._folder, "lancedb")):
+            with process.crash_recorded(self._folder, "lancedb"):
+                self._has_lancedb = table.load_lancedb()
+        return embedding.Embedder(loaded)
 
 
 def _describe(error: Exception) -> str:

@@ -1,20 +1,19 @@
-"""The models' files, and what can be wrong with a choice of model."""
+"""What is known of a choice of model without loading it: its files, its faults, and its table's name."""
 
 import hashlib
+import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from norn_tui.config import Config
-from norn_tui.engine.prefixes import prefixes_for
-from norn_tui.engine.protocol import OnProgress
-from norn_tui.engine.settings import Settings
+from norn_tui.engine.protocol import ModelChoice, OnProgress
 from norn_tui.errors import EngineError
 
 DEFAULT_MODEL = Config.model
 PROVIDERS = ("fastembed", "ollama", "openai")
 RETRY_SECONDS = 60  # How long a model that failed to load is left alone.
-# Raise it when passages are cut or stored differently, so that old vectors are never mixed with new.
-_FORMAT = 2
+TABLE = "memories"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _SHA256 = {
     "config.json": "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7",
@@ -26,8 +25,35 @@ _SHA256 = {
 _ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
-def default_folder(settings: Settings) -> Path:
-    return Path(settings.models_dir, DEFAULT_MODEL)
+class Prefixes(NamedTuple):
+    """The words that a model was trained to find before a query and before a passage."""
+
+    query: str = ""
+    passage: str = ""
+
+
+_INSTRUCTED = Prefixes("Instruct: Given a question, retrieve the notes that answer it\nQuery:")
+# Neither fastembed nor Ollama adds them. The first pattern that a model's name holds counts.
+_BY_FAMILY = {
+    r"qwen3-embed|papr-embed|\be5-.*instruct": _INSTRUCTED,
+    r"\be5\b": Prefixes("query: ", "passage: "),
+    r"nomic-embed-text": Prefixes("search_query: ", "search_document: "),
+    r"arctic-embed(?:2|.*v2)": Prefixes("query: "),
+    r"arctic-embed|mxbai-embed-large|bge-(?:small|base|large)-en$": Prefixes(
+        "Represent this sentence for searching relevant passages: "
+    ),
+    r"embeddinggemma": Prefixes("task: search result | query: ", "title: none | text: "),
+}
+
+
+def prefixes_for(model: str) -> Prefixes:
+    """Return a model's prefixes, by the last part of its name or of its folder's path."""
+    name = Path(model).name.lower()
+    return next((found for family, found in _BY_FAMILY.items() if re.search(family, name)), Prefixes())
+
+
+def default_folder(choice: ModelChoice) -> Path:
+    return Path(choice.models_dir, DEFAULT_MODEL)
 
 
 def local_folder(name: str) -> Path | None:
@@ -43,53 +69,54 @@ def onnx_file(folder: Path) -> str:
     return found
 
 
-def check_choice(settings: Settings) -> None:
-    if settings.provider not in PROVIDERS:
-        raise EngineError(f"The provider {settings.provider!r} is unknown.", f"Use {', '.join(PROVIDERS)}.")
-    if settings.provider == "fastembed":
-        if folder := local_folder(settings.model):
+def check_choice(choice: ModelChoice) -> None:
+    if choice.provider not in PROVIDERS:
+        raise EngineError(f"The provider {choice.provider!r} is unknown.", f"Use {', '.join(PROVIDERS)}.")
+    if choice.provider == "fastembed":
+        if folder := local_folder(choice.model):
             onnx_file(folder)
-    elif settings.model == DEFAULT_MODEL:
-        raise EngineError(f"The provider {settings.provider} needs a model.", "Set `model` in config.toml.")
-    elif not settings.url.startswith(("http://", "https://")) and (
-        settings.url or settings.provider == "openai"
-    ):
+    elif choice.model == DEFAULT_MODEL:
+        raise EngineError(f"The provider {choice.provider} needs a model.", "Set `model` in config.toml.")
+    elif not choice.url.startswith(("http://", "https://")) and (choice.url or choice.provider == "openai"):
         raise EngineError("The model's `url` must start with http:// or https://.", "Set it in config.toml.")
-    elif settings.api_key_env and not settings.api_key:
-        raise EngineError(f"The variable {settings.api_key_env} is not set.", "It must hold the API key.")
+    elif choice.api_key_env and not choice.api_key:
+        raise EngineError(f"The variable {choice.api_key_env} is not set.", "It must hold the API key.")
 
 
-def model_key(settings: Settings) -> str:
+def model_key(choice: ModelChoice) -> str:
     """Return the name under which a model's vectors are kept, without loading it."""
-    identity = [_FORMAT, settings.provider, settings.model]
-    if settings.provider != "fastembed":
-        identity.append(settings.url)
-    elif folder := local_folder(settings.model):
+    identity: list[object] = [choice.provider, choice.model]
+    if choice.provider != "fastembed":
+        identity.append(choice.url)
+    elif folder := local_folder(choice.model):
         with suppress(EngineError):
             weights = (folder / onnx_file(folder)).stat()
             identity += [weights.st_size, weights.st_mtime_ns]
-    if prefix := prefixes_for(settings.model).passage:
-        identity.append(prefix)
     return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
 
-def model_fault(settings: Settings) -> str | None:
+def tables_dir(view_folder: Path) -> Path:
+    """Return where a view's tables are, each in a folder that is named by its `model_key`."""
+    return view_folder / "lancedb"
+
+
+def model_fault(config: Config) -> str | None:
     """Say what is wrong with a choice of model, without loading it or using the network."""
     try:
-        check_choice(settings)
+        check_choice(choice := ModelChoice.of(config))
     except EngineError as error:
         return str(error)
-    folder = default_folder(settings)
-    if settings.model != DEFAULT_MODEL or not (faulty := _faulty(folder)):
+    folder = default_folder(choice)
+    if choice.model != DEFAULT_MODEL or not (faulty := _faulty(folder)):
         return None
     if len(faulty) == len(_SHA256):
         return f"The model is not yet downloaded to {folder}."
     return f"The model's {faulty[0]} in {folder} is missing or damaged."
 
 
-def fetch_default(settings: Settings, progress: OnProgress) -> Path:
+def fetch_default(choice: ModelChoice, progress: OnProgress) -> Path:
     """Return the default model's folder, after downloading any file that is missing or damaged."""
-    folder = default_folder(settings)
+    folder = default_folder(choice)
     if _faulty(folder):
         import filelock
 

@@ -12,11 +12,9 @@ import numpy as np
 import orjson
 
 from norn_tui.engine import model_files
-from norn_tui.engine.embedding import Embedding, Floats, Model, Query, pack, unit
-from norn_tui.engine.model_files import RETRY_SECONDS
-from norn_tui.engine.prefixes import Prefixes, prefixes_for
-from norn_tui.engine.protocol import OnProgress
-from norn_tui.engine.settings import Settings
+from norn_tui.engine.embedding import Embedding, Floats, Model, Query, rounded, unit
+from norn_tui.engine.model_files import RETRY_SECONDS, Prefixes, prefixes_for
+from norn_tui.engine.protocol import ModelChoice, OnProgress
 from norn_tui.errors import EngineError
 from norn_tui.language.terms import STOP_WORDS
 
@@ -35,26 +33,26 @@ _UNRELATED = [
 _Vectors = Callable[[list[str]], Floats]
 
 
-def load_model(settings: Settings, progress: OnProgress) -> Model:
+def load_model(choice: ModelChoice, progress: OnProgress) -> Model:
     """Load the chosen model. One that runs here takes a text on each core, which is as fast as batches."""
-    model_files.check_choice(settings)
-    if settings.provider != "fastembed":
+    model_files.check_choice(choice)
+    if choice.provider != "fastembed":
         from norn_tui.engine.remote import EmbeddingServer
 
-        vectors = EmbeddingServer(settings).vectors
-        return _pooled_model(vectors, vectors, prefixes_for(settings.model), _SERVER_BATCH, workers=1)
-    if settings.model == model_files.DEFAULT_MODEL:
-        return _token_model(_embedder_in(model_files.fetch_default(settings, progress)))
+        vectors = EmbeddingServer(choice).vectors
+        return _pooled_model(vectors, vectors, prefixes_for(choice.model), _SERVER_BATCH, workers=1)
+    if choice.model == model_files.DEFAULT_MODEL:
+        return _token_model(_embedder_in(model_files.fetch_default(choice, progress)))
     from fastembed import TextEmbedding
 
-    if folder := model_files.local_folder(settings.model):
+    if folder := model_files.local_folder(choice.model):
         embedder = _embedder_in(folder)
     else:
-        embedder = _by_name(TextEmbedding, settings.model, settings, progress, threads=1)
+        embedder = _by_name(TextEmbedding, choice.model, choice.models_dir, progress, threads=1)
     return _pooled_model(
         lambda texts: np.array(list(embedder.passage_embed(texts, batch_size=1)), np.float32),
         lambda texts: np.array(list(embedder.query_embed(texts)), np.float32),
-        prefixes_for(settings.model),
+        prefixes_for(choice.model),
         batch_size=1,
         workers=_WORKERS,
     )
@@ -68,11 +66,16 @@ def _pooled_model(
     def embed(texts: list[str]) -> Floats:
         return of_passages([prefixes.passage + text for text in texts])
 
+    def query(text: str) -> Query:
+        if not (vector := of_queries([prefixes.query + text])[0]).any():
+            raise EngineError("The model's server refused the query.")
+        return Query(unit(vector))
+
     unrelated = unit(embed(_UNRELATED))
     cosines = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)]
     return Model(
-        embed=lambda texts: [Embedding(pack(vector)) for vector in embed(texts)],
-        query=lambda text: Query(unit(of_queries([prefixes.query + text])[0])),
+        embed=lambda texts: [Embedding(rounded(vector)) for vector in embed(texts)],
+        query=query,
         width=unrelated.shape[1],
         floor=min(float(cosines.mean()), 0.9),
         batch_size=batch_size,
@@ -106,8 +109,9 @@ def _token_model(embedder: Any) -> Model:
 class Reranker:
     """A cross-encoder, loaded when first asked for."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, name: str, models_dir: str) -> None:
+        self._name = name
+        self._models_dir = models_dir
         self._lock = threading.Lock()
         self._encoder: Any = None
         self._failure: tuple[float, Exception] | None = None
@@ -126,16 +130,16 @@ class Reranker:
     def _load(self) -> Any:
         from fastembed.rerank.cross_encoder import TextCrossEncoder
 
-        if folder := model_files.local_folder(self._settings.reranker):
+        if folder := model_files.local_folder(self._name):
             return _from_folder(TextCrossEncoder, folder, {})
-        return _by_name(TextCrossEncoder, self._settings.reranker, self._settings, lambda *_: None)
+        return _by_name(TextCrossEncoder, self._name, self._models_dir, lambda *_: None)
 
 
 def _stored(text: Query) -> Embedding:
     """Pack a text's vectors. One without a telling token has its own vector stand in for one."""
     tokens = text.token_vectors if len(text.token_vectors) else text.vector
     ids = np.unique(text.token_ids).astype(np.uint16)
-    return Embedding(pack(text.vector), ids.tobytes(), np.packbits(tokens > 0).tobytes())
+    return Embedding(rounded(text.vector), ids.tobytes(), np.packbits(tokens > 0).tobytes())
 
 
 def _embedder_in(folder: Path) -> Any:
@@ -158,7 +162,7 @@ def _from_folder(kind: Any, folder: Path, description: dict[str, Any], **options
     return kind(name, cache_dir=str(folder), specific_model_path=str(folder), cuda=False, **options)
 
 
-def _by_name(kind: Any, name: str, settings: Settings, progress: OnProgress, **options: int) -> Any:
+def _by_name(kind: Any, name: str, models_dir: str, progress: OnProgress, **options: int) -> Any:
     """Load a listed model, from the cache if it is there: by default, fastembed always goes online."""
     listed = {each["model"].lower(): each for each in kind.list_supported_models()}.get(name.lower())
     if listed is None:
@@ -166,9 +170,9 @@ def _by_name(kind: Any, name: str, settings: Settings, progress: OnProgress, **o
             f"fastembed has no model {name!r}.", "Name one that it lists, or a folder's full path."
         )
     try:
-        return kind(name, cache_dir=settings.models_dir, local_files_only=True, **options)
+        return kind(name, cache_dir=models_dir, local_files_only=True, **options)
     except Exception:  # noqa: BLE001 - a missing or cut file fails in many ways
         progress("downloading", 0, 0)
     if listed["sources"]["hf"]:
         model_files.require_hub(listed["sources"]["hf"])
-    return kind(name, cache_dir=settings.models_dir, **options)
+    return kind(name, cache_dir=models_dir, **options)

@@ -1,21 +1,22 @@
 """What a client can ask of the engine, and what it gets back. Each message is one line of JSON.
 
-A request's `read` turns the JSON of its result back into the result's type. Similarities are on a scale
-where 0 is what the model gives unrelated texts, and 1 is the same text.
+Similarities are on a scale where 0 is what the model gives unrelated texts, and 1 is the same text.
 """
 
+import os
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import orjson
 
-from norn_tui.engine.settings import Settings
+from norn_tui import paths
+from norn_tui.config import Config
 from norn_tui.model.wording import Wording
 from norn_tui.store.feed import Cursor
 
 Phase = Literal["off", "stopped", "starting", "downloading", "indexing", "ready", "failed"]
 OnProgress = Callable[[Phase, int, int], None]  # Also how much is done, and of how much.
-Result = TypeVar("Result", covariant=True)
+SimilarPair = tuple[int, int, float]  # Two rows and their similarity.
 
 
 class IndexState(NamedTuple):
@@ -25,22 +26,35 @@ class IndexState(NamedTuple):
     note: str = ""
 
 
-class Reply(NamedTuple, Generic[Result]):
+class Reply(NamedTuple):
     state: IndexState
-    result: Result | None = None  # None if the engine could not answer, or not yet.
+    result: Any = None  # None if the engine could not answer, or not yet.
+
+
+class ModelChoice(NamedTuple):
+    """All that decides which model is loaded. The engine may have another environment than its client."""
+
+    provider: str
+    model: str
+    url: str
+    api_key_env: str
+    api_key: str
+    models_dir: str
+
+    @classmethod
+    def of(cls, config: Config) -> "ModelChoice":
+        key, folder = os.environ.get(config.api_key_env, ""), str(paths.models_dir())
+        return cls(config.provider.lower(), config.model, config.url, config.api_key_env, key, folder)
 
 
 class Caller(NamedTuple):
     """Who asks: with which model, and about which view."""
 
-    settings: Settings
+    model: ModelChoice
     folder: str
-    cursor: Cursor
+    idle_seconds: int
+    cursor: Cursor = Cursor()
     wants_all: bool = False  # Give no result while memories are still to be embedded.
-
-
-class Request(Protocol[Result]):
-    def read(self, result: Any) -> Result: ...
 
 
 class RowFilter(NamedTuple):
@@ -52,42 +66,35 @@ class PassageMatch(NamedTuple):
     row: int
     passage: int
     passages: int  # How many the row has.
+    has_cue: bool
     meaning: float  # The similarity of the whole query and the whole passage.
     words: float | None  # The same, token by token, where the model gives tokens.
     generic: float  # How much closer than usual the passage is to all the others.
 
 
 class Search(NamedTuple):
-    """Pick the passages that may answer a query, and measure each. The numbers come from the ranking."""
+    """Pick the passages that may answer a query, and measure each. The numbers come from the ranking.
+
+    The result is the matches, the similar pairs among their rows, and the boosted rows that have no vector.
+    """
 
     text: str
-    rows: RowFilter
-    limit: int  # Passages of at least this many rows are picked,
+    groups: list[RowFilter]  # From each,
+    limit: int  # passages of at least this many rows are picked,
     candidates: int  # about this many in all,
     per_row: int  # and at most this many of one row.
     boosted: list[int]
     boosts: list[float]  # What each boosted row's passages gain when they are picked.
     word_ceiling: float  # The most that one token's similarity counts.
-
-    def read(self, result: Any) -> list[PassageMatch]:
-        return list(map(PassageMatch._make, result))
+    pairs_from: float | None  # The similarity from which a pair is reported, if any is wanted.
 
 
 class Nearest(NamedTuple):
-    """Find the rows that are most like a memory, with their similarities. Ties may exceed the limit."""
+    """Find the rows most like a memory, each with its similarity and whether it has a cue."""
 
     wording: Wording
     rows: RowFilter
     limit: int
-
-    def read(self, result: Any) -> dict[int, float]:
-        return dict(result)
-
-
-class SimilarPair(NamedTuple):
-    first: int
-    second: int
-    similarity: float
 
 
 class Pairs(NamedTuple):
@@ -95,28 +102,13 @@ class Pairs(NamedTuple):
 
     threshold: float
 
-    def read(self, result: Any) -> list[SimilarPair]:
-        return list(map(SimilarPair._make, result))
-
-
-class Compare(NamedTuple):
-    """Find the pairs among a few rows that are at least this similar."""
-
-    rows: list[int]
-    threshold: float
-
-    def read(self, result: Any) -> list[SimilarPair]:
-        return list(map(SimilarPair._make, result))
-
 
 class Rerank(NamedTuple):
-    """Have the cross-encoder score texts as answers to a query."""
+    """Have a cross-encoder score texts as answers to a query."""
 
+    reranker: str
     query: str
     texts: list[str]
-
-    def read(self, result: Any) -> list[float]:
-        return list(result)
 
 
 class Prepare(NamedTuple):
@@ -125,72 +117,52 @@ class Prepare(NamedTuple):
     wording: Wording
     is_query: bool
 
-    def read(self, result: Any) -> None: ...
-
-
-class Progress(NamedTuple):
-    """Tell how far a view is indexed, and start nothing."""
-
-    def read(self, result: Any) -> None: ...
-
 
 class Follow(NamedTuple):
     """Index a view in the background. The result is how many of its memories have been embedded so far."""
 
-    for_import: bool = False  # Try again whatever has failed, and embed nothing that LanceDB has.
-
-    def read(self, result: Any) -> int:
-        return int(result)
+    retry: bool = False  # Try again at once whatever has failed.
 
 
 class Complete(NamedTuple):
-    """Bring the view's LanceDB table up to the caller's cursor. Once it is, the result is as `Follow`'s."""
-
-    def read(self, result: Any) -> int:
-        return int(result)
-
-
-class ModelChoice(NamedTuple):
-    model: str
-    provider: str
+    """Bring the view's table up to date, once all is embedded. The result is then as `Follow`'s."""
 
 
 class Status(NamedTuple):
-    """Name the model that was last asked for. The only request without a caller."""
-
-    def read(self, result: Any) -> ModelChoice:
-        return ModelChoice(*result)
+    """Tell how far the caller's view is, and start nothing. The result is the latest model and provider."""
 
 
-AnyRequest = Search | Nearest | Pairs | Compare | Rerank | Prepare | Progress | Follow | Complete | Status
-_BY_NAME = {kind.__name__: kind for kind in get_args(AnyRequest)}
+Request = Search | Nearest | Pairs | Rerank | Prepare | Follow | Complete | Status
+_BY_NAME = {kind.__name__: kind for kind in get_args(Request)}
 
 
-def encode_request(request: Request[object], caller: Caller | None) -> bytes:
+def encode_request(request: Request, caller: Caller | None) -> bytes:
     return orjson.dumps([type(request).__name__, request, caller], default=list)
 
 
-def decode_request(line: bytes) -> tuple[AnyRequest, Caller | None]:
+def decode_request(line: bytes) -> tuple[Request, Caller | None]:
     name, fields, about = orjson.loads(line)
     request = _BY_NAME[name](*fields)
-    if isinstance(request, Search | Nearest):
+    if isinstance(request, Search):
+        request = request._replace(groups=list(map(RowFilter._make, request.groups)))
+    if isinstance(request, Nearest):
         request = request._replace(rows=RowFilter(*request.rows))
     if isinstance(request, Prepare | Nearest):
         request = request._replace(wording=Wording(*request.wording))
     if about is None:
         return request, None
-    settings, folder, cursor, wants_all = about
-    return request, Caller(Settings(*settings), folder, Cursor(*cursor), wants_all)
+    model, folder, idle_seconds, cursor, wants_all = about
+    return request, Caller(ModelChoice(*model), str(folder), idle_seconds, Cursor(*cursor), wants_all)
 
 
-def encode_reply(reply: Reply[object]) -> bytes:
+def encode_reply(reply: Reply) -> bytes:
     return orjson.dumps(reply, default=list)
 
 
-def decode_reply(line: bytes, request: Request[Result]) -> Reply[Result]:
+def decode_reply(line: bytes) -> Reply:
     state, result = orjson.loads(line)
-    return Reply(IndexState(*state), None if result is None else request.read(result))
+    return Reply(IndexState(*state), result)
 
 
-def failure(note: str) -> Reply[Any]:
+def failure(note: str) -> Reply:
     return Reply(IndexState("failed", note=note))

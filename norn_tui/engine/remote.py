@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from norn_tui.engine.embedding import Floats
-from norn_tui.engine.settings import Settings
+from norn_tui.engine.protocol import ModelChoice
 from norn_tui.text import one_line
 
 _OLLAMA_URL = "http://localhost:11434"
@@ -36,10 +36,10 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class EmbeddingServer:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        path = "/api/embed" if settings.provider == "ollama" else "/embeddings"
-        address = urlsplit(settings.url or _OLLAMA_URL)
+    def __init__(self, choice: ModelChoice) -> None:
+        self._choice = choice
+        path = "/api/embed" if choice.provider == "ollama" else "/embeddings"
+        address = urlsplit(choice.url or _OLLAMA_URL)
         self._url = address._replace(path=address.path.rstrip("/").removesuffix(path) + path).geturl()
         is_local = address.hostname in ("localhost", "127.0.0.1", "::1")
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_local else None))
@@ -68,7 +68,7 @@ class EmbeddingServer:
         return np.zeros((1, self._width), np.float32)
 
     def _ask(self, texts: list[str], retried: tuple[int, ...]) -> Floats:
-        body = self._post(orjson.dumps({"model": self._settings.model, "input": texts}), retried)
+        body = self._post(orjson.dumps({"model": self._choice.model, "input": texts}), retried)
         try:
             vectors = np.array(self._listed(orjson.loads(body)), np.float32)
             count, width = vectors.shape
@@ -85,15 +85,15 @@ class EmbeddingServer:
         return vectors
 
     def _listed(self, reply: Any) -> Any:
-        if self._settings.provider == "ollama":
+        if self._choice.provider == "ollama":
             return reply["embeddings"]
         # Servers that are built on protobuf leave out an index of 0.
         return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item.get("index", 0))]
 
     def _post(self, body: bytes, retried: tuple[int, ...], pauses: tuple[float, ...] = _PAUSES) -> bytes:
         request = Request(self._url, body, {"Content-Type": "application/json"})
-        if self._settings.api_key:
-            request.add_header("Authorization", f"Bearer {self._settings.api_key.strip()}")
+        if self._choice.api_key:
+            request.add_header("Authorization", f"Bearer {self._choice.api_key.strip()}")
         try:
             with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                 return bytes(response.read())
@@ -109,6 +109,6 @@ class EmbeddingServer:
         return self._post(body, retried, pauses[1:])
 
     def _fault(self, what: str) -> ConnectionError:
-        key = self._settings.api_key.strip()
+        key = self._choice.api_key.strip()
         address = self._url.partition("?")[0]  # A query string may hold a key too.
         return ConnectionError(f"{address} {one_line(what.replace(key, '…') if key else what, 200)}.")

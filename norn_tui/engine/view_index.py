@@ -1,194 +1,232 @@
-"""The engine's picture of one view: which memories are embedded, their vectors, and which still wait."""
+"""The engine's index of one view: it follows the view's changes, answers requests, and fills the table."""
 
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Iterable
-from itertools import islice
+import time
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 
-import numpy as np
-
-from norn_tui.db import DamageError, rebuilding_if_damaged
-from norn_tui.engine.embedding import Embedding, Floats, Integers, summary, unpack
-from norn_tui.engine.matrix import Matrix
-from norn_tui.engine.pairs import PairFinder
-from norn_tui.engine.settings import copy_file
-from norn_tui.engine.vector_copy import FIRST_PASSAGE, PART_BITS, SUMMARY, WHOLE, VectorCopy
+from norn_tui import paths
+from norn_tui.db import rebuilding_if_damaged
+from norn_tui.engine.embedding import Embedder, Embedding, passages_of, text_hash
+from norn_tui.engine.protocol import (
+    Caller,
+    Complete,
+    Follow,
+    IndexState,
+    Nearest,
+    Pairs,
+    Prepare,
+    Reply,
+    Request,
+    Search,
+)
+from norn_tui.engine.similarity import Matrix
+from norn_tui.engine.table import FEW, Passage, Table, revision_of
 from norn_tui.errors import EngineError
-from norn_tui.language import terms
 from norn_tui.store.feed import Cursor, Text
 from norn_tui.store.view import View
 
-T = TypeVar("T")
-REBUILDING = "The checkout's cache is being made anew."
-_TOKEN_BITS = 16
-_SPARE_CAPACITY = 4096
-_MOST_TEXTS = 3000
+_BATCH_CHARACTERS = 24_000
+_URGENT_CHARACTERS = 8000  # So little is embedded before a request is answered: about 0.1 s of work.
+_SAVE_SECONDS = 5  # Each write is a version of the table, so changes are gathered for this long.
+_MAX_PAIRS, _PAIRING_SECONDS = 5000, 0.1
+_REBUILDING = "The checkout's cache is being made anew."
+_ALL = 2**62
 
 
 class ViewIndex:
-    """Use it through `when_current`. With `encrypt`, only what comes of memory.json's texts is written."""
+    """Any thread may use it. Without a table, the vectors are in memory only."""
 
-    def __init__(self, folder: Path, model_key: str, width: int, *, encrypt: bool) -> None:
-        self.lock = threading.Condition()
-        self.folder = folder
-        self.model_key = model_key
+    def __init__(self, folder: Path, embedder: Embedder, table: Table | None) -> None:
         self._view = View(folder)
-        self.feed = self._view.feed
-        self._copy = VectorCopy(copy_file(folder, model_key))
-        self.width = width
-        self._encrypt = encrypt
-        self._pair_finder: PairFinder | None = None
-        self._empty(0)
+        self._embedder = embedder
+        self._table = table
+        self._lock = threading.Lock()  # For the cursor, the matrix, and the rows that wait or were refused.
+        self._cursor = Cursor()
+        self._matrix = Matrix(embedder.model.width, embedder.model.floor)
+        self._waiting: dict[int, Text] = {}
+        self._refused: dict[int, Text] = {}
+        self._embedded = 0  # For how many memories the model has run.
+        self._saved, self._saved_at = self._stamp(), time.monotonic()
+        self._save_fault = ""
 
-    def exists(self) -> bool:
-        return self._view.database.path.exists()
+    def backlog(self) -> int:
+        return len(self._waiting)
 
-    def when_current(self, work: Callable[[], T]) -> T:
-        """Take in the view's changes and do `work`, holding the lock. A damaged cache is made anew."""
+    def state(self) -> IndexState:
+        done, waiting = self._matrix.memories, len(self._waiting)
+        return IndexState(
+            "ready" if self._cursor.generation and not waiting else "indexing", done, done + waiting
+        )
 
-        def attempt() -> T:
-            if not self.exists():  # Opening it would make it, and that is for its clients to do.
-                raise EngineError(REBUILDING)
-            try:
-                self._follow()
-                return work()
-            except Exception:
-                self._empty(0)  # Memory and file may disagree now.
-                raise
+    def answer(self, request: Request, caller: Caller) -> Reply:
+        match request:
+            case Search():
+                query = self._embedder.query(request.text)
 
-        # Damage that outlasts a new copy is in the view.
-        with self.lock:
-            return rebuilding_if_damaged(
-                lambda: rebuilding_if_damaged(attempt, self._copy.database), self._view.database
-            )
+                def search() -> object:
+                    unembedded = [
+                        row for row in request.boosted if row in self._waiting or row in self._refused
+                    ]
+                    return *self._matrix.search(query, request, self._view.feed.newest), unembedded
 
-    def next_texts(self, characters: int) -> list[Text]:
-        """Return the first texts that wait, as many as it takes to fill that many characters."""
-        return first_texts(self.feed.texts(islice(self.waiting, _MOST_TEXTS)), characters)
+                return self._measure(search, caller, request.groups[0].without)
+            case Nearest():
+                vector = self._embedder.summary(request.wording)
+                return self._measure(
+                    lambda: self._matrix.nearest(vector, request), caller, request.rows.without
+                )
+            case Pairs():
 
-    def add(self, generation: str, embedded: dict[int, list[Embedding]]) -> None:
-        """Take in the passages of rows, unless they were removed meanwhile, or the view rebuilt."""
-        rows = [row for row in embedded if row in self.waiting and generation == self.cursor.generation]
-        on_disk = self.feed.shared_rows(rows) if self._encrypt else rows
-        to_write: dict[int, Embedding] = {}
-        for row in rows:
-            if row in on_disk:
-                to_write |= _by_slot(row, embedded[row])
-            else:
-                self._in_memory[row] = _by_slot(row, embedded[row])
-                self._take_in(self._in_memory[row])
-            del self.waiting[row]
-        self._copy.add(to_write)
-        self._take_in(to_write)
-        self.lock.notify_all()
+                def pairs() -> object:
+                    found, is_all = self._matrix.pairs(request.threshold, _PAIRING_SECONDS)
+                    return found[:_MAX_PAIRS] if is_all or not caller.wants_all else None
 
-    def unwritten_rows(self) -> list[int]:
-        """Return the rows that encryption keeps off the disk."""
-        return list(self._in_memory)
+                return self._measure(pairs, caller)
+            case Complete():
+                reply = self._measure(lambda: self._embedded, caller)
+                if reply.result is not None:
+                    self._save()
+                    refused = f"The model's server refused {len(self._refused)} of the memories." * bool(
+                        self._refused
+                    )
+                    reply = reply._replace(state=reply.state._replace(note=self._save_fault or refused))
+                return reply
+            case Follow(retry=True):
+                with self._lock:
+                    self._waiting, self._refused = self._waiting | self._refused, {}
+            case Prepare(is_query=True):
+                self._embedder.query(request.wording.text)
+            case Prepare():
+                self._embedder.summary(request.wording)
+        return Reply(self.state(), self._embedded)
 
-    def check_copy(self) -> None:
-        """Have the copy hold all that it may: it can have been replaced, and private memories shared."""
-        if shared := self.feed.shared_rows(self._in_memory):
-            self._remove(shared)
-            self.waiting.update(dict.fromkeys(shared))
-        if self._copy.count() != self._vector_count - sum(map(len, self._in_memory.values())):
-            self._load()
+    def keep_up(self) -> bool:
+        """Take in the view's changes, and write the table if that is due. False if the view is gone."""
+        try:
+            self._follow()
+        except EngineError:
+            return False
+        if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+            self.save_changes()
+        return True
 
-    def signs(self, slots: list[int]) -> list[bytes]:
-        found = self._copy.signs(slots)
-        for slot in slots:
-            if in_memory := self._in_memory.get(slot >> PART_BITS):
-                found[slot] = in_memory[slot].token_signs
-        if len(found) < len(slots):
-            raise DamageError("The copy of the vectors was replaced.")
-        return [found[slot] for slot in slots]
+    def embed_a_batch(self) -> None:
+        with self._lock:
+            batch, characters = [], 0
+            for text in self._waiting.values():
+                batch.append(text)
+                if (characters := characters + len(text.content)) > _BATCH_CHARACTERS:
+                    break
+        self._embed(batch, is_urgent=False)
 
-    def rarity(self, token_ids: Integers) -> Floats:
-        holding = self._token_counts[token_ids].tolist()
-        return np.array([terms.rarity(count, self._vector_count) for count in holding], np.float32)
+    def save_changes(self) -> None:
+        if self._saved != self._stamp():
+            self._save()
 
-    def pair_finder(self, threshold: float) -> PairFinder:
-        if self._pair_finder is None or self._pair_finder.threshold != threshold:
-            self._pair_finder = PairFinder(self.matrix, threshold)
-        return self._pair_finder
+    def is_all_saved(self) -> bool:
+        """Tell whether the table has every vector, so that the index could be loaded from it again."""
+        may_save = self._table and not self._save_fault and not paths.encryption_file().exists()
+        return bool(may_save) and not self._waiting and self._saved == self._stamp()
 
-    def _empty(self, capacity: int) -> None:
-        self.cursor = Cursor()
-        self.waiting: OrderedDict[int, None] = OrderedDict()
-        self.passage_counts: dict[int, int] = {}  # For each row that is embedded.
-        self.matrix = Matrix(self.width, capacity + _SPARE_CAPACITY)
-        self._in_memory: dict[int, dict[int, Embedding]] = {}  # By row and slot.
-        self._vector_count = 0
-        self._token_counts = np.zeros(1 << _TOKEN_BITS, np.int64)
-        self._pair_finder = None
+    def _measure(self, measure: Callable[[], object], caller: Caller, without: Sequence[int] = ()) -> Reply:
+        """Measure, after embedding the new memories if they are few; but not rows that are left out."""
+        if not self._cursor.includes(caller.cursor):
+            self._follow()
+        with self._lock:
+            needed = [self._waiting[row] for row in islice(self._waiting.keys() - without, FEW + 1)]
+        if 0 < len(needed) <= FEW and sum(len(text.content) for text in needed) <= _URGENT_CHARACTERS:
+            self._embed(needed, is_urgent=True)
+            needed = []
+        with self._lock:
+            if self._cursor.generation != caller.cursor.generation:
+                raise EngineError(_REBUILDING)
+            if needed:
+                return Reply(self.state(), None if caller.wants_all else measure())
+            return Reply(self.state()._replace(phase="ready"), measure())
 
     def _follow(self) -> None:
-        with self._view.database.transaction(write=False):
-            now = self.feed.cursor()
-            if not (now.includes(self.cursor) and self._copy.belongs_to(now.generation, self.width)):
-                self._load()
-            elif now != self.cursor:
-                seen, self.cursor = self.cursor, now
-                self.waiting.update(dict.fromkeys(self.feed.rows_added(seen)))
-                self._remove(self.feed.rows_removed(seen))
+        """Take in the view's changes. The vectors of many new memories are first looked for in the tables."""
 
-    def _load(self) -> None:
-        """Read the copy. What it lacks waits to be embedded, and what the view lacks is removed."""
-        with self._view.database.transaction(write=False):
-            now, rows = self.feed.cursor(), self.feed.rows_added(Cursor())
-        if not self._copy.belongs_to(now.generation, self.width):
-            self._copy.start_over(now.generation, self.width)
-        with self._copy.database.transaction(write=False):
-            self._empty(self._copy.count())
-            for page in self._copy.pages():
-                self._take_in(page)
-        self.cursor = now
-        self.waiting.update((row, None) for row in rows if row not in self.passage_counts)
-        self._drop(self.passage_counts.keys() - rows)
+        def follow() -> None:
+            self._require_view()
+            delta = self._view.feed.since(self._cursor, _ALL, _ALL)
+            if delta.reset:
+                self._matrix = Matrix(self._embedder.model.width, self._embedder.model.floor)
+                self._waiting, self._refused = {}, {}
+            elif delta.removed:
+                self._matrix.remove(delta.removed)
+                for row in delta.removed:
+                    self._waiting.pop(row, None)
+                    self._refused.pop(row, None)
+            self._waiting.update((text.row, text) for text in delta.added)
+            self._cursor = delta.cursor
+            if self._table and (delta.reset or len(delta.added) > FEW):
+                hashes = {
+                    text: [text_hash(*each) for each in passages_of(text.wording)] for text in delta.added
+                }
+                found = self._table.find(set(chain(*hashes.values())), self._embedder.model.width)
+                complete = (text for text, own in hashes.items() if all(key in found for key in own))
+                self._add({text: [found[key] for key in hashes[text]] for text in complete})
 
-    def _take_in(self, embeddings: dict[int, Embedding]) -> None:
-        if embeddings:
-            self.matrix.add(list(embeddings), unpack([each.vector for each in embeddings.values()]))
-            parts = (divmod(slot, 1 << PART_BITS) for slot in embeddings)
-            self.passage_counts.update((row, max(part - SUMMARY, 1)) for row, part in parts)
-            self._count_tokens([each.token_ids for each in embeddings.values()], 1)
+        with self._lock:
+            rebuilding_if_damaged(follow, self._view.database)
 
-    def _remove(self, rows: Iterable[int]) -> None:
-        rows = list(rows)
-        for row in rows:
-            self.waiting.pop(row, None)
-        self._drop(self.passage_counts.keys() & rows)
-        if self._vector_count != np.count_nonzero(self.matrix.rows):
-            self._load()  # An engine inside another process took them out of the copy first.
+    def _require_view(self) -> None:
+        if not self._view.database.path.exists():  # Opening it would make it, and that is for its clients.
+            raise EngineError(_REBUILDING)
 
-    def _drop(self, rows: set[int]) -> None:
-        if rows:
-            self.matrix.remove(list(rows))
-            token_ids = self._copy.remove(rows)
-            for row in rows:
-                del self.passage_counts[row]
-                token_ids += [each.token_ids for each in self._in_memory.pop(row, {}).values()]
-            self._count_tokens(token_ids, -1)
+    def _embed(self, texts: list[Text], *, is_urgent: bool) -> None:
+        passages = {text: passages_of(text.wording) for text in texts}
+        embedded = self._embedder.embed(chain(*passages.values()), is_urgent=is_urgent)
+        with self._lock:
+            # Meanwhile another thread may have added a memory, or the view have lost it.
+            new = {text: [embedded[each] for each in own] for text, own in passages.items()}
+            new = {text: own for text, own in new.items() if self._waiting.get(text.row) == text}
+            for text in [text for text, own in new.items() if not all(each.vector.any() for each in own)]:
+                self._refused[text.row] = self._waiting.pop(text.row)
+                del new[text]
+            self._add(new)
+            self._embedded += len(new)
 
-    def _count_tokens(self, token_ids: list[bytes], change: int) -> None:
-        np.add.at(self._token_counts, np.frombuffer(b"".join(token_ids), np.uint16), change)
-        self._vector_count += change * len(token_ids)
+    def _add(self, embedded: dict[Text, list[Embedding]]) -> None:
+        self._matrix.add(
+            [(text.row, revision_of(text), bool(text.cue), own) for text, own in embedded.items()]
+        )
+        for text in embedded:
+            del self._waiting[text.row]
 
+    def _stamp(self) -> tuple[Cursor, int]:
+        return self._cursor, self._matrix.memories
 
-def first_texts(texts: Iterable[Text], characters: int) -> list[Text]:
-    """Return as many of the texts as it takes to fill that many characters."""
-    taken = []
-    for text in texts:
-        taken.append(text)
-        if (characters := characters - len(text.content)) < 0:
-            break
-    return taken
+    def _save(self) -> None:
+        """Make the table hold the matrix's vectors and no others. With encryption, only shared texts'."""
+        if (table := self._table) is None:
+            return
+        stamp, self._save_fault = self._stamp(), ""
+        try:
+            self._require_view()
+            with table.locked():  # First, so that a purge comes wholly before or after.
+                self._follow()
+                with self._lock:
+                    stamp, memories = self._stamp(), self._matrix.revisions()
+                if paths.encryption_file().exists():
+                    shared = self._view.feed.shared_rows(row for row, _, _ in memories)
+                    memories = [each for each in memories if each[0] in shared]
+                rebuilding_if_damaged(
+                    lambda: table.update(memories, self._passages, self._embedder.model.width), table
+                )
+        except Exception as error:  # noqa: BLE001 - search goes on from memory, and an import reports it
+            self._save_fault = f"The table of vectors is not up to date: {str(error)[:300]}"
+        self._saved, self._saved_at = stamp, time.monotonic()
 
-
-def _by_slot(row: int, passages: list[Embedding]) -> dict[int, Embedding]:
-    parts = {WHOLE: passages[0]}
-    if len(passages) > 1:
-        parts = {SUMMARY: summary(passages), **dict(enumerate(passages, FIRST_PASSAGE))}
-    return {row << PART_BITS | part: embedding for part, embedding in parts.items()}
+    def _passages(self, rows: list[int]) -> Iterator[Passage]:
+        with self._lock:
+            embeddings = self._matrix.embeddings(rows)
+        for text in self._view.feed.texts(rows):
+            if ((revision := revision_of(text)), 0) in embeddings:  # Or it has changed meanwhile.
+                for place, passage in enumerate(passages_of(text.wording)):
+                    yield Passage(
+                        text.id, text.scope, place, *passage, revision, *embeddings[revision, place]
+                    )

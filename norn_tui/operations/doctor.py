@@ -79,12 +79,11 @@ def _check_git(session: Session) -> list[Finding]:
 
 def _check_engine(session: Session) -> list[Finding]:
     from norn_tui.engine.model_files import model_fault
-    from norn_tui.engine.settings import Settings
 
     config = session.settings
     if os.environ.get("NORN_ENGINE") == "off":
         return [Finding("model", "turned off by NORN_ENGINE: recall uses keywords only")]
-    if fault := model_fault(Settings.of(config)):
+    if fault := model_fault(config):
         return [Finding("model", fault, "Run `norn import` with the network up.")]
     return [Finding("model", config.model), session.run(_check_index)]
 

@@ -1,28 +1,33 @@
 """Starting the engine, and asking how far it is."""
 
-from typing import TYPE_CHECKING, Any
+import os
+from typing import Any
 
-from norn_tui.engine import client
-from norn_tui.engine.settings import TABLE, Settings, table_folder
+from norn_tui.engine import client, process
+from norn_tui.engine.protocol import IndexState, ModelChoice
 from norn_tui.session import Session
-
-if TYPE_CHECKING:
-    from norn_tui.search.results import IndexState
 
 
 def warm(session: Session) -> None:
     session.checkout.search.warm()
 
 
-def index_state(session: Session) -> "IndexState":
+def stay(session: Session) -> None:
+    """Start the engine, and keep it from exiting for as long as this process lives."""
+    warm(session)
+    if os.environ.get("NORN_ENGINE", "").lower() not in ("off", "inline"):
+        process.hold_engine()
+
+
+def index_state(session: Session) -> IndexState:
     return session.checkout.search.state()
 
 
 def status(session: Session) -> dict[str, Any]:
     """Describe the engine, and name this checkout's LanceDB table. Starts nothing."""
-    from norn_tui.engine.model_files import model_key
+    from norn_tui.engine.model_files import TABLE, model_key, tables_dir
 
-    folder = table_folder(session.view.folder, model_key(Settings.of(session.settings)))
+    folder = tables_dir(session.view.folder) / model_key(ModelChoice.of(session.settings))
     return client.engine_status() | {"folder": str(folder), "table": TABLE}
 
 

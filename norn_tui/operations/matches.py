@@ -12,7 +12,6 @@ from norn_tui.operations.flags import with_flags
 from norn_tui.search.ranking import Ranked, best_hits, newer_versions_first, with_bonuses
 from norn_tui.search.results import Hit
 from norn_tui.session import Session
-from norn_tui.store.view import Entry
 
 _MOST_COMPARED = 50
 _MOST_NAMED = 2
@@ -60,8 +59,9 @@ def as_matches(
     hits: Iterable[Hit],
     limit: int,
     on_files: Container[int] = (),
+    alike: Sequence[tuple[int, int]] = (),
 ) -> list[Match]:
-    """Turn the index's hits into memories, in their final order."""
+    """Turn hits into memories, in their final order. Of two that conflict or are `alike`, note the newer."""
     by_row = {hit.row: hit for hit in hits}
     entries = session.view.entries(by_row)
     usage = session.stores.activity.usage(entry.id for entry in entries)
@@ -72,41 +72,40 @@ def as_matches(
         newer.setdefault(conflict.older.row, []).append(conflict.newer.row)
     ordered = best_hits(newer_versions_first(ranked, newer), limit)
     memories = with_flags(session, [entry for entry, _ in ordered], conflicts)
+    shown = {each.entry.row: each for each in ordered[:_MOST_COMPARED]}
+    can_read = session.checkout.search.can_read
+    readable = {
+        row for row, each in shown.items() if alike and can_read(Wording.of(each.entry.record).joined)
+    }
+    pairs = [(each.older.row, each.newer.row) for each in conflicts] + [*filter(readable.issuperset, alike)]
+    ages = _by_age(
+        session, [(shown[one], shown[other]) for one, other in pairs if one in shown and other in shown]
+    )
+    ids = [memory.id for memory in memories[:_MOST_COMPARED]]
     return [
-        Match(memory, memory.content, min(hit.score, 1), hit.weak, hit.parts, hit.span)
+        Match(
+            memory,
+            memory.content,
+            min(hit.score, 1),
+            hit.weak,
+            hit.parts,
+            hit.span,
+            newer_than=[other for other in ids if (other, memory.id) in ages],
+            older_than=[other for other in ids if (memory.id, other) in ages],
+        )
         for (_, hit), memory in zip(ordered, memories, strict=True)
     ]
 
 
-def with_ages(session: Session, matches: list[Match], *, has_vectors: bool) -> list[Match]:
-    """Note, of each two matches that conflict or are much alike, which is newer. One must be strong."""
-    strong = {match.memory.id for match in matches if not match.weak}
-    if not strong or len(matches) < 2:
-        return matches
-    ids, ages = [match.memory.id for match in matches[:_MOST_COMPARED]], set()
-    for one, other in _rivals(session, matches[:_MOST_COMPARED], has_vectors=has_vectors):
-        if strong & {one.id, other.id} and are_comparable(one.record, other.record):
-            dates = {entry.id: _written_at(session, entry.record) for entry in (one, other)}
-            if dates[one.id] != dates[other.id]:
+def _by_age(session: Session, pairs: list[tuple[Ranked, Ranked]]) -> set[tuple[str, ...]]:
+    """Return the ids of each pair, the older first, if one is a strong match and their ages differ."""
+    ages = set()
+    for one, other in pairs:
+        if not (one.hit.weak and other.hit.weak) and are_comparable(one.entry.record, other.entry.record):
+            dates = {entry.id: _written_at(session, entry.record) for entry in (one.entry, other.entry)}
+            if len(set(dates.values())) > 1:
                 ages.add(tuple(sorted(dates, key=dates.__getitem__)))
-    if not ages:
-        return matches
-    return [
-        match._replace(
-            newer_than=[other for other in ids if (other, match.memory.id) in ages],
-            older_than=[other for other in ids if (match.memory.id, other) in ages],
-        )
-        for match in matches
-    ]
-
-
-def _rivals(session: Session, matches: list[Match], *, has_vectors: bool) -> list[tuple[Entry, Entry]]:
-    entries = {entry.row: entry for entry in session.view.by_ids(match.memory.id for match in matches)}
-    wordings = {row: Wording.of(entry.record) for row, entry in entries.items()}
-    pairs = session.checkout.search.alike_among(wordings) if has_vectors else []
-    if any("conflict" in match.memory.flags for match in matches):
-        pairs += [(each.older.row, each.newer.row) for each in find_conflicts(session, entries, wait=0)]
-    return [(entries[one], entries[other]) for one, other in pairs if one in entries and other in entries]
+    return ages
 
 
 def _written_at(session: Session, record: Record) -> str:

@@ -18,7 +18,7 @@ import orjson
 from norn_tui import clock, files, paths
 from norn_tui.chats.archive import ChatArchive
 from norn_tui.db import IN_LIST, Database, json_list
-from norn_tui.engine.purge import purge_vectors
+from norn_tui.engine.client import purge_vectors
 from norn_tui.errors import GitError, InputError, NornError, NotFoundError
 from norn_tui.git import merging
 from norn_tui.git.runner import run_for_lines
@@ -289,7 +289,7 @@ def _scrub(session: Session, journal_folders: list[Path], records: list[Record])
         KeywordIndex(view.feed, cache).purge()
         ContradictionIndex(view).purge()
         caches.append(cache)
-    purge_vectors(caches, ids, {Wording.of(record) for record in records if record["content"]})
+    purge_vectors(caches)
 
 
 def _traces_in_git(session: Session, memory: Memory, texts: list[str]) -> Purged:

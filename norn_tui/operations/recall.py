@@ -1,7 +1,6 @@
 """Answering a question from memory."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 from norn_tui.agent_text.budget import Budget
@@ -11,10 +10,10 @@ from norn_tui.model.memory import EVERYTHING, Filter
 from norn_tui.model.record import MAX_MEMORIES
 from norn_tui.operations.filtering import passing_rows, rows_of_period, searchable_rows
 from norn_tui.operations.flags import flagged_rows
-from norn_tui.operations.matches import Match, as_matches, with_ages
+from norn_tui.operations.matches import Match, as_matches
 from norn_tui.screening.secrets import redact
 from norn_tui.search.ranking import by_time_alone, on_time
-from norn_tui.search.results import Hit, OnProgress
+from norn_tui.search.results import OnProgress, RowFilter
 from norn_tui.session import Session
 from norn_tui.text import one_line, searchable
 
@@ -72,43 +71,43 @@ def recall(
         raise InputError("The query is empty.", "Ask a question, or list the memories.")
     if limit < 1 or (budget is not None and budget < 1):
         raise InputError("The limit and the budget must be at least 1.")
-    expired = flagged_rows(session, "expired")
-    rank = partial(
-        session.checkout.search.rank,
-        limit=min(limit, MAX_MEMORIES) + _SPARE_HITS,
-        without=[*expired],
+    expired, allowed = [*flagged_rows(session, "expired")], searchable_rows(session, replace(where, files=()))
+    on_files = passing_rows(session, where) if where.files else []
+    period = periods.asked_about(query)
+    timely = rows_of_period(session, period, allowed, {*expired}) if period else []
+    # Rows that may rise later are searched as groups of their own, so that the others cannot hide them.
+    also = [RowFilter(rows, expired) for rows in (on_files, timely) if rows]
+    if imported := session.view.rows_with("source"):
+        also.append(RowFilter(allowed, expired + imported))
+    search, most = session.checkout.search, min(limit, MAX_MEMORIES) + _SPARE_HITS
+    ranking = search.rank(
+        query,
+        limit=most,
+        only=allowed,
+        without=expired,
+        also=also,
+        wait=wait,
         deep=deep,
+        with_pairs=True,
+        progress=progress,
     )
-    allowed = searchable_rows(session, replace(where, files=()))
-    ranking = rank(query, only=allowed, wait=wait, progress=progress)
-    on_files = rank(query, only=passing_rows(session, where), wait=0).hits if where.files else []
-    hits = [*ranking.hits, *on_files]
-    if crowding := _crowding_rows(session, ranking.hits):
-        hits = [*rank(query, only=allowed, without=[*expired, *crowding], wait=0).hits, *hits]
-    if period := periods.asked_about(query):
-        timely = rows_of_period(session, period, allowed, expired)
-        if not period.topic:
-            hits = by_time_alone(timely[:limit], hits)
-        elif timely:
-            hits += [on_time(hit) for hit in rank(period.topic, only=timely, wait=0).hits if not hit.weak]
-    matches = as_matches(session, hits, limit, {hit.row for hit in on_files})
+    hits = ranking.hits
+    if period and not period.topic:
+        hits = by_time_alone(timely[:limit], hits)
+    elif period and timely:
+        on_topic = search.rank(period.topic, limit=most, only=timely, wait=0, deep=deep).hits
+        hits = hits + [on_time(hit) for hit in on_topic if not hit.weak]
+    matches = as_matches(session, hits, limit, {*on_files}, ranking.alike)
 
     room = Budget(budget or session.settings.budget)
     fitted = [match._replace(text=text) for match in matches if (text := room.fit(match.memory, match.span))]
-    fitted = with_ages(session, fitted, has_vectors=ranking.mode == "hybrid")
-    # Weak matches do not count as used, or nothing would ever go stale.
+    # A weak match is no sign that a memory is wanted, so it is not counted.
     used = [match.memory.id for match in fitted if not match.weak]
     session.log("recall", used, one_line(redact(searchable(query)), _LOGGED_QUERY))
     # The ranking's note may count memories that the actor has no right to know of.
     notes = [ranking.note, *session.warnings()] if session.actor.rights.filter == EVERYTHING else []
     is_filtered = replace(where, files=()) != EVERYTHING
     return Recalled(ranking.mode, fitted, len(matches) - len(fitted), " ".join(notes).strip(), is_filtered)
-
-
-def _crowding_rows(session: Session, hits: list[Hit]) -> list[int]:
-    """Return the rows of all imported documents, if they are most of these hits and so may hide notes."""
-    imported = session.view.rows_with("source")
-    return imported if 2 * len({hit.row for hit in hits}.intersection(imported)) > len(hits) else []
 
 
 def search_remark(mode: str, note: str) -> str:

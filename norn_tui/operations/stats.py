@@ -16,15 +16,15 @@ class Stats(NamedTuple):
     kinds: dict[str, int]
     tags: dict[str, int]
     authors: dict[str, int]
-    most_used: list[tuple[Memory, int]]
+    most_shown: list[tuple[Memory, int]]
     never_used: list[Memory]  # The oldest few.
     never_used_count: int
     most_helpful: list[tuple[Memory, int]]
 
     def to_json(self) -> dict[str, Any]:
         totals = {name: getattr(self, name) for name in ("total", "scopes", "kinds", "tags", "authors")}
-        most_used = [memory.to_json() | {"recalls": recalls} for memory, recalls in self.most_used]
-        return totals | {"mostUsed": most_used, "neverUsed": self.never_used_count}
+        most_shown = [memory.to_json() | {"recalls": recalls} for memory, recalls in self.most_shown]
+        return totals | {"mostUsed": most_shown, "neverUsed": self.never_used_count}
 
 
 def stats(session: Session) -> Stats:
@@ -43,7 +43,7 @@ def stats(session: Session) -> Stats:
         kinds=session.view.counts("kind", rights, among=shown),
         tags=session.view.counts("tag", rights, among=shown),
         authors=session.view.counts("by", rights, among=shown),
-        most_used=[(memory, recalls[memory.id]) for memory in with_flags(session, used[:_TOP], [])],
+        most_shown=[(memory, recalls[memory.id]) for memory in with_flags(session, used[:_TOP], [])],
         never_used=with_flags(session, session.view.entries(unused[:_TOP]), []),
         never_used_count=len(unused),
         most_helpful=[(memory, helped[memory.id]) for memory in with_flags(session, helpful[:_TOP], [])],

@@ -2,46 +2,35 @@
 
 import heapq
 import math
+import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from norn_tui.config import Config
-from norn_tui.engine.protocol import (
-    Compare,
-    Complete,
-    Follow,
-    IndexState,
-    Nearest,
-    OnProgress,
-    Pairs,
-    PassageMatch,
-    Progress,
-    Reply,
-    Rerank,
-    RowFilter,
-    SimilarPair,
-)
+from norn_tui.engine import protocol
+from norn_tui.engine.protocol import Caller, IndexState, OnProgress, PassageMatch, Reply, Request, RowFilter
 from norn_tui.language import terms
 from norn_tui.language.passages import best_passage
 from norn_tui.model.wording import Wording
-from norn_tui.search import abbreviations, ranking
-from norn_tui.search.keywords import KeywordIndex
+from norn_tui.search import ranking
+from norn_tui.search.keywords import Contents, KeywordIndex
 from norn_tui.search.results import Built, Ranking
 from norn_tui.store.feed import ChangeFeed
 from norn_tui.text import searchable
 
 if TYPE_CHECKING:
-    from norn_tui.search.vectors import VectorClient
+    from norn_tui.engine.client import EngineClient
 
 _MAX_SPANS = 100
 _MAX_RERANKED_QUERY = 500
 _RERANK_SECONDS = 5
 _PAIRING_SECONDS = 1
-_UNASKED: Reply[Any] = Reply(IndexState("off"))
-
-RowParts = dict[int, ranking.Parts]
+_ANSWER_SECONDS, _MAX_ANSWER_SECONDS = 1, 120  # Even a caller who does not wait gives the engine the first.
+_POLL_SECONDS = 0.02
+_MAX_RESTARTS = 5
+_UNASKED = Reply(IndexState("off"))
 
 
 class SearchIndex:
@@ -49,8 +38,8 @@ class SearchIndex:
 
     def __init__(self, feed: ChangeFeed, folder: Path, config: Config) -> None:
         self._feed = feed
-        self._folder = folder
         self._config = config
+        self._caller = Caller(protocol.ModelChoice.of(config), str(folder), config.engine_idle_seconds)
         self._keywords = KeywordIndex(feed, folder)
 
     def rank(
@@ -60,122 +49,162 @@ class SearchIndex:
         limit: int,
         only: list[int] | None = None,
         without: Sequence[int] = (),
+        also: Sequence[RowFilter] = (),
         meaning: bool = True,
         wait: float = 20,
         deep: bool = False,
+        with_pairs: bool = False,
         progress: OnProgress | None = None,
     ) -> Ranking:
-        """Find the best rows. Without `meaning`, as while someone types, the last word may be unfinished."""
-        query, allowed = searchable(query), RowFilter(only, without)
-        if meaning := meaning and bool(query.strip()):
-            query = abbreviations.spelled_out(query, self._keywords.holds)
-            self._vectors.prepare(Wording(query), is_query=True)
-        wanted = terms.query_terms(query, typing=not meaning)
-        scorer = ranking.Scorer(
-            _passing(self._keywords.scores(wanted), allowed),
-            _passing(self._keywords.exact(query), allowed),
-            len(wanted),
-            self._keywords.count(),
-            self._readable(query),
-        )
-        boosted = list({*self._highest(scorer.keywords, max(limit, ranking.BOOSTED)), *scorer.exact})
-        reply: Reply[list[PassageMatch]] = _UNASKED
-        if meaning:
-            reply = self._vectors.ask(scorer.request(query, allowed, limit, boosted), wait, progress)
-        with_cue = self._feed.rows_with_cue(
-            {match.row for match in reply.result or ()} & scorer.keywords.keys()
-        )
-        parts, closest = _weighed(reply, boosted, scorer, with_cue)
-        rows = self._best(_totals(parts), max(limit, ranking.RERANKED) if deep else limit)
+        """Find the best `limit` rows, and as many of each group in `also`, with one request to the engine.
+
+        Without `meaning`, as while someone types, the last word may be unfinished.
+        """
+        query, groups = searchable(query), [RowFilter(only, without), *also]
+        meaning, caller = meaning and bool(query.strip()), self._caller._replace(cursor=self._feed.cursor())
+        scorer = self._keywords.when_current(caller.cursor, lambda held: self._scorer(query, held, meaning))
+        boosted = self._boosted(scorer, groups, limit)
+        request = scorer.request(groups, limit, boosted, with_pairs=with_pairs)
+        state, result = self._ask(request, caller, wait, progress) if meaning else _UNASKED
+        matches, pairs, unembedded = result or ([], [], boosted)
+        closest = scorer.closest_passages(map(PassageMatch._make, matches))
+        parts = {row: scorer.lexical(row) for row in unembedded} | {
+            row: scorer.hybrid(match) for row, match in closest.items()
+        }
+        rows = self._best_of_groups(parts, groups, max(limit, ranking.RERANKED) if deep else limit)
         contents = self._feed.contents(rows[:_MAX_SPANS])
-        spans = {row: best_passage(query, content, closest.get(row)) for row, content in contents.items()}
-        note = _note(reply.state)
-        if deep and reply.result is not None:
+        spans = {
+            row: best_passage(scorer.query, content, closest[row].passage if row in closest else None)
+            for row, content in contents.items()
+        }
+        note = _note(state)
+        if deep and result:
             texts = {row: contents[row][slice(*spans[row] or (None,))] for row in rows if row in contents}
-            note = f"{note} {self._rerank(query, texts, parts, wait)}".strip()
-            rows = self._best(_totals({row: parts[row] for row in rows}), limit)
+            note = f"{note} {self._rerank(scorer.query, texts, parts, wait)}".strip()
+            rows = self._best_of_groups({row: parts[row] for row in rows}, groups, limit)
         hits = [scorer.hit(row, parts[row], spans.get(row)) for row in rows]
-        return Ranking("keyword" if reply.result is None else "hybrid", hits, note, len(wanted))
+        alike = ranking.may_correct(pairs, {row: closest[row].has_cue for row in rows if row in closest})
+        return Ranking("hybrid" if result else "keyword", hits, note, scorer.terms, alike)
+
+    def expect(self, wording: Wording) -> None:
+        """Have a running engine embed a memory that is about to be remembered. Returns at once."""
+        self._client.tell(protocol.Prepare(Wording._make(map(searchable, wording)), False), self._caller)
 
     def nearest(
         self, wording: Wording, *, limit: int, only: list[int] | None = None, without: Sequence[int] = ()
     ) -> list[int]:
         """Find the rows related to a memory, the closest first. Without the engine, by shared words."""
-        wording, allowed = _searchable(wording), RowFilter(only, without)
-        text = wording.joined
-        reply: Reply[dict[int, float]] = _UNASKED
-        if self._readable(text) > ranking.READABLE:
-            reply = self._vectors.ask(Nearest(wording, allowed, limit * 2), wait=0)
-        with_cue = self._feed.rows_with_cue(reply.result) if reply.result and wording.cue else set()
+        wording, allowed = Wording._make(map(searchable, wording)), RowFilter(only, without)
+        caller, request = (
+            self._caller._replace(cursor=self._feed.cursor()),
+            protocol.Nearest(wording, allowed, limit * 2),
+        )
+        state, result = self._ask(request, caller) if self.can_read(wording.joined) else _UNASKED
         found = {
-            row: ranking.likeness(similarity, both_have_cues=row in with_cue)
-            for row, similarity in (reply.result or {}).items()
+            row: ranking.likeness(similarity, both_have_cues=has_cue and bool(wording.cue))
+            for row, similarity, has_cue in result or ()
         }
-        if not _is_complete(reply):
-            keywords = _passing(self._keywords.scores(terms.query_terms(text)), allowed)
-            others = self._feed.wordings(self._highest(keywords, limit * 3))
+        if result is None or state.phase != "ready":
+            wanted = terms.query_terms(wording.joined)
+            keywords = self._keywords.when_current(
+                caller.cursor, lambda held: self._keywords.scores(wanted, held)
+            )
+            others = self._feed.wordings(self._highest(_passing(keywords, allowed), limit * 3))
             found = {row: _overlap(wording, other) for row, other in others.items()} | found
         return [row for row in self._best(found, limit) if found[row] >= ranking.RELATED]
 
-    def alike_among(self, wordings: dict[int, Wording]) -> list[tuple[int, int]]:
-        """Find the pairs of these rows that are so alike that one may correct the other. Needs the engine."""
-        rows = [row for row, each in wordings.items() if self._readable(each.joined) > ranking.READABLE]
-        pairs = (
-            self._vectors.ask(Compare(rows, ranking.MAY_CORRECT), wait=0).result if len(rows) > 1 else None
-        )
+    def similar_pairs(self) -> list[protocol.SimilarPair]:
+        """Find rows that say nearly the same, the closest first. Each call goes on where the last stopped."""
+        wait = _PAIRING_SECONDS if self.state().phase == "ready" else 0
+        caller = self._caller._replace(cursor=self._feed.cursor())
+        pairs = self._ask(protocol.Pairs(ranking.SAME_MEANING), caller, wait).result or []
+        texts = self._feed.contents({row for pair in pairs for row in pair[:2]})
         return [
-            (one, other)
-            for one, other, similarity in pairs or ()
-            if ranking.likeness(similarity, both_have_cues=bool(wordings[one].cue and wordings[other].cue))
-            >= ranking.MAY_CORRECT
+            (one, other, similarity)
+            for one, other, similarity in pairs
+            if one in texts and other in texts
+            if self.can_read(texts[one]) or terms.overlap(texts[one], texts[other]) > ranking.SAME_WORDS
         ]
 
     def reads_any_language(self) -> bool:
         """Tell whether the model may be multilingual. The default one knows only English."""
         return self._config.model != Config.model
 
-    def expect(self, wording: Wording) -> None:
-        """Have a running engine embed a memory that is about to be remembered. Returns at once."""
-        self._vectors.prepare(_searchable(wording), is_query=False)
+    def can_read(self, text: str) -> bool:
+        """Tell whether the model reads enough of a text for its similarities to count."""
+        return self._readable(text) > ranking.READABLE
 
-    def similar_pairs(self) -> list[SimilarPair]:
-        """Find rows that say nearly the same, the closest first. Each call goes on where the last stopped."""
-        wait = _PAIRING_SECONDS if self.state().phase == "ready" else 0
-        pairs = self._vectors.ask(Pairs(ranking.SAME_MEANING), wait).result or []
-        texts = self._feed.contents({row for pair in pairs for row in (pair.first, pair.second)})
-        return [
-            pair
-            for pair in pairs
-            if pair.first in texts and pair.second in texts
-            if self._readable(texts[pair.first]) > ranking.READABLE
-            or terms.overlap(texts[pair.first], texts[pair.second]) > ranking.SAME_WORDS
-        ]
-
-    def build(self, progress: OnProgress | None = None, meanwhile: Callable[[], object] = bool) -> Built:
+    def build(
+        self, progress: OnProgress | None = None, meanwhile: Callable[[], object] | None = None
+    ) -> Built:
         """Complete the index and its LanceDB table, if that can be. `meanwhile` runs beside the engine."""
-        before = self._vectors.ask_once(Follow(for_import=True), wait=math.inf).result or 0
-        meanwhile()
-        self._keywords.follow()
-        state, after = self._vectors.ask(Complete(), math.inf, progress)
+        before = self._client.ask(protocol.Follow(retry=True), self._caller, _MAX_ANSWER_SECONDS).result or 0
+        if meanwhile:
+            meanwhile()
+        caller = self._caller._replace(cursor=self._feed.cursor())
+        self._keywords.when_current(caller.cursor, lambda _: None)
+        state, after = self._ask(protocol.Complete(), caller, math.inf, progress)
         return Built(max((after or 0) - before, 0), "keyword" if after is None else "hybrid", _note(state))
 
     def warm(self) -> None:
         """Start the engine, and indexing behind it. Returns at once."""
-        self._vectors.ask_once(Follow())
+        self._client.ask(protocol.Follow(), self._caller, _ANSWER_SECONDS)
 
     def state(self) -> IndexState:
         """Tell how far indexing has come, without starting the engine."""
-        return self._vectors.ask_once(Progress(), start=False).state
+        return self._client.ask(protocol.Status(), self._caller, _ANSWER_SECONDS).state
 
     @cached_property
-    def _vectors(self) -> "VectorClient":
-        from norn_tui.search.vectors import VectorClient
+    def _client(self) -> "EngineClient":
+        from norn_tui.engine.client import engine_client
 
-        return VectorClient(self._feed, self._folder, self._config)
+        return engine_client()
+
+    def _ask(
+        self, request: Request, caller: Caller, wait: float = 0, progress: OnProgress | None = None
+    ) -> Reply:
+        """Wait up to `wait` seconds for an answer from a complete index, then settle for what there is."""
+        deadline, last_phase, restarts = time.monotonic() + wait, "", 0
+        began: tuple[float, int] | None = None  # When indexing was first seen, and how far it was.
+        while True:
+            left = max(deadline - time.monotonic(), 0)
+            timeout = min(left + _ANSWER_SECONDS, _MAX_ANSWER_SECONDS)
+            reply = self._client.ask(request, caller._replace(wants_all=left > 0), timeout)
+            phase, done, total, _ = reply.state
+            if not left or reply.result is not None or phase in ("off", "failed"):
+                return reply
+            restarts, last_phase = restarts + ((last_phase, phase) == ("indexing", "starting")), phase
+            if restarts > _MAX_RESTARTS:
+                return protocol.failure("The engine keeps dying. It may be short of memory.")
+            if progress:
+                progress(phase, done, total)
+            if phase == "indexing" and done:
+                began = began or (time.monotonic(), done)
+                elapsed, gained = time.monotonic() - began[0], done - began[1]
+                if elapsed > 1 and gained > 100 and elapsed * (total - done) / gained > 2 * left:
+                    deadline = 0  # At this pace, waiting on would only put off the same answer.
+            time.sleep(5 * _POLL_SECONDS if total - done > 500 else _POLL_SECONDS)
+
+    def _scorer(self, query: str, held: Contents, meaning: bool) -> ranking.Scorer:
+        """Measure a query by its keywords, while the engine embeds it."""
+        if meaning:
+            query = self._keywords.spelled_out(query)
+            self._client.tell(protocol.Prepare(Wording(query), is_query=True), self._caller)
+        wanted = terms.query_terms(query, typing=not meaning)
+        scores, exact = self._keywords.scores(wanted, held), self._keywords.exact(query)
+        return ranking.Scorer(query, scores, exact, len(wanted), held.texts, self._readable(query))
 
     def _readable(self, text: str) -> float:
         """Return the share of a text that the model reads. The default one knows only Latin script."""
         return 1 if self.reads_any_language() else terms.latin_share(text)
+
+    def _boosted(self, scorer: ranking.Scorer, groups: list[RowFilter], limit: int) -> list[int]:
+        """Return each group's best rows by keywords."""
+        rows: set[int] = set()
+        for group in groups:
+            rows.update(self._highest(_passing(scorer.keywords, group), max(limit, ranking.BOOSTED)))
+            rows.update(_passing(scorer.exact, group))
+        return list(rows)
 
     def _highest(self, scores: dict[int, float], count: int) -> list[int]:
         """Return the rows with the highest scores, in no order. Of equals at the cut, the newest."""
@@ -196,11 +225,20 @@ class SearchIndex:
             rows = self._feed.newest(rows, count)
         return sorted(rows, key=lambda row: -scores[row])
 
-    def _rerank(self, query: str, texts: dict[int, str], parts: RowParts, wait: float) -> str:
+    def _best_of_groups(
+        self, parts: dict[int, ranking.Parts], groups: list[RowFilter], count: int
+    ) -> list[int]:
+        totals = {row: sum(each.values()) for row, each in parts.items()}
+        rows = dict.fromkeys(row for group in groups for row in self._best(_passing(totals, group), count))
+        return sorted(rows, key=lambda row: -totals[row])
+
+    def _rerank(self, query: str, texts: dict[int, str], parts: dict[int, ranking.Parts], wait: float) -> str:
         """Add the cross-encoder's opinion to `parts`, or say why not."""
         rows = list(texts)[: ranking.RERANKED]
-        request = Rerank(query[:_MAX_RERANKED_QUERY], [texts[row] for row in rows])
-        state, logits = self._vectors.ask_once(request, max(wait, _RERANK_SECONDS))
+        request = protocol.Rerank(
+            self._config.reranker, query[:_MAX_RERANKED_QUERY], [texts[row] for row in rows]
+        )
+        state, logits = self._client.ask(request, self._caller, max(wait, _RERANK_SECONDS))
         if logits is None:
             return f"Not reranked. {_note(state)}"
         for row, logit in zip(rows, logits, strict=True):
@@ -208,42 +246,16 @@ class SearchIndex:
         return ""
 
 
-def _weighed(
-    reply: Reply[list[PassageMatch]], boosted: list[int], scorer: ranking.Scorer, with_cue: set[int]
-) -> tuple[RowParts, dict[int, int]]:
-    """Return each row's parts, and its closest passage. Keywords speak for rows that are not yet embedded."""
-    parts: RowParts = {}
-    closest: dict[int, int] = {}
-    for match in reply.result or ():
-        weighed = scorer.hybrid(match, has_cue=match.row in with_cue)
-        if match.row not in parts or sum(weighed.values()) > sum(parts[match.row].values()):
-            parts[match.row], closest[match.row] = weighed, match.passage
-    if not _is_complete(reply):
-        parts |= {row: scorer.lexical(row) for row in boosted if row not in parts}
-    return parts, closest
-
-
-def _searchable(wording: Wording) -> Wording:
-    return Wording._make(map(searchable, wording))
-
-
 def _overlap(one: Wording, other: Wording) -> float:
     """Return the share of words in common: with titles and cues, or without if only one memory has them."""
     return max(terms.overlap(one.text, other.text), terms.overlap(one.joined, other.joined))
 
 
-def _is_complete(reply: Reply[object]) -> bool:
-    return reply.result is not None and reply.state.phase == "ready"
-
-
-def _totals(parts: RowParts) -> dict[int, float]:
-    return {row: sum(each.values()) for row, each in parts.items()}
-
-
 def _passing(scores: dict[int, float], allowed: RowFilter) -> dict[int, float]:
-    for row in allowed.without:
-        scores.pop(row, None)
-    return scores if allowed.only is None else {row: scores[row] for row in scores.keys() & allowed.only}
+    if allowed.only is None and not allowed.without:
+        return scores
+    rows = scores.keys() if allowed.only is None else scores.keys() & allowed.only
+    return {row: scores[row] for row in rows - set(allowed.without)}
 
 
 def _note(state: IndexState) -> str:

@@ -1,15 +1,15 @@
-"""Ranking: every weight and threshold, and how they turn measurements into one score.
+"""Ranking: the weights that turn measurements into a score, and the order of results.
 
 The engine and the keyword index only measure. A score means the same for every query.
 """
 
 import math
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from norn_tui import clock
-from norn_tui.engine.protocol import PassageMatch, RowFilter, Search
+from norn_tui.engine.protocol import PassageMatch, RowFilter, Search, SimilarPair
 from norn_tui.model.imported import is_outcome_of_adr
 from norn_tui.model.record import Record
 from norn_tui.search.results import Hit
@@ -28,7 +28,7 @@ RERANKED = 30
 # Keywords: BM25's parameters, and the weight of a word that the query may have misspelled.
 _K1, _B = 1.2, 0.5
 _MAX_LENGTH_RATIO = 3  # A fact in a very long note still counts.
-SLIP_WEIGHT = 0.8
+TYPO_WEIGHT = 0.8
 
 # Weights, against 1 for the cosine.
 _SIMILAR_WORDS = 2.25
@@ -45,16 +45,16 @@ _EVEN, _EVEN_BY_TERMS, _EVEN_BY_MEMORIES = 0.92, -0.15, 0.055
 
 # Added to the finished score.
 _TIE = 0.004  # The most that recency, use and confidence add together.
-_ON_FILE = 0.2  # For a link to a file in hand.
+_ON_FILE = 0.2  # For a link to a file that the caller names.
 _ON_TIME = 0.5  # Times the score, for being of the time that a question names.
 _AS_GOOD_AS_IMPORTED = 0.7  # The share of an imported text's score at which a weak note may take its place.
 _ABOUT_AS_GOOD = 0.9  # The share of its best section's score at which an ADR's outcome goes first.
 
 # Comparing memories with each other.
 RELATED = 0.45  # The similarity from which `remember` names another memory.
-MAY_CORRECT = 0.5  # That from which recall says which of two is newer.
+_MAY_CORRECT = 0.5  # That from which recall says which of two is newer.
 _ALIKE_BY_CUES = 0.1  # What two cues add to a similarity just by being cues.
-SAME_MEANING = 0.85  # That from which two may restate each other.
+SAME_MEANING = 0.85  # That from which two may be duplicates.
 READABLE = 0.6  # The share of a text that the model must read for its similarities to count.
 SAME_WORDS = 0.6  # Failing that, the share of their words that a pair must have in common.
 
@@ -62,25 +62,35 @@ SAME_WORDS = 0.6  # Failing that, the share of their words that a pair must have
 class Scorer(NamedTuple):
     """Weighs what was measured for one query."""
 
+    query: str
     keywords: dict[int, float]
     exact: dict[int, float]
     terms: int
     memories: int
     readable: float  # How much of the query the model can read, from 0 to 1.
 
-    def request(self, query: str, rows: RowFilter, limit: int, boosted: list[int]) -> Search:
+    def request(self, groups: list[RowFilter], limit: int, boosted: list[int], *, with_pairs: bool) -> Search:
         """Return the request that has the engine pick candidates, helped by keywords, and measure them."""
         weight = _KEYWORDS_ROUGHLY * _keyword_weight(self.readable)
         boosts = [weight * self.keywords.get(row, 0) + self.exact.get(row, 0) for row in boosted]
-        return Search(query, rows, limit, _CANDIDATES, _CANDIDATES_PER_ROW, boosted, boosts, _WORD_CEILING)
+        picking = (limit, _CANDIDATES, _CANDIDATES_PER_ROW, boosted, boosts)
+        return Search(self.query, groups, *picking, _WORD_CEILING, _MAY_CORRECT if with_pairs else None)
 
-    def hybrid(self, match: PassageMatch, *, has_cue: bool) -> Parts:
+    def closest_passages(self, matches: Iterable[PassageMatch]) -> dict[int, PassageMatch]:
+        """Return the best match of each row."""
+        best: dict[int, PassageMatch] = {}
+        for match in matches:
+            if (other := best.setdefault(match.row, match)) is not match:
+                best[match.row] = max(other, match, key=lambda each: sum(self.hybrid(each).values()))
+        return best
+
+    def hybrid(self, match: PassageMatch) -> Parts:
         """Weigh a passage by meaning and keywords."""
         # Without tokens, take what they usually add at this cosine, so that scores keep their scale.
         words = min(0.1 + 0.45 * match.meaning, _WORD_CEILING) if match.words is None else match.words
         trust = max(self.readable, 0.25)
         lexical = self.lexical(match.row, self.readable)
-        if has_cue:
+        if match.has_cue:
             lexical["keywords"] *= 1 - self.readable * (1 - _KEYWORDS_WITH_CUE)
         return {
             "meaning": trust * (match.meaning - _GENERIC * match.generic),
@@ -116,6 +126,16 @@ def likeness(similarity: float, *, both_have_cues: bool) -> float:
     return similarity - _ALIKE_BY_CUES if both_have_cues else similarity
 
 
+def may_correct(pairs: Iterable[SimilarPair], has_cue: dict[int, bool]) -> list[tuple[int, int]]:
+    """Return the pairs, among the rows of `has_cue`, that are so alike that one may correct the other."""
+    return [
+        (one, other)
+        for one, other, similarity in pairs
+        if one in has_cue and other in has_cue
+        if likeness(similarity, both_have_cues=has_cue[one] and has_cue[other]) >= _MAY_CORRECT
+    ]
+
+
 def on_time(hit: Hit) -> Hit:
     """Raise a hit that is of the time that the question names."""
     bonus = _ON_TIME * hit.score
@@ -147,7 +167,7 @@ class Ranked(NamedTuple):
 
 
 def with_bonuses(hits: list[Ranked], usage: Mapping[str, Usage], on_files: Container[int]) -> list[Ranked]:
-    """Add what the text alone does not tell, and sort: a link to a file in hand, then recency and use."""
+    """Add the bonuses for a linked file, recency and use, and sort."""
     raised, now = [], datetime.fromisoformat(clock.now())
     for entry, hit in hits:
         bonus = {"tie-break": _tie_break(entry.record, usage.get(entry.id, Usage()), now)}

@@ -1,10 +1,11 @@
 """What the search index answers with."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from norn_tui.engine.protocol import IndexState, OnProgress
+from norn_tui.engine.protocol import IndexState, OnProgress, RowFilter
 
-__all__ = ["Built", "Hit", "IndexState", "Mode", "OnProgress", "Ranking"]
+__all__ = ["Built", "Hit", "IndexState", "Mode", "OnProgress", "Ranking", "RowFilter"]
 
 Mode = Literal["hybrid", "keyword"]
 
@@ -23,7 +24,8 @@ class Ranking(NamedTuple):
     mode: Mode
     hits: list[Hit]
     note: str = ""
-    terms: int = 0  # How many telling words the query has.
+    terms: int = 0  # How many words the query has, besides stop words.
+    alike: Sequence[tuple[int, int]] = ()  # The pairs of hits of which one may correct the other.
 
 
 class Built(NamedTuple):

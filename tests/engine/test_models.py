@@ -14,7 +14,7 @@ from norn_tui.config import Config
 from norn_tui.engine import remote
 from norn_tui.engine.model_files import DEFAULT_MODEL, fetch_default, model_fault
 from norn_tui.engine.models import load_model
-from norn_tui.engine.settings import Settings
+from norn_tui.engine.protocol import ModelChoice
 
 RELEASES, PETS = "Releases go to production from the main branch.", "The aquarium is cleaned on Fridays."
 
@@ -34,7 +34,7 @@ def word_counts(text):
 
 @pytest.fixture
 def model_folder():
-    return fetch_default(Settings.of(Config()), lambda *_: None)
+    return fetch_default(ModelChoice.of(Config()), lambda *_: None)
 
 
 @pytest.fixture
@@ -63,16 +63,16 @@ def test_offline_then_downloaded_then_repaired_then_no_network(hub, own_engine, 
         assert (recalled.mode, recalled.results[0].text) == ("keyword", RELEASES)
         assert "cannot be downloaded" in recalled.note
     assert hub.requests == 1
-    assert "not yet downloaded" in model_fault(Settings.of(Config()))
+    assert "not yet downloaded" in model_fault(Config())
 
     hub.status = 200
     assert repo.norn.index().mode == "hybrid"
     repo.norn.stop_engine()
     weights = paths.models_dir() / DEFAULT_MODEL / "onnx" / "model_quantized.onnx"
     weights.write_bytes(weights.read_bytes()[:1000])
-    assert "damaged" in model_fault(Settings.of(Config()))
+    assert "damaged" in model_fault(Config())
     assert repo.norn.recall("how are new versions deployed").mode == "hybrid"
-    assert model_fault(Settings.of(Config())) is None
+    assert model_fault(Config()) is None
 
     repo.norn.stop_engine()
     hub.requests = 0
@@ -144,19 +144,18 @@ def test_a_server_gets_batches_and_its_vectors_replace_the_old(
     assert max(map(len, batches)) == 64 and any(PETS in batch for batch in batches)
 
 
-@pytest.mark.parametrize("status", [400, 413])
-def test_a_server_that_refuses_a_batch_or_a_text_does_not_stop_the_rest(engine, repo, serve, status):
+def test_a_server_that_refuses_a_batch_or_a_text_does_not_stop_the_rest(engine, repo, serve):
     def answer(_, body):
         texts = json.loads(body)["input"]
         if len(texts) > 10 or any(len(text) > 150 or "forbidden" in text for text in texts):
-            return status, {}, b"Refused."
+            return 413 if len(texts) > 10 else 400, {}, b"Refused."
         return 200, {}, json.dumps({"embeddings": list(map(word_counts, texts))}).encode()
 
     long, refused = f"{PETS} {'It takes a while. ' * 12}".strip(), "The forbidden valve is never opened."
     services = [f"Service s{number} has a port." for number in range(50)]
     repo.write_records([{"content": text} for text in [*services, long, refused]])
     configure(provider="ollama", model="small", url=serve(answer))
-    assert repo.norn.index().mode == "hybrid"
+    assert "refused 1 of the memories" in repo.norn.index().remark
     for query, text in [("aquarium is cleaned", long), ("service s49", services[49])]:
         recalled = repo.norn.recall(query)
         assert (recalled.mode, recalled.results[0].text) == ("hybrid", text)
@@ -203,7 +202,7 @@ def test_a_servers_faults_are_named(serve, monkeypatch, status, body, cause):
     monkeypatch.setenv("EMBEDDING_KEY", "hush")
     config = Config(provider="ollama", model="small", url=serve(answer), api_key_env="EMBEDDING_KEY")
     with pytest.raises(ConnectionError, match=cause):
-        remote.EmbeddingServer(Settings.of(config)).vectors(["one", "two"])
+        remote.EmbeddingServer(ModelChoice.of(config)).vectors(["one", "two"])
     done.set()
 
 
@@ -223,7 +222,7 @@ def test_a_model_gets_the_prefixes_that_it_was_trained_with(serve, model, query,
         inputs.append(json.loads(body)["input"])
         return 200, {}, json.dumps({"embeddings": list(map(word_counts, inputs[-1]))}).encode()
 
-    loaded = load_model(Settings.of(Config(provider="ollama", model=model, url=serve(answer))), print)
+    loaded = load_model(ModelChoice.of(Config(provider="ollama", model=model, url=serve(answer))), print)
     loaded.query("fish")
     loaded.embed([PETS])
     assert inputs[-2:] == [[f"{query}fish"], [f"{passage}{PETS}"]]
@@ -239,5 +238,5 @@ def test_a_server_may_have_a_query_string_ask_for_a_pause_and_omit_the_first_ind
 
     monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=pauses.append))
     config = Config(provider="openai", model="small", url=f"{serve(answer)}/v1?api-version=2")
-    assert remote.EmbeddingServer(Settings.of(config)).vectors(["a", "b"]).tolist() == [[1, 0], [0, 1]]
+    assert remote.EmbeddingServer(ModelChoice.of(config)).vectors(["a", "b"]).tolist() == [[1, 0], [0, 1]]
     assert (asked[-1], pauses) == ("/v1/embeddings?api-version=2", [7])

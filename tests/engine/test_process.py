@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
+import lancedb
 import orjson
 import psutil
 import pytest
@@ -19,9 +20,9 @@ from norn_tui import paths
 from norn_tui.config import Config
 from norn_tui.engine import protocol
 from norn_tui.engine.client import engine_status, stop_engine
-from norn_tui.engine.connection import Address, Connection
+from norn_tui.engine.connection import Address, connect
+from norn_tui.engine.process import engine_dir
 from norn_tui.engine.protocol import Status, encode_request
-from norn_tui.engine.settings import Settings, engine_dir
 from norn_tui.model.wording import Wording
 from norn_tui.store.view import View
 
@@ -87,6 +88,17 @@ def test_a_caller_who_cannot_wait_gets_keywords_and_the_idle_engine_leaves(tmp_p
     assert isinstance(place, int) or not Path(place).parent.exists()
 
 
+def test_the_engine_stays_while_a_server_runs(repo, own_engine):
+    paths.config_file().write_text("engine_idle_seconds = 1\n")
+    with subprocess.Popen([*NORN, "serve"], cwd=repo.root, stdin=subprocess.PIPE) as server:
+        eventually(lambda: engine_status()["phase"] == "ready")
+        time.sleep(1.6)
+        (engine,) = engines()
+        assert engine.children() == []
+        server.kill()
+    eventually(lambda: not engines())
+
+
 def test_a_crash_on_import_gives_keywords_and_is_not_tried_again(repo, own_engine, shadow, tmp_path):
     attempts = tmp_path / "attempts"
     crash = f"open({str(attempts)!r}, 'a').write('x'); import signal; signal.raise_signal(signal.SIGILL)"
@@ -110,8 +122,10 @@ def test_meaning_works_where_lancedb_does_not(repo, own_engine, shadow, code):
 def test_inline_needs_no_second_process(repo, monkeypatch):
     repo.remember(NOTE)
     monkeypatch.setenv("NORN_ENGINE", "inline")
-    reply = repo.json("recall", QUESTION)
-    assert (reply["mode"], reply["results"][0]["content"]) == ("hybrid", NOTE)
+    done = repo.cli("--json", "recall", QUESTION)
+    reply, status = orjson.loads(done.stdout), repo.norn.engine_status()
+    assert (reply["mode"], reply["results"][0]["content"], done.stderr) == ("hybrid", NOTE, "")
+    assert lancedb.connect(status["folder"]).open_table(status["table"]).count_rows() == 1
     assert not engine_dir().exists()
 
 
@@ -150,7 +164,7 @@ def test_only_the_owner_gets_in(engine, repo):
     for path in (Path(address.place), engine_dir(), engine_dir() / "address.json"):
         assert path.stat().st_mode & 0o077 == 0
     stranger = address._replace(client_secret="0" * 32)
-    with closing(Connection.to(stranger, 10)) as connection, pytest.raises(ConnectionError):
+    with closing(connect(stranger, 10)) as connection, pytest.raises(ConnectionError):
         connection.ask(encode_request(Status(), None), 10)
 
 
@@ -160,10 +174,10 @@ def test_bad_messages_get_an_answer_and_harm_nothing(engine, repo):
     assert answers_by_meaning(repo.norn)
     address, rng = Address.read(engine_dir()), random.Random(1)
     view = Path(repo.norn.engine_status()["folder"]).parent.parent
-    caller = protocol.Caller(Settings.of(Config()), str(view), View(view).feed.cursor())
+    caller = protocol.Caller(protocol.ModelChoice.of(Config()), str(view), 900, View(view).feed.cursor())
     rows = protocol.RowFilter()
-    requests = [protocol.Search("a", rows, 1, 9, 3, [1], [0.1], 1), protocol.Nearest(Wording("a"), rows, 1)]
-    requests += [protocol.Pairs(0.9), protocol.Follow()]
+    requests = [protocol.Search("a", [rows], 1, 9, 3, [1], [0.1], 1, 0.5)]
+    requests += [protocol.Nearest(Wording("a"), rows, 1), protocol.Pairs(0.9), protocol.Follow()]
     junk = [None, -1, 2**63, 1.5, "", "x", [], [[]], [1, 2, 3], [1, 1, [[1]], 1], {}, True]
     lines = [b"", b"\xff", b"[]", b"{}", b"[" * 5000, b'{"op": []}', b'["Unknown", [], null]']
     for _ in range(300):

@@ -1,28 +1,22 @@
 """What is embedded, where it is kept, and that it can be erased."""
 
+import random
 import re
 import shutil
-import sqlite3
-from contextlib import closing
+import sys
 from pathlib import Path
 
 import lancedb
 import numpy as np
 import pytest
-from support import Repo, jsonl
+from support import Repo, run
 
 from norn_tui import Filter, paths
-from norn_tui.config import Config
-from norn_tui.engine import view_table
 from norn_tui.engine.client import stop_engine
-from norn_tui.engine.embedder import text_hash
-from norn_tui.engine.embedding import Embedding
-from norn_tui.engine.settings import COPIES, TABLE, TABLE_FOLDERS
-from norn_tui.engine.vector_store import Passage, VectorStore
-from norn_tui.engine.view_table import ViewTable
-from norn_tui.model.record import normalize
-from norn_tui.search.index import SearchIndex
-from norn_tui.store.view import Entry, View
+from norn_tui.engine.embedding import Embedding, rounded, text_hash
+from norn_tui.engine.protocol import Nearest, RowFilter
+from norn_tui.engine.similarity import Matrix
+from norn_tui.model.wording import Wording
 
 RELEASES, PETS = (
     "Releases go to production from the main branch.",
@@ -34,12 +28,6 @@ SERVICES = [{"content": f"Service {number} listens on port {8000 + number}."} fo
 
 def cache_bytes():
     return b"".join(path.read_bytes() for path in paths.cache_dir().rglob("*") if path.is_file())
-
-
-def copied_vectors(folder):
-    (path,) = folder.rglob(COPIES)
-    with closing(sqlite3.connect(path)) as copy:
-        return [vector for (vector,) in copy.execute("SELECT vector FROM vectors ORDER BY slot")]
 
 
 def folder_of(repo):
@@ -54,6 +42,11 @@ def table_of(repo):
 
 def stored(repo):
     return sorted((row["memory_id"], row["text"]) for row in table_of(repo).to_arrow().to_pylist())
+
+
+def vector_of(repo, text):
+    (row,) = [row for row in table_of(repo).to_arrow().to_pylist() if row["text"] == text]
+    return np.array(row["vector"], np.float16).tobytes()
 
 
 def is_complete(repo):
@@ -81,7 +74,7 @@ def test_only_new_text_is_embedded_and_a_clone_reuses_the_vectors(repo, own_engi
 
 
 def test_a_branch_or_a_worktree_embeds_nothing_again(repo, own_engine, tmp_path):
-    repo.write_records(SERVICES[:5])
+    repo.write_records(SERVICES)
     repo.commit()
     repo.norn.index()
     repo.git("switch", "-qc", "other")
@@ -125,7 +118,7 @@ def test_a_user_can_find_open_and_search_the_table(engine, repo, monkeypatch, ca
     assert PETS in capsys.readouterr().out
 
 
-def test_import_completes_a_table_that_was_deleted_or_changed(repo, own_engine):
+def test_import_completes_a_table_that_was_deleted_or_changed(engine, repo):
     repo.write_records(SERVICES)
     repo.norn.index()
     harms = [
@@ -136,14 +129,18 @@ def test_import_completes_a_table_that_was_deleted_or_changed(repo, own_engine):
     for harm in harms:
         harm()
         assert repo.norn.index().embedded == 0 and is_complete(repo)
-    shutil.rmtree(paths.cache_dir())
+    shutil.rmtree(paths.cache_dir() / "views")
     assert repo.json("import")["mode"] == "hybrid" and is_complete(repo)
 
 
-def test_the_copy_is_made_anew_from_the_table(repo, own_engine):
+def test_a_new_engine_loads_its_vectors_from_the_table(repo, own_engine):
     repo.write_records([*SERVICES, {"content": PETS}])
-    repo.norn.index()
+    assert first(repo.norn, "who looks after the fish") == PETS
     stop_engine()
+    vector = vector_of(repo, PETS)
+    files = [path for path in paths.cache_dir().rglob("*") if path.is_file()]
+    holders = [path for path in files if vector in path.read_bytes()]
+    assert holders and all(folder_of(repo) / "memories.lance" in path.parents for path in holders)
     for path in list(paths.cache_dir().rglob("*.db*")):
         path.unlink()
     assert repo.norn.index().embedded == 0
@@ -171,13 +168,14 @@ def test_purge_leaves_no_word_hash_or_vector_and_keeps_the_others(repo, own_engi
     clone = repo.clone(tmp_path / "clone")
     for each in (clone, repo):
         each.norn.index()
-    traces = [b"axolotl", text_hash(earlier).encode(), copied_vectors(folder_of(repo).parent.parent)[1]]
+    traces = [b"axolotl", text_hash(earlier).encode(), vector_of(repo, earlier)]
     repo.norn.edit(doomed, content=PETS)
     repo.norn.index()
-    traces += [b"zebrafish", text_hash(PETS).encode(), copied_vectors(folder_of(repo).parent.parent)[1]]
+    traces += [b"zebrafish", text_hash(PETS).encode(), vector_of(repo, PETS)]
     assert (doomed, PETS) in stored(repo) and all(trace in cache_bytes() for trace in traces[2::3])
     untouched = {path: path.stat().st_mtime_ns for path in folder_of(other).rglob("*")}
 
+    stop_engine()
     repo.norn.purge(doomed)
 
     assert [trace for trace in traces if trace in cache_bytes()] == []
@@ -193,31 +191,25 @@ def test_purge_leaves_no_word_hash_or_vector_and_keeps_the_others(repo, own_engi
     assert [match.text for match in repo.norn.recall("fish").results] == [RELEASES]
 
 
-def test_a_purge_is_final_even_if_lancedb_no_longer_runs(repo, own_engine, shadow):
+def test_a_purge_is_final_even_if_lancedb_no_longer_runs(repo, own_engine, monkeypatch):
     doomed = repo.remember(PETS)
     repo.norn.index()
-    shadow("lancedb", "raise ImportError")
+    monkeypatch.setitem(sys.modules, "lancedb", None)
     repo.norn.purge(doomed)
     assert not folder_of(repo).exists() and b"zebrafish" not in cache_bytes()
 
 
-def test_with_encryption_a_private_vector_is_never_written(own_engine, tmp_path):
-    view = View(paths.cache_dir() / "views" / "project" / "checkout")
-    private, team = normalize({"content": PETS}), normalize({"content": RELEASES})
-    view.update([], [Entry(private, "team", "here"), Entry(team, "team")])
-    index = SearchIndex(view.feed, view.folder, Config(encrypt=True))
-
-    def written():
-        (folder,) = view.folder.glob(TABLE_FOLDERS)
-        texts = lancedb.connect(folder).open_table(TABLE).to_arrow()["text"].to_pylist()
-        return set(texts), len(copied_vectors(view.folder))
-
-    assert index.build().embedded == 2
-    stop_engine()
-    assert written() == ({RELEASES}, 1)
-    assert [hit.row for hit in index.rank("who looks after the fish", limit=5).hits] == [1, 2]
-    view.update([private["id"]], [Entry(private, "team")])
-    assert index.build().mode == "hybrid" and written() == ({RELEASES, PETS}, 2)
+def test_with_encryption_only_shared_texts_reach_the_table(home, own_engine, tmp_path, monkeypatch):
+    monkeypatch.setenv("NORN_KEY", "a long enough passphrase")
+    run("encrypt", cwd=tmp_path)
+    repo = Repo.create(tmp_path / "repo")
+    repo.write_records([{"content": RELEASES}])
+    repo.remember(PETS)
+    repo.remember("The axolotl is fed at noon.", scope="private")
+    assert repo.norn.index().mode == "hybrid" and [text for _, text in stored(repo)] == [RELEASES]
+    assert first(repo.norn, "who looks after the fish") == PETS
+    repo.share()
+    assert repo.norn.index().embedded == 0 and {text for _, text in stored(repo)} == {RELEASES, PETS}
 
 
 @pytest.mark.parametrize(
@@ -226,69 +218,53 @@ def test_with_encryption_a_private_vector_is_never_written(own_engine, tmp_path)
 def test_caches_heal_under_a_running_engine(engine, repo, damage):
     repo.remember(RELEASES)
     assert first(repo.norn, DEPLOYING) == RELEASES
-    for pattern in (COPIES, "keywords.db"):
-        (path,) = paths.cache_dir().rglob(pattern)
-        for file in path.parent.glob(f"{path.name}*"):
-            file.unlink()
-        if damage is not None:
-            path.write_bytes(damage)
+    (path,) = paths.cache_dir().rglob("keywords.db")
+    for file in path.parent.glob(f"{path.name}*"):
+        file.unlink()
+    if damage is not None:
+        path.write_bytes(damage)
     repo.remember(PETS)
     assert (repo.json("recall", DEPLOYING)["results"][0]["content"]) == RELEASES
     assert first(repo.norn, "fish") == PETS
 
 
-def test_a_broken_table_and_copy_are_made_anew(repo, own_engine):
+def test_a_broken_table_is_made_anew(repo, own_engine):
     repo.remember(RELEASES)
     repo.norn.index()
     stop_engine()
-    for path in [*folder_of(repo).rglob("*"), *paths.cache_dir().rglob(f"{COPIES}*")]:
+    for path in folder_of(repo).rglob("*"):
         if path.is_file():
             path.write_bytes(path.read_bytes()[:50])
     assert repo.norn.index().embedded == 1
     assert first(repo.norn, DEPLOYING) == RELEASES and is_complete(repo)
 
 
-@pytest.mark.filterwarnings("ignore:optimize")  # About other writers, and there are none.
-def test_single_writes_are_compacted_and_a_memory_is_retired_once(tmp_path):
-    store = VectorStore(tmp_path / "table")
-    embeddings = [
-        Embedding(np.full(8, number, np.float16).tobytes(), b"ids", b"signs") for number in range(40)
-    ]
-    passages = [Passage(f"it's {n}", "team", n, 0, f"text {n}", each) for n, each in enumerate(embeddings)]
-    assert not store.revisions(8)
-    for passage in passages:
-        store.add([passage], 8)
-        store.tidy(indexed=False)
-    for _ in range(2):
-        store.retire([0, 1])
-        store.add(passages[:1], 8)
-    tables = lancedb.connect(tmp_path / "table")
-    assert [tables.open_table(name).count_rows() for name in (TABLE, "retired")] == [39, 2]
-    assert len(tables.open_table(TABLE).list_versions()) < 22
-    expected = {text_hash(passage.text): passage.embedding for passage in passages}
-    assert store.find([*expected, "0"]) == expected
-    assert store.revisions_with(["it's 1", "' OR ''='"], []) == {1}
+def test_single_writes_are_compacted_and_a_branchs_vectors_outlast_that(engine, repo):
+    repo.write_records(SERVICES)
+    repo.norn.index()
+    repo.write_records([])
+    for number in range(20):
+        repo.remember(f"Backup {number} is kept for a week.")
+        assert repo.norn.index().remark == ""
+    assert len(table_of(repo).list_versions()) < 18 and is_complete(repo)
+    repo.write_records(SERVICES)
+    assert repo.norn.index().embedded == 0 and is_complete(repo)
 
 
-def test_a_large_view_is_searched_through_lancedbs_index(repo, monkeypatch):
-    """The engine runs in this process, with a lower bar."""
-    monkeypatch.setenv("NORN_ENGINE", "inline")
-    monkeypatch.setattr(view_table, "INDEXED_FROM", 300)
-    notes = [note["text"][:250] for note in jsonl("coding-memories.jsonl")]
-    ports = [f"Service {number} listens on port {8000 + number}." for number in range(100)]
-    repo.write_records([{"content": text} for text in [*notes, *ports, RELEASES]])
-    shortlists, shortlist = [], ViewTable.shortlist
-    monkeypatch.setattr(
-        ViewTable, "shortlist", lambda *given: shortlists.append(shortlist(*given)) or shortlists[-1]
-    )
-    try:
-        repo.norn.index()
-        repo.remember(PETS)
-        assert first(repo.norn, "who looks after the fish") == PETS  # It is not yet in the table.
-        assert 0 < len(shortlists[-1]) < 300
-        assert first(repo.norn, "where do releases come from") == RELEASES and shortlists[-1]
-    finally:
-        stop_engine()
+def test_the_matrix_agrees_with_plain_products_after_any_additions_and_removals():
+    rng, numbers = random.Random(0), np.random.default_rng(0)
+    matrix, kept = Matrix(8, 0), {}
+    for row in range(1, 300):
+        kept[row] = rounded(numbers.normal(size=8).astype(np.float32))
+        matrix.add([(row, row, False, [Embedding(kept[row])] * rng.choice([1, 1, 2]))])
+        gone = rng.sample(sorted(kept), min(len(kept), rng.choice([0, 0, 0, 1, 2])))
+        matrix.remove(gone)
+        kept = {key: vector for key, vector in kept.items() if key not in gone}
+        probe = rounded(numbers.normal(size=8).astype(np.float32))
+        everything = Nearest(Wording(""), RowFilter(), 999)
+        found = {key: value for key, value, _ in matrix.nearest(probe, everything)}
+        assert matrix.memories == len(kept)
+        assert found == pytest.approx({key: float(vector @ probe) for key, vector in kept.items()}, abs=0.002)
 
 
 def test_the_table_follows_a_title_and_a_cue_and_a_purge_erases_them(repo, own_engine):
@@ -296,7 +272,7 @@ def test_the_table_follows_a_title_and_a_cue_and_a_purge_erases_them(repo, own_e
     repo.norn.index()
     repo.norn.edit(doomed, when="Cleaning for salamanders.")
     assert repo.norn.index().embedded <= 1
-    (row,) = lancedb.connect(folder_of(repo)).open_table(TABLE).to_arrow().to_pylist()
+    (row,) = lancedb.connect(folder_of(repo)).open_table("memories").to_arrow().to_pylist()
     assert (row["text"], row["title"], row["cue"]) == (PETS, "Axolotl care", "Cleaning for salamanders.")
     repo.norn.recall("newts", Filter(kinds=("decision",)))
 

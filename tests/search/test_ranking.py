@@ -42,7 +42,8 @@ def either(request):
 
 
 def test_the_coding_set(engine, repo):
-    ids = {name: repo.remember(text) for name, text in NOTES.items()}
+    ids = {name: f"{number:08x}" for number, name in enumerate(NOTES)}
+    repo.write_records([{"id": ids[name], "content": text} for name, text in NOTES.items()])
     shares, quiet, helped = [], 0, 0
     for query in jsonl("coding-queries.jsonl"):
         recalled = repo.norn.recall(query["query"], limit=5, budget=10**5)
@@ -56,6 +57,20 @@ def test_the_coding_set(engine, repo):
         helped += query["type"] == "task" and bool(relevant & strong)
         assert query["type"] != "identifier" or found[0] in relevant
     assert mean(shares) > 0.78 and quiet >= 14 and helped >= 15
+
+
+def test_a_set_that_nothing_was_tuned_to(engine, repo):
+    notes = jsonl("httpx/coding-memories.jsonl")
+    repo.write_records(
+        [{"content": note["text"], "title": note["title"], "when": note["when"]} for note in notes]
+    )
+    names, shares = {note["text"]: note["id"] for note in notes}, []
+    for query in jsonl("httpx/coding-queries.jsonl"):
+        if query["relevant"] and query["type"] != "error":
+            results = repo.norn.recall(query["query"], limit=5, budget=10**5).results
+            found = {names[match.memory.content] for match in results}
+            shares.append(len(found & {*query["relevant"]}) / len(query["relevant"]))
+    assert len(shares) == 91 and mean(shares) > 0.85
 
 
 def test_names_typos_and_other_scripts(either):
@@ -117,7 +132,9 @@ def test_no_query_breaks_the_search(either):
 
 
 def test_a_scores_parts_add_up_to_it(either):
-    for hit in either.norn._session().checkout.search.rank("error E-4012 on a card", limit=200).hits:
+    hits = either.norn._session().checkout.search.rank("error E-4012 on a card", limit=200).hits
+    assert len(hits) >= 2
+    for hit in hits:
         assert sum(hit.parts.values()) == pytest.approx(hit.score)
         assert hit.weak == (hit.score < 0.5)
 

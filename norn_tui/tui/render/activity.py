@@ -88,7 +88,7 @@ def insights(stats: Stats) -> Iterator[Block]:
         f"{plural(stats.total, 'memory')}, {stats.total - stats.never_used_count:,} shown to agents", "bold"
     )
     yield from _ranking("Helped", stats.most_helpful, "No agent has said so yet.")
-    yield from _ranking("Most shown", stats.most_used, "None yet.")
+    yield from _ranking("Most shown", stats.most_shown, "None yet.")
     yield from section(f"Never shown: {stats.never_used_count:,}")
     for memory in stats.never_used[:_FEW]:
         yield from mention(memory, memory.age)
