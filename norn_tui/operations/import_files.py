@@ -12,7 +12,7 @@ from norn_tui.formats import finding
 from norn_tui.formats.notes import IncomingFile
 from norn_tui.formats.reading import read_paths
 from norn_tui.git.excluding import ignored
-from norn_tui.git.runner import run
+from norn_tui.git.runner import run_for_fields
 from norn_tui.model.imported import is_inside, same_words
 from norn_tui.model.record import Record, normalize
 from norn_tui.operations.links import with_links
@@ -112,7 +112,7 @@ def _deleted(session: Session, paths: list[Path], files: list[IncomingFile]) -> 
     if gone and (repository := project.repository):
         # Nobody deleted what a sparse checkout leaves out, or an ignored file that another worktree has.
         hidden = ignored(repository, gone)
-        listed = os.fsdecode(run(project.root, "ls-files", "-z", "-t", "--", *gone.values())).split("\0")
+        listed = run_for_fields(project.root, "ls-files", "-z", "-t")
         absent = {project.root / each.removeprefix("S ") for each in listed if each.startswith("S ")}
         absent |= hidden if repository.git_dir != repository.common_dir else set()
         gone = {path: source for path, source in gone.items() if path not in absent}

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from norn_tui.errors import GitError, InputError
+from norn_tui.errors import InputError
 from norn_tui.formats.notes import IncomingFile, Note
+from norn_tui.git.tracked_file import NotFetchedError
 from norn_tui.model.duplicates import same_statement, statement_key
 from norn_tui.model.imported import RETIRED, Checksums, checksum, is_as_imported, is_inside, reach_of
 from norn_tui.model.lineage import descends
@@ -205,7 +206,7 @@ def as_imported(session: Session, records: list[Record], *, with_git: bool) -> l
         consider(*(step.before for step in reversed(session.stores.steps_of(key))))
     wanted = set(session.view.in_file(key for key, record in found.items() if not is_as_imported(record)))
     if wanted and with_git and session.project and session.project.repository:
-        with suppress(GitError):  # A shallow or partial clone lacks some history.
+        with suppress(NotFetchedError):  # A partial clone lacks some history.
             for _, change in FileHistory(session.project).changes():
                 consider(change.before)
                 if change.id in wanted and (change.before is None or is_as_imported(found[change.id])):

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from norn_tui import files
-from norn_tui.errors import GitError
 from norn_tui.model.imported import Checksums, is_inside, same_words
 from norn_tui.model.record import Record
 from norn_tui.session import Session
@@ -60,12 +59,13 @@ def _verdicts(session: Session, sources: Collection[str] | None) -> dict[str, _V
             stamps[source] = f"{held[source]} {files.signature(project.root / source)}"
     verdicts = {source: _Verdict(*cached.get(source, ("", [], []))) for source in stamps}
     if changed := {source: stamp for source, stamp in stamps.items() if verdicts[source].stamp != stamp}:
-        try:
+        from norn_tui.git.runner import noting_failure
+
+        verdicts = {source: each for source, each in verdicts.items() if source not in changed}
+        with noting_failure(session.notices):
             verdicts |= _dry_run(session, changed)
-        except GitError:  # Then nothing is known about these, and the next call asks again.
-            return {source: each for source, each in verdicts.items() if source not in changed}
-        kept = {} if sources is None else cached
-        view.cache("documents", kept | {source: tuple(each) for source, each in verdicts.items()})
+            kept = {} if sources is None else cached
+            view.cache("documents", kept | {source: tuple(each) for source, each in verdicts.items()})
     return verdicts
 
 
