@@ -26,7 +26,7 @@ from norn_tui.engine.embedding import Embedder, Embedding, mean_vector
 from norn_tui.engine.models import load_model
 from norn_tui.engine.protocol import ModelChoice
 from norn_tui.engine.table import Passage, Table, revision_of
-from norn_tui.model.wording import Wording
+from norn_tui.model.record import Wording
 from norn_tui.store.feed import Cursor
 from norn_tui.store.view import View
 

@@ -15,9 +15,8 @@ from norn_tui import config
 from norn_tui import operations as ops
 from norn_tui.checkout import CheckoutFinder, starting_folder
 from norn_tui.db import let_go_between_calls
-from norn_tui.model.memory import EVERYTHING, Fields, Filter, Memory
+from norn_tui.model.memory import EVERYTHING, Fields, Filter, Memory, Rights
 from norn_tui.model.record import split_list
-from norn_tui.model.rights import Rights
 from norn_tui.session import Actor, Session, explained_errors, short_name
 
 if TYPE_CHECKING:

@@ -1,22 +1,26 @@
 """One working tree's open stores and indexes, and finding the one that a folder belongs to."""
 
 import os
+import shutil
 import threading
+import time
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from norn_tui import config, files, paths
+from norn_tui import clock, config, files, paths
 from norn_tui.errors import InputError
 from norn_tui.git import user
-from norn_tui.store import project
+from norn_tui.store import identity, project
 from norn_tui.store.project import Project
-from norn_tui.store.stores import Stores
+from norn_tui.store.stores import Stores, views_dir
 
 if TYPE_CHECKING:
     from norn_tui.code.drift import Drift
     from norn_tui.search.contradictions.index import ContradictionIndex
     from norn_tui.search.index import SearchIndex
+
+_OTHER_VERSION_DAYS = 1  # An agent that was started before an upgrade may still be using its cache.
 
 
 class Checkout:
@@ -27,8 +31,6 @@ class Checkout:
         self.settings = config.load(found.config_file if found else None)
         self.stores = Stores(found)
         if not self.stores.view.folder.exists():
-            from norn_tui.store.cleanup import remove_unused_caches
-
             remove_unused_caches()
 
     @cached_property
@@ -97,3 +99,19 @@ def starting_folder(path: str | os.PathLike[str] | None) -> Path:
     if not chosen.is_dir():
         raise InputError(f"{chosen} is not a folder.", "Give the path of a project.")
     return chosen.resolve()
+
+
+def remove_unused_caches() -> None:
+    """Remove the caches of checkouts that are gone, and those that another version of Norn made."""
+    for name in ("vectors", "linked-paths"):  # Earlier versions had these outside the checkouts' folders.
+        shutil.rmtree(paths.cache_dir() / name, ignore_errors=True)
+    for folder in views_dir().glob("*/"):
+        checkouts = {identity.MAIN_CHECKOUT}
+        if identity.about(folder.name):
+            root = project.root_of(folder.name)
+            checkouts = identity.existing_checkouts(project.locate(root)[1]) if root else set()
+        for cache in folder.glob("*/"):
+            checkout, _, version = cache.name.rpartition("-")
+            is_recent = time.time() - cache.stat().st_mtime < _OTHER_VERSION_DAYS * clock.DAY
+            if checkout not in checkouts or not (version == paths.CACHE_VERSION or is_recent):
+                shutil.rmtree(cache, ignore_errors=True)

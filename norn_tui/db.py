@@ -23,8 +23,9 @@ Migration = str | Callable[["Database"], None]  # SQL statements, or a function 
 OLDEST_SQLITE = (3, 35, 0)
 # Seconds to wait for a lock whose holder shows no sign of life: for a write, and for a read or a commit.
 PATIENT, BRIEF = 60, 1.5
-_OPENING_SECONDS = 5
-_POLL_MILLISECONDS = 50
+_STATEMENT_SECONDS = 5
+_POLL_SECONDS = 0.05
+_BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
 _this_thread = threading.local()
 _copying, _copied = threading.Lock(), set[Path]()
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -93,8 +94,22 @@ class Database:
         self._durable = durable
         self._local = threading.local()
 
-    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
-        return self._connection.execute(sql, parameters)
+    def execute(
+        self, sql: str, parameters: Sequence[Any] = (), patience: float = _STATEMENT_SECONDS
+    ) -> sqlite3.Cursor:
+        """Run a statement. Raises BusyError once a lock's holder is idle for `patience` seconds."""
+        deadline, written = 0.0, None
+        while True:
+            try:
+                return self._connection.execute(sql, parameters)
+            except sqlite3.DatabaseError as error:
+                if getattr(error, "sqlite_errorcode", 0) not in _BUSY:
+                    raise
+            if written != (written := [*map(files.signature, self.files()[:2])]):
+                deadline = time.monotonic() + patience
+            if time.monotonic() >= deadline:
+                raise BusyError(f"Another process holds {self.path}.")
+            time.sleep(0.002)  # Some statements ignore SQLite's own timeout.
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self._connection.executemany(sql, rows)
@@ -126,8 +141,7 @@ class Database:
     ) -> Iterator[None]:
         """Hold the write lock, or one unchanging picture to read, until the block ends. Blocks may nest.
 
-        Raises BusyError once the lock's holder has written nothing for `patience` seconds. Without
-        `durable`, the commit does not wait for the disk.
+        Without `durable`, the commit does not wait for the disk.
         """
         connection = self._connection
         if connection.in_transaction:
@@ -136,12 +150,9 @@ class Database:
         if skips_sync := self._durable and not durable:
             connection.execute("PRAGMA synchronous = NORMAL")
         try:
-            if write:
-                self._lock(connection, patience)
-            else:
-                connection.execute("BEGIN")
+            self.execute("BEGIN IMMEDIATE" if write else "BEGIN", patience=patience)
             yield
-            connection.commit()
+            self.execute("COMMIT")
         finally:
             connection.rollback()
             if skips_sync:
@@ -166,7 +177,9 @@ class Database:
     def scrub(self) -> None:
         """Leave no trace of deleted rows in the file or its log."""
         self.execute("VACUUM")
-        self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        deadline = time.monotonic() + _STATEMENT_SECONDS
+        while self.value("PRAGMA wal_checkpoint(TRUNCATE)") and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)  # Another process is still reading the log.
 
     def close(self) -> None:
         if connection := self._local.__dict__.pop("connection", None):
@@ -187,24 +200,6 @@ class Database:
         connection: sqlite3.Connection = self._local.connection
         return connection
 
-    def _lock(self, connection: sqlite3.Connection, patience: float) -> None:
-        deadline, written = 0.0, None
-        connection.execute(f"PRAGMA busy_timeout = {_POLL_MILLISECONDS}")
-        try:
-            while True:
-                try:
-                    connection.execute("BEGIN IMMEDIATE")
-                    return
-                except sqlite3.DatabaseError as error:
-                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-                        raise
-                if written != (written := [*map(files.signature, self.files()[:2])]):
-                    deadline = time.monotonic() + patience
-                if time.monotonic() >= deadline:
-                    raise BusyError(f"Another process holds {self.path}.")
-        finally:
-            connection.execute(f"PRAGMA busy_timeout = {_OPENING_SECONDS * 1000}")
-
     def _inode(self) -> int | None:
         try:
             return self.path.stat().st_ino
@@ -215,39 +210,29 @@ class Database:
         paths.private_dir(self.path.parent)
         if original := paths.original_of(self.path):
             _copy_once(original, self.path)
+        is_new = not self.path.exists()
         self._local.connection = _connect(self.path)
+        if is_new:
+            self.path.chmod(0o600)  # Its log takes the same permissions.
         self._local.inode = self._inode()
         _this_thread.__dict__.setdefault("opened", WeakSet()).add(self)
         try:
             self.execute(f"PRAGMA fullfsync = {int(self._durable)}")  # Only macOS needs it, or has it.
             self.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
-            self._choose_log()
+            # A write-ahead log needs memory that all of the file's users share, which two machines lack.
+            mode = "DELETE" if files.is_on_network(self.path.parent) else "WAL"
+            self.execute(f"PRAGMA journal_mode = {mode}")
             if self.value("PRAGMA user_version") != self.version:
                 self._migrate()
         except BaseException:
             self.close()  # Or Windows would refuse to delete a damaged file.
             raise
 
-    def _choose_log(self) -> None:
-        """Use a write-ahead log, unless the file is on a network: WAL needs memory that all users share."""
-        mode = "delete" if files.is_on_network(self.path.parent) else "wal"
-        deadline = time.monotonic() + _OPENING_SECONDS
-        while self.value("PRAGMA journal_mode") != mode:
-            try:
-                self.path.chmod(0o600)  # A new file gets here first, and its log takes its permissions.
-                self.execute(f"PRAGMA journal_mode = {mode}")
-                return
-            except sqlite3.DatabaseError as error:  # The switch ignores the busy timeout.
-                if "locked" not in str(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
-
     def _migrate(self) -> None:
         """Run the missing migrations in one transaction, so a crash leaves the file as it was."""
         with self.transaction():
             self.require_known(version := self.value("PRAGMA user_version"))
             if not version:
-                self.path.chmod(0o600)
                 self.execute("CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID")
             for migration in self._migrations[version:]:
                 if isinstance(migration, str):
@@ -263,7 +248,7 @@ def _copy_once(original: Path, copy: Path) -> None:
 
     pairs = [(Path(f"{original}{suffix}"), Path(f"{copy}{suffix}")) for suffix in ("", "-wal", "-journal")]
     with _copying:
-        deadline = time.monotonic() + _OPENING_SECONDS
+        deadline = time.monotonic() + _STATEMENT_SECONDS
         while original not in _copied:
             before = [files.signature(source) for source, _ in pairs]
             for source, target in pairs:
@@ -284,7 +269,9 @@ def _connect(path: Path) -> sqlite3.Connection:
             "Install Norn with `uv tool install --managed-python`, whose Python has a newer one.",
         )
     if not paths.encryption_file().exists():
-        return sqlite3.connect(path, timeout=_OPENING_SECONDS, isolation_level=None)
-    from norn_tui.encryption import cipher
+        return sqlite3.connect(path, timeout=_POLL_SECONDS, isolation_level=None)
+    from norn_tui import encryption
 
-    return cipher.connect(path, _OPENING_SECONDS)[0]
+    connection = encryption.connect(path, _STATEMENT_SECONDS)[0]
+    connection.execute(f"PRAGMA busy_timeout = {_POLL_SECONDS * 1000:.0f}")
+    return connection

@@ -14,8 +14,7 @@ from norn_tui.checkout import Checkout
 from norn_tui.clients.shell import agent_of_this_shell, conversation_of_this_shell
 from norn_tui.db import is_damage, rebuilding_if_damaged
 from norn_tui.errors import InputError, NornError, RefusedError, StoreError
-from norn_tui.model.memory import Scope
-from norn_tui.model.rights import Rights
+from norn_tui.model.memory import Rights, Scope
 from norn_tui.screening.secrets import redact
 from norn_tui.store.project import Project
 from norn_tui.store.steps import Writer
@@ -82,8 +81,8 @@ class Session:
         def once() -> R:
             if self.has_committed:
                 raise StoreError("The change was saved, but a damaged cache kept Norn from reporting on it.")
-            if self._needs_file:
-                self.stores.file.require_sound()
+            if self._needs_file and (fault := self.stores.file.source.fault):
+                raise StoreError(*fault)
             return operation(self, *args, **kwargs)
 
         with explained_errors():
@@ -140,9 +139,9 @@ class Session:
         if self.actor.agent and self.actor.rights.write:
             self.journal.steps.assign(action, self.actor.writer)
 
-    def log(self, action: str, ids: Iterable[str], query: str = "") -> None:
+    def log(self, action: str, ids: Iterable[str], query: str = "", cause: str = "") -> None:
         if self.is_logged:
-            self.stores.activity.log(action, self.actor.agent, self.actor.model, list(ids), query)
+            self.stores.activity.log(action, self.actor.agent, self.actor.model, list(ids), query, cause)
 
     def visible(self, entries: Iterable[Entry]) -> list[Entry]:
         """Return the entries that the actor's rights cover."""

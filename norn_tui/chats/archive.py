@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from norn_tui.agent_text.budget import excerpt
 from norn_tui.errors import InputError, RefusedError
-from norn_tui.model.ids import cleaned, resolve
+from norn_tui.model.memory import cleaned, resolve
 from norn_tui.text import MAX_QUERY
 
 if TYPE_CHECKING:

@@ -131,8 +131,6 @@ def edit(call: Call, memory_id: str, content: str | None, replaces: str | None, 
     call.show([memory], [*render.done("Edited", [memory]), *render.waiting(memory)])
     for notice in memory.notices:
         tell(notice)
-    if content and not options["title"] and "title" in memory.record:
-        tell(f"Its title is still: {memory.title}")
 
 
 @command()

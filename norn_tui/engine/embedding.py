@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from norn_tui.language.passages import passages
-from norn_tui.model.wording import Wording
+from norn_tui.model.record import Wording
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]

@@ -11,7 +11,7 @@ import orjson
 
 from norn_tui import paths
 from norn_tui.config import Config
-from norn_tui.model.wording import Wording
+from norn_tui.model.record import Wording
 from norn_tui.store.feed import Cursor
 
 Phase = Literal["off", "stopped", "starting", "downloading", "indexing", "ready", "failed"]

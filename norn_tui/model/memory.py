@@ -1,13 +1,14 @@
 """A memory as users meet it, and the filter that picks among memories."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, get_args
 
 from norn_tui import clock
-from norn_tui.errors import InputError
+from norn_tui.errors import InputError, NotFoundError
 from norn_tui.model import imported
 from norn_tui.model.record import Record, title_of
+from norn_tui.text import one_line
 
 Scope = Literal["team", "private", "global"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
@@ -171,3 +172,67 @@ def choose(what: str, value: str, choices: tuple[T, ...]) -> T:
         if choice == value.strip().lower():
             return choice
     raise InputError(f"{value!r} is not a {what}.", f"Use one of: {', '.join(map(str, choices))}.")
+
+
+@dataclass(frozen=True)
+class Rights:
+    """An empty field sets no limit. A memory is within `tags` if it has any of them."""
+
+    scopes: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    write: bool = True
+
+    @property
+    def filter(self) -> Filter:
+        return Filter(scopes=self.scopes, kinds=self.kinds, any_tags=self.tags)
+
+    def covers(self, record: Record, scope: Scope) -> bool:
+        tags = {tag.lower() for tag in record.get("tags", ())}
+        return (
+            (not self.scopes or scope in self.scopes)
+            and (not self.kinds or record.get("kind") in self.kinds)
+            and (not self.tags or any(tag.lower() in tags for tag in self.tags))
+        )
+
+    def is_within(self, other: "Rights") -> bool:
+        """Tell whether these rights allow nothing that `other` forbids."""
+        limits = ((self.scopes, other.scopes), (self.kinds, other.kinds), (self.tags, other.tags))
+        return (other.write or not self.write) and all(
+            not theirs or (ours and set(ours) <= set(theirs)) for ours, theirs in limits
+        )
+
+    def __str__(self) -> str:
+        limits = {"scopes": self.scopes, "kinds": self.kinds, "tags": self.tags}
+        named = [f"{what} {', '.join(names)}" for what, names in limits.items() if names]
+        return "; ".join(["read and write" if self.write else "read only", *(named or ["all memories"])])
+
+
+SHORTEST = 4
+
+
+def cleaned(prefix: str) -> str:
+    return one_line(prefix, 200).strip("[] ").lower()
+
+
+def matching(prefix: str, ids: Iterable[str]) -> list[str]:
+    """Return the ids that `prefix` may stand for. A whole id stands only for itself."""
+    wanted = cleaned(prefix)
+    found = sorted({memory_id for memory_id in ids if memory_id.startswith(wanted)})
+    if wanted in found:
+        return [wanted]
+    return found if len(wanted) >= SHORTEST else []
+
+
+def resolve(prefix: str, ids: Iterable[str], what: str = "memory") -> str:
+    """Return the one id that starts with `prefix`."""
+    found, wanted = matching(prefix, ids), cleaned(prefix)
+    if len(found) > 1:
+        raise NotFoundError(f"The id {wanted!r} is ambiguous: {', '.join(found[:5])}.", "Type more of it.")
+    if not found and len(wanted) < SHORTEST:
+        raise NotFoundError(
+            f"The id {wanted!r} is too short.", f"Give at least its first {SHORTEST} characters."
+        )
+    if not found:
+        raise NotFoundError(f"No {what} has the id {wanted!r}.", "List or search the memories to find it.")
+    return found[0]

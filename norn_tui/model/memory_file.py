@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import orjson
 
 from norn_tui.errors import InputError, StoreError
-from norn_tui.model import markers
 from norn_tui.model.lineage import without_foreign_history
 from norn_tui.model.merge import Records, merge, merge_fields, unknown_base
 from norn_tui.model.order import sort_key
@@ -97,7 +96,7 @@ class _Parser(NamedTuple):
         try:
             whole = orjson.loads(text)
         except orjson.JSONDecodeError as error:
-            if nesting and (marker := markers.MARKER.search(text)):
+            if nesting and (marker := _MARKER.search(text)):
                 document = self._parse_conflict(text, nesting - 1)
                 document.damage.append(f"conflict markers at line {_line(text, marker.start())}")
                 return document
@@ -123,7 +122,7 @@ class _Parser(NamedTuple):
         return document
 
     def _parse_conflict(self, text: str, nesting: int) -> MemoryFile:
-        sides = markers.split(text)
+        sides = _sides(text)
         base = MemoryFile()
         with suppress(StoreError):  # Without a base the merge only keeps more.
             base = self.parse(sides.base or "", nesting)
@@ -213,3 +212,61 @@ def _lines_of_items(text: str, positions: Iterable[int]) -> Iterator[int]:
 
 def _line(text: str, offset: int) -> int:
     return text.count("\n", 0, max(offset, 0)) + 1
+
+
+_MARKER = re.compile(r"^(<{7,}|\|{7,}|={7,}|>{7,})(?: .*)?$", re.MULTILINE)
+_JJ_CONFLICT = re.compile(r"^<{7,}.*\n((?:%{7}|\+{7}).*\n(?:(?!<{7}|>{7}).*\n)*+)>{7,}.*", re.MULTILINE)
+_JJ_SECTION = re.compile(r"^([%+-])\1{6,}(?: .*)?\n(?:\\{7}.*\n)?", re.MULTILINE)
+_COMMA_BEFORE_CLOSE = re.compile(r",(?=[ \t]*\n\s*[\]}])")
+_NO_COMMA_BEFORE_NEXT = re.compile(r'(?<=[\]}"\del])(?=[ \t]*\n\s*["{])')
+
+
+class _Sides(NamedTuple):
+    base: str | None
+    ours: str
+    theirs: str
+
+
+def _sides(text: str) -> _Sides:
+    """Return each side as a whole file, its lines numbered as in `text`.
+
+    Nested conflicts stay in their side.
+    """
+    lines = _JJ_CONFLICT.sub(_in_gits_style, text).split("\n")
+    sides = {name: [""] * len(lines) for name in "<|="}
+    current, depth, conflicts, bases = "", 0, 0, 0
+    for number, line in enumerate(lines):
+        marker = line[0] if _MARKER.match(line) else ""
+        depth += marker == "<"
+        if marker and depth == 1:
+            current = "" if marker == ">" else marker
+            conflicts += marker == "<"
+            bases += marker == "|"
+        else:
+            for name in current or sides:
+                sides[name][number] = line
+        if marker == ">":
+            depth = max(depth - 1, 0)
+    ours, base, theirs = (_mend_commas("\n".join(sides[name])) for name in "<|=")
+    return _Sides(base if bases == conflicts else None, ours, theirs)
+
+
+def _in_gits_style(conflict: re.Match[str]) -> str:
+    """Rewrite one of jj's conflicts. Each section is a side, a base, or the difference between the two."""
+    sides, bases = [], []
+    _, *sections = _JJ_SECTION.split(conflict[1])
+    for kind, body in zip(sections[::2], sections[1::2], strict=True):
+        if kind == "%":
+            bases.append(re.sub(r"(?m)^\+.*\n|^[- ]", "", body))
+            sides.append(re.sub(r"(?m)^-.*\n|^[+ ]", "", body))
+        else:
+            (sides if kind == "+" else bases).append(body)
+    text = sides.pop() if sides else ""
+    for side in reversed(sides):
+        text = f"<<<<<<<\n{side}|||||||\n{bases.pop() if bases else ''}=======\n{text}>>>>>>>\n"
+    return text.removesuffix("\n")
+
+
+def _mend_commas(text: str) -> str:
+    """Add or remove commas at line ends, where lines merged from the other side left them wrong."""
+    return _NO_COMMA_BEFORE_NEXT.sub(",", _COMMA_BEFORE_CLOSE.sub("", text))

@@ -4,7 +4,7 @@ import re
 import uuid
 from collections.abc import Callable, Iterator
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from norn_tui import clock
 from norn_tui.errors import InputError
@@ -238,3 +238,19 @@ OPTIONAL_KEYS: dict[str, Callable[[Any], Any]] = {
 # These keys come first, and all others follow alphabetically. `was` holds hashes of records in that order,
 # so it must never change: add a new key at the end of the table above.
 _FIRST_KEYS = {key: at for at, key in enumerate(takewhile(lambda key: key != "textHistory", OPTIONAL_KEYS))}
+
+
+class Wording(NamedTuple):
+    """A memory's text, or one passage of it, with the title and the cue (`when`) that were given for it."""
+
+    text: str
+    title: str = ""
+    cue: str = ""
+
+    @classmethod
+    def of(cls, record: Record) -> "Wording":
+        return cls(record["content"], record.get("title", ""), record.get("when", ""))
+
+    @property
+    def joined(self) -> str:
+        return "\n".join(filter(None, self))

@@ -11,9 +11,8 @@ import orjson
 from norn_tui import clock, files, paths
 from norn_tui.clients.table import CLIENTS, client_name
 from norn_tui.errors import InputError, NotFoundError, StoreError
-from norn_tui.model.memory import SCOPES, choose
+from norn_tui.model.memory import SCOPES, Rights, choose
 from norn_tui.model.record import KINDS, split_list
-from norn_tui.model.rights import Rights
 from norn_tui.screening.secrets import redact
 from norn_tui.session import Session
 from norn_tui.store.view import Entry

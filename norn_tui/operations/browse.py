@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from norn_tui.model.memory import SCOPES, Filter, Memory, Scope
 from norn_tui.operations import access
-from norn_tui.operations.filtering import passing_ids, searchable_rows
 from norn_tui.operations.flags import flagged_rows
-from norn_tui.operations.reading import counts
+from norn_tui.operations.reading import counts, passing_ids, searchable_rows
 from norn_tui.operations.trust import memory_of
 from norn_tui.search import filters
 from norn_tui.session import Session

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from norn_tui.chats.archive import ChatArchive
 from norn_tui.errors import RefusedError
-from norn_tui.operations.filtering import searchable_rows
+from norn_tui.operations.reading import searchable_rows
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 

@@ -8,9 +8,9 @@ from norn_tui.agent_text.quoting import quote_briefly, request_to_check, title_l
 from norn_tui.clients.table import dialect_of
 from norn_tui.model.imported import is_as_imported
 from norn_tui.model.memory import Filter, Memory
-from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import flagged_rows, with_flags
 from norn_tui.operations.handoffs import HANDOFFS
+from norn_tui.operations.reading import passing_rows
 from norn_tui.session import Session
 from norn_tui.text import plural
 

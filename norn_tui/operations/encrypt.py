@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from norn_tui import paths
-from norn_tui.encryption.convert import convert_all
+from norn_tui.encryption import convert_all
 from norn_tui.engine.client import stop_engine
 from norn_tui.session import Session
 from norn_tui.store import identity, spare

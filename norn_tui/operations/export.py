@@ -12,8 +12,7 @@ from norn_tui.git.runner import noting_failure
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.model.change import Change
 from norn_tui.model.difference import Difference
-from norn_tui.model.ids import matching, resolve
-from norn_tui.model.memory import Memory
+from norn_tui.model.memory import Memory, matching, resolve
 from norn_tui.model.record import Record, is_live
 from norn_tui.operations.lookup import find_entry
 from norn_tui.operations.trust import change_as_shown, confirm_shown, decline_risks, memory_of

@@ -4,8 +4,8 @@ from norn_tui import clock
 from norn_tui.agent_text.prompts import QUESTION
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Fields, Filter, Memory, choose
-from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import flagged_rows, with_flags
+from norn_tui.operations.reading import passing_rows
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from norn_tui.errors import InputError, NotFoundError
-from norn_tui.model.ids import cleaned, matching, resolve
-from norn_tui.model.memory import Memory
+from norn_tui.model.memory import Memory, cleaned, matching, resolve
 from norn_tui.operations.trust import as_shown
 from norn_tui.session import Session
 from norn_tui.store.journal import Trashed

@@ -10,9 +10,8 @@ from norn_tui import clock, paths
 from norn_tui.checkout import CheckoutFinder
 from norn_tui.errors import NornError, NotFoundError
 from norn_tui.model.change import Change
-from norn_tui.model.ids import matching, resolve
 from norn_tui.model.lineage import is_held, with_moved
-from norn_tui.model.memory import Memory
+from norn_tui.model.memory import Memory, matching, resolve
 from norn_tui.model.record import Record, is_live, new_id
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.trust import as_shown

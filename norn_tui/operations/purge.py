@@ -17,6 +17,7 @@ import orjson
 
 from norn_tui import clock, files, paths
 from norn_tui.chats.archive import ChatArchive
+from norn_tui.checkout import remove_unused_caches
 from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.engine.client import purge_vectors
 from norn_tui.errors import GitError, InputError, NornError, NotFoundError
@@ -25,13 +26,11 @@ from norn_tui.git.runner import run_for_lines
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.language.terms import STOP_WORDS, words
 from norn_tui.model.change import Change
-from norn_tui.model.ids import cleaned, matching, resolve
 from norn_tui.model.lineage import next_version
-from norn_tui.model.memory import Memory, Scope
+from norn_tui.model.memory import Memory, Scope, cleaned, matching, resolve
 from norn_tui.model.merge import UNKNOWN_TEXT, unknown_base
-from norn_tui.model.record import Record, is_live, normalize, stub
+from norn_tui.model.record import Record, Wording, is_live, normalize, stub
 from norn_tui.model.skimming import SkimmedFile
-from norn_tui.model.wording import Wording
 from norn_tui.operations import chats
 from norn_tui.operations.lookup import find_any_id, in_trash
 from norn_tui.search.contradictions.index import ContradictionIndex
@@ -39,7 +38,6 @@ from norn_tui.search.keywords import KeywordIndex
 from norn_tui.session import Session
 from norn_tui.store import identity, readable_copy, spare
 from norn_tui.store.activity import Activity
-from norn_tui.store.cleanup import remove_unused_caches
 from norn_tui.store.export import export_changes
 from norn_tui.store.journal import Journal, Removal
 from norn_tui.store.project import FILE, locate, read_memory_file, root_of

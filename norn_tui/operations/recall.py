@@ -8,9 +8,9 @@ from norn_tui.errors import InputError
 from norn_tui.language import periods
 from norn_tui.model.memory import EVERYTHING, Filter
 from norn_tui.model.record import MAX_MEMORIES
-from norn_tui.operations.filtering import passing_rows, rows_of_period, searchable_rows
 from norn_tui.operations.flags import flagged_rows
 from norn_tui.operations.matches import Match, as_matches
+from norn_tui.operations.reading import passing_rows, rows_of_period, searchable_rows
 from norn_tui.screening.secrets import redact
 from norn_tui.search.ranking import by_time_alone, on_time
 from norn_tui.search.results import OnProgress, RowFilter

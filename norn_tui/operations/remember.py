@@ -8,8 +8,7 @@ from norn_tui import clock
 from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import same_statement
 from norn_tui.model.memory import Fields, Memory, Scope
-from norn_tui.model.record import HEADINGS, Record, new_id, normalize, substance
-from norn_tui.model.wording import Wording
+from norn_tui.model.record import HEADINGS, Record, Wording, new_id, normalize, substance
 from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
 from norn_tui.operations.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
 from norn_tui.operations.flags import with_flags

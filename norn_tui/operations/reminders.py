@@ -17,8 +17,8 @@ from norn_tui.agent_text.prompts import IS_DATA
 from norn_tui.language import failures, periods, prompts
 from norn_tui.operations import delivery
 from norn_tui.operations.delivery import NEW_READER, Delivery, Item, Reader, Sections
-from norn_tui.operations.filtering import rows_of_period, searchable_rows
 from norn_tui.operations.matches import as_matches
+from norn_tui.operations.reading import rows_of_period, searchable_rows
 from norn_tui.search import confidence
 from norn_tui.search.ranking import by_time_alone, with_room_for_notes
 from norn_tui.search.results import Hit
@@ -163,22 +163,22 @@ def _items(session: Session, hits: list[Hit]) -> list[Item]:
 
 def _log(session: Session, chosen: Sections, files: Sequence[str]) -> None:
     """Note which memories the agent was given, and what brought them. Never the user's words."""
-    by_cause = {cause: chosen[heading] for cause, heading in _HEADINGS.items() if heading in chosen}
-    if about_files := by_cause.pop("file", None):
-        by_cause |= _by_file(session, files, about_files)
-    for cause, items in by_cause.items():
-        for action, is_title in (("reminder", False), ("hint", True)):
-            if ids := [item.memory.id for item in items if item.is_title == is_title]:
-                session.log(action, ids, cause)
+    for cause, heading in _HEADINGS.items():
+        given = chosen.get(heading, [])
+        by_file = _by_file(session, files, given) if given and cause == "file" else {"": given}
+        for file, items in by_file.items():
+            for action, is_title in (("reminder", False), ("hint", True)):
+                if ids := [item.memory.id for item in items if item.is_title == is_title]:
+                    session.log(action, ids, file, cause)
 
 
 def _by_file(session: Session, files: Sequence[str], items: list[Item]) -> dict[str, list[Item]]:
-    """Sort items by the first of the files that each is about, named as "file PATH"."""
+    """Sort items by the first of the files that each is about."""
     from norn_tui.operations.links import rows_about
 
     left, by_file = {item.memory.id: item for item in items}, {}
     for file in files:
         ids = session.view.ids_of(rows_about(session, [file])).values() if left else ()
         if about := [left.pop(memory_id) for memory_id in ids if memory_id in left]:
-            by_file[f"file {session.checkout.drift.sources.locate(file, session.start)}"] = about
+            by_file[str(session.checkout.drift.sources.locate(file, session.start))] = about
     return by_file

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from norn_tui.errors import InputError, NotFoundError
 from norn_tui.model.change import Change
 from norn_tui.model.difference import Difference
-from norn_tui.model.ids import cleaned, matching, resolve
-from norn_tui.model.memory import Memory
+from norn_tui.model.memory import Memory, cleaned, matching, resolve
 from norn_tui.model.record import Record, is_live, substance
 from norn_tui.operations.export import export
 from norn_tui.operations.flags import read_back

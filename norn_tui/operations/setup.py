@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from norn_tui import files, paths
+from norn_tui.checkout import remove_unused_caches
 from norn_tui.errors import StoreError
 from norn_tui.git import runner, setup
 from norn_tui.git.excluding import ignored
@@ -13,7 +14,6 @@ from norn_tui.model.memory_file import MemoryFile
 from norn_tui.operations.recall import search_remark
 from norn_tui.session import Session
 from norn_tui.store import readable_copy
-from norn_tui.store.cleanup import remove_unused_caches
 from norn_tui.store.export import export_changes
 from norn_tui.store.project import FILE, Project, read_memory_file
 

@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from norn_tui.model.memory import Memory
-from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import with_flags
+from norn_tui.operations.reading import passing_rows
 from norn_tui.session import Session
 
 _TOP = 10

@@ -14,9 +14,9 @@ from norn_tui.model.memory import Memory
 from norn_tui.operations.briefing import most_important
 from norn_tui.operations.code_browsing import code_diff
 from norn_tui.operations.conflicts import Conflict, find_conflicts, unsettled
-from norn_tui.operations.filtering import passing_rows
 from norn_tui.operations.flags import OFTEN_SHOWN, flagged_rows, with_flags
 from norn_tui.operations.handoffs import HANDOFFS
+from norn_tui.operations.reading import passing_rows
 from norn_tui.screening.secrets import redact
 from norn_tui.session import Session
 from norn_tui.store.doubts import Kind

@@ -13,7 +13,7 @@ from norn_tui.engine import protocol
 from norn_tui.engine.protocol import Caller, IndexState, OnProgress, PassageMatch, Reply, Request, RowFilter
 from norn_tui.language import terms
 from norn_tui.language.passages import best_passage
-from norn_tui.model.wording import Wording
+from norn_tui.model.record import Wording
 from norn_tui.search import ranking
 from norn_tui.search.keywords import Contents, KeywordIndex
 from norn_tui.search.results import Built, Ranking

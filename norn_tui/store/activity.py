@@ -24,10 +24,27 @@ CREATE TABLE events (
 CREATE INDEX events_by_time ON events (at);
 CREATE TABLE usage (id TEXT PRIMARY KEY, count INTEGER, last TEXT) WITHOUT ROWID;
 """
-_ADDITIONS = "CREATE TABLE IF NOT EXISTS uses (id TEXT PRIMARY KEY, count INTEGER, last TEXT) WITHOUT ROWID;"
-# Being put before an agent is no sign that a memory is of use. Being asked for, or vouched for, is.
-_SHOWS = ("recall", "reminder")
-_USES = ("get", "helped", "still-true", "confirm")
+# Version 1 has `uses` only if Norn 0.2 has opened it.
+_TO_VERSION_2 = f"""
+CREATE TABLE IF NOT EXISTS uses (id TEXT PRIMARY KEY, count INTEGER, last TEXT) WITHOUT ROWID;
+CREATE TABLE counts (
+    id TEXT PRIMARY KEY, recalls INTEGER DEFAULT 0, last TEXT DEFAULT '{clock.UNDATED}',
+    uses INTEGER DEFAULT 0, last_use TEXT DEFAULT '{clock.UNDATED}'
+) WITHOUT ROWID;
+INSERT INTO counts (id, recalls, last) SELECT * FROM usage;
+INSERT INTO counts (id, uses, last_use) SELECT * FROM uses WHERE true
+    ON CONFLICT DO UPDATE SET uses = excluded.uses, last_use = excluded.last_use;
+DROP TABLE usage;
+DROP TABLE uses;
+ALTER TABLE events ADD COLUMN cause TEXT DEFAULT '';
+UPDATE events SET cause = iif(query LIKE 'file %', 'file', query),
+    query = iif(query LIKE 'file %', substr(query, 6), '') WHERE action IN ('reminder', 'hint');
+"""
+# For each action that counts, its columns. Being shown is no sign that a memory is of use; being opened is.
+_COUNTED = {
+    **dict.fromkeys(("recall", "reminder"), ("recalls", "last")),
+    **dict.fromkeys(("get", "helped", "still-true", "confirm"), ("uses", "last_use")),
+}
 UNASKED = ("briefing", "reminder", "hint")  # A hint is a reminder that gave only the title.
 
 
@@ -37,8 +54,9 @@ class Event(NamedTuple):
     action: str
     agent: str  # Empty for a person.
     model: str
-    query: str
+    query: str  # What was asked, or the file that caused a reminder.
     ids: list[str]
+    cause: str = ""  # Of a reminder: "prompt", "error" or "file".
 
 
 class Usage(NamedTuple):
@@ -50,26 +68,30 @@ class Usage(NamedTuple):
 
 class Activity:
     def __init__(self, folder: Path) -> None:
-        self.database = Database(folder / "activity.db", _SCHEMA, _ADDITIONS)
+        self.database = Database(folder / "activity.db", _SCHEMA, _TO_VERSION_2)
 
-    def log(self, action: str, agent: str, model: str, ids: Sequence[str], query: str = "") -> None:
-        now = clock.now()
-        with suppress(sqlite3.Error, OSError, BusyError), self.database.transaction(patience=0.3):
-            sql = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)"
-            number = self.database.execute(sql, (now, action, agent, model, query, json_list(ids[:_MAX_IDS])))
-            self.database.execute(
-                "DELETE FROM events WHERE number <= ? OR at < ?",
-                ((number.lastrowid or 0) - MAX_EVENTS, clock.now(-MAX_DAYS * clock.DAY)),
-            )
-            if table := "usage" if action in _SHOWS else "uses" if action in _USES else "":
-                sql = f"""INSERT INTO {table} VALUES (?1, 1, ?2)
-                          ON CONFLICT DO UPDATE SET count = count + 1, last = ?2"""
-                self.database.execute_many(sql, [(memory_id, now) for memory_id in ids])
+    def log(
+        self, action: str, agent: str, model: str, ids: Sequence[str], query: str = "", cause: str = ""
+    ) -> None:
+        now, execute = clock.now(), self.database.execute
+        with suppress(sqlite3.Error, OSError, BusyError):
+            self.database.follow_path()
+            with self.database.transaction(patience=0.3):
+                event = (now, action, agent, model, query, json_list(ids[:_MAX_IDS]), cause)
+                execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", event)
+                oldest = (MAX_EVENTS, clock.now(-MAX_DAYS * clock.DAY))
+                execute("DELETE FROM events WHERE number <= last_insert_rowid() - ? OR at < ?", oldest)
+                if ids and action in _COUNTED:
+                    count, last = _COUNTED[action]
+                    sql = f"""INSERT INTO counts (id, {count}, {last}) SELECT value, 1, ?2 FROM json_each(?1)
+                              WHERE true ON CONFLICT DO UPDATE SET {count} = {count} + 1, {last} = ?2"""
+                    execute(sql, (json_list(ids), now))
 
     def events(self, limit: int, agent: str | None = None) -> list[Event]:
         """Return the latest events, newest first."""
         sql = "SELECT * FROM events WHERE ?1 IS NULL OR agent = ?1 ORDER BY number DESC LIMIT ?2"
-        return [Event._make((*fields, orjson.loads(ids))) for *fields, ids in self._read(sql, agent, limit)]
+        rows = self._read(sql, agent, limit)
+        return [Event._make((*fields, orjson.loads(ids), cause)) for *fields, ids, cause in rows]
 
     def moments(self) -> list[tuple[str, str]]:
         """Return every event's agent and time."""
@@ -86,10 +108,7 @@ class Activity:
 
     def usage(self, ids: Iterable[str] | None = None) -> dict[str, Usage]:
         where, parameters = ("", ()) if ids is None else (f"WHERE id {IN_LIST}", (json_list(ids),))
-        found = {key: Usage(*rest) for key, *rest in self._read(f"SELECT * FROM usage {where}", *parameters)}
-        for key, count, last in self._read(f"SELECT * FROM uses {where}", *parameters):
-            found[key] = found.get(key, Usage())._replace(uses=count, last_use=last)
-        return found
+        return {key: Usage(*rest) for key, *rest in self._read(f"SELECT * FROM counts {where}", *parameters)}
 
     def set_uses(self, memory_id: str, count: int, last: str) -> None:
         with suppress(sqlite3.Error, OSError, BusyError), self.database.transaction(patience=0.3):
@@ -98,8 +117,7 @@ class Activity:
     def purge(self, ids: Collection[str], gives_away: Callable[[str], bool]) -> None:
         """Erase the events that name these memories, and those whose query `gives_away` one of them."""
         with self.database.transaction():
-            for table in ("usage", "uses"):
-                self.database.execute(f"DELETE FROM {table} WHERE id {IN_LIST}", (json_list(ids),))
+            self.database.execute(f"DELETE FROM counts WHERE id {IN_LIST}", (json_list(ids),))
             events = self.events(-1)
             gone = [
                 each.number for each in events if gives_away(each.query) or not {*each.ids}.isdisjoint(ids)
@@ -108,7 +126,7 @@ class Activity:
         self.database.scrub()
 
     def _read(self, sql: str, *parameters: object) -> list[Any]:
-        with suppress(sqlite3.Error):
+        with suppress(sqlite3.Error, BusyError):
             return rebuilding_if_damaged(
                 lambda: self.database.execute(sql, parameters).fetchall(), self.database
             )

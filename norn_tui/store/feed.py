@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from norn_tui.db import IN_LIST, Database, json_list
-from norn_tui.model.wording import Wording
+from norn_tui.model.record import Wording
 
 _TEXT = "row, id, scope, created, content, labels, title, cue"
 _MANY_ROWS = 2000

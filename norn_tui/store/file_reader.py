@@ -2,7 +2,9 @@
 
 import time
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from norn_tui import files
 from norn_tui.errors import InputError, StoreError
@@ -14,17 +16,29 @@ _ABSENT = "absent"
 _GIT_WRITING_SECONDS = 1
 
 
+class Source(NamedTuple):
+    """What a view was last made from. The view stores it, so one query tells whether it is current."""
+
+    signature: str = ""
+    digest: str = _ABSENT
+    fault: Sequence[str] = ()  # Why the file cannot be read at all, and the next step.
+    damage: Sequence[str] = ()
+    set_aside: Sequence[tuple[str, str]] = ()
+    positions: Sequence[Sequence[Any]] = ()  # Of the journals.
+    has_exports: bool = False  # The journal has exported changes that no commit is known to hold.
+
+
 class FileReader:
     def __init__(self, project: Project | None, view: View, journal_folder: Path) -> None:
+        self.source = Source()  # `Stores.sync` keeps it current.
         self._project = project
         self._repository = project.repository if project else None
         self._view = view
-        self._notes = view.database
         self._seen_once = journal_folder / "had-file"
 
     def digest(self) -> str:
         """Return a checksum of the file as it was last read."""
-        return str(self._notes.get("digest", _ABSENT))
+        return self.source.digest
 
     def exists(self) -> bool:
         return self.digest() != _ABSENT
@@ -36,60 +50,49 @@ class FileReader:
     def has_read(self, data: bytes) -> bool:
         return self.digest() == _digest(data)
 
-    def damage(self) -> list[str]:
+    def damage(self) -> Sequence[str]:
         """Return what a merge left in the file: markers or repeated ids."""
-        return list(self._notes.get("damage", []))
+        return self.source.damage
 
-    def set_aside(self) -> list[tuple[str, str]]:
+    def set_aside(self) -> Sequence[tuple[str, str]]:
         """Return the id, if it has one, and the problem of each item that is no valid record."""
-        return [(key, problem) for key, problem in self._notes.get("set aside", [])]
+        return self.source.set_aside
 
-    def require_sound(self) -> None:
-        """Raise what is wrong with the file, if it cannot be read at all."""
-        if fault := self._notes.get("fault"):
-            raise StoreError(*fault)
-
-    def is_current(self) -> bool:
-        return bool(self._notes.get("signature") == self._signature())
-
-    def catch_up(self) -> list[str]:
+    def catch_up(self, seen: Source) -> tuple[Source, list[str]]:
         """Read the file, and return the ids that have changed. A broken one leaves the view as it was."""
-        if self.is_current():
-            return []
         deadline = time.monotonic() + _GIT_WRITING_SECONDS
-        while True:
-            signature, fault = self._signature(), None
+        while (signature := self.signature()) != seen.signature:
+            digest, document, fault = seen.digest, None, []
             try:
-                digest, document = self._read()
+                digest, document = self._read(seen.digest)
             except (StoreError, InputError) as error:
                 fault = [error.cause, error.next_step]
-            is_in_doubt = fault or (digest == _ABSENT and self.exists())
-            if not (is_in_doubt and self._is_being_written(signature)) or time.monotonic() > deadline:
-                break
-            time.sleep(0.02)
-        self._notes.set("signature", signature)
-        self._notes.set("fault", fault)
-        if fault or document is None:
-            return []
-        self._notes.set("digest", digest)
-        self._notes.set("damage", document.damage)
-        self._notes.set("set aside", [(each.id, each.problem) for each in document.set_aside.values()])
-        return self._view.mirror_file(document.records)
+            is_in_doubt = fault or digest == _ABSENT != seen.digest
+            if is_in_doubt and self._is_being_written(signature) and time.monotonic() < deadline:
+                time.sleep(0.02)
+            elif document is None:
+                return seen._replace(signature=signature, fault=fault), []
+            else:
+                invalid = [(each.id, each.problem) for each in document.set_aside.values()]
+                now = Source(signature, digest, fault, document.damage, invalid)
+                return now, self._view.mirror_file(document.records)
+        return seen, []
 
-    def _read(self) -> tuple[str, memory_file.MemoryFile | None]:
+    def _read(self, known_digest: str) -> tuple[str, memory_file.MemoryFile | None]:
         """Return the file's digest and, unless the view has that version, its content."""
         project = self._project
         data = read_memory_file(project.file) if project else None
         if data is None and project and self._is_sparse():
             data = project.staged_file()
-        if self._notes.get("digest") == (digest := _digest(data)):
+        if (digest := _digest(data)) == known_digest:
             return digest, None
         if project is None or data is None:
             return digest, memory_file.MemoryFile()
         self._seen_once.touch(0o600)
         return digest, memory_file.parse(data, str(project.file), known=self._view.packed_file())
 
-    def _signature(self) -> str:
+    def signature(self) -> str:
+        """Return a value that differs whenever the file may."""
         if self._project is None:
             return _ABSENT
         file = self._project.file
@@ -103,7 +106,7 @@ class FileReader:
 
     def _is_being_written(self, signature: str) -> bool:
         return (
-            bool(self._repository and self._repository.is_changing_files()) or signature != self._signature()
+            bool(self._repository and self._repository.is_changing_files()) or signature != self.signature()
         )
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from norn_tui.model.record import Record, is_live
 from norn_tui.store import identity, spare
 from norn_tui.store.activity import Activity
 from norn_tui.store.doubts import Doubt, Kind
-from norn_tui.store.file_reader import FileReader
+from norn_tui.store.file_reader import FileReader, Source
 from norn_tui.store.journal import Journal
 from norn_tui.store.project import Project
 from norn_tui.store.steps import Step
@@ -107,7 +107,7 @@ class Stores:
 
     def revision(self) -> str:
         """Return a value that changes whenever the view does."""
-        return f"{self.file.digest()} {self.view.database.get('positions')}"
+        return f"{self.file.digest()} {self.file.source.positions}"
 
     def refresh(self) -> None:
         """Get ready for a read. If a stopped process holds the view, go on with it as it is."""
@@ -120,7 +120,7 @@ class Stores:
             self.is_behind = True
         else:
             self.is_behind = False
-            if self.project and self.journal.exported(limit=1):
+            if self.project and self.file.source.has_exports:
                 self._notice_commits(self.project)
 
     @contextmanager
@@ -151,11 +151,20 @@ class Stores:
     def sync(self, patience: float = PATIENT) -> None:
         """Bring the view up to date. When nothing changed, this costs a stat and three small queries."""
         cache = self.view.database
-        if self.file.is_current() and cache.get("positions") == self._positions():
+        seen = Source(*cache.get("source", ()))
+        if seen.signature == self.file.signature() and seen.positions == self._positions():
+            self.file.source = seen
             return
-        with cache.transaction(patience=patience):
-            ids = dict.fromkeys(self.file.catch_up() + self._ids_changed_in_journals())
-            self.view.update(ids, map(self._screened, self._entries(list(ids))))
+        try:
+            with cache.transaction(patience=patience):
+                seen = Source(*cache.get("source", ()))
+                (source, changed), positions = self.file.catch_up(seen), self._positions()
+                ids = dict.fromkeys(changed + self._changed_in_journals(seen.positions, positions))
+                self.view.update(ids, map(self._screened, self._entries(list(ids))))
+                seen = source._replace(positions=positions, has_exports=bool(self.journal.exported(limit=1)))
+                cache.set("source", tuple(seen))
+        finally:
+            self.file.source = seen
 
     def _screened(self, entry: Entry) -> Entry:
         return entry._replace(risks=risks) if (risks := self.waiting_risks(entry.record)) else entry
@@ -176,18 +185,15 @@ class Stores:
     def _positions(self) -> list[list[Any]]:
         return [journal.position() for journal in self.journals]
 
-    def _ids_changed_in_journals(self) -> list[str]:
-        cache, positions = self.view.database, self._positions()
-        seen = cache.get("positions") or [["", 0]] * len(positions)
-        cache.set("positions", positions)
+    def _changed_in_journals(self, seen: Sequence[Sequence[Any]], positions: list[list[Any]]) -> list[str]:
         ids: list[str] = []
         for journal, (generation, count), (seen_generation, seen_count) in zip(
-            self.journals, positions, seen, strict=True
+            self.journals, positions, seen or [("", 0)] * len(positions), strict=True
         ):
             if generation != seen_generation or count < seen_count:  # Another journal has taken its place.
-                ids += self.view.every_id()
-                seen_count = 0
-            ids += journal.touched_since(seen_count)
+                ids += self.view.every_id() + journal.touched_since(0)
+            elif count > seen_count:
+                ids += journal.touched_since(seen_count)
         return ids
 
     def _entries(self, ids: list[str]) -> Iterator[Entry]:

@@ -13,8 +13,7 @@ from norn_tui.errors import BusyError
 from norn_tui.model.change import displaced_id
 from norn_tui.model.duplicates import statement_key
 from norn_tui.model.memory import Filter, Risk, Scope
-from norn_tui.model.record import HEADINGS, RELATIONS, Record
-from norn_tui.model.wording import Wording
+from norn_tui.model.record import HEADINGS, RELATIONS, Record, Wording
 from norn_tui.store.feed import ChangeFeed
 
 T = TypeVar("T")
@@ -78,12 +77,13 @@ class View:
 
     def entries(self, rows: Iterable[int]) -> list[Entry]:
         """Return the entries in the order given, without those that have gone."""
-        rows = list(rows)
+        if not (rows := list(rows)):
+            return []
         found = {entry.row: entry for entry in self._select(f"row {IN_LIST}", json_list(rows))}
         return [found[row] for row in rows if row in found]
 
     def by_ids(self, ids: Iterable[str]) -> list[Entry]:
-        return self._select(f"id {IN_LIST}", json_list(ids))
+        return self._select(f"id {IN_LIST}", json_list(ids)) if (ids := list(ids)) else []
 
     def get(self, memory_id: str) -> Entry | None:
         return next(iter(self._select("id = ?", memory_id)), None)
@@ -256,9 +256,7 @@ class View:
         with self.database.transaction():
             self.update(ids, [])
             self.database.execute(f"DELETE FROM file WHERE id {IN_LIST}", (json_list(ids),))
-            self.database.execute(
-                "DELETE FROM meta WHERE key IN ('signature', 'digest', 'set aside', 'positions')"
-            )
+            self.database.execute("DELETE FROM meta")
         self.database.scrub()
 
     def _put(self, entry: Entry, before: Entry | None) -> None:

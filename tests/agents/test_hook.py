@@ -44,7 +44,7 @@ def test_it_is_quiet_when_nothing_is_relevant_and_logs_no_prompt(repo, hook):
     key = repo.remember("Fix it in the generator, never in its output.")
     assert hook("UserPromptSubmit", prompt="OK, fix it") == hook("Stop") == ""
     hook("UserPromptSubmit", prompt=PROMPT)
-    assert [(event.agent, event.query) for event in repo.norn.activity(1)] == [("claude-code", "prompt")]
+    assert [(event.agent, event.cause) for event in repo.norn.activity(1)] == [("claude-code", "prompt")]
     repo.norn.forget(key)
     repo.write_records([])
     assert hook("SessionStart") == ""

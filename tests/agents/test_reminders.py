@@ -32,7 +32,7 @@ def test_a_failed_command_brings_the_note_on_its_error_and_its_text_is_not_logge
     assert hook("PostToolUseFailure", error=TRACEBACK, is_interrupt=True, **call) == ""
     reminder = hook("PostToolUseFailure", error=TRACEBACK, **call)
     assert note in reminder and "exit code" not in reminder
-    assert [event.query for event in repo.norn.activity()] == ["error"]
+    assert [event.cause for event in repo.norn.activity()] == ["error"]
 
 
 def test_a_file_read_through_the_shell_brings_its_memories(repo, hook):
@@ -46,7 +46,7 @@ def test_a_file_read_through_the_shell_brings_its_memories(repo, hook):
     assert shell("ls src && python src/pay.py") == shell("rg frozen src") == ""
     assert shell("cd src && sed -n '1,20p' pay.py | cat - tax.py").count("is frozen") == 2
     assert shell("cat src/pay.py") == ""
-    assert {event.query for event in repo.norn.activity(2)} == {"file src/pay.py", "file src/tax.py"}
+    assert {event.query for event in repo.norn.activity(2)} == {"src/pay.py", "src/tax.py"}
 
 
 @pytest.mark.parametrize(

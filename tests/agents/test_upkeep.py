@@ -40,7 +40,8 @@ async def test_whoever_corrects_a_text_hears_that_the_title_went_and_the_cue_sta
         reply = await call("update", id=key, content=NEW, title="")
     assert "no longer fits" in reply and CUES["when"] in reply
     assert "title went" in reply and CUES["title"] not in reply
-    assert CUES["when"] in repo.cli("edit", key, "--content", OLD).stderr
+    repo.norn.edit(key, title="Backups")
+    assert "title went" in repo.cli("edit", key, "--content", OLD).stderr
 
 
 async def test_a_pair_that_nobody_judged_goes_to_tidy_until_it_is(repo, connect):

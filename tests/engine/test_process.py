@@ -23,7 +23,7 @@ from norn_tui.engine.client import engine_status, stop_engine
 from norn_tui.engine.connection import Address, connect
 from norn_tui.engine.process import engine_dir
 from norn_tui.engine.protocol import Status, encode_request
-from norn_tui.model.wording import Wording
+from norn_tui.model.record import Wording
 from norn_tui.store.view import View
 
 NOTE, QUESTION = "Releases go to production from the main branch.", "how are new versions deployed"

@@ -16,7 +16,7 @@ from norn_tui.engine.client import stop_engine
 from norn_tui.engine.embedding import Embedding, rounded, text_hash
 from norn_tui.engine.protocol import Nearest, RowFilter
 from norn_tui.engine.similarity import Matrix
-from norn_tui.model.wording import Wording
+from norn_tui.model.record import Wording
 
 RELEASES, PETS = (
     "Releases go to production from the main branch.",

@@ -56,3 +56,5 @@ def test_the_usage_counts_are_there(released):
     money = by_text(released)["Money is stored as integer minor units."]
     usage = released.norn.run(lambda session: session.stores.activity.usage())[money.id]
     assert (usage.recalls, usage.uses) == (2, 2)
+    events = released.norn.run(lambda session: session.stores.activity.events(3))
+    assert {(each.cause, each.query) for each in events} == {("", ""), ("prompt", ""), ("file", "billing.py")}

@@ -9,7 +9,7 @@ from textual.content import Content
 from norn_tui import clock
 from norn_tui.model.memory import Memory
 from norn_tui.operations.stats import Stats
-from norn_tui.store.activity import UNASKED, Event
+from norn_tui.store.activity import Event
 from norn_tui.text import one_line, plural
 from norn_tui.tui.render import memories
 from norn_tui.tui.render.blocks import mention, remark, section
@@ -41,7 +41,7 @@ def row(event: Event, named: Mapping[str, Memory], helpful: Helpful) -> Row:
     ids = reversed(event.ids) if event.action == "remember" else event.ids  # What it replaced comes first.
     first = next((named[each] for each in ids if each in named), None)
     text = gist(first.title) if first else line("gone" if event.ids else "nothing", MUTED)
-    if event.query:
+    if event.query or event.cause:
         text = Content.assemble(_cause(event), (" → ", MUTED), text)
     aside = [
         line(f"+{len(event.ids) - 1}" if len(event.ids) > 1 else "", MUTED),
@@ -59,7 +59,7 @@ def title(event: Event) -> Content:
 
 def page(event: Event, named: Mapping[str, Memory], helpful: Helpful) -> Iterator[Block]:
     found = [named[each] for each in event.ids if each in named]
-    if event.query:
+    if event.query or event.cause:
         yield remark(_story(event), "bold")
         if not event.ids:
             yield remark("It found nothing relevant.")
@@ -108,16 +108,17 @@ def _ranking(name: str, counted: list[tuple[Memory, int]], otherwise: str) -> It
 
 
 def _cause(event: Event) -> Content:
-    if event.action not in UNASKED:
+    if not event.cause:
         return line(f"“{one_line(event.query, 32)}”")
-    return line(event.query.removeprefix("file "), "$text-primary")
+    return line(event.query or event.cause, "$text-primary")
 
 
 def _story(event: Event) -> str:
     agent = event.agent or "you"
-    if event.action not in UNASKED:
+    if not event.cause:
         return f"“{event.query}”"
-    cause = {"prompt": "A prompt", "error": "A failed command's error"}.get(event.query, f"The {event.query}")
+    causes = {"prompt": "A prompt", "error": "A failed command's error", "file": f"The file {event.query}"}
+    cause = causes[event.cause]
     return f"{cause} brought {agent} {'the titles of ' if event.action == 'hint' else ''}these:"
 
 

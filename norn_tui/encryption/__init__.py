@@ -1,1 +1,0 @@
-"""Encrypting the user's journals and caches with SQLCipher."""
