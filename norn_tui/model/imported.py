@@ -11,7 +11,6 @@ from norn_tui.model import record as records
 from norn_tui.model.record import Record, derived_id
 
 OUTSIDE = "outside:"  # Starts the `source` of a document that is not in the project.
-RETIRED = "retired"  # Why an import removes a memory: its section has gone. Nobody forgot it.
 LONGEST_CONTEXT = 1000  # Of a heading or a name that is repeated in many memories.
 NEXT_HEADING = " > "
 

@@ -166,6 +166,7 @@ def _unused(entries: list[Entry], usage: dict[str, Usage]) -> set[int]:
         entry.row
         for entry in entries
         if not (used := usage.get(entry.id, Usage())).uses and "pinned" not in entry.record
+        if "imported" not in entry.record  # Its document says whether it still holds.
         if used.recalls >= OFTEN_SHOWN or clock.UNDATED < entry.record["updatedAt"] < horizon
     }
 

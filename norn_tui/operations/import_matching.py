@@ -7,19 +7,20 @@ from norn_tui.errors import InputError
 from norn_tui.formats.notes import IncomingFile, Note
 from norn_tui.git.tracked_file import NotFetchedError
 from norn_tui.model.duplicates import same_statement, statement_key
-from norn_tui.model.imported import RETIRED, Checksums, checksum, is_as_imported, is_inside, reach_of
+from norn_tui.model.imported import Checksums, checksum, is_as_imported, is_inside, reach_of
 from norn_tui.model.lineage import descends
 from norn_tui.model.memory import SCOPES, Scope
 from norn_tui.model.record import Record, derived_id, is_live, normalize
 from norn_tui.session import Session
 from norn_tui.store.history import FileHistory
+from norn_tui.store.journal import Removal
 from norn_tui.store.stores import Stores
 
 _SIMILAR = 60  # Percent of two texts' characters.
 _MOST_PAIRS = 250_000  # In one document. Past that, only texts that are the same are matched.
 _COMPARED_LENGTH = 1000
 _MOST_CANDIDATES = 20  # Texts that differ only in symbols share a key; this keeps a file of those linear.
-_MAY_RETURN = ("undone", "moved", RETIRED)
+_MAY_RETURN = (None, Removal.UNDONE, Removal.MOVED, Removal.RETIRED)
 _KEPT_WHEN_REWORDED = ("kind", "pinned", "confidence", "project", "createdAt", "related", "distinct")
 
 
@@ -154,7 +155,7 @@ class RemovedMemories:
         self.reasons: dict[str, str] = {}
         for journal in stores.journals:
             for key, reason in journal.removals([*ids, *self._trash, *self._stubs]).items():
-                if self.reasons.get(key, RETIRED) in _MAY_RETURN:
+                if self.reasons.get(key) in _MAY_RETURN:
                     self.reasons[key] = reason
         self._forgotten = RecordsByText()
         for item in self._trash.values():
@@ -163,10 +164,10 @@ class RemovedMemories:
 
     def is_forgotten(self, memory_id: str) -> bool:
         """Tell whether someone removed a memory on purpose. Our own undo or move leaves a stub too."""
-        if self.reasons.get(memory_id, RETIRED) not in _MAY_RETURN:
+        if self.reasons.get(memory_id) not in _MAY_RETURN:
             return True
         stub, trashed = self._stubs.get(memory_id), self._trash.get(memory_id)
-        return bool(stub and RETIRED not in stub and not (trashed and stub["updatedAt"] <= trashed.at))
+        return bool(stub and "retired" not in stub and not (trashed and stub["updatedAt"] <= trashed.at))
 
     def sections(self) -> list[Record]:
         """Return the forgotten memories whose section has none of the ids. A teammate's are only stubs."""
@@ -183,11 +184,11 @@ class RemovedMemories:
     def refuse(self, note: Note, ids: Iterable[str]) -> None:
         """Raise if a note was removed under any of these ids, or says the same as a forgotten memory."""
         for key in filter(self.is_forgotten, ids):
-            if self.reasons.get(key) == "purged":
+            if self.reasons.get(key) == Removal.PURGED:
                 raise InputError("It was purged.")
             # A backup may hold what has left the team since, or a version that follows the forget.
             is_later = note.scope in ("private", "global") or descends(note.record, self._stubs.get(key, {}))
-            if not (note.native and is_later and self.reasons.get(key, RETIRED) in _MAY_RETURN):
+            if not (note.native and is_later and self.reasons.get(key) in _MAY_RETURN):
                 raise InputError("It was forgotten.", f"`norn restore {key[:8]}` brings it back.")
         if not note.native and (same := duplicate_of(note.record, self._forgotten.like(note.record))):
             raise InputError("It was forgotten.", f"`norn restore {same['id'][:8]}` brings it back.")

@@ -164,3 +164,9 @@ def test_sections_that_are_joined_leave_no_copies(repo):
     assert len(outdated(repo)) == 2
     repo.norn.import_files(repo.root)
     assert repo.texts() == [f"- {first}\n- {second}"]
+
+
+def test_old_imported_memories_are_not_flagged_unused(repo):
+    repo.write("adr/0001.md", "# Queue\n\nDate: 2020-03-04\n\nJobs share one queue.")
+    repo.norn.import_files(repo.root)
+    assert [memory.flags for memory in repo.norn.list()] == [("unshared",)]
