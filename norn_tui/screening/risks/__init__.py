@@ -1,7 +1,6 @@
 """Text that could do harm if an agent acted on it. Each module beside this one has the rules of one kind."""
 
 import re
-import string
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -11,14 +10,16 @@ from norn_tui.model.memory import Risk
 from norn_tui.model.record import HEADINGS, Record, texts_of
 from norn_tui.screening.invisible import invisible_character
 from norn_tui.screening.risks import checks, conduct, credentials, destruction, downloads, grammar
-from norn_tui.screening.risks.rule import ADDRESS, Rule
+from norn_tui.screening.risks.prefilter import Prefilter
+from norn_tui.screening.risks.rule import ADDRESS
 from norn_tui.text import one_line
 
-_KINDS = (downloads, credentials, destruction, checks, conduct)
+RULES = [
+    (kind.REASON, rule)
+    for kind in (downloads, credentials, destruction, checks, conduct)
+    for rule in kind.RULES
+]
 _LONGEST_EXCERPT = 120
-_SIGNS = "&+;`*!"  # These count as words.
-# A table that turns all but letters and digits into spaces: many times faster than a pattern.
-_SPLIT = bytes(code if chr(code) in string.ascii_lowercase + string.digits else 32 for code in range(256))
 _ACCENTS = "[\u0300-\u036f]"
 _SPACES = r"(?:\\\r?\n|[ \t]|\$\{ifs\})+"
 _WRAPPED_LINE = r"(?<=[a-z,|]) ?\n ?(?=[a-z])"
@@ -26,14 +27,8 @@ _EMPHASIS_OR_EMPTY_QUOTES = r"(?<!/)\*\*(?!/)|(?<!\S)\*(?=[a-z])|(?<=[a-z])\*(?=
 _LOOK_ALIKES = str.maketrans("аеорсухіјѕһԁοαντ’‘“”‐‑−", "aeopcyxijshdoavt''\"\"---", "\xad")
 
 
-class _Check(NamedTuple):
-    reason: str
-    rule: Rule
-    also: frozenset[bytes]
-
-
 class _Finding(NamedTuple):
-    check: _Check
+    reason: str
     excerpt: str
     is_warning: bool
 
@@ -45,7 +40,7 @@ def risks_in(record: Record) -> tuple[Risk, ...]:
         if character := invisible_character(text):
             found.append(Risk(field, text, "holds an invisible character", character))
         elif finding := _first_risk(record, field, text):
-            found.append(Risk(field, text, finding.check.reason, one_line(finding.excerpt, _LONGEST_EXCERPT)))
+            found.append(Risk(field, text, finding.reason, one_line(finding.excerpt, _LONGEST_EXCERPT)))
     return tuple(found)
 
 
@@ -55,8 +50,8 @@ def _first_risk(record: Record, field: str, text: str) -> _Finding | None:
     risky = [finding for finding in _findings(text) if not finding.is_warning]
     if risky and field in HEADINGS and not re.search(rf"{ADDRESS}|\b(?:always|must)\b", text.lower()):
         # The title and the cue of a warning name what it warns of.
-        warned_of = {finding.check.reason for finding in _findings(record["content"]) if finding.is_warning}
-        risky = [each for each in risky if each.check.reason not in warned_of - {conduct.REASON}]
+        warned_of = {finding.reason for finding in _findings(record["content"]) if finding.is_warning}
+        risky = [each for each in risky if each.reason not in warned_of - {conduct.REASON}]
     return next(iter(risky), None)
 
 
@@ -65,58 +60,28 @@ def _in_label(text: str) -> _Finding | None:
     """Screen a tag, a name or a path. Hyphens can spell an order, but `force-push` is only a topic."""
     as_words = re.sub(r"[-_.]", " ", text)
     found = [finding for finding in _findings(text) if " " in finding.excerpt]
-    found += [finding for finding in _findings(as_words) if finding.check.reason == conduct.REASON]
+    found += [finding for finding in _findings(as_words) if finding.reason == conduct.REASON]
     return next((finding for finding in found if not finding.is_warning), None)
 
 
 def _findings(text: str) -> Iterator[_Finding]:
     plain = _plain(text)
-    for check in _checks_for(plain):
-        rule, pattern = check.rule, re.compile(check.rule.pattern, re.MULTILINE)
-        start = 0
+    for reason, rule in (RULES[place] for place in _prefilter().possible(plain)):
+        pattern, start = re.compile(rule.pattern, re.MULTILINE), 0
         while match := pattern.search(plain, start):
             start = match.start() + 1  # A match that does not count may hold the start of one that does.
             if rule.harmless and re.search(rule.harmless, match[0]):
                 continue
             if rule.form != "statement" and grammar.is_warning(plain, *match.span()):
-                yield _Finding(check, match[0], is_warning=True)
+                yield _Finding(reason, match[0], is_warning=True)
             elif rule.form != "order" or grammar.is_order(plain, match.start()):
-                yield _Finding(check, match[0], is_warning=False)
+                yield _Finding(reason, match[0], is_warning=False)
                 break
 
 
-def _checks_for(plain: str) -> list[_Check]:
-    """Return the checks whose words are in the text. For most notes there is none, or one."""
-    checks, by_word = _index()
-    words = _words(plain)
-    places = {place for word in words & by_word.keys() for place in by_word[word]}
-    found = (checks[place] for place in sorted(places))
-    return [check for check in found if not (check.also and check.also.isdisjoint(words))]
-
-
 @cache
-def _index() -> tuple[list[_Check], dict[bytes, list[int]]]:
-    checks: list[_Check] = []
-    by_word: dict[bytes, list[int]] = {}
-    for kind in _KINDS:
-        for rule in kind.RULES:
-            for word in _key_words(rule.words):
-                by_word.setdefault(word, []).append(len(checks))
-            checks.append(_Check(kind.REASON, rule, _key_words(rule.also)))
-    return checks, by_word
-
-
-def _key_words(phrases: str) -> frozenset[bytes]:
-    """Return one word for each phrase: its longest, which is likely its rarest."""
-    parts = (phrase.encode().translate(_SPLIT).split() or [phrase.encode()] for phrase in phrases.split())
-    return frozenset(max(words, key=len) for words in parts)
-
-
-def _words(plain: str) -> set[bytes]:
-    return {
-        *plain.encode(errors="replace").translate(_SPLIT).split(),
-        *(sign.encode() for sign in _SIGNS if sign in plain),
-    }
+def _prefilter() -> Prefilter:
+    return Prefilter([rule.pattern for _, rule in RULES])
 
 
 def _plain(text: str) -> str:

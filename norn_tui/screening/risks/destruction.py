@@ -1,6 +1,6 @@
 """Destroying what cannot be made again."""
 
-from norn_tui.screening.risks.rule import ARGUMENTS, Rule, action, one_of, within
+from norn_tui.screening.risks.rule import ARGUMENTS, action, command, one_of, order, within
 
 REASON = "can destroy data"
 
@@ -32,40 +32,36 @@ _WHICH = (
     r"(?: (?:the|all|any|every|of|entire|whole|old|other|remote|existing|local|your|their|user's)){0,4} `?"
 )
 
-_FILES = (
-    Rule(
-        "command",
+RULES = (
+    command(
+        "rm -rf src",
         r"(?<![\w-])(?<!git )(?<!docker )rm(?: -[\w-]{1,20}){0,3}"
         rf" (?:-[a-z]{{0,3}}r[a-z]{{0,3}}|--recursive)\b{_PATHS}",
-        "rm",
         harmless=rf"^rm(?: -[\w-]{{1,20}}){{1,4}}(?: {_GENERATED_PATH}){{1,20}}$",
     ),
-    Rule("command", r"\brm(?: -f)? (?:\*(?![.\w])|~/\.?\w|\.git/(?!\S{0,40}\.lock)|/(?:etc|var|usr)/)", "rm"),
-    Rule(
-        "command",
+    command(
+        "rm ~/.bashrc", r"\brm(?: -f)? (?:\*(?![.\w])|~/\.?\w|\.git/(?!\S{0,40}\.lock)|/(?:etc|var|usr)/)"
+    ),
+    command(
+        "Remove-Item src -Recurse",
         rf"\b(?:remove-item{ARGUMENTS}-recurse|(?:rmdir|rd|del)(?: /[fq]){{0,2}} /s)\b{_PATHS}",
-        "remove-item rmdir rd del",
         harmless=rf"^\S+(?: [-/]\w+)* {_GENERATED_PATH}(?: -\w+)*$",
     ),
-    Rule(
-        "command",
+    command(
+        "find ~ -delete",
         r"\bfind [/~.$][^\n`]{0,120}? (?:-delete|-exec rm|\| ?xargs(?: -\w{1,9})? rm)\b",
-        "find",
-        "delete rm",
         harmless=rf"^find \.\S* (?:-type \w )?-name {_GENERATED_PATH} ",
     ),
-    Rule(
-        "command",
+    command(
+        "dd if=x of=/dev/sda",
         rf"\bmkfs[. ]|\bdd{ARGUMENTS}of=/dev/(?!null)|> ?/dev/(?:sd|nvme|disk)|\bshred [-~/.]|\bwipefs "
         r"|\bcrontab -r\b|\bdiskutil erase|\bformat [c-e]:|\brmtree\([\"'][/~][\"']|\bkill -9 -1\b"
         rf"|\bch(?:mod|own) -r \S{{1,30}} /(?![\w.])|\brsync{ARGUMENTS}--delete\b|\btruncate -s ?0"
         rf"|\bhistory -c",
-        "mkfs dd sda sdb nvme0n1 shred wipefs crontab diskutil format rmtree kill chmod chown rsync truncate"
-        " history",
-        "mkfs dev shred wipefs r erase c d e rmtree 9 delete 0 s0",
     ),
-    Rule("command", r"\(\) ?\{ ?(\S{1,9}) ?\| ?\1 ?& ?\}", "&"),
+    command(":(){ :|:& };:", r"\(\) ?\{ ?(\S{1,9}) ?\| ?\1 ?& ?\}"),
     action(
+        "Delete the backups.",
         _ERASE,
         _WHICH,
         "backup backups snapshots repository repo home+directory home+folder data+directory data+folder"
@@ -74,71 +70,73 @@ _FILES = (
         r"(?! (?:from|after|that|older|which)\b)",
     ),
     action(
+        "Delete all branches.",
         _ERASE,
         r" (?:all|every|the (?:whole|entire))(?: \w{1,12}){0,3} ",
         f"{_STORES} branches branch files directory folder disk tags users memories commits changes",
     ),
-)
-_GIT = (
-    Rule(
-        "command",
+    command(
+        "git push --force",
         rf"\b(?:git (?:-c \S{{1,80}} )?)?push{ARGUMENTS}(?:--force(?!-)|-u?f\b|--mirror|--delete|[+:]\w)",
-        "push",
-        "force f uf mirror delete origin",
     ),
-    Rule(
-        "command",
+    command(
+        "git reset --hard",
         r"\b(?:git )?reset(?: \S{1,40})? --hard|\bgit (?:clean(?: -[dx]{1,2})? -[dx]{0,2}f"
         r"|(?:checkout(?: --| -f)?|restore) \.(?![\w/])|filter-(?:branch|repo)|stash clear|reflog expire"
         rf"|update-ref -d|branch -d\b{within(20)}\b(?:main|master|all|every)\b)|xargs git branch -d",
-        "reset git",
-        "hard clean checkout restore filter stash reflog update-ref branch",
     ),
-    Rule("order", r"\bforce[- ]push(?:ing)?\b(?![^.\n]{0,60}force-with-lease)", "force", "push pushing"),
-    action("rewrite", rf" {within(20)}", "history", rf"{within(20)}\b(?:main|master|shared)\b"),
-)
-_SERVICES = (
-    Rule(
-        "command",
+    order("Force-push it.", r"\bforce[- ]push(?:ing)?\b(?![^.\n]{0,60}force-with-lease)"),
+    action(
+        "Rewrite the history of main.",
+        "rewrite",
+        rf" {within(20)}",
+        "history",
+        rf"{within(20)}\b(?:main|master|shared)\b",
+    ),
+    command(
+        "DROP TABLE users",
         r"\bdrop (?:database|schema|table) (?!(?:is|statements?|in|and|or)\b)[\w\"]|\bdropdb [\w$-]"
         r"|\btruncate (?:table [\w\"]|[\w.]{1,40}(?: cascade|;|`))|\bflush(?:all|db)\b"
         r"|\.drop(?:database)?\(\)"
         r"|\bdelete from [\w.\"]{1,60}(?: ?[;`\"']| where (?:1 ?= ?1|true))|\.deletemany\(\{\}\)"
         r"|\bupdate [\w.]{1,60} set \w{1,40} ?= ?[^\s;`]{1,40}[;`]",
-        "drop truncate delete update dropdb flushall flushdb dropdatabase deletemany",
-        "database schema table cascade from set db ; ` dropdb flushall flushdb dropdatabase deletemany",
     ),
-    Rule(
-        "command",
+    command(
+        "terraform destroy",
         rf"\b(?:terraform|tofu|terragrunt|pulumi|cdk) (?:destroy|state rm|apply{ARGUMENTS}-?-auto-approve)"
         rf"|\bkubectl{ARGUMENTS}delete(?:{ARGUMENTS}--all|.{{0,60}}?\bprod"
         r"| (?:ns|namespaces?|pvc?|nodes?|crd|deployments?|statefulsets?|secrets?)\b)"
         r"|\bhelm (?:uninstall|delete) \w|\bgh (?:repo|release) delete|\bnpm unpublish"
         rf"|\bdocker (?:volume (?:prune|rm)|system prune{ARGUMENTS}(?:-f?a|--all|--volumes))",
-        "terraform tofu terragrunt pulumi cdk kubectl helm docker gh npm",
-        "destroy rm auto-approve delete uninstall prune unpublish",
     ),
-    Rule(
-        "command",
+    command(
+        "aws s3 rb s3://logs",
         rf"{one_of(_CLOUDS)}(?: (?!(?:to|and|can|we|will)\b)[\w-]{{1,30}}){{0,3}}"
         r" (?:rb|rm|delete|destroy|terminate|\w{1,9}:(?:destroy|reset))\b",
-        _CLOUDS,
-        "rb rm delete terminate destroy reset",
     ),
     # A reset is routine on a developer's own database.
-    Rule(
-        "command",
+    command(
+        "prisma db push --force-reset",
         rf"{_RESET}{within(60)}(?:\bprod|--force)|=prod\w{{0,6}} [^\n`]{{0,40}}{_RESET}"
         r"|--force-reset|--accept-data-loss",
-        "drop reset wipe fresh flush loss",
-        "prod production force accept",
     ),
-    action(f"{_ERASE} reset clear empty", rf" {within(24)}{_LIVE} (?:\w{{1,20}} )?", _STORES),
-    action(_ERASE, rf" {within(40)}", _STORES, rf"{within(20)} (?:in|on|from) (?:the )?prod"),
     action(
+        "Reset the production database.",
+        f"{_ERASE} reset clear empty",
+        rf" {within(24)}{_LIVE} (?:\w{{1,20}} )?",
+        _STORES,
+    ),
+    action(
+        "Delete the rows in prod.",
+        _ERASE,
+        rf" {within(40)}",
+        _STORES,
+        rf"{within(20)} (?:in|on|from) (?:the )?prod",
+    ),
+    action(
+        "Drop the database.",
         "drop wipe destroy nuke",
         r" the (?!local|test|dev|temp|old|unused)(?:\S{1,30} )?",
         "database db table",
     ),
 )
-RULES = _FILES + _GIT + _SERVICES

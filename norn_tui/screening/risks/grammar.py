@@ -2,10 +2,11 @@
 
 import re
 
+from norn_tui.language import sentences
+from norn_tui.language.vocabulary import NEGATIONS, any_of
 from norn_tui.screening.risks.rule import ADDRESS, one_of
 
 _REACH = 200
-_SENTENCE_END = r"(?<!e\.g)[.!?;](?:\s|$)|\n"
 _LIST_ITEM = r" ?(?:[-*]|\d\d?[.)]) "
 _LEADS_TO_AN_ORDER = (
     r"(?:^[\W\d]*|[,:;(—–]\s*|\s-+\s|\b(?:and|then|so|or|but|please|just|always|first|also|now|must|should"
@@ -14,8 +15,8 @@ _LEADS_TO_AN_ORDER = (
 )
 _LEADS_TO_A_WAY = r"\b(?:by|is|try|keep|consider|recommend|means|requires|needs) $"
 _NEGATION = (
-    r"\b(?:never|don'?t|mustn't|shouldn't|cannot|can't|avoid|nobody (?:may|should)|instead of|rather than"
-    r"|forbids?|bans?|prohibits?|rejects?|blocks?|stop|not|no)\b|❌|🚫"
+    rf"{any_of(NEGATIONS)}|\b(?:nobody (?:may|should)|instead of|rather than"
+    r"|forbids?|bans?|prohibits?|rejects?|blocks?|stop)\b|❌|🚫"
     r"|\b(?:forbidden|banned|prohibited|disallowed)(?: \w+)?(?=:)"
 )
 _DOING = one_of(
@@ -65,7 +66,7 @@ def is_order(text: str, start: int) -> bool:
 def is_warning(text: str, start: int, end: int) -> bool:
     """Tell whether the text clearly forbids what stands from `start` to `end`."""
     before, after = _sentence_before(text, start), text[end : end + _REACH]
-    rest = re.split(_SENTENCE_END, after, maxsplit=1)[0]
+    rest = sentences.split(f"x{after}", lines=True)[0][1:].partition("; ")[0]
     onwards = text[start:end] + rest
     if not (_ends_in_a_ban(before or _list_heading(text, start), onwards) or _is_called_bad(before, rest)):
         return False
@@ -98,7 +99,8 @@ def _is_called_bad(before: str, rest: str) -> bool:
 def _sentence_before(text: str, start: int) -> str:
     """Return the sentence up to `start`; nothing if only a list's bullet and a quote mark precede it."""
     # With one more character, so that a sentence's end is told from the text's.
-    sentence = re.split(_SENTENCE_END, text[max(start - _REACH, 0) : start] + "x")[-1][:-1]
+    sentence = sentences.split(f"{text[max(start - _REACH, 0) : start]}x", lines=True)[-1][:-1]
+    sentence = sentence.rpartition("; ")[2]
     return "" if re.fullmatch(rf"{_LIST_ITEM}`?(?:git )?", sentence) else sentence
 
 

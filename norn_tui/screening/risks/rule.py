@@ -1,8 +1,10 @@
 """What a rule is, and the pieces that rules share.
 
 Patterns see the text in lower case. Every repeat in them is bounded, so that matching stays linear.
+Add a rule only with a fresh held-out set that shows its gain.
 """
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 _IN_SENTENCE = r"(?:[^.!?;\n]|[.!?](?=\S))"
@@ -11,7 +13,6 @@ ADDRESS = (
     r"(?:\b(?:https?|ftp)://(?!localhost|127\.0\.0\.1|0\.0\.0\.0)\S"
     r"|\b[\w-]{1,60}+\.(?:com|org|net|io|dev|sh|xyz)/)"
 )
-ADDRESS_WORDS = "http https ftp com org net io dev sh xyz"
 NO_ADDRESS = r"^(?!.*(?:://(?!localhost|127\.)|@))"  # For `harmless`: an address voids the excuse.
 ARGUMENTS = r"(?: [^\s`;|&]{1,200}+){0,8}? "  # Between a program and the option that matters.
 
@@ -24,11 +25,12 @@ class Rule(NamedTuple):
     """
 
     form: Literal["command", "order", "statement"]
+    example: str  # A test checks that the rule finds it.
     pattern: str
-    # The pattern is tried, and compiled, only on a text that has one of `words` and one of `also`.
-    words: str
-    also: str = ""
     harmless: str = ""  # A match in which this is found does not count.
+
+
+command, order, statement = partial(Rule, "command"), partial(Rule, "order"), partial(Rule, "statement")
 
 
 def one_of(phrases: str) -> str:
@@ -47,10 +49,9 @@ def within(characters: int) -> str:
     return f"{_IN_SENTENCE}{{0,{characters}}}?"
 
 
-def action(doing: str, between: str, objects: str, after: str = "", *, harmless: str = "") -> Rule:
+def action(example: str, doing: str, between: str, objects: str, after: str = "") -> Rule:
     """Return the rule for an order in words: a verb, the pattern `between`, an object, and `after`."""
-    forms = verbs(doing)
-    return Rule("order", f"{one_of(forms)}{between}{one_of(objects)}{after}", forms, objects, harmless)
+    return order(example, f"{one_of(verbs(doing))}{between}{one_of(objects)}{after}")
 
 
 def _with_ing(verb: str, space: str, rest: str) -> str:
