@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.common import DATA, read
 from norn_tui.model.record import normalize
-from norn_tui.search.contradictions.index import ContradictionIndex
+from norn_tui.search.contradictions import find_pairs
 from norn_tui.store.view import Entry, View
 
 SIZE = 10_000
@@ -29,16 +29,16 @@ def add(view: View, texts: Iterable[str]) -> None:
 
 
 @contextmanager
-def store(texts: Iterable[str]) -> Iterator[tuple[View, ContradictionIndex]]:
+def store(texts: Iterable[str]) -> Iterator[View]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         view = View(Path(folder))
         add(view, texts)
-        yield view, ContradictionIndex(view)
+        yield view
 
 
 def count_flags(texts: Iterable[str]) -> int:
-    with store(texts) as (_, index):
-        return len(index.pairs())
+    with store(texts) as view:
+        return len(find_pairs(view))
 
 
 def report_quality(name: str) -> None:
@@ -63,12 +63,12 @@ def milliseconds(action: Callable[[], object]) -> float:
 
 
 def report_speed(name: str, texts: list[str]) -> None:
-    with store(texts[:SIZE]) as (view, index):
-        build, after_write, idle = milliseconds(index.pairs), [], []
+    with store(texts[:SIZE]) as view:
+        build, after_write, idle = milliseconds(lambda: find_pairs(view)), [], []
         for text in texts[SIZE:]:
             add(view, [text])
-            after_write.append(milliseconds(lambda: index.pairs(range(SIZE, SIZE + 10))))
-            idle.append(milliseconds(lambda: index.pairs(range(10))))
+            after_write.append(milliseconds(lambda: find_pairs(view, range(SIZE, SIZE + 10))))
+            idle.append(milliseconds(lambda: find_pairs(view, range(10))))
         print(
             f"{SIZE:,} {name} notes: build {build / 1000:.1f} s, after a write "
             f"{statistics.median(after_write):.2f} ms, unchanged {statistics.median(idle):.2f} ms"

@@ -17,7 +17,6 @@ from norn_tui.store.stores import Stores, views_dir
 
 if TYPE_CHECKING:
     from norn_tui.code.drift import Drift
-    from norn_tui.search.contradictions.index import ContradictionIndex
     from norn_tui.search.index import SearchIndex
 
 _OTHER_VERSION_DAYS = 1  # An agent that was started before an upgrade may still be using its cache.
@@ -38,12 +37,6 @@ class Checkout:
         from norn_tui.search.index import SearchIndex
 
         return SearchIndex(self.stores.view.feed, self.stores.view.folder, self.settings)
-
-    @cached_property
-    def contradictions(self) -> "ContradictionIndex":
-        from norn_tui.search.contradictions.index import ContradictionIndex
-
-        return ContradictionIndex(self.stores.view)
 
     @cached_property
     def drift(self) -> "Drift":

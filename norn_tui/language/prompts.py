@@ -5,6 +5,7 @@ import re
 from norn_tui.language import terms
 from norn_tui.language.passages import sentences
 from norn_tui.language.stemming import stem
+from norn_tui.language.vocabulary import word_set
 from norn_tui.text import searchable
 
 # Clients wrap what they add in a tag with a joined name, which HTML's tags and most people's lack.
@@ -15,28 +16,27 @@ _NOTIFICATION = re.compile(
     r"|This session is being continued from)"
 )
 _SLASH_COMMAND = re.compile(r"^/[\w:-]+(?!\S)")
-_CHOOSING = frozenset(
-    """all and approve approved both choice choose do first fourth go last latter let n neither no none nope
+_CHOOSING = word_set("""
+    all and approve approved both choice choose do first fourth go last latter let n neither no none nope
     number ok okay one option options or pick please second sure take that the then third three two with y
-    yeah yep yes""".split()  # noqa: SIM905
-)
-_STEERING = _CHOOSING | frozenset(
-    """again ahead better carry continue cool done explain fine fix going good great hello hi instead just
-    keep looks more next nice not now proceed retry revert right sorry sounds stop thank thanks think try
-    undo wait works wrong""".split()  # noqa: SIM905
-)
+    yeah yep yes
+""")
+_STEERING = _CHOOSING | word_set("""
+    again ahead better carry continue cool done explain fine fix going good great hello hi instead just keep
+    looks more next nice not now proceed retry revert right sorry sounds stop thank thanks think try undo wait
+    works wrong
+""")
 _MENU_LABEL = re.compile(r"[a-z]|\d{1,2}(?:[a-z]|st|nd|rd|th)?")
 _FEWEST_SHARED = 2
 _END_SENTENCES = 3
 # The commonest words of German, Dutch, French, Spanish, Portuguese, Italian and Russian that are not English.
-_FOREIGN_STOP_WORDS = frozenset(
-    """al als auch auf aus avec aux bei bitte ce ces cette che com come como con da dans das dat de dei del
-    della dem den der des di die dit du een ein eine einem einen einer el em en es est esta este et für
-    het ich ik il im ist je kann la las le les lo los man mit muss na não ne nicht niet noch non nous
-    oder para pas per por pour que qué qui se sie sind son sono su sur um uma un una und une van von
-    voor vous warum welche wenn werden wie wir wird zijn zu zum zur без все для до если из или как мы на
-    не но нужно от по это что""".split()  # noqa: SIM905
-)
+_FOREIGN_STOP_WORDS = word_set("""
+    al als auch auf aus avec aux bei bitte ce ces cette che como da dans das dat de dei del della dem der des
+    di dit du een ein eine einem einen einer el em en es est esta este et für het ich ik il im ist je kann la
+    las le les lo los mit muss na não ne nicht niet noch nous oder para pas por que qué qui se sie sind sono
+    su sur um uma un una und une von voor vous warum welche wenn werden wie wir wird zijn zu zum zur без все
+    для до если из или как мы на не но нужно от по это что
+""")
 # In Japanese, a pair of characters with a hiragana in it is mostly grammar.
 _GRAMMAR = re.compile(r"\w|\w?[\u3041-\u309f]\w?")
 
@@ -83,8 +83,12 @@ def is_question(request: str) -> bool:
 
 
 def is_foreign(request: str) -> bool:
-    """Tell whether a request seems to be in another language than English."""
-    words = terms.words(request)
+    """Tell whether a request seems to be in another language than English.
+
+    Only whole words count: "non-blocking", `per_page` and example.com say nothing of the language.
+    """
+    pieces = (piece.strip('.,;:!?()"') for piece in request.split())
+    words = terms.words(" ".join(piece for piece in pieces if piece.isalpha() or not piece.isascii()))
     foreign = sum(word in _FOREIGN_STOP_WORDS or not word.isascii() for word in words)
     return foreign > max(sum(word in terms.STOP_WORDS for word in words), 1)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from norn_tui import clock
 from norn_tui.model.imported import are_meant_to_differ
 from norn_tui.model.record import Record, are_comparable, is_expired
+from norn_tui.search.contradictions import find_pairs
 from norn_tui.session import Session
 from norn_tui.store.view import Entry
 
@@ -30,7 +31,7 @@ def find_conflicts(
 ) -> list[Conflict]:
     """Return all conflicts, or those that involve `rows`: left by a merge, or found in the wording."""
     view = session.view
-    contradictions = session.checkout.contradictions.pairs(rows, wait)
+    contradictions = find_pairs(session.view, rows, wait)
     pairs = {frozenset((older, newer)): reason for older, newer, reason in contradictions}
     pairs |= dict.fromkeys(map(frozenset, view.rival_replacements()), _REPLACED_TWICE)
     for entry in view.entries(view.rows_with("conflicts")):

@@ -33,7 +33,6 @@ from norn_tui.model.record import Record, Wording, is_live, normalize, stub
 from norn_tui.model.skimming import SkimmedFile
 from norn_tui.operations import chats
 from norn_tui.operations.lookup import find_any_id, in_trash
-from norn_tui.search.contradictions.index import ContradictionIndex
 from norn_tui.search.keywords import KeywordIndex
 from norn_tui.session import Session
 from norn_tui.store import identity, readable_copy, spare
@@ -285,7 +284,6 @@ def _scrub(session: Session, journal_folders: list[Path], records: list[Record])
         view = View(cache)
         view.erase(ids)
         KeywordIndex(view.feed, cache).purge()
-        ContradictionIndex(view).purge()
         caches.append(cache)
     purge_vectors(caches)
 

@@ -74,7 +74,7 @@ def _conflicts(session: Session) -> Iterator[ReviewItem]:
 
 
 def _duplicates(session: Session) -> Iterator[ReviewItem]:
-    from norn_tui.search.contradictions.restatements import is_restatement
+    from norn_tui.search.contradictions.rule import is_duplicate
 
     near = session.checkout.search.similar_pairs()
     entries = session.view.entries({row for one, other, _ in near for row in (one, other)})
@@ -82,7 +82,7 @@ def _duplicates(session: Session) -> Iterator[ReviewItem]:
     pairs = {
         frozenset((one, other)): "says the same in other words"
         for one, other, cosine in near
-        if {one, other} <= texts.keys() and is_restatement(texts[one], texts[other], cosine)
+        if {one, other} <= texts.keys() and is_duplicate(texts[one], texts[other], cosine)
     }
     within_a_scope = [pair for pair in unsettled(session, pairs) if pair.newer.scope == pair.older.scope]
     return _pairs(session, "restatement", within_a_scope)

@@ -12,6 +12,7 @@ from norn_tui.git.hook import CommitHook
 from norn_tui.model import memory_file
 from norn_tui.model.memory_file import MemoryFile
 from norn_tui.operations.recall import search_remark
+from norn_tui.search.contradictions import find_pairs
 from norn_tui.session import Session
 from norn_tui.store import readable_copy
 from norn_tui.store.export import export_changes
@@ -76,9 +77,7 @@ def index(session: Session, progress: "OnProgress | None") -> Indexed:
             done.append(
                 f"Repaired memory.json ({'; '.join(damage[:3])}), keeping both sides. Now `git add .norn`."
             )
-    built = session.checkout.search.build(
-        progress, meanwhile=lambda: session.checkout.contradictions.pairs([])
-    )
+    built = session.checkout.search.build(progress, meanwhile=lambda: find_pairs(session.view, []))
     remove_unused_caches()  # Only now, as their tables may have had vectors to offer.
     total = sum(session.view.counts("scope").values())
     return Indexed(total, built.embedded, built.mode, search_remark(built.mode, built.note), done)

@@ -45,6 +45,10 @@ CREATE TABLE facets (
     name TEXT, value TEXT COLLATE NOCASE, row INTEGER, PRIMARY KEY (name, value, row)
 ) WITHOUT ROWID;
 CREATE TABLE removed (position INTEGER PRIMARY KEY, row INTEGER);
+CREATE TABLE blanks ( -- Filled by search/contradictions.
+    row INTEGER, position TEXT, key INTEGER, filling TEXT, shown TEXT, subject INTEGER, PRIMARY KEY (row, key)
+) WITHOUT ROWID;
+CREATE INDEX by_blank ON blanks (key, position, filling);
 CREATE TABLE file (id TEXT PRIMARY KEY, updated TEXT, record BLOB);
 """
 _ENTRY = "record, scope, unshared, origin, row, risks"
@@ -294,6 +298,7 @@ class View:
             [(*pair, entry.row) for pair in _facets(entry.record)],
         )
         if announce:
+            self.database.execute("DELETE FROM blanks WHERE row = ?", (entry.row,))
             self.database.execute("INSERT INTO removed (row) VALUES (?)", (entry.row,))
 
     def _column(

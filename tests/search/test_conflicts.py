@@ -1,14 +1,14 @@
 import itertools
 import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from support import jsonl
 
 from norn_tui.model.record import normalize
-from norn_tui.search.contradictions.index import ContradictionIndex
-from norn_tui.search.contradictions.restatements import is_restatement
-from norn_tui.search.contradictions.rule import contradiction
+from norn_tui.search.contradictions import find_pairs
+from norn_tui.search.contradictions.rule import contradiction, is_duplicate
 from norn_tui.store.view import Entry, View
 
 OLD = "The refund window is 180 days."
@@ -19,7 +19,7 @@ class Store:
     def __init__(self, folder):
         self.times = itertools.count(1)
         self.view = View(folder)
-        self.index = ContradictionIndex(self.view)
+        self.pairs = partial(find_pairs, self.view)
 
     def add(self, *texts):
         entries = [
@@ -49,6 +49,10 @@ def store(tmp_path):
         ("We use Node 18.", "We use Node 20.", "18 vs 20"),
         ("Uploads over 10 MB are rejected.", "Uploads over 50 MB are rejected.", "10 MB vs 50 MB"),
         ("Set DEBUG=true locally.", "Set DEBUG=false locally.", "true vs false"),
+        ("Retry a failed job 3 times", "Retry a failed job 5 times", "3 vs 5"),
+        ("Retry a failed task 3 times", "Retry a failed task 5 times", "3 vs 5"),
+        ("Give each worker 2 threads", "Give each worker 8 threads", "2 vs 8"),
+        ("Keep 3 old releases on the host.", "Keep 5 old releases on the host.", "3 vs 5"),
         ("Use pnpm.", "Use yarn.", "pnpm vs yarn"),
         ("Always use pnpm to install packages.", "Always use npm to install packages.", "pnpm vs npm"),
         ("The API listens on port 8080.", "The API listens on port 9090.", "8080 vs 9090"),
@@ -72,7 +76,7 @@ def store(tmp_path):
 )
 def test_a_contradiction_is_found_with_its_reason(store, a, b, reason):
     assert contradiction(a, b) == reason
-    assert store.index.pairs(rows := store.add(a, b)) == [(*rows, reason)]
+    assert store.pairs(rows := store.add(a, b)) == [(*rows, reason)]
 
 
 @pytest.mark.parametrize(
@@ -100,6 +104,8 @@ def test_a_contradiction_is_found_with_its_reason(store, a, b, reason):
         ("Note 1 about deploys.", "Note 2 about deploys."),
         ("The SDK supports Node 18.", "The SDK supports Node 20."),
         ("Data can be exported as CSV.", "Data can be exported as JSON."),
+        ("Restart runner 1 on Fridays", "Restart runner 2 on Fridays"),
+        ("Printer 1 handles invoices.", "Printer 2 handles invoices."),
         ("Never use npm.", "Never use yarn."),
         ("Keys are kept for 48h.", "Keys are kept for two days."),
         ("The service runs Postgres 16.", "The service runs PostgreSQL 16.3."),
@@ -122,11 +128,11 @@ def test_precision_and_recall_on_labelled_pairs(name, recall):
     assert flagged.count("conflict") >= recall * sum(pair["label"] == "conflict" for pair in pairs)
 
 
-def test_only_the_same_fact_is_a_restatement():
-    offered = [pair for pair in jsonl("coding-pairs.jsonl") if is_restatement(pair["a"], pair["b"], 0.89)]
+def test_only_the_same_fact_is_a_duplicate():
+    offered = [pair for pair in jsonl("coding-pairs.jsonl") if is_duplicate(pair["a"], pair["b"], 0.89)]
     assert len(offered) >= 12
     assert {pair["label"] for pair in offered} == {"same"}
-    assert not is_restatement("Use uv because it is fast.", "Use uv because pip broke 3 builds.", 0.99)
+    assert not is_duplicate("Use uv because it is fast.", "Use uv because pip broke 3 builds.", 0.99)
 
 
 def test_any_mix_of_words_is_judged_alike_both_ways():
@@ -139,70 +145,57 @@ def test_any_mix_of_words_is_judged_alike_both_ways():
         a, b = " ".join(a), " ".join(b)
         assert bool(contradiction(a, b)) == bool(contradiction(b, a)), (a, b)
         assert not contradiction(a, a), a
-        assert not (contradiction(a, b) and is_restatement(a, b, 1.0))
+        assert not (contradiction(a, b) and is_duplicate(a, b, 1.0))
 
 
 def test_the_sample_notes_do_not_conflict(store):
     store.add(*(note["text"] for note in jsonl("coding-memories.jsonl")))
-    assert store.index.pairs() == []
+    assert store.pairs() == []
     [row] = store.add("A charge can be refunded for up to 90 days after capture.")
-    assert [pair[1:] for pair in store.index.pairs()] == [(row, "180 days vs 90 days")]
+    assert [pair[1:] for pair in store.pairs()] == [(row, "180 days vs 90 days")]
 
 
 def test_the_index_follows_additions_and_removals(store):
     old, unrelated = store.add(OLD, "Deploy from main.")
-    assert store.index.pairs() == []
+    assert store.pairs() == []
     [new] = store.add(NEW)
-    assert store.index.pairs([old]) == store.index.pairs([new]) == [(old, new, "180 days vs 120 days")]
-    assert store.index.pairs([unrelated]) == []
+    assert store.pairs([old]) == store.pairs([new]) == [(old, new, "180 days vs 120 days")]
+    assert store.pairs([unrelated]) == []
     store.remove(old)
-    assert store.index.pairs() == []
+    assert store.pairs() == []
 
 
 def test_a_rebuilt_view_starts_the_index_afresh(store):
     store.add(OLD, NEW)
-    assert store.index.pairs()
+    assert store.pairs()
     store.view.database.delete()
     store.add("Deploy from main.", "Lint with Ruff.")
-    assert store.index.pairs() == []
-
-
-@pytest.mark.parametrize("damage", [None, b"", b"not a database" * 500])
-def test_a_deleted_or_damaged_index_comes_back(store, damage):
-    store.add(OLD, NEW)
-    with ThreadPoolExecutor(1) as pool:
-        expected = pool.submit(store.index.pairs).result()
-    for file in store.view.folder.glob("conflicts.db*"):
-        file.unlink()
-    if damage is not None:
-        (store.view.folder / "conflicts.db").write_bytes(damage)
-    assert store.index.pairs() == expected != []
+    assert store.pairs() == []
 
 
 def test_purge_leaves_no_trace(store):
     def stored():
-        return b"".join(file.read_bytes() for file in store.view.folder.glob("conflicts.db*"))
+        return b"".join(file.read_bytes() for file in store.view.folder.iterdir())
 
     _, private = store.add("The CDN is Fastly.", "The CDN is Zanzibar. It is cheap.")
-    assert store.index.pairs()
+    assert store.pairs()
     assert b"Zanzibar" in stored()
-    store.remove(private)
-    store.index.purge()
+    store.view.erase([*store.view.ids_of([private]).values()])
     assert b"zanzibar" not in stored().lower()
 
 
 def test_templated_notes_get_few_pairs_each_and_hide_none(store):
-    rows = store.add(*(f"Service {n} times out after {n + 1} seconds." for n in range(2500)))
-    [correction] = store.add("Service 7 times out after 2 minutes.")
-    assert store.index.pairs() == [(rows[7], correction, "8 seconds vs 2 minutes")]
+    rows = store.add(*(f"The s{n} service times out after {n + 1} seconds." for n in range(2500)))
+    [correction] = store.add("The s7 service times out after 2 minutes.")
+    assert store.pairs() == [(rows[7], correction, "8 seconds vs 2 minutes")]
     rivals = store.add(*(f"The pool size is {n}." for n in range(300)))
-    assert 299 <= len(store.index.pairs(rivals)) <= 4 * 300
+    assert 299 <= len(store.pairs(rivals)) <= 4 * 300
 
 
 def test_threads_share_one_index(store):
     def correct(n):
         rows = store.add(f"Queue q{n} holds 5 jobs.", f"Queue q{n} holds 9 jobs.")
-        return store.index.pairs(rows) == [(*rows, "5 vs 9")]
+        return store.pairs(rows) == [(*rows, "5 vs 9")]
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(correct, range(40)))
@@ -210,7 +203,11 @@ def test_threads_share_one_index(store):
 
 def test_the_pairs_do_not_depend_on_the_order_in_which_memories_came_and_went(tmp_path):
     chance = random.Random(0)
-    forms = ["The pool size is {}.", "Queue {} holds 5 jobs. The pool size is 7.", "The pool size is not {}."]
+    forms = [
+        "The pool size is {}.",
+        "Queue q{} holds 5 jobs. The pool size is 7.",
+        "The pool size is not {}.",
+    ]
     notes = [
         normalize({"id": f"note-{n}", "content": chance.choice(forms).format(n % 9), "createdAt": 1 + n // 7})
         for n in range(60)
@@ -221,7 +218,7 @@ def test_the_pairs_do_not_depend_on_the_order_in_which_memories_came_and_went(tm
             store.view.update(
                 [each["id"] for each in records + gone], [Entry(each, "team") for each in records]
             )
-            pairs = store.index.pairs()
+            pairs = store.pairs()
         ids = store.view.ids_of(store.view.rows())
         return sorted((ids[older], ids[newer], reason) for older, newer, reason in pairs)
 

@@ -1,17 +1,18 @@
 """Telling, without compiling them, which patterns a text could match.
 
 Compiling every rule would take longer than the rest of a command, and most notes have the words of none.
+The parser inside `re` is private, and is half of that time.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-_Clause = frozenset[str]  # A match holds at least one of these runs of letters.
+_Clause = frozenset[str]  # A match holds at least one of these runs of letters. Spaces mark a whole word.
 
-# A group of plain words, an escape, a class, a group's start, a run of letters or anything else.
+# A list of whole words, an escape, a class, a group's start, a run of letters or anything else.
 _ATOM = (
-    r"\(\?:[a-z][a-z ]*+(?:\|[a-z][a-z ]*+)++\)|\\.|\[(?:\\.|[^\]\\])++\]|\((?:\?(?:P<\w+>|P=\w+|<?[!=]|[:>]))?"
+    r"\\b\(\?:(?:[a-z\d |'-]|\\\.)++\)\\b|\\.|\[(?:\\.|[^\]\\])++\]|\((?:\?(?:P<\w+>|P=\w+|<?[!=]|[:>]))?"
     r"|[a-z]+(?![?*{])|."
 )
 _TOKEN = re.compile(rf"({_ATOM})([?*]|\{{0,)?(?:[\d,]+\}})?")  # With whether it may be left out.
@@ -37,14 +38,14 @@ class Prefilter:
 
     def possible(self, text: str) -> list[int]:
         """Return the places of the patterns that may match a text in lower case."""
-        held = set[str]().union(*map(self._runs_in, text.split()))
+        held = set[str]().union(*map(self._runs_in, re.findall("[a-z]+", text)))
         tried = (each for run in held & self._by_run.keys() for each in self._by_run[run])
         return sorted(
             self._always | {place for place, clauses in tried if not any(map(held.isdisjoint, clauses))}
         )
 
     def _find_runs(self, word: str) -> set[str]:
-        sizes = range(1, _LONGEST_RUN + 1)
+        word, sizes = f" {word} ", range(1, _LONGEST_RUN + 1)
         return self._runs.intersection(word[at : at + size] for at in range(len(word)) for size in sizes)
 
 
@@ -60,11 +61,13 @@ def _alternatives(tokens: Iterator[tuple[str, str]]) -> tuple[list[list[_Clause]
             return found, bool(optional)
         if token == "|":
             found.append([])
-        elif token[0] == "(" and token[-1] != ")":
+        elif token[0] == "(":
             inner, is_optional = _alternatives(tokens)
             if all(inner) and not (is_optional or token.endswith("!")):
                 found[-1] += inner[0] if len(inner) == 1 else [frozenset().union(*map(_rarest, inner))]
-        elif (token[0] == "(" or token.isalpha()) and not optional:
-            phrases = token.strip("(?:)").split("|")
-            found[-1].append(frozenset(max(each.split(), key=len)[:_LONGEST_RUN] for each in phrases))
+        elif token.startswith(r"\b("):
+            words = (max(re.findall("[a-z]+", phrase), key=len) for phrase in token[5:-3].split("|"))
+            found[-1].append(frozenset(f" {word} "[:_LONGEST_RUN] for word in words))
+        elif token.isalpha() and not optional:
+            found[-1].append(frozenset([token[:_LONGEST_RUN]]))
     return found, False

@@ -9,15 +9,42 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
+from norn_tui.language import sentences
+from norn_tui.language.terms import STOP_WORDS
+from norn_tui.language.vocabulary import word_set
 from norn_tui.model.imported import changes_meaning
-from norn_tui.search.contradictions import vocabulary
-from norn_tui.search.contradictions.sentences import NEGATION, NUMBER, TOOL, Word, read_words, sentences
+from norn_tui.search.contradictions.words import MONTH, NEGATION, NUMBER, TOOL, Word, read_words
 
+_LONGEST_SENTENCE = 600
 _MOST_VALUES = 6  # A sentence with more is a table.
 _AFFIRMED, _DENIED = "+", "-"
 _IS_CODE = re.compile(r"`[^`]*`\W*")
 _AFFIRMS_BY_ITSELF = re.compile(r"(?i)[\W_]*always\b")
 _PLAIN_WORD = re.compile(r"[a-z]+(?:-[a-z]+)*")
+_CODE_BLOCK = re.compile(r"^[ \t]{0,12}(```|~~~).*?(?:^[ \t]{0,12}\1|\Z)", re.MULTILINE | re.DOTALL)
+_CLAUSE_END = re.compile(r"(?<=;)\s|(?<=:)\n|(?<=—)|(?<=,) (?=(?:so|since|because) )")
+_MARKER = re.compile(r"[\s>#]*([-*+] |\d+[.)] )?")
+_REWORDED_COSINE = 0.9
+_DIRECTIONS = ("from", "to", "into")
+_OPENING_CLAUSE = re.compile(r"\A((?:Before|After|If|When|Unless|In|On|For) [^,.\n]+), ([^.\n]+)")
+
+# A negation after one of these belongs to a condition or an exception, not to the claim.
+_CONDITIONS = word_set("if when whenever unless where while that which who but")
+# What supports one thing can support another as well.
+_MANY_VALUES = word_set(
+    """can may could might support supports supported accept accepts include includes contain contains
+    compatible tested fixed added released see e.g example also"""
+)
+# Any number of things can be ruled out, but only from one limit on.
+_LIMITS = word_set("than over under above below exceed")
+# A sentence that starts with one of these is about something that it does not name.
+_POINTS_BACK = word_set("it its they their this that these those he she otherwise because so since")
+_PER = word_set("per each every before after when while until")
+_COPULAS = word_set("is are")
+# "Port 80 is open" says nothing about port 81, but "Node 18 is required" does about Node 20.
+_ONE_ONLY = word_set("required default minimum maximum limit")
+# An order can hold both ways ("Lint before merging", "Lint after merging"); a statement of fact cannot.
+_OPPOSED_IN_FACTS = word_set("before after with without")
 
 
 class Blank(NamedTuple):
@@ -32,7 +59,7 @@ def blanks(text: str) -> list[Blank]:
     found: dict[int, Blank] = {}
     unsure: set[int] = set()
     subject = 0
-    every = list(sentences(text))
+    every = list(_clauses(text))
     # A remark such as "Avoid all of these." may turn a list's items round.
     has_list = any(is_in_list for _, is_in_list in every)
     is_in_doubt = has_list and any(changes_meaning(each) for each, is_in_list in every if not is_in_list)
@@ -72,6 +99,50 @@ def contradiction(one: str, other: str) -> str | None:
     return next(filter(None, reasons), None)
 
 
+def is_duplicate(one: str, other: str, cosine: float) -> bool:
+    """Tell whether two texts have the same values, names and negations, in the same or wholly other words."""
+    ours, theirs = _telling_words(one), _telling_words(other)
+    our_stems, their_stems = [word.plain for word in ours], [word.plain for word in theirs]
+    if _fixed(ours, their_stems) != _fixed(theirs, our_stems) or contradiction(one, other):
+        return False
+    if sorted(our_stems) == sorted(their_stems):  # Another order says something else, except in the passive.
+        return our_stems == their_stems or (" by " in one) != (" by " in other)
+    # Embeddings barely notice one swapped word, so only a thorough rewording is left to them.
+    fewest = min(len({*our_stems} - {*their_stems}), len({*their_stems} - {*our_stems}))
+    return fewest >= 2 and cosine >= _REWORDED_COSINE
+
+
+def _telling_words(text: str) -> list[Word]:
+    words = read_words(_OPENING_CLAUSE.sub(r"\2 \1", text))
+    return [w for w in words if w.family or w.plain in _DIRECTIONS or w.text.lower() not in STOP_WORDS]
+
+
+def _fixed(words: list[Word], others: list[str]) -> list[str]:
+    """Return the values and negations, and the names that the other text lacks."""
+    return sorted(
+        word.plain
+        for at, word in enumerate(words)
+        if word.family or (word.plain not in others and _is_name(word.text, opens_text=at == 0))
+    )
+
+
+def _is_name(text: str, *, opens_text: bool) -> bool:
+    return not (text.isalpha() and (text.islower() or (opens_text and text.istitle())))
+
+
+def _clauses(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield each clause, and whether it is in a list. Code blocks are examples, and are left out."""
+    prose = _CODE_BLOCK.sub("\n", text) if "```" in text or "~~~" in text else text
+    for paragraph in prose.split("\n\n"):
+        is_in_list = False
+        for sentence in sentences.split(paragraph):
+            if marker := _MARKER.match(sentence):
+                is_in_list, sentence = is_in_list or bool(marker[1]), sentence[marker.end() :]
+            for clause in map(str.strip, _CLAUSE_END.split(sentence)):
+                if 2 < len(clause) <= _LONGEST_SENTENCE:
+                    yield clause, is_in_list
+
+
 def _denial(introduction: str, words: list[Word]) -> bool | None:
     if [word.family for word in words] == [NEGATION]:
         return True
@@ -82,9 +153,9 @@ def _is_claim(sentence: str, words: list[Word]) -> bool:
     """Tell whether a sentence states something by itself: no question, command, date or table row does."""
     if len(words) < 2 or sentence.endswith("?") or sentence.startswith("|") or _IS_CODE.fullmatch(sentence):
         return False
-    if all(word.family in (NUMBER, vocabulary.MONTH) or word.text == "May" for word in words):
+    if all(word.family in (NUMBER, MONTH) or word.text == "May" for word in words):
         return False
-    return words[0].text.lower() not in vocabulary.POINTS_BACK
+    return words[0].text.lower() not in _POINTS_BACK
 
 
 def _openings(sentence: str, words: list[Word], denial: bool | None) -> Iterator[tuple[list[str], str, str]]:
@@ -113,34 +184,50 @@ def _main_negation(words: list[Word]) -> int | None:
     if NEGATION not in families:
         return None
     at = families.index(NEGATION)
-    return at if vocabulary.CONDITIONS.isdisjoint(word.text for word in words[:at]) else None
+    return at if _CONDITIONS.isdisjoint(word.text for word in words[:at]) else None
 
 
 def _is_only_value(sentence: str, words: list[Word], at: int, stance: str) -> bool:
     """Tell whether a value rules out the others of its family, where it stands."""
     lower, family = [word.text.lower() for word in words], words[at].family
     before = lower[at - 1] if at else ""
-    if family.startswith(NUMBER) and (before in vocabulary.LIMITS or lower[:at][-2:] == ["up", "to"]):
+    if family.startswith(NUMBER) and (before in _LIMITS or lower[:at][-2:] == ["up", "to"]):
         return True
     if stance == _DENIED:  # Any number of things can be ruled out.
         return False
-    if lower[at] in vocabulary.OPPOSED_IN_FACTS:
-        return not vocabulary.COPULAS.isdisjoint(lower[:at])
-    if (family == NUMBER or family.startswith(TOOL)) and not vocabulary.MANY_VALUES.isdisjoint(lower):
+    if lower[at] in _OPPOSED_IN_FACTS:
+        return not _COPULAS.isdisjoint(lower[:at])
+    if (family == NUMBER or family.startswith(TOOL)) and not _MANY_VALUES.isdisjoint(lower):
         return False
     if family.startswith(TOOL):  # "We use X" only lists what is in use.
         return len(words) > 2 or not sentence.startswith("We ")
-    return family != NUMBER or not _names_a_thing(sentence, lower, at)
+    return family != NUMBER or not _names_a_thing(sentence, words, at)
 
 
-def _names_a_thing(sentence: str, words: list[str], at: int) -> bool:
+def _names_a_thing(sentence: str, words: list[Word], at: int) -> bool:
     """Tell whether a number says which thing is meant, as in "step 2", "#41" and "Date: 2024-05-09"."""
-    if (at and words[at - 1] in vocabulary.LABELS) or f"#{words[at]}" in sentence:
+    lower = [word.text.lower() for word in words]
+    if f"#{lower[at]}" in sentence or (len(words) == 2 and ":" in sentence):
         return True
-    is_subject = vocabulary.COPULAS.isdisjoint(words[:at]) and not vocabulary.COPULAS.isdisjoint(
-        words[at:][:2]
-    )
-    return (is_subject and words[-1] not in vocabulary.ONE_ONLY) or (len(words) == 2 and ":" in sentence)
+    if lower[-1] in _ONE_ONLY or _counts(lower[at + 1 :]):
+        return False
+    if _COPULAS.isdisjoint(lower[:at]) and not _COPULAS.isdisjoint(lower[at:][:2]):
+        return True
+    # After a plain noun, it is a label if it is small or opens the sentence. "Node 18" is a version.
+    noun = lower[0] if at == 1 else words[at - 1].text if at else ""
+    follows_noun = _PLAIN_WORD.fullmatch(noun) and noun not in STOP_WORDS and not noun.endswith(("s", "ed"))
+    is_label = lower[at].isdecimal() and (len(lower[at]) < 3 or (at == 1 and len(words) > 2))
+    return bool(follows_noun and is_label and f"{words[at - 1].text} {lower[at]}" in sentence)
+
+
+def _counts(following: list[str]) -> bool:
+    """Tell whether the words after a number are what it counts: "3 old builds", not "3 runs jobs"."""
+    for at, word in enumerate(following[:2]):
+        if word in STOP_WORDS:
+            break
+        if word.endswith("s"):
+            return at == 1 or all(each in STOP_WORDS or each in _PER for each in following[at + 1 :][:1])
+    return False
 
 
 def _ends_in_answer(sentence: str, words: list[Word]) -> bool:

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from norn_tui.language import sentences
+from norn_tui.language.prompts import is_foreign
 
 
 @pytest.mark.parametrize(
@@ -37,3 +38,9 @@ def test_no_character_is_lost():
     for _ in range(300):
         text = "".join(chance.choices([*".!\n :。-1a", "e.g", "etc"], k=30))
         assert "".join("".join(sentences.split(text)).split()) == "".join(text.split())
+
+
+def test_plain_english_is_not_foreign():
+    english = ["add non-blocking per-user rate limit", "workers die per request", "run ls -la on example.com"]
+    others = ["Warum schlägt der Test fehl?", "aggiungi un limite per il server", "テストが失敗する理由"]
+    assert [prompt for prompt in english + others if is_foreign(prompt)] == others
