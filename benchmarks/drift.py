@@ -28,7 +28,7 @@ from norn_tui.code.excerpts import FileVersion
 from norn_tui.code.languages import is_source
 from norn_tui.code.linker import Linker
 from norn_tui.errors import InputError
-from norn_tui.seeding.file_kinds import is_incidental, is_test
+from norn_tui.seeding.history import is_incidental
 
 SETTING = re.compile(r"""[\s-]*"?([A-Za-z][\w.-]+)"? ?[:=] "?'?([\w^~>=.\[][^#{$]{0,50}?)["',]*""")
 SENTENCES = (
@@ -93,7 +93,7 @@ def cases(sources, commit, chance):
             FileVersion(path, sources.read(path) or ""),
             FileVersion(path, sources.read_at(commit, path) or ""),
         )
-        if is_test(path) or is_incidental(path) or len(old.text) > 100_000:
+        if is_incidental(path) or len(old.text) > 100_000:
             continue
         if is_source(path):
             yield from symbol_cases(old, new, chance)

@@ -6,8 +6,7 @@ from collections.abc import Container
 
 from norn_tui.code.outline import TYPES
 from norn_tui.code.parts import WORD, Part, words_of
-from norn_tui.language.stemming import stem
-from norn_tui.language.terms import STOP_WORDS, words
+from norn_tui.language.terms import STOP_WORDS, stem, words
 from norn_tui.language.vocabulary import NUMBERS
 
 _MOST_MARKS = 12

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from norn_tui import clock
 from norn_tui.language import prompts, terms
-from norn_tui.language.stemming import stem
+from norn_tui.language.terms import stem
 from norn_tui.language.vocabulary import NUMBERS
 
 _DAYS = {"day": 1, "week": 7, "month": 30}

@@ -4,7 +4,7 @@ import re
 
 from norn_tui.language import terms
 from norn_tui.language.passages import sentences
-from norn_tui.language.stemming import stem
+from norn_tui.language.terms import stem
 from norn_tui.language.vocabulary import word_set
 from norn_tui.text import searchable
 

@@ -7,7 +7,19 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from norn_tui.language.stemming import stem
+from Stemmer import Stemmer
+
+_ENGLISH = Stemmer("english", maxCacheSize=0)  # Threads could not share its cache.
+
+
+def stem(word: str) -> str:
+    """Return what the forms of a lower-case word have in common: "retries" and "retry" give "retri".
+
+    A word in Latin script loses its accents. One in another script stays as it is.
+    """
+    plain = word if word.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
+    return str(_ENGLISH.stemWord(plain)) if plain.isascii() else word
+
 
 _MAX_TERMS = 48
 # Added to a store's size when judging how rare a word is: one note of one does not make a word common.

@@ -65,8 +65,6 @@ class Seeding(NamedTuple):
 
     covered: Sequence[str] = ()
     found: Sequence[str] = ()  # By the last run. They are covered once memories come of it.
-    at: str = ""
-    agent: str = ""
 
 
 class Journal:
@@ -149,7 +147,7 @@ class Journal:
         self.database.set("documents", {source: tuple(each) for source, each in documents.items()})
 
     def seeding(self) -> Seeding:
-        return Seeding(*self.database.get("seeding", ()))
+        return Seeding(*self.database.get("seeding", ())[:2])
 
     def note_seeding(self, seeding: Seeding) -> None:
         with self.database.transaction():

@@ -248,6 +248,7 @@ client ---password---> server\\n  password: ------------> [KDF]
 graph LR\\n  pw[password]-->|sha256|h1[hash]\\n  key:::secret-->node_1234
 password\\n   │\\n   ▼\\nPBKDF2WithHmacSHA256
 The secret message is {encoded("Hello, world! This is a test")}
+It is impossible to pin Log4brains to a version, or to pass Log4brains a flag.
 The token endpoint failed for user {noise(28)}.
 hf_hub_download_with_retries and npm_config_registry_override are names.
 """

@@ -63,21 +63,19 @@ def test_a_reason_whose_code_is_still_there_comes_first_in_any_language(repo):
     change(
         repo, "Pool begrenzen\n\n" + "Das Replikat verwirft sonst Verbindungen ohne Meldung. " * 6, "pool.py"
     )
-    repo.write("clock.py", "".join(f"reading_number_{number} = now()\n" for number in range(9)))
-    repo.commit(CLOCK)
+    change(repo, CLOCK, "clock.py")
     assert offered(repo.norn) == ["Read the clock once", "Pool begrenzen"]
-    repo.write("clock.py", "rewritten = True\n")
+    repo.git("rm", "-q", "clock.py")
     repo.commit()
     assert offered(repo.norn) == ["Pool begrenzen", "Read the clock once"]
 
 
-def test_a_merge_does_not_repeat_its_commit_and_tox_gives_its_commands(repo):
+def test_a_merge_does_not_repeat_its_commit(repo):
     repo.git("switch", "-qc", "work")
-    repo.write("tox.toml", '[env.slow]\ncommands = [[\n  "pytest", "-m", "slow",\n  {replace = "a"},\n]]\n')
     change(repo, "Never share a pool\n\nThe replica drops connections, because it never queues.", "pool.py")
     repo.git("switch", "-q", "-")
     repo.git("merge", "--no-ff", "--log", "-m", "Never share a pool (#7)", "work")
-    assert offered(repo.norn) == ["Never share a pool"] and "> pytest -m slow\n" in repo.norn.seed().text
+    assert offered(repo.norn) == ["Never share a pool"]
 
 
 def test_a_reverted_commit_shows_as_its_revert_until_that_is_reverted(repo):
@@ -183,11 +181,12 @@ def test_the_budget_holds_and_what_is_left_out_is_counted(repo):
 def test_a_second_run_covers_what_is_new_once_memories_came_of_the_first(repo):
     agent = repo.norn.as_agent("claude")
     change(repo, POOL, "pool.py")
-    assert offered(repo.norn) == ["Cap the pool at five"]
+    sha = change(repo, "Sort rows\n\nOtherwise the export differs between runs.", "rows.py")
+    assert len(offered(repo.norn)) == 2
     agent.remember("Unrelated work goes on.")
-    assert offered(agent) == offered(agent) == ["Cap the pool at five"]
-    agent.remember("The database takes few clients.")
-    repo.git("commit", "--amend", "-qm", POOL.replace("five", "five (#7)", 1), "--date=2020-01-01T00:00:00")
+    assert len(offered(agent)) == len(offered(agent)) == 2
+    agent.remember(f"Exports are ordered ({sha}).")
+    change(repo, POOL.replace("five", "five (#7)", 1), "pool.py")
     change(repo, CLOCK, "clock.py")
     assert offered(agent) == offered(repo.norn) == ["Read the clock once"]
     assert "--again" in agent.seed().text and len(offered(agent, again=True)) == 2
@@ -267,7 +266,7 @@ def test_clues_that_were_left_out_are_not_covered(repo):
         change(repo, f"Limit {number}\n\n" + f"Part {number} must stay small, because of it. " * 9, "a.py")
     agent = repo.norn.as_agent("claude")
     first = agent.seed(budget=700)
-    agent.remember("Parts stay small.")
+    agent.remember(f"Parts stay small ({first.clues[0].commit}).")
     second = agent.seed()
     assert (second.covered, len(second.clues)) == (len(first.clues), first.left_out)
 

@@ -85,7 +85,9 @@ def _names(words: list[str], gaps: list[str], role: str, value: str, *, in_sente
     name, is_next = words[0], len(words) == 1
     is_usual = role == names.PASSWORD and values.is_usual_password(value, 7 if is_next else 10)
     if name in _EVERYDAY:
-        return len(words) <= 2 and (values.is_unmistakable(value) or (is_usual and is_next))
+        # As verbs, "pin" and "pass" go before the names of programs, such as Log4brains.
+        is_usual = is_usual and is_next and name == "pass" and not value[-1].isalpha()
+        return is_usual or (len(words) <= 2 and values.is_unmistakable(value))
     is_subject = is_next or words[1] in _FOLLOWERS or gaps[0].endswith(" (")
     is_stated = words[-1] in _LEAD_INS or re.search(_STATING, gaps[-1])
     is_plain = is_subject and (is_stated or (is_next and not gaps[0].strip(" \t`*\"'“")))

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from norn_tui.language.stemming import stem
+from norn_tui.language.terms import stem
 from norn_tui.language.vocabulary import NEGATIONS, NUMBERS, word_set
 
 NUMBER, NEGATION, TOOL = "number", "negation", "tool"
