@@ -17,6 +17,7 @@ from norn_tui.checkout import CheckoutFinder, starting_folder
 from norn_tui.db import let_go_between_calls
 from norn_tui.model.memory import EVERYTHING, Fields, Filter, Memory, Rights
 from norn_tui.model.record import split_list
+from norn_tui.operations.outdated import outdated_rows
 from norn_tui.session import Actor, Session, explained_errors, short_name
 
 if TYPE_CHECKING:
@@ -575,7 +576,7 @@ class Norn:
 
     def _session(self, scopes: Sequence[str] = ()) -> Session:
         with explained_errors():
-            return Session(self._finder.find(), self._finder.start, self.actor, scopes)
+            return Session(self._finder.find(), self._finder.start, self.actor, outdated_rows, scopes)
 
     def run(self, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run an operation: a function that takes a `Session` first."""

@@ -3,7 +3,7 @@
 import os
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
+# Gives the rows that these documents, or any, no longer back. Handed in, as flags cannot depend on import.
+FindOutdated = Callable[["Session", Collection[str] | None], set[int]]
 
 _MAX_NAME = 80
 _MOST_NAMED = 3
@@ -56,11 +58,19 @@ class Actor(NamedTuple):
 class Session:
     """Made for each call, and handed to the operation that serves it."""
 
-    def __init__(self, checkout: Checkout, start: Path, actor: Actor, scopes: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        checkout: Checkout,
+        start: Path,
+        actor: Actor,
+        find_outdated: FindOutdated,
+        scopes: Sequence[str] = (),
+    ) -> None:
         """Name the `scopes` of a call that keeps to some: without "team", it needs no memory.json."""
         self.checkout = checkout
         self.start = start
         self.actor = actor
+        self.find_outdated = find_outdated
         self.project = checkout.project
         self.settings = checkout.settings
         self.stores = checkout.stores

@@ -65,6 +65,11 @@ def section_id(source: str, text: str) -> str:
     return derived_id(f"{name}\n{' '.join(text.split())}")
 
 
+def global_id(project: str, hashed_id: str) -> str:
+    """Return the id of an imported text in the global scope, where it must be no project's team id."""
+    return derived_id(f"global {project} {hashed_id}")
+
+
 def changes_meaning(text: str) -> bool:
     """Tell whether a heading or an introduction may turn what follows into something else than it says."""
     return re.search(_CHANGES_MEANING, text) is not None

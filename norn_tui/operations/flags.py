@@ -11,7 +11,6 @@ from norn_tui.git.runner import noting_failure
 from norn_tui.model.memory import FLAGS, Memory
 from norn_tui.model.record import is_expired
 from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts, rows_in
-from norn_tui.operations.outdated import outdated_rows
 from norn_tui.operations.trust import memory_of
 from norn_tui.session import Session
 from norn_tui.store import dropped
@@ -60,7 +59,7 @@ def with_flags(
     contested = rows_in(conflicts) | _returned(session, ids)
     usage = session.stores.activity.usage(ids if are_few else None)
     sources = {entry.record["source"] for entry in entries if "source" in entry.record}
-    outdated = outdated_rows(session, sources) if sources else set()
+    outdated = session.find_outdated(session, sources) if sources else set()
     disputes, unused = _disputes(session, entries), _unused(entries, usage)
     stale, drifted, now = _stale(session, entries), _drifted(session, entries), clock.now()
 
@@ -111,7 +110,7 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
             old = (row for kind, date in _horizons(session).items() for row in view.rows_older(kind, date))
             return _stale(session, view.entries(old))
         case "outdated":
-            return outdated_rows(session)
+            return session.find_outdated(session, None)
         case "disputed":
             entries = view.by_ids(doubt.id for doubt in session.stores.doubts(Kind.DISPUTED))
             disputes = _disputes(session, entries)

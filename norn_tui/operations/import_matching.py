@@ -7,7 +7,7 @@ from norn_tui.errors import InputError
 from norn_tui.formats.notes import IncomingFile, Note
 from norn_tui.git.tracked_file import NotFetchedError
 from norn_tui.model.duplicates import same_statement, statement_key
-from norn_tui.model.imported import Checksums, checksum, is_as_imported, is_inside, reach_of
+from norn_tui.model.imported import Checksums, checksum, global_id, is_as_imported, is_inside, reach_of
 from norn_tui.model.lineage import descends
 from norn_tui.model.memory import SCOPES, Scope
 from norn_tui.model.record import Record, derived_id, is_live, normalize
@@ -37,7 +37,7 @@ def ids_by_scope(session: Session, file: IncomingFile, note: Note) -> dict[Scope
     return {
         "team": own,
         "private": derived_id(f"{place} {own}"),
-        "global": derived_id(f"global {project} {own}"),
+        "global": global_id(project, own),
     }
 
 

@@ -77,7 +77,8 @@ class ImportPlan:
     def _find_obsolete(self, file: IncomingFile, held: list[Entry]) -> list[Record]:
         """Note the memories that go with their section. Returns those that stay, as they were corrected."""
         corrected = []
-        for entry in (each for each in held if each.id not in self._stored and not file.is_unreadable):
+        without_section = (each for each in held if (each.origin or each.id) not in self._stored)
+        for entry in () if file.is_unreadable else without_section:
             if not self._may_change(file, entry):
                 if file.format:
                     self._skip(file, 0, f"{entry.id[:8]} is the team's: a personal file does not change it.")

@@ -27,7 +27,7 @@ class ChangedDocument(NamedTuple):
     new: int  # Notes that have come since this clone last imported it.
 
 
-def outdated_rows(session: Session, sources: Collection[str] | None = None) -> set[int]:
+def outdated_rows(session: Session, sources: Collection[str] | None) -> set[int]:
     """Return the outdated memories of these documents, or of all."""
     return {row for verdict in _verdicts(session, sources).values() for row in verdict.outdated}
 

@@ -2,6 +2,7 @@
 
 from norn_tui import clock
 from norn_tui.model.change import Change, displaced_id
+from norn_tui.model.imported import global_id
 from norn_tui.model.lineage import next_version, redated, succeeds
 from norn_tui.model.memory import Scope
 from norn_tui.model.record import Record, is_live, new_id, stub
@@ -36,8 +37,7 @@ class Batch:
         if before and before.scope != scope:
             self._remove(before, Removal.MOVED)
             self._moved.append(before)
-            if self._is_id_taken(record, scope):
-                record = record | {"id": new_id()}
+            record = record | {"id": self._id_after_move(record, scope)}
         if scope == "team":
             record = self._stage(record, before if before and before.scope == scope else None)
         else:
@@ -158,11 +158,13 @@ class Batch:
             with journal.database.transaction():
                 journal.delete(entry.id, "trash")
 
-    def _is_id_taken(self, record: Record, scope: Scope) -> bool:
-        """Tell whether a memory that moves to `scope` would take the place of another with its id."""
-        if scope == "global":  # An imported id is a hash of the text, so other projects' teams may have it.
-            return "imported" in record
-        return scope == "team" and self._stores.view.get(displaced_id(record["id"])) is not None
+    def _id_after_move(self, record: Record, scope: Scope) -> str:
+        """Return a memory's id in its new scope: another, if it would take another memory's place there."""
+        own, view, project = str(record["id"]), self._stores.view, self._stores.project
+        if scope == "global" and "imported" in record:  # Other projects may have this hash of its text.
+            moved = global_id(project.key if project else "", own)  # The next import knows it by this.
+            return new_id() if view.get(moved) else moved
+        return new_id() if scope == "team" and view.get(displaced_id(own)) else own
 
     def _in_use(self, ids: list[str]) -> set[str]:
         """Return those of `ids` that are live again, here or in another worktree, or that Review shows."""

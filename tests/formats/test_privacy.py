@@ -114,6 +114,13 @@ def test_one_line_has_another_id_in_each_scope(repo, tmp_path):
     assert sorted(memory.scope for memory in repo.norn.list()) == ["global", "private", "team"]
 
 
+def test_a_rule_that_was_moved_to_global_is_not_imported_again(repo):
+    repo.write("AGENTS.md", RULE)
+    repo.norn.import_files(repo.root)
+    repo.norn.move(only(repo), "global")
+    assert repo.norn.import_files(repo.root).summary == "Import: 1 unchanged."
+
+
 def test_a_secret_that_only_its_heading_names_is_masked(repo):
     repo.write("AGENTS.md", "# Staging\n\n## Database password\n\nZq8" + "hT4kWm2Rb7xNc is rotated yearly.\n")
     assert "masked" in repo.norn.import_files(repo.root).skipped[0].reason
