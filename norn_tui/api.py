@@ -285,9 +285,9 @@ class Norn:
         """Give a folder, by default this one, a team memory. `hooks` adds or removes the pre-commit hook."""
         return self.run(ops.setup.init, root, hooks)
 
-    def uninstall(self, *, user: bool = False) -> ops.uninstall.Uninstalled:
+    def uninstall(self, *, user: bool = False) -> ops.connect.Uninstalled:
         """Take Norn out of this repository's git settings, hooks and clients. The memories stay."""
-        return ops.uninstall.uninstall(self._session(), user=user)
+        return ops.connect.uninstall(self._session(), user=user)
 
     def index(self, progress: OnProgress | None = None) -> ops.setup.Indexed:
         """Make a clone ready: register the merge driver, repair a bad merge and finish the index."""

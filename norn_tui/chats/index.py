@@ -29,7 +29,7 @@ CREATE INDEX by_path ON turns (path, role);
 CREATE VIRTUAL TABLE words USING fts5(terms, tokenize = 'unicode61');
 """
 _TURN = "id, client, role, at, text, request"
-_RETELLING = 0.6  # The share of a memory's words that a turn needs to give it away.
+_REPEATED_SHARE = 0.6  # The share of a memory's words that a turn needs to give it away.
 _REQUEST = re.compile(
     r"(?im)(?:^|[.!?] )(?:(?:please|also|and|ok|okay|oh),? ){0,2}"
     r"remember(?: that |(?: this)?: ?|, )(.{8,1000})"
@@ -55,19 +55,19 @@ class ChatIndex:
         stored = (views_dir() / journal_folder.name).glob("*/chats.db")
         return [cls(path.parent, journal_folder) for path in stored]
 
-    def follow(self, root: Path) -> None:
-        """Take in what was appended, and drop the chats whose transcripts are gone."""
+    def update(self, root: Path) -> None:
+        """Index what was appended, and drop the chats whose transcripts are gone."""
         self._is_ours = cache(partial(_is_in_project, root))
         self._purged = set(self._purged_file.read_text().split() if self._purged_file.exists() else ())
-        rebuilding_if_damaged(partial(self._follow, root), self.database)
+        rebuilding_if_damaged(partial(self._update, root), self.database)
 
     def purge(self, texts: Sequence[str]) -> None:
         """Erase the turns so far that repeat one of these texts, and never index them again."""
         with suppress(sqlite3.DatabaseError):  # A damaged index is only deleted.
             if root := self.database.get("root"):
-                self.follow(Path(root))
+                self.update(Path(root))
             with self._purged_file.open("a") as purged:
-                purged.writelines(f"{turn.id}\n" for turn in _retellings(self._turns(""), texts))
+                purged.writelines(f"{turn.id}\n" for turn in _repeating(self._turns(""), texts))
         self.database.delete()
 
     def search(self, query: str, limit: int) -> list[Turn]:
@@ -84,7 +84,7 @@ class ChatIndex:
     def _turns(self, clause: str, *parameters: object) -> list[Turn]:
         return [*map(Turn._make, self.database.execute(f"SELECT {_TURN} FROM turns {clause}", parameters))]
 
-    def _follow(self, root: Path) -> None:
+    def _update(self, root: Path) -> None:
         self.database.set("root", str(root))
         known = dict(self.database.execute("SELECT path, signature FROM transcripts"))
         repository = project.locate(root)[1]
@@ -97,9 +97,9 @@ class ChatIndex:
             is_new = known.get(transcript.name) != transcript.signature
             if is_new and (not transcript.folder or self._is_ours(transcript.folder)):
                 with suppress(OSError), self.database.transaction():
-                    self._read_on(transcript)
+                    self._index(transcript)
 
-    def _read_on(self, transcript: transcripts.Transcript) -> None:
+    def _index(self, transcript: transcripts.Transcript) -> None:
         """Index a transcript from where the last reading stopped, or anew if it has been rewritten."""
         client, name = transcript.client, transcript.name
         sql = "SELECT position, folder FROM transcripts WHERE path = ?"
@@ -156,7 +156,7 @@ def _is_in_project(root: Path, folder: str) -> bool:
     return False
 
 
-def _retellings(turns: list[Turn], texts: Sequence[str]) -> Iterator[Turn]:
+def _repeating(turns: list[Turn], texts: Sequence[str]) -> Iterator[Turn]:
     """Yield the turns that repeat one of these texts.
 
     An agent rewords what it stores, so most of a text's words are enough.
@@ -164,6 +164,6 @@ def _retellings(turns: list[Turn], texts: Sequence[str]) -> Iterator[Turn]:
     wordings = [words for text in texts if (words := set(terms.words(text)) - terms.STOP_WORDS)]
     for turn in turns:
         said = set(terms.words(turn.text))
-        is_reworded = any(len(words & said) >= _RETELLING * len(words) for words in wordings)
+        is_reworded = any(len(words & said) >= _REPEATED_SHARE * len(words) for words in wordings)
         if is_reworded or any(text in turn.text for text in texts):
             yield turn

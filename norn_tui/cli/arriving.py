@@ -13,8 +13,8 @@ from norn_tui.errors import NornError
 from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
+    from norn_tui.operations.connect import Uninstalled
     from norn_tui.operations.setup import Initialized
-    from norn_tui.operations.uninstall import Uninstalled
 
 _SEED = "To fill it from this repository's history and guides, tell your agent: run `norn seed`."
 _MOST_LISTED = 8

@@ -41,7 +41,6 @@ if TYPE_CHECKING:
     from norn_tui.operations import symbols as symbols
     from norn_tui.operations import tidy as tidy
     from norn_tui.operations import undo as undo
-    from norn_tui.operations import uninstall as uninstall
 else:
 
     def __getattr__(name):

@@ -4,8 +4,9 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from norn_tui import paths
 from norn_tui.clients import parts
 from norn_tui.clients.parts import Part, UsersOwnError
 from norn_tui.clients.places import user_path
@@ -13,7 +14,8 @@ from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.table import CLIENTS
 from norn_tui.clients.target import ClientTarget
 from norn_tui.errors import InputError, NornError
-from norn_tui.git import excluding
+from norn_tui.git import excluding, setup
+from norn_tui.git.hook import CommitHook
 from norn_tui.model.memory import choose
 from norn_tui.operations.projects import other_projects
 from norn_tui.session import Session
@@ -191,3 +193,32 @@ class _Installer:
                 if folder in (self.target.root, user_path(self.target.client.folder), Path.home()):
                     return
                 folder.rmdir()
+
+
+class Uninstalled(NamedTuple):
+    done: list[str]  # Each change to git's settings and hooks, in words.
+    clients: list[ClientSetup]
+    for_every_project: list[str]  # The clients that stay connected in the user's own settings.
+    kept: dict[str, Path]  # Where each kind of data is.
+
+    def to_json(self) -> dict[str, Any]:
+        rest = {"stillConnected": self.for_every_project, "kept": self.kept}
+        return {"done": self.done, "clients": self.clients, **rest}
+
+
+def uninstall(session: Session, *, user: bool) -> Uninstalled:
+    """Remove the merge driver, the commit hook and the project's connections; with `user`, the user's too."""
+    project = session.project
+    if not (project or user):
+        raise InputError(f"{session.start} is not in a project.", "Go to one, or pass --user.")
+    of_user = disconnect(session, (), user=True, dry_run=not user)
+    done, clients, kept = [], [], {}
+    if project:
+        if project.repository:
+            done += CommitHook(project.repository, project.root).remove()
+            done += setup.remove_driver(project.repository, project.root)
+        clients += disconnect(session, ())
+        kept = {"team": project.file.parent, "journal": session.journal.folder}
+    clients, staying = (clients + of_user, []) if user else (clients, [each.client for each in of_user])
+    kept |= {"data": paths.data_dir(), "cache": paths.cache_dir(), "settings": paths.config_file()}
+    return Uninstalled(done, clients, staying, {what: path for what, path in kept.items() if path.exists()})

@@ -2,15 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from norn_tui import paths
+from norn_tui.clients.checkup import check, start_server
 from norn_tui.errors import NornError
+from norn_tui.git import setup
+from norn_tui.git.hook import CommitHook
+from norn_tui.operations.access import AccessFile
 from norn_tui.operations.connect import all_targets
+from norn_tui.operations.setup import git_faults
 from norn_tui.session import Session
-from norn_tui.store.project import Project
 from norn_tui.text import plural
 
 
@@ -23,7 +27,7 @@ class Finding(NamedTuple):
 
 def doctor(open_session: Callable[[], Session]) -> list[Finding]:
     """Check each part in a session of its own, so that one run shows all faults."""
-    checks: dict[str, Callable[[Session], list[Finding]]] = {
+    checks: dict[str, Callable[[Session], Iterable[Finding]]] = {
         "memories": lambda session: session.run(_check_memories),
         "journal": _check_journals,
         "git": _check_git,
@@ -31,10 +35,10 @@ def doctor(open_session: Callable[[], Session]) -> list[Finding]:
         "agents": _check_clients,
         "access": _check_access,
     }
-    findings = []
-    for part, check in checks.items():
+    findings: list[Finding] = []
+    for part, run in checks.items():
         try:
-            findings += check(open_session())
+            findings += run(open_session())
         except NornError as error:
             findings.append(Finding(part, error.cause, error.next_step or "Fix that and run this again."))
         except Exception as error:  # noqa: BLE001 - the other checks may still explain it
@@ -53,28 +57,17 @@ def _check_memories(session: Session) -> list[Finding]:
     ]
 
 
-def _check_journals(session: Session) -> list[Finding]:
+def _check_journals(session: Session) -> Iterator[Finding]:
     if folder := paths.original_of(paths.data_dir()):
         advice = "In a coding agent's sandbox, reading works, and writing needs the MCP tools."
-        return [Finding("journal", f"{folder} cannot be written from here", advice=advice)]
-    findings = []
+        yield Finding("journal", f"{folder} cannot be written from here", advice=advice)
+        return
     for journal in session.stores.journals:
         journal.set_aside_if_damaged()
-        findings.append(Finding("journal", str(journal.database.path)))
-        findings += [
-            Finding(
-                "journal",
-                f"a damaged journal is kept in {aside}",
-                "Read what it holds with `sqlite3 journal.db .recover`, then delete the folder.",
-            )
-            for aside in journal.folder.glob("damaged-*")
-        ]
-    return findings
-
-
-def _check_git(session: Session) -> list[Finding]:
-    project = session.project
-    return list(_git_findings(project)) if project and project.repository and project.file.exists() else []
+        yield Finding("journal", str(journal.database.path))
+        for aside in journal.folder.glob("damaged-*"):
+            fix = "Read what it holds with `sqlite3 journal.db .recover`, then delete the folder."
+            yield Finding("journal", f"a damaged journal is kept in {aside}", fix)
 
 
 def _check_engine(session: Session) -> list[Finding]:
@@ -96,8 +89,6 @@ def _check_index(session: Session) -> Finding:
 
 
 def _check_clients(session: Session) -> list[Finding]:
-    from norn_tui.clients.checkup import check, start_server
-
     start, findings = cache(start_server), []
     root = session.project.root if session.project else None
     for target in all_targets(session):
@@ -109,26 +100,22 @@ def _check_clients(session: Session) -> list[Finding]:
 
 
 def _check_access(session: Session) -> list[Finding]:
-    from norn_tui.operations.access import AccessFile
-
     return [Finding("access", f"{name}: {rights}") for name, rights in AccessFile().rights.items()]
 
 
-def _git_findings(project: Project) -> Iterator[Finding]:
-    from norn_tui.git import setup
-    from norn_tui.git.hook import CommitHook
-    from norn_tui.operations.setup import git_faults
-
-    program = setup.driver_program(project.require_repository())
+def _check_git(session: Session) -> Iterator[Finding]:
+    if not ((project := session.project) and project.repository and project.file.exists()):
+        return
+    program = setup.driver_program(project.repository)
     if not program:
         yield Finding("merge driver", "not registered in this clone", "Run `norn import`.")
     elif not shutil.which(program):
         yield Finding("merge driver", f"git cannot find {program}", "Run `norn import` to register it again.")
     elif setup.attribute(project.file, "merge") != "norn":
         yield Finding("merge driver", ".norn/.gitattributes does not name it", "Run `norn init`.")
-    elif setup.is_driver_outdated(project.require_repository()):
+    elif setup.is_driver_outdated(project.repository):
         yield Finding("merge driver", "registered, but it cannot renew MEMORY.md", advice="Run `norn init`.")
     else:
         yield Finding("merge driver", "registered")
     yield from (Finding("memory.json", *fault) for fault in git_faults(project))
-    yield Finding("pre-commit hook", *CommitHook(project.require_repository(), project.root).state())
+    yield Finding("pre-commit hook", *CommitHook(project.repository, project.root).state())

@@ -16,7 +16,6 @@ from typing import NamedTuple
 import orjson
 
 from norn_tui import clock, files, paths
-from norn_tui.chats.archive import ChatArchive
 from norn_tui.checkout import remove_unused_caches
 from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.engine.client import purge_vectors
@@ -180,7 +179,7 @@ def _erase_from_logs(folder: Path, records: list[Record]) -> None:
     telling = {word for record in records for word in words(Wording.of(record).joined)} - STOP_WORDS
     ids = {record["id"] for record in records}
     Activity(folder).purge(ids, lambda query: not telling.isdisjoint(words(query)))
-    ChatArchive.purge(folder, sorted({record["content"] for record in records} - {""}))
+    chats.purge(folder, sorted({record["content"] for record in records} - {""}))
 
 
 def _erase_from_copies(journal: Journal, texts: _Texts, records: list[Record], *, is_own: bool) -> None:

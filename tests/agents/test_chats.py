@@ -146,7 +146,7 @@ def test_requests_that_no_agent_saved_are_offered_until_settled(repo, claude):
         user("Remember that bug from last week?"),
         user("I can't remember that file's name."),
     )
-    offered = {item.turn.request: item.turn.id[:8] for item in repo.norn.review("chat")}
+    offered = {item.text: item.subject[:8] for item in repo.norn.review("chat")}
     assert offered.keys() == {"invoices are numbered per tenant.", "tabs in Makefiles only"}
     saved = repo.json("chats", "--save", offered["invoices are numbered per tenant."])["memory"]
     assert (saved["content"], saved["scope"]) == ("invoices are numbered per tenant.", "private")
