@@ -53,7 +53,8 @@ class StandIn:
         if "count" in path:
             return {"input_tokens": 1, "totalTokens": 1}
         text, step = json.dumps(body, ensure_ascii=False), "Done."
-        if offered := dict(_tools(body)):  # Without tools, the client wants a title or a summary.
+        # Without tools, or with a format for the answer, the client wants a title or a summary.
+        if (offered := dict(_tools(body))) and "format" not in body.get("text", ()):
             self.requests.append(text)
             step = self._script.pop(0) if self._script else step
         if isinstance(step, Call):

@@ -20,14 +20,18 @@ def type_at_its_ui(client, prompt, script, *, until):
         pytest.skip("This needs tmux.")
     machine = client.machine
     machine.model.follow(script)
-    command = {"claude-code": ["claude", prompt, "--allowedTools", "Bash"], "codex": ["codex", prompt]}
+    command = {
+        "claude-code": ["claude", prompt, "--allowedTools", "Bash"],
+        "codex": ["codex", "--no-daemon", prompt],
+    }
     answers = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["made-up"]}}
     machine.put_json(".claude.json", answers)
     tmux = [program, "-S", machine.home / "tmux"]
     subprocess.run([*tmux, "new", "-d", *command[client.name]], env=machine.env, cwd=machine.project)
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while until not in "".join(machine.model.requests[-1:]) and time.monotonic() < deadline:
         time.sleep(0.2)
+    print(subprocess.run([*tmux, "capture-pane", "-p"], capture_output=True, text=True).stdout)  # For a failure.
     subprocess.run([*tmux, "kill-server"], env=machine.env)
     return machine.model.requests
 
