@@ -3,7 +3,6 @@
 import atexit
 import gc
 import io
-import os
 import sys
 
 # Each command's module loads only when it runs: imports are most of a short command's time.
@@ -36,14 +35,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    if len(sys.argv) == 1 and sys.stdin.isatty() and sys.stdout.isatty() and "NORN_PROJECT" not in os.environ:
-        from norn_tui import (  # With nothing to parse or check, the first list need not wait for Click.
-            Norn,
-            tui,
-        )
-
-        tui.run(Norn())
-        return
     from norn_tui.cli.app import build
 
     build(COMMANDS, default="tui")(prog_name="norn")

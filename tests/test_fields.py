@@ -4,7 +4,7 @@ import mcp
 import pytest
 
 from norn_tui import NornError
-from norn_tui.agents.http import build
+from norn_tui.agents.server import build
 from norn_tui.model.memory import Fields
 
 # Each field's value, and the key and value that it is stored as.

@@ -81,4 +81,4 @@ def test_commands_hooks_and_the_server_load_no_heavy_library(engine, repo, comma
     ).stderr
     loaded = set(re.findall(r"\| +(\w+)", profile))
     assert "norn_tui" in loaded and not loaded & HEAVY
-    assert "mcp" not in loaded
+    assert ("mcp" in loaded) == (command == "serve")

@@ -1,26 +1,20 @@
-"""`norn serve --http`: the same tools for scripts on this machine, through the MCP SDK's transport."""
+"""`norn serve --http`: the same tools for scripts on this machine."""
 
-import asyncio
 import os
 import secrets
 import socket
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import uvicorn
 from filelock import FileLock
-from mcp import MCPError
-from mcp.server import Server as SdkServer
-from mcp.server import ServerRequestContext
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from norn_tui import __version__, files, paths
-from norn_tui.agent_text.prompts import INSTRUCTIONS
-from norn_tui.agents.server import COMPLETE, NOT_CACHED, ProtocolError, Request, Server
+from norn_tui import files, paths
+from norn_tui.agents.server import build
 from norn_tui.errors import InputError, RefusedError
 
 _LOOPBACK = "127.0.0.1"
@@ -37,30 +31,13 @@ def serve_http(folder: Path | None, port: int, announce: Callable[[str, Path], N
         raise InputError(f"Port {port} cannot be used: {error.strerror}.", "Pass another --port.") from None
     hosts = [f"{host}:{listener.getsockname()[1]}" for host in (_LOOPBACK, "localhost")]
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[f"http://{h}" for h in hosts])
-    app = build(folder).streamable_http_app(
+    # One token is one identity, whatever name its holder gives.
+    app = build(folder, client="http").streamable_http_app(
         json_response=True, stateless_http=True, transport_security=security
     )
     announce(f"http://{hosts[0]}/mcp", token_file)
     config = uvicorn.Config(_guarded(app, token), log_level="warning", ws="none", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([listener])
-
-
-def build(folder: Path | None) -> SdkServer[Any]:
-    """Return the server as the SDK's. One token is one client, "http", whatever name its holder gives."""
-    server = Server(folder, is_shared=True)
-
-    async def answer(context: ServerRequestContext[Any, Any], _: object) -> Any:
-        request = Request(dict(context.params or {}), "http")
-        try:  # The SDK drops those of the added keys that the method or the protocol's version lacks.
-            return COMPLETE | NOT_CACHED | await asyncio.to_thread(server.answer, context.method, request)
-        except ProtocolError as error:
-            raise MCPError(**error.fields) from None
-
-    names = (
-        "list_tools call_tool list_prompts get_prompt list_resources list_resource_templates read_resource"
-    )
-    handlers: dict[str, Any] = {f"on_{name}": answer for name in names.split()}
-    return SdkServer("norn", version=__version__, instructions=INSTRUCTIONS, **handlers)
 
 
 def _token(path: Path) -> str:

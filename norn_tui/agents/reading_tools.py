@@ -12,7 +12,7 @@ from norn_tui.agents.tool import MODEL_WAIT_SECONDS, PREVIEW, Count, Names, Scop
 from norn_tui.api import Norn
 from norn_tui.model.memory import Filter, Memory, choose
 from norn_tui.model.record import KINDS
-from norn_tui.operations import reading, related
+from norn_tui.operations import chats, reading, related
 from norn_tui.text import one_line
 
 _MOST_TURNS = 20
@@ -120,11 +120,9 @@ class Chats(Tool):
     limit: Count = 5
 
     def run(self, norn: Norn) -> str:
-        from norn_tui.operations.chats import search
-
         lines = (
             f"({turn.role} in {turn.client}, {clock.age(turn.at)}) {quoted_lines(turn.text)}"
-            for turn in norn.run(search, self.query, min(self.limit, _MOST_TURNS))
+            for turn in norn.run(chats.search, self.query, min(self.limit, _MOST_TURNS))
         )
         return "\n".join(lines) or "No chat matches."
 

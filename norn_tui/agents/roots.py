@@ -2,16 +2,24 @@
 
 import os
 import re
-from collections.abc import Callable
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import anyio
+from mcp import MCPError, types
+from mcp.server import ServerRequestContext
+from pydantic import ValidationError
+
 from norn_tui.api import Norn
 from norn_tui.clients.table import dialect_of
 from norn_tui.clients.transcripts import Transcript
 from norn_tui.store.project import in_worktree_of
+
+ROOTS = "roots"  # The name of the question, under the 2026-07-28 protocol.
+_TIMEOUT_SECONDS = 2
 
 
 class ProjectFinder:
@@ -24,6 +32,7 @@ class ProjectFinder:
         self._chosen = _usable(str(folder or "")) or _usable(os.environ.get("NORN_PROJECT", ""))
         self._started_in = _usable(os.environ.get("CLAUDE_PROJECT_DIR", ""))
         self._roots: list[Path] = []
+        self._is_silent = False  # The client has left the question for its roots unanswered.
         self._opened: dict[Path, Norn] = {}
 
     def folder(self, agents_folder: Path | None = None) -> Path:
@@ -37,11 +46,31 @@ class ProjectFinder:
         """Return the one `Norn` for a folder, also to calls that ask at the same moment."""
         return self._opened.get(folder) or self._opened.setdefault(folder, Norn(folder))
 
-    def learn_roots(self, ask: Callable[[], dict[str, Any]]) -> None:
-        """Ask for the client's roots, if they matter. They can change from call to call."""
-        if not self._chosen and isinstance(roots := ask().get("roots"), list):
-            folders = (folder_at(str(root.get("uri"))) for root in roots if isinstance(root, dict))
-            self._roots = [folder for folder in folders if folder]
+    async def learn_roots(
+        self, context: ServerRequestContext[Any, Any], answers: types.InputResponses | None
+    ) -> types.InputRequiredResult | None:
+        """Learn the client's roots, which can change from call to call.
+
+        Under the 2026-07-28 protocol, returns the question: the client repeats its call with the `answers`.
+        """
+        session = context.session
+        if self._chosen or not (session.client_capabilities and session.client_capabilities.roots):
+            return None
+        if answers is not None:
+            self._take(answers.get(ROOTS))
+        elif context.protocol_version >= "2026-07-28":
+            return types.InputRequiredResult(input_requests={ROOTS: types.ListRootsRequest()})
+        elif session.can_send_request and not self._is_silent:
+            with anyio.move_on_after(_TIMEOUT_SECONDS) as waiting, suppress(MCPError, ValidationError):
+                with warnings.catch_warnings(action="ignore"):  # Deprecated, but all that some clients offer.
+                    question = session.list_roots()
+                self._take(await question)
+            self._is_silent = waiting.cancelled_caught
+        return None
+
+    def _take(self, answer: object) -> None:
+        if isinstance(answer, types.ListRootsResult):
+            self._roots = [folder for root in answer.roots if (folder := folder_at(str(root.uri)))]
 
     def _best_root(self) -> Path:
         here = _working_folder()
@@ -63,6 +92,13 @@ def folder_at(root: str) -> Path | None:
         if Path(path).is_absolute() and Path(path).is_dir():
             return Path(path).resolve()
     return None
+
+
+def mend_roots(answer: object) -> None:
+    """Turn the roots in a client's answer into file URIs: the SDK refuses a whole message for any other."""
+    if isinstance(answer, dict) and isinstance(roots := answer.get("roots"), list):
+        folders = (folder_at(str(root.get("uri"))) for root in roots if isinstance(root, dict))
+        answer["roots"] = [{"uri": folder.as_uri()} for folder in folders if folder]
 
 
 def _working_folder() -> Path:

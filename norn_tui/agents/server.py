@@ -1,191 +1,214 @@
 """What the MCP server answers, apart from its transport: tools, prompts, resources and hook events."""
 
+import asyncio
 import json
-import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
 
 import norn_tui
-from norn_tui.agent_text.prompts import WRAP_UP
+from norn_tui.agent_text.prompts import INSTRUCTIONS, WRAP_UP
 from norn_tui.agent_text.quoting import detail
 from norn_tui.agents import hook
-from norn_tui.agents import reading_tools as reading
-from norn_tui.agents import writing_tools as writing
 from norn_tui.agents.events import HookEvent
+from norn_tui.agents.reading_tools import Chats, Context, Get, List, Recall, Symbol, Verify
 from norn_tui.agents.roots import ProjectFinder
 from norn_tui.agents.tool import Tool
+from norn_tui.agents.writing_tools import Access, Feedback, Forget, Handoff, Remember, Update
 from norn_tui.api import Norn
 from norn_tui.clients.conversation import Caller, call_key
 from norn_tui.clients.table import HOOK_TOOL, client_name, dialect_of
-from norn_tui.errors import InputError, NornError, NotFoundError
+from norn_tui.errors import InputError, NornError
 from norn_tui.operations import access
 from norn_tui.session import new_conversation
 from norn_tui.text import one_line
 
-Json = dict[str, Any]
-TOOLS: dict[str, type[Tool]] = {
-    tool.name: tool
-    for tool in (
-        *(writing.Remember, reading.Recall, reading.Get, reading.List, writing.Update, writing.Forget),
-        *(writing.Feedback, reading.Context, writing.Handoff, reading.Chats, writing.Access),
-        *(reading.Symbol, reading.Verify),
-    )
-}
-COMPLETE: Json = {"resultType": "complete"}  # The 2026-07-28 protocol adds these to results.
-NOT_CACHED: Json = {"ttlMs": 0, "cacheScope": "private"}
+_LISTED = (
+    Remember,
+    Recall,
+    Get,
+    List,
+    Update,
+    Forget,
+    Feedback,
+    Context,
+    Handoff,
+    Chats,
+    Access,
+    Symbol,
+    Verify,
+)
+TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in _LISTED}
 _EXTRAS = ("chats", "access")  # Always callable, but listed only where they are in use.
 _PROMPTS = {
     "seed": "Fill the memory from what the repository knows",
     "tidy": "Check the memories that are in doubt, and correct them",
     "wrap-up": "Save what this conversation has taught, and hand off",
 }
-_PLAIN = {"mimeType": "text/plain"}
-_BRIEFING = {"uri": "norn://briefing", "name": "briefing", "description": "What to know before starting"}
-_MEMORY = "norn://memory/"
-_TEMPLATE = {"uriTemplate": _MEMORY + "{id}", "name": "memory", "description": "A memory, by its id"}
+_BRIEFING, _MEMORY = "norn://briefing", "norn://memory/"
+_PLAIN = "text/plain"
 _MOST_LISTED = 100  # Clients fetch all resources as they start, and hand the list to a model that asks.
 _NO_PROJECT = (
     "Norn cannot tell which project this is: the client started it in {}. Only global memories are in reach."
     " The user can name the project with `norn connect` or NORN_PROJECT."
 )
 _UNKNOWN = Caller()
-_NO_SUCH_METHOD, _INVALID_PARAMS, _INTERNAL_ERROR = -32601, -32602, -32603
+_CALLS_AT_ONCE = 32
+Request = ServerRequestContext[Any, Any]
+Question = types.InputRequiredResult
+T = TypeVar("T")
 
 
-class ProtocolError(Exception):
-    """A request has failed. The failure of a tool is no such error, but a reply that the model reads."""
+def build(folder: Path | None, client: str = "") -> Server[Any]:
+    """Make the server. Calls run under the rights of `client`, by default the one that connects."""
+    handlers = _Handlers(folder, client)
+    server = Server(
+        "norn",
+        version=norn_tui.__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_prompts=handlers.list_prompts,
+        on_get_prompt=handlers.get_prompt,
+        on_list_resources=handlers.list_resources,
+        on_list_resource_templates=handlers.list_resource_templates,
+        on_read_resource=handlers.read_resource,
+    )
+    server.middleware.clear()  # By default, it traces each call for OpenTelemetry.
+    return server
 
-    def __init__(self, message: str, code: int = _INVALID_PARAMS, **more: object) -> None:
-        self.fields: Json = {"code": code, "message": one_line(message, 1000), **more}
 
-
-class RootsRequiredError(Exception):
-    """The reply must be a question for the client's roots. The client then repeats its request."""
-
-
-class Request(NamedTuple):
-    params: Json
-    client: str  # As it has announced itself.
-    ask_roots: Callable[[], Json] = dict  # Returns the client's answer to `roots/list`, if it gives one.
-
-
-class Server:
-    def __init__(self, folder: Path | None, *, is_shared: bool = False) -> None:
-        """Prepare to serve one conversation or, with `is_shared`, any number of scripts."""
+class _Handlers:
+    def __init__(self, folder: Path | None, client: str) -> None:
         self._finder = ProjectFinder(folder)
-        self._is_shared = is_shared
-        self._conversation = "" if is_shared else new_conversation()
+        self._client = client
+        self._conversation = "" if client else new_conversation()
         self._installed = _installation()
-        self._methods: dict[str, Callable[[Request], Json]] = {
-            "tools/list": self._list_tools,
-            "tools/call": self._call_tool,
-            "prompts/list": lambda _: {
-                "prompts": [{"name": n, "description": d} for n, d in _PROMPTS.items()]
-            },
-            "prompts/get": self._get_prompt,
-            "resources/list": self._list_resources,
-            "resources/templates/list": lambda _: {"resourceTemplates": [_TEMPLATE | _PLAIN]},
-            "resources/read": self._read_resource,
-        }
+        # A thread keeps its databases open. AnyIO's own end after 10 idle seconds: between most two calls.
+        self._threads = ThreadPoolExecutor(_CALLS_AT_ONCE)
 
-    def answer(self, method: str, request: Request) -> Json:
-        """Return a request's result, or raise `ProtocolError`."""
-        if method not in self._methods:
-            raise ProtocolError("Method not found", _NO_SUCH_METHOD)
+    async def list_tools(self, request: Request, _: object) -> types.ListToolsResult:
+        hidden = set(_EXTRAS)
+        with suppress(MCPError):  # The first call reports it.
+            hidden -= await self._with_norn(request, lambda norn: norn.run(access.extras_in_use))
+        return types.ListToolsResult(tools=[tool.described() for tool in _LISTED if tool.name not in hidden])
+
+    async def call_tool(
+        self, request: Request, call: types.CallToolRequestParams
+    ) -> types.CallToolResult | Question:
+        if call.name == HOOK_TOOL and not self._client:
+            return _reply(await self._in_thread(self._answer_event, request, call.arguments or {}))
         try:
-            return self._methods[method](request)
+            if call.name not in TOOLS:
+                raise InputError(
+                    f"There is no tool {one_line(call.name, 40)!r}.", f"Use: {', '.join(TOOLS)}."
+                )
+            tool, caller = TOOLS[call.name].called_with(call.arguments or {}), self._caller(request, call)
+            if not caller.folder and (
+                question := await self._finder.learn_roots(request, call.input_responses)
+            ):
+                return question
+            return _reply(await self._in_thread(self._run, request, tool, caller))
         except NornError as error:
-            raise ProtocolError(str(error)) from None
-        except RootsRequiredError:
-            raise
-        except Exception:
-            logging.exception("%s has failed", method)
-            raise ProtocolError(
-                "Norn has failed. If it goes on, restart the client.", _INTERNAL_ERROR
-            ) from None
+            return _reply(one_line(str(error), 1000), failed=True)
 
-    def _list_tools(self, request: Request) -> Json:
-        in_use: set[str] = set()
-        with suppress(NornError):  # The first call reports it.
-            in_use = self._norn(request).run(access.extras_in_use)
-        return {
-            "tools": [
-                tool.described() for name, tool in TOOLS.items() if name in in_use or name not in _EXTRAS
-            ]
-        }
+    async def list_prompts(self, *_: object) -> types.ListPromptsResult:
+        listed = [types.Prompt(name=name, description=about) for name, about in _PROMPTS.items()]
+        return types.ListPromptsResult(prompts=listed)
 
-    def _call_tool(self, request: Request) -> Json:
-        """Reply with text only: given structured content too, some clients hide the text from the model."""
-        name, arguments = str(request.params.get("name")), part(request.params, "arguments")
-        try:
-            is_event = name == HOOK_TOOL and not self._is_shared
-            text, failed = (
-                self._answer_event(request) if is_event else self._run(name, arguments, request),
-                False,
+    async def get_prompt(
+        self, request: Request, asked: types.GetPromptRequestParams
+    ) -> types.GetPromptResult | Question:
+        if asked.name not in _PROMPTS:
+            raise MCPError(types.INVALID_PARAMS, f"There is no such prompt. Use: {', '.join(_PROMPTS)}.")
+        if question := await self._finder.learn_roots(request, asked.input_responses):
+            return question
+        text = await self._with_norn(request, lambda norn: _prompt(asked.name, norn))
+        message = types.PromptMessage(role="user", content=types.TextContent(text=text))
+        return types.GetPromptResult(description=_PROMPTS[asked.name], messages=[message])
+
+    async def list_resources(self, request: Request, _: object) -> types.ListResourcesResult:
+        """List the briefing and the newest memories, without those that a person has yet to confirm."""
+        await self._finder.learn_roots(request, None)  # A list cannot answer with a question.
+        names = {_BRIEFING: "briefing"}
+        with suppress(MCPError):  # A client would take it for a broken server. The first call reports it.
+            for memory in await self._with_norn(request, lambda norn: norn.list(limit=_MOST_LISTED)):
+                if "unconfirmed" not in memory.flags:
+                    names[_MEMORY + memory.short_id] = detail(memory.title)
+        listed = [types.Resource(uri=uri, name=name, mime_type=_PLAIN) for uri, name in names.items()]
+        return types.ListResourcesResult(resources=listed)
+
+    async def list_resource_templates(self, *_: object) -> types.ListResourceTemplatesResult:
+        template = types.ResourceTemplate(uri_template=_MEMORY + "{id}", name="memory", mime_type=_PLAIN)
+        return types.ListResourceTemplatesResult(resource_templates=[template])
+
+    async def read_resource(
+        self, request: Request, asked: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult | Question:
+        if not (asked.uri == _BRIEFING or asked.uri.startswith(_MEMORY)):
+            raise MCPError(
+                types.INVALID_PARAMS, f"There is no such resource. Use {_BRIEFING} or {_MEMORY}ID."
             )
-        except NornError as error:
-            text, failed = one_line(str(error), 1000), True
-        return {"content": [{"type": "text", "text": text}], "isError": failed}
+        if question := await self._finder.learn_roots(request, asked.input_responses):
+            return question
+        tool = (
+            Context() if asked.uri == _BRIEFING else Get.called_with({"id": asked.uri.removeprefix(_MEMORY)})
+        )
+        text = await self._with_norn(request, tool.run)
+        contents = types.TextResourceContents(uri=asked.uri, mime_type=_PLAIN, text=text)
+        return types.ReadResourceResult(contents=[contents])
 
-    def _run(self, name: str, arguments: Json, request: Request) -> str:
-        if name not in TOOLS:
-            raise InputError(f"There is no tool {one_line(name, 40)!r}.", f"Use: {', '.join(TOOLS)}.")
-        tool, caller = TOOLS[name].called_with(arguments), _caller(name, arguments, request)
-        if not caller.folder:
-            self._finder.learn_roots(request.ask_roots)
+    def _run(self, request: Request, tool: Tool, caller: Caller) -> str:
         norn = self._norn(request, tool.agent_id or "", caller)
         text = tool.run(norn)
-        if self._is_shared or norn.project:
+        if self._client or norn.project:
             return text
         return f"{text}\n{_NO_PROJECT.format(detail(str(self._finder.folder())))}"
 
-    def _answer_event(self, request: Request) -> str:
+    def _answer_event(self, request: Request, fields: dict[str, Any]) -> str:
         """Return what `norn hook` would print, and save starting it. This tool is never listed."""
-        fields, thread = part(request.params, "arguments"), part(request.params, "_meta").get("threadId")
+        thread = dict(request.meta or {}).get("threadId")
         if thread and thread != fields.get("session_id"):  # Codex's id of a subagent.
             fields["agent_id"] = thread
         try:
             self._require_same_installation()
-            event = HookEvent(fields, client_name(request.client))
+            event = HookEvent(fields, client_name(self._name(request)))
             reply = hook.Answerer(event, self._finder.folder(event.folder), self._finder.open).answer()
         except Exception as error:  # noqa: BLE001 - a hook never gets in the agent's way
             hook.report(error)
             return ""
         return json.dumps(reply, ensure_ascii=False) if reply else ""
 
-    def _get_prompt(self, request: Request) -> Json:
-        if (name := str(request.params.get("name"))) not in _PROMPTS:
-            raise InputError("There is no such prompt.", f"Use: {', '.join(_PROMPTS)}.")
-        self._finder.learn_roots(request.ask_roots)
-        content = {"type": "text", "text": _prompt(name, self._norn(request))}
-        return {"description": _PROMPTS[name], "messages": [{"role": "user", "content": content}]}
+    def _caller(self, request: Request, call: types.CallToolRequestParams) -> Caller:
+        """Return where the calling agent works, and its model, as far as its client has told."""
+        meta, client = dict(request.meta or {}), client_name(self._name(request))
+        if isinstance(turn := meta.get("x-codex-turn-metadata"), dict):
+            return Caller(str(next(iter(turn.get("workspaces") or ()), "")), str(turn.get("model") or ""))
+        call_id = meta.get(dialect_of(client).call_id_key)
+        return Caller.take(str(call_id or call_key(client, call.name, call.arguments or {})))
 
-    def _list_resources(self, request: Request) -> Json:
-        """List the briefing and the newest memories, without those that a person has yet to confirm."""
-        self._finder.learn_roots(request.ask_roots)
-        listed = [_BRIEFING]
-        with suppress(NornError):  # A client would take it for a broken server. The first call reports it.
-            for memory in self._norn(request).list(limit=_MOST_LISTED):
-                if "unconfirmed" not in memory.flags:
-                    listed.append({"uri": _MEMORY + memory.short_id, "name": detail(memory.title)})
-        return {"resources": [each | _PLAIN for each in listed]}
+    async def _with_norn(self, request: Request, work: Callable[[Norn], T]) -> T:
+        try:
+            return await self._in_thread(lambda: work(self._norn(request)))
+        except NornError as error:
+            raise MCPError(types.INVALID_PARAMS, one_line(str(error), 1000)) from None
 
-    def _read_resource(self, request: Request) -> Json:
-        if (uri := str(request.params.get("uri"))) == _BRIEFING["uri"]:
-            tool: Tool = reading.Context()
-        elif uri.startswith(_MEMORY):
-            tool = reading.Get.called_with({"id": uri.removeprefix(_MEMORY)})
-        else:
-            raise NotFoundError("There is no such resource.", f"Use {_BRIEFING['uri']} or {_MEMORY}{{id}}.")
-        self._finder.learn_roots(request.ask_roots)
-        return {"contents": [{"uri": uri, "text": tool.run(self._norn(request))} | _PLAIN]}
+    async def _in_thread(self, work: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
 
     def _norn(self, request: Request, agent: str = "", caller: Caller = _UNKNOWN) -> Norn:
         self._require_same_installation()
         norn = self._finder.open(self._finder.folder(Path(caller.folder) if caller.folder else None))
-        return norn.as_client(request.client, agent, self._conversation, caller.model)
+        return norn.as_client(self._name(request), agent, self._conversation, caller.model)
+
+    def _name(self, request: Request) -> str:
+        connected = request.session.client_params
+        return self._client or (connected.client_info.name if connected else "")
 
     def _require_same_installation(self) -> None:
         """Refuse to go on after an upgrade: modules load at their first use, so two versions would mix."""
@@ -196,11 +219,6 @@ class Server:
             )
 
 
-def part(holder: Json, key: str) -> Json:
-    """Return the object under a key of a client's message; an empty one for anything else."""
-    return value if isinstance(value := holder.get(key), dict) else {}
-
-
 def _installation() -> tuple[int, int] | None:
     with suppress(OSError):
         status = Path(norn_tui.__file__).stat()
@@ -208,12 +226,9 @@ def _installation() -> tuple[int, int] | None:
     return None
 
 
-def _caller(tool: str, arguments: Json, request: Request) -> Caller:
-    """Return where the calling agent works, and its model, as far as its client has told."""
-    meta, client = part(request.params, "_meta"), client_name(request.client)
-    if turn := part(meta, "x-codex-turn-metadata"):
-        return Caller(str(next(iter(turn.get("workspaces") or ()), "")), str(turn.get("model") or ""))
-    return Caller.take(str(meta.get(dialect_of(client).call_id_key) or call_key(client, tool, arguments)))
+def _reply(text: str, *, failed: bool = False) -> types.CallToolResult:
+    """Make a reply of text only: given structured content too, some clients hide the text from the model."""
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
 
 def _prompt(name: str, norn: Norn) -> str:

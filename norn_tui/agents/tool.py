@@ -3,6 +3,7 @@
 import json
 from typing import Annotated, Any, ClassVar, Self
 
+from mcp import types
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic.json_schema import SkipJsonSchema
@@ -13,9 +14,9 @@ from norn_tui.model.memory import SCOPES
 from norn_tui.model.record import split_list
 from norn_tui.text import one_line
 
-READS = {"readOnlyHint": True}
-ADDS = {"readOnlyHint": False, "destructiveHint": False, "idempotentHint": True}
-CHANGES = {"readOnlyHint": False, "destructiveHint": True}
+READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+CHANGES = types.ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
+ADDS = CHANGES.model_copy(update={"destructive_hint": False, "idempotent_hint": True})
 
 MODEL_WAIT_SECONDS = 15
 PREVIEW = 240
@@ -50,7 +51,7 @@ class Tool(BaseModel):
         defer_build=True,
     )
     name: ClassVar[str]
-    hints: ClassVar[dict[str, bool]] = READS
+    hints: ClassVar[types.ToolAnnotations] = READS
     is_always_loaded: ClassVar[bool] = False  # If not, Claude Code hides the tool behind a search.
 
     agent_id: SkipJsonSchema[str | None] = None  # Every tool takes it; only some spend characters on it.
@@ -70,14 +71,14 @@ class Tool(BaseModel):
             raise InputError(one_line(f"Bad arguments. {'; '.join(faults)}.", 500)) from None
 
     @classmethod
-    def described(cls) -> dict[str, Any]:
-        """Return the tool's entry in the list of tools."""
-        return {
-            "name": cls.name,
-            "description": " ".join((cls.__doc__ or "").split()),
-            "inputSchema": cls.input_schema(),
-            "annotations": cls.hints | {"openWorldHint": False},
-        } | ({"_meta": {"anthropic/alwaysLoad": True}} if cls.is_always_loaded else {})
+    def described(cls) -> types.Tool:
+        return types.Tool(
+            name=cls.name,
+            description=" ".join((cls.__doc__ or "").split()),
+            input_schema=cls.input_schema(),
+            annotations=cls.hints,
+            _meta={"anthropic/alwaysLoad": True} if cls.is_always_loaded else None,
+        )
 
     @classmethod
     def input_schema(cls) -> dict[str, Any]:

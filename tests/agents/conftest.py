@@ -1,38 +1,12 @@
-import asyncio
 import io
 import json
 from contextlib import asynccontextmanager, redirect_stdout
 
-import anyio
 import mcp
 import pytest
-from mcp.shared.message import SessionMessage
 
 from norn_tui.agents.hook import print_reply
-from norn_tui.agents.server import Server
-from norn_tui.agents.stdio import Connection
-
-
-@asynccontextmanager
-async def served(folder):
-    """Carry lines between the official client and the code behind `norn serve`, without a process."""
-    loop = asyncio.get_running_loop()
-    (to_client, replies), (requests, to_server) = (anyio.create_memory_object_stream(100) for _ in range(2))
-
-    def write(line):
-        message = SessionMessage(mcp.types.jsonrpc_message_adapter.validate_json(line))
-        loop.call_soon_threadsafe(to_client.send_nowait, message)
-
-    async def carry():
-        async for each in to_server:
-            connection.receive(each.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
-
-    connection = Connection(Server(folder), write)
-    with to_client, replies, requests, to_server:
-        carrying = asyncio.create_task(carry())
-        yield replies, requests
-        carrying.cancel()
-        connection.close()
+from norn_tui.agents.server import build
 
 
 class Agent:
@@ -54,7 +28,7 @@ def connect(repo):
     @asynccontextmanager
     async def connected(name="test-client", server=None, *, folder=repo.root, **options):
         info = mcp.types.Implementation(name=name, version="1")
-        async with mcp.Client(server or served(folder), client_info=info, **options) as client:
+        async with mcp.Client(server or build(folder), client_info=info, **options) as client:
             yield Agent(client)
 
     return connected

@@ -254,7 +254,7 @@ def test_every_request_on_the_wire_is_answered_and_the_server_ends_with_stdin(re
             "[" * 10**5,
         ):
             send(nonsense)
-        assert "not found" in ask(5, "tools/juggle") and "no tool" in ask(6, "tools/call", arguments=7)
+        assert "not found" in ask(5, "tools/juggle") and "Invalid" in ask(6, "tools/call", arguments=7)
         assert "4 MB" in remember(2, "x" * 5 * 2**20)
         assert "Parse error" in remember(3, "half a pair: \ud83d")
         last = {"name": "remember", "arguments": {"content": "Still serving."}}

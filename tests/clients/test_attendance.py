@@ -31,7 +31,9 @@ def type_at_its_ui(client, prompt, script, *, until):
     deadline = time.monotonic() + 60
     while until not in "".join(machine.model.requests[-1:]) and time.monotonic() < deadline:
         time.sleep(0.2)
-    print(subprocess.run([*tmux, "capture-pane", "-p"], capture_output=True, text=True).stdout)  # For a failure.
+    print(
+        subprocess.run([*tmux, "capture-pane", "-p"], capture_output=True, text=True).stdout
+    )  # For a failure.
     subprocess.run([*tmux, "kill-server"], env=machine.env)
     return machine.model.requests
 
