@@ -54,7 +54,7 @@ def test_a_teammates_change_flags_its_memories_until_the_next_import(imported, t
     assert "norn import" in teammate.cli("status").stdout
     [item] = teammate.norn.review("outdated")
     assert item.reason == "AGENTS.md: 1 outdated memory"
-    teammate.norn.refresh_document(item.document)
+    teammate.norn.refresh_document(item.subject)
     assert (outdated(teammate), teammate.norn.review("outdated")) == ([], [])
     teammate.norn.undo()
     assert outdated(teammate) == [REFUNDS]
