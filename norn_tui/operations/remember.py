@@ -1,10 +1,12 @@
 """Storing a memory, and telling the writer what is there already."""
 
 import sqlite3
+import textwrap
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from norn_tui import clock
+from norn_tui.config import Config
 from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import same_statement
 from norn_tui.model.memory import Fields, Memory, Scope
@@ -51,11 +53,11 @@ def remember(
     allow_secret: bool = False,
 ) -> Remembered:
     """Store a memory durably. Saying the same again only adds to the memory that is there."""
+    _start_embedding(session, content, fields)
     old = find_entry(session, replaces) if replaces else None
     target = usable_scope(session, scope or (old.scope if old else None))
     record = with_fields(session, _blank(session, old, target), content, fields)
     record, target = screened(session, record, target, {}, allow_secret=allow_secret)
-    session.checkout.search.expect(Wording.of(record))
 
     with session.write("remember") as batch:
         old = find_entry(session, old.id) if old else None  # As it is now that no one else can write.
@@ -65,7 +67,7 @@ def remember(
             old, same = (None, same) if same.record["content"] == record["content"] else (old, None)
         if same:
             _say_what_stays(session, same.record, record)
-            record = _with_repeat(same.record, record)
+            record = _with_duplicate(same.record, record)
             batch.keep_copy(same)
         if old:
             record = mark_replaced(session, batch, old, record, target)
@@ -90,6 +92,13 @@ def remember(
     if result.outcome == "created" and not result.replaced:
         _leave_for_tidy(session, result)
     return result
+
+
+def _start_embedding(session: Session, content: str, fields: Fields) -> None:
+    """Let a local model work beside the write. A server gets no text before it has been screened."""
+    if session.settings.provider == Config.provider:
+        draft = {"content": textwrap.dedent(content)} | {key: fields.get(key) for key in HEADINGS}
+        session.checkout.search.expect(Wording.of(normalize(draft)))
 
 
 def _leave_for_tidy(session: Session, result: Remembered) -> None:
@@ -121,21 +130,21 @@ def _same_statement(session: Session, record: Record, scope: Scope) -> Entry | N
     return None
 
 
-def _say_what_stays(session: Session, existing: Record, repeat: Record) -> None:
-    """Tell the writer of a repeat that the title or the cue that came with it was not taken."""
+def _say_what_stays(session: Session, existing: Record, again: Record) -> None:
+    """Tell the writer of a duplicate that the title or the cue that came with it was not taken."""
     for key in HEADINGS:
-        if key in existing and key in repeat and existing[key] != repeat[key]:
+        if key in existing and key in again and existing[key] != again[key]:
             session.notices.append(f"It keeps the `{key}` that it had. To change that, edit or update it.")
 
 
-def _with_repeat(existing: Record, repeat: Record) -> Record:
-    """Add a repeat to a memory. It takes nothing away, except an expiry that it does not repeat."""
+def _with_duplicate(existing: Record, again: Record) -> Record:
+    """Add a duplicate's fields to a memory. Nothing is taken away, except an expiry that it lacks."""
     lacking = Fields.__annotations__.keys() - existing.keys() - {"links"}
-    added: Record = {key: repeat[key] for key in (*lacking, "confidence") if key in repeat}
+    added: Record = {key: again[key] for key in (*lacking, "confidence") if key in again}
     if "expiresAt" in existing:
-        added["expiresAt"] = repeat.get("expiresAt")
+        added["expiresAt"] = again.get("expiresAt")
     if existing["kind"] == "note":
-        added["kind"] = repeat["kind"]
-    added["tags"] = existing["tags"] + repeat["tags"]
-    added["links"] = repeat.get("links", []) + existing.get("links", [])
+        added["kind"] = again["kind"]
+    added["tags"] = existing["tags"] + again["tags"]
+    added["links"] = again.get("links", []) + existing.get("links", [])
     return normalize(existing | added)
