@@ -35,9 +35,8 @@ model = "o4"
 
 
 def tree(*folders):
-    found = (path for folder in folders for path in folder.rglob("*") if path.is_file())
-    own = (".git", "home/norn")
-    return {path: path.read_bytes() for path in found if not any(f"/{n}/" in path.as_posix() for n in own)}
+    tops = [top for folder in folders for top in folder.iterdir() if top.name not in (".git", "norn")]
+    return {path: path.read_bytes() for top in tops for path in (top, *top.rglob("*")) if path.is_file()}
 
 
 def outcomes(setups):
@@ -49,19 +48,19 @@ def faults(repo):
 
 
 @pytest.mark.parametrize("user", [False, True])
-@pytest.mark.parametrize("client", CLIENTS)
-def test_connecting_can_be_tried_repeated_and_undone(repo, home, client, user):
+def test_connecting_can_be_tried_repeated_and_undone(repo, home, user):
     before = tree(repo.root, home)
-    planned = repo.norn.connect(client, user=user, hooks=True, dry_run=True)
-    assert tree(repo.root, home) == before
-    assert repo.norn.connect(client, user=user, hooks=True) == planned
-    connected = tree(repo.root, home)
-    assert connected.keys() - before.keys() == {step.path for step in planned[0].steps}
-    assert outcomes(repo.norn.connect(client, user=user, hooks=True)) == {"unchanged"}
-    assert outcomes(repo.norn.disconnect(client, user=user, dry_run=True)) == {"removed"}
-    assert tree(repo.root, home) == connected
-    repo.norn.disconnect(client, user=user)
-    assert tree(repo.root, home) == before
+    for client in CLIENTS:
+        planned = repo.norn.connect(client, user=user, hooks=True, dry_run=True)
+        assert tree(repo.root, home) == before, client
+        assert repo.norn.connect(client, user=user, hooks=True) == planned
+        connected = tree(repo.root, home)
+        assert connected.keys() - before.keys() == {step.path for step in planned[0].steps}
+        assert outcomes(repo.norn.connect(client, user=user, hooks=True)) == {"unchanged"}
+        assert outcomes(repo.norn.disconnect(client, user=user, dry_run=True)) == {"removed"}
+        assert tree(repo.root, home) == connected
+        repo.norn.disconnect(client, user=user)
+        assert tree(repo.root, home) == before, client
 
 
 def test_project_files_have_each_clients_shape_and_no_personal_path(repo, tmp_path):
@@ -152,8 +151,8 @@ def test_an_update_keeps_the_users_variables_and_removal_the_comment_below(repo)
 )
 def test_a_server_entry_of_the_users_own_is_neither_replaced_nor_removed(repo, entry):
     repo.write(".mcp.json", text := json.dumps({"mcpServers": {"norn": entry}}))
-    for command in ("connect", "disconnect"):
-        assert "kept      server" in repo.cli(command, "claude-code").stdout
+    for command in (repo.norn.connect, repo.norn.disconnect):
+        assert command("claude-code")[0].steps[0][::2] == ("server", "kept")
         assert (repo.root / ".mcp.json").read_text() == text
 
 

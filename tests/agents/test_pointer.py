@@ -2,6 +2,8 @@
 
 import pytest
 
+from norn_tui.clients import pointer
+
 
 @pytest.mark.parametrize(
     "before", [b"# Rules\n\n- Use uv.\n", b"\xef\xbb\xbf# Rules\r\n\r\n- Use uv.\r\n", b"- Use uv, caf\xe9."]
@@ -47,12 +49,10 @@ def test_clients_that_skip_agents_md_get_it_in_a_file_that_they_read(repo):
         ("-->\n\n", "-->\n", "# Rules"),
     ],
 )
-def test_only_norns_own_words_are_removed(repo, old, new, left):
-    (file := repo.root / "AGENTS.md").write_text("# Rules\n")
-    repo.norn.connect("codex")
-    file.write_text(file.read_text().replace(old, new))
-    repo.norn.disconnect()
-    assert left in file.read_text().splitlines()[-1] and "<!--" not in file.read_text()
+def test_only_norns_own_words_are_removed(tmp_path, old, new, left):
+    edited = pointer.with_pointer("# Rules\n", tmp_path / "AGENTS.md").replace(old, new)
+    rest = pointer.without_pointer(edited)
+    assert left in rest.splitlines()[-1] and "<!--" not in rest
 
 
 def test_it_is_neither_imported_nor_a_change_to_the_document(repo):

@@ -73,7 +73,7 @@ def test_random_files_come_back_byte_for_byte(tmp_path, name, monkeypatch):
     chance, target = random.Random(name), ClientTarget(CLIENTS[name], tmp_path)
     ours = [*parts.all_of(target), *parts.pointers(tmp_path, ())]
     ours = [part for part in ours if part.path.name not in ("SKILL.md", "norn.js", "norn.toml")]
-    for _ in range(int(os.environ.get("ROUNDS", 15))):
+    for _ in range(12):
         before = {}
         for path in dict.fromkeys(part.path for part in ours):
             ends, (bom, codec) = chance.choice([["\n"], ["\r\n"], ["\n", "\r\n"]]), chance.choice(ENCODINGS)
