@@ -78,7 +78,7 @@ async def test_narrowing_holds_at_once_and_widening_waits_for_a_person(repo, con
         assert "Requested" in await call("access", scopes=["all"], reason="To see my notes")
         (item,) = repo.norn.review("access")
         assert "cursor" in item.reason and "To see my notes" in item.reason
-        repo.cli("access", "--deny", item.request.id)
+        repo.cli("access", "--deny", repo.json("access")["requests"][0]["id"])
         assert "Mine" not in await call("list") and not repo.norn.review("access")
 
         await call("access", scopes=["team", "private"])
