@@ -175,3 +175,15 @@ def test_a_numbered_lists_title_says_something_of_its_first_step(repo):
     repo.norn.import_files([repo.root / "GUIDE.md"])
     repo.remember("The office has plants. " * 500)
     assert "Releasing: 1. Tag the commit" in repo.norn.context(budget=500).text
+
+
+def test_a_large_import_leaves_room_in_the_index_for_older_notes(repo):
+    repo.write_records(
+        [{"content": f"Learned {word}.", "createdAt": "2020-01-01"} for word in ("one", "two")]
+    )
+    repo.write(
+        "GUIDE.md", "".join(f"# Shelf {n}\n\nAlways label the shelf s{n} first.\n\n" for n in range(250))
+    )
+    repo.norn.import_files([repo.root / "GUIDE.md"])
+    text = repo.norn.context(budget=300).text
+    assert "Learned one." in text and "Learned two." in text and "shelf" in text

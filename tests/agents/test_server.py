@@ -244,6 +244,8 @@ def test_every_request_on_the_wire_is_answered_and_the_server_ends_with_stdin(re
             return ask(number, "tools/call", name="remember", arguments={"content": content})
 
         assert "serverInfo" in ask(1, "initialize", **hello)
+        if (its_stdin := Path(f"/proc/{server.pid}/fd/0")).exists():  # No library can block on the pipe.
+            assert its_stdin.samefile(os.devnull)
         send('{"jsonrpc": "2.0", "method": "notifications/initialized"}')
         for nonsense in (
             "not json",
