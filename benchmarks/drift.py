@@ -24,10 +24,11 @@ from benchmarks.common import git, throwaway_home
 from norn_tui import Norn
 from norn_tui.code.difference import differences
 from norn_tui.code.drift import Drift
-from norn_tui.code.excerpts import FileVersion
 from norn_tui.code.languages import is_source
 from norn_tui.code.linker import Linker
+from norn_tui.code.versions import FileVersion
 from norn_tui.errors import InputError
+from norn_tui.git.runner import ObjectReader
 from norn_tui.seeding.history import is_incidental
 
 SETTING = re.compile(r"""[\s-]*"?([A-Za-z][\w.-]+)"? ?[:=] "?'?([\w^~>=.\[][^#{$]{0,50}?)["',]*""")
@@ -61,7 +62,7 @@ def symbol_cases(old, new, chance):
             or not 40 <= len(text := doc_comment(old, symbol)) <= 700
         ):
             continue
-        if old.excerpt(symbol).fingerprint != new.excerpt(symbol).fingerprint:
+        if old.fingerprint(symbol) != new.fingerprint(symbol):
             after = doc_comment(new, symbol)
             if after == text:
                 yield "changed symbol, still true", f"{old.path}::{symbol}", text
@@ -91,7 +92,7 @@ def cases(sources, commit, chance):
     )[:20]:
         old, new = (
             FileVersion(path, sources.read(path) or ""),
-            FileVersion(path, sources.read_at(commit, path) or ""),
+            FileVersion(path, sources.read_at(commit, path, ObjectReader(sources.root)) or ""),
         )
         if is_incidental(path) or len(old.text) > 100_000:
             continue
@@ -114,18 +115,19 @@ def replay(source, scratch, count, show):
         linked = []
         for group, target, text in cases(drift.sources, commit, chance):
             with suppress(InputError):
-                linked.append((group, Linker(drift, clone, text).checked(target), text))
+                linked.append((group, Linker(drift, clone).checked(target, text), text))
         if linked:
             git(clone, "checkout", "-qf", commit)
         for group, link, text in linked:
             start = time.perf_counter()
-            now, flag = drift.states([link], afresh=True)[link]
+            states = drift.states([link], [])
+            now, flag = states[link]
             if is_about_moves := group == "symbol that left its file":
                 times["following a symbol"].append(time.perf_counter() - start)
             tally[group, "all"] += 1
             tally[group, "counted"] += bool(now if is_about_moves else flag)
             start = time.perf_counter()
-            diff = "\n".join(differences(drift, [link], "2000-01-01T00:00:00Z"))
+            diff = "\n".join(differences(drift, states, "2000-01-01T00:00:00Z"))
             times["a diff"] += [time.perf_counter() - start] if flag else []
             if show:
                 print(

@@ -18,7 +18,6 @@ from pathlib import Path
 
 from norn_tui import Norn
 from norn_tui.code.drift import Drift
-from norn_tui.code.index import SymbolIndex
 from norn_tui.code.languages import is_source
 from norn_tui.code.link import links_of
 from norn_tui.code.outline import Outline, joined
@@ -36,7 +35,7 @@ def milliseconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def outlines(drift: Drift) -> dict[str, Outline]:
-    index = SymbolIndex(drift.sources, drift.index_database)
+    index = drift.index()
     return {path: index.outline(path) for path in index.paths if is_source(path)}
 
 
@@ -82,7 +81,7 @@ def report_agreement(drift: Drift, found: dict[str, Outline]) -> None:
 
 
 def report_resolution(drift: Drift, found: dict[str, Outline]) -> None:
-    resolver = Graph(SymbolIndex(drift.sources, drift.index_database)).resolver
+    resolver = Graph(drift.index()).resolver
     ends = [resolver.follow(path, each) for path, outline in found.items() for each in outline.imports]
     outside, dead = ends.count(UNKNOWN), ends.count(None)
     print(f"  imports: {len(ends) - outside - dead:,} resolved, {outside:,} outside, {dead:,} not found")
@@ -100,8 +99,8 @@ def report_memories(norn: Norn, drift: Drift, found: dict[str, Outline]) -> None
         links_of(norn.remember(f"Fact {row}", links=[f"{path}::{name}"]).memory.record)[0]
         for row, (path, name) in enumerate(chosen)
     ]
-    drift.states(links)
-    took = milliseconds(lambda: drift.states(links), 50)
+    drift.states(links, [])
+    took = milliseconds(lambda: drift.states(links, []), 50)
     print(f"  drift check of {len(links)} linked memories: {took:.2f} ms")
     numbers = iter(range(1000))
     path, name = chosen[-1]
@@ -130,7 +129,7 @@ def measure(folder: Path, scratch: Path) -> None:
     large = sorted(lines, key=lines.__getitem__)[len(lines) * 95 // 100]
     with (root / large).open("a") as file:
         file.write("\n")
-    took = milliseconds(lambda: SymbolIndex(drift.sources, drift.index_database).outline(large))
+    took = milliseconds(lambda: drift.index().outline(large))
     print(f"  one changed file of {lines[large]:,} lines: {took:.0f} ms")
     report_agreement(drift, found)
     report_resolution(drift, found)

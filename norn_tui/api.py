@@ -27,12 +27,12 @@ if TYPE_CHECKING:
     from norn_tui.operations.connect import ClientSetup
     from norn_tui.operations.delivery import Delivery
     from norn_tui.operations.review_rows import ReviewItem
+    from norn_tui.operations.symbols import SymbolSearch, VerifyReport
     from norn_tui.search.results import IndexState, OnProgress
     from norn_tui.store.activity import Event, Usage
     from norn_tui.store.journal import Trashed
     from norn_tui.store.project import Project
     from norn_tui.store.steps import Step
-    from norn_tui.symbols.reports import SymbolSearch, VerifyReport
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -358,10 +358,6 @@ class Norn:
     def tidy(self, *, budget: int | None = None) -> ops.tidy.WorkList:
         """Return what is in doubt, for an agent to work through. One undo takes back what it then changes."""
         return self.run(ops.tidy.tidy, budget)
-
-    def note_linked_paths(self) -> None:
-        """Leave a summary of what memories link to, by which a hook passes quickly over other files."""
-        self.run(ops.links.note_linked_paths)
 
     def hand_off(
         self,

@@ -19,7 +19,6 @@ from norn_tui import paths
 from norn_tui.agents.events import HookEvent, ToolCall
 from norn_tui.clients.conversation import Caller, Conversation, call_key, forget_old_conversations
 from norn_tui.clients.dialect import sender
-from norn_tui.code.linked_paths import LinkedPaths
 from norn_tui.errors import InputError
 
 if TYPE_CHECKING:
@@ -128,11 +127,6 @@ class Answerer:
     def _reminder(self, files: list[str]) -> "Delivery | None":
         event = self._event
         error = "\n".join(filter(None, (call.error for call in event.calls)))
-        linked = LinkedPaths.read(self._folder) if files else None
-        if linked and linked.knows(files):
-            files = [path for path in files if linked.may_cover(path)]
-        elif files:
-            self._norn.note_linked_paths()
         if not (event.prompt or files or error):
             return None
         from norn_tui.operations import delivery, reminders

@@ -11,7 +11,7 @@ from norn_tui.cli.common import TEXT, Call, command
 from norn_tui.text import printable
 
 if TYPE_CHECKING:
-    from norn_tui.symbols.reports import SymbolSearch, VerifyReport
+    from norn_tui.operations.symbols import SymbolSearch, VerifyReport
 
 
 @command()

@@ -1,27 +1,24 @@
-"""Whether the code that a memory is about has changed."""
+"""Where linked code is now, and whether it has changed."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from functools import cached_property
+import hashlib
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from norn_tui.code import fingerprint_cache, globs, move_cache, symbol_move_cache
-from norn_tui.code.fingerprint_cache import GONE, UNREADABLE
-from norn_tui.code.languages import is_source
+from norn_tui.code import globs
+from norn_tui.code.index import SCHEMA, SymbolIndex
 from norn_tui.code.link import Link
+from norn_tui.code.memo import GONE, UNREADABLE, Memo
 from norn_tui.code.sources import Sources, is_plain
 from norn_tui.db import Database, rebuilding_if_damaged
-from norn_tui.errors import GitError
+from norn_tui.git.runner import noting_failure
 from norn_tui.store.project import Project
 
 if TYPE_CHECKING:
-    from norn_tui.code.symbol_moves import SymbolFinder
+    from norn_tui.code.moves import MoveFinder
 
 CHANGED, MISSING = "code-changed", "code-missing"
-FOLLOWING_SECONDS = 2.0  # The most that a read spends on searching for symbols that have moved.
-_INDEXING_SECONDS = 0.5
 R = TypeVar("R")
 
 
@@ -31,116 +28,107 @@ class State(NamedTuple):
 
 
 class Drift:
-    """Judges one checkout's links: where their code is now, and whether it has changed."""
+    """Judges one checkout's links. If git fails, a link counts as unchanged, and `notices` gets the cause."""
 
     def __init__(self, project: Project, folder: Path) -> None:
         self.sources = Sources(project)
-        self._folder = folder
-        schema = fingerprint_cache.SCHEMA + move_cache.SCHEMA + symbol_move_cache.SCHEMA
-        self._database = Database(folder / "links.db", schema)
-        self.fingerprints = fingerprint_cache.FingerprintCache(self.sources, self._database)
-        self._moves = move_cache.MoveCache(self.sources, self.fingerprints, self._database)
-        self._symbol_moves = symbol_move_cache.SymbolMoveCache(
-            self.sources, self.fingerprints, self._database, self._symbol_finder
-        )
+        self.memo = Memo(self.sources, folder / "links.db")
+        # The index stands apart, so that a recall never waits for indexing.
+        self._index_database = Database(folder / "symbols.db", SCHEMA)
 
-    @cached_property
-    def index_database(self) -> Database:
-        """Return the symbol index's file. It stands apart, so that a recall never waits for indexing."""
-        from norn_tui.code.index import SCHEMA
-
-        return Database(self._folder / "symbols.db", SCHEMA)
+    def index(self) -> SymbolIndex:
+        """Return the symbol index of the files as they are now."""
+        return SymbolIndex(self.sources, self._index_database)
 
     def rebuilding_if_damaged(self, work: Callable[[], R]) -> R:
-        """Do `work`, and once more from nothing if either file turns out to be damaged."""
-        return rebuilding_if_damaged(work, self._database, self.index_database)
+        """Do `work`, and once more from nothing if the memo or the index turns out to be damaged."""
+        return rebuilding_if_damaged(work, self.memo.database, self._index_database)
 
-    def states(
-        self, links: Iterable[Link], seconds: float = math.inf, *, afresh: bool = False
-    ) -> dict[Link, State]:
-        """Return where each link's code is now, and whether it has changed or gone.
-
-        A symbol that could not be followed within `seconds` counts as gone for now. With `afresh`, one that
-        was searched for before is searched for again.
-        """
+    def states(self, links: Iterable[Link], notices: list[str]) -> dict[Link, State]:
+        """Return where each link's code is now, and whether it has changed or gone."""
         wanted = set(links)
-        places, judged = self.places(link for link in wanted if not link.ignored), {}
-        with suppress(GitError):  # Without git's answer, code counts as neither changed nor gone.
-            judged = rebuilding_if_damaged(lambda: self._judged(places, seconds, afresh), self._database)
-        return {link: judged.get(link) or State(link) for link in wanted}
+        return self.rebuilding_if_damaged(lambda: self._states(wanted, notices))
 
-    def places(self, links: Iterable[Link]) -> dict[Link, str]:
-        """Return the path that each link's code has now, through any renames; empty if it is gone."""
-        anchored = {link: _anchor(link) for link in links}
-        present = {path for path in {each.path for each in anchored.values()} if self.sources.kind(path)}
-        lost = {each for link, each in anchored.items() if each.path and each.path not in present}
-        moved = {}
-        with suppress(GitError):
-            moved = rebuilding_if_damaged(lambda: self._moves.new_paths(lost), self._database) if lost else {}
-        places = {}
-        for link, anchor in anchored.items():
-            if anchor not in moved:
-                places[link] = link.path
-            elif moved[anchor]:  # A pattern keeps what follows its folder.
-                places[link] = moved[anchor] + link.path[len(anchor.path) :]
+    def places(self, links: Collection[Link], notices: list[str]) -> dict[Link, Link | None]:
+        """Return each link's present place, or None. Only links whose file or folder is gone are followed."""
+        lost = self._without_path(links)
+        moved = self.rebuilding_if_damaged(lambda: self._moved(lost, notices)) if lost else {}
+        return {link: moved.get(link, link) for link in links}
+
+    def _states(self, links: set[Link], notices: list[str]) -> dict[Link, State]:
+        lost = self._without_path(links)
+        prints = self._fingerprints(links - lost)
+        moved = self._moved(lost | {link for link in prints if prints[link] == GONE}, notices)
+        prints |= self._fingerprints(filter(None, moved.values()))
+        states = {}
+        for link in links:
+            if (now := moved.get(link, link)) is None:
+                states[link] = State(None, MISSING)
             else:
-                places[link] = ""
-        return places
-
-    def _judged(self, places: dict[Link, str], seconds: float, afresh: bool) -> dict[Link, State]:
-        """Judge each link at its file's present path, and search for the symbols that are not there."""
-        here = {
-            link: link if path == link.path else link._replace(path=path)
-            for link, path in places.items()
-            if path
-        }
-        states = self._compared(here)
-        lost = {
-            link: path
-            for link, path in places.items()
-            if link.symbol and link not in states and is_plain(link.path) and is_source(link.path)
-        }
-        if lost:
-            moved = rebuilding_if_damaged(
-                lambda: self._symbol_moves.new_places(lost, seconds, afresh=afresh), self.index_database
-            )
-            states |= self._compared(moved)
-        return {link: states.get(link) or State(None, MISSING) for link in places}
-
-    def _compared(self, present: Mapping[Link, Link]) -> dict[Link, State]:
-        """Judge each link at its present place. One whose symbol is not there is left out."""
-        states, by_file = {}, dict[str, list[Link]]()
-        for link, now in present.items():
-            if now.symbol or now.watched:
-                by_file.setdefault(now.path, []).append(link)
-            else:
-                states[link] = State(now)
-        for path, links in by_file.items():
-            current = self.fingerprints.current(path, {present[link].symbol for link in links})
-            for link in links:
-                now = present[link]
-                if (fingerprint := current[now.symbol]) != GONE:
-                    states[link] = State(now, CHANGED if self._differs(now, fingerprint) else "")
+                states[link] = State(
+                    now, CHANGED if now in prints and self._differs(now, prints[now]) else ""
+                )
         return states
 
+    def _without_path(self, links: Collection[Link]) -> set[Link]:
+        """Return the links whose file or folder is gone. Of a pattern, the folder in front counts."""
+        kind = cache(self.sources.kind)
+        anchors = {link: globs.fixed_folder(link.path) for link in links if not link.ignored}
+        return {
+            link
+            for link, anchor in anchors.items()
+            if (anchor or not globs.is_glob(link.path)) and not kind(anchor)
+        }
+
+    def _fingerprints(self, links: Iterable[Link]) -> dict[Link, str]:
+        """Return the present fingerprint for each link that watches code."""
+        watching = [link for link in links if (link.symbol or link.watched) and not link.ignored]
+        by_file: dict[str, set[str]] = {}
+        for link in watching:
+            by_file.setdefault(link.path, set()).add(link.symbol)
+        found = self.memo.fingerprints(by_file)
+        return {link: found[link.path][link.symbol] for link in watching}
+
     def _differs(self, link: Link, fingerprint: str) -> bool:
-        """Tell whether code with this fingerprint has changed in a part that the link watches."""
-        if not link.fingerprint or fingerprint in (link.fingerprint, UNREADABLE):
+        """Tell whether code with this fingerprint has changed in what the link watches."""
+        if not link.fingerprint or fingerprint in (link.fingerprint, UNREADABLE, GONE):
             return False
-        marks = link.watched.split()
-        return not (marks and self.fingerprints.marks(link.path, link.symbol, fingerprint).issuperset(marks))
+        return not (link.watched and self.memo.marks(link.path, link.symbol).issuperset(link.watched.split()))
 
-    def _symbol_finder(self) -> "SymbolFinder":
-        from norn_tui.code.index import SymbolIndex
-        from norn_tui.code.symbol_moves import SymbolFinder
+    def _moved(self, lost: set[Link], notices: list[str]) -> dict[Link, Link | None]:
+        """Return where each link's code went, or None.
 
-        return SymbolFinder(
-            self.sources,
-            self.fingerprints,
-            lambda: SymbolIndex(self.sources, self.index_database, _INDEXING_SECONDS),
-        )
+        A known move holds while its target exists. "Gone" holds until git's state or the file changes and,
+        if no commit removed the code, until any source file does.
+        """
+        moved: dict[Link, Link | None] = {link: None for link in lost if not is_plain(link.path)}
+        finder, edits = cache(self._finder), cache(self._edits_signature)
+        with noting_failure(notices):
+            for link in lost - moved.keys():
+                key = f"moved {link.target} {link.fingerprint}"
+                stamp = f"{self.sources.git_signature()} {self.sources.signature(link.path)}"
+                place, gone_at = self.memo.get(key) or (None, "")
+                if place and self._exists(now := Link(*place)._replace(watched=link.watched)):
+                    moved[link] = now
+                elif gone_at == stamp or (gone_at.startswith(stamp) and gone_at == stamp + edits()):
+                    moved[link] = None
+                else:
+                    moved[link], is_final = finder().find(link)
+                    gone_at = "" if moved[link] else stamp if is_final else stamp + edits()
+                    self.memo.put(key, [[*(moved[link] or ())], gone_at])
+        return moved
 
+    def _exists(self, link: Link) -> bool:
+        if self._without_path([link]):
+            return False
+        return not link.symbol or self.memo.fingerprint(link.path, link.symbol) != GONE
 
-def _anchor(link: Link) -> Link:
-    """Return what must exist for a link to hold: of a pattern, the folder in front."""
-    return Link(globs.fixed_folder(link.path)) if globs.is_glob(link.path) else link
+    def _edits_signature(self) -> str:
+        """Return a value that changes with every uncommitted edit."""
+        signatures = map(self.sources.signature, self.sources.edited())
+        return hashlib.sha256(" ".join(signatures).encode()).hexdigest()
+
+    def _finder(self) -> "MoveFinder":
+        from norn_tui.code.moves import MoveFinder
+
+        return MoveFinder(self.sources, self.memo, self.index())

@@ -37,15 +37,16 @@ def meeting(links: Iterable[str], paths: set[str]) -> list[str]:
     if "" in paths:
         return list(links)
     patterns = [*filter(is_glob, paths)]
-    around = {folder for path in paths for folder in _with_folders(path)}
+    around = {folder for path in paths for folder in with_folders(path)}
     return [
         link
         for link in links
         if (any(covers(link, path) for path in paths) if is_glob(link) else link in around)
-        or not paths.isdisjoint(_with_folders(link))
+        or not paths.isdisjoint(with_folders(link))
         or any(covers(pattern, link) for pattern in patterns)
     ]
 
 
-def _with_folders(path: str) -> Iterable[str]:
+def with_folders(path: str) -> Iterable[str]:
+    """Return a path and each folder above it."""
     return accumulate(path.split("/"), "{}/{}".format)

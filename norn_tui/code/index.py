@@ -1,36 +1,30 @@
 """Which files mention a name, and their outlines.
 
-Listing a file's words is some thirty times cheaper than parsing it, so all files are listed and a
-file is parsed only once a question touches it. Names are resolved when asked, and so a changed
-file leaves nothing else to bring up to date.
+Listing a file's words is some thirty times cheaper than parsing it, so a file is parsed only once a question
+touches it. Names are resolved when asked, and so a changed file leaves nothing else to bring up to date.
 """
 
-import math
 import posixpath
-import time
-from collections.abc import Iterable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from norn_tui import files
 from norn_tui.code.languages import is_source, language_of
-from norn_tui.code.outline import Outline, last_name
+from norn_tui.code.outline import Outline, last_name, outer_name
 from norn_tui.code.sources import Sources
 from norn_tui.db import Database
 
 SCHEMA = """
-CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, signature TEXT);
-CREATE TABLE outlines (id INTEGER PRIMARY KEY, packed BLOB);
-CREATE TABLE definitions (
-    name TEXT, id INTEGER, symbol TEXT, kind TEXT, PRIMARY KEY (name, id, symbol)
-) WITHOUT ROWID;
-CREATE INDEX by_file ON definitions (id);
+CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, signature TEXT, outline BLOB);
 CREATE VIRTUAL TABLE words USING fts5 (text, tokenize = "ascii tokenchars '_$'", detail = none);
 """
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$" else 32 for byte in range(256))
-_BATCH = 100
-_QUICK_TO_CHECK = 1000  # Files. A hurried caller trusts the index of a larger project for a while.
-_TRUST_SECONDS = 30
-_MENTIONING = "files WHERE id IN (SELECT rowid FROM words WHERE words MATCH ? AND instr(text, ?))"
+_BATCH = 1000  # Files in one transaction.
+_MANY_FILES = 50  # More than a write, or a completion, should parse for one name.
+_DEFINING = r"(?:def|class|function|func|fn|type|struct|interface|enum|trait|record|const|let|var|static)"
 
 
 class Definition(NamedTuple):
@@ -46,147 +40,171 @@ class Definition(NamedTuple):
 
 
 class SymbolIndex:
-    """The files' words and symbols, as of its making.
+    """The files' words and symbols, as of the first question. It serves one call."""
 
-    With `seconds`, it stops reading files after that much CPU time.
-    """
-
-    def __init__(self, sources: Sources, database: Database, seconds: float = math.inf) -> None:
+    def __init__(self, sources: Sources, database: Database) -> None:
         self.sources = sources
         self._database = database
-        self._deadline = time.thread_time() + seconds
         self._outlines: dict[str, Outline] = {}
-        self._is_trusted = (
-            seconds < math.inf and 0 < time.time() - database.get("checked", 0) < _TRUST_SECONDS
-        )
-        self.paths = self._listing(is_hurried=seconds < math.inf)
-        self._is_scanned = self._is_trusted
+        self._likely: dict[str, list[Definition]] = {}
+        self._expected: set[bytes] = set()
 
-    @property
-    def has_time(self) -> bool:
-        return time.thread_time() < self._deadline
+    @cached_property
+    def paths(self) -> list[str]:
+        """Return the project's files, sorted. Git is asked only if a folder or an ignore file has changed."""
+        watched, stamp, paths = self._database.get("listing", ([], [], []))
+        if stamp != (began := self._stamp(watched)):
+            paths, before = self.sources.listing(), watched
+            watched = sorted(
+                _folders(paths) - {".norn"} | {path for path in paths if path.endswith(".gitignore")}
+            )
+            self._database.set(
+                "listing", [watched, began if watched == before else self._stamp(watched), paths]
+            )
+        return list(paths)
+
+    def ending_with(self, tail: str) -> list[str]:
+        """Return the files with this name, or these last names."""
+        return [path for path in self._by_name[posixpath.basename(tail)] if f"/{path}".endswith(f"/{tail}")]
+
+    def expect(self, names: Collection[str]) -> None:
+        """Prepare for questions about only these names, which is much quicker than indexing all new files.
+
+        Of the files that lack them, only one batch is indexed, so the index fills over many calls.
+        """
+        if not names or self._expected or len(self._stale) <= _BATCH:
+            return
+        self._expected = {_word(part) for name in names for part in name.split(".")}
+        rest = list(self._stale)[_BATCH:]
+        self._index([*list(self._stale)[:_BATCH], *self.sources.containing(rest, self._expected)])
 
     def mentioning(self, word: str) -> list[str]:
-        self._scan()
-        return self._database.column(f"SELECT path FROM {_MENTIONING} ORDER BY path", _query(word))
-
-    def definitions(self, name: str) -> list[Definition]:
-        """Return all symbols whose last name this is; none if there was no time to be sure of that."""
-        if not (self._scan() and self._parse_mentioning(*_query(name))):
-            return []
-        return self._definitions("name = ?", name)
+        return self._search(_word(word), is_prefix=False)
 
     def named(self, name: str) -> list[Definition]:
-        return [each for each in self.definitions(last_name(name)) if each.answers_to(name)]
+        """Return the symbols that `verify` or `AuthPort.verify` can mean."""
+        return self._named(name, self._mentioning_all(name))
+
+    def likely_named(self, name: str) -> list[Definition]:
+        """Like `named`, but of many files, it parses only those whose text looks like a definition."""
+        if name not in self._likely:
+            paths = self._mentioning_all(name)
+            if len(paths) > _MANY_FILES:
+                own = re.escape(last_name(name))
+                defines = re.compile(
+                    rf"\b{_DEFINING}\b[^\n=(]*? {own}\b|\) {own}\(|^{own} *[:=]", re.MULTILINE
+                )
+                paths = [path for path in paths if defines.search(self._text(path))]
+            self._likely[name] = self._named(name, paths) if len(paths) <= _MANY_FILES else []
+        return self._likely[name]
 
     def starting_with(self, prefix: str) -> list[Definition]:
-        """Return the symbols that start with `prefix`: as many as there was time to find."""
-        self._scan()
-        match, padded = _query(prefix)
-        self._parse_mentioning(f"{match}*", padded.rstrip())
-        return self._definitions("name >= ?1 AND name < ?1 || x'ff'", prefix)
+        """Return symbols whose last name starts like this, from the first files that have such a word."""
+        found = self._definitions(self._search(_word(prefix), is_prefix=True)[:_MANY_FILES])
+        return [each for each in found if last_name(each.name).startswith(prefix)]
 
     def outline(self, path: str) -> Outline:
         if path not in self._outlines:
-            self._scan()
-            sql = "SELECT id, packed FROM files LEFT JOIN outlines USING (id) WHERE path = ?"
-            file_id, packed = self._database.execute(sql, (path,)).fetchone() or (None, None)
+            if path in self._stale:
+                self._index(list(self._stale))
+            row = self._database.execute("SELECT id, outline FROM files WHERE path = ?", (path,)).fetchone()
+            file_id, packed = row or (None, None)
             if packed:
                 self._outlines[path] = Outline.unpack(packed)
             else:
                 self._outlines[path] = self._parse(file_id, path) if file_id else Outline()
         return self._outlines[path]
 
-    def _definitions(self, condition: str, value: str) -> list[Definition]:
-        sql = f"SELECT path, symbol, kind FROM definitions JOIN files USING (id) WHERE {condition}"
-        return sorted(map(Definition._make, self._database.execute(sql, (value,))))
+    def _named(self, name: str, paths: list[str]) -> list[Definition]:
+        found = (each for each in self._definitions(paths) if last_name(each.name) == last_name(name))
+        return [each for each in found if each.answers_to(name)]
 
-    def _listing(self, *, is_hurried: bool) -> list[str]:
-        """Return the project's paths.
+    def _definitions(self, paths: list[str]) -> list[Definition]:
+        symbols = ((path, symbol) for path in paths for symbol in self.outline(path).named.values())
+        return sorted(Definition(path, symbol.name, symbol.kind) for path, symbol in symbols)
 
-        Git is asked again only if a folder, an ignore file or git's own state has changed.
-        """
-        paths: list[str] = self._database.get("paths", [])
-        if is_hurried and (self._is_trusted or self._database.get("stamp") == self._stamp(paths)):
+    def _mentioning_all(self, name: str) -> list[str]:
+        """Return the files with a name's last part, and with the part before it in their text or path."""
+        paths = self.mentioning(last_name(name))
+        if not (owner := last_name(outer_name(name))):
             return paths
-        began = self._stamp(paths)
-        fresh = self.sources.listing()
-        with self._database.transaction():
-            self._database.set("paths", fresh)
-            self._database.set("stamp", began if fresh == paths else self._stamp(fresh))
-        return fresh
+        with_owner = set(self.mentioning(owner))
+        return [path for path in paths if path in with_owner or owner in path]
 
-    def _stamp(self, paths: list[str]) -> list[str]:
-        watched = {"", *(path for path in paths if path.endswith(".gitignore"))}
-        for path in paths:
-            while (path := posixpath.dirname(path)) not in watched:
-                watched.add(path)
-        signatures = (files.signature(self.sources.root / path) for path in sorted(watched - {".norn"}))
-        return [self.sources.git_signature(), *signatures]
+    def _search(self, word: bytes, *, is_prefix: bool) -> list[str]:
+        if word not in self._expected:
+            self._index(list(self._stale))
+        # The full-text search ignores letter case, and `instr` does not.
+        sql = "SELECT rowid FROM words WHERE words MATCH ? AND instr(text, ?)"
+        text = word.decode()
+        question = (f'"{text}"*', f" {text}") if is_prefix else (f'"{text}"', f" {text} ")
+        found = self._database.column(f"SELECT path FROM files WHERE id IN ({sql}) ORDER BY path", question)
+        return [path for path in found if path not in self._stale]
 
-    def _scan(self) -> bool:
-        """Take in the words of new and changed files. False if time ran out."""
-        if self._is_scanned:
-            return True
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self.paths:
+            found[path.rpartition("/")[2]].append(path)
+        return found
+
+    @cached_property
+    def _stale(self) -> dict[str, bool]:
+        """Return the files that the index has wrong or lacks, each with whether the project has it."""
         known = dict(self._database.execute("SELECT path, signature FROM files"))
-        root = self.sources.root
-        current = {path: files.signature(root / path) for path in self.paths if is_source(path)}
-        stale = [path for path in known | current if known.get(path) != current.get(path)]
-        for start in range(0, len(stale), _BATCH):
-            if not self.has_time:
-                return False
-            with self._database.transaction():
-                for path in stale[start : start + _BATCH]:
-                    self._take_in(path, current.get(path))
-        if len(self.paths) > _QUICK_TO_CHECK:
-            self._database.set("checked", time.time())
-        self._is_scanned = True
-        return True
+        listed = dict.fromkeys(filter(is_source, self.paths), True)
+        return {
+            path: is_listed
+            for path, is_listed in (dict.fromkeys(known, False) | listed).items()
+            if not (is_listed and path in known and known[path] == self._signature(path))
+        }
 
-    def _take_in(self, path: str, signature: str | None) -> None:
+    def _index(self, paths: list[str]) -> None:
         execute = self._database.execute
-        if old := self._database.value("SELECT id FROM files WHERE path = ?", (path,)):
-            for table in ("files", "outlines", "definitions"):
-                execute(f"DELETE FROM {table} WHERE id = ?", (old,))
-            execute("DELETE FROM words WHERE rowid = ?", (old,))
-        if signature:
-            file_id = execute("INSERT INTO files VALUES (NULL, ?, ?)", (path, signature)).lastrowid
-            words = b" ".join(set(_words(self._text(path)))).decode()
-            execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (file_id, f" {words} "))
-
-    def _text(self, path: str) -> str:
-        """Return a file's text, but none for a symbolic link, which would define everything twice."""
-        return "" if (self.sources.root / path).is_symlink() else self.sources.read(path) or ""
-
-    def _parse_mentioning(self, match: str, padded: str) -> bool:
-        sql = f"SELECT id, path FROM {_MENTIONING} AND id NOT IN (SELECT id FROM outlines)"
-        for file_id, path in self._database.execute(sql, (match, padded)).fetchall():
-            if not self.has_time:
-                return False
-            self._outlines[path] = self._parse(file_id, path)
-        return True
+        for start in range(0, len(paths), _BATCH):
+            with self._database.transaction():
+                for path in paths[start : start + _BATCH]:
+                    for old in self._database.column(
+                        "DELETE FROM files WHERE path = ? RETURNING id", (path,)
+                    ):
+                        execute("DELETE FROM words WHERE rowid = ?", (old,))
+                    if self._stale.pop(path):
+                        row = execute(
+                            "INSERT INTO files VALUES (NULL, ?, ?, NULL)", (path, self._signature(path))
+                        )
+                        words = b" ".join(set(_words(self._text(path)))).decode()
+                        execute(
+                            "INSERT INTO words (rowid, text) VALUES (?, ?)", (row.lastrowid, f" {words} ")
+                        )
 
     def _parse(self, file_id: int, path: str) -> Outline:
         outline = language_of(path).read(self._text(path)).outline
+        # If another process has indexed a newer version meanwhile, that has a new id.
         with self._database.transaction():
-            # Another process may have taken in a newer version meanwhile, which has a new id.
-            if self._database.value("SELECT 1 FROM files WHERE id = ?", (file_id,)):
-                self._database.execute("REPLACE INTO outlines VALUES (?, ?)", (file_id, outline.pack()))
-                self._database.execute_many(
-                    "REPLACE INTO definitions VALUES (?, ?, ?, ?)", _rows(file_id, outline)
-                )
+            self._database.execute("UPDATE files SET outline = ? WHERE id = ?", (outline.pack(), file_id))
         return outline
 
+    def _text(self, path: str) -> str:
+        """Return a file's text, but none for a symbolic link, which would define everything twice."""
+        return self.sources.read(path, follow_links=False) or ""
 
-def _rows(file_id: int, outline: Outline) -> Iterator[tuple[str, int, str, str]]:
-    return ((last_name(name), file_id, name, symbol.kind) for name, symbol in outline.named.items())
+    def _signature(self, path: str) -> str:
+        return files.signature(f"{self.sources.root}/{path}")
+
+    def _stamp(self, watched: list[str]) -> list[str]:
+        return [self.sources.git_signature(), *map(self._signature, watched)]
 
 
-def _words(text: str) -> Iterable[bytes]:
+def _folders(paths: Iterable[str]) -> set[str]:
+    """Return all folders that hold these paths, with the root as the empty text."""
+    parents = {path.rpartition("/")[0] for path in paths} - {""}
+    return parents | _folders(parents) if parents else {""}
+
+
+def _words(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_ONLY_WORDS).split()
 
 
-def _query(name: str) -> tuple[str, str]:
-    """Return a name as the search takes it, which ignores letter case, and as the check after it does."""
-    word = max(_words(name), key=len, default=b"_").decode()
-    return f'"{word}"', f" {word} "
+def _word(name: str) -> bytes:
+    """Return the word by which the index finds a name."""
+    return max(_words(name), key=len, default=b"_")

@@ -3,40 +3,34 @@
 import posixpath
 from bisect import bisect_left
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 
 from norn_tui.code import globs, watching
+from norn_tui.code.difference import keep_linked_text
 from norn_tui.code.drift import Drift
-from norn_tui.code.excerpts import FileVersion, version_of
-from norn_tui.code.fingerprint_cache import GONE, UNREADABLE
-from norn_tui.code.index import Definition, SymbolIndex
+from norn_tui.code.index import Definition
 from norn_tui.code.languages import is_source
-from norn_tui.code.link import Link, split_rows
-from norn_tui.code.mentions import Mention
+from norn_tui.code.link import Link, Mention, split_rows
+from norn_tui.code.memo import GONE, UNREADABLE
 from norn_tui.code.outline import last_name, outer_name
 from norn_tui.code.sources import is_plain
+from norn_tui.code.versions import FileVersion, read_version
 from norn_tui.errors import InputError
-from norn_tui.screening.secrets import redact
 from norn_tui.text import one_line
 
 _MAX_AUTOMATIC = 8
-_SECONDS = 1.0  # The most that a write spends on reading code that the index has not seen.
 
 
 class Linker:
-    def __init__(self, drift: Drift, start: Path, text: str = "") -> None:
-        """Make links for a memory with this text, which decides what they watch."""
-        self._text = text
+    """Makes the links of one call. A memory's `text` decides which lines of a file they watch."""
+
+    def __init__(self, drift: Drift, start: Path) -> None:
         self._drift = drift
         self._sources = drift.sources
         self._start = start
+        self.index = drift.index()
 
-    @cached_property
-    def index(self) -> SymbolIndex:
-        return SymbolIndex(self._sources, self._drift.index_database, _SECONDS)
-
-    def checked(self, target: str) -> Link:
+    def checked(self, target: str, text: str) -> Link:
         """Return the link as it is stored, or raise an error that says why there can be none."""
         is_a_path = self._sources.kind(self._sources.locate(target, self._start) or "")
         rest, rows = (target, range(0)) if is_a_path else split_rows(target)
@@ -58,83 +52,57 @@ class Linker:
         symbol = self._full_name(path, typed.symbol) if typed.symbol else self._symbol_at(path, rows)
         if not (_is_listed(path, self.index.paths) or _is_listed(path, self._sources.listing())):
             return Link(path, symbol, ignored=True)
-        return self._fingerprinted(Link(path, symbol), rows)
+        return self._fingerprinted(Link(path, symbol), text, rows)
 
-    def renewed(self, links: list[Link], *, is_reworded: bool = False) -> list[Link | None]:
-        """Return each link to its code as and where it is now, or None if that is gone.
+    def renewed(self, link: Link, text: str, *, is_reworded: bool) -> Link:
+        """Return a link to its code as it is now.
 
         A file's watched lines stay watched while they last, unless a new text names others.
         """
-        states = self._drift.states(links, afresh=True)
-        renewed = []
-        for link in links:
-            now = states[link].now
-            if now and (now.symbol or now.fingerprint):
-                now = self._fingerprinted(now, keeps_lines=not is_reworded)
-            renewed.append(now)
-        return renewed
+        if not (link.symbol or link.fingerprint):
+            return link
+        return self._fingerprinted(link, text, keeps_lines=not is_reworded)
 
-    def automatic(self, mentions: list[Mention]) -> list[Link]:
+    def automatic(self, mentions: list[Mention], text: str) -> list[Link]:
         """Return links for the mentions that can mean only one thing."""
         files = {mention: self._file(mention.path) for mention in mentions if mention.path}
-        named_files = set(files.values())
+        names = [each.symbol for each in mentions if each.is_name and not files.get(each)]
+        self.index.expect(names)
         links: dict[Link, None] = {}
         for mention in mentions:
-            if link := self._mentioned(mention, files.get(mention, ""), named_files):
-                links[link] = None
+            if link := self._mentioned(mention, files.get(mention, ""), set(files.values())):
+                links[self._fingerprinted(link, text, mention.rows)] = None
             if len(links) == _MAX_AUTOMATIC:
                 break
         return list(links)
 
-    def _fingerprinted(self, link: Link, rows: range = range(0), *, keeps_lines: bool = False) -> Link:
+    def _fingerprinted(
+        self, link: Link, text: str, rows: range = range(0), *, keeps_lines: bool = False
+    ) -> Link:
         """Return the link with the fingerprint and the marks that its code has now, if they can be taken."""
         if link.ignored or self._sources.kind(link.path) != "file":
             return link
-        fingerprint = self._drift.fingerprints.current(link.path, [link.symbol])[link.symbol]
+        fingerprint = self._drift.memo.fingerprint(link.path, link.symbol)
         if fingerprint in (GONE, UNREADABLE):
             return link
         version = self._version(link.path)
-        marks = self._marks(link, version, rows, keeps_lines=keeps_lines)
-        fingerprinted = link._replace(fingerprint=fingerprint, watched=" ".join(sorted(set(marks))))
-        if marks:
-            # A settings file may hold a secret, which is not to be copied.
-            self._drift.fingerprints.keep_linked_file(
-                fingerprinted, version.text if link.symbol else redact(version.text)
-            )
-        return fingerprinted
-
-    def _marks(self, link: Link, version: FileVersion, rows: range, *, keeps_lines: bool) -> list[str]:
-        """Return the marks of the parts that the link is to watch."""
-        names = watching.NamesInText(
-            self._text, link.path, posixpath.basename(link.path), *link.symbol.split(".")
-        )
-        if link.symbol:
-            parts = version.parts(link.symbol)
-            watched = watching.in_symbol(names, version.kind(link.symbol), parts) if parts else []
-            return [part.mark for part in watched]
-        parts = version.parts("") if version.is_small() or link.watched else []
-        named = [part.mark for part in watching.in_file(names, parts, rows)]
-        lasting = [part.mark for part in parts if part.mark in link.watched.split()]
-        if keeps_lines:
-            return named + lasting
-        return named or lasting
+        marks = [] if link.symbol else _marks(link, version, text, rows, keeps_lines=keeps_lines)
+        link = link._replace(fingerprint=fingerprint, watched=" ".join(sorted(set(marks))))
+        if link.symbol or marks:
+            keep_linked_text(self._drift, link, version)
+        return link
 
     def _mentioned(self, mention: Mention, path: str, files: set[str]) -> Link | None:
         """Return a mention's link. `path` is the file that it names, and `files` all those in the text."""
         if path:
-            if not self.index.has_time:
-                return Link(path)
             names = self._matching(path, mention.symbol) if mention.symbol not in ("", mention.path) else []
-            symbol = names[0] if len(names) == 1 else self._symbol_at(path, mention.rows)
-            return self._fingerprinted(Link(path, symbol), mention.rows)
-        is_name = mention.symbol and mention.path in ("", mention.symbol)
-        found = self.index.named(mention.symbol) if is_name else []
+            return Link(path, names[0] if len(names) == 1 else self._symbol_at(path, mention.rows))
+        found = self.index.likely_named(mention.symbol) if mention.is_name else []
         if len(found) > 1:
             found = [each for each in found if each.path in files]
-        if len(found) != 1 or not _is_meant(found[0], mention):
-            return None
-        link = self._fingerprinted(Link(found[0].path, found[0].name))
-        return link if link.fingerprint else None
+        return (
+            Link(found[0].path, found[0].name) if len(found) == 1 and _is_meant(found[0], mention) else None
+        )
 
     def _file(self, written: str) -> str:
         """Return the file or folder that a text names, or "".
@@ -150,20 +118,21 @@ class Linker:
             return path if _is_listed(path, self.index.paths) else ""
         if not (is_plain(path) and posixpath.splitext(path)[1]):
             return ""
-        found = [file for file in self.index.paths if file.endswith(f"/{path}") and ".norn/" not in file]
+        found = [file for file in self.index.ending_with(path) if ".norn/" not in file]
         return found[0] if len(found) == 1 and self._sources.kind(found[0]) else ""
 
     def _by_name(self, typed: Link) -> Link:
         """Link to what is not a path, if it is a symbol that the project has only once."""
         name = Link.parse(f"::{typed.target}").symbol
         is_name = all(part.isidentifier() for part in name.split(".")) and not is_source(typed.path)
-        found = SymbolIndex(self._sources, self._drift.index_database).named(name) if is_name else []
+        self.index.expect([name] if is_name else [])
+        found = self.index.likely_named(name) or self.index.named(name) if is_name else []
         if len(found) > 1:
             raise _ambiguous(name, (f"{each.path}::{each.name}" for each in found))
         if not found:
             missing = f"There is no file, folder or symbol {one_line(typed.path, 200)} in the project."
             raise InputError(missing, "Give a path from its root, or PATH::Symbol.")
-        return self._fingerprinted(Link(found[0].path, self._full_name(found[0].path, found[0].name)))
+        return self._fingerprinted(Link(found[0].path, self._full_name(found[0].path, found[0].name)), "")
 
     def _full_name(self, path: str, symbol: str) -> str:
         """Return the whole name of a file's symbol."""
@@ -189,7 +158,16 @@ class Linker:
         return self._version(path).symbol_at(rows) if rows else ""
 
     def _version(self, path: str) -> FileVersion:
-        return version_of(path, self._sources.read(path) or "")
+        return read_version(self._sources, path)
+
+
+def _marks(link: Link, version: FileVersion, text: str, rows: range, *, keeps_lines: bool) -> list[str]:
+    """Return the marks of the lines that a link to a file is to watch."""
+    names = watching.NamesInText(text, link.path, posixpath.basename(link.path))
+    parts = version.parts() if version.is_small() or link.watched else []
+    named = [part.mark for part in watching.in_file(names, parts, rows)]
+    lasting = [part.mark for part in parts if part.mark in link.watched.split()]
+    return named + lasting if keeps_lines else named or lasting
 
 
 def _is_listed(path: str, listing: list[str]) -> bool:

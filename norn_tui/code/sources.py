@@ -3,13 +3,14 @@
 import json
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 from norn_tui import files
 from norn_tui.code import globs
-from norn_tui.code.languages import is_source
+from norn_tui.errors import GitError
 from norn_tui.git import runner
 from norn_tui.store.project import Project
 
@@ -24,7 +25,7 @@ class Sources:
         self.has_git = project.repository is not None
         self._repository = project.repository
 
-    def kind(self, path: str) -> str | None:
+    def kind(self, path: str, *, follow_links: bool = True) -> str | None:
         """Return "file" or "folder"; None for what is absent, special, or linked to elsewhere."""
         if not is_plain(path):
             return None
@@ -33,25 +34,36 @@ class Sources:
             for name in path.split("/"):
                 mode = os.lstat(walked + name).st_mode
                 if stat.S_ISLNK(mode):
-                    return self._kind_of_linked(path)
+                    real = self.relative(self.root / path) if follow_links else None
+                    return self.kind(real, follow_links=False) if real else None
                 walked += f"{name}/"
         except (OSError, ValueError):
             return None
         return "file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else None
 
     def signature(self, path: str) -> str:
-        file = self.root / path
-        return files.signature(Path(os.path.realpath(file)) if file.is_symlink() else file)
+        try:
+            return files.signature(f"{self.root}/{path}", follow_links=True)
+        except OSError:
+            return "unreadable"
 
-    def read(self, path: str) -> str | None:
+    def read(self, path: str, *, follow_links: bool = True) -> str | None:
         """Return a file's text; None for what is not a readable text file of a sane size."""
-        if self.kind(path) != "file":
+        if self.kind(path, follow_links=follow_links) != "file":
             return None
         try:
-            with (self.root / path).open("rb") as file:
+            with open(f"{self.root}/{path}", "rb") as file:  # noqa: PTH123 - pathlib doubles the time
                 return as_text(file.read(MAX_BYTES + 1))
         except OSError:
             return None
+
+    def containing(self, paths: Sequence[str], words: Collection[bytes]) -> list[str]:
+        """Return those of the listed files that may have one of these words. Git searches them fastest."""
+        if not self.has_git:
+            return list(paths)
+        search = ("grep", "-lzwF", "--untracked", "--no-recurse-submodules", "--no-full-name", "-f", "-")
+        found = runner.ask(self.root, *search, lines=map(os.fsdecode, words)) or b""
+        return sorted(set(paths).intersection(found.decode(errors="replace").split("\0")))
 
     def listing(self) -> list[str]:
         """Return every file that git tracks or would track; without git, all but hidden or installed ones."""
@@ -63,16 +75,24 @@ class Sources:
         return self._listed("--others")
 
     def edited(self) -> list[str]:
-        """Return the source files that differ from git's index or are not in it; without git, all."""
+        """Return the files that differ from git's index or are not in it; without git, all."""
         paths = self._listed("--modified", "--others") if self.has_git else self.listing()
-        return list(filter(is_source, paths))
+        return [path for path in paths if not path.startswith(".norn/")]
 
     def head(self) -> str | None:
         """Return the last commit; None before the first one, or outside a repository."""
         return runner.resolve(self.root, "HEAD") if self.has_git else None
 
+    @contextmanager
+    def as_far_as_fetched(self) -> Iterator[None]:
+        """End the block early, without an error, where a partial clone lacks the history that it reads."""
+        try:
+            yield
+        except GitError:
+            if not self.is_partial():
+                raise
+
     def is_partial(self) -> bool:
-        """Tell whether this is a partial clone, in which git fails on the objects that it never fetched."""
         return self._repository is not None and self._repository.is_partial()
 
     def git(self, *arguments: str, lines: Sequence[str] = ()) -> bytes:
@@ -84,11 +104,12 @@ class Sources:
 
     def git_signature(self) -> str:
         """Return a value that changes with every commit, switch and staged change."""
-        folder = self._repository.git_dir if self._repository else self.root
-        return " ".join(files.signature(folder / name) for name in ("index", "logs/HEAD"))
+        if self._repository is None:
+            return ""
+        return " ".join(files.signature(self._repository.git_dir / name) for name in ("index", "logs/HEAD"))
 
-    def read_at(self, revision: str, path: str) -> str | None:
-        found = runner.ObjectReader(self.root).read(f"{revision}:./{path}")
+    def read_at(self, revision: str, path: str, objects: runner.ObjectReader) -> str | None:
+        found = objects.read(f"{revision}:./{path}")
         return as_text(found.data) if found else None
 
     def relative(self, path: Path) -> str | None:
@@ -111,10 +132,6 @@ class Sources:
     def _listed(self, *which: str) -> list[str]:
         listed = self.git_fields("ls-files", "-z", "--exclude-standard", *which)
         return sorted({path for path in listed if is_plain(path) and "node_modules/" not in path})
-
-    def _kind_of_linked(self, path: str) -> str | None:
-        real = self.relative(self.root / path)
-        return self.kind(real) if real and real != path and not (self.root / real).is_symlink() else None
 
     def _walk(self) -> Iterator[str]:
         for folder, folders, names in os.walk(self.root):

@@ -1,5 +1,6 @@
 """Code as a tree of statements, and any other file as a tree of lines, without layout or comments."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,7 +9,9 @@ from tree_sitter import Node
 
 from norn_tui.code.fingerprint import Piece, pieces_of
 from norn_tui.code.languages.reader import Reader
+from norn_tui.code.link import MARK_LENGTH
 
+WORD = re.compile(r"\d[\w.]*\w|\w+")
 # Each thing in one of these is a statement of its own.
 _LISTS = re.compile(
     r"module|program|source_file|(?:\w+_)?(?:block|body)|(?:formal_)?parameters|object|object_type|dictionary"
@@ -41,6 +44,16 @@ class Statement:
     blocks: int = 0
     is_logging: bool = False
 
+    @property
+    def text(self) -> str:
+        # Strings that stand side by side are one string, as in a fingerprint.
+        return " ".join(self.tokens).replace(" \4 \3 ", "").replace(" \6 \5 ", "")
+
+    @property
+    def words(self) -> list[str]:
+        """Return its names and numbers, and the words in its strings."""
+        return WORD.findall(self.text)
+
     def add(self) -> "Statement":
         self.children.append(child := Statement(self, self.blocks))
         return child
@@ -54,6 +67,12 @@ class Statement:
                 waiting += reversed(statement.children)
             else:
                 waiting.pop()
+
+
+def mark_of(*texts: str) -> str:
+    """Return a short hash. Marks are committed, so how they are taken must not change."""
+    joined = "".join(texts).replace("\4\3", "").replace("\6\5", "")
+    return hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:MARK_LENGTH]
 
 
 def of_code(reader: Reader, nodes: list[Node]) -> Statement:

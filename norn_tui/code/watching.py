@@ -1,34 +1,47 @@
-"""Which parts of its code a memory rests on. Writing a link asks this; judging one needs only the marks."""
+"""Which lines of a small file a memory is about.
+
+A link keeps a short hash, the mark, of each line or block that its memory names. The memory is flagged once
+one of them is no longer found.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from itertools import islice
+from typing import NamedTuple
 
-from norn_tui.code.outline import TYPES
-from norn_tui.code.parts import WORD, Part, words_of
+from norn_tui.code.statements import WORD, Statement, mark_of
 from norn_tui.language.terms import STOP_WORDS, stem, words
 from norn_tui.language.vocabulary import NUMBERS
 
 _MOST_MARKS = 12
-# In statements, parameters included. Any change to a tiny symbol can bear on a memory about it, and so can
-# any change to a short one, unless the memory names something in it exactly.
-_TINY, _SHORT = 4, 12
-_FEW_USES = 4  # A word that is in more statements or lines points at none of them.
+_SHORT_BLOCK, _LARGEST_BLOCK = 12, 50  # In statements.
+_FEW_USES = 4  # A word that is in more lines points at none of them.
 _PLAIN, _EXACT = 1, 2
 _LONGEST_TEXT = 4000
 _AS_CODE = re.compile(r"""`[^`]+`|"[^"\s]+"|(?<!\w)'[^'\s]+'|\w+\(|(?<=\w\.)\w{4,}|(?<!\S)--?\w[\w-]*""")
 _CODE_LIKE = re.compile(r"\d|_|[a-z][A-Z]|^[A-Z]{4}")
-_ABOUT_LOGGING = {"log", "logger", "warn", "print"}
 _FILLER = {"not", "no", "else", "self", "all", "only", "must", "use", "uses", "new", "true", "false"}
 _SWITCHES = {"true", "false", "True", "False"}
 _LABELS = ("name", "description", "title")  # Keys whose values are prose, which shares words by chance.
+
+
+class Part(NamedTuple):
+    """A line, or a line with all that is beneath it."""
+
+    mark: str
+    statements: list[Statement]
+
+    @property
+    def rows(self) -> set[int]:
+        return {row for statement in self.statements for row in statement.rows}
 
 
 class NamesInText:
     """What a memory's text names: exactly, as code or a value, or in plain words."""
 
     def __init__(self, text: str, *own_names: str) -> None:
-        """Read a text, except for `own_names`: those of the file or symbol itself name nothing in it."""
+        """Read a text, except for `own_names`: those of the file itself name nothing in it."""
         text = text[:_LONGEST_TEXT]
         for name in filter(None, own_names):
             text = re.sub(rf"(?<!\w){re.escape(name)}(?:(?::|#L)\d+(?:-L?\d+)?)?(?!\w)", " ", text)
@@ -52,42 +65,30 @@ class NamesInText:
         return min(len(pieces), _EXACT) if pieces <= self.stems else 0
 
 
-def in_symbol(names: NamesInText, kind: str, parts: list[Part]) -> list[Part]:
-    """Return the parts of a symbol that a memory rests on: what it names or, failing that, all."""
-    single = {part.kind: part for part in parts}
-    whole, head = single["whole"], single["head"]
-    members = [part for part in parts if part.kind == "member" and part.statements]
-    strengths = {part.name: names.strength(part.name) for part in parts if part.kind == "word"}
-    named = [part for part in parts if part.kind == "word" and strengths[part.name]]
-    named.sort(key=lambda part: (-strengths[part.name], part.uses))
-    exact = [part for part in named if strengths[part.name] == _EXACT]
-    named = [part for part in named if part.uses <= _FEW_USES] or exact
-    # A new member leaves what was said of a class true, but not what was said of an enumeration.
-    is_open = kind in TYPES and members and "enum" not in head.name.lower()
-    size = len(whole.statements)
-    if named and (size > _SHORT or (size > _TINY and exact and (is_open or kind not in TYPES))):
-        wanted = {part.name for part in exact if part.uses <= _FEW_USES}
-        if kind in TYPES and wanted:  # A class has so many words that plain ones match by chance.
-            named = [part for part in named if part.name in wanted]
-        called = [part for part in members if wanted.intersection(words_of(part.statements[0]))]
-        chosen = [*called, *named] if kind in TYPES else [single["exits"], *named]
-    elif is_open:
-        chosen = [head, *members] if size <= _SHORT else [head]
-    else:
-        chosen = [whole]
-    aside = [
-        part
-        for part in (single["logging"], single["hints"])
-        if any(names.strength(word) == _EXACT for word in WORD.findall(part.name) if word not in strengths)
-        or (part.kind == "logging" and names.stems & _ABOUT_LOGGING)
-    ]
-    return [*aside, *chosen][:_MOST_MARKS]
+def parts_of(root: Statement) -> Iterator[Part]:
+    """Yield each statement of a file alone, and with all that is beneath it.
+
+    A list has one mark whether it stands on one line or on many.
+    """
+    seen = Counter[str]()
+
+    def part(inside: list[Statement], heading: list[str]) -> Part:
+        mark = mark_of(*heading, "\n", " ".join(each.text for each in inside))
+        seen[mark] += 1  # So that the loss of one of two like lines shows.
+        return Part(mark_of(mark, str(seen[mark])), inside)
+
+    for statement in root.walk():
+        if statement.parent:
+            heading, inside = statement.parent.tokens[:1], list(islice(statement.walk(), _LARGEST_BLOCK))
+            yield part([statement], heading)
+            if 1 < len(inside) < _LARGEST_BLOCK:
+                yield part(inside, heading)
 
 
 def in_file(names: NamesInText, parts: list[Part], rows: Container[int] = ()) -> list[Part]:
     """Return the lines of a small file that are in `rows`, and those that a memory names."""
-    lines = [part for part in parts if part.kind == "line"]
-    blocks = {part.statements[0]: part for part in parts if part.kind == "block"}
+    lines = [part for part in parts if len(part.statements) == 1]
+    blocks = {part.statements[0]: part for part in parts if len(part.statements) > 1}
     given = [line for line in lines if any(row in rows for row in line.rows)]
     is_one_value = len(lines) == 1 and len(lines[0].statements[0].tokens) <= 3  # As in .nvmrc.
     chosen = given + (lines if is_one_value else _named_lines(names, lines))
@@ -99,7 +100,7 @@ def in_file(names: NamesInText, parts: list[Part], rows: Container[int] = ()) ->
         is_list = all(len(item.tokens) == 1 for item in items)
         if outer and is_list and 2 * len(picked.intersection(items)) >= len(items):
             part = outer  # Whoever names most of a list means the list.
-        elif own and len(own.statements) <= _SHORT and picked.isdisjoint(own.statements[1:]):
+        elif own and len(own.statements) <= _SHORT_BLOCK and picked.isdisjoint(own.statements[1:]):
             part = own
         found[part.mark] = part
     return list(found.values())[:_MOST_MARKS]
@@ -111,7 +112,7 @@ def _named_lines(names: NamesInText, lines: list[Part]) -> list[Part]:
     A line needs an exact name or value, a proper name, or plain words that make up half of it. Of the lines
     that share a word, the one with more of the memory's other words in it or in its heading is meant.
     """
-    own = [set(words_of(line.statements[0])) - _SWITCHES for line in lines]
+    own = [set(line.statements[0].words) - _SWITCHES for line in lines]
     strengths = {word: names.strength(word) for word in set().union(*own)}
     named = [{word for word in each if strengths[word]} for each in own]
     uses = Counter(word for each in named for word in each)
@@ -119,7 +120,7 @@ def _named_lines(names: NamesInText, lines: list[Part]) -> list[Part]:
     scores = {}
     for place, line in enumerate(lines):
         if named[place] and (parent := line.statements[0].parent):
-            heading = min(sum(strengths.get(word, 0) for word in words_of(parent)), 2) / 2
+            heading = min(sum(strengths.get(word, 0) for word in parent.words), 2) / 2
             share = len(named[place]) / len(own[place])
             scores[place] = sum(strengths[word] for word in named[place]) + heading + share
 

@@ -3,7 +3,9 @@
 from typing import Literal
 
 from norn_tui.code import globs
+from norn_tui.code.index import SymbolIndex
 from norn_tui.code.link import Link, links_of
+from norn_tui.code.outline import last_name
 from norn_tui.operations.links import all_links, with_linker
 from norn_tui.operations.lookup import find_entry
 from norn_tui.session import Session
@@ -27,10 +29,8 @@ class CodeNode:
 
 def complete_link(session: Session, prefix: str, limit: int = 50) -> list[str]:
     """Return link targets for what has been typed: one level of folders at a time, and symbols by name."""
-    from norn_tui.code.completion import completions
-
     return (
-        with_linker(session, lambda linker: completions(linker.index, prefix))[:limit]
+        with_linker(session, lambda linker: _completions(linker.index, prefix))[:limit]
         if session.project
         else []
     )
@@ -64,7 +64,8 @@ def code_diff(session: Session, memory_id: str) -> str:
     if not (session.project and (links := links_of(record))):
         return ""
     drift = session.checkout.drift
-    return drift.rebuilding_if_damaged(lambda: "\n".join(differences(drift, links, record["updatedAt"])))
+    states = drift.states(links, session.notices)
+    return drift.rebuilding_if_damaged(lambda: "\n".join(differences(drift, states, record["updatedAt"])))
 
 
 def _steps(link: Link) -> list[tuple[str, str, Kind | None]]:
@@ -84,3 +85,41 @@ def _steps(link: Link) -> list[tuple[str, str, Kind | None]]:
 def _kind(session: Session, path: str) -> Kind:
     kind = session.checkout.drift.sources.kind(path)
     return "folder" if kind == "folder" or (kind is None and "." not in path.rpartition("/")[2]) else "file"
+
+
+_MIN_NAME = 3
+
+
+def _completions(index: SymbolIndex, typed: str) -> list[str]:
+    link = Link.parse(typed)
+    path, symbol = link.path.removeprefix("./"), link.symbol
+    if "::" in typed:
+        names = index.outline(path).named
+        return [
+            f"{path}::{name}" for name in names if _starts(name, symbol) or _starts(last_name(name), symbol)
+        ]
+    below = (file for file in index.paths if _starts(file, path) and not file.startswith(".norn/"))
+    found = sorted({file[: file.find("/", len(path)) + 1] or file for file in below}, key=_folders_first)
+    if len(path) >= _MIN_NAME:
+        found += (file for file in index.paths if f"/{path.lower()}" in file.lower())
+    if len(path) >= _MIN_NAME and "/" not in path:
+        found += _symbols(index, path)
+    return list(dict.fromkeys(found))
+
+
+def _symbols(index: SymbolIndex, prefix: str) -> list[str]:
+    owner, dot, _ = prefix.partition(".")
+    if not dot:
+        return [f"{each.path}::{each.name}" for each in index.starting_with(prefix)]
+    paths = dict.fromkeys(each.path for each in index.likely_named(owner))
+    return [
+        f"{path}::{name}" for path in paths for name in index.outline(path).named if _starts(name, prefix)
+    ]
+
+
+def _starts(text: str, prefix: str) -> bool:
+    return text[: len(prefix)].lower() == prefix.lower()
+
+
+def _folders_first(path: str) -> tuple[bool, str]:
+    return not path.endswith("/"), path.lower()

@@ -174,13 +174,11 @@ def _drifted(session: Session, entries: list[Entry]) -> dict[int, _Code]:
     linked = [entry for entry in entries if "links" in entry.record and entry.scope != "global"]
     if not (linked and session.project):
         return {}
-    from norn_tui.code.drift import CHANGED, FOLLOWING_SECONDS, MISSING
+    from norn_tui.code.drift import CHANGED, MISSING
     from norn_tui.code.link import links_of
 
     links, found = {entry.row: links_of(entry.record) for entry in linked}, {}
-    states = session.checkout.drift.states(
-        (link for own in links.values() for link in own), FOLLOWING_SECONDS
-    )
+    states = session.checkout.drift.states((link for own in links.values() for link in own), session.notices)
     for row, own in links.items():
         flags = {states[link].flag for link in own}
         places = ((link, now) for link in own if (now := states[link].now) and now != link)

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from norn_tui.code import globs
-from norn_tui.code.mentions import mentions
+from norn_tui.code.link import mentions
 from norn_tui.code.sources import is_plain
 from norn_tui.formats import finding
 from norn_tui.formats.notes import IncomingFile

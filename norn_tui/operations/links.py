@@ -4,17 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakKeyDictionary
 
 from norn_tui.code import globs
 from norn_tui.code.languages import is_source
-from norn_tui.code.link import Link, links_of, split_rows
-from norn_tui.code.mentions import mentions
+from norn_tui.code.link import Link, links_of, mentions, split_rows
 from norn_tui.errors import InputError, NornError, NotFoundError
 from norn_tui.git.runner import noting_failure
 from norn_tui.model.record import Record
 from norn_tui.operations.lookup import find_entry
 from norn_tui.session import Session
-from norn_tui.store.project import FILE
 from norn_tui.store.view import Entry
 from norn_tui.text import one_line
 
@@ -25,6 +24,7 @@ MAX_LINKS = 200
 _MOST_FILES_READ = 20
 R = TypeVar("R")
 _ByTarget = dict[str, Record]
+_linkers: "WeakKeyDictionary[Session, Linker]" = WeakKeyDictionary()
 
 
 def with_links(session: Session, record: Record, before: Record, targets: Sequence[str] | None) -> Record:
@@ -51,7 +51,7 @@ def with_links(session: Session, record: Record, before: Record, targets: Sequen
         if new := [mention for mention in mentions(text) if mention not in old]:
             automatic = []
             with noting_failure(session.notices):
-                automatic = with_linker(session, lambda linker: linker.automatic(new), text)
+                automatic = with_linker(session, lambda linker: linker.automatic(new, text))
             kept = {Link.read(stored).target: stored for stored in held.values()}
             held = {link.target: link.stored() for link in automatic} | kept
     return record | {"links": _watching_once(list(held.values()))}
@@ -77,40 +77,20 @@ def rows_about(session: Session, files: Sequence[str]) -> set[int]:
     return linked | _rows_moved_into(session, wanted, linked)
 
 
-def note_linked_paths(session: Session) -> None:
-    """Save the summary by which a hook passes over files that no memory is about."""
-    from norn_tui.code.linked_paths import LinkedPaths
-
-    if (project := session.project) is None or session.stores.is_behind:
-        return
-    folders = (
-        folder for folder in (session.start, *session.start.parents) if folder.is_relative_to(project.root)
-    )
-    database, log, *_ = session.journal.database.files()
-    index = [project.repository.git_dir / "index"] if project.repository else []  # Git finds moves by it.
-    summary = LinkedPaths.begin(project.root, [*(folder / FILE for folder in folders), database, log, *index])
-    links, symbols = session.read(lambda: (_rows_by_path(session), session.view.counts("symbol")))
-    summary.save(session.start, links, symbols)
-
-
 def present_links(
     session: Session, entries: list[Entry], follow: Callable[[Link], bool] = lambda _: False
 ) -> list[tuple[Link, Entry]]:
-    """Return each link of these memories, under the present name of its file.
+    """Return each link of these memories, at its present place.
 
-    For the links that `follow` picks, a symbol is followed too, which takes reading its file.
+    For the links that `follow` picks, a symbol is also followed out of a file that still exists, which takes
+    reading that file.
     """
-    from norn_tui.code.drift import FOLLOWING_SECONDS
-
     drift = session.checkout.drift
     pairs = [(link, entry) for entry in entries if entry.scope != "global" for link in links_of(entry.record)]
-    places = drift.places({link for link, _ in pairs})
-    present = {link: link._replace(path=path or link.path) for link, path in places.items()}
-    states = drift.states(
-        (link for link in present if link.symbol and follow(present[link])), FOLLOWING_SECONDS
-    )
-    present |= {link: state.now for link, state in states.items() if state.now}
-    return [(present[link], entry) for link, entry in pairs]
+    places = drift.places({link for link, _ in pairs}, session.notices)
+    states = drift.states((link for link in places if link.symbol and follow(link)), session.notices)
+    places |= {link: state.now for link, state in states.items()}
+    return [(places[link] or link, entry) for link, entry in pairs]
 
 
 def all_links(session: Session, follow: Callable[[Link], bool]) -> list[tuple[Link, Entry]]:
@@ -120,12 +100,20 @@ def all_links(session: Session, follow: Callable[[Link], bool]) -> list[tuple[Li
     return present_links(session, view.entries(rows), follow)
 
 
-def with_linker(session: Session, work: "Callable[[Linker], R]", text: str = "") -> R:
+def with_linker(session: Session, work: "Callable[[Linker], R]") -> R:
+    """Do `work` with the session's linker, so that an import lists and indexes the files only once."""
     from norn_tui.code.linker import Linker
 
     session.require_project()
     drift = session.checkout.drift
-    return drift.rebuilding_if_damaged(lambda: work(Linker(drift, session.start, text)))
+
+    def attempt() -> R:
+        linker = _linkers.pop(session, None) or Linker(drift, session.start)
+        result = work(linker)
+        _linkers[session] = linker  # Not after an error, which may have been in its index.
+        return result
+
+    return drift.rebuilding_if_damaged(attempt)
 
 
 def _rows_moved_into(session: Session, paths: set[str], known: set[int]) -> set[int]:
@@ -142,10 +130,10 @@ def _rows_by_path(session: Session) -> dict[str, set[int]]:
     stored: dict[str, list[int]] = {}
     for path, row in session.view.linked_paths():
         stored.setdefault(path, []).append(row)
-    places = session.checkout.drift.places(map(Link, stored))
+    places = session.checkout.drift.places([*map(Link, stored)], session.notices)
     found: dict[str, set[int]] = {}
     for link, place in places.items():
-        found.setdefault(place or link.path, set()).update(stored[link.path])
+        found.setdefault((place or link).path, set()).update(stored[link.path])
     # A move that git cannot see is found by a fingerprint, which only the record has.
     lost = {row for link, place in places.items() if not place for row in stored[link.path]}
     for link, entry in present_links(session, session.view.entries(sorted(lost))):
@@ -177,7 +165,9 @@ def _chosen(session: Session, targets: list[str], held: _ByTarget, text: str) ->
     if not targets:
         return {}
     links = {target: Link.read(stored) for target, stored in held.items()}
-    states = session.checkout.drift.states(links.values()) if links and session.project else {}
+    states = (
+        session.checkout.drift.states(links.values(), session.notices) if links and session.project else {}
+    )
     places = {target: states[link].now for target, link in links.items() if link in states}
     known = {now.target: held[target] for target, now in places.items() if now} | held
     chosen = [known[target] for target in targets if target in known]
@@ -190,12 +180,12 @@ def _chosen(session: Session, targets: list[str], held: _ByTarget, text: str) ->
 def _checked(session: Session, target: str, text: str) -> Link | None:
     """Return the link for a target. For an agent, a bad one gives its file if that exists, or else None."""
     try:
-        return with_linker(session, lambda linker: linker.checked(target), text)
+        return with_linker(session, lambda linker: linker.checked(target, text))
     except InputError as error:
         file, link = Link.parse(split_rows(target)[0]).path, None
         if session.actor.agent and file != target:
             with suppress(InputError):
-                link = with_linker(session, lambda linker: linker.checked(file), text)
+                link = with_linker(session, lambda linker: linker.checked(file, text))
         instead = link if link and not link.symbol else None
         _give_up(session, target, error, instead)
         return instead
@@ -226,7 +216,11 @@ def _renewed(
 ) -> list[Record | None]:
     """Return each link for today's code, or None. Keys that a later version may have added survive."""
     old = [*map(Link.read, stored)]
-    links = with_linker(session, lambda linker: linker.renewed(old, is_reworded=is_reworded), text)
+    states = session.checkout.drift.states(old, session.notices)
+    places = [states[link].now for link in old]
+    links = with_linker(
+        session, lambda linker: [now and linker.renewed(now, text, is_reworded=is_reworded) for now in places]
+    )
     return [_unwatched(each) | new.stored() if new else None for each, new in zip(stored, links, strict=True)]
 
 

@@ -4,16 +4,95 @@ import ast
 import posixpath
 import re
 import warnings
-from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from pathlib import Path
 from typing import NamedTuple
 
+from norn_tui.code import globs
 from norn_tui.code.index import SymbolIndex
 from norn_tui.code.languages import is_source, language_of
 from norn_tui.code.languages.language import Layout
+from norn_tui.code.link import Link
+from norn_tui.code.memo import GONE, Memo
 from norn_tui.code.outline import STAR, Import, Outline, SyntaxFault, last_name
+from norn_tui.code.sources import Sources, is_plain
+from norn_tui.code.versions import FileVersion
+from norn_tui.errors import GitError, InputError
+from norn_tui.git.runner import ObjectReader, ask, in_pairs, resolve
 from norn_tui.symbols.graph import module_words
 from norn_tui.symbols.resolver import UNKNOWN, Resolver, Target
+from norn_tui.text import one_line
+
+
+class CodeChange:
+    def __init__(
+        self, index: SymbolIndex, memo: Memo, files: Sequence[str], start: Path, since: str | None
+    ) -> None:
+        self._sources = sources = index.sources
+        self._memo = memo
+        self._old_version = cache(lambda path: FileVersion(path, self.before[path] or ""))
+        base = _base(sources, since)
+        changed = (
+            self._changed(base) if base else dict.fromkeys(index.paths if sources.has_git else (), False)
+        )
+        self.named = self._named(files, start, {*index.paths, *changed}) if files else set()
+        self.paths = self.named if files else set(changed)
+        self._folders = {folder for path in self.paths for folder in globs.with_folders(path)}
+        objects = ObjectReader(sources.root)
+        # Each changed file as it was: None if it is new, and empty if it is not source code.
+        self.before = {
+            path: (is_source(path) and sources.read_at(base, path, objects)) or "" if changed[path] else None
+            for path in self.paths & changed.keys()
+        }
+
+    def touches(self, link: Link) -> bool:
+        """Tell whether the change touches a link. A symbol is touched only if its own code differs."""
+        if globs.is_glob(link.path):
+            return any(globs.covers(link.path, path) for path in self.paths)
+        if not link.symbol:
+            return link.path in self._folders
+        if link.path not in self.before:
+            return False
+        old = self._old_version(link.path).fingerprint(link.symbol)
+        return old != self._memo.fingerprint(link.path, link.symbol).replace(GONE, "")
+
+    def _changed(self, base: str) -> dict[str, bool]:
+        """Return the changed files, each with whether the commit has it."""
+        options = ("-z", "--name-status", "--no-renames", "--relative", "--ignore-submodules")
+        fields = self._sources.git_fields("diff", *options, base, "--")
+        changed = dict.fromkeys(self._sources.untracked(), False)
+        changed |= {path: status != "A" for status, path in in_pairs(fields)}
+        return {
+            path: was for path, was in changed.items() if is_plain(path) and not path.startswith(".norn/")
+        }
+
+    def _named(self, files: Sequence[str], start: Path, known: set[str]) -> set[str]:
+        """Return the known files that the typed paths, folders and patterns take in."""
+        named = set()
+        for typed in files:
+            if (wanted := self._sources.locate(typed, start)) is None:
+                raise InputError(f"{one_line(typed, 200)} is outside the project.")
+            found = {wanted} & known or {path for path in known if not wanted or globs.covers(wanted, path)}
+            if not found:
+                raise InputError(
+                    f"{one_line(typed, 200)} names no file of the project, or only ignored ones."
+                )
+            named |= found
+        return named
+
+
+def _base(sources: Sources, since: str | None) -> str:
+    """Return the commit to compare with; empty before the first commit."""
+    if not since:
+        return sources.head() or ""
+    if not (sources.has_git and (commit := resolve(sources.root, since))):
+        raise GitError(f"Git knows no revision {one_line(since, 100)!r}.", "Fetch it, or check its name.")
+    if not (fork := ask(sources.root, "merge-base", commit, "HEAD")):
+        raise GitError(
+            f"{since} and HEAD have no commit in common here.", "Fetch more history: git fetch --unshallow."
+        )
+    return fork.decode().strip()
 
 
 class Problem(NamedTuple):
@@ -145,8 +224,10 @@ class BreakageFinder:
         return (with_older or is_new) and self._unseen.isdisjoint(words)
 
     def _is_deleted(self, target: Target | None) -> bool:
-        gone = self._old.layout.folders - self._new.layout.folders
-        return target is not None and (target.path in self._deleted or target.path in gone)
+        if target is None:
+            return False
+        was_folder = target.path in self._old.layout.folders
+        return target.path in self._deleted or (was_folder and target.path not in self._new.layout.folders)
 
     @cached_property
     def _unseen(self) -> set[str]:

@@ -137,7 +137,7 @@ class Graph:
         """
         if not re.search(r"[a-z](_[a-z]|[A-Z])", name):
             return None
-        methods = [each for each in self._index.definitions(name) if each.kind == "method"]
+        methods = [each for each in self._index.named(name) if each.kind == "method"]
         if len(methods) == 1 and type(language_of(path)) is type(language_of(methods[0].path)):
             return Target(methods[0].path, methods[0].name)
         return None

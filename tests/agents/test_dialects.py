@@ -1,11 +1,8 @@
 """Each client's hook events, answered in its own format and under its own rights."""
 
 import json
-import subprocess
-import sys
 
 import pytest
-from support import NORN
 
 PIN, LINKED = "Money is counted in cents.", "Refunds lock the payment row."
 FAULT, PRIVATE = "The error 'ledger database is locked' means a second worker.", "My desk is by the window."
@@ -149,23 +146,3 @@ def test_only_norns_own_tools_are_allowed_and_only_on_request(send):
     assert send("PermissionRequest", "codex", tool_name="mcp__norn__update") == "null"
     for other in ("Bash", "mcp__norn_admin__wipe", "mcp__norn__x__wipe", "norn-admin-wipe"):
         assert send("PermissionRequest", "codex", may_allow=True, tool_name=other) == "null"
-
-
-def test_an_unlinked_file_is_passed_over_without_the_store_until_that_changes(repo, send):
-    def read(name):
-        event = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": name}}
-        command = [sys.executable, "-X", "importtime", *NORN[1:], "hook"]
-        done = subprocess.run(command, input=json.dumps(event), cwd=repo.root, capture_output=True, text=True)
-        return done.stdout, "sqlite3" in done.stderr
-
-    repo.write("old.py", "def settle(batch):\n    return sum(batch) + len(batch) * 3\n")
-    repo.write("other.py", "")
-    repo.remember("Settling is idempotent.", links=["old.py::settle"])
-    repo.commit()
-    (repo.root / "old.py").rename(repo.root / "moved.py")
-    repo.write("old.py", "")
-    assert read("other.py") == ("", True)
-    assert read("other.py") == ("", False)
-    assert LINKED in read("pay.py")[0] and "idempotent" in read("moved.py")[0]
-    repo.remember("Keep it empty.", links=["other.py"])
-    assert "Keep it empty." in read("other.py")[0]

@@ -217,7 +217,7 @@ def test_the_tools_are_short_and_obey_rights(repo):
 def test_verify_does_not_pass_when_git_fails(repo):
     write(repo, "python")
     (repo.root / ".git/index").write_text("broken")
-    assert "git ls-files failed" in repo.cli("verify", status=1).stderr
+    assert "failed: fatal: .git/index" in repo.cli("verify", status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -318,3 +318,12 @@ def test_an_agents_bad_link_costs_only_the_link(code, home):
     with pytest.raises(InputError, match=r"change nothing.*src/nothing\.py was dropped"):
         agent.edit(result.memory.id, links=["src/nothing.py"])
     assert "not in a project" in Norn(home).as_agent("claude").remember("A fact", links=["a.py"]).notices[0]
+
+
+def test_a_name_that_many_files_use_is_linked_however_much_is_indexed(code, monkeypatch):
+    monkeypatch.setattr("norn_tui.code.index._BATCH", 5)
+    for number in range(60):
+        code.write(f"src/job_{number}.py", "from jobs import send_invoice\nsend_invoice()\n")
+    code.write("src/rare.py", "def late_fee(): pass\n")
+    assert links(code, "send_invoice adds late_fee") == ["src/jobs.py::send_invoice", "src/rare.py::late_fee"]
+    assert len(code.norn.symbol("send_invoice").symbols[0].code.callers) == 60

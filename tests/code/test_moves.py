@@ -121,13 +121,10 @@ def test_moves_in_a_row_are_followed_and_so_is_a_cut_that_is_pasted_later(code, 
 
 
 @pytest.mark.parametrize("change", ["moved", "renamed"])
-def test_unchanged_code_is_followed_without_history_and_without_marks(code, tmp_path, change):
+def test_unchanged_code_is_followed_without_history(code, tmp_path, change):
     _, files, place, _ = CHANGES[change]
     memory = code.remember("A fact", links=["billing.py::total"])
     code.share()
-    (record,) = code.records()
-    del record["links"][0]["watched"]
-    code.write_records([record])
     apply(code, files)
     code.commit()
     assert state(code.clone(tmp_path / "shallow", "--depth=1"), memory) == (place, "")

@@ -1,11 +1,11 @@
-"""Which edits bear on a memory: those to the parts of a symbol, or the lines of a file, that it names."""
+"""Which edits bear on a memory: those to the lines of a file that it names, or to its marked parts."""
 
 import random
 
 import pytest
 from support import Repo
 
-from norn_tui.code.excerpts import FileVersion
+from norn_tui.code.versions import FileVersion
 
 UPLOAD = """\
 def upload(client, path, bucket):
@@ -226,6 +226,19 @@ CASES = {
     "nothing named in a file": ("ci.yml", CI, "Ask the platform team first.", [(CI, "on: push\n")], []),
     "given lines": ("ci.yml:6", CI, "The runners are paid for.", [("-n0", "-n4")], [("15", "20")]),
 }
+# What Norn 0.2 stored for the links to symbols. New ones watch the whole symbol.
+STORED_MARKS = {
+    "a value in a long function": "1dcb44 c96b06 ffdd04",
+    "a condition and its block": "2d9746 6f1adc ffdd04",
+    "nothing named in a function": "0e81bd",
+    "logging": "0a1498 5b98fc ffdd04",
+    "a type hint": "c33ee1 ce0e41",
+    "a small class": "13794c b047a0 b549a0 fc4f22",
+    "a member of a class": "33c51f b047a0 e4a687",
+    "an enumeration": "899a1c",
+    "a Go function": "d0df91 ec42a7",
+    "a Java method": "98c1eb f915f6",
+}
 
 
 def flags(repo, memory):
@@ -238,6 +251,12 @@ def test_only_edits_that_bear_on_a_memory_flag_it(repo, case):
     path = target.partition(":")[0]
     repo.write(path, text)
     memory = repo.remember(note, links=[target])
+    if case in STORED_MARKS:
+        repo.share()
+        (record,) = repo.records()
+        (link,) = (each for each in record["links"] if each.get("symbol") == target.partition("::")[2])
+        assert "watched" not in link
+        repo.write_records([record | {"links": [link | {"watched": STORED_MARKS[case]}]}])
     for old, new in (*harmless, *bearing):
         assert old in text
         (repo.root / path).write_text(text.replace(old, new), "utf-8-sig", newline="\r\n")
@@ -248,7 +267,7 @@ def test_only_edits_that_bear_on_a_memory_flag_it(repo, case):
 @pytest.mark.parametrize(
     ("target", "text", "note", "edits", "shown"),
     [
-        ("a.py::upload", UPLOAD, "The timeout is 30 s.", [("30", "60"), ("st_size", "size")], "timeout"),
+        ("a.py::upload", UPLOAD, "The timeout is 30 s.", [("30", "60")], "timeout"),
         (
             "ci.yml",
             CI,
@@ -310,7 +329,7 @@ def test_a_link_without_marks_or_with_unknown_ones_watches_its_whole_symbol_and_
     records = repo.records()
     repo.write("a.py", UPLOAD.replace("st_size", "size"))
     repo.write("ci.yml", CI.replace("15", "20"))
-    assert [flags(repo, each) for each in ids] == [[], ["code-changed"]]
+    assert [flags(repo, each) for each in ids] == [["code-changed"], ["code-changed"]]
     for marks in (None, ["later"], "v2:abcdef"):
         for record in records:
             record["links"][0]["watched"] = marks
@@ -320,15 +339,11 @@ def test_a_link_without_marks_or_with_unknown_ones_watches_its_whole_symbol_and_
 
 def test_marks_stay_as_teams_have_committed_them(repo):
     found = {}
-    for case in ("a value in a long function", "logging", "a type hint", "a small class", "a matrix", "JSON"):
+    for case in ("a matrix", "JSON"):
         target, text, note, *_ = CASES[case]
         repo.write(target.partition(":")[0], text)
         found[case] = repo.norn.remember(note, links=[target]).memory.record["links"][0]["watched"]
     assert found == {
-        "a value in a long function": "1dcb44 c96b06 ffdd04",
-        "logging": "0a1498 5b98fc ffdd04",
-        "a type hint": "c33ee1 ce0e41",
-        "a small class": "13794c b047a0 b549a0 fc4f22",
         "a matrix": "97b881 ca635c",
         "JSON": "781efb",
     }
@@ -349,6 +364,6 @@ def test_any_text_has_parts_and_a_line_keeps_its_mark_when_others_come():
     pieces = ["a", "b: ", "- ", "[s]", "\n", "\n  ", "\n\t", "=", '"', "# ", "{", "}", ",", "1.2", "é", "("]
     for _ in range(300):
         text = "".join(chance.choices(pieces, k=chance.randint(0, 25)))
-        FileVersion("a.py", f"def f():\n  {text}").parts("f")
-        before, after = (FileVersion("a.yml", each).parts("") for each in (text, f"{text}\n[new]\nkey = 1"))
+        FileVersion("a.py", f"def f():\n  {text}").marks("f")
+        before, after = (FileVersion("a.yml", each).parts() for each in (text, f"{text}\n[new]\nkey = 1"))
         assert {part.mark for part in before} <= {part.mark for part in after}

@@ -67,7 +67,7 @@ def test_moved_code_is_not_called_missing_when_git_fails(repo, replace_git):
     repo.git("mv", "a.py", "b.py")
     replace_git("-z")
     assert repo.norn.show(memory_id).flags == ("unshared",)
-    assert "broken" in repo.norn.remember("b.py sends invoices.").notices[0]
+    assert "broken" in repo.norn.remember("Invoices are sent by b.py or `send_invoice`.").notices[0]
 
 
 def test_what_git_ignores_is_found_whatever_else_is_asked(repo, tmp_path, replace_git):

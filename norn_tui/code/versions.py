@@ -1,22 +1,19 @@
 """The text, the fingerprint and the parts of a file, or of a symbol in it."""
 
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 from tree_sitter import Node
 
-from norn_tui.code import fingerprint, parts, statements
+from norn_tui.code import fingerprint, statements
 from norn_tui.code.languages import is_source, language_of
 from norn_tui.code.languages.reader import Reader
 from norn_tui.code.outline import last_name, outer_name
+from norn_tui.code.sources import Sources
+from norn_tui.code.symbol_marks import marks_of
+from norn_tui.code.watching import Part, parts_of
 
 _MAX_PARSED_WHOLE = 200_000
 _SMALL_LINES, _SMALL_SOURCE_LINES, _SMALL_SIZE = 1000, 300, 60_000
-
-
-class Excerpt(NamedTuple):
-    fingerprint: str
-    text: str
 
 
 class FileVersion:
@@ -50,28 +47,24 @@ class FileVersion:
     def text_of(self, symbol: str) -> str:
         return "".join(f"{self.lines[row]}\n" for row in self.rows(symbol))
 
-    def excerpt(self, symbol: str) -> Excerpt | None:
-        """Return a symbol's fingerprint and text; without a symbol, the whole file's."""
+    def fingerprint(self, symbol: str, named: str = "") -> str:
+        """Return a symbol's fingerprint, as if it were `named` so; empty if it is absent. "" is the file."""
         if not symbol:
-            return Excerpt(self._whole(), self.text)
-        nodes = self._nodes(symbol)
-        return Excerpt(fingerprint.of_nodes(nodes), self.text_of(symbol)) if nodes else None
+            return self._whole()
+        renamed = {last_name(symbol).encode(): last_name(named).encode()} if named else None
+        return fingerprint.of_nodes(nodes, renamed) if (nodes := self._nodes(symbol)) else ""
 
-    def fingerprint_as(self, symbol: str, name: str) -> str:
-        """Return the fingerprint that a symbol would have under another name."""
-        return fingerprint.of_nodes(
-            self._nodes(symbol), {last_name(symbol).encode(): last_name(name).encode()}
-        )
-
-    def parts(self, symbol: str) -> list[parts.Part]:
-        """Return the parts of a symbol or, without one, of the file."""
-        if symbol:
-            if not (nodes := self._nodes(symbol)):
-                return []
-            return [*parts.of_symbol(statements.of_code(self._reader, nodes), last_name(symbol))]
+    def parts(self) -> list[Part]:
         if is_source(self.path):
-            return [*parts.of_file(statements.of_code(self._reader, [self._reader.root]))]
-        return [*parts.of_file(statements.of_lines(self.text))]
+            return [*parts_of(statements.of_code(self._reader, [self._reader.root]))]
+        return [*parts_of(statements.of_lines(self.text))]
+
+    def marks(self, symbol: str) -> set[str]:
+        """Return every mark of a symbol or, without one, of the file."""
+        if not symbol:
+            return {part.mark for part in self.parts()}
+        nodes = self._nodes(symbol)
+        return {*marks_of(statements.of_code(self._reader, nodes), last_name(symbol))} if nodes else set()
 
     def is_small(self) -> bool:
         most = _SMALL_SOURCE_LINES if is_source(self.path) else _SMALL_LINES
@@ -94,12 +87,18 @@ class FileVersion:
         return last_name(symbol) in self.text and (not is_source(self.path) or self._reader.root.has_error)
 
     def _nodes(self, symbol: str) -> list[Node]:
-        return self._reader.nodes.get(symbol, []) if is_source(self.path) else []
+        may_have = is_source(self.path) and last_name(symbol) in self.text
+        return self._reader.nodes.get(symbol, []) if may_have else []
 
     def _whole(self) -> str:
         if is_source(self.path) and len(self.text) <= _MAX_PARSED_WHOLE:
             return fingerprint.of_nodes([language_of(self.path).parse(self.text)])
         return fingerprint.of_text(self.text)
+
+
+def read_version(sources: Sources, path: str) -> FileVersion:
+    """Return a file as it is now; an empty one if it cannot be read."""
+    return version_of(path, sources.read(path) or "")
 
 
 @lru_cache(4)
