@@ -334,3 +334,14 @@ def test_a_secret_that_a_person_insisted_on_does_not_block_other_edits(repo):
     norn.edit(memory.id, title="Test password")
     with pytest.raises(NornError, match="secret"):
         norn.edit(memory.id, "Tulip#9041", title="Test password")
+
+
+@pytest.mark.parametrize("title", ["How we store passwords", "Rotating the API key"])
+def test_a_title_about_secrets_makes_none_of_ordinary_text(title):
+    notes = [json.loads(line)["text"] for line in NOTES.read_text(encoding="utf-8").splitlines()]
+    notes += [
+        f"Tenant: {noise(20)}",
+        f"uses: actions/checkout@{noise(40, HEX)}",
+        "The tokenizer is cl100k_base.",
+    ]
+    assert [text for text in notes if find_secret(text, title)] == []

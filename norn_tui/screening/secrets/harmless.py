@@ -19,7 +19,8 @@ _REFERENCE = (
 )
 _NOTATION = (
     r"^[-=.<|+]{2,}+[>|+ox]|[-=.]{2}>|->>|[─-╿]"  # the lines and arrows of diagrams
-    r"|(?:A-Z|a-z|0-9){2}|/(?:\{[\w-]++\}|\$[A-Z_]{3})"  # patterns and routes
+    r"|(?:A-Z|a-z|0-9){2}|/(?:\{[\w-]++\}|\$[A-Z_]{3})|^\w++![rs]$|^\?[!=:]"  # patterns, routes, formats
+    r"|^(?i:abcdefghijklmnopqrstuvwxyz)"  # alphabets
 )
 _PUBLIC = (
     r"pk_(?:live|test|prod)_|pk\.eyJ|pk-lf-|phc_|sb_publishable_|pub[\da-f]{32}"  # keys made for browsers
@@ -29,6 +30,7 @@ _PUBLIC = (
     r"|0x[\da-fA-F]{40}$|bc1[a-z\d]{30}"  # addresses on a chain
     r"|(?i:sha-?\d+|md5|h1)[:=/-]|(?:[\dA-Fa-f]{2}:){15}"  # checksums and fingerprints
     r"|\$(?:2[aby]|argon2\w+|[156y]|apr1|scrypt)\$|pbkdf2[_:]|SCRAM-SHA"  # hashed passwords
+    r"|[\w./-]++@[\da-f]{40}$"  # pinned dependencies
     r"|ENC[\[(]|vault:v\d"  # encrypted values
     r"|(?:cus|acct|price|prod|pi|ch|sub|evt|req|pm|org|user|proj|asst|msg)[_-][A-Za-z\d]{14,}$"  # ids
     r"|AC[\da-f]{32}$|[\w-]++\.apps\.googleusercontent\.com$"  # ids of Twilio accounts and Google clients

@@ -14,11 +14,13 @@ LOGIN = "login"  # Nothing names it, but it stands beside a user's name.
 _ROLES = {
     PASSWORD: """pass pw pwd psk passcode pin mnemonic requirepass masterauth storepass keypass sshpass
         passwords seed+phrase recovery+phrase pass+phrase community+string
+        unlock+code access+code
         kennwort wachtwoord passe contraseña senha hasło пароль 密码 密碼 パスワード 비밀번호""",
     KEY: """key keys tokens secrets auth authorization authenticate credential credentials creds bearer jwt
         pat pepper salt cookie session sessionid sessid phpsessid jsessionid sid sig appkey authkey privkey
-        license licence signing hmac session+id auth+string fa+seed totp+seed otp+seed mfa+seed recovery+code
-        recovery+codes backup+code backup+codes amz+signature goog+signature access+signature remember+me
+        license licence signing hmac decrypt unlock session+id auth+string fa+seed totp+seed otp+seed mfa+seed
+        recovery+code recovery+codes backup+code backup+codes amz+signature goog+signature access+signature
+        remember+me
         schlüssel clé clave chave ключ токен 密钥 令牌 トークン キー""",
 }
 _ROLE_OF_WORD = {word: role for role, words in _ROLES.items() for word in word_set(words)}
@@ -57,7 +59,7 @@ def role_of(name: str) -> str | None:
     for index in reversed(range(len(words))):
         if role := role_at(words, index):
             after = words[index + 1 :]
-            if not _ABOUT.isdisjoint(after) or is_something_else(words[:index], role):
+            if not _ABOUT.isdisjoint(after) or is_something_else(words[:index], words[index], role):
                 return None
             return role if _VARIANTS.issuperset(after) else KEY
     return None
@@ -73,9 +75,9 @@ def role_at(words: list[str], index: int) -> str | None:
     return _ROLE_OF_WORD.get(f"{previous} {word}") or _ROLE_OF_WORD.get(word)
 
 
-def is_something_else(before: list[str], role: str) -> bool:
+def is_something_else(before: list[str], name: str, role: str) -> bool:
     """Tell whether the words before a name give it another meaning, as in "public key"."""
-    if role == PASSWORD:
+    if role == PASSWORD or name == "secret":
         return not _NOT_A_PASSWORD.isdisjoint(before[-1:])
     # A front end ships its NEXT_PUBLIC_ settings to every visitor.
     return not _NOT_SECRET.isdisjoint(before[-1:]) or not {"public", "publishable"}.isdisjoint(before)

@@ -69,12 +69,12 @@ _UNNAMED = (
     ),
     (
         LOGIN,  # Log in as ann / ...
-        rf"(?i)\b(?:{_LOG_IN}|cred(?:ential)?s?|account|user(?:name)?|basic auth)\b"
+        rf"(?i)\b(?:{_LOG_IN}|cred(?:ential)?s?|account|\w{{0,5}}user(?:name)?|basic auth)\b"
         rf"(?:[^\n]{{0,60}}?(?:[:,=-]| (?:is|are|as|to|with|use|using)))? \(?{_ACCOUNT}(?: / |[/:](?!/))"
         r"|(?<![\w/.+-])[`\"']?(?:admin\w{0,9}|root|[\w.+-]{1,40}+@[\w-]{1,60}+\.[\w.]{2,30}+)[`\"']?"
-        r"(?: / |:(?![*x]:)|/(?![a-z\d]++\b))"
-        rf"|\b(?:{_LOG_IN}|unlock\w{{0,2}}|authenticates?|protected|(?:en|de)crypt\w{{0,2}})\b"
-        r"[^\n]{0,60}? (?:with|using) (?:\S{1,60}+ and )?",
+        r"(?: / | and (?=\S{10})|:(?![*x]:)|/(?!(?-i:[a-z\d]{1,11}+\b)))"
+        rf"|\b(?!login (?!to|as|with))(?:{_LOG_IN}|sudo|unlock|authenticate|protect|(?:en|de)crypt)\w{{0,2}}"
+        r"\b[^\n]{0,60}? (?:with|using) (?:\S{1,60}+ and )?",
     ),
     (KEY, r"(?i)(?:hmac|client|credentials?|jwt\.\w{4,6})\([^\n(),]{1,80}+, ?(?=b?[\"'])"),
     (KEY, r"(?i)[?&](?:signature|code|appid(?!=\w{8}-))="),

@@ -41,8 +41,8 @@ _CODE = (
     r"|[v^~<>=]{0,2}\d++(?:[.:/TZ-]\d++)+[\w+-]{0,6}"  # versions and dates
     r"|[<>=~]{0,2}\d{1,4}(?:-\d+)?\+?-?[a-z]+(?:-[a-z]+)*"  # amounts
 )
-# A selector, a name in snake case, a package with its version, a number between the words of a name.
-_PROGRAMMERS_NAME = r"^[#@.]|^[a-z]+_|@\d+\.|\d[A-Z][a-z]{2}|[a-z]V\d$"
+# A selector, a name in snake or kebab case, a package with its version, a number inside a name.
+_PROGRAMMERS_NAME = r"^[#@.]|^[a-z]+_|^[a-z\d-]+-[a-z\d]+$|@\d+\.|\d[A-Z][a-z]{2}|[a-z]V\d$"
 _TECHNICAL_TERM = (
     r"(?i)(?<![a-z\d])(?:(?:argon|pbkdf|hmac-?sha|sha|aes|base|utf|rsa|ecdsa|ed|x|hs|rs|es|md|oauth|pkcs|fido"
     r"|rfc|iso|cve|tls|ipv|uuid|ntlm|wpa|chacha|poly|blake|latin|ldap|int|uint|varchar|char|bytes|python|win"
