@@ -22,10 +22,10 @@ import psutil
 from benchmarks.common import project, seconds, texts, throwaway_home
 from norn_tui import Norn, paths
 from norn_tui.config import Config
-from norn_tui.engine.embedding import Embedder, Embedding, mean_vector
+from norn_tui.engine.embedding import Embedded, Embedder, Embedding, revision_of, summary
 from norn_tui.engine.models import load_model
 from norn_tui.engine.protocol import ModelChoice
-from norn_tui.engine.table import Passage, Table, revision_of
+from norn_tui.engine.table import Table
 from norn_tui.model.record import Wording
 from norn_tui.store.feed import Cursor
 from norn_tui.store.view import View
@@ -59,15 +59,16 @@ class Corpus:
         self.pairs = [pair for module in kept for pair in itertools.combinations(module, 2)]
         rng.shuffle(self.pairs)
         self.model = load_model(ModelChoice.of(Config()), lambda *_: None)
-        self.embeddings = Embedder(self.model).embed(list(map(Wording, sentences)), is_urgent=False)
+        embedded = Embedder(self.model).embed(list(map(Wording, sentences)))
+        self.embeddings = dict(zip(sentences, embedded, strict=True))
 
     def embedding(self, pair):
-        first, second = (self.embeddings[Wording(sentence)] for sentence in pair)
+        first, second = (self.embeddings[sentence][0] for sentence in pair)
         ids = {
             each.token_ids[at : at + 2] for each in (first, second) for at in range(0, len(each.token_ids), 2)
         }
         signs = first.token_signs + second.token_signs
-        return Embedding(mean_vector([first, second]), b"".join(ids), signs)
+        return Embedding(summary([first, second]), b"".join(ids), signs)
 
 
 def indexed_store(folder, corpus, size):
@@ -79,14 +80,9 @@ def indexed_store(folder, corpus, size):
     del os.environ["NORN_ENGINE"]
     table = Path(norn.engine_status()["folder"])
     view = View(table.parent.parent)
-
-    def passages(rows):
-        for text in view.feed.texts(rows):
-            embedding = corpus.embedding(pairs[text.content])
-            yield Passage(text.id, text.scope, 0, *text.wording, revision_of(text), *embedding)
-
-    memories = [(text.row, revision_of(text), 1) for text in view.feed.texts(view.feed.rows_added(Cursor()))]
-    Table(view.folder, table.name).update(memories, passages, corpus.model.width)
+    stored = view.feed.texts(view.feed.rows_added(Cursor()))
+    memories = [Embedded(text, revision_of(text), [corpus.embedding(pairs[text.content])]) for text in stored]
+    Table(view.folder, table.name, corpus.model.width).update(memories)
     return norn
 
 

@@ -26,11 +26,10 @@ class Config:
     api_key_env: str = ""
     reranker: str = "Xenova/ms-marco-MiniLM-L-6-v2"
     engine_idle_seconds: int = 900
-    encrypt: bool = False  # Not a setting: `norn encrypt` decides it.
-    problems: tuple[str, ...] = ()  # Nor this: what was wrong with the settings.
+    problems: tuple[str, ...] = ()  # Not a setting: what was wrong with the settings.
 
 
-_USER_SETTINGS = frozenset(field.name for field in fields(Config)) - {"encrypt", "problems"}
+_USER_SETTINGS = frozenset(field.name for field in fields(Config)) - {"problems"}
 _SHAPES = {int: "a whole number above 0", bool: "true or false", str: "text in quotes"}
 
 
@@ -41,7 +40,7 @@ def load(project_file: Path | None = None) -> Config:
     settings |= _checked(paths.config_file(), _USER_SETTINGS, problems)
     if os.environ.get("NORN_EXPORT_ON_WRITE") == "1":
         settings["export_on_write"] = True
-    return Config(**settings, encrypt=paths.encryption_file().exists(), problems=tuple(problems))
+    return Config(**settings, problems=tuple(problems))
 
 
 def save(name: str, value: str) -> None:

@@ -36,12 +36,6 @@ def json_list(values: Iterable[object]) -> str:
     return json.dumps(list(values))
 
 
-class DamageError(sqlite3.DatabaseError):
-    """A database lacks what it must hold, though SQLite finds nothing wrong with it."""
-
-    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-
-
 class Cache(Protocol):
     def follow_path(self) -> None: ...
     def shows_damage(self, error: Exception) -> bool: ...

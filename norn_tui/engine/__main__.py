@@ -30,7 +30,7 @@ class Server:
         for job in (self._accept, self._engine.work):
             threading.Thread(target=job, daemon=True).start()
         try:
-            while self._is_reachable() and (self._engine.is_wanted() or process.is_held(self._folder)):
+            while self._is_reachable() and self._engine.is_wanted():
                 time.sleep(_WATCH_SECONDS)
         finally:
             self._exit()

@@ -39,7 +39,7 @@ class EngineClient:
         atexit.register(self._close)
 
     def ask(self, request: Request, caller: Caller | None, timeout: float) -> Reply:
-        """Return the engine's reply, or one that says why there is none. All but `Status` start it."""
+        """Return the engine's reply, or one that says why there is none. Most requests start it."""
         mode, line = os.environ.get("NORN_ENGINE", "").lower(), protocol.encode_request(request, caller)
         if mode == "off":
             return Reply(IndexState("off", note="The engine is off (NORN_ENGINE=off)."))
@@ -56,7 +56,7 @@ class EngineClient:
             inline = True
         if why := process.recent_crash(self._folder, "model"):
             return failure(f"The model crashed while loading ({why}). `norn engine stop` lets it try again.")
-        if isinstance(request, Status):
+        if isinstance(request, Status | protocol.Stay):
             return Reply(IndexState("starting" if self._is_starting() else "stopped"))
         with self._lock:
             return self._start(protocol.encode_request(Follow(), caller), inline=inline)
@@ -158,6 +158,17 @@ def engine_status() -> dict[str, Any]:
     address = Address.read(engine_dir())
     pid = address.pid if address else os.getpid()
     return {"running": True, "pid": pid, "version": __version__, **about, **choice}
+
+
+def keep_engine(idle_seconds: int) -> None:
+    """For as long as this process lives, keep the engine from going idle whenever it runs."""
+
+    def renew() -> None:
+        while True:
+            time.sleep(max(idle_seconds, 1) / 2)
+            engine_client().ask(protocol.Stay(idle_seconds), None, timeout=1)
+
+    threading.Thread(target=renew, daemon=True).start()
 
 
 def stop_engine() -> bool:

@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 from norn_tui.language.passages import passages
 from norn_tui.model.record import Wording
+from norn_tui.store.feed import Text
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
-SUMMARY_PASSAGES = 4
+Mask = NDArray[np.bool_]
+_SUMMARY_PASSAGES = 4
 _GRID = 2**11
 # A memory is compared with the others while it is stored, and indexed just after.
 _RECENT_TEXTS, _RECENT_QUERIES = 1024, 8
@@ -28,6 +30,14 @@ class Embedding(NamedTuple):
     vector: Floats  # As `rounded` gives it. All zeros if the model's server refused the text.
     token_ids: bytes = b""  # The distinct ones, each a uint16.
     token_signs: bytes = b""  # One bit for each dimension of each token's vector.
+
+
+class Embedded(NamedTuple):
+    """A memory with the embedding of each of its passages."""
+
+    text: Text
+    revision: int
+    passages: list[Embedding]
 
 
 class Query(NamedTuple):
@@ -54,32 +64,30 @@ class Embedder:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.query = lru_cache(_RECENT_QUERIES)(model.query)
-        self._background_pool = ThreadPoolExecutor(model.workers)
-        self._urgent_pool = ThreadPoolExecutor(model.workers)
+        self._pool = ThreadPoolExecutor(model.workers)
         self._recent: OrderedDict[str, Embedding] = OrderedDict()
 
-    def embed(self, wanted: Iterable[Wording], *, is_urgent: bool) -> dict[Wording, Embedding]:
-        """Embed passages. Urgent ones, which a caller waits for, do not queue behind indexing."""
-        inputs = {passage: _model_inputs(passage) for passage in wanted}
-        known = {text: self._recent.get(text) for text in chain(*inputs.values())}
+    def embed(self, memories: list[Wording]) -> list[list[Embedding]]:
+        """Return the embeddings of each memory's passages."""
+        cut = [passages_of(memory) for memory in memories]
+        embeddings = iter(self._embed_passages(list(chain(*cut))))
+        return [list(islice(embeddings, len(own))) for own in cut]
+
+    def summary(self, memory: Wording) -> Floats:
+        """Return one vector for a whole memory."""
+        return summary(self._embed_passages(passages_of(memory)[:_SUMMARY_PASSAGES]))
+
+    def _embed_passages(self, wanted: list[Wording]) -> list[Embedding]:
+        inputs = list(map(_model_inputs, wanted))
+        known = {text: self._recent.get(text) for text in chain(*inputs)}
         unread, size = [text for text in known if known[text] is None], self.model.batch_size
         batches = [unread[at : at + size] for at in range(0, len(unread), size)]
-        if is_urgent:  # This thread takes the first, and is spared the handover for a single text.
-            others = self._urgent_pool.map(self.model.embed, batches[1:])
-            results = [*map(self.model.embed, batches[:1]), *others]
-        else:
-            results = list(self._background_pool.map(self.model.embed, batches))
-        new = dict(zip(unread, chain(*results), strict=True))
+        others = self._pool.map(self.model.embed, batches[1:])  # This thread takes the first, often the only.
+        new = dict(zip(unread, chain(*map(self.model.embed, batches[:1]), *others), strict=True))
         self._recent.update((text, each) for text, each in new.items() if each.vector.any())
         while len(self._recent) > _RECENT_TEXTS:
             self._recent.popitem(last=False)
-        return {key: _blend([known[text] or new[text] for text in texts]) for key, texts in inputs.items()}
-
-    def summary(self, wording: Wording) -> Floats:
-        """Return one vector for a whole memory."""
-        first = passages_of(wording)[:SUMMARY_PASSAGES]
-        embedded = self.embed(first, is_urgent=True)
-        return mean_vector([embedded[passage] for passage in first])
+        return [_blend([known[text] or new[text] for text in texts]) for texts in inputs]
 
 
 def unit(vectors: Floats) -> Floats:
@@ -88,16 +96,17 @@ def unit(vectors: Floats) -> Floats:
 
 
 def rounded(vector: Floats) -> Floats:
-    """Return a unit vector on a grid that float16 holds exactly.
+    """Return a unit vector in float16, on an even grid.
 
     The product of two such vectors is exact in float32, so no score depends on the order of the memories.
     """
-    return np.rint(unit(vector) * _GRID) / np.float32(_GRID)
+    return (np.rint(unit(vector) * _GRID) / _GRID).astype(np.float16)
 
 
-def mean_vector(embeddings: list[Embedding]) -> Floats:
-    first, *others = (each.vector for each in embeddings)
-    return rounded(sum(others, first)) if others else first
+def summary(embeddings: list[Embedding]) -> Floats:
+    """Return the mean vector of the first few embeddings."""
+    vectors = [each.vector for each in embeddings[:_SUMMARY_PASSAGES]]
+    return vectors[0] if len(vectors) == 1 else rounded(np.sum(vectors, axis=0, dtype=np.float32))
 
 
 def passages_of(wording: Wording) -> list[Wording]:
@@ -109,6 +118,11 @@ def passages_of(wording: Wording) -> list[Wording]:
 def text_hash(text: str, title: str = "", cue: str = "") -> str:
     whole = f"{text}\0{title}\0{cue}" if title or cue else text
     return hashlib.blake2b(whole.encode(), digest_size=16).hexdigest()
+
+
+def revision_of(text: Text) -> int:
+    """Return a number that differs for each id, scope and wording."""
+    return int(text_hash(f"{text.id} {text.scope} {text.content}", text.title, text.cue)[:15], 16)
 
 
 def _model_inputs(passage: Wording) -> list[str]:
@@ -123,4 +137,4 @@ def _blend(embeddings: list[Embedding]) -> Embedding:
         return embeddings[0]
     _, ids, signs = zip(*embeddings, strict=True)
     distinct = np.unique(np.frombuffer(b"".join(ids), np.uint16))
-    return Embedding(mean_vector(embeddings), distinct.tobytes(), b"".join(signs))
+    return Embedding(summary(embeddings), distinct.tobytes(), b"".join(signs))

@@ -8,28 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from norn_tui.engine import process, protocol
-from norn_tui.engine.model_files import RETRY_SECONDS, model_key
-from norn_tui.engine.protocol import (
-    Caller,
-    Follow,
-    IndexState,
-    ModelChoice,
-    Phase,
-    Prepare,
-    Reply,
-    Request,
-    Rerank,
-    Status,
-)
+from norn_tui.engine.model_files import model_key
+from norn_tui.engine.protocol import Caller, Follow, IndexState, ModelChoice, Phase, Reply, Request
 from norn_tui.errors import NornError
 
 # These load NumPy, which would hold up the socket: hooks must hear at once that the engine is starting.
 if TYPE_CHECKING:
     from norn_tui.engine.embedding import Embedder
-    from norn_tui.engine.models import Reranker
     from norn_tui.engine.view_index import ViewIndex
 
 _TICK_SECONDS = 1
+_RETRY_SECONDS = 60  # How long a model that has failed is left alone.
 _ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
@@ -66,7 +55,6 @@ class Engine:
         self.stopped = threading.Event()
         self._folder = folder
         self._models: dict[ModelChoice, _WantedModel] = {}
-        self._rerankers: dict[str, Reranker] = {}
         self._has_lancedb = False
         self._wake = threading.Event()
         self._stopping = False
@@ -82,7 +70,7 @@ class Engine:
             reply = self._answer(request, caller)
         except Exception as error:  # noqa: BLE001 - no request may end the engine
             reply = protocol.failure(_describe(error))
-        return b"" if isinstance(request, Prepare) else protocol.encode_reply(reply)
+        return b"" if isinstance(request, protocol.Prepare) else protocol.encode_reply(reply)
 
     def work(self) -> None:
         """Load models, embed and write tables in the background, until stopped."""
@@ -106,10 +94,12 @@ class Engine:
         return is_working or time.monotonic() < self._wanted_until
 
     def _answer(self, request: Request, caller: Caller | None) -> Reply:
+        if isinstance(request, protocol.Stay):
+            self._wanted_until = max(self._wanted_until, time.monotonic() + request.seconds)
         if caller is None:
             choice = self._latest.choice
             return Reply(self._latest.state, {"model": choice.model, "provider": choice.provider})
-        if isinstance(request, Status):
+        if isinstance(request, protocol.Status):
             model = self._models.get(caller.model) or _WantedModel(caller.model, IndexState("ready"))
             if model.state.phase != "ready":
                 return Reply(model.state)
@@ -117,12 +107,12 @@ class Engine:
         model = self._want(caller, retry=isinstance(request, Follow) and request.retry)
         if model.state.phase != "ready":
             return Reply(model.state)
-        if isinstance(request, Rerank):
-            from norn_tui.engine.models import Reranker
+        if isinstance(request, protocol.Rerank):
+            from norn_tui.engine.models import rerank
 
-            new = Reranker(request.reranker, caller.model.models_dir)
-            scores = self._rerankers.setdefault(request.reranker, new).scores(request.query, request.texts)
-            return Reply(model.state, scores)
+            return Reply(
+                model.state, rerank(request.reranker, caller.model.models_dir, request.query, request.texts)
+            )
         view = self._view(model, caller.folder)
         try:
             return view.answer(request, caller)
@@ -141,7 +131,7 @@ class Engine:
         )
         self._latest, model.wanted_until[caller.folder] = model, until
         self._wanted_until = max(self._wanted_until, until)
-        if model.failed_at is not None and (retry or time.monotonic() - model.failed_at > RETRY_SECONDS):
+        if model.failed_at is not None and (retry or time.monotonic() - model.failed_at > _RETRY_SECONDS):
             model.state, model.failed_at = IndexState("starting") if retry else model.state, None
         if model.state.phase != "ready":
             self._wake.set()
@@ -153,7 +143,8 @@ class Engine:
             from norn_tui.engine.view_index import ViewIndex
 
             assert model.embedder
-            table = Table(Path(folder), model_key(model.choice)) if self._has_lancedb else None
+            width = model.embedder.model.width
+            table = Table(Path(folder), model_key(model.choice), width) if self._has_lancedb else None
             view = model.views.setdefault(folder, ViewIndex(Path(folder), model.embedder, table))
         return view
 

@@ -12,7 +12,6 @@ from norn_tui.errors import EngineError
 
 DEFAULT_MODEL = Config.model
 PROVIDERS = ("fastembed", "ollama", "openai")
-RETRY_SECONDS = 60  # How long a model that failed to load is left alone.
 TABLE = "memories"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _SHA256 = {

@@ -1,10 +1,8 @@
 """Loading the models: through fastembed, or behind a server."""
 
 import os
-import threading
-import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ import orjson
 
 from norn_tui.engine import model_files
 from norn_tui.engine.embedding import Embedding, Floats, Model, Query, rounded, unit
-from norn_tui.engine.model_files import RETRY_SECONDS, Prefixes, prefixes_for
+from norn_tui.engine.model_files import Prefixes, prefixes_for
 from norn_tui.engine.protocol import ModelChoice, OnProgress
 from norn_tui.errors import EngineError
 from norn_tui.language.terms import STOP_WORDS
@@ -106,33 +104,18 @@ def _token_model(embedder: Any) -> Model:
     )
 
 
-class Reranker:
-    """A cross-encoder, loaded when first asked for."""
+def rerank(name: str, models_dir: str, query: str, texts: list[str]) -> list[float]:
+    """Have a cross-encoder score texts as answers to a query."""
+    return [float(score) for score in _cross_encoder(name, models_dir).rerank(query, texts, batch_size=4)]
 
-    def __init__(self, name: str, models_dir: str) -> None:
-        self._name = name
-        self._models_dir = models_dir
-        self._lock = threading.Lock()
-        self._encoder: Any = None
-        self._failure: tuple[float, Exception] | None = None
 
-    def scores(self, query: str, texts: list[str]) -> list[float]:
-        with self._lock:
-            if self._failure and time.monotonic() - self._failure[0] < RETRY_SECONDS:
-                raise self._failure[1]
-            try:
-                self._encoder = self._encoder or self._load()
-            except EngineError as error:
-                self._failure = time.monotonic(), error
-                raise
-        return [float(score) for score in self._encoder.rerank(query, texts, batch_size=4)]
+@lru_cache(1)
+def _cross_encoder(name: str, models_dir: str) -> Any:
+    from fastembed.rerank.cross_encoder import TextCrossEncoder
 
-    def _load(self) -> Any:
-        from fastembed.rerank.cross_encoder import TextCrossEncoder
-
-        if folder := model_files.local_folder(self._name):
-            return _from_folder(TextCrossEncoder, folder, {})
-        return _by_name(TextCrossEncoder, self._name, self._models_dir, lambda *_: None)
+    if folder := model_files.local_folder(name):
+        return _from_folder(TextCrossEncoder, folder, {})
+    return _by_name(TextCrossEncoder, name, models_dir, lambda *_: None)
 
 
 def _stored(text: Query) -> Embedding:

@@ -1,6 +1,5 @@
-"""The engine's process: starting it, keeping it running, and remembering that it crashed."""
+"""The engine's process: starting it, and remembering that it crashed."""
 
-import atexit
 import faulthandler
 import os
 import sys
@@ -11,8 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from norn_tui import files, paths
-from norn_tui.errors import BusyError
+from norn_tui import paths
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -57,28 +55,6 @@ def spawn(folder: Path, first_request: bytes) -> "Popen[bytes]":
             return start(subprocess.CREATE_NO_WINDOW | subprocess.CREATE_BREAKAWAY_FROM_JOB)
         return start(subprocess.CREATE_NO_WINDOW)
     return start(0)
-
-
-def hold_engine() -> None:
-    """Keep the engine from exiting while this process lives, by a lock that ends with the process."""
-    from filelock import FileLock
-
-    with suppress(OSError):  # The engine then exits when idle, as it does without a server.
-        lock = FileLock(paths.private_dir(engine_dir()) / f"{os.urandom(8).hex()}.hold")
-        lock.acquire()
-        atexit.register(lock.release)
-
-
-def is_held(folder: Path) -> bool:
-    """Tell whether any process holds the engine, and delete the locks of those that have ended."""
-    for path in folder.glob("*.hold"):
-        try:
-            with files.locked(path, patience=0):
-                pass
-        except BusyError:
-            return True
-        path.unlink(missing_ok=True)
-    return False
 
 
 @contextmanager

@@ -132,7 +132,13 @@ class Status(NamedTuple):
     """Tell how far the caller's view is, and start nothing. The result is the latest model and provider."""
 
 
-Request = Search | Nearest | Pairs | Rerank | Prepare | Follow | Complete | Status
+class Stay(NamedTuple):
+    """Keep a running engine from exiting for this long. It has no caller."""
+
+    seconds: float
+
+
+Request = Search | Nearest | Pairs | Rerank | Prepare | Follow | Complete | Status | Stay
 _BY_NAME = {kind.__name__: kind for kind in get_args(Request)}
 
 

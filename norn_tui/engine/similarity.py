@@ -2,34 +2,18 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from norn_tui.engine.embedding import (
-    SUMMARY_PASSAGES,
-    Embedding,
-    Floats,
-    Integers,
-    Query,
-    mean_vector,
-    rounded,
-    unit,
-)
-from norn_tui.engine.protocol import Nearest, RowFilter, Search, SimilarPair
+from norn_tui.engine.embedding import Embedded, Floats, Integers, Mask, Query, rounded, summary, unit
+from norn_tui.engine.protocol import Nearest, PassageMatch, RowFilter, Search, SimilarPair
 from norn_tui.language import terms
 
-Mask = NDArray[np.bool_]
-Newest = Callable[[Collection[int], int], list[int]]  # Returns that many of the rows, the newest first.
 _SUMMARY = -1  # The passage number of the vector for the whole of a long memory.
-# What is known of each vector. The numbers and the tokens are apart, since numbers are scanned in full.
-_ABOUT = np.dtype(
-    [("row", "i4"), ("passage", "i2"), ("passages", "i2"), ("has_cue", "?"), ("revision", "i8")]
-)
-_TOKENS = np.dtype([("ids", "O"), ("signs", "O")])
+_LABEL = np.dtype([("row", np.int32), ("passage", np.int16), ("is_whole", bool)])
 _MAX_QUERY_TOKENS = 32
 _TOKENS_PER_BLOCK = 128  # As many as fit the processor's cache as floats.
 _MAX_COMPARED = 200
@@ -41,168 +25,143 @@ class Matrix:
     """Holds a vector for each passage, and one more for the whole of a long memory, in no order."""
 
     def __init__(self, width: int, floor: float) -> None:
-        self.memories = 0
+        self.memories: dict[int, Embedded] = {}  # By row.
         self._floor = np.float32(floor)
-        self._storage: list[Any] = [
-            np.empty((0, width), np.float32),
-            np.empty(0, _ABOUT),
-            np.empty(0, _TOKENS),
-        ]
+        # The vectors and their labels are the used part of larger arrays.
+        self._vectors = self._all_vectors = np.empty((0, width), np.float32)
+        self._labels = self._all_labels = np.empty(0, _LABEL)
         self._sum = np.zeros(width)
         self._token_counts = np.zeros(2**16, np.int64)
         self._closest: dict[tuple[float, int], list[SimilarPair]] = {}  # By threshold and row.
-        self._resize(0)
 
-    def add(self, memories: Sequence[tuple[int, int, bool, list[Embedding]]]) -> None:
-        """Add memories, each as its row, its revision, whether it has a cue, and its passages."""
-        about, embeddings = [], []
-        for row, revision, has_cue, passages in memories:
+    def add(self, memories: list[Embedded]) -> None:
+        labels, vectors = [], []
+        for memory in memories:
+            row, passages = memory.text.row, memory.passages
+            labels += [(row, number, len(passages) == 1) for number in range(len(passages))]
+            vectors += [passage.vector for passage in passages]
             if len(passages) > 1:
-                about.append((row, _SUMMARY, len(passages), has_cue, revision))
-                embeddings.append(Embedding(mean_vector(passages[:SUMMARY_PASSAGES])))
-            about += [(row, place, len(passages), has_cue, revision) for place in range(len(passages))]
-            embeddings += passages
-        if embeddings:
-            new = slice(len(self._about), len(self._about) + len(embeddings))
-            self._resize(new.stop)
-            np.stack([each.vector for each in embeddings], out=self._vectors[new])
-            self._about[new], self._tokens[new] = about, [each[1:] for each in embeddings]
-            self._count(new, 1)
+                labels.append((row, _SUMMARY, True))
+                vectors.append(summary(passages))
+            self.memories[row] = memory
+        if memories:
+            start = len(self._labels)
+            self._resize(start + len(labels))
+            self._labels[start:], self._vectors[start:] = labels, vectors
+            self._count(memories, self._vectors[start:], 1)
 
     def remove(self, rows: list[int]) -> None:
         """Remove rows, and move the last vectors into their places."""
         is_gone = self._passing(RowFilter(rows))
-        self._count(np.flatnonzero(is_gone), -1)
+        gone = [self.memories.pop(row) for row in self.memories.keys() & rows]
+        self._count(gone, self._vectors[is_gone], -1)
         size = len(is_gone) - int(is_gone.sum())
-        for column in (self._vectors, self._about, self._tokens):
-            column[np.flatnonzero(is_gone[:size])] = column[size + np.flatnonzero(~is_gone[size:])]
+        holes, last = np.flatnonzero(is_gone[:size]), size + np.flatnonzero(~is_gone[size:])
+        self._labels[holes], self._vectors[holes] = self._labels[last], self._vectors[last]
         self._resize(size)
 
-    def revisions(self) -> list[tuple[int, int, int]]:
-        """Return each memory's row, revision and number of passages."""
-        return list(self._about[self._wholes()][["row", "revision", "passages"]].tolist())
-
-    def embeddings(self, rows: list[int]) -> dict[tuple[int, int], Embedding]:
-        """Return copies of these rows' embeddings, by revision and passage."""
-        places = np.flatnonzero(self._passing(RowFilter(rows)))
-        keys, tokens = self._about[places][["revision", "passage"]].tolist(), self._tokens[places]
-        return dict(
-            zip(keys, map(Embedding, self._vectors[places], tokens["ids"], tokens["signs"]), strict=True)
-        )
-
-    def search(self, query: Query, request: Search, newest: Newest) -> tuple[list[Any], list[SimilarPair]]:
-        """Return the fields of a `PassageMatch` for each candidate, and the similar pairs among them."""
+    def search(self, query: Query, request: Search) -> tuple[list[PassageMatch], list[SimilarPair]]:
+        """Pick candidates and measure each. Also returns the similar pairs among their rows, if asked."""
         tokens, shares = self._rarest_tokens(query)
         # Pooled by rarity, the query leans on the words that tell this view's memories apart.
-        scores = self._above_floor(self._vectors @ rounded(shares @ tokens if len(tokens) else query.vector))
+        scores = self._similarities(self._vectors, rounded(shares @ tokens if len(tokens) else query.vector))
         scores += self._by_place(request.boosted, request.boosts, np.float32)
-        is_passage = self._about["passage"] != _SUMMARY
+        is_passage = self._labels["passage"] != _SUMMARY
         groups = (np.flatnonzero(self._passing(rows) & is_passage) for rows in request.groups)
-        picked = chain(*(self._candidates(places, scores[places], request, newest) for places in groups))
-        if not len(places := np.array(list(dict.fromkeys(picked)), np.int64)):
+        picked = list(dict.fromkeys(chain(*(self._candidates(places, scores, request) for places in groups))))
+        if not picked:
             return [], []
-        vectors, about = self._vectors[places], self._about[places]
-        centre = (self._sum / len(self._about)).astype(np.float32)
-        measures = zip(
-            *(about[name].tolist() for name in ("row", "passage", "passages", "has_cue")),
-            self._above_floor(vectors @ rounded(query.vector)).tolist(),
-            _token_match(self._tokens["signs"][places].tolist(), tokens, shares, request.word_ceiling),
-            ((np.einsum("ij,j", vectors, centre) - centre @ centre) / (1 - self._floor)).tolist(),
-            strict=True,
-        )
-        rows = about["row"][:_MAX_COMPARED].tolist()
-        return list(measures), self._pairs_among(rows, request.pairs_from) if request.pairs_from else []
+        vectors, centre = self._vectors[picked], (self._sum / len(self._labels)).astype(np.float32)
+        found = [(self.memories[row], number) for row, number, _ in self._labels[picked].tolist()]
+        signs = [memory.passages[number].token_signs for memory, number in found]
+        meanings = self._similarities(vectors, rounded(query.vector)).tolist()
+        words = _token_match(signs, tokens, shares, request.word_ceiling)
+        generic = ((np.einsum("ij,j", vectors, centre) - centre @ centre) / (1 - self._floor)).tolist()
+        matches = [
+            PassageMatch(memory.text.row, number, len(memory.passages), bool(memory.text.cue), *measures)
+            for (memory, number), *measures in zip(found, meanings, words, generic, strict=True)
+        ]
+        rows = [match.row for match in matches[:_MAX_COMPARED]]
+        return matches, self._pairs_among(rows, request.pairs_from) if request.pairs_from else []
 
     def nearest(self, vector: Floats, request: Nearest) -> list[tuple[int, float, bool]]:
-        places = np.flatnonzero(self._passing(request.rows) & self._wholes())
-        similarities = self._above_floor(self._vectors @ vector)[places]
+        places = self._wholes(request.rows)
+        similarities = self._similarities(self._vectors, vector)[places]
         best = _highest(similarities, request.limit)
-        about = self._about[places[best]]
-        return list(
-            zip(about["row"].tolist(), similarities[best].tolist(), about["has_cue"].tolist(), strict=True)
-        )
+        found = zip(self._labels["row"][places[best]].tolist(), similarities[best].tolist(), strict=True)
+        return [(row, similarity, bool(self.memories[row].text.cue)) for row, similarity in found]
 
     def pairs(self, threshold: float, seconds: float) -> tuple[list[SimilarPair], bool]:
         """Compare rows with those before them, the newest first, for as long as there is time.
 
         Returns the pairs found so far, the closest first, and whether those are all.
         """
-        deadline, places = time.monotonic() + seconds, np.flatnonzero(self._wholes())
-        rows = self._about["row"][places]
-        live = dict(zip(rows.tolist(), places.tolist(), strict=True))
-        new = sorted(row for row in live if (threshold, row) not in self._closest)
+        deadline, places, live = time.monotonic() + seconds, self._wholes(RowFilter()), self.memories
+        rows = self._labels["row"][places]
+        new = [at for at in np.argsort(rows).tolist() if (threshold, rows[at]) not in self._closest]
         while new and time.monotonic() < deadline:
-            block = [new.pop() for _ in range(min(len(new), max(16, _CELLS_PER_BLOCK // len(live))))]
-            earlier = places[rows <= block[0]]
-            others = self._about["row"][earlier]
-            table = self._vectors[[live[row] for row in block]] @ self._vectors[: earlier.max() + 1].T
-            for row, line in zip(block, self._above_floor(table[:, earlier]), strict=True):
-                close = np.flatnonzero((line >= threshold) & (others < row))
+            block = [new.pop() for _ in range(min(len(new), max(16, _CELLS_PER_BLOCK // len(rows))))]
+            end = np.flatnonzero(rows <= rows[block[0]])[-1] + 1  # Only later rows lie beyond this.
+            table = self._similarities(self._vectors[places[block]], self._vectors[: places[end - 1] + 1].T)
+            for row, line in zip(rows[block].tolist(), table[:, places[:end]].clip(max=1), strict=True):
+                close = np.flatnonzero((line >= threshold) & (rows[:end] < row))
                 best = close[np.argsort(-line[close])[:_PAIRS_PER_ROW]]
-                self._closest[threshold, row] = [
-                    (int(others[at]), row, min(float(line[at]), 1)) for at in best
-                ]
+                self._closest[threshold, row] = [(int(rows[at]), row, float(line[at])) for at in best]
         found = (pair for row in live for pair in self._closest.get((threshold, row), ()) if pair[0] in live)
         return sorted(found, key=lambda pair: -pair[2]), not new
 
     def _resize(self, size: int) -> None:
-        if size > len(self._storage[0]):
-            larger = [np.empty((2 * size, *old.shape[1:]), old.dtype) for old in self._storage]
-            for old, new in zip(self._storage, larger, strict=True):
-                new[: len(old)] = old
-            self._storage = larger
-        self._vectors, self._about, self._tokens = (column[:size] for column in self._storage)
+        if size > len(self._all_labels):
+            self._all_labels = np.empty(2 * size, _LABEL)
+            self._all_vectors = np.empty((2 * size, len(self._sum)), np.float32)
+            used = len(self._labels)
+            self._all_labels[:used], self._all_vectors[:used] = self._labels, self._vectors
+        self._labels, self._vectors = self._all_labels[:size], self._all_vectors[:size]
 
-    def _count(self, places: slice | Integers, sign: int) -> None:
-        """Add vectors to the totals, or take them out."""
-        self.memories += sign * int((self._about["passage"][places] == 0).sum())
-        self._sum += sign * self._vectors[places].sum(axis=0, dtype=np.float64)
-        np.add.at(self._token_counts, np.frombuffer(b"".join(self._tokens["ids"][places]), np.uint16), sign)
-
-    def _wholes(self) -> Mask:
-        """Mark the one vector that stands for each memory."""
-        is_whole: Mask = (self._about["passages"] == 1) | (self._about["passage"] == _SUMMARY)
-        return is_whole
+    def _count(self, memories: list[Embedded], vectors: Floats, sign: int) -> None:
+        """Add memories to the totals, or take them out."""
+        self._sum += sign * vectors.sum(axis=0, dtype=np.float64)
+        token_ids = b"".join(passage.token_ids for memory in memories for passage in memory.passages)
+        np.add.at(self._token_counts, np.frombuffer(token_ids, np.uint16), sign)
 
     def _by_place(self, rows: Sequence[int], values: Any, kind: type) -> Any:
         """Return a value for each vector, from values for some rows."""
-        by_row: Any = np.zeros(int(self._about["row"].max(initial=0)) + 2, kind)
+        by_row: Any = np.zeros(int(self._labels["row"].max(initial=0)) + 2, kind)
         by_row.put(rows, values, mode="clip")  # Rows that are not embedded yet land in the spare cell.
-        return by_row.take(self._about["row"])
+        return by_row.take(self._labels["row"])
 
     def _passing(self, rows: RowFilter) -> Mask:
-        passes = (
-            np.full(len(self._about), True) if rows.only is None else self._by_place(rows.only, True, bool)
-        )
-        return passes & ~self._by_place(rows.without, True, bool) if rows.without else passes
+        passes: Mask = ~self._by_place(rows.without, True, bool)
+        return passes if rows.only is None else passes & self._by_place(rows.only, True, bool)
 
-    def _above_floor(self, cosines: Floats) -> Floats:
-        """Rescale cosines so that what the model gives unrelated texts is 0."""
+    def _wholes(self, rows: RowFilter) -> Integers:
+        """Return the place of the one vector that stands for each of these rows."""
+        return np.flatnonzero(self._passing(rows) & self._labels["is_whole"])
+
+    def _similarities(self, vectors: Floats, others: Floats) -> Floats:
+        """Return cosines, rescaled so that what the model gives unrelated texts is 0."""
+        cosines = vectors @ others.astype(np.float32, copy=False)
         return (cosines - self._floor) / (1 - self._floor) if self._floor else cosines
 
     def _rarest_tokens(self, query: Query) -> tuple[Floats, Floats]:
         """Return the vectors of the query's tokens, and the share of each: the rarer here, the larger."""
-        rarities = [
-            terms.rarity(count, len(self._about)) for count in self._token_counts[query.token_ids].tolist()
-        ]
-        shares = np.array(rarities, np.float32) * query.token_shares
+        counts = self._token_counts[query.token_ids].tolist()
+        rarities = np.array([terms.rarity(count, len(self._labels)) for count in counts], np.float32)
+        shares = rarities * query.token_shares
         rarest = np.argsort(-shares)[:_MAX_QUERY_TOKENS]
         return query.token_vectors[rarest], shares[rarest] / shares[rarest].sum()
 
-    def _candidates(self, places: Integers, scores: Floats, request: Search, newest: Newest) -> list[int]:
+    def _candidates(self, places: Integers, scores: Floats, request: Search) -> list[int]:
         """Pick a few passages of each of the best rows, so that one long note cannot take all places."""
         wanted = count = max(request.candidates, request.limit)
         while True:
-            best = _highest(scores, count)
-            rows, values = self._about["row"][places[best]].tolist(), (-scores[best]).tolist()
-            # Where memories share a passage, the newest comes first, as in every clone.
-            tied = newest(set(rows), len(rows)) if len(set(values)) < len(values) else []
-            ages = {row: age for age, row in enumerate(tied)}
-            ordered = zip(
-                values, (ages.get(row, 0) for row in rows), places[best].tolist(), rows, strict=True
-            )
+            best = places[_highest(scores[places], count)]
+            rows = self._labels["row"][best].tolist()
+            # Of memories with the same passage the newest comes first, as in every clone.
+            ages = [(self.memories[row].text.created, self.memories[row].revision) for row in rows]
+            ranked = zip(scores[best].tolist(), ages, rows, best.tolist(), strict=True)
             kept, taken = list[int](), Counter[int]()
-            for _, _, place, row in sorted(ordered):
+            for _, _, row, place in sorted(ranked, reverse=True):
                 if len(kept) >= wanted and len(taken) >= request.limit:
                     break
                 taken[row] += 1
@@ -213,9 +172,9 @@ class Matrix:
             count *= 4
 
     def _pairs_among(self, rows: list[int], threshold: float) -> list[SimilarPair]:
-        places = np.flatnonzero(self._passing(RowFilter(rows)) & self._wholes())
-        vectors, own = self._vectors[places], self._about["row"][places]
-        table = self._above_floor(vectors @ vectors.T)
+        places = self._wholes(RowFilter(rows))
+        vectors, own = self._vectors[places], self._labels["row"][places]
+        table = self._similarities(vectors, vectors.T)
         one, other = np.nonzero((table >= threshold) & (own[:, None] < own))
         return list(zip(own[one].tolist(), own[other].tolist(), table[one, other].tolist(), strict=True))
 
@@ -227,9 +186,7 @@ def _highest(scores: Floats, count: int) -> Integers:
     return np.flatnonzero(scores >= np.partition(scores, -count)[-count])
 
 
-def _token_match(
-    signs: list[bytes], tokens: Floats, shares: Floats, ceiling: float
-) -> Sequence[float | None]:
+def _token_match(signs: list[bytes], tokens: Floats, shares: Floats, ceiling: float) -> list[Any]:
     """Measure how well the query's tokens each find a like one in each passage."""
     if not len(tokens):
         return [None] * len(signs)
@@ -242,5 +199,4 @@ def _token_match(
     lengths = np.array([len(each) * 8 // width for each in signs])
     highest = np.maximum.reduceat(sums, np.cumsum(lengths) - lengths)
     cosines = (2 * highest - directions.sum(axis=0)) / width**0.5  # A bit stands for -1 or +1.
-    matched: list[float] = (np.minimum(cosines, ceiling) @ shares).tolist()
-    return matched
+    return list((np.minimum(cosines, ceiling) @ shares).tolist())

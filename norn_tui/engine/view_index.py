@@ -1,38 +1,27 @@
 """The engine's index of one view: it follows the view's changes, answers requests, and fills the table."""
 
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 
 from norn_tui import paths
 from norn_tui.db import rebuilding_if_damaged
-from norn_tui.engine.embedding import Embedder, Embedding, passages_of, text_hash
-from norn_tui.engine.protocol import (
-    Caller,
-    Complete,
-    Follow,
-    IndexState,
-    Nearest,
-    Pairs,
-    Prepare,
-    Reply,
-    Request,
-    Search,
-)
+from norn_tui.engine import protocol
+from norn_tui.engine.embedding import Embedded, Embedder, revision_of
+from norn_tui.engine.protocol import Caller, IndexState, Reply
 from norn_tui.engine.similarity import Matrix
-from norn_tui.engine.table import FEW, Passage, Table, revision_of
+from norn_tui.engine.table import FEW, Table
 from norn_tui.errors import EngineError
 from norn_tui.store.feed import Cursor, Text
 from norn_tui.store.view import View
 
-_BATCH_CHARACTERS = 24_000
-_URGENT_CHARACTERS = 8000  # So little is embedded before a request is answered: about 0.1 s of work.
+_BATCH_CHARACTERS = 16_000  # So much is embedded in one go: about 0.1 s of work.
 _SAVE_SECONDS = 5  # Each write is a version of the table, so changes are gathered for this long.
 _MAX_PAIRS, _PAIRING_SECONDS = 5000, 0.1
 _REBUILDING = "The checkout's cache is being made anew."
-_ALL = 2**62
 
 
 class ViewIndex:
@@ -55,51 +44,27 @@ class ViewIndex:
         return len(self._waiting)
 
     def state(self) -> IndexState:
-        done, waiting = self._matrix.memories, len(self._waiting)
-        return IndexState(
-            "ready" if self._cursor.generation and not waiting else "indexing", done, done + waiting
-        )
+        done, total = len(self._matrix.memories), len(self._matrix.memories) + len(self._waiting)
+        return IndexState("ready" if self._cursor.generation and done == total else "indexing", done, total)
 
-    def answer(self, request: Request, caller: Caller) -> Reply:
+    def answer(self, request: protocol.Request, caller: Caller) -> Reply:
         match request:
-            case Search():
-                query = self._embedder.query(request.text)
-
-                def search() -> object:
-                    unembedded = [
-                        row for row in request.boosted if row in self._waiting or row in self._refused
-                    ]
-                    return *self._matrix.search(query, request, self._view.feed.newest), unembedded
-
-                return self._measure(search, caller, request.groups[0].without)
-            case Nearest():
-                vector = self._embedder.summary(request.wording)
-                return self._measure(
-                    lambda: self._matrix.nearest(vector, request), caller, request.rows.without
-                )
-            case Pairs():
-
-                def pairs() -> object:
-                    found, is_all = self._matrix.pairs(request.threshold, _PAIRING_SECONDS)
-                    return found[:_MAX_PAIRS] if is_all or not caller.wants_all else None
-
-                return self._measure(pairs, caller)
-            case Complete():
-                reply = self._measure(lambda: self._embedded, caller)
-                if reply.result is not None:
-                    self._save()
-                    refused = f"The model's server refused {len(self._refused)} of the memories." * bool(
-                        self._refused
-                    )
-                    reply = reply._replace(state=reply.state._replace(note=self._save_fault or refused))
-                return reply
-            case Follow(retry=True):
+            case protocol.Search():
+                return self._search(request, caller)
+            case protocol.Nearest(wording, rows):
+                vector = self._embedder.summary(wording)
+                return self._measure(lambda: self._matrix.nearest(vector, request), caller, rows.without)
+            case protocol.Pairs(threshold):
+                return self._measure(lambda: self._pairs(threshold, wants_all=caller.wants_all), caller)
+            case protocol.Complete():
+                return self._complete(caller)
+            case protocol.Follow(retry=True):
                 with self._lock:
                     self._waiting, self._refused = self._waiting | self._refused, {}
-            case Prepare(is_query=True):
-                self._embedder.query(request.wording.text)
-            case Prepare():
-                self._embedder.summary(request.wording)
+            case protocol.Prepare(wording, is_query=True):
+                self._embedder.query(wording.text)
+            case protocol.Prepare(wording):
+                self._embedder.summary(wording)
         return Reply(self.state(), self._embedded)
 
     def keep_up(self) -> bool:
@@ -113,13 +78,13 @@ class ViewIndex:
         return True
 
     def embed_a_batch(self) -> None:
+        batch, characters = [], 0
         with self._lock:
-            batch, characters = [], 0
             for text in self._waiting.values():
                 batch.append(text)
                 if (characters := characters + len(text.content)) > _BATCH_CHARACTERS:
                     break
-        self._embed(batch, is_urgent=False)
+        self._embed(batch)
 
     def save_changes(self) -> None:
         if self._saved != self._stamp():
@@ -127,8 +92,27 @@ class ViewIndex:
 
     def is_all_saved(self) -> bool:
         """Tell whether the table has every vector, so that the index could be loaded from it again."""
-        may_save = self._table and not self._save_fault and not paths.encryption_file().exists()
-        return bool(may_save) and not self._waiting and self._saved == self._stamp()
+        takes_all = self._table is not None and not self._save_fault and not paths.encryption_file().exists()
+        return takes_all and not self._waiting and self._saved == self._stamp()
+
+    def _search(self, request: protocol.Search, caller: Caller) -> Reply:
+        def search() -> object:
+            unembedded = [row for row in request.boosted if row not in self._matrix.memories]
+            return *self._matrix.search(query, request), unembedded
+
+        query = self._embedder.query(request.text)
+        return self._measure(search, caller, request.groups[0].without)
+
+    def _pairs(self, threshold: float, *, wants_all: bool) -> list[protocol.SimilarPair] | None:
+        found, is_all = self._matrix.pairs(threshold, _PAIRING_SECONDS)
+        return found[:_MAX_PAIRS] if is_all or not wants_all else None
+
+    def _complete(self, caller: Caller) -> Reply:
+        state, embedded = self._measure(lambda: self._embedded, caller)
+        if embedded is not None:
+            self._save()
+        refusal = f"The model's server refused {len(self._refused)} of the memories." if self._refused else ""
+        return Reply(state._replace(note=self._save_fault or refusal), embedded)
 
     def _measure(self, measure: Callable[[], object], caller: Caller, without: Sequence[int] = ()) -> Reply:
         """Measure, after embedding the new memories if they are few; but not rows that are left out."""
@@ -136,8 +120,8 @@ class ViewIndex:
             self._follow()
         with self._lock:
             needed = [self._waiting[row] for row in islice(self._waiting.keys() - without, FEW + 1)]
-        if 0 < len(needed) <= FEW and sum(len(text.content) for text in needed) <= _URGENT_CHARACTERS:
-            self._embed(needed, is_urgent=True)
+        if 0 < len(needed) <= FEW and sum(len(text.content) for text in needed) <= _BATCH_CHARACTERS:
+            self._embed(needed)
             needed = []
         with self._lock:
             if self._cursor.generation != caller.cursor.generation:
@@ -151,7 +135,7 @@ class ViewIndex:
 
         def follow() -> None:
             self._require_view()
-            delta = self._view.feed.since(self._cursor, _ALL, _ALL)
+            delta = self._view.feed.since(self._cursor, sys.maxsize, sys.maxsize)
             if delta.reset:
                 self._matrix = Matrix(self._embedder.model.width, self._embedder.model.floor)
                 self._waiting, self._refused = {}, {}
@@ -160,15 +144,10 @@ class ViewIndex:
                 for row in delta.removed:
                     self._waiting.pop(row, None)
                     self._refused.pop(row, None)
-            self._waiting.update((text.row, text) for text in delta.added)
-            self._cursor = delta.cursor
             if self._table and (delta.reset or len(delta.added) > FEW):
-                hashes = {
-                    text: [text_hash(*each) for each in passages_of(text.wording)] for text in delta.added
-                }
-                found = self._table.find(set(chain(*hashes.values())), self._embedder.model.width)
-                complete = (text for text, own in hashes.items() if all(key in found for key in own))
-                self._add({text: [found[key] for key in hashes[text]] for text in complete})
+                self._matrix.add(self._table.find(delta.added))
+            self._waiting |= {text.row: text for text in delta.added if text.row not in self._matrix.memories}
+            self._cursor = delta.cursor
 
         with self._lock:
             rebuilding_if_damaged(follow, self._view.database)
@@ -177,56 +156,35 @@ class ViewIndex:
         if not self._view.database.path.exists():  # Opening it would make it, and that is for its clients.
             raise EngineError(_REBUILDING)
 
-    def _embed(self, texts: list[Text], *, is_urgent: bool) -> None:
-        passages = {text: passages_of(text.wording) for text in texts}
-        embedded = self._embedder.embed(chain(*passages.values()), is_urgent=is_urgent)
+    def _embed(self, texts: list[Text]) -> None:
+        results, new = self._embedder.embed([text.wording for text in texts]), []
         with self._lock:
-            # Meanwhile another thread may have added a memory, or the view have lost it.
-            new = {text: [embedded[each] for each in own] for text, own in passages.items()}
-            new = {text: own for text, own in new.items() if self._waiting.get(text.row) == text}
-            for text in [text for text, own in new.items() if not all(each.vector.any() for each in own)]:
-                self._refused[text.row] = self._waiting.pop(text.row)
-                del new[text]
-            self._add(new)
+            for text, passages in zip(texts, results, strict=True):
+                if self._waiting.get(text.row) == text:  # Or it was embedded, or removed, meanwhile.
+                    del self._waiting[text.row]
+                    if all(passage.vector.any() for passage in passages):
+                        new.append(Embedded(text, revision_of(text), passages))
+                    else:
+                        self._refused[text.row] = text
+            self._matrix.add(new)
             self._embedded += len(new)
 
-    def _add(self, embedded: dict[Text, list[Embedding]]) -> None:
-        self._matrix.add(
-            [(text.row, revision_of(text), bool(text.cue), own) for text, own in embedded.items()]
-        )
-        for text in embedded:
-            del self._waiting[text.row]
-
     def _stamp(self) -> tuple[Cursor, int]:
-        return self._cursor, self._matrix.memories
+        return self._cursor, len(self._matrix.memories)
 
     def _save(self) -> None:
         """Make the table hold the matrix's vectors and no others. With encryption, only shared texts'."""
-        if (table := self._table) is None:
+        if self._table is None:
             return
         stamp, self._save_fault = self._stamp(), ""
         try:
             self._require_view()
-            with table.locked():  # First, so that a purge comes wholly before or after.
+            with self._table.locked():  # First, so that a purge comes wholly before or after.
                 self._follow()
                 with self._lock:
-                    stamp, memories = self._stamp(), self._matrix.revisions()
-                if paths.encryption_file().exists():
-                    shared = self._view.feed.shared_rows(row for row, _, _ in memories)
-                    memories = [each for each in memories if each[0] in shared]
-                rebuilding_if_damaged(
-                    lambda: table.update(memories, self._passages, self._embedder.model.width), table
-                )
+                    stamp, memories = self._stamp(), dict(self._matrix.memories)
+                rows = self._view.feed.shared_rows(memories) if paths.encryption_file().exists() else memories
+                self._table.update([memories[row] for row in rows])
         except Exception as error:  # noqa: BLE001 - search goes on from memory, and an import reports it
             self._save_fault = f"The table of vectors is not up to date: {str(error)[:300]}"
         self._saved, self._saved_at = stamp, time.monotonic()
-
-    def _passages(self, rows: list[int]) -> Iterator[Passage]:
-        with self._lock:
-            embeddings = self._matrix.embeddings(rows)
-        for text in self._view.feed.texts(rows):
-            if ((revision := revision_of(text)), 0) in embeddings:  # Or it has changed meanwhile.
-                for place, passage in enumerate(passages_of(text.wording)):
-                    yield Passage(
-                        text.id, text.scope, place, *passage, revision, *embeddings[revision, place]
-                    )

@@ -1,9 +1,8 @@
 """Starting the engine, and asking how far it is."""
 
-import os
 from typing import Any
 
-from norn_tui.engine import client, process
+from norn_tui.engine import client
 from norn_tui.engine.protocol import IndexState, ModelChoice
 from norn_tui.session import Session
 
@@ -15,8 +14,7 @@ def warm(session: Session) -> None:
 def stay(session: Session) -> None:
     """Start the engine, and keep it from exiting for as long as this process lives."""
     warm(session)
-    if os.environ.get("NORN_ENGINE", "").lower() not in ("off", "inline"):
-        process.hold_engine()
+    client.keep_engine(session.settings.engine_idle_seconds)
 
 
 def index_state(session: Session) -> IndexState:

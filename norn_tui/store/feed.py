@@ -104,13 +104,6 @@ class ChangeFeed:
     def wordings(self, rows: Iterable[int]) -> dict[int, Wording]:
         return {text.row: text.wording for text in self.texts(rows)}
 
-    def rows_with_cue(self, rows: Iterable[int]) -> set[int]:
-        sql = f"SELECT row FROM memories WHERE row {IN_LIST} AND cue != ''"
-        return set(self._database.column(sql, (json_list(rows),)))
-
-    def rows_of(self, ids: Iterable[str]) -> list[int]:
-        return self._database.column(f"SELECT row FROM memories WHERE id {IN_LIST}", (json_list(ids),))
-
     def shared_rows(self, rows: Iterable[int]) -> set[int]:
         """Return those of the rows that are in memory.json as they are."""
         sql = f"SELECT row FROM memories WHERE row {IN_LIST} AND scope = 'team' AND unshared = ''"

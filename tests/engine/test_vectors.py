@@ -13,10 +13,11 @@ from support import Repo, run
 
 from norn_tui import Filter, paths
 from norn_tui.engine.client import stop_engine
-from norn_tui.engine.embedding import Embedding, rounded, text_hash
+from norn_tui.engine.embedding import Embedded, Embedding, rounded, text_hash
 from norn_tui.engine.protocol import Nearest, RowFilter
 from norn_tui.engine.similarity import Matrix
 from norn_tui.model.record import Wording
+from norn_tui.store.feed import Text
 
 RELEASES, PETS = (
     "Releases go to production from the main branch.",
@@ -256,14 +257,15 @@ def test_the_matrix_agrees_with_plain_products_after_any_additions_and_removals(
     matrix, kept = Matrix(8, 0), {}
     for row in range(1, 300):
         kept[row] = rounded(numbers.normal(size=8).astype(np.float32))
-        matrix.add([(row, row, False, [Embedding(kept[row])] * rng.choice([1, 1, 2]))])
+        text = Text(row, *[""] * 7)
+        matrix.add([Embedded(text, row, [Embedding(kept[row])] * rng.choice([1, 1, 2]))])
         gone = rng.sample(sorted(kept), min(len(kept), rng.choice([0, 0, 0, 1, 2])))
         matrix.remove(gone)
         kept = {key: vector for key, vector in kept.items() if key not in gone}
         probe = rounded(numbers.normal(size=8).astype(np.float32))
         everything = Nearest(Wording(""), RowFilter(), 999)
         found = {key: value for key, value, _ in matrix.nearest(probe, everything)}
-        assert matrix.memories == len(kept)
+        assert matrix.memories.keys() == kept.keys()
         assert found == pytest.approx({key: float(vector @ probe) for key, vector in kept.items()}, abs=0.002)
 
 
