@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 from weakref import WeakSet
 
 import orjson
@@ -36,12 +36,6 @@ def json_list(values: Iterable[object]) -> str:
     return json.dumps(list(values))
 
 
-class Cache(Protocol):
-    def follow_path(self) -> None: ...
-    def shows_damage(self, error: Exception) -> bool: ...
-    def delete(self) -> None: ...
-
-
 def is_damage(error: sqlite3.Error) -> bool:
     """Tell whether the file is broken, as opposed to busy, full or read-only."""
     code = getattr(error, "sqlite_errorcode", 0)
@@ -49,10 +43,10 @@ def is_damage(error: sqlite3.Error) -> bool:
     return is_cut_short or code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def rebuilding_if_damaged(work: Callable[[], T], *caches: Cache) -> T:
+def rebuilding_if_damaged(work: Callable[[], T], *caches: "Database") -> T:
     """Do `work`. If one of these caches turns out to be damaged, delete them all and do it once more.
 
-    This is the only way in which Norn mends a cache: each fills itself again when it is next used.
+    This is the only way in which Norn mends a SQLite cache: each fills itself again when it is next used.
     """
     for cache in caches:
         cache.follow_path()

@@ -261,6 +261,7 @@ class View:
             self.update(ids, [])
             self.database.execute(f"DELETE FROM file WHERE id {IN_LIST}", (json_list(ids),))
             self.database.execute("DELETE FROM meta")
+            self.database.execute("DELETE FROM blanks")  # How far they had been filled was in `meta`.
         self.database.scrub()
 
     def _put(self, entry: Entry, before: Entry | None) -> None:
