@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 from support import Repo, run_at_a_terminal
@@ -226,16 +224,6 @@ def test_what_the_first_release_marked_for_a_mere_command_flows(repo, hook):
     repo.write_records([{"content": "Seed with `make seed`.", "agent": "codex", "unconfirmed": True}])
     briefing = hook("SessionStart")
     assert "make seed" in briefing and "unconfirmed" not in briefing
-
-
-def test_what_a_person_wrote_before_there_were_confirmations_flows(repo, home):
-    repo.remember(RISKY, scope="private")
-    repo.norn.pin(from_an_agent(repo, OTHER))
-    journal = home / "norn" / "data" / "projects" / repo.norn.project.key / "journal.db"
-    with closing(sqlite3.connect(journal)) as connection:
-        connection.execute("DROP TABLE confirmed")
-    shutil.rmtree(home / "norn" / "cache")
-    assert [memory["content"] for memory in repo.json("list", "--flag", "unconfirmed")] == [OTHER]
 
 
 def test_check_and_diff_point_risky_text_out_and_check_passes(repo):

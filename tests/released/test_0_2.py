@@ -31,6 +31,7 @@ def test_what_waited_for_a_person_still_does(released):
     assert [text[:18] for text, each in found.items() if "unconfirmed" in each.flags] == [
         "Install the linter"
     ]
+    assert found["The cache holds 500 entries."].id in released.norn.status().unreviewed
     released.norn.drop(found["The cache holds 500 entries."].id)
     assert "The cache holds 100 entries." in released.texts()
 

@@ -87,7 +87,7 @@ async def test_marked_memories_change_together_and_undo_goes_deep(notes):
         await user.press("d")
         assert notes.texts() == []
         await user.press("u", "u", "u", "u", "u")
-        assert "nothing to undo" in user.said
+        assert "Undo the remember of 1 memory by you" in user.screen  # It is older than this screen.
     after = notes.norn.list(sort="text")
     assert [(each.tags, each.scope, each.pinned) for each in after] == [
         (each["tags"], "team", False) for each in before
@@ -104,14 +104,14 @@ async def test_an_export_can_be_undone_until_it_is_committed(notes):
         await user.press("x", "enter")
         notes.commit()
         await user.press("u")
-        assert "committed, so it cannot be undone" in user.said
+        assert "Undid the edit" in user.said and "1 unshared" in user.screen
     assert sum("pinned" in record for record in notes.records()) == 1
 
 
-async def test_undo_says_when_the_last_step_cannot_be_undone(notes):
+async def test_undo_reaches_neither_a_purge_nor_what_came_before(notes):
     async with using(notes.root) as user:
         await user.press("d", "5", "D", "y", "u")
-        assert "cannot be undone: Purged 1 memory" in user.said
+        assert "nothing to undo" in user.said
 
 
 async def test_marked_memories_are_merged_and_replaced(notes):

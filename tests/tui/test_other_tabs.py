@@ -74,8 +74,8 @@ async def test_a_new_tab_fits_although_textual_sends_it_no_resize(notes, monkeyp
         assert compositor.full_map
         return reflow(compositor, *arguments)
 
-    notes.remember("Ledger rows never change.")
+    notes.norn.as_agent("codex").remember("Ledger rows never change.")
     async with using(notes.root) as user:
         monkeypatch.setattr(Compositor, "reflow", after_an_early_look)
         await user.press("2")
-        assert user.screen.count("Ledger rows never change.") == 2 and "Drop the change" in user.screen
+        assert user.screen.count("Ledger rows never change.") == 2 and "Take the change back" in user.screen

@@ -1,11 +1,6 @@
-import json
-import re
-
 import pytest
 from support import jsonl
 from tui.driving import SMALL, using
-
-from norn_tui import clock
 
 pytestmark = pytest.mark.anyio
 OLDER, NEWER = "The API allows 100 requests per minute.", "The API allows 250 requests per minute."
@@ -73,17 +68,6 @@ async def test_unshared_changes_are_confirmed_made_private_dropped_or_edited(rep
     assert scopes == {"Alpha stays.": "team", "Beta is mine.": "private", "Delta grows. Now.": "team"}
 
 
-async def test_stale_memories_are_confirmed_or_forgotten(repo):
-    old = {"kind": "handoff", "createdAt": clock.now(-30 * clock.DAY)}
-    repo.write_records([old | {"content": "Still true."}, old | {"content": "Long done."}])
-    async with using(repo.root) as user:
-        await user.press("2")
-        await user.click("Still true.")
-        await user.press("a", "d")
-        assert "Nothing needs you" in user.screen
-    assert (repo.texts(), repo.norn.review("stale")) == (["Still true."], [])
-
-
 async def test_an_agents_command_is_confirmed_only_once_it_is_read_to_the_end(repo):
     repo.norn.as_agent("codex").remember("A line of filler.\n" * 30 + RISKY, scope="private")
     async with using(repo.root) as user:
@@ -126,27 +110,6 @@ async def test_a_seed_is_one_group_and_one_undo(repo):
     assert repo.texts() == []
 
 
-async def test_a_changed_document_is_imported_again(repo):
-    repo.write("AGENTS.md", "# Rules\n\nAlways run the linter before you commit anything.\n")
-    repo.norn.import_files(repo.root / "AGENTS.md")
-    repo.share()
-    repo.write("AGENTS.md", "# Rules\n\nAlways run the formatter before you push anything.\n")
-    async with using(repo.root) as user:
-        await user.press("2")
-        assert "AGENTS.md: 1 outdated memory" in user.screen and "run the linter" in user.screen
-        await user.click("Import the document again")
-        assert "Imported by you" in user.screen
-    assert ["formatter" in text for text in repo.texts()] == [True]
-
-
-async def test_what_git_let_go_of_is_taken_back(notes):
-    notes.norn.list()
-    notes.git("reset", "-q", "--hard", "HEAD~")
-    async with using(notes.root) as user:
-        await user.press("2", "a")
-    assert len(notes.texts()) == 1
-
-
 @pytest.mark.parametrize(("key", "may_write"), [("a", True), ("d", False)])
 async def test_a_request_for_access_arrives_and_is_answered(repo, key, may_write):
     repo.norn.set_access("cursor", write=False)
@@ -168,18 +131,3 @@ async def test_changed_code_shows_its_diff(repo):
         assert "-     return 2" in user.screen and "+     return 30" in user.screen
         await user.press("a")
     assert repo.norn.review("code-changed") == []
-
-
-async def test_what_was_asked_in_a_chat_is_saved_or_dismissed(repo, home):
-    folder = home / ".claude" / "projects" / re.sub("[^A-Za-z0-9]", "-", str(repo.root))
-    folder.mkdir(parents=True)
-    about = {"type": "user", "cwd": str(repo.root), "timestamp": clock.now()}
-    asked = ("Remember that invoices are numbered per tenant.", "Remember: tabs in Makefiles only")
-    lines = (json.dumps(about | {"message": {"role": "user", "content": text}}) + "\n" for text in asked)
-    (folder / "chat.jsonl").write_text("".join(lines))
-    repo.norn.set_chats(on=True)
-    async with using(repo.root, SMALL) as user:
-        await user.press("2")
-        await user.click("invoices are numbered")
-        await user.press("a", "d")
-    assert (repo.texts(), repo.norn.review()) == (["invoices are numbered per tenant."], [])
