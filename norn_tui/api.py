@@ -353,7 +353,7 @@ class Norn:
 
     def feedback(self, memory_id: str, verdict: str, note: str = "") -> Memory:
         """Say that a memory "helped", is "still-true" or is "wrong", with the reason as `note`."""
-        return self.run(ops.feedback.feedback, memory_id, verdict, note)
+        return self.run(ops.edit.feedback, memory_id, verdict, note)
 
     def tidy(self, *, budget: int | None = None) -> ops.tidy.WorkList:
         """Return what is in doubt, for an agent to work through. One undo takes back what it then changes."""

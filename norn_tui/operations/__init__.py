@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from norn_tui.operations import encrypt as encrypt
     from norn_tui.operations import engine as engine
     from norn_tui.operations import export as export
-    from norn_tui.operations import feedback as feedback
     from norn_tui.operations import handoffs as handoffs
     from norn_tui.operations import happenings as happenings
     from norn_tui.operations import history as history

@@ -12,9 +12,8 @@ from norn_tui.agent_text.quoting import detail, writer
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Filter, Memory
 from norn_tui.operations import delivery, reminders
-from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
 from norn_tui.operations.delivery import NEW_READER, Delivery, Item, Reader, Sections, lay_out
-from norn_tui.operations.flags import flagged_rows, with_flags
+from norn_tui.operations.flags import BRIEF_WAIT, find_conflicts, flagged_rows, with_flags
 from norn_tui.operations.handoffs import open_handoffs
 from norn_tui.operations.reading import passing_rows
 from norn_tui.search.ranking import with_room_for_notes

@@ -1,19 +1,22 @@
-"""Changing, moving and forgetting memories, and settling a pair of them."""
+"""Changing stored memories: editing, moving and forgetting, settling a pair, and an agent's feedback."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from norn_tui.errors import InputError
 from norn_tui.model.lineage import next_version
-from norn_tui.model.memory import Fields, Memory
+from norn_tui.model.memory import Fields, Memory, choose
 from norn_tui.model.merge import merge_record
 from norn_tui.model.record import Record, normalize, split_list, substance
 from norn_tui.operations.drafting import screened, set_keys, take_over, usable_scope, with_fields
-from norn_tui.operations.flags import read_back
+from norn_tui.operations.flags import checksum, read_back
+from norn_tui.operations.links import renewed_links
 from norn_tui.operations.lookup import find_entries, find_entry, find_pair
 from norn_tui.operations.trust import confirm_written, keep_confirmed, memory_of
 from norn_tui.session import Session
+from norn_tui.store.doubts import Kind
 from norn_tui.store.view import Entry
+from norn_tui.text import one_line
 
 _NARROWEST_FIRST = ("private", "global", "team")
 
@@ -143,3 +146,36 @@ def _rebased(ours: Record, base: Record, current: Record) -> list[Record]:
     if substance(base) == substance(current):
         return [ours]
     return merge_record(base, next_version(ours, base, [base]), current)
+
+
+VERDICTS = ("helped", "still-true", "wrong")
+_LONGEST_NOTE = 300
+
+
+def feedback(session: Session, memory_id: str, verdict: str, note: str) -> Memory:
+    """Record a verdict. "still-true" clears a flag about the code; "wrong" sends the memory to Review."""
+    verdict = choose("verdict", verdict.replace("_", "-").replace(" ", "-"), VERDICTS)
+    entry = find_entry(session, memory_id)
+    if verdict != "helped":
+        with session.write(verdict) as batch:
+            entry = find_entry(session, entry.id)
+            if verdict == "wrong":
+                batch.add_doubt(entry, Kind.DISPUTED, [checksum(entry), _reason(session, entry, note)])
+            else:
+                set_keys(session, batch, entry, {"links": renewed_links(session, entry.record)})
+                batch.add_doubt(entry, Kind.CHECKED)
+    if verdict == "helped" or not batch.touched:
+        session.log(verdict, [entry.id])
+    return read_back(session, [entry.id])[0]
+
+
+def _reason(session: Session, entry: Entry, note: str) -> str:
+    """Return who disputes a memory and why. Other agents will read it, so it is screened like a memory."""
+    who = session.actor.agent or session.checkout.author() or "you"
+    if not note.strip():
+        return f"{who}: no reason given"
+    draft = {"id": entry.id, "content": note, "kind": entry.record["kind"], "tags": entry.record["tags"]}
+    screened(session, draft, entry.scope, {})
+    if session.stores.waiting_risks({"content": note, "agent": who}):
+        raise InputError("The note holds something risky.", "Say only what is wrong with the memory.")
+    return f"{who}: {one_line(note, _LONGEST_NOTE)}"

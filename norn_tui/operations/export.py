@@ -37,9 +37,9 @@ def export(
     """
     stores, project, agent = session.stores, session.require_project(), session.actor.agent
     chosen, kept_back = unshared_ids(session, prefixes), unshared_ids(session, without)
-    confirm_shown(session, shown)
     if kept_back and not agent:
         hold(session, kept_back)
+    confirm_shown(session, shown)
     # Only a person overrides a hold.
     named = chosen - {each.id for each in not_exported(session) if each.is_held} if agent else chosen
 

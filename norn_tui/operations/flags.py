@@ -1,22 +1,82 @@
-"""Flags: what a reader should know about a memory beside its text. They are worked out, never stored."""
+"""Flags: what a reader should know about a memory beside its text. They are worked out, never stored.
+
+Each has one rule in `_RULES`, which answers both "which of these memories?" and, given None, "which of all?".
+"""
 
 import math
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from norn_tui import clock
 from norn_tui.git.runner import noting_failure
+from norn_tui.model.imported import are_meant_to_differ
 from norn_tui.model.memory import FLAGS, Memory
-from norn_tui.model.record import is_expired
-from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts, rows_in
+from norn_tui.model.record import Record, are_comparable, is_expired
 from norn_tui.operations.trust import memory_of
+from norn_tui.search.contradictions import find_pairs
 from norn_tui.session import Session
 from norn_tui.store import dropped
 from norn_tui.store.activity import Usage
 from norn_tui.store.doubts import Kind
 from norn_tui.store.view import Entry
+
+_EDITED_TWICE = "edited on both sides"
+_REPLACED_TWICE = "both replace the same memory"
+# How long an answer waits while a large fresh clone or pull is read for contradictions.
+BRIEF_WAIT = 0.2
+
+
+class Conflict(NamedTuple):
+    newer: Entry
+    older: Entry
+    reason: str
+
+    def rival_of(self, entry: Entry) -> Entry:
+        return self.older if self.newer.row == entry.row else self.newer
+
+
+def find_conflicts(
+    session: Session, rows: Collection[int] | None = None, wait: float = math.inf
+) -> list[Conflict]:
+    """Return all conflicts, or those that involve `rows`: left by a merge, or found in the wording."""
+    view = session.view
+    contradictions = find_pairs(session.view, rows, wait)
+    pairs = {frozenset((older, newer)): reason for older, newer, reason in contradictions}
+    pairs |= dict.fromkeys(map(frozenset, view.rival_replacements()), _REPLACED_TWICE)
+    for entry in view.entries(view.rows_with("conflicts")):
+        for rival in view.by_ids(entry.record["conflicts"]):
+            pairs[frozenset((entry.row, rival.row))] = _EDITED_TWICE
+    return unsettled(
+        session, {pair: why for pair, why in pairs.items() if rows is None or not pair.isdisjoint(rows)}
+    )
+
+
+def unsettled(session: Session, pairs: dict[frozenset[int], str]) -> list[Conflict]:
+    """Return those pairs of rows, given with reasons, that nobody has declared distinct. Newest first."""
+    now = clock.now()
+    found = session.visible(session.view.entries({row for pair in pairs for row in pair}))
+    entries = {entry.row: entry for entry in found if not is_expired(entry.record, now)}
+    conflicts = []
+    for pair, reason in pairs.items():
+        if len(pair) == 2 and pair <= entries.keys():
+            older, newer = sorted((entries[row] for row in pair), key=_recency)
+            if _needs_settling(older.record, newer.record, reason):
+                conflicts.append(Conflict(newer, older, reason))
+    return sorted(conflicts, key=lambda conflict: _recency(conflict.newer), reverse=True)
+
+
+def _needs_settling(one: Record, other: Record, reason: str) -> bool:
+    if reason == _EDITED_TWICE:
+        return True
+    return are_comparable(one, other) and (reason == _REPLACED_TWICE or not are_meant_to_differ(one, other))
+
+
+def _recency(entry: Entry) -> tuple[str, str]:
+    return entry.record["updatedAt"], entry.id
+
 
 # Days without an edit or a use. Other kinds, and pinned memories, never go stale.
 STALE_DAYS = {
@@ -35,14 +95,14 @@ _UNUSED_DAYS = 30
 _FEW = 100
 
 
+_Among = list[Entry] | None
+
+
 class _Code(NamedTuple):
     """What has become of the code that one memory is linked to."""
 
     flag: str = ""
     moved: tuple[tuple[str, str], ...] = ()
-
-
-_IN_PLACE = _Code()
 
 
 def with_flags(
@@ -51,37 +111,17 @@ def with_flags(
     """Turn entries into memories with their flags. Pass their conflicts if they are at hand."""
     if not entries:
         return []
-    ids, are_few = [entry.id for entry in entries], len(entries) <= _FEW
     if conflicts is None:
-        conflicts = find_conflicts(
-            session, {entry.row for entry in entries}, BRIEF_WAIT if are_few else math.inf
-        )
-    contested = rows_in(conflicts) | _returned(session, ids)
-    usage = session.stores.activity.usage(ids if are_few else None)
-    sources = {entry.record["source"] for entry in entries if "source" in entry.record}
-    outdated = session.find_outdated(session, sources) if sources else set()
-    disputes, unused = _disputes(session, entries), _unused(entries, usage)
-    stale, drifted, now = _stale(session, entries), _drifted(session, entries), clock.now()
-
-    def flags(entry: Entry) -> tuple[str, ...]:
-        raised = {
-            "unshared": entry.unshared,
-            "conflict": entry.row in contested or _is_revived(session, entry),
-            "stale": entry.row in stale,
-            "expired": is_expired(entry.record, now),
-            "outdated": entry.row in outdated,
-            "unconfirmed": bool(entry.risks),
-            "disputed": entry.id in disputes,
-            "unused": entry.row in unused,
-        }
-        return tuple(
-            flag for flag in FLAGS if raised.get(flag) or drifted.get(entry.row, _IN_PLACE).flag == flag
-        )
+        wait = BRIEF_WAIT if len(entries) <= _FEW else math.inf
+        conflicts = find_conflicts(session, {entry.row for entry in entries}, wait)
+    raised = {flag: rule(session, entries) for flag, rule in _RULES.items()}
+    raised["conflict"] = _contested(session, entries, conflicts)
+    disputes, code = _disputes(session, entries) if raised["disputed"] else {}, _code(session, entries)
 
     def shown(entry: Entry) -> Memory:
-        memory = memory_of(session, entry, flags(entry), disputes.get(entry.id, ""))
-        moved = drifted.get(entry.row, _IN_PLACE).moved
-        return replace(memory, moved=moved) if moved and memory.links else memory
+        flags = tuple(flag for flag in FLAGS if entry.row in raised[flag])
+        memory = memory_of(session, entry, flags, disputes.get(entry.row, ""))
+        return replace(memory, moved=code[entry.row].moved) if entry.row in code and memory.links else memory
 
     return [shown(entry) for entry in entries]
 
@@ -96,78 +136,84 @@ def read_back(session: Session, ids: Iterable[str]) -> list[Memory]:
 
 def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int]:
     """Return all rows that have a flag, or that are "pinned" or "revived"."""
-    view = session.view
-    match flag:
-        case "unshared":
-            return set(view.unshared_rows())
-        case "conflict":
-            in_pairs = rows_in(find_conflicts(session, wait=wait))
-            return in_pairs | flagged_rows(session, "revived") | _returned(session)
-        case "revived":
-            suspects = view.entries({*view.rows_with("mark", ["revived"]), *view.rows_with("conflicts")})
-            return {entry.row for entry in suspects if _is_revived(session, entry)}
-        case "stale":
-            old = (row for kind, date in _horizons(session).items() for row in view.rows_older(kind, date))
-            return _stale(session, view.entries(old))
-        case "outdated":
-            return session.find_outdated(session, None)
-        case "disputed":
-            entries = view.by_ids(doubt.id for doubt in session.stores.doubts(Kind.DISPUTED))
-            disputes = _disputes(session, entries)
-            return {entry.row for entry in entries if entry.id in disputes}
-        case "unused":
-            usage, horizon = session.stores.activity.usage(), clock.now(-_UNUSED_DAYS * clock.DAY)
-            old = (row for kind in view.counts("kind") for row in view.rows_older(kind, horizon))
-            return _unused(view.entries(old) + view.by_ids(usage), usage)
-        case "unconfirmed":
-            return set(view.waiting_rows())
-        case "expired":
-            return set(view.expired_rows(clock.now()))
-        case "code-changed" | "code-missing":
-            drifted = session.once("drift", lambda: _drifted(session, view.entries(view.rows_with("path"))))
-            return {row for row, code in drifted.items() if code.flag == flag}
-        case _:
-            return set(view.rows_with("mark", [flag]))
-
-
-def _is_revived(session: Session, entry: Entry) -> bool:
-    """Tell whether a merge has kept a memory that someone else forgot."""
-    return "revived" in entry.record or bool(dropped.forgotten_twins(session.stores, entry.record))
-
-
-def _returned(session: Session, ids: list[str] | None = None) -> set[int]:
-    """Return the rows that this user forgot and git has brought back."""
-    with noting_failure(session.notices):
-        if session.project and (back := dropped.returned(session.project, session.stores, ids)):
-            return {entry.row for entry in session.view.by_ids(back) if entry.scope == "team"}
-    return set()
-
-
-def _disputes(session: Session, entries: list[Entry]) -> dict[str, str]:
-    """Return who found each disputed memory wrong, and why. A new text ends a dispute."""
-    by_id = {entry.id: entry for entry in entries}
-    doubts = session.stores.doubts(Kind.DISPUTED, ids=by_id if len(by_id) <= _FEW else None)
-    return {
-        each.id: each.data[1]
-        for each in doubts
-        if each.id in by_id and each.data[0] == checksum(by_id[each.id])
-    }
+    if flag == "conflict":
+        return _contested(session, None, find_conflicts(session, wait=wait))
+    return _RULES[flag](session, None) if flag in _RULES else set(session.view.rows_with("mark", [flag]))
 
 
 def checksum(entry: Entry) -> int:
+    """Return what a dispute keeps of the text that it is about."""
     return zlib.crc32(entry.record["content"].encode())
 
 
-def _unused(entries: list[Entry], usage: dict[str, Usage]) -> set[int]:
-    """Return the rows that nobody has opened or vouched for, though they are old or have often been shown."""
-    horizon = clock.now(-_UNUSED_DAYS * clock.DAY)
+def _rows(among: _Among, has_flag: Callable[[Entry], object], indexed: Callable[[], list[int]]) -> set[int]:
+    """Return the rows for a flag that an entry shows by itself, and that the view has an index for."""
+    return set(indexed()) if among is None else {entry.row for entry in among if has_flag(entry)}
+
+
+def _few_ids(among: _Among) -> list[str] | None:
+    return [entry.id for entry in among] if among is not None and len(among) <= _FEW else None
+
+
+def _contested(session: Session, among: _Among, conflicts: list[Conflict]) -> set[int]:
+    """Return the rows in a conflict, and those that were forgotten and that a merge or git brought back."""
+    view = session.view
+    rows = {entry.row for conflict in conflicts for entry in (conflict.newer, conflict.older)}
+    rows |= _rows(among, lambda entry: "revived" in entry.record, lambda: view.rows_with("mark", ["revived"]))
+    with noting_failure(session.notices):
+        if session.project and (back := dropped.returned(session.project, session.stores, _few_ids(among))):
+            rows |= {entry.row for entry in view.by_ids(back) if entry.scope == "team"}
+    return rows
+
+
+def _expired(session: Session, among: _Among) -> set[int]:
+    now = clock.now()
+    return _rows(among, lambda entry: is_expired(entry.record, now), lambda: session.view.expired_rows(now))
+
+
+def _outdated(session: Session, among: _Among) -> set[int]:
+    sources = None if among is None else {each.record["source"] for each in among if "source" in each.record}
+    return set() if sources == set() else session.find_outdated(session, sources)
+
+
+def _disputes(session: Session, among: _Among) -> dict[int, str]:
+    """Return who found each disputed memory wrong, and why. A new text ends a dispute."""
+    doubts = session.stores.doubts(Kind.DISPUTED, ids=_few_ids(among))
+    entries = {entry.id: entry for entry in among or session.view.by_ids(each.id for each in doubts)}
+    return {
+        entry.row: doubt.data[1]
+        for doubt in doubts
+        if (entry := entries.get(doubt.id)) and doubt.data[0] == checksum(entry)
+    }
+
+
+def _unused(session: Session, among: _Among) -> set[int]:
+    """Return the rows that nobody has opened or confirmed, though they are old or have often been shown."""
+    usage, horizon = session.stores.activity.usage(_few_ids(among)), clock.now(-_UNUSED_DAYS * clock.DAY)
+    if among is None:
+        old = (row for kind in session.view.counts("kind") for row in session.view.rows_older(kind, horizon))
+        among = session.view.entries(old) + session.view.by_ids(usage)
     return {
         entry.row
-        for entry in entries
+        for entry in among
         if not (used := usage.get(entry.id, Usage())).uses and "pinned" not in entry.record
         if "imported" not in entry.record  # Its document says whether it still holds.
         if used.recalls >= OFTEN_SHOWN or clock.UNDATED < entry.record["updatedAt"] < horizon
     }
+
+
+def _with_code(flag: str, session: Session, among: _Among) -> set[int]:
+    return {row for row, code in _code(session, among).items() if code.flag == flag}
+
+
+def _code(session: Session, among: _Among) -> dict[int, _Code]:
+    """Compare the linked memories with their code, once in a call."""
+    view = session.view
+    if among is None:
+        return session.once("code", lambda: _drifted(session, view.entries(view.rows_with("path"))))
+    if not (linked := [entry for entry in among if "links" in entry.record]):
+        return {}
+    return session.once(f"code {[entry.row for entry in linked]}", lambda: _drifted(session, linked))
 
 
 def _drifted(session: Session, entries: list[Entry]) -> dict[int, _Code]:
@@ -187,26 +233,37 @@ def _drifted(session: Session, entries: list[Entry]) -> dict[int, _Code]:
     return found
 
 
-def _horizons(session: Session) -> dict[str, str]:
-    """Return, for each kind that can be stale here, the date before which it is.
-
-    A fresh clone has seen no use yet, so its clock starts when it does. Only a handoff is old anywhere.
-    """
-    started = session.journal.created()
-    dates = {kind: clock.now(-days * clock.DAY) for kind, days in STALE_DAYS.items()}
-    return {kind: date for kind, date in dates.items() if kind == "handoff" or started < date}
-
-
-def _stale(session: Session, entries: list[Entry]) -> set[int]:
-    horizons = _horizons(session)
-    old = [
-        entry
-        for entry in entries
-        if "pinned" not in entry.record and entry.record["updatedAt"] < horizons.get(entry.record["kind"], "")
-    ]
+def _stale(session: Session, among: _Among) -> set[int]:
+    """Return the rows that have been neither edited nor used for their kind's number of days."""
+    horizons = {kind: clock.now(-days * clock.DAY) for kind, days in STALE_DAYS.items()}
+    if among is None or any(
+        each.record["updatedAt"] < horizons.get(each.record["kind"], "") for each in among
+    ):
+        # A fresh clone has seen no use yet, so its clock starts when it does. Only a handoff is old anywhere.
+        started = session.journal.created()
+        horizons = {kind: date for kind, date in horizons.items() if kind == "handoff" or started < date}
+    if among is None:
+        among = session.view.entries(
+            row for each in horizons.items() for row in session.view.rows_older(*each)
+        )
+    old = [each for each in among if each.record["updatedAt"] < horizons.get(each.record["kind"], "")]
     usage = session.stores.activity.usage(entry.id for entry in old) if old else {}
     return {
         entry.row
         for entry in old
-        if entry.id not in usage or usage[entry.id].last_use < horizons[entry.record["kind"]]
+        if "pinned" not in entry.record
+        and usage.get(entry.id, Usage()).last_use < horizons[entry.record["kind"]]
     }
+
+
+_RULES: dict[str, Callable[[Session, _Among], set[int]]] = {
+    "unshared": lambda session, among: _rows(among, lambda entry: entry.unshared, session.view.unshared_rows),
+    "unconfirmed": lambda session, among: _rows(among, lambda entry: entry.risks, session.view.waiting_rows),
+    "disputed": lambda session, among: set(_disputes(session, among)),
+    "expired": _expired,
+    "outdated": _outdated,
+    "stale": _stale,
+    "unused": _unused,
+    "code-changed": partial(_with_code, "code-changed"),
+    "code-missing": partial(_with_code, "code-missing"),
+}

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from norn_tui.model.lineage import text_history
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import Record, Wording, are_comparable
-from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
-from norn_tui.operations.flags import with_flags
+from norn_tui.operations.flags import BRIEF_WAIT, find_conflicts, with_flags
 from norn_tui.search.ranking import Ranked, best_hits, newer_versions_first, with_bonuses
 from norn_tui.search.results import Hit
 from norn_tui.session import Session

@@ -4,8 +4,7 @@ from typing import Literal, NamedTuple
 
 from norn_tui.model.memory import Memory
 from norn_tui.model.record import Wording
-from norn_tui.operations.conflicts import BRIEF_WAIT, Conflict, find_conflicts
-from norn_tui.operations.flags import flagged_rows, with_flags
+from norn_tui.operations.flags import BRIEF_WAIT, Conflict, find_conflicts, flagged_rows, with_flags
 from norn_tui.operations.lookup import find_entry, in_trash
 from norn_tui.operations.reading import searchable_rows
 from norn_tui.operations.trust import memory_of

@@ -11,9 +11,8 @@ from norn_tui.errors import BusyError
 from norn_tui.model.duplicates import same_statement
 from norn_tui.model.memory import Fields, Memory, Scope
 from norn_tui.model.record import HEADINGS, Record, Wording, new_id, normalize, substance
-from norn_tui.operations.conflicts import BRIEF_WAIT, find_conflicts
 from norn_tui.operations.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
-from norn_tui.operations.flags import with_flags
+from norn_tui.operations.flags import BRIEF_WAIT, find_conflicts, with_flags
 from norn_tui.operations.links import renewed_links
 from norn_tui.operations.lookup import find_entry
 from norn_tui.operations.related import Related, neighbours

@@ -1,19 +1,30 @@
-"""Bringing back a forgotten memory, an earlier version, or what git took away."""
+"""Bringing back a forgotten memory, an earlier version, or what git took away.
+
+Work that a revert, a deleted branch or a removed worktree took away is offered back. It never returns unasked.
+"""
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import NamedTuple
 
+from norn_tui import clock
 from norn_tui.errors import InputError, NotFoundError
+from norn_tui.git.runner import noting_failure
+from norn_tui.model.change import Change
+from norn_tui.model.lineage import lists_text, moved_to, without_moves
 from norn_tui.model.memory import Memory, Scope
-from norn_tui.model.record import Record, is_live, substance
+from norn_tui.model.merge import merge_record
+from norn_tui.model.record import Record, is_live, normalize, substance
 from norn_tui.operations.drafting import screened
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.history import committed_versions, versions_of
 from norn_tui.operations.lookup import find_any_id, in_trash
-from norn_tui.operations.recoverable import find_recoverable, recover
 from norn_tui.operations.review_changes import find_overruled, take_back
 from norn_tui.session import Session
+from norn_tui.store import dropped, identity
 from norn_tui.store.batch import Batch
+from norn_tui.store.journal import Removal, Trashed
+from norn_tui.store.view import Entry
 
 
 def restore(session: Session, prefixes: Sequence[str], version: str | None) -> list[Memory]:
@@ -72,3 +83,100 @@ def _reinstate(session: Session, batch: Batch, record: Record) -> None:
 
 def _last_scope(session: Session, memory_id: str) -> Scope:
     return next((item.scope for item in in_trash(session) if item.id == memory_id), "team")
+
+
+_ORPHANED = "left unshared in a worktree that was removed"
+_DROPPED = "committed once, but no longer in git"
+_RETURNED = "you forgot it, but git has dropped that change"
+
+
+class Recoverable(NamedTuple):
+    record: Record  # A text, or the stub of a forget.
+    reason: str
+    change: Change | None = None  # Set if it comes from a removed worktree.
+
+    @property
+    def id(self) -> str:
+        return str(self.record["id"])
+
+
+def find_recoverable(session: Session) -> list[Recoverable]:
+    if (project := session.project) is None:
+        return []
+    others = identity.existing_checkouts(project.repository) - {project.checkout}
+    orphans = session.journal.changes_outside({project.checkout, *others})
+    in_file = session.view.in_file(change.id for change in orphans)
+    found = [Recoverable(each.record, _ORPHANED, each) for each in orphans if each.over(in_file.get(each.id))]
+    with noting_failure(session.notices):
+        set_aside = {memory_id for memory_id, _ in session.stores.file.set_aside()}
+        found += [
+            Recoverable(record, _DROPPED if is_live(record) else _RETURNED)
+            for record in dropped.dropped(project, session.stores, others)
+            if record["id"] not in set_aside
+        ]
+    return found
+
+
+def recover(session: Session, batch: Batch, lost: Recoverable) -> None:
+    """Make it a change of this checkout, merged with whatever is here now."""
+    _drop_its_changes(session, batch, lost)
+    record, here = lost.record, _version_here(session, lost.id)
+    if here and is_live(record) and (target := moved_to(here, record)) and lists_text(here, record):
+        # A conflict gave this text an id of its own, and git has dropped that record.
+        record, here = (
+            normalize(record | {"id": target, "conflicts": [lost.id]}),
+            _version_here(session, target),
+        )
+    elif here and moved_to(record, here):  # It only stood beside the text that is here, and must not beat it.
+        record = without_moves(record)
+    entry = _entry_here(session, record["id"])
+    merged = merge_record(None, record, here if entry or is_live(here) else None)
+    if is_live(merged[0]):
+        merged[0] |= {"id": (entry or Entry(record, "team")).id}
+        batch.save_merged(merged, entry.scope if entry else "team", entry)
+    elif entry:
+        batch.discard(entry)
+    if not session.stores.own_changes([record["id"]]):  # It adds nothing to what is here.
+        drop_copy(session, batch, lost.record)
+
+
+def let_go(session: Session, batch: Batch, lost: Recoverable) -> None:
+    """Stop offering it. A text goes to the trash."""
+    drop_copy(session, batch, lost.record)
+    for change in _drop_its_changes(session, batch, lost):
+        if change.base and not lost.change:
+            drop_copy(session, batch, change.base)
+    if is_live(lost.record):
+        session.journal.put_trash(Trashed(lost.record, "team", clock.now(), Removal.DROPPED))
+        batch.on_undo(Entry(lost.record, "team"), "trash", None)
+
+
+def drop_copy(session: Session, batch: Batch, record: Record) -> None:
+    """Delete the journal's copy of a committed text or forget, so that its loss is no longer noticed."""
+    for commit, copy in session.journal.committed([record["id"]]):
+        if copy == record:
+            session.journal.drop_committed(copy)
+            session.journal.touch(copy["id"])
+            batch.on_undo(Entry(copy, "team"), "copy", [copy, commit])
+
+
+def _drop_its_changes(session: Session, batch: Batch, lost: Recoverable) -> list[Change]:
+    batch.note_answer(about := Entry(lost.record, "team"))
+    changes = [each for each in session.journal.changes([lost.id]) if each.record == lost.record]
+    for change in changes:
+        session.journal.drop_change(change)
+        batch.on_undo(about, "change", tuple(change))
+    return changes
+
+
+def _entry_here(session: Session, file_id: str) -> Entry | None:
+    entry = session.stores.team_entry(file_id) or session.view.get(file_id)
+    return entry if entry and entry.unshared != "elsewhere" else None
+
+
+def _version_here(session: Session, memory_id: str) -> Record | None:
+    """Return this checkout's version of a memory: the live one, an unshared one, or the file's stub."""
+    if entry := _entry_here(session, memory_id):
+        return entry.record | {"id": memory_id}
+    waiting = (change.record for change in session.stores.own_changes([memory_id]))
+    return next(waiting, None) or session.view.in_file([memory_id]).get(memory_id)

@@ -11,10 +11,9 @@ from norn_tui.model.record import Record, is_live, substance
 from norn_tui.operations.export import export
 from norn_tui.operations.flags import read_back
 from norn_tui.operations.lookup import find_entry
-from norn_tui.operations.review_answers import unchanged
 from norn_tui.operations.review_changes import Writes, unanswered
 from norn_tui.operations.review_rows import Group, ReviewItem, ReviewRow, rows_for
-from norn_tui.operations.review_topics import TOPICS, Answer, topic_to_confirm, topic_to_drop
+from norn_tui.operations.review_topics import TOPICS, Answer, Give, topic_to_confirm, topic_to_drop, unchanged
 from norn_tui.operations.trust import as_shown, change_as_shown, memory_of
 from norn_tui.session import Session
 from norn_tui.store.steps import IN_BULK
@@ -106,9 +105,7 @@ def export_rows(
     session.require_person()
     current = {row.key for row, _ in unchanged(session, [*rows, *held])}
     ready = [row for row in rows if row.key in current and row.is_read(shown)]
-    kept_back = [
-        row.key for row in (*held, *rows) if row.key in current and (row in held or not row.is_read(shown))
-    ]
+    kept_back = {row.key for row in (*held, *rows)} - {row.key for row in ready}
     seen = {
         item.difference.id: _as_seen(item.difference.after)
         for row in ready
@@ -121,7 +118,7 @@ def export_rows(
 
     waiting = {item.key for item in review(session, ["unshared"])}
     named = [row.key for row in ready if row.key in waiting]
-    return export(session, named, shown=shown, without=[*waiting.intersection(kept_back)], takes=is_as_seen)
+    return export(session, named, shown=shown, without=[*waiting & kept_back & current], takes=is_as_seen)
 
 
 def _as_seen(record: Record | None) -> Record | None:
@@ -133,7 +130,7 @@ def _answer(
 ) -> list[ReviewRow]:
     """Give each row its answer. Since it is one call, all of them are one batch."""
     session.require_person()
-    by_answer: dict[Callable[[Session, list[ReviewRow]], list[ReviewRow]], list[ReviewRow]] = {}
+    by_answer: dict[Give, list[ReviewRow]] = {}
     for row in rows:
         by_answer.setdefault(choose(row).give, []).append(row)
     return [row for give, own in by_answer.items() for row in give(session, own)]
@@ -157,12 +154,11 @@ def _named(session: Session, prefixes: Sequence[str], *, is_drop: bool) -> list[
     known = own | offers
 
     def row_named(prefix: str) -> ReviewRow:
-        live = (
-            [entry.id for entry in session.view.starting_with(cleaned(prefix))] if prefix not in known else []
-        )
-        key = (
-            prefix if prefix in known else resolve(prefix, {*known, *live}) if matching(prefix, known) else ""
-        )
+        key = prefix
+        if prefix not in known and matching(prefix, known):
+            key = resolve(
+                prefix, {*known, *(each.id for each in session.view.starting_with(cleaned(prefix)))}
+            )
         if key in known:
             return known[key]
         (row,) = rows_for([memory_of(session, find_entry(session, prefix))], rows)

@@ -6,33 +6,182 @@ from typing import NamedTuple
 
 from norn_tui.model.difference import Difference
 from norn_tui.model.memory import Memory
-from norn_tui.model.record import stub
+from norn_tui.model.record import stub, substance
 from norn_tui.operations import access, chats
-from norn_tui.operations import review_answers as answers
-from norn_tui.operations.conflicts import Conflict, find_conflicts, unsettled
+from norn_tui.operations.drafting import set_keys
 from norn_tui.operations.export import unshared
-from norn_tui.operations.flags import STALE_DAYS, flagged_rows, with_flags
+from norn_tui.operations.flags import (
+    STALE_DAYS,
+    Conflict,
+    find_conflicts,
+    flagged_rows,
+    unsettled,
+    with_flags,
+)
+from norn_tui.operations.links import renewed_links
 from norn_tui.operations.lookup import in_trash
 from norn_tui.operations.outdated import changed_documents
-from norn_tui.operations.recoverable import find_recoverable
-from norn_tui.operations.review_changes import find_overruled
+from norn_tui.operations.restore import drop_copy, find_recoverable, let_go, recover
+from norn_tui.operations.review_changes import (
+    bring_back_replaced,
+    find_overruled,
+    mark_answered,
+    take_back,
+    unanswered,
+)
 from norn_tui.operations.review_rows import ReviewItem, ReviewRow
+from norn_tui.operations.trust import confirm_risks, decline_risks
 from norn_tui.session import Session
+from norn_tui.store.activity import Usage
+from norn_tui.store.batch import Batch
+from norn_tui.store.doubts import Kind
 from norn_tui.store.export import held_changes
 from norn_tui.store.journal import Removal
+from norn_tui.store.view import Entry
 from norn_tui.text import one_line, plural
 
+Rows = list[ReviewRow]
+_OF_A_CHANGE = {"held", "overruled", "unshared"}
+
+
+def confirm_memories(session: Session, rows: Rows) -> Rows:
+    """Confirm each memory's change, and end every doubt about it but a conflict."""
+    with session.write("confirm") as batch:
+        current = unchanged(session, rows)
+        for writes in unanswered(session, [key for row, _ in current for key in row.ids]).values():
+            mark_answered(batch, writes)
+        for row, entry in current:
+            for each in (entry, *(Entry(old.record, "team") for old in row.others("unshared"))):
+                batch.end_doubts(each, Kind.HELD)
+            if row.is_live:
+                _end_doubts(session, batch, entry, [each.id for each in row.others("restatement")])
+            batch.note_answer(entry)
+        # Reading through the day's changes is no sign that a memory is in use.
+        used = [entry for row, entry in current if not (row.items and _OF_A_CHANGE.issuperset(row.topics))]
+        usage = session.stores.activity.usage(entry.id for entry in used)
+        for entry in used:
+            before = usage.get(entry.id, Usage())
+            batch.on_undo(entry, "uses", [before.uses, before.last_use])
+    if unlogged := [entry.id for entry in used if entry.id not in batch.touched]:
+        session.log("confirm", unlogged)
+    return [row for row, _ in current]
+
+
+def drop_changes(session: Session, rows: Rows) -> Rows:
+    """Take back what the last agent did to each memory; where no write is unanswered, the whole change."""
+    with session.write("drop") as batch:
+        current = unchanged(session, rows)
+        found = unanswered(session, [row.key for row, _ in current])
+        for row, entry in current:
+            # Of a change that conflicts with the file, no step tells which text is the agent's.
+            is_split = any(
+                each.file_id == each.id for each in session.view.split_from([entry.origin or entry.id])
+            )
+            writes = None if is_split and entry.scope == "team" else found.get(row.key)
+            if latest := writes and writes.latest():
+                kept = earlier.record if (earlier := latest.earlier) else None
+            else:
+                kept = row.difference.before if row.difference else None
+            if row.is_live:
+                bring_back_replaced(session, batch, entry.record, kept)
+            if latest:
+                take_back(session, batch, latest)
+            for change in () if latest else session.stores.own_changes([entry.origin or entry.id]):
+                batch.withdraw(change)
+            if kept and latest == writes:  # Nothing is left of what was held.
+                batch.end_doubts(entry, Kind.HELD)
+            decline_risks(batch, entry)
+    return [row for row, _ in current]
+
+
+def forget_memories(session: Session, rows: Rows) -> Rows:
+    with session.write("drop") as batch:
+        current = unchanged(session, rows)
+        for _, entry in current:
+            batch.discard(entry)
+            decline_risks(batch, entry)
+    return [row for row, _ in current]
+
+
+def answer_offers(session: Session, rows: Rows, *, take: bool) -> Rows:
+    with session.write("confirm" if take else "drop") as batch:
+        found = {lost.id: lost for lost in reversed(find_recoverable(session))}
+        offers = [row for row in rows if row.items[0].subject in found]
+        for row in offers:
+            (recover if take else let_go)(session, batch, found[row.items[0].subject])
+    return offers
+
+
+def import_documents(session: Session, rows: Rows) -> Rows:
+    from norn_tui.operations.importing import import_files
+
+    sources, read = [row.items[0].subject for row in rows], session.journal.documents()
+    import_files(session, [session.require_project().root / source for source in sources])
+    with session.write("import") as batch:
+        for source in read.keys() & sources:
+            batch.on_undo(Entry({"id": source}, "team"), "document", tuple(read[source]))
+    return rows
+
+
+def forget_outdated(session: Session, rows: Rows) -> Rows:
+    with session.write("drop") as batch:
+        ids = {memory.id for row in rows for memory in row.items[0].memories}
+        for entry in session.view.by_ids(ids):
+            batch.discard(entry)
+    return [row for row in rows if row.items[0].memories]
+
+
+def answer_requests(session: Session, rows: Rows, *, grant: bool) -> Rows:
+    for row in rows:
+        access.answer(session, row.items[0].subject, grant=grant)
+    return rows
+
+
+def answer_chats(session: Session, rows: Rows, *, save: bool) -> Rows:
+    for row in rows:
+        (chats.save if save else chats.dismiss)(session, row.items[0].subject)
+    return rows
+
+
+def unchanged(session: Session, rows: Rows) -> list[tuple[ReviewRow, Entry]]:
+    """Return the rows whose memory is still as they show it, each with that memory, live or gone."""
+    live = {entry.id: entry for entry in session.view.by_ids(row.key for row in rows)}
+    found = []
+    for row, memory in ((row, row.memory) for row in rows if row.memory):
+        entry = live.get(row.key) or Entry(memory.record, memory.scope)
+        is_same = (substance(entry.record), entry.scope) == (substance(memory.record), memory.scope)
+        if is_same and row.is_live == (row.key in live):
+            found.append((row, entry))
+    return found
+
+
+def _end_doubts(session: Session, batch: Batch, entry: Entry, duplicates: list[str]) -> None:
+    batch.end_doubts(entry, Kind.DISPUTED, Kind.CHECKED)
+    batch.add_doubt(entry, Kind.CHECKED)
+    confirm_risks(batch, entry, entry.risks)
+    for _, forget in session.journal.committed_forgets([entry.file_id]):  # Git brought it back, and it stays.
+        drop_copy(session, batch, forget)
+    values = {
+        "revived": None,
+        "unconfirmed": None,
+        "distinct": [*entry.record.get("distinct", ()), *duplicates],
+        "links": renewed_links(session, entry.record),
+    }
+    set_keys(session, batch, entry, values)
+
+
 _Finder = Callable[[Session], Iterator[ReviewItem]]
+Give = Callable[[Session, Rows], Rows]  # Returns the rows that it has answered.
 
 
 class Answer(NamedTuple):
     effect: str  # As a person is told.
-    give: Callable[[Session, list[ReviewRow]], list[ReviewRow]]  # Returns the rows that it has answered.
+    give: Give
 
 
-_RIGHT = Answer("Confirm that it is right as it stands", answers.confirm_memories)
-_FORGET = Answer("Forget it", answers.forget_memories)
-_TAKE_BACK = Answer("Take the change back", answers.drop_changes)
+_RIGHT = Answer("Confirm that it is right as it stands", confirm_memories)
+_FORGET = Answer("Forget it", forget_memories)
+_TAKE_BACK = Answer("Take the change back", drop_changes)
 
 
 class Topic(NamedTuple):
@@ -151,8 +300,8 @@ TOPICS = {
     "access": Topic(
         "Requests for rights",
         _requests,
-        Answer("Grant these rights", partial(answers.answer_requests, grant=True)),
-        Answer("Deny the request", partial(answers.answer_requests, grant=False)),
+        Answer("Grant these rights", partial(answer_requests, grant=True)),
+        Answer("Deny the request", partial(answer_requests, grant=False)),
         is_pressing=True,
     ),
     "conflict": Topic(
@@ -191,15 +340,15 @@ TOPICS = {
     "offered": Topic(
         "Lost by git",
         _offered,
-        Answer("Restore it", partial(answers.answer_offers, take=True)),
-        Answer("Let it go", partial(answers.answer_offers, take=False)),
+        Answer("Restore it", partial(answer_offers, take=True)),
+        Answer("Let it go", partial(answer_offers, take=False)),
         commands="norn restore ID, or norn drop ID",
     ),
     "outdated": Topic(
         "Documents that have changed",
         _changed_documents,
-        Answer("Import the document again", answers.import_documents),
-        Answer("Forget what it no longer says", answers.forget_outdated),
+        Answer("Import the document again", import_documents),
+        Answer("Forget what it no longer says", forget_outdated),
         commands="norn import FILE, or norn drop FILE",
     ),
     "code-changed": Topic(
@@ -215,7 +364,7 @@ TOPICS = {
     "chat": Topic(
         "Asked for in a chat",
         _chats,
-        Answer("Save it as a private memory", partial(answers.answer_chats, save=True)),
-        Answer("Dismiss it", partial(answers.answer_chats, save=False)),
+        Answer("Save it as a private memory", partial(answer_chats, save=True)),
+        Answer("Dismiss it", partial(answer_chats, save=False)),
     ),
 }

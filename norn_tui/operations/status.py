@@ -30,6 +30,7 @@ class Status(NamedTuple):
     unpushed: list[Difference]
     unreviewed: list[str]  # The ids of the unshared changes that no person has made or confirmed.
     left_out: list[LeftOut]
+    on_another_branch: list[Difference]  # Changes that were made there, or to a memory that only it has.
 
 
 class Sharing(NamedTuple):
@@ -47,6 +48,7 @@ def status(session: Session) -> Status:
     def shown(changes: list[Difference]) -> list[Difference]:
         return [change_as_shown(session, change) for change in changes]
 
+    left = not_exported(session)
     uncommitted, unpushed = _uncommitted(session), _unpushed(session)
     return Status(
         str(project.root) if project else None,
@@ -58,7 +60,8 @@ def status(session: Session) -> Status:
         [*notices(session), *session.notices],
         shown(unpushed or []),
         [key for row in changes if row.group.agent or row.group.kind == "pressing" for key in row.ids],
-        not_exported(session),
+        left,
+        shown(_on_another_branch(session, left, items)),
     )
 
 
@@ -85,6 +88,15 @@ def notices(session: Session) -> list[str]:
     if ignored := config.ignored_settings(project.config_file):
         found.append(f".norn/config.toml cannot set {', '.join(ignored)}; Norn ignores that.")
     return [*found, *adoption_notices(session, project)]
+
+
+def _on_another_branch(session: Session, left: list[LeftOut], items: list[ReviewItem]) -> list[Difference]:
+    made_there = {each.id for each in left if not each.is_held}
+    offered = {item.subject for item in items if item.topic == "offered"}
+    edits = [each for each in session.journal.edits() if each.checkout == session.stores.checkout]
+    known = session.view.in_file(change.id for change in edits).keys() | offered
+    absent = [Difference(each.base, each.record) for each in edits if each.id not in known]
+    return absent + [each for each in (unshared(session) if made_there else ()) if each.id in made_there]
 
 
 def _uncommitted(session: Session) -> list[Difference]:

@@ -13,8 +13,14 @@ from norn_tui.language.terms import overlap
 from norn_tui.model.memory import Memory
 from norn_tui.operations.briefing import most_important
 from norn_tui.operations.code_browsing import code_diff
-from norn_tui.operations.conflicts import Conflict, find_conflicts, unsettled
-from norn_tui.operations.flags import OFTEN_SHOWN, flagged_rows, with_flags
+from norn_tui.operations.flags import (
+    OFTEN_SHOWN,
+    Conflict,
+    find_conflicts,
+    flagged_rows,
+    unsettled,
+    with_flags,
+)
 from norn_tui.operations.handoffs import HANDOFFS
 from norn_tui.operations.reading import passing_rows
 from norn_tui.screening.secrets import redact

@@ -1,4 +1,4 @@
-"""Risky text waits until this user has confirmed it, or has written it as a person."""
+"""Risky text is kept from agents until this user has confirmed it, or has written it as a person."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -13,12 +13,12 @@ from norn_tui.store.view import Entry
 if TYPE_CHECKING:
     from norn_tui.store.batch import Batch
 
-# What an agent may know of a waiting memory. A title or a tag could say the same in other words.
+# What an agent may know of an unconfirmed memory. A title or a tag could say the same in other words.
 _ABOUT_IT = ("id", "kind", "createdAt", "updatedAt", "author", "agent", "branch", "pinned", "expiresAt")
 
 
 def memory_of(session: Session, entry: Entry, flags: tuple[str, ...] = (), dispute: str = "") -> Memory:
-    """Return an entry as the actor may see it. Of a waiting one, an agent gets the id and the reason."""
+    """Return an entry as the actor may see it. Of an unconfirmed one, an agent gets the id and the reason."""
     if not entry.risks:
         return Memory(entry.record, entry.scope, flags, dispute)
     flags = flags if "unconfirmed" in flags else (*flags, "unconfirmed")

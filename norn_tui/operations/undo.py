@@ -9,7 +9,7 @@ from norn_tui.session import Session
 from norn_tui.store.batch import Batch
 from norn_tui.store.doubts import Doubt, Kind
 from norn_tui.store.export import take_back
-from norn_tui.store.journal import DocumentRead, Removal
+from norn_tui.store.journal import DocumentRead, Removal, Trashed
 from norn_tui.store.steps import EXPORT, Step
 
 _NEXT_UNDO = "The next undo takes back the change before it."
@@ -123,6 +123,8 @@ def _reverse(session: Session, doubt: Doubt) -> None:
             journal.keep_committed(*data)
         case "change":
             journal.put_change(Change(*data))
+        case "hidden":
+            journal.put_trash(Trashed(*data))
         case "trash":
             journal.delete(doubt.id, "trash", "removals")
         case "uses":

@@ -112,7 +112,8 @@ class Activity:
 
     def set_uses(self, memory_id: str, count: int, last: str) -> None:
         with suppress(sqlite3.Error, OSError, BusyError), self.database.transaction(patience=0.3):
-            self.database.execute("REPLACE INTO uses VALUES (?, ?, ?)", (memory_id, count, last))
+            sql = "UPDATE counts SET uses = ?, last_use = ? WHERE id = ?"
+            self.database.execute(sql, (count, last, memory_id))
 
     def purge(self, ids: Collection[str], gives_away: Callable[[str], bool]) -> None:
         """Erase the events that name these memories, and those whose query `gives_away` one of them."""

@@ -73,12 +73,14 @@ class Batch:
     def reinstate(self, record: Record, scope: Scope) -> None:
         """Bring back a memory that is not in the view."""
         stores, ids = self._stores, [record["id"]]
-        was_hidden = any(item.hidden_by for item in stores.journal.trash(ids))
+        hidden = [item for item in stores.journal.trash(ids) if item.hidden_by]
         for journal in {stores.journal, stores.journal_of(scope)}:
             journal.delete(record["id"], "trash", "removals")
         stored = stores.view.in_file(ids) if scope == "team" else stores.journal_of(scope).personal(ids)
-        if was_hidden and is_live(stored.get(record["id"])):
-            self._log(None, Entry(record, scope))
+        if hidden and is_live(stored.get(record["id"])):  # It was only hidden, so undo only hides it again.
+            self.note_answer(Entry(record, scope))
+            self.on_undo(Entry(record, "private"), "hidden", tuple(hidden[0]))
+            self.touched[record["id"]] = None
         else:
             self.save(record, scope)
 
@@ -188,6 +190,9 @@ class Batch:
             in_file = before._replace(record=before.record | own, origin="")
             return self._stage(record | own, in_file) | {"id": before.id}
         stores, memory_id, journal = self._stores, record["id"], self._stores.journal
+        if self._action == "remember" and before is None:  # Its id is new, so there is nothing to look up.
+            journal.put_change(Change(stores.checkout, self._branch, record))
+            return record
         theirs = stores.view.in_file([memory_id]).get(memory_id)
         change = self._change(memory_id, before) or Change(stores.checkout, self._branch, record)
         if parent := before.record if before else theirs or change.exported:

@@ -12,7 +12,7 @@ from norn_tui.store.view import View
 
 
 def follow_exports(project: Project, journal: Journal, view: View, patience: float) -> bool:
-    """Accept touch-ups of exported records, and end the changes that a commit now holds.
+    """Adopt edits by hand to exported records, and end the changes that a commit now holds.
 
     Git is read before the journal is locked. Returns False if commits are left for the next call.
     """
@@ -23,7 +23,7 @@ def follow_exports(project: Project, journal: Journal, view: View, patience: flo
     if project.repository:
         history = FileHistory(project)
         tips, head = history.git.tips(), history.git.resolve("HEAD")
-        # Whatever this clone committed, a reflog names. Those of the last look cannot hold anything newer.
+        # Whatever this clone committed, a reflog names. Tips that were read before hold nothing newer.
         unread = [*filter(None, [head]), *(tip for tip in tips if tip not in seen and tip != head)]
         left, blobs = waiting, set()
         while left and unread and not history.has_read_enough():

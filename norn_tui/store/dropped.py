@@ -1,11 +1,11 @@
-"""Noticing when git has let go of a committed text or forget: a deleted branch, a reset, a revert."""
+"""Noticing when git has lost a committed text or forget: a deleted branch, a reset, a revert."""
 
 from collections.abc import Collection, Iterable
 from functools import partial
 from typing import NamedTuple
 
 from norn_tui.model.change import Change
-from norn_tui.model.lineage import has_seen, is_held, succeeds, text_history, text_mark, with_moved
+from norn_tui.model.lineage import has_seen, is_held, succeeds, text_mark, with_moved
 from norn_tui.model.record import Record, is_live
 from norn_tui.store import identity
 from norn_tui.store.project import Project
@@ -26,7 +26,8 @@ class _Copy(NamedTuple):
 def dropped(project: Project, stores: Stores, checkouts: Collection[str]) -> list[Record]:
     """Return our texts and forgets that no branch holds any more, or that this branch has taken back.
 
-    An edit that sleeps on such a text stands in for it, unless it is of one of the other `checkouts`.
+    Where this checkout has an unshared edit of such a text, that is returned in its place. The edits of the
+    other `checkouts` are theirs to offer.
     """
     journal, view = stores.journal, stores.view
     shared = journal.committed_except(view.packed_file())
@@ -62,19 +63,6 @@ def returned(project: Project, stores: Stores, ids: Collection[str] | None = Non
     return back | {copy.record["id"] for copy in copies if copy.key in lost}
 
 
-def forgotten_twins(stores: Stores, record: Record) -> set[str]:
-    """Return the ids of a record's rivals that had its very text, and have been forgotten or replaced.
-
-    A merge copies a text to keep a rival title or cue, and a forget from a third side misses the copy.
-    """
-    rivals = _with_own_changes(stores, set(record["conflicts"])) if "conflicts" in record else {}
-    return {
-        key
-        for key, rival in rivals.items()
-        if not is_live(rival) and text_mark(record) in text_history(rival)
-    }
-
-
 def _missing_here(stores: Stores, shared: list[tuple[str, Record]]) -> list[_Copy]:
     """Return the copies that neither the file nor an unshared change holds."""
     if not shared:
@@ -91,7 +79,7 @@ def _missing_here(stores: Stores, shared: list[tuple[str, Record]]) -> list[_Cop
         theirs = in_file.get(record["id"])
         if is_held(record, in_file) or is_held(record, with_changes):
             return False
-        if not is_live(record):  # A forget is missed only where a text shows that it was meant for.
+        if not is_live(record):  # A forget is missing only if the file has the text that it removed.
             return theirs is not None and is_live(theirs) and has_seen(record, theirs)
         changes = others.get(record["id"], [])
         coming = (each for change in changes for each in (change.over(theirs) if theirs else [change.record]))
@@ -139,8 +127,8 @@ def _lost(project: Project, stores: Stores, copies: list[_Copy]) -> set[str]:
     on_this_branch = git.contained_in(head, {copy.commit for copy in copies}) if head else set()
     rest = [copy for copy in copies if copy.commit not in on_this_branch]
     on_a_branch = git.reachable({copy.commit for copy in rest}, tips)
-    adrift = [copy for copy in rest if copy.commit not in on_a_branch]
-    elsewhere = {copy.key for copy in rest if copy.commit in on_a_branch} | held_by(tips, adrift)
+    unreachable = [copy for copy in rest if copy.commit not in on_a_branch]
+    elsewhere = {copy.key for copy in rest if copy.commit in on_a_branch} | held_by(tips, unreachable)
     # A squash merge or a rebase puts a record into other commits than the one it was first seen in.
     doubtful = [copy for copy in rest if copy.key in elsewhere]
     recent = [commit.sha for commit in git.log(_RECENT_COMMITS)] if doubtful else []

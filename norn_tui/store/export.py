@@ -68,7 +68,9 @@ def held_changes(stores: Stores, changes: list[Change]) -> dict[str, str]:
     reasons = {doubt.id: doubt.data for doubt in doubts.open(Kind.HELD)}
     declined = {doubt.data for doubt in stores.doubts(Kind.DECLINED)}
     for change in changes if declined else ():
-        if any(risk.text in declined for risk in stores.waiting_risks(change.record)):
+        record, base = change.record, change.base or {}
+        risks = (risk for risk in stores.waiting_risks(record) if record[risk.field] != base.get(risk.field))
+        if any(risk.text in declined for risk in risks):
             reasons[change.id] = "you declined its risky text"
     return {change.id: reasons[change.id] for change in changes if change.id in reasons}
 

@@ -24,9 +24,9 @@ def export_in_every_way(repo, monkeypatch):
     return export
 
 
-def by_backup(repo, agent, key):
-    repo.norn.dump_to(backup := repo.root.parent / "backup.json")
-    agent.import_files(backup, scope="team")
+def by_import(repo, agent, key):
+    repo.write("AGENTS.md", f"- {PERSONAL}\n")
+    agent.import_files(repo.root / "AGENTS.md", scope="team")
 
 
 def by_version(repo, agent, key):
@@ -45,7 +45,7 @@ ROUTES = {
     "forget and restore": lambda repo, agent, key: agent.restore(
         agent.forget(agent.move(key, "team")[0].id)[0].id
     ),
-    "backup": by_backup,
+    "import": by_import,
     "version": by_version,
 }
 
@@ -98,6 +98,7 @@ def test_a_change_is_exported_only_where_its_branch_is_contained(repo, export_in
     assert export_in_every_way() == [f"At most {5 if is_taken else 3} redirects."]
     if not is_taken:
         assert ["five" in each.reason for each in repo.norn.run(not_exported)] == [True]
+        assert [change.id for change in repo.norn.status().on_another_branch] == [key]
         assert len(repo.norn.export(key)) == 1
 
 

@@ -131,6 +131,16 @@ def test_a_dropped_rewrite_and_move_goes_back_to_its_scope(repo):
     assert repo.norn.export() == rows_in(repo) == []
 
 
+def test_undoing_the_drop_of_a_private_replacement_hides_the_teams_memory_again_and_keeps_it(repo):
+    key = repo.remember("Use vim.")
+    repo.share()
+    repo.norn.as_agent("codex").remember("Use helix.", scope="private", replaces=key)
+    repo.norn.drop(key)
+    assert "Use vim." in repo.texts()
+    repo.norn.undo()
+    assert (repo.texts(), repo.norn.export(), len(rows_in(repo))) == (["Use helix."], [], 1)
+
+
 def test_old_trash_does_not_take_a_live_memorys_history_or_confirmation_along(repo, monkeypatch):
     dropped, pulled = repo.remember(RISKY), repo.remember("Comes back by hand.")
     repo.share()

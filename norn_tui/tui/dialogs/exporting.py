@@ -18,8 +18,8 @@ from norn_tui.tui.backend import Backend, Done, start
 from norn_tui.tui.dialogs.checklist import Checklist, go_on
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.dialogs.reading import Reading
-from norn_tui.tui.render import review_rows
 from norn_tui.tui.render.inline import line
+from norn_tui.tui.widgets import review_list
 from norn_tui.tui.widgets.page import Page
 
 
@@ -62,7 +62,7 @@ class Export(Dialog[list[ReviewRow]]):
         self.proposed: list[ReviewRow] = []  # What `norn export` would take.
         self._backend = backend
         self._left_out: dict[str, str] = {}
-        self._list = Checklist(review_rows.list_row, lambda row: row.key)
+        self._list = Checklist(review_list.list_row, lambda row: row.key)
         self._list.empty = "Looking…"
         self._page, self._summary = Page(classes="below"), Static(id="hint")
         self.add_class("-large")
@@ -75,7 +75,7 @@ class Export(Dialog[list[ReviewRow]]):
 
     def on_item_list_moved(self) -> None:
         if row := self._list.current:
-            self._page.show(review_rows.card(row), row.key)
+            self._page.show(review_list.card(row), row.key)
             counts = f"{_changes(self._list.marked):,} of {plural(_changes(self._list.items), 'change')}"
             why = None if row.key in self._list.marks else self._left_out.get(row.key, "you unticked it")
             hint = f"{counts} will be exported. " + (
@@ -95,5 +95,5 @@ class Export(Dialog[list[ReviewRow]]):
         self._left_out = {each.id: each.reason for each in left}
         self.proposed = [row for row in rows if row.difference and row.difference.id not in self._left_out]
         self._list.empty = "There is nothing to export: .norn/memory.json has every change."
-        self._list.show(rows, 0, review_rows.headings(rows))
+        self._list.show(rows, 0, review_list.headings(rows))
         self._list.mark(self.proposed)

@@ -15,9 +15,10 @@ from norn_tui.text import plural
 from norn_tui.tui.backend import Backend, Done
 from norn_tui.tui.dialogs.dialog import Choose
 from norn_tui.tui.dialogs.reading import Reading
-from norn_tui.tui.render import memories, review_rows
+from norn_tui.tui.render import memories
 from norn_tui.tui.render.inline import MUTED, dot, gist, line, named
 from norn_tui.tui.watcher import Watcher
+from norn_tui.tui.widgets import review_list
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
 
@@ -96,7 +97,7 @@ class Decisions:
             "other": Row(line("The other is right, and replaces this one")),
             "both": Row(line("Both are right: never ask again")),
         }
-        pair = [*review_rows.pair(own, rival)]
+        pair = [*review_list.pair(own, rival)]
         await Choose("They cannot both be true", choices, page=lambda _: pair).open(
             self._over, lambda answer: self._watcher.answer([row], *answers[answer])
         )

@@ -10,11 +10,10 @@ from norn_tui.operations.review_rows import ReviewRow
 from norn_tui.text import plural
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
-from norn_tui.tui.render import review_rows
 from norn_tui.tui.tabs.memory_actions import MemoryActions
 from norn_tui.tui.tabs.tab import Panes, Tab
 from norn_tui.tui.watcher import Watcher
-from norn_tui.tui.widgets.review_list import ReviewCard, ReviewList
+from norn_tui.tui.widgets.review_list import ReviewCard, ReviewList, headings
 
 
 class Review(Tab):
@@ -72,7 +71,7 @@ class Review(Tab):
         if at is not None:
             self._watcher.wanted_conflict = ""
         self.set_class(not found, "-empty")
-        self.list.show(found, at, review_rows.headings(found))
+        self.list.show(found, at, headings(found))
 
     def _what_is_next(self) -> str:
         sharing = self._watcher.sharing
