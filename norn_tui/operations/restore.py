@@ -1,6 +1,6 @@
 """Bringing back a forgotten memory, an earlier version, or what git took away.
 
-Work that a revert, a deleted branch or a removed worktree took away is offered back. It never returns unasked.
+What a revert, a deleted branch or a removed worktree took away is offered back. It never returns unasked.
 """
 
 from collections.abc import Sequence

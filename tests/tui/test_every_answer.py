@@ -10,7 +10,7 @@ from tui.driving import using
 from norn_tui import clock
 from norn_tui.__main__ import COMMANDS
 from norn_tui.cli.app import build
-from norn_tui.operations import access, chats
+from norn_tui.operations import access, chats, export
 from norn_tui.operations.review import review_rows
 from norn_tui.operations.review_topics import TOPICS
 
@@ -66,7 +66,7 @@ def state(repo):
     rows = sorted(
         (row.topics, row.memory.content if row.memory else "") for row in repo.norn.run(review_rows)
     )
-    unshared = sorted((each.action, each.record["content"]) for each in repo.norn.status().unshared)
+    unshared = sorted((each.action, each.record["content"]) for each in repo.norn.run(export.unshared))
     return memories, rows, unshared, repo.norn.run(access.listed, "cursor")
 
 
