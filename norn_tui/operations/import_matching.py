@@ -15,6 +15,7 @@ from norn_tui.session import Session
 from norn_tui.store.history import FileHistory
 from norn_tui.store.journal import Removal
 from norn_tui.store.stores import Stores
+from norn_tui.store.view import Entry
 
 _SIMILAR = 60  # Percent of two texts' characters.
 _MOST_PAIRS = 250_000  # In one document. Past that, only texts that are the same are matched.
@@ -41,10 +42,10 @@ def ids_by_scope(session: Session, file: IncomingFile, note: Note) -> dict[Scope
     }
 
 
-def match_sections(new: list[Record], old: list[Record]) -> dict[str, Record]:
+def match_sections(new: list[Record], old: list[Record], renamed: dict[str, str]) -> dict[str, Record]:
     """Pair new sections with the old ones that they take the place of. Returns those by the new ids.
 
-    A section matches the same text in any document, or else the most similar text in its own.
+    A section matches the same text in any document, or else the most similar text in its own, under any name.
     """
     by_text = {record["content"]: record for record in reversed(old)}
     matches = {each["id"]: found for each in new if (found := by_text.pop(each["content"], None))}
@@ -52,7 +53,9 @@ def match_sections(new: list[Record], old: list[Record]) -> dict[str, Record]:
     by_source: dict[str, tuple[list[Record], list[Record]]] = {}
     for side, records in enumerate((new, old)):
         for record in (record for record in records if record["id"] not in paired):
-            by_source.setdefault(record["source"], ([], []))[side].append(record)
+            by_source.setdefault(renamed.get(record["source"], record["source"]), ([], []))[side].append(
+                record
+            )
     for sections, earlier in by_source.values():
         for _, new_id, position in sorted(_similar_pairs(sections, earlier)):
             if paired.isdisjoint(pair := (new_id, earlier[position]["id"])):
@@ -147,11 +150,16 @@ def duplicate_of(record: Record, others: Iterable[Record]) -> Record | None:
 class RemovedMemories:
     """What an import must not bring back: by this clone's journals, or by a teammate's stub in the file."""
 
-    def __init__(self, stores: Stores, ids: Collection[str], replaced: Collection[str]) -> None:
-        """`ids` are those that will be asked about; `replaced` those whose section was only reworded."""
+    def __init__(self, stores: Stores, ids: Collection[str], held: Iterable[Entry]) -> None:
+        """`ids` are those that will be asked about; `held` the memories of the imported documents."""
         self._view, self._ids = stores.view, ids
         self._trash = {item.id: item for journal in stores.journals for item in journal.trash()}
-        self._stubs = {stub["id"]: stub for stub in stores.view.stubs() if stub["id"] not in replaced}
+        self._stubs = {stub["id"]: stub for stub in stores.view.stubs()}
+        self.moves: dict[str, str] = {}  # From a document to the one that has had its text since.
+        for record in (entry.record for entry in held):
+            for key in record.get("replaces", ()):  # Those were reworded or moved, not forgotten.
+                old = self._stubs.pop(key, None) or (self._trash[key].record if key in self._trash else {})
+                self.moves |= {old["source"]: record["source"]} if "source" in old else {}
         self.reasons: dict[str, str] = {}
         for journal in stores.journals:
             for key, reason in journal.removals([*ids, *self._trash, *self._stubs]).items():

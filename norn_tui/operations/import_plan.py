@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cache, partial
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from norn_tui import clock
@@ -61,8 +62,7 @@ class ImportPlan:
         every_id = {key for ids in self._ids.values() for key in ids.values()}
         self._stored = {entry.id: entry for entry in session.view.by_ids(every_id)}
         held = {file.name: memories_of(session, file.source) for file in files}
-        replaced = {key for own in held.values() for entry in own for key in entry.record.get("replaces", ())}
-        self.removed = matching.RemovedMemories(session.stores, every_id, replaced)
+        self.removed = matching.RemovedMemories(session.stores, every_id, chain(*held.values()))
 
         self._obsolete: dict[str, Entry] = {}  # Their section has gone. They are replaced or retired.
         corrected = [each for file in files for each in self._find_obsolete(file, held[file.name])]
@@ -95,26 +95,34 @@ class ImportPlan:
     def _match(self, files: list[IncomingFile], corrected: list[Record]) -> dict[str, Record]:
         """Return the earlier memory, if any, of each section that has none yet."""
         session, read = self._session, self._session.journal.documents()
-        sources = {file.source for file in files if not file.is_unreadable}
-        kept_out = corrected + [
-            each
-            for each in self.removed.sections()
-            if each["source"] in sources or not is_present(session, each["source"])
-        ]
         new = [
             note.record
             for file in files
             for note in (file.notes if file.source else ())
             if not any(key in self._stored or self.removed.is_forgotten(key) for key in self._ids_of(note))
         ]
+        obsolete = [entry.record for entry in self._obsolete.values()]
+        sources = {file.source for file in files if not file.is_unreadable}
+        kept_out = [
+            each
+            for each in corrected + self.removed.sections()
+            if each["source"] in sources or not is_present(session, each["source"])
+        ]
         # Once an import has found a section deleted, no later one is taken for its rewording.
         deleted = {key for past in read.values() for key in past.deleted}
         candidates = [each for each in kept_out if new and key_of(each["id"]) not in deleted]
         earlier = matching.as_imported(session, candidates, with_git=not self._options.only_compare)
-        matches = matching.match_sections(new, [each.record for each in self._obsolete.values()] + earlier)
+        # A document that is gone was renamed to the one that has its text.
+        places = {each["content"]: each["source"] for each in new}
+        moves = self.removed.moves | {
+            each["source"]: places[each["content"]] for each in obsolete if each["content"] in places
+        }
+        renamed = {old: source for old, source in moves.items() if not is_present(session, old)}
+        matches = matching.match_sections(new, obsolete + earlier, renamed)
         reworded = {each["id"] for each in matches.values()}
         for record in (each for each in kept_out if each["id"] not in reworded):
-            self.deleted.setdefault(record["source"], []).append(key_of(record["id"]))
+            source = str(renamed.get(record["source"], record["source"]))
+            self.deleted.setdefault(source, []).append(key_of(record["id"]))
         return matches
 
     def _ids_of(self, note: Note) -> Collection[str]:

@@ -35,7 +35,7 @@ def test_a_backup_restores_every_field_and_scope(filled, tmp_path, monkeypatch, 
     restored = Repo.create(tmp_path / "restored")
     assert restored.json("import", tmp_path / name)["created"] == 4
     assert everything(restored) == expected
-    assert restored.json("import", tmp_path / name)["unchanged"] == 4
+    assert restored.norn.import_files(tmp_path / name).unchanged == 4
 
 
 def test_a_backup_brings_unshared_edits_and_moves_to_a_fresh_clone(filled, tmp_path, monkeypatch):
@@ -52,7 +52,9 @@ def test_a_backup_brings_unshared_edits_and_moves_to_a_fresh_clone(filled, tmp_p
 
 
 def test_the_json_export_has_what_the_node_norn_requires(filled):
-    whole = json.loads(filled.cli("export", "--format", "json").stdout)
+    result = filled.cli("export", "--format", "json")
+    assert "2 private or global memories" in result.stderr
+    whole = json.loads(result.stdout)
     assert (whole["version"], len(whole["memories"])) == (1, 4)
     for record in whole["memories"]:
         assert all(isinstance(record[key], str) for key in ("id", "content", "createdAt", "updatedAt"))
@@ -62,7 +64,8 @@ def test_a_backup_is_kept_from_other_users_and_from_the_team(filled):
     filled.write("old.json", "readable by all")
     assert "Do not commit" in filled.cli("export", "--out", "old.json").stderr
     assert os.name == "nt" or (filled.root / "old.json").stat().st_mode & 0o777 == 0o600
-    assert filled.cli("export", "--out", "team.json", "--scope", "team").stderr == ""
+    assert filled.cli("export", "--format", "markdown", "--scope", "team").stderr == ""
+    assert not filled.norn.dump_to(filled.root / "team.json", scopes=["team"]).could_be_committed
     filled.write(".gitignore", "old.json\n")
     assert not filled.norn.dump_to(filled.root / "old.json").could_be_committed
     shared = filled.file.read_bytes()

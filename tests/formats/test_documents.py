@@ -294,6 +294,15 @@ def test_a_reworded_section_brings_back_nothing_that_was_forgotten_or_corrected(
         assert sum("rewords" in each.reason for each in report.skipped) == 2
 
 
+def test_a_forgotten_rule_stays_out_when_it_is_reworded_after_a_rename(repo):
+    load_rules(repo, PUSH, NETWORK, name="CLAUDE.md")
+    repo.norn.forget(id_of(repo, PUSH))
+    (repo.root / "CLAUDE.md").unlink()
+    for word in ("Always", "Please always"):
+        load_rules(repo, f"{word} {PUSH}", NETWORK)
+        assert repo.texts() == [NETWORK]
+
+
 def test_a_deleted_rule_that_a_teammate_puts_back_returns(repo, tmp_path):
     for rules in ((PUSH, NETWORK), (NETWORK,)):
         load_rules(repo, *rules)

@@ -202,9 +202,8 @@ def test_a_secret_that_is_insisted_on_stays_private(repo, saved):
     assert repo.norn.import_files([file], allow_secret=True).scopes == {"private": 1}
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
+def test_a_file_that_cannot_be_read_stops_the_whole_import(repo, saved):
+    for name, content, cause in [
         ("a.json", '[\n"One",\n"Two",\n]', "line [34]"),
         ("a.json", '{"version": 2, "memories": []}', "newer"),
         ("a.json", '{"name": "a-package"}', "no memory"),
@@ -213,12 +212,9 @@ def test_a_secret_that_is_insisted_on_stays_private(repo, saved):
         ("a.txt", "x\n" * 500_001, "limit of 500,000"),
         ("a.json", "[" + "0," * 500_001 + "0]", "limit of 500,000"),
         ("a.md", "x" * 1_000_001, "limit of 1,000,000"),
-    ],
-    ids=lambda value: value[:12],
-)
-def test_a_file_that_cannot_be_read_stops_the_whole_import(repo, saved, name, content, cause):
-    with pytest.raises(InputError, match=cause):
-        repo.norn.import_files([saved(["Pin versions"]), saved(content, name)])
+    ]:
+        with pytest.raises(InputError, match=cause):
+            repo.norn.import_files([saved(["Pin versions"]), saved(content, name)])
     assert repo.texts() == []
 
 

@@ -78,11 +78,11 @@ def test_a_document_that_is_or_was_personal_is_private_after_a_rename(repo, old,
     ]
 
 
-@pytest.mark.parametrize("name", ["../a.txt", "../a.json", "ignored/a.json", "a.local.txt", ".git/a.txt"])
-def test_a_personal_file_is_private_in_any_format(repo, name):
+def test_a_personal_file_is_private_in_any_format(repo):
     repo.write(".gitignore", "ignored/")
-    repo.write(name, json.dumps([MINE]) if name.endswith("json") else MINE)
-    assert repo.norn.import_files(repo.root / name).scopes == {"private": 1}
+    for name in ("../a.txt", "../a.json", "ignored/a.json", "a.local.txt", ".git/a.txt"):
+        repo.write(name, json.dumps([MINE]) if name.endswith("json") else MINE)
+        assert repo.norn.import_files(repo.root / name, dry_run=True).scopes == {"private": 1}, name
 
 
 def test_a_personal_file_does_not_update_a_team_memory(repo):
@@ -126,9 +126,3 @@ def test_a_secret_that_only_its_heading_names_is_masked(repo):
     assert "masked" in repo.norn.import_files(repo.root).skipped[0].reason
     assert repo.texts() == ["**** is rotated yearly."]
     assert repo.norn.review("outdated") == []
-
-
-def test_an_export_to_a_file_or_a_pipe_says_that_it_holds_personal_memories(repo):
-    repo.remember(MINE, scope="private")
-    assert "1 private or global memory" in repo.cli("export", "--format", "markdown").stderr
-    assert repo.cli("export", "--format", "markdown", "--scope", "team").stderr == ""
