@@ -79,7 +79,8 @@ class ChangeFeed:
                     if characters < 0 or len(added) == limit:
                         now = now._replace(added=text.row)
                         break
-            return Delta(now, reset, added, self.rows_removed(seen))
+            removed = self._database.column("SELECT row FROM removed WHERE position > ?", (seen.removed,))
+            return Delta(now, reset, added, removed)
 
     def rows_added(self, seen: Cursor) -> list[int]:
         """Return, in order, the rows that have come since a cursor and are still there."""
@@ -87,9 +88,6 @@ class ChangeFeed:
         return sorted(
             orjson.loads(self._database.value(f"SELECT json_group_array(row) FROM memories {condition}"))
         )
-
-    def rows_removed(self, seen: Cursor) -> list[int]:
-        return self._database.column("SELECT row FROM removed WHERE position > ?", (seen.removed,))
 
     def texts(self, rows: Iterable[int]) -> Iterator[Text]:
         """Yield the texts of those rows that are still there, in the order of their rows."""

@@ -49,7 +49,7 @@ CREATE TABLE blanks ( -- Filled by search/contradictions.
     row INTEGER, position TEXT, key INTEGER, filling TEXT, shown TEXT, subject INTEGER, PRIMARY KEY (row, key)
 ) WITHOUT ROWID;
 CREATE INDEX by_blank ON blanks (key, position, filling);
-CREATE TABLE file (id TEXT PRIMARY KEY, updated TEXT, record BLOB);
+CREATE TABLE file (id TEXT PRIMARY KEY, record BLOB);
 """
 _ENTRY = "record, scope, unshared, origin, row, risks"
 _MARKS = ("pinned", "revived")
@@ -234,12 +234,12 @@ class View:
         """Take in the file's records, and return the ids that differ from last time."""
         known = dict(self.database.execute("SELECT id, record FROM file"))
         changed = [
-            (memory_id, record["updatedAt"], packed)
+            (memory_id, packed)
             for memory_id, record in records.items()
             if (packed := orjson.dumps(record)) != known.pop(memory_id, None)
         ]
         self.database.execute(f"DELETE FROM file WHERE id {IN_LIST}", (json_list(known),))
-        self.database.execute_many("REPLACE INTO file VALUES (?, ?, ?)", changed)
+        self.database.execute_many("REPLACE INTO file VALUES (?, ?)", changed)
         return [row[0] for row in changed] + list(known)
 
     def update(self, ids: Iterable[str], entries: Iterable[Entry]) -> None:
