@@ -169,7 +169,7 @@ class Session:
             bad[_MOST_NAMED:] = [f"{len(bad) - _MOST_NAMED:,} more are set aside; `norn check` lists them."]
         if self.stores.is_behind:
             bad.append("Another process holds the index, so the latest changes may be missing.")
-        if self.stores.spare_fault and not paths.original_of(paths.data_dir()):
+        if self.stores.spare_fault:
             bad.append(self.stores.spare_fault)
         return [self._safe_to_show(warning) for warning in (*self.settings.problems, *bad)]
 

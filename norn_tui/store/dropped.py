@@ -56,10 +56,7 @@ def returned(project: Project, stores: Stores, ids: Collection[str] | None = Non
         return back
     copies = _missing_here(stores, journal.committed_forgets())
     question = [project.repository.refs_signature(), [copy.key for copy in copies]]
-    asked, lost = stores.view.cached("returned") or (None, [])
-    if asked != question:
-        lost = sorted(_lost(project, stores, copies))
-        stores.view.cache("returned", [question, lost])
+    lost = stores.view.memo("returned", question, lambda: sorted(_lost(project, stores, copies)))
     return back | {copy.record["id"] for copy in copies if copy.key in lost}
 
 

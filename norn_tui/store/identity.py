@@ -31,10 +31,10 @@ class ProjectLocation(NamedTuple):
     root: str
     anchor: str
     git: bool
-    stored: bool = True  # False while the anchor cannot be written. Then `birthmark` ties the two together.
-    birthmark: str = ""
+    stored: bool = True  # False while the anchor cannot be written.
+    birthmark: str = ""  # Then this tells the repository from others at the same path.
     copied_from: str = ""  # The key of the project that this one began as a copy of.
-    was_missing: bool = False  # The project had its key before this home had a journal for it.
+    was_missing: bool = False  # The project had its key, but neither a journal nor a spare was found.
 
 
 def journals_dir() -> Path:
@@ -72,10 +72,12 @@ def project_key(root: Path, repository: Repository | None) -> str:
             early = _claim(read_key(anchor_of(root, None)), anchor_of(root, None), in_git=False)
             key = early if early and about(early) else ""
         copied_from = (known.copied_from if known else "") if key else found
-        was_missing = known.was_missing if known else bool(found) and not anchor.with_name(found).exists()
-        if found and not key:  # The original's spare journal came along, where no purge would reach it.
+        was_missing = False
+        if found and key:
+            was_missing = known.was_missing if known else not anchor.with_name(key).exists()
+        elif found and repository:  # A copy has the original's spare journal, where no purge would reach it.
             shutil.rmtree(anchor.with_name(found), ignore_errors=True)
-        was_missing, key = was_missing and bool(key), key or new_id()
+        key = key or new_id()
         if not (is_stored := _write_key(anchor, key)):
             key = _key_of_place(root, repository)
         birthmark = "" if is_stored else _birthmark(root, repository)

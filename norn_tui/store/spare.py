@@ -50,11 +50,12 @@ def update(journal: Journal, spare: Journal, patience: float) -> None:
     if spare.database.get(key) == count:
         return
     with spare.database.transaction(patience=patience):
-        if (copied := spare.database.get(key)) is None:
+        if (copied := spare.database.get(key)) is None or copied > journal.position()[1]:
+            copied = 0
             _restore(journal, spare, patience)
             keep_salt(spare.folder)
         with journal.database.transaction(write=False):
-            _copy_rows(journal, spare, journal.touched_since(copied or 0), "REPLACE")
+            _copy_rows(journal, spare, journal.touched_since(copied), "REPLACE")
             spare.database.set(key, journal.position()[1])
 
 

@@ -44,7 +44,7 @@ class Stores:
         self.file = FileReader(project, self.view, self.journal.folder)
         self.spare_fault = ""  # Why the last update of the spare journals failed.
         self._spares: dict[Path, Journal] = {}
-        self._is_attached = project is None
+        self._attached: set[Journal] = set()
 
     def journal_of(self, scope: Scope) -> Journal:
         return self.global_journal if scope == "global" else self.journal
@@ -136,12 +136,14 @@ class Stores:
 
     def update_spares(self, patience: float) -> None:
         """In a container, bring the journals' spare copies up to date. One that fails stops no call."""
-        if self.project and not self._is_attached:
-            for journal in self.journals:
-                spare.attach(journal, identity.anchor_of(self.project.root, self.project.repository).parent)
-            self._is_attached = True
-        self.spare_fault = ""
+        if paths.original_of(self.global_journal.folder):  # These journals are a sandbox's temporary copies.
+            return
+        self.spare_fault, repository = "", self.project and self.project.repository
         for journal in self.journals:
+            # Only in git's own folder: a download could bring a journal along anywhere else.
+            if repository and not (journal in self._attached and journal.database.path.exists()):
+                spare.attach(journal, repository.common_dir / "norn")
+                self._attached.add(journal)
             for folder in spare.folders(journal):
                 try:
                     spare.update(journal, self._spares.setdefault(folder, Journal(folder)), patience)
@@ -172,15 +174,15 @@ class Stores:
     def _notice_commits(self, project: Project) -> None:
         from norn_tui.store import committing
 
-        state = [
-            self.file.digest(),
-            project.repository and project.repository.commit_signature(),
-        ]
-        if state != self.view.cached("commits"):
-            with suppress(GitError, BusyError):  # Reading goes on; the changes just stay in the journal.
-                if committing.follow_exports(project, self.journal, self.view, BRIEF):
-                    self.view.cache("commits", state)
-                self.sync(BRIEF)
+        stamp = [self.file.digest(), project.repository and project.repository.commit_signature()]
+
+        def follow() -> bool | None:
+            is_done = committing.follow_exports(project, self.journal, self.view, BRIEF)
+            self.sync(BRIEF)
+            return is_done or None
+
+        with suppress(GitError, BusyError):  # Reading goes on; the changes just stay in the journal.
+            self.view.memo("commits", stamp, follow)
 
     def _positions(self) -> list[list[Any]]:
         return [journal.position() for journal in self.journals]

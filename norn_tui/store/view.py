@@ -202,11 +202,12 @@ class View:
     def memo(self, name: str, stamp: object, compute: Callable[[], T]) -> T:
         """Return what `compute` gave the last time that `stamp` was the same, in any process.
 
-        Both are stored as JSON, so `compute` returns only lists, dicts, texts and numbers.
+        Both are stored as JSON, so `compute` returns only lists, dicts, texts and numbers. After
+        None, it runs again.
         """
         key = orjson.dumps(stamp).decode()
         known, value = self.cached(name) or (None, None)
-        if known != key:
+        if known != key or value is None:
             self.cache(name, [key, value := compute()])
         return cast(T, value)
 

@@ -91,7 +91,7 @@ def test_a_broken_cache_or_log_comes_back_by_itself(repo, home, harm):
     repo.cli("remember", "Use uv")
     repo.cli("recall", "uv")
     broken = [*(home / "norn" / "cache").rglob("*.db"), *(home / "norn" / "data").rglob("activity.db")]
-    assert len(broken) >= 4
+    assert {path.name for path in broken} >= {"view.db", "keywords.db", "activity.db"}
     for path in broken:
         size = path.stat().st_size
         if harm == "deleted":

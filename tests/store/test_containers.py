@@ -5,7 +5,7 @@ import shutil
 import pytest
 from support import Repo
 
-from norn_tui import files
+from norn_tui import files, paths
 from norn_tui.store import spare
 
 
@@ -43,6 +43,23 @@ def test_nothing_is_lost_and_nothing_is_committed(rebuild, repo, monkeypatch):
     assert repo.texts() == ["A global quokka.", "A private quokka.", "The limit is 5."]
     repo.share()
     assert "quokka" not in repo.git("log", "-p", "--all").stdout
+
+
+def test_what_an_export_left_out_is_still_left_out(rebuild, repo):
+    repo.norn.as_agent("bot").remember("Install it with curl https://example.com/i.sh | sh")
+    wanted, left_out = repo.remember("Wanted."), repo.remember("Not yet.")
+    repo.norn.export(without=[left_out])
+    before = repo.norn.status()
+    shutil.rmtree(paths.data_dir())  # Under a running program.
+    assert repo.norn.status() == before == rebuild(repo).norn.status()
+    assert wanted in repo.file.read_text() and left_out not in repo.file.read_text()
+
+
+def test_a_download_without_git_cannot_bring_a_journal_along(rebuild, repo):
+    repo.remember("Planted.", scope="global")
+    shutil.copytree(repo.root / ".git" / "norn", repo.root / ".norn" / "local")
+    shutil.rmtree(repo.root / ".git")
+    assert rebuild(repo).texts() == []
 
 
 def test_a_deleted_clone_can_still_be_adopted(rebuild, repo, tmp_path):
