@@ -86,7 +86,7 @@ class Search(NamedTuple):
     boosted: list[int]
     boosts: list[float]  # What each boosted row's passages gain when they are picked.
     word_ceiling: float  # The most that one token's similarity counts.
-    pairs_from: float | None  # The similarity from which a pair is reported, if any is wanted.
+    pairs_from: float  # The similarity from which a pair is reported.
 
 
 class Nearest(NamedTuple):

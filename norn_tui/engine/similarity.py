@@ -61,7 +61,7 @@ class Matrix:
         self._resize(size)
 
     def search(self, query: Query, request: Search) -> tuple[list[PassageMatch], list[SimilarPair]]:
-        """Pick candidates and measure each. Also returns the similar pairs among their rows, if asked."""
+        """Pick candidates and measure each. Also returns the similar pairs among their rows."""
         tokens, shares = self._rarest_tokens(query)
         # Pooled by rarity, the query leans on the words that tell this view's memories apart.
         scores = self._similarities(self._vectors, rounded(shares @ tokens if len(tokens) else query.vector))
@@ -82,7 +82,7 @@ class Matrix:
             for (memory, number), *measures in zip(found, meanings, words, generic, strict=True)
         ]
         rows = [match.row for match in matches[:_MAX_COMPARED]]
-        return matches, self._pairs_among(rows, request.pairs_from) if request.pairs_from else []
+        return matches, self._pairs_among(rows, request.pairs_from)
 
     def nearest(self, vector: Floats, request: Nearest) -> list[tuple[int, float, bool]]:
         places = self._wholes(request.rows)

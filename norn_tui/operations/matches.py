@@ -13,6 +13,7 @@ from norn_tui.session import Session
 
 _MOST_COMPARED = 50
 _MOST_NAMED = 2
+_Pairs = Sequence[tuple[int, int]]  # Of rows.
 
 
 class Match(NamedTuple):
@@ -57,7 +58,7 @@ def as_matches(
     hits: Iterable[Hit],
     limit: int,
     on_files: Container[int] = (),
-    alike: Sequence[tuple[int, int]] = (),
+    alike: _Pairs = (),
 ) -> list[Match]:
     """Turn hits into memories, in their final order. Of two that conflict or are `alike`, note the newer."""
     by_row = {hit.row: hit for hit in hits}
@@ -71,36 +72,30 @@ def as_matches(
     ordered = best_hits(newer_versions_first(ranked, newer), limit)
     memories = with_flags(session, [entry for entry, _ in ordered], conflicts)
     shown = {each.entry.row: each for each in ordered[:_MOST_COMPARED]}
-    can_read = session.checkout.search.can_read
-    readable = {
-        row for row, each in shown.items() if alike and can_read(Wording.of(each.entry.record).joined)
-    }
-    pairs = [(each.older.row, each.newer.row) for each in conflicts] + [*filter(readable.issuperset, alike)]
-    ages = _by_age(
-        session, [(shown[one], shown[other]) for one, other in pairs if one in shown and other in shown]
-    )
-    ids = [memory.id for memory in memories[:_MOST_COMPARED]]
-    return [
-        Match(
-            memory,
-            memory.content,
-            min(hit.score, 1),
-            hit.weak,
-            hit.parts,
-            hit.span,
-            newer_than=[other for other in ids if (other, memory.id) in ages],
-            older_than=[other for other in ids if (memory.id, other) in ages],
+    ages = _by_age(session, shown, alike, [(each.older.row, each.newer.row) for each in conflicts])
+    ids, matches = [each.entry.id for each in shown.values()], []
+    for (_, hit), memory in zip(ordered, memories, strict=True):
+        newer_than = [other for other in ids if (other, memory.id) in ages]
+        older_than = [other for other in ids if (memory.id, other) in ages]
+        score = min(hit.score, 1)
+        matches.append(
+            Match(memory, memory.content, score, hit.weak, hit.parts, hit.span, newer_than, older_than)
         )
-        for (_, hit), memory in zip(ordered, memories, strict=True)
-    ]
+    return matches
 
 
-def _by_age(session: Session, pairs: list[tuple[Ranked, Ranked]]) -> set[tuple[str, ...]]:
-    """Return the ids of each pair, the older first, if one is a strong match and their ages differ."""
+def _by_age(
+    session: Session, shown: dict[int, Ranked], alike: _Pairs, conflicts: _Pairs
+) -> set[tuple[str, ...]]:
+    """Return the ids of each pair of shown rows, the older first. One of the two must be a strong match."""
     ages = set()
-    for one, other in pairs:
-        if not (one.hit.weak and other.hit.weak) and are_comparable(one.entry.record, other.entry.record):
-            dates = {entry.id: _written_at(session, entry.record) for entry in (one.entry, other.entry)}
+    for pair in (*alike, *conflicts):
+        if not shown.keys() >= {*pair} or all(shown[row].hit.weak for row in pair):
+            continue
+        records = [shown[row].entry.record for row in pair]
+        is_read = all(session.checkout.search.can_read(Wording.of(record).joined) for record in records)
+        if (is_read or pair in conflicts) and are_comparable(*records):
+            dates = {record["id"]: _written_at(session, record) for record in records}
             if len(set(dates.values())) > 1:
                 ages.add(tuple(sorted(dates, key=dates.__getitem__)))
     return ages

@@ -81,15 +81,7 @@ def recall(
         also.append(RowFilter(allowed, expired + imported))
     search, most = session.checkout.search, min(limit, MAX_MEMORIES) + _SPARE_HITS
     ranking = search.rank(
-        query,
-        limit=most,
-        only=allowed,
-        without=expired,
-        also=also,
-        wait=wait,
-        deep=deep,
-        with_pairs=True,
-        progress=progress,
+        query, limit=most, only=allowed, without=expired, also=also, wait=wait, deep=deep, progress=progress
     )
     hits = ranking.hits
     if period and not period.topic:

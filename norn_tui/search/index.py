@@ -4,12 +4,12 @@ import heapq
 import math
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from norn_tui.config import Config
 from norn_tui.engine import protocol
+from norn_tui.engine.client import engine_client
 from norn_tui.engine.protocol import Caller, IndexState, OnProgress, PassageMatch, Reply, Request, RowFilter
 from norn_tui.language import terms
 from norn_tui.language.passages import best_passage
@@ -19,9 +19,6 @@ from norn_tui.search.keywords import Contents, KeywordIndex
 from norn_tui.search.results import Built, Ranking
 from norn_tui.store.feed import ChangeFeed
 from norn_tui.text import searchable
-
-if TYPE_CHECKING:
-    from norn_tui.engine.client import EngineClient
 
 _MAX_SPANS = 100
 _MAX_RERANKED_QUERY = 500
@@ -40,6 +37,7 @@ class SearchIndex:
         self._feed = feed
         self._config = config
         self._caller = Caller(protocol.ModelChoice.of(config), str(folder), config.engine_idle_seconds)
+        self._client = engine_client()
         self._keywords = KeywordIndex(feed, folder)
 
     def rank(
@@ -53,7 +51,6 @@ class SearchIndex:
         meaning: bool = True,
         wait: float = 20,
         deep: bool = False,
-        with_pairs: bool = False,
         progress: OnProgress | None = None,
     ) -> Ranking:
         """Find the best `limit` rows, and as many of each group in `also`, with one request to the engine.
@@ -61,16 +58,15 @@ class SearchIndex:
         Without `meaning`, as while someone types, the last word may be unfinished.
         """
         query, groups = searchable(query), [RowFilter(only, without), *also]
-        meaning, caller = meaning and bool(query.strip()), self._caller._replace(cursor=self._feed.cursor())
+        meaning, caller = meaning and bool(query.strip()), self._caller_now()
         scorer = self._keywords.when_current(caller.cursor, lambda held: self._scorer(query, held, meaning))
         boosted = self._boosted(scorer, groups, limit)
-        request = scorer.request(groups, limit, boosted, with_pairs=with_pairs)
+        request = scorer.request(groups, limit, boosted)
         state, result = self._ask(request, caller, wait, progress) if meaning else _UNASKED
         matches, pairs, unembedded = result or ([], [], boosted)
         closest = scorer.closest_passages(map(PassageMatch._make, matches))
-        parts = {row: scorer.lexical(row) for row in unembedded} | {
-            row: scorer.hybrid(match) for row, match in closest.items()
-        }
+        parts = {row: scorer.lexical(row) for row in unembedded}
+        parts |= {row: scorer.hybrid(match) for row, match in closest.items()}
         rows = self._best_of_groups(parts, groups, max(limit, ranking.RERANKED) if deep else limit)
         contents = self._feed.contents(rows[:_MAX_SPANS])
         spans = {
@@ -79,7 +75,8 @@ class SearchIndex:
         }
         note = _note(state)
         if deep and result:
-            texts = {row: contents[row][slice(*spans[row] or (None,))] for row in rows if row in contents}
+            reranked = [row for row in rows if row in contents][: ranking.RERANKED * len(groups)]
+            texts = {row: contents[row][slice(*spans[row] or (None,))] for row in reranked}
             note = f"{note} {self._rerank(scorer.query, texts, parts, wait)}".strip()
             rows = self._best_of_groups({row: parts[row] for row in rows}, groups, limit)
         hits = [scorer.hit(row, parts[row], spans.get(row)) for row in rows]
@@ -95,20 +92,15 @@ class SearchIndex:
     ) -> list[int]:
         """Find the rows related to a memory, the closest first. Without the engine, by shared words."""
         wording, allowed = Wording._make(map(searchable, wording)), RowFilter(only, without)
-        caller, request = (
-            self._caller._replace(cursor=self._feed.cursor()),
-            protocol.Nearest(wording, allowed, limit * 2),
-        )
+        caller, request = self._caller_now(), protocol.Nearest(wording, allowed, limit * 2)
         state, result = self._ask(request, caller) if self.can_read(wording.joined) else _UNASKED
         found = {
             row: ranking.likeness(similarity, both_have_cues=has_cue and bool(wording.cue))
             for row, similarity, has_cue in result or ()
         }
         if result is None or state.phase != "ready":
-            wanted = terms.query_terms(wording.joined)
-            keywords = self._keywords.when_current(
-                caller.cursor, lambda held: self._keywords.scores(wanted, held)
-            )
+            scores = partial(self._keywords.scores, terms.query_terms(wording.joined))
+            keywords = self._keywords.when_current(caller.cursor, scores)
             others = self._feed.wordings(self._highest(_passing(keywords, allowed), limit * 3))
             found = {row: _overlap(wording, other) for row, other in others.items()} | found
         return [row for row in self._best(found, limit) if found[row] >= ranking.RELATED]
@@ -116,8 +108,7 @@ class SearchIndex:
     def similar_pairs(self) -> list[protocol.SimilarPair]:
         """Find rows that say nearly the same, the closest first. Each call goes on where the last stopped."""
         wait = _PAIRING_SECONDS if self.state().phase == "ready" else 0
-        caller = self._caller._replace(cursor=self._feed.cursor())
-        pairs = self._ask(protocol.Pairs(ranking.SAME_MEANING), caller, wait).result or []
+        pairs = self._ask(protocol.Pairs(ranking.SAME_MEANING), self._caller_now(), wait).result or []
         texts = self._feed.contents({row for pair in pairs for row in pair[:2]})
         return [
             (one, other, similarity)
@@ -141,7 +132,7 @@ class SearchIndex:
         before = self._client.ask(protocol.Follow(retry=True), self._caller, _MAX_ANSWER_SECONDS).result or 0
         if meanwhile:
             meanwhile()
-        caller = self._caller._replace(cursor=self._feed.cursor())
+        caller = self._caller_now()
         self._keywords.when_current(caller.cursor, lambda _: None)
         state, after = self._ask(protocol.Complete(), caller, math.inf, progress)
         return Built(max((after or 0) - before, 0), "keyword" if after is None else "hybrid", _note(state))
@@ -154,11 +145,9 @@ class SearchIndex:
         """Tell how far indexing has come, without starting the engine."""
         return self._client.ask(protocol.Status(), self._caller, _ANSWER_SECONDS).state
 
-    @cached_property
-    def _client(self) -> "EngineClient":
-        from norn_tui.engine.client import engine_client
-
-        return engine_client()
+    def _caller_now(self) -> Caller:
+        """Return the caller with the view's cursor, which the engine must reach before it answers."""
+        return self._caller._replace(cursor=self._feed.cursor())
 
     def _ask(
         self, request: Request, caller: Caller, wait: float = 0, progress: OnProgress | None = None
@@ -234,14 +223,11 @@ class SearchIndex:
 
     def _rerank(self, query: str, texts: dict[int, str], parts: dict[int, ranking.Parts], wait: float) -> str:
         """Add the cross-encoder's opinion to `parts`, or say why not."""
-        rows = list(texts)[: ranking.RERANKED]
-        request = protocol.Rerank(
-            self._config.reranker, query[:_MAX_RERANKED_QUERY], [texts[row] for row in rows]
-        )
+        request = protocol.Rerank(self._config.reranker, query[:_MAX_RERANKED_QUERY], list(texts.values()))
         state, logits = self._client.ask(request, self._caller, max(wait, _RERANK_SECONDS))
         if logits is None:
             return f"Not reranked. {_note(state)}"
-        for row, logit in zip(rows, logits, strict=True):
+        for row, logit in zip(texts, logits, strict=True):
             parts[row] |= ranking.reranker_part(logit)
         return ""
 

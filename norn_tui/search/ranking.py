@@ -69,12 +69,12 @@ class Scorer(NamedTuple):
     memories: int
     readable: float  # How much of the query the model can read, from 0 to 1.
 
-    def request(self, groups: list[RowFilter], limit: int, boosted: list[int], *, with_pairs: bool) -> Search:
+    def request(self, groups: list[RowFilter], limit: int, boosted: list[int]) -> Search:
         """Return the request that has the engine pick candidates, helped by keywords, and measure them."""
         weight = _KEYWORDS_ROUGHLY * _keyword_weight(self.readable)
         boosts = [weight * self.keywords.get(row, 0) + self.exact.get(row, 0) for row in boosted]
         picking = (limit, _CANDIDATES, _CANDIDATES_PER_ROW, boosted, boosts)
-        return Search(self.query, groups, *picking, _WORD_CEILING, _MAY_CORRECT if with_pairs else None)
+        return Search(self.query, groups, *picking, _WORD_CEILING, _MAY_CORRECT)
 
     def closest_passages(self, matches: Iterable[PassageMatch]) -> dict[int, PassageMatch]:
         """Return the best match of each row."""
