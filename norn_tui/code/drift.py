@@ -102,7 +102,7 @@ class Drift:
         if no commit removed the code, until any source file does.
         """
         moved: dict[Link, Link | None] = {link: None for link in lost if not is_plain(link.path)}
-        finder, edits = cache(self._finder), cache(self._edits_signature)
+        finder, edits = cache(lambda: self._finder(lost)), cache(self._edits_signature)
         with noting_failure(notices):
             for link in lost - moved.keys():
                 key = f"moved {link.target} {link.fingerprint}"
@@ -128,7 +128,7 @@ class Drift:
         signatures = map(self.sources.signature, self.sources.edited())
         return hashlib.sha256(" ".join(signatures).encode()).hexdigest()
 
-    def _finder(self) -> "MoveFinder":
+    def _finder(self, lost: set[Link]) -> "MoveFinder":
         from norn_tui.code.moves import MoveFinder
 
-        return MoveFinder(self.sources, self.memo, self.index())
+        return MoveFinder(self.sources, self.memo, self.index(), lost)

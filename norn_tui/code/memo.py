@@ -56,11 +56,13 @@ class Memo:
         return set(marks)
 
     def _take_fingerprints(self, path: str, symbols: list[str]) -> dict[str, str]:
-        from norn_tui.code.versions import version_of
+        from norn_tui.code.versions import FileVersion, version_of
 
         if (text := self._sources.read(path)) is None:
             return dict.fromkeys(symbols, UNREADABLE)
-        version = version_of(path, text)
+        version = FileVersion(path, text, only=symbols)
+        if not all(map(version.has, symbols)):  # A name need not be in the text, as `Type.new` is not.
+            version = version_of(path, text)
         return {
             symbol: version.fingerprint(symbol) or (UNREADABLE if version.may_hide(symbol) else GONE)
             for symbol in symbols

@@ -36,7 +36,8 @@ class _Change(NamedTuple):
 
 
 class MoveFinder:
-    def __init__(self, sources: Sources, memo: Memo, index: SymbolIndex) -> None:
+    def __init__(self, sources: Sources, memo: Memo, index: SymbolIndex, lost: set[Link]) -> None:
+        self._names = {link.symbol for link in lost if link.symbol}
         self._sources = sources
         self._memo = memo
         self._index = index
@@ -128,6 +129,7 @@ class MoveFinder:
     def _candidates(self, link: Link) -> list[str]:
         """Return the files that define a symbol's name; for a file, its namesakes and the untracked ones."""
         if link.symbol:
+            self._index.expect(self._names)
             return [each.path for each in self._index.likely_named(link.symbol)]
         folder, name = posixpath.split(link.path)
         new = [path for path in self._untracked if path.endswith(posixpath.splitext(name)[1])]

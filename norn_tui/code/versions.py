@@ -1,5 +1,6 @@
 """The text, the fingerprint and the parts of a file, or of a symbol in it."""
 
+from collections.abc import Collection
 from functools import cached_property, lru_cache
 
 from tree_sitter import Node
@@ -19,13 +20,15 @@ _SMALL_LINES, _SMALL_SOURCE_LINES, _SMALL_SIZE = 1000, 300, 60_000
 class FileVersion:
     """One version of one file. Rows are counted from 0."""
 
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, only: Collection[str] = ()) -> None:
+        """With `only`, read just enough to find those symbols, which is several times quicker."""
+        self._only = {last_name(symbol) for symbol in only}
         self.path = path
         self.text = text
 
     @cached_property
     def _reader(self) -> Reader:
-        return language_of(self.path).read(self.text)
+        return language_of(self.path).read(self.text, self._only)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -87,8 +90,7 @@ class FileVersion:
         return last_name(symbol) in self.text and (not is_source(self.path) or self._reader.root.has_error)
 
     def _nodes(self, symbol: str) -> list[Node]:
-        may_have = is_source(self.path) and last_name(symbol) in self.text
-        return self._reader.nodes.get(symbol, []) if may_have else []
+        return self._reader.nodes.get(symbol, []) if is_source(self.path) else []
 
     def _whole(self) -> str:
         if is_source(self.path) and len(self.text) <= _MAX_PARSED_WHOLE:

@@ -52,8 +52,8 @@ class Language:
     def parse(self, text: str) -> tree_sitter.Node:
         return tree_sitter.Parser(self._grammar).parse(_source(text)).root_node
 
-    def read(self, text: str) -> Reader:
-        return self.reader(self.parse(text), _source(text))
+    def read(self, text: str, only: Collection[str] = ()) -> Reader:
+        return self.reader(self.parse(text), _source(text), only)
 
     def locate(self, module: str, importer: str, layout: Layout) -> str | None:
         """Return the file or folder that an import names, if it is in the project."""

@@ -4,8 +4,9 @@ A language fills in the tables, which are keyed by node type, and adds `on_<node
 the rest. Unlike tree-sitter's queries, these take no time to compile and survive a renamed node.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import ClassVar
 
 from tree_sitter import Node
@@ -60,7 +61,8 @@ class Reader:
     super_is_base = True
     selves: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, root: Node, source: bytes) -> None:
+    def __init__(self, root: Node, source: bytes, only: Collection[str] = ()) -> None:
+        """Read a file. With `only`, skip the nodes whose text has none of these names."""
         self.root = root
         self.source = source
         self.outline = Outline()
@@ -68,7 +70,7 @@ class Reader:
         self._variables: dict[str, set[str]] = {}  # The local ones, by their symbol.
         self._uses: list[tuple[str, str, CodeScope, int]] = []
         self._waiting = [(root, CodeScope())]
-        self._walk()
+        self._walk([name.encode(errors="replace") for name in only])
         self._finish_uses()
         self.outline.symbols.sort(key=lambda symbol: symbol.line)
         self.outline.faults = sorted({fault.line: fault for fault in self._faults()}.values())[:_MAX_FAULTS]
@@ -225,26 +227,28 @@ class Reader:
                     self.use(self.heritage[node.type], chain, base, scope)
         self.visit(node.named_children, scope)
 
-    def _walk(self) -> None:
-        handlers: dict[str, Callable[[Node, CodeScope], None]] = {
-            **dict.fromkeys(_NAMES, self.read_name),
-            **dict.fromkeys(self.members, self.read_member),
-            **dict.fromkeys(self.calls, self.read_call),
-            **dict.fromkeys(self.definitions, self.read_definition),
-            **dict.fromkeys(self.closures, self.read_closure),
-            **dict.fromkeys(self.variables, self.read_variable),
-            **dict.fromkeys(self.heritage, self.read_heritage),
-            **{
-                name.removeprefix("on_"): getattr(self, name)
-                for name in dir(type(self))
-                if name.startswith("on_")
-            },
+    @classmethod
+    @cache
+    def _handlers(cls) -> "dict[str, Callable[[Reader, Node, CodeScope], None]]":
+        return {
+            **dict.fromkeys(_NAMES, cls.read_name),
+            **dict.fromkeys(cls.members, cls.read_member),
+            **dict.fromkeys(cls.calls, cls.read_call),
+            **dict.fromkeys(cls.definitions, cls.read_definition),
+            **dict.fromkeys(cls.closures, cls.read_closure),
+            **dict.fromkeys(cls.variables, cls.read_variable),
+            **dict.fromkeys(cls.heritage, cls.read_heritage),
+            **{name.removeprefix("on_"): getattr(cls, name) for name in dir(cls) if name.startswith("on_")},
         }
-        waiting = self._waiting
+
+    def _walk(self, only: list[bytes]) -> None:
+        handlers, waiting = self._handlers(), self._waiting
         while waiting:
             node, scope = waiting.pop()
+            if only and all(self.source.find(name, node.start_byte, node.end_byte) < 0 for name in only):
+                continue
             if handler := handlers.get(node.type):
-                handler(node, scope)
+                handler(self, node, scope)
             elif node.named_child_count:
                 waiting += [(child, scope) for child in reversed(node.named_children)]
 
