@@ -21,7 +21,7 @@ from norn_tui.code.versions import FileVersion
 from norn_tui.git.runner import ObjectReader, in_pairs
 
 # The search is limited by counts and never by time, so that every machine gives the same answer.
-_MOST_COMMITS, _MOST_VERSIONS, _MOST_MOVES, _MOST_FILES = 5000, 50, 10, 20
+_MOST_COMMITS, _MOST_VERSIONS, _MOST_MOVES, _MOST_FILES = 10_000, 50, 10, 20
 _ALIKE, _ALIKE_RENAMED = 0.5, 0.7  # How much of its code a symbol keeps, with its name and without.
 _TELLING_TOKENS = 20  # Shorter code is alike by chance.
 _TOKEN = re.compile(r"\w+|[^\w\s]")
@@ -64,23 +64,29 @@ class MoveFinder:
             if not (change and (successor := self._successor(change, place))):
                 break
             place = successor
-            if self._sources.kind(place.path) and (
-                not place.symbol or self._version("", place.path).has(place.symbol)
-            ):
+            if self._has("", place) if place.symbol else self._sources.kind(place.path):
                 return place, change
         return None, change
 
     def _removal(self, place: Link) -> _Change | None:
-        """Return the last change that started with this code in its place."""
+        """Return the last change that took this code from its place."""
         for change in self._changes_of(place.path)[:_MOST_VERSIONS]:
-            if not place.symbol or self._version(change.before, place.path).has(place.symbol):
+            if not place.symbol:
+                if self._history[change].get(place.path, "D") == "D":
+                    return change
+            elif self._has(change.before, place) and not self._has(change.after, place):
                 return change
         return None
+
+    def _has(self, revision: str, place: Link) -> bool:
+        """Tell whether a revision has a symbol, without parsing a file that lacks its name."""
+        version = self._version(revision, place.path)
+        return last_name(place.symbol.removesuffix(".new")) in version.text and version.has(place.symbol)
 
     def _successor(self, change: _Change, place: Link) -> Link | None:
         has_left = self._history[change].get(place.path, "D") == "D"
         path = _renamed(place.path, self._renames(change)) if has_left else ""
-        if path and (not place.symbol or self._version(change.after, path).has(place.symbol)):
+        if path and (not place.symbol or self._has(change.after, Link(path, place.symbol))):
             return Link(path, place.symbol)
         return self._most_alike(change, place) if place.symbol else None
 

@@ -1,5 +1,6 @@
 """A project's files. Paths may come from a cloned memory.json, so none is followed out of the project."""
 
+import codecs
 import json
 import os
 import stat
@@ -61,9 +62,10 @@ class Sources:
         """Return those of the listed files that may have one of these words. Git searches them fastest."""
         if not self.has_git:
             return list(paths)
-        search = ("grep", "-lzwF", "--untracked", "--no-recurse-submodules", "--no-full-name", "-f", "-")
-        found = runner.ask(self.root, *search, lines=map(os.fsdecode, words)) or b""
-        return sorted(set(paths).intersection(found.decode(errors="replace").split("\0")))
+        search = ("grep", "-lzF", "--no-recurse-submodules", "--no-full-name", "-f", "-")
+        utf_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # Git cannot read such a file.
+        found = runner.ask(self.root, *search, lines=map(os.fsdecode, (*words, *utf_16))) or b""
+        return sorted(set(paths).intersection([*found.decode(errors="replace").split("\0"), *self.untracked()]))
 
     def listing(self) -> list[str]:
         """Return every file that git tracks or would track; without git, all but hidden or installed ones."""

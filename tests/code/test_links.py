@@ -324,6 +324,6 @@ def test_a_name_that_many_files_use_is_linked_however_much_is_indexed(code, monk
     monkeypatch.setattr("norn_tui.code.index._BATCH", 5)
     for number in range(60):
         code.write(f"src/job_{number}.py", "from jobs import send_invoice\nsend_invoice()\n")
-    code.write("src/rare.py", "def late_fee(): pass\n")
+    (code.root / "src/rare.py").write_text("def late_fee(): pass\n", "utf-16")
     assert links(code, "send_invoice adds late_fee") == ["src/jobs.py::send_invoice", "src/rare.py::late_fee"]
     assert len(code.norn.symbol("send_invoice").symbols[0].code.callers) == 60

@@ -149,3 +149,25 @@ def test_a_moved_symbol_takes_its_memories_along(code):
     code.write("tax.py", TOTAL.replace("math.fsum", "sum"))
     assert code.norn.code_diff(memory).split("\n")[:2] == ["--- billing.py::total", "+++ tax.py::total"]
     assert "code-changed" in code.norn.edit(memory, tags="money", links=["tax.py::total"]).flags
+
+
+def test_a_move_is_followed_past_another_branchs_edit_of_the_old_file(code, monkeypatch):
+    memories = [code.remember(f"About {each}", links=[each]) for each in ("billing.py", "billing.py::LIMIT")]
+    code.share()
+    code.git("switch", "-qc", "feature")
+    code.git("mv", "billing.py", "sums.py")
+    code.commit()
+    code.git("switch", "-q", "main")
+    code.write("billing.py", START["billing.py"].replace("= 3", "= 4"))
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
+    code.commit()
+    code.git("merge", "--no-edit", "feature")
+    assert [state(code, each) for each in memories] == [("sums.py", ""), ("sums.py::LIMIT", "code-changed")]
+
+
+def test_a_java_constructor_is_followed_though_its_name_is_not_in_the_code(repo):
+    repo.write("Cart.java", "class Cart { Cart(int size) { this.size = size; } }")
+    memory = repo.remember("A fact", links=["Cart.java::Cart.new"])
+    repo.commit()
+    repo.git("mv", "Cart.java", "Old.java")
+    assert state(repo, memory) == ("Old.java::Cart.new", "")
