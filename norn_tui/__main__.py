@@ -10,7 +10,7 @@ COMMANDS = {
     "launch": "tui serve hook",
     "cli.reading": "recall list show trash",
     "cli.writing": "remember edit forget restore move confirm settle drop undo",
-    "cli.arriving": "init uninstall",
+    "cli.setup": "init uninstall",
     "cli.sharing": "diff log check merge-driver",
     "cli.exporting": "export",
     "cli.importing": "import",

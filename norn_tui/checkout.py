@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from norn_tui import clock, config, files, paths
 from norn_tui.errors import InputError
-from norn_tui.git import user
+from norn_tui.git.layout import UserName, user_name
 from norn_tui.store import identity, project
 from norn_tui.store.project import Project
 from norn_tui.store.stores import Stores, views_dir
@@ -49,8 +49,8 @@ class Checkout:
         """Return git's name for the user. Git is asked only when its settings have changed."""
         if not (repository := self.project and self.project.repository):
             return ""
-        known = user.UserName(*self.stores.view.cached("author") or ())
-        if (name := user.look_up(repository, known)) != known:
+        known = UserName(*self.stores.view.cached("author") or ())
+        if (name := user_name(repository, known)) != known:
             self.stores.view.cache("author", tuple(name))
         return os.environ.get("GIT_AUTHOR_NAME") or name.text
 

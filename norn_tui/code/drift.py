@@ -6,9 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from norn_tui.code import globs
 from norn_tui.code.index import SCHEMA, SymbolIndex
-from norn_tui.code.link import Link
+from norn_tui.code.link import Link, fixed_folder, is_glob
 from norn_tui.code.memo import GONE, UNREADABLE, Memo
 from norn_tui.code.sources import Sources, is_plain
 from norn_tui.db import Database, rebuilding_if_damaged
@@ -73,11 +72,11 @@ class Drift:
     def _without_path(self, links: Collection[Link]) -> set[Link]:
         """Return the links whose file or folder is gone. Of a pattern, the folder in front counts."""
         kind = cache(self.sources.kind)
-        anchors = {link: globs.fixed_folder(link.path) for link in links if not link.ignored}
+        anchors = {link: fixed_folder(link.path) for link in links if not link.ignored}
         return {
             link
             for link, anchor in anchors.items()
-            if (anchor or not globs.is_glob(link.path)) and not kind(anchor)
+            if (anchor or not is_glob(link.path)) and not kind(anchor)
         }
 
     def _fingerprints(self, links: Iterable[Link]) -> dict[Link, str]:

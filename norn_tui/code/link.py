@@ -1,7 +1,9 @@
-"""A link from a memory to code."""
+"""A link from a memory to code: its stored form, patterns, and the words of a text that may be links."""
 
 import re
-from itertools import islice
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from itertools import accumulate, islice, takewhile
 from typing import NamedTuple
 
 from norn_tui.model.record import Record
@@ -120,3 +122,51 @@ def _stands_out(name: str, token: str, *, is_called: bool) -> bool:
         return all(len(part) > 1 for part in name.split("."))
     is_compound = re.search(r"[^\W_]_+[^\W_]|^_[^\W_]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}", name)
     return len(name) > 2 and bool(is_called or is_compound or (token.startswith("`") and name[0].isupper()))
+
+
+def is_glob(path: str) -> bool:
+    """Tell whether a path is a pattern. Brackets are plain text: web frameworks put them in file names."""
+    return "*" in path or "?" in path
+
+
+def fixed_folder(pattern: str) -> str:
+    """Return the part of a pattern before its first wildcard."""
+    return "/".join(takewhile(lambda name: not is_glob(name), pattern.split("/")))
+
+
+def covers(link: str, path: str) -> bool:
+    """Tell whether a file, folder or pattern takes in `path`.
+
+    A pattern without a slash holds in any folder.
+    """
+    if not is_glob(link):
+        return f"{path}/".startswith(f"{link}/")
+    names, reached = path.split("/"), {0}
+    for part in (link if "/" in link else f"**/{link}").replace("[", "[[]").split("/"):
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {done + 1 for done in reached if done < len(names) and fnmatchcase(names[done], part)}
+        if not reached:
+            return False
+    return True
+
+
+def meeting(links: Iterable[str], paths: set[str]) -> list[str]:
+    """Return the links that take in one of these paths, or that one takes in. An empty path takes in all."""
+    if "" in paths:
+        return list(links)
+    patterns = [*filter(is_glob, paths)]
+    around = {folder for path in paths for folder in with_folders(path)}
+    return [
+        link
+        for link in links
+        if (any(covers(link, path) for path in paths) if is_glob(link) else link in around)
+        or not paths.isdisjoint(with_folders(link))
+        or any(covers(pattern, link) for pattern in patterns)
+    ]
+
+
+def with_folders(path: str) -> Iterable[str]:
+    """Return a path and each folder above it."""
+    return accumulate(path.split("/"), "{}/{}".format)

@@ -5,12 +5,12 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from pathlib import Path
 
-from norn_tui.code import globs, watching
 from norn_tui.code.difference import keep_linked_text
 from norn_tui.code.drift import Drift
 from norn_tui.code.index import Definition
 from norn_tui.code.languages import is_source
-from norn_tui.code.link import Link, Mention, split_rows
+from norn_tui.code.link import Link, Mention, covers, is_glob, split_rows
+from norn_tui.code.marks import NamesInText, in_file
 from norn_tui.code.memo import GONE, UNREADABLE
 from norn_tui.code.outline import last_name, outer_name
 from norn_tui.code.sources import is_plain
@@ -41,8 +41,8 @@ class Linker:
             where = "the whole project" if path == "" else "outside the project"
             raise InputError(f"{shown or 'An empty path'} is {where}.", "Link to a path inside it.")
         kind = self._sources.kind(path)
-        if kind is None and globs.is_glob(path) and not typed.symbol:
-            if any(globs.covers(path, file) for file in self.index.paths):
+        if kind is None and is_glob(path) and not typed.symbol:
+            if any(covers(path, file) for file in self.index.paths):
                 return Link(path)
             raise InputError(f"No file matches {shown}.", "Use * within a name and ** for any folders.")
         if kind is None:
@@ -163,9 +163,9 @@ class Linker:
 
 def _marks(link: Link, version: FileVersion, text: str, rows: range, *, keeps_lines: bool) -> list[str]:
     """Return the marks of the lines that a link to a file is to watch."""
-    names = watching.NamesInText(text, link.path, posixpath.basename(link.path))
+    names = NamesInText(text, link.path, posixpath.basename(link.path))
     parts = version.parts() if version.is_small() or link.watched else []
-    named = [part.mark for part in watching.in_file(names, parts, rows)]
+    named = [part.mark for part in in_file(names, parts, rows)]
     lasting = [part.mark for part in parts if part.mark in link.watched.split()]
     return named + lasting if keeps_lines else named or lasting
 
@@ -173,7 +173,7 @@ def _marks(link: Link, version: FileVersion, text: str, rows: range, *, keeps_li
 def _is_listed(path: str, listing: list[str]) -> bool:
     """Tell whether `path` is a file of the sorted listing, or a folder that holds one."""
     return any(
-        globs.covers(path, file)
+        covers(path, file)
         for start in (bisect_left(listing, path), bisect_left(listing, f"{path}/"))
         for file in listing[start : start + 1]
     )

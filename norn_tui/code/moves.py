@@ -10,10 +10,9 @@ from collections import Counter, defaultdict
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
-from norn_tui.code import globs
 from norn_tui.code.index import SymbolIndex
 from norn_tui.code.languages import is_source
-from norn_tui.code.link import Link
+from norn_tui.code.link import Link, covers, fixed_folder
 from norn_tui.code.memo import Memo
 from norn_tui.code.outline import last_name, outer_name
 from norn_tui.code.sources import Sources
@@ -47,7 +46,7 @@ class MoveFinder:
 
     def find(self, link: Link) -> tuple[Link | None, bool]:
         """Return a lost link at its new place, or None; and whether an edit in progress cannot alter that."""
-        anchor = globs.fixed_folder(link.path)
+        anchor = fixed_folder(link.path)
         place, change = None, None
         with self._sources.as_far_as_fetched():
             place, change = self._follow(Link(anchor, link.symbol))
@@ -156,7 +155,7 @@ class MoveFinder:
         return [
             change
             for change, statuses in self._history.items()
-            if any(status == "D" and globs.covers(path, file) for file, status in statuses.items())
+            if any(status == "D" and covers(path, file) for file, status in statuses.items())
         ]
 
     @cached_property

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from norn_tui import files
-from norn_tui.code import globs
+from norn_tui.code.link import fixed_folder
 from norn_tui.errors import GitError
 from norn_tui.git import runner
 from norn_tui.store.project import Project
@@ -65,7 +65,9 @@ class Sources:
         search = ("grep", "-lzF", "--no-recurse-submodules", "--no-full-name", "-f", "-")
         utf_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # Git cannot read such a file.
         found = runner.ask(self.root, *search, lines=map(os.fsdecode, (*words, *utf_16))) or b""
-        return sorted(set(paths).intersection([*found.decode(errors="replace").split("\0"), *self.untracked()]))
+        return sorted(
+            set(paths).intersection([*found.decode(errors="replace").split("\0"), *self.untracked()])
+        )
 
     def listing(self) -> list[str]:
         """Return every file that git tracks or would track; without git, all but hidden or installed ones."""
@@ -127,7 +129,7 @@ class Sources:
         if not typed.isprintable():
             return None
         path = os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (pathlib raises for "~name")
-        anchor = globs.fixed_folder(path)
+        anchor = fixed_folder(path)
         is_near = anchor and os.path.lexists(start / anchor)
         return self.relative((start if is_near else self.root) / path)
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from norn_tui.code.statements import Statement, mark_of
+from norn_tui.code.marks import Statement, mark_of
 
 _SMALL_BLOCK = 6  # Statements. Up to this size, a block counts as a part of its head.
 _EXITS = {"return", "raise", "throw"}

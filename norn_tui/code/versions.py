@@ -5,13 +5,13 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
-from norn_tui.code import fingerprint, statements
+from norn_tui.code import fingerprint
 from norn_tui.code.languages import is_source, language_of
 from norn_tui.code.languages.reader import Reader
+from norn_tui.code.marks import Part, of_code, of_lines, parts_of
 from norn_tui.code.outline import last_name, outer_name
 from norn_tui.code.sources import Sources
 from norn_tui.code.symbol_marks import marks_of
-from norn_tui.code.watching import Part, parts_of
 
 _MAX_PARSED_WHOLE = 200_000
 _SMALL_LINES, _SMALL_SOURCE_LINES, _SMALL_SIZE = 1000, 300, 60_000
@@ -59,15 +59,15 @@ class FileVersion:
 
     def parts(self) -> list[Part]:
         if is_source(self.path):
-            return [*parts_of(statements.of_code(self._reader, [self._reader.root]))]
-        return [*parts_of(statements.of_lines(self.text))]
+            return [*parts_of(of_code(self._reader, [self._reader.root]))]
+        return [*parts_of(of_lines(self.text))]
 
     def marks(self, symbol: str) -> set[str]:
         """Return every mark of a symbol or, without one, of the file."""
         if not symbol:
             return {part.mark for part in self.parts()}
         nodes = self._nodes(symbol)
-        return {*marks_of(statements.of_code(self._reader, nodes), last_name(symbol))} if nodes else set()
+        return {*marks_of(of_code(self._reader, nodes), last_name(symbol))} if nodes else set()
 
     def is_small(self) -> bool:
         most = _SMALL_SOURCE_LINES if is_source(self.path) else _SMALL_LINES

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.clients import pointer
-from norn_tui.code import globs
+from norn_tui.code.link import is_glob
 from norn_tui.code.sources import is_plain
 from norn_tui.errors import InputError
 from norn_tui.formats import finding, other_markup
@@ -310,7 +310,7 @@ def _expanded(pattern: str) -> list[str]:
 
 
 def _from_root(pattern: str, folder: str) -> str:
-    is_anywhere = globs.is_glob(pattern) and "/" not in pattern
+    is_anywhere = is_glob(pattern) and "/" not in pattern
     return posixpath.join(folder, "**" if folder and is_anywhere else "", pattern)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from norn_tui import files
 from norn_tui.errors import InputError
 from norn_tui.formats.markdown import imports_in
-from norn_tui.git.excluding import ignored
+from norn_tui.git.ignoring import ignored
 from norn_tui.git.layout import Repository
 from norn_tui.language.vocabulary import word_set
 from norn_tui.model.imported import OUTSIDE

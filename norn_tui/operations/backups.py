@@ -11,7 +11,7 @@ import orjson
 from norn_tui import files, markdown
 from norn_tui.errors import GitError, InputError
 from norn_tui.formats.notes import EXPORT_MARK
-from norn_tui.git.excluding import ignored
+from norn_tui.git.ignoring import ignored
 from norn_tui.model import readable
 from norn_tui.model.memory import SCOPES, Filter, Memory, Scope, choose
 from norn_tui.model.memory_file import VERSION

@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from norn_tui.code import globs
 from norn_tui.code.index import SymbolIndex
-from norn_tui.code.link import Link, links_of
+from norn_tui.code.link import Link, fixed_folder, links_of
 from norn_tui.code.outline import last_name
 from norn_tui.operations.links import all_links, with_linker
 from norn_tui.operations.lookup import find_entry
@@ -70,7 +69,7 @@ def code_diff(session: Session, memory_id: str) -> str:
 
 def _steps(link: Link) -> list[tuple[str, str, Kind | None]]:
     """Return, from the top down, each name, its target, and its kind where that is plain."""
-    folder = globs.fixed_folder(link.path)
+    folder = fixed_folder(link.path)
     names = folder.split("/", _MAX_DEPTH) if folder else []
     steps: list[tuple[str, str, Kind | None]] = [
         (name, "/".join(names[: depth + 1]), None) for depth, name in enumerate(names)

@@ -14,7 +14,7 @@ from norn_tui.clients.settings import SettingsFile
 from norn_tui.clients.table import CLIENTS
 from norn_tui.clients.target import ClientTarget
 from norn_tui.errors import InputError, NornError
-from norn_tui.git import excluding, setup
+from norn_tui.git import ignoring, setup
 from norn_tui.git.hook import CommitHook
 from norn_tui.model.memory import choose
 from norn_tui.operations.projects import other_projects
@@ -148,7 +148,7 @@ class _Installer:
 
     def add(self, part: Part) -> SetupStep:
         is_local = part.path == self.target.local_file
-        if is_local and self._repository and excluding.is_tracked(self._repository, part.path):
+        if is_local and self._repository and ignoring.is_tracked(self._repository, part.path):
             note = "Git tracks this file, so Norn puts nothing of your own in it."
             return SetupStep(part.name, part.path, "kept", note)
         step = SetupStep(part.name, part.path, "updated" if part.is_present() else "added")
@@ -166,7 +166,7 @@ class _Installer:
                 file.save()
                 self._remove_empty_folders(step.path)
             if self._repository and step.path == self.target.local_file and not self._dry_run:
-                excluding.exclude_while_present(self._repository, step.path)
+                ignoring.exclude_while_present(self._repository, step.path)
         except UsersOwnError as error:
             return step._replace(outcome="kept", note=str(error))
         except (NornError, OSError, UnicodeError) as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 import orjson
 
 from norn_tui.errors import NotFoundError
-from norn_tui.git.excluding import ignored
+from norn_tui.git.ignoring import ignored
 from norn_tui.git.runner import noting_failure
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.model.change import Change

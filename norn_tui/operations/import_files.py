@@ -5,13 +5,12 @@ import posixpath
 import re
 from pathlib import Path
 
-from norn_tui.code import globs
-from norn_tui.code.link import mentions
+from norn_tui.code.link import fixed_folder, mentions
 from norn_tui.code.sources import is_plain
 from norn_tui.formats import finding
 from norn_tui.formats.notes import IncomingFile
 from norn_tui.formats.reading import read_paths
-from norn_tui.git.excluding import ignored
+from norn_tui.git.ignoring import ignored
 from norn_tui.git.runner import run_for_fields
 from norn_tui.model.imported import is_inside, same_words
 from norn_tui.model.record import Record, normalize
@@ -133,8 +132,6 @@ def linked(session: Session, record: Record) -> Record:
     named = with_links(session, {"id": record["id"], "content": text}, {}, None)["links"]
     # A pattern for a folder that the project lacks would be flagged as missing code from the start.
     given = [
-        link
-        for link in record["links"]
-        if not (start := globs.fixed_folder(link["path"])) or sources.kind(start)
+        link for link in record["links"] if not (start := fixed_folder(link["path"])) or sources.kind(start)
     ]
     return normalize(record | {"links": named + given})

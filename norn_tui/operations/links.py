@@ -6,9 +6,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
-from norn_tui.code import globs
 from norn_tui.code.languages import is_source
-from norn_tui.code.link import Link, links_of, mentions, split_rows
+from norn_tui.code.link import Link, links_of, meeting, mentions, split_rows
 from norn_tui.errors import InputError, NornError, NotFoundError
 from norn_tui.git.runner import noting_failure
 from norn_tui.model.record import Record
@@ -73,7 +72,7 @@ def rows_about(session: Session, files: Sequence[str]) -> set[int]:
     located = (sources.locate(Link.parse(file).path, session.start) for file in files)
     wanted = {path for path in located if path is not None}
     by_path = _rows_by_path(session)
-    linked = {row for path in globs.meeting(by_path, wanted) for row in by_path[path]}
+    linked = {row for path in meeting(by_path, wanted) for row in by_path[path]}
     return linked | _rows_moved_into(session, wanted, linked)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from norn_tui import files
 from norn_tui.errors import StoreError
-from norn_tui.git import merging
+from norn_tui.git import setup
 from norn_tui.git.layout import Repository
 from norn_tui.model import memory_file, readable
 from norn_tui.model.memory_file import MemoryFile
@@ -20,11 +20,11 @@ def merge_files(base: Path, ours: Path, theirs: Path) -> None:
     """Leave the merge of three versions in `ours`."""
     repository = Repository.at(Path.cwd())  # Git runs a driver at the top of the working tree.
     if any(map(_is_readable_copy, (base, ours, theirs))):
-        if repository and (data := merging.take_result(repository)):
+        if repository and (data := setup.take_result(repository)):
             merged = memory_file.parse(data, "memory.json (merged)")
             files.replace(ours, readable.page(merged.records.values()).encode())
         else:
-            merging.keep_both_sides(base, ours, theirs)
+            setup.keep_both_sides(base, ours, theirs)
         return
     try:
         ancestor = _read(base, "base")
@@ -35,7 +35,7 @@ def merge_files(base: Path, ours: Path, theirs: Path) -> None:
     files.replace(ours, data := merged.to_bytes())
     if repository:
         with suppress(OSError):
-            merging.leave_result(repository, data)
+            setup.leave_result(repository, data)
 
 
 def _is_readable_copy(path: Path) -> bool:

@@ -20,7 +20,7 @@ from norn_tui.checkout import remove_unused_caches
 from norn_tui.db import IN_LIST, Database, json_list
 from norn_tui.engine.client import purge_vectors
 from norn_tui.errors import GitError, InputError, NornError, NotFoundError
-from norn_tui.git import merging
+from norn_tui.git import setup
 from norn_tui.git.runner import run_for_lines
 from norn_tui.git.tracked_file import TrackedFile
 from norn_tui.language.terms import STOP_WORDS, words
@@ -273,7 +273,7 @@ def _scrub(session: Session, journal_folders: list[Path], records: list[Record])
         for each in (journal, *map(Journal, spare.folders(journal))):
             each.database.scrub()
     if session.project and session.project.repository:
-        merging.remove_results(session.project.repository)
+        setup.remove_results(session.project.repository)
     remove_unused_caches()
     caches = []
     for cache in (cache for folder in journal_folders for cache in (views_dir() / folder.name).glob("*/")):

@@ -7,8 +7,8 @@ from norn_tui import files, paths
 from norn_tui.checkout import remove_unused_caches
 from norn_tui.errors import StoreError
 from norn_tui.git import runner, setup
-from norn_tui.git.excluding import ignored
 from norn_tui.git.hook import CommitHook
+from norn_tui.git.ignoring import ignored
 from norn_tui.model import memory_file
 from norn_tui.model.memory_file import MemoryFile
 from norn_tui.operations.recall import search_remark

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from norn_tui import markdown
-from norn_tui.code import globs
-from norn_tui.code.link import Link
+from norn_tui.code.link import Link, covers
 from norn_tui.code.outline import last_name
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Memory
@@ -197,7 +196,7 @@ def _report(session: Session, code: Surroundings, links: list[tuple[Link, Entry]
         if entry.row not in own
         and (
             (link.path, link.symbol) in neighbours
-            or (globs.covers(link.path, path) and _is_within(name, link.symbol))
+            or (covers(link.path, path) and _is_within(name, link.symbol))
         )
     }
     nearby = with_flags(session, [entry for _, entry in near.values()])

@@ -1,4 +1,4 @@
-"""What a change broke: each name is resolved in the code before it and after it."""
+"""The files of a change, and what it broke: each name is resolved in the code before it and after it."""
 
 import ast
 import posixpath
@@ -9,11 +9,10 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from norn_tui.code import globs
 from norn_tui.code.index import SymbolIndex
 from norn_tui.code.languages import is_source, language_of
 from norn_tui.code.languages.language import Layout
-from norn_tui.code.link import Link
+from norn_tui.code.link import Link, covers, is_glob, with_folders
 from norn_tui.code.memo import GONE, Memo
 from norn_tui.code.outline import STAR, Import, Outline, SyntaxFault, last_name
 from norn_tui.code.sources import Sources, is_plain
@@ -38,7 +37,7 @@ class CodeChange:
         )
         self.named = self._named(files, start, {*index.paths, *changed}) if files else set()
         self.paths = self.named if files else set(changed)
-        self._folders = {folder for path in self.paths for folder in globs.with_folders(path)}
+        self._folders = {folder for path in self.paths for folder in with_folders(path)}
         objects = ObjectReader(sources.root)
         # Each changed file as it was: None if it is new, and empty if it is not source code.
         self.before = {
@@ -48,8 +47,8 @@ class CodeChange:
 
     def touches(self, link: Link) -> bool:
         """Tell whether the change touches a link. A symbol is touched only if its own code differs."""
-        if globs.is_glob(link.path):
-            return any(globs.covers(link.path, path) for path in self.paths)
+        if is_glob(link.path):
+            return any(covers(link.path, path) for path in self.paths)
         if not link.symbol:
             return link.path in self._folders
         if link.path not in self.before:
@@ -73,7 +72,7 @@ class CodeChange:
         for typed in files:
             if (wanted := self._sources.locate(typed, start)) is None:
                 raise InputError(f"{one_line(typed, 200)} is outside the project.")
-            found = {wanted} & known or {path for path in known if not wanted or globs.covers(wanted, path)}
+            found = {wanted} & known or {path for path in known if not wanted or covers(wanted, path)}
             if not found:
                 raise InputError(
                     f"{one_line(typed, 200)} names no file of the project, or only ignored ones."

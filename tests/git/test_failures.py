@@ -8,7 +8,7 @@ import pytest
 from support import Repo
 
 from norn_tui.errors import GitError
-from norn_tui.git.excluding import ignored
+from norn_tui.git.ignoring import ignored
 from norn_tui.operations.setup import git_faults
 from norn_tui.operations.status import status
 
