@@ -50,13 +50,13 @@ class Change(NamedTuple):
         """Tell whether a reset, a stash or a deletion by hand took the exported version out again."""
         return self.exported is not None and not self.is_exported_as(theirs)
 
-    def sleeps(self, theirs: Record | None) -> bool:
+    def lacks_memory(self, theirs: Record | None) -> bool:
         """Tell whether this edit or forget has no effect here, because the branch lacks its memory."""
         return theirs is None and not self.is_addition
 
     def over(self, theirs: Record | None) -> list[Record]:
-        """Return the records that an export would write: none if the change sleeps or adds nothing."""
-        if self.sleeps(theirs) or not (is_live(self.record) or is_live(theirs)):
+        """Return the records that an export would write: none if the change has no effect here."""
+        if self.lacks_memory(theirs) or not (is_live(self.record) or is_live(theirs)):
             return []
         merged = merge_record(
             self.exported if self.is_exported_as(theirs) else self.base, self.record, theirs

@@ -135,7 +135,7 @@ def _take_over(session: Session, batch: Batch, left: _Remains) -> list[Record]:
         is_taken = change.id in batch.touched or bool(journal.changes([change.id]))
         if not session.stores.is_team_project() and is_live(change.record):
             batch.save(change.record | ({"id": new_id()} if entry or is_taken else {}), "private")
-        elif is_taken or change.sleeps(theirs) or (entry and entry.scope != "team"):
+        elif is_taken or change.lacks_memory(theirs) or (entry and entry.scope != "team"):
             # Under a checkout that does not exist, a change is offered back.
             journal.put_change(change._replace(checkout=new_id() if is_taken else checkout))
             waiting.append(change.record)
@@ -152,7 +152,11 @@ def _remains_in(session: Session, source: Journal) -> _Remains:
     in_file = with_moved(session.view.in_file, ids)
     return _Remains(
         list(source.personal().values()),
-        [each for each in changes if each.sleeps(in_file.get(each.id)) or each.over(in_file.get(each.id))],
+        [
+            each
+            for each in changes
+            if each.lacks_memory(in_file.get(each.id)) or each.over(in_file.get(each.id))
+        ],
         [(sha, record) for sha, record in shared if not is_held(record, in_file)],
         source.doubts.open(Kind.CONFIRMED, Kind.DECLINED, Kind.HELD),
     )

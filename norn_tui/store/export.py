@@ -206,7 +206,7 @@ def _take(
     taken: list[Change] = []
     for change in changes:
         theirs = in_file.get(change.id)
-        if change.checkout != project.checkout or change.sleeps(theirs):
+        if change.checkout != project.checkout or change.lacks_memory(theirs):
             continue
         if not (records := change.over(theirs)):
             # What adds nothing to this file may still be news on the branch where it was done.

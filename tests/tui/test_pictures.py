@@ -82,6 +82,8 @@ async def differing(user, tour, tmp_path, commit="5e1f0c47"):
     for name, pressed in tour.items():
         for key in pressed.split():
             await (user.type(key[1:].replace("_", " ")) if key[0] == "~" else user.press(key))
+        if name != "toast":  # A toast goes when its time is up.
+            user.app.clear_notifications()
         file, picture = "{}-{}x{}.svg".format(name, *user.app.size), await user.picture()
         picture = picture.replace(
             commit, "5e1f0c47"
