@@ -148,7 +148,7 @@ def let_go(session: Session, batch: Batch, lost: Recoverable) -> None:
             drop_copy(session, batch, change.base)
     if is_live(lost.record):
         session.journal.put_trash(Trashed(lost.record, "team", clock.now(), Removal.DROPPED))
-        batch.on_undo(Entry(lost.record, "team"), "trash", None)
+        batch.on_undo(Entry(lost.record, "team"), "not trashed", None)
 
 
 def drop_copy(session: Session, batch: Batch, record: Record) -> None:

@@ -9,7 +9,7 @@ from norn_tui.session import Session
 from norn_tui.store.batch import Batch
 from norn_tui.store.doubts import Doubt, Kind
 from norn_tui.store.export import take_back
-from norn_tui.store.journal import DocumentRead, Removal, Trashed
+from norn_tui.store.journal import DocumentRead, Journal, Removal, Trashed
 from norn_tui.store.steps import EXPORT, Step
 
 _NEXT_UNDO = "The next undo takes back the change before it."
@@ -59,7 +59,7 @@ def undo(session: Session, change: str | None) -> list[Step]:
                 for doubt in journal.doubts.undo(chosen):
                     journal.touch(doubt.id)
                     if doubt.kind == Kind.REVERSAL:
-                        _reverse(session, doubt)
+                        _reverse(session, journal, doubt)
                 journal.steps.end_undo(chosen)
     except InputError:
         for journal in journals if chosen else ():  # So that the next undo gets past it.
@@ -113,19 +113,19 @@ def _as_written(record: Record | None) -> Record | None:
     return record and substance(record | {"unconfirmed": None})
 
 
-def _reverse(session: Session, doubt: Doubt) -> None:
+def _reverse(session: Session, journal: Journal, doubt: Doubt) -> None:
     """Reverse an effect that `Batch.on_undo` noted."""
     from norn_tui.operations import access, chats
 
-    journal, (what, data) = session.journal, doubt.data
+    what, data = doubt.data
     match what:
         case "copy":
             journal.keep_committed(*data)
         case "change":
             journal.put_change(Change(*data))
-        case "hidden":
+        case "trashed":
             journal.put_trash(Trashed(*data))
-        case "trash":
+        case "not trashed":
             journal.delete(doubt.id, "trash", "removals")
         case "uses":
             session.stores.activity.set_uses(doubt.id, *data)

@@ -73,13 +73,14 @@ class Batch:
     def reinstate(self, record: Record, scope: Scope) -> None:
         """Bring back a memory that is not in the view."""
         stores, ids = self._stores, [record["id"]]
-        hidden = [item for item in stores.journal.trash(ids) if item.hidden_by]
+        was_hidden = any(item.hidden_by for item in stores.journal.trash(ids))
         for journal in {stores.journal, stores.journal_of(scope)}:
+            for item in journal.trash(ids):  # Undo puts it back as it was, with its reason.
+                journal.doubts.add(item.id, Kind.REVERSAL, ["trashed", tuple(item)], self.id)
             journal.delete(record["id"], "trash", "removals")
         stored = stores.view.in_file(ids) if scope == "team" else stores.journal_of(scope).personal(ids)
-        if hidden and is_live(stored.get(record["id"])):  # It was only hidden, so undo only hides it again.
+        if was_hidden and is_live(stored.get(record["id"])):  # It is still stored, so nothing is written.
             self.note_answer(Entry(record, scope))
-            self.on_undo(Entry(record, "private"), "hidden", tuple(hidden[0]))
             self.touched[record["id"]] = None
         else:
             self.save(record, scope)

@@ -47,6 +47,8 @@ def test_a_dropped_correction_gives_way_to_what_it_replaced_though_that_was_neve
         "Builds have moved to Buildkite.", replaces=agent.remember("Builds run on Jenkins.").memory.id
     )
     repo.norn.run(drop_rows, rows_in(repo))
+    repo.norn.undo()
+    repo.norn.run(drop_rows, rows_in(repo))
     assert listed(repo) == [("conversation", "Builds run on Jenkins.", ["unshared"])]
 
 
