@@ -69,21 +69,6 @@ DISCARDING = (
     "add_worktree",
     "remove_worktree",
 )
-# Without housekeeping, compression and waiting for the disk, none of which bears on a merge.
-GIT_SETTINGS = """
-[user]
-name = A
-email = a@example.com
-[maintenance]
-auto = false
-[receive]
-autogc = false
-[core]
-fsync = none
-compression = 0
-[pack]
-threads = 1
-"""
 SKEWS = (0, 0, 3 * 3600, -26 * 3600)
 
 
@@ -397,7 +382,7 @@ def simulate(folder, seed, trace=lambda *_: None, moves=STEPS):
 def in_new_home(seed, trace, moves):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
-        (folder / ".gitconfig").write_text(GIT_SETTINGS)
+        (folder / ".gitconfig").write_text("[user]\nname = A\nemail = a@example.com\n[gc]\nauto = 0\n")
         os.environ.update(HOME=name, NORN_HOME=f"{name}/norn", NORN_ENGINE="off", GIT_CONFIG_NOSYSTEM="1")
         os.environ.update(dict.fromkeys(MARKS, ""))  # Its people are people, whoever starts it.
         try:

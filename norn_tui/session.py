@@ -41,7 +41,7 @@ class Actor(NamedTuple):
     rights: Rights = Rights()
     client: str = ""  # The coding client whose rights those are.
     conversation: str = ""  # From `new_conversation`, where one connection serves one conversation.
-    is_from_mark: bool = False  # Nobody gave the agent's name: it is that of the client whose shell this is.
+    is_from_mark: bool = False  # The agent's name comes from a variable that its client sets in the shell.
     shell: str = ""  # The client's id for the conversation whose shell this is, if it gives one.
 
     @property

@@ -1,4 +1,4 @@
-"""A memory as users meet it, and the filter that picks among memories."""
+"""A memory as callers get it, and what selects memories: a filter, a client's rights, the start of an id."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ class Memory:
     scope: Scope
     flags: tuple[str, ...] = ()
     dispute: str = ""  # With the flag "disputed": who found it wrong, and why.
-    risks: tuple[Risk, ...] = ()  # With the flag "unconfirmed": why it waits.
+    risks: tuple[Risk, ...] = ()  # With the flag "unconfirmed": what is risky.
     moved: tuple[tuple[str, str], ...] = ()  # Each link whose code has moved, with where it is now.
     notices: tuple[str, ...] = ()  # After an edit: the links that it had to drop, and why.
 
@@ -92,7 +92,7 @@ class Memory:
 
     @property
     def is_withheld(self) -> bool:
-        """Whether a notice stands in for its text, because it waits and an agent is asking."""
+        """Whether a notice stands in for its text, because it is unconfirmed and an agent is asking."""
         return bool(self.risks) and not self.risks[0].text
 
     @property

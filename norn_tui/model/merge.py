@@ -90,8 +90,8 @@ def _winning_text(base: Record | None, older: Record, newer: Record) -> Record |
     for unchanged, changed in pairs:
         if base and text_mark(unchanged) == text_mark(base):
             # The change stands, as in git, even if it is a revert: unless the other side has dealt with it.
-            is_news = not has_seen(unchanged, changed) or has_seen(base, changed) or descends(base, changed)
-            return changed if is_news else unchanged if lists_text(unchanged, changed) else None
+            is_unseen = not has_seen(unchanged, changed) or has_seen(base, changed) or descends(base, changed)
+            return changed if is_unseen else unchanged if lists_text(unchanged, changed) else None
     if informed := [side for side, other in pairs if has_seen(side, other)]:
         return informed[0] if len(informed) == 1 else None
     for side, other in pairs:
@@ -163,8 +163,8 @@ def _follow_moves(base: Records, split: Records, other: Records) -> list[list[Re
         changed = other.get(key)
         if changed is None or changed == first or (target := moved_to(first, changed)) not in split:
             continue
-        is_old_news = key in base and text_mark(base[key]) in (text_mark(first), text_mark(changed))
-        if is_old_news or target in other or has_seen(first, changed) or has_seen(changed, first):
+        is_known = key in base and text_mark(base[key]) in (text_mark(first), text_mark(changed))
+        if is_known or target in other or has_seen(first, changed) or has_seen(changed, first):
             continue
         second = split[target]
         place = {name: second.get(name) for name in ("id", "conflicts", "order")}

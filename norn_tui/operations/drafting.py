@@ -1,4 +1,4 @@
-"""From what a caller gives to a record that may be stored. Use these, not `Batch.save` alone."""
+"""Turning a caller's input into a record that may be stored. Use these, not `Batch.save` alone."""
 
 import textwrap
 

@@ -15,8 +15,8 @@ from norn_tui.session import Session
 from norn_tui.store.history import FileHistory
 
 _FIRST_PAGE = 50
-_GLANCE_BYTES = 20 * 2**20  # For a version, git unpacks the whole file of that commit.
-_BYTES_PER_COMMIT = 200_000  # What a commit costs besides, in the same coin.
+_QUICK_BYTES = 20 * 2**20  # For a version, git unpacks the whole file of that commit.
+_BYTES_PER_COMMIT = 200_000  # The overhead of one commit, counted as bytes.
 
 
 class Version(NamedTuple):
@@ -81,7 +81,7 @@ def recent_versions(session: Session, memory_id: str, limit: int) -> tuple[list[
     """Return the latest versions, with git's if those are quick to read; and whether any may be missing."""
     project, is_quick = session.project, True
     if project and project.repository and project.file.exists():
-        affordable = _GLANCE_BYTES // (project.file.stat().st_size + _BYTES_PER_COMMIT)
+        affordable = _QUICK_BYTES // (project.file.stat().st_size + _BYTES_PER_COMMIT)
         is_quick = affordable > 0 and len(FileHistory(project).git.log(affordable + 1)) <= affordable
     versions = log(session, memory_id, with_git=is_quick)
     return versions[:limit], not is_quick or len(versions) > limit

@@ -136,7 +136,7 @@ def _take_over(session: Session, batch: Batch, left: _Remains) -> list[Record]:
         if not session.stores.is_team_project() and is_live(change.record):
             batch.save(change.record | ({"id": new_id()} if entry or is_taken else {}), "private")
         elif is_taken or change.lacks_memory(theirs) or (entry and entry.scope != "team"):
-            # Under a checkout that does not exist, a change is offered back.
+            # Review offers back a change whose checkout does not exist.
             journal.put_change(change._replace(checkout=new_id() if is_taken else checkout))
             waiting.append(change.record)
         elif is_live((merged := change.over(theirs))[0]):
@@ -170,8 +170,8 @@ def adoption_notices(session: Session, project: Project) -> Iterator[str]:
             "Its private and unshared memories are only in the home folder where they were written."
         )
     for known in other_projects(session):
-        is_akin = known.name == project.name or known.root.is_relative_to(project.root)
-        is_earlier = not known.exists and (is_akin or known.key == original)
+        is_similar = known.name == project.name or known.root.is_relative_to(project.root)
+        is_earlier = not known.exists and (is_similar or known.key == original)
         is_earlier = is_earlier and not _is_on_another_branch(project, known)
         if is_earlier or (known.local_memories and _has_moved_here(session, known)):
             left = _remains_in(session, Journal(identity.journals_dir() / known.key))

@@ -183,7 +183,7 @@ def _erase_from_logs(folder: Path, records: list[Record]) -> None:
 
 
 def _erase_from_copies(journal: Journal, texts: _Texts, records: list[Record], *, is_own: bool) -> None:
-    """Erase from a journal's spares and damaged forerunners, and from the journal if it is a clone's."""
+    """Erase from a journal's spares and set-aside copies; and from the journal itself, if a clone's."""
     if not is_own:
         journal.set_aside_if_damaged()
     for each in [*map(Journal, spare.folders(journal)), *([] if is_own else [journal])]:

@@ -215,7 +215,7 @@ class Stores:
             found = [entry for entry in team if is_live(entry.record)]
             if memory_id in personal:
                 found = _beside(personal[memory_id], found)
-            # A correction ends the hiding: it is not the text that was replaced.
+            # Only the replaced text is hidden, so a later correction of it shows.
             yield from (entry for entry in found if entry.record["content"] != hidden.get(memory_id))
 
     def _team_entries(self, theirs: Record | None, changes: Iterable[Change]) -> list[Entry]:

@@ -59,7 +59,7 @@ class Entry(NamedTuple):
     record: Record
     scope: Scope
     unshared: Unshared = ""
-    origin: str = ""  # Where two texts claim one id, that id; this one has a derived id.
+    origin: str = ""  # If two texts have one id, that id. This entry is then shown under a derived one.
     row: int = 0  # Its number in this view. A new text gets a new one.
     risks: tuple[Risk, ...] = ()  # Its risky texts that this user has not confirmed.
 
