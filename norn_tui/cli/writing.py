@@ -150,6 +150,8 @@ def forget(call: Call, ids: tuple[str, ...], purge: bool) -> None:
 def _purge(call: Call, ids: tuple[str, ...]) -> None:
     purged = call.norn.purge(*ids)
     call.show(purged, (f"Purged {each.memory.short_id} from this machine's Norn files." for each in purged))
+    for notice in dict.fromkeys(notice for each in purged for notice in each.memory.notices):
+        tell(notice)
     for each in purged:
         if each.in_git_history:
             tell(f"Git history still holds {each.memory.short_id}. If it is a secret, revoke it.")

@@ -87,8 +87,9 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
         session.read(lambda: _erase_from_file(session, file_ids))
     finally:
         session.read(lambda: _scrub(session, reached, records))
+    notices = tuple(session.notices)
     return [
-        _traces_in_git(session, Memory(found[0], scopes.get(key, "team")), texts[key])
+        _traces_in_git(session, Memory(found[0], scopes.get(key, "team"), notices=notices), texts[key])
         for key, found in versions.items()
     ]
 
@@ -160,7 +161,11 @@ def _is_clone(session: Session, folder: Path, records: list[Record], *, was_glob
     # A clone got the memory through the file, which gave it an `order`. Any other project, from a backup.
     if any((each["id"], each["createdAt"]) in dated and (was_global or "order" in each) for each in theirs):
         return True
-    return bool(root and session.project and _addresses(root) & _addresses(session.project.root))
+    try:
+        return bool(root and session.project and _addresses(root) & _addresses(session.project.root))
+    except GitError:
+        session.notices.append(f"Git failed to say whether {root} is a clone. If it is, purge there too.")
+        return False
 
 
 def _addresses(root: Path) -> set[tuple[str, Path]]:
@@ -168,8 +173,7 @@ def _addresses(root: Path) -> set[tuple[str, Path]]:
     if (repository := locate(root)[1]) is None:
         return set()
     urls = [str(repository.common_dir)]
-    with suppress(GitError):
-        urls += [line.split("\t")[-1].rpartition(" (")[0] for line in run_for_lines(root, "remote", "-v")]
+    urls += [line.split("\t")[-1].rpartition(" (")[0] for line in run_for_lines(root, "remote", "-v")]
     urls = [str(path.resolve()) if (path := repository.root / url).is_dir() else url for url in urls]
     plain = (_AROUND_ADDRESS.sub("", url).replace(":", "/").lower() for url in urls)
     return {(address, root.relative_to(repository.root)) for address in plain}

@@ -45,6 +45,11 @@ def test_another_project_keeps_the_same_text_under_the_same_id(repo, tmp_path, i
     assert other.norn.show(memory_id).pinned and repo.texts() == []
 
 
+def test_a_project_that_git_cannot_read_is_named(repo, tmp_path):
+    Repo.create(tmp_path / "other").write(".git/config", "[broken")
+    assert "other is a clone" in repo.cli("forget", "--purge", repo.remember("Oops.")).stderr
+
+
 def test_a_clone_loses_its_own_import_of_the_text(repo, home, tmp_path):
     clone = repo.clone(tmp_path / "clone")
     imported(clone)
