@@ -16,6 +16,7 @@ from typing import NamedTuple
 from benchmarks import note_sets
 from benchmarks.common import throwaway_home
 from norn_tui import Norn
+from norn_tui.operations import reminders
 
 SAMPLES = 3
 PROMPTS = ("task", "commit", "none")
@@ -29,7 +30,11 @@ class Outcome(NamedTuple):
 
 def ask(store, agent, question, cold):
     os.environ["NORN_ENGINE"] = "off" if cold else ""
-    reminder = agent.remind(error=question.text) if question.type == "error" else agent.remind(question.text)
+    reminder = (
+        agent.run(reminders.remind, error=question.text)
+        if question.type == "error"
+        else agent.run(reminders.remind, question.text)
+    )
     del os.environ["NORN_ENGINE"]
     items = [item for items in reminder.sections.values() for item in items]
     given = {item.memory.short_id: not item.is_title for item in items}

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from benchmarks.common import git, throwaway_home
 from norn_tui import Norn
+from norn_tui.operations.importing import import_files
 
 MOST_CHANGES = 12
 ITEM = re.compile(r"^ *[-*] +(\S.{20,200})\n(?! +\S)", re.MULTILINE)
@@ -101,7 +102,7 @@ def crowd(norn, root, notes):
         return sum(own in others for own, others in zip(ids, found, strict=True))
 
     alone = helped()
-    added = norn.import_files([root, *root.glob("docs")]).counts["created"]
+    added = norn.run(import_files, [root, *root.glob("docs")]).counts["created"]
     return Counter(
         {"tasks": len(notes), "helped alone": alone, "sections": added, "helped among them": helped()}
     )
@@ -114,7 +115,7 @@ def read_lines(path):
 def measure(files, scratch, verbose):
     root = scratch / files.name
     norn = new_project(root, files)
-    norn.import_files([root])
+    norn.run(import_files, [root])
     norn.index()
     memories, conflicts = norn.list(), norn.review("conflict")
     counts = Counter(

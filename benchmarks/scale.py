@@ -22,11 +22,13 @@ import psutil
 from benchmarks.common import project, seconds, texts, throwaway_home
 from norn_tui import Norn, paths
 from norn_tui.config import Config
+from norn_tui.engine.client import stop_engine
 from norn_tui.engine.embedding import Embedded, Embedder, Embedding, revision_of, summary
 from norn_tui.engine.models import load_model
 from norn_tui.engine.protocol import ModelChoice
 from norn_tui.engine.table import Table
 from norn_tui.model.record import Wording
+from norn_tui.operations import engine
 from norn_tui.store.feed import Cursor
 from norn_tui.store.view import View
 
@@ -78,7 +80,7 @@ def indexed_store(folder, corpus, size):
     os.environ["NORN_ENGINE"] = "off"
     norn.index()
     del os.environ["NORN_ENGINE"]
-    table = Path(norn.engine_status()["folder"])
+    table = Path(norn.run(engine.status)["folder"])
     view = View(table.parent.parent)
     stored = view.feed.texts(view.feed.rows_added(Cursor()))
     memories = [Embedded(text, revision_of(text), [corpus.embedding(pairs[text.content])]) for text in stored]
@@ -97,7 +99,7 @@ def recall_at(corpus, size):
         cold = seconds(recall, norn, "Start the engine.")
         times = sorted(seconds(recall, norn, query) * 1000 for query in corpus.queries)
         typed = [seconds(norn.browse, query[:20]) * 1000 for query in corpus.queries]
-        megabytes = psutil.Process(norn.engine_status()["pid"]).memory_info().rss / 2**20
+        megabytes = psutil.Process(norn.run(engine.status)["pid"]).memory_info().rss / 2**20
         cells = (statistics.median(times), times[-QUERIES // 20], statistics.median(typed), cold, megabytes)
         print(f"| {size:,} | {' | '.join(f'{cell:.1f}' for cell in cells)} |", flush=True)
 
@@ -109,7 +111,7 @@ def index_megabytes(count, *, singly):
         for content in contents if singly else ():
             norn.remember(content)
         norn.index()
-        norn.stop_engine()
+        stop_engine()
         patterns = ("keywords.db*", "lancedb/**/*")
         files = [file for each in patterns for file in paths.cache_dir().rglob(each)]
         return sum(file.stat().st_size for file in files if file.is_file()) / 2**20

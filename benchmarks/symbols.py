@@ -21,6 +21,7 @@ from norn_tui.code.drift import Drift
 from norn_tui.code.languages import is_source
 from norn_tui.code.link import links_of
 from norn_tui.code.outline import Outline, joined
+from norn_tui.operations import symbols
 from norn_tui.symbols.graph import Graph
 from norn_tui.symbols.resolver import UNKNOWN
 
@@ -107,7 +108,7 @@ def report_memories(norn: Norn, drift: Drift, found: dict[str, Outline]) -> None
     for what, text in (("plain words", "the weather"), ("a path and a symbol", f"{name}() in {path}")):
         took = milliseconds(lambda text=text: norn.remember(f"Note {next(numbers)} on {text}"), 21)
         print(f"  remember with {what}: {took:.1f} ms")
-    print(f"  symbol {name}: {milliseconds(lambda: norn.symbol(f'{path}::{name}'), 5):.0f} ms")
+    print(f"  symbol {name}: {milliseconds(lambda: norn.run(symbols.symbol, f'{path}::{name}'), 5):.0f} ms")
 
 
 def measure(folder: Path, scratch: Path) -> None:

@@ -50,7 +50,7 @@ def template_dir() -> Path:
 
     It is in the package, or beside it in a checkout.
     """
-    package = Path(__file__).parent
+    package = Path(__file__).parent.parent
     shipped = package / ".norn-template"
     return shipped if shipped.is_dir() else package.parent / ".norn-template"
 

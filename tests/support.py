@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 
 from norn_tui import Norn
+from norn_tui.operations.connect import connect, disconnect
+from norn_tui.operations.doctor import examine
+from norn_tui.operations.importing import import_files
 
 NORN = [sys.executable, "-m", "norn_tui"]
 DATA = Path(__file__).parent.parent / "benchmarks" / "data"
@@ -87,6 +90,18 @@ class Repo:
 
     def remember(self, text, **options):
         return self.norn.remember(text, **options).memory.id
+
+    def import_files(self, paths, **options):
+        return self.norn.run(import_files, [paths] if isinstance(paths, Path) else list(paths), **options)
+
+    def connect(self, *clients, **options):
+        return connect(self.norn.session(), clients, **options)
+
+    def disconnect(self, *clients, **options):
+        return disconnect(self.norn.session(), clients, **options)
+
+    def doctor(self):
+        return examine(self.norn.session)
 
     def texts(self):
         return sorted(memory.content for memory in self.norn.list())

@@ -89,7 +89,10 @@ class List(_Filters):
     offset: int = Field(0, ge=0)
 
     def run(self, norn: Norn) -> str:
-        page, total = norn.page(self.filter(), offset=self.offset, limit=self.limit, budget=self.token_budget)
+        where = self.filter()
+        page, total = norn.run_in(
+            where.scopes, reading.page, where, self.offset, self.limit, self.token_budget
+        )
         lines = [quote(memory, text) for memory, text in page]
         if (left := total - self.offset - len(page)) > 0:
             lines.append(f"{left} more omitted; continue with offset {self.offset + len(page)}.")

@@ -12,6 +12,7 @@ import orjson
 
 from norn_tui.errors import NornError
 from norn_tui.model.memory import SCOPES, Filter
+from norn_tui.operations.reading import starting_with
 from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def command(
             try:
                 function(call, **options)
                 if warns:
-                    for warning in call.norn.warnings():
+                    for warning in call.norn.run_in(["private"], lambda session: session.warnings()):
                         tell(warning)
             except BrokenPipeError:
                 raise
@@ -137,7 +138,7 @@ def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[
     from norn_tui.text import one_line
 
     try:
-        found = Norn(context.meta.get("norn.folder")).starting_with(typed)
+        found = Norn(context.meta.get("norn.folder")).run(starting_with, typed)
     except NornError:
         return []
     return [CompletionItem(memory.short_id, help=one_line(memory.content, 60)) for memory in found]

@@ -11,6 +11,8 @@ from norn_tui import clock
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command
 from norn_tui.clients.table import CLIENTS
+from norn_tui.operations import access, chats
+from norn_tui.operations.connect import connect, disconnect
 from norn_tui.text import printable
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ def _shared(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-@command()
+@command("connect")
 @_shared
 @click.option("--hooks", is_flag=True, help="Also bring memories to the agent without its asking.")
 @click.option(
@@ -42,20 +44,20 @@ def _shared(function: Callable[..., None]) -> Callable[..., None]:
     default=True,
     help="Whether it may call Norn's tools without asking.  [default: allow]",
 )
-def connect(call: Call, clients: tuple[str, ...], **options: bool) -> None:
+def connect_command(call: Call, clients: tuple[str, ...], **options: bool) -> None:
     """Connect coding agents to Norn; by default, all that are installed.
 
     CLIENT is claude-code, claude-desktop, cursor, windsurf, devin, vscode, copilot, gemini, codex,
     antigravity, opencode or zed.
     """
-    _report(call, call.norn.connect(*clients, **options), options["dry_run"])
+    _report(call, connect(call.norn.session(), clients, **options), options["dry_run"])
 
 
-@command()
+@command("disconnect")
 @_shared
-def disconnect(call: Call, clients: tuple[str, ...], **options: bool) -> None:
+def disconnect_command(call: Call, clients: tuple[str, ...], **options: bool) -> None:
     """Take out of clients' settings what `norn connect` put in."""
-    _report(call, call.norn.disconnect(*clients, **options), options["dry_run"])
+    _report(call, disconnect(call.norn.session(), clients, **options), options["dry_run"])
 
 
 def _report(call: Call, setups: "list[ClientSetup]", dry_run: bool) -> None:
@@ -76,7 +78,7 @@ def setup_lines(setup: "ClientSetup", spelled: Callable[[Path], str] = str) -> I
     yield from (render.styled(f"  {note}", dim=True) for note in setup.notes)
 
 
-@command()
+@command("access")
 @click.argument("client", required=False, type=TEXT)
 @click.option("--scopes", "--scope", multiple=True, metavar="A,B", help="Only these scopes, or all.")
 @click.option("--kinds", "--kind", multiple=True, metavar="A,B", help="Only these kinds, or all.")
@@ -85,7 +87,7 @@ def setup_lines(setup: "ClientSetup", spelled: Callable[[Path], str] = str) -> I
 @click.option("--reset", is_flag=True, help="Give it the default rights again.")
 @click.option("--grant", metavar="ID", help="Grant a request for wider rights.")
 @click.option("--deny", metavar="ID", help="Deny one.")
-def access(
+def access_command(
     call: Call, client: str | None, write: bool | None, reset: bool, grant: str, deny: str, **lists: Any
 ) -> None:
     """Show or set what each client may see and do.
@@ -98,16 +100,16 @@ def access(
     if (is_change or reset) and not client:
         raise click.UsageError("Name a CLIENT, or `default` for all that have no rights of their own.")
     if grant:
-        call.norn.answer_access(grant, grant=True)
+        call.norn.run(access.answer, grant, grant=True)
     if deny:
-        call.norn.answer_access(deny, grant=False)
+        call.norn.run(access.answer, deny, grant=False)
     if client and reset:
-        call.norn.reset_access(client)
+        call.norn.run(access.reset, client)
     if client and is_change:
-        call.norn.set_access(client, write=write, **limits)
-    rights, requests = call.norn.access(client), call.norn.access_requests()
+        call.norn.run(access.set_limits, client, cast(access.Limits, limits | {"write": write}))
+    rights, requests = call.norn.run(access.listed, client), call.norn.run(access.requests)
     lines = [printable(f"{name:15} {each}") for name, each in rights.items()]
-    if client and is_change and (name := call.norn.unknown_client(client)):
+    if client and is_change and (name := call.norn.run(access.unknown_client, client)):
         caution = f"This applies only to a client that calls itself {name}. Norn knows"
         lines.append(render.styled(f"{caution} {', '.join(CLIENTS)} and http.", "yellow"))
     for request in requests:
@@ -116,7 +118,7 @@ def access(
     call.show({"rights": rights, "requests": requests}, lines)
 
 
-@command()
+@command("chats")
 @click.argument("query", nargs=-1, type=TEXT)
 @click.option("--on/--off", default=None, help="Allow it for this project; or stop, and delete the index.")
 @click.option(
@@ -124,18 +126,20 @@ def access(
 )
 @click.option("--save", metavar="ID", help="Store a turn as a private memory.")
 @click.option("--dismiss", metavar="ID", help="Take a request to remember out of the review.")
-def chats(call: Call, query: tuple[str, ...], on: bool | None, limit: int, save: str, dismiss: str) -> None:
+def chats_command(
+    call: Call, query: tuple[str, ...], on: bool | None, limit: int, save: str, dismiss: str
+) -> None:
     """Search this project's past chats with coding agents. Off until --on."""
     if on is not None:
-        call.norn.set_chats(on=on)
+        call.norn.run(chats.switch, on=on)
     if save:
-        saved = call.norn.save_chat(save)
+        saved = call.norn.run(chats.save, save)
         call.show(saved, render.done("Remembered (private)", [saved.memory]))
     elif dismiss:
-        turn = call.norn.dismiss_chat(dismiss)
+        turn = call.norn.run(chats.dismiss, dismiss)
         call.show(turn, [render.brief("Dismissed", turn.id, turn.text)])
     elif query or on is None:
-        turns = call.norn.chats(" ".join(query), limit=limit)
+        turns = call.norn.run(chats.search, " ".join(query), limit)
         call.show(turns, [line for turn in turns for line in _card(turn)] or ["No chat matches."])
     else:
         call.show({"on": on}, [f"Past chats are {'on' if on else 'off'} for this project."])

@@ -9,6 +9,8 @@ import click
 from norn_tui.cli import render
 from norn_tui.cli.common import MOST_LISTED, SCOPE, Call, command, ids_argument, tell, tell_what_waits
 from norn_tui.model.memory import Memory
+from norn_tui.operations import backups
+from norn_tui.operations.backups import dump_to
 from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
@@ -93,12 +95,12 @@ def _dump(call: Call, format: str, out: str, scopes: tuple[str, ...]) -> None:
     if out == "-":
         if call.as_json and format not in ("", "json"):
             raise click.UsageError(f"With --json, --format {format} needs --out.")
-        data = call.norn.dump(format or "json", scopes)
+        data = call.norn.run(backups.dump, format or "json", scopes)
         click.echo(printable(data.decode()) if sys.stdout.isatty() else data, nl=False)
         if not sys.stdout.isatty() and (personal := call.norn.run(count_personal, scopes)):
             tell(f"This holds {plural(personal, 'private or global memory')}. Do not commit it.")
         return
-    result = call.norn.dump_to(call.path(out), format, scopes)
+    result = call.norn.run(dump_to, call.path(out), format, scopes)
     where = ", ".join(f"{count:,} {scope}" for scope, count in result.scopes.items()) or "none"
     call.show(result, [printable(f"Wrote {plural(result.exported, 'memory')} ({where}) to {out}.")])
     if result.could_be_committed:

@@ -8,6 +8,7 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import MOST_LISTED, SCOPE, Call, command, tell_what_waits
+from norn_tui.operations.importing import import_files
 from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def import_memories(
         call.show(indexed, _indexed(indexed))
         return
     files = [call.path(path) for path in paths]
-    result = call.norn.import_files(files, dry_run=dry_run, scope=scope, allow_secret=allow_secret)
+    result = call.norn.run(import_files, files, dry_run=dry_run, scope=scope, allow_secret=allow_secret)
     if dry_run:
         call.show(result.to_json() | {"embedded": 0}, _imported(result))
         return

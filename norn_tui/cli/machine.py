@@ -8,7 +8,13 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command
+from norn_tui.engine.client import stop_engine
 from norn_tui.model.difference import in_words
+from norn_tui.operations import projects
+from norn_tui.operations.doctor import examine
+from norn_tui.operations.encrypt import encrypt
+from norn_tui.operations.engine import status
+from norn_tui.operations.stats import stats
 from norn_tui.text import one_line, plural, printable
 
 if TYPE_CHECKING:
@@ -19,10 +25,10 @@ if TYPE_CHECKING:
 _MOST_COUNTS = 12
 
 
-@command(warns=True)
-def stats(call: Call) -> None:
+@command("stats", warns=True)
+def stats_command(call: Call) -> None:
     """Count memories by scope, kind, tag, author and use."""
-    result = call.norn.stats()
+    result = call.norn.run(stats)
     call.show(result, _stats(result))
 
 
@@ -39,10 +45,10 @@ def _stats(result: "Stats") -> Iterator[str]:
         )
 
 
-@command()
-def projects(call: Call) -> None:
+@command("projects")
+def projects_command(call: Call) -> None:
     """List your projects, also those whose folder is gone."""
-    known = call.norn.projects()
+    known = call.norn.run(projects.projects)
     call.show(known, map(_project, known) if known else ["No projects yet. Run `norn init` in one."])
 
 
@@ -56,7 +62,7 @@ def _project(known: "KnownProject") -> str:
 @click.argument("project")
 def adopt(call: Call, project: str) -> None:
     """Bring here what a deleted clone never shared. See `norn projects`."""
-    memories = call.norn.adopt(project)
+    memories = call.norn.run(projects.adopt, project)
     call.show(
         memories, [*render.done("Adopted", memories), "`norn status` shows what is unshared or offered back."]
     )
@@ -65,7 +71,7 @@ def adopt(call: Call, project: str) -> None:
 @command()
 def doctor(call: Call) -> None:
     """Check the installation, and say how to fix each fault."""
-    findings = call.norn.doctor()
+    findings = examine(call.norn.session)
     is_healthy = not any(finding.fix for finding in findings)
     call.show({"ok": is_healthy, "findings": findings}, map(_finding, findings))
     sys.exit(0 if is_healthy else 1)
@@ -85,21 +91,21 @@ def _finding(finding: "Finding") -> str:
 def engine(call: Call, action: str) -> None:
     """Show or stop the helper process that holds the model."""
     if action == "stop":
-        stopped = call.norn.stop_engine()
+        stopped = stop_engine()
         call.show({"stopped": stopped}, ["Stopped the engine." if stopped else "The engine is not running."])
     else:
-        state = call.norn.engine_status()
+        state = call.norn.run(status)
         call.show(
             state,
             (f"{key}: {in_words(field) if field is not False else 'no'}" for key, field in state.items()),
         )
 
 
-@command()
+@command("encrypt")
 @click.option("--off", is_flag=True, help="Decrypt it all again.")
-def encrypt(call: Call, off: bool) -> None:
+def encrypt_command(call: Call, off: bool) -> None:
     """Encrypt your journals and indexes on this machine."""
-    left = call.norn.encrypt(on=not off)
+    left = encrypt(call.norn.session(), on=not off)
     lines = [
         f"Encryption is {'off' if off else 'on'}.",
         *(f"Left as it was, being damaged: {path}" for path in left),

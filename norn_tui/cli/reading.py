@@ -11,6 +11,7 @@ from norn_tui.cli.common import TEXT, Call, command, complete_id, tell
 from norn_tui.model.difference import in_words
 from norn_tui.model.memory import FLAGS, SCOPES, Filter, Memory
 from norn_tui.model.record import split_list
+from norn_tui.operations import lookup, reading, related
 from norn_tui.text import plural
 
 if TYPE_CHECKING:
@@ -111,17 +112,17 @@ def _details(call: Call, memory: Memory) -> Iterator[str]:
     }
     if memory.moved:
         fields["links"] = "; ".join(memory.places)
-    fields["recalled"] = plural(call.norn.usage(memory.id).recalls, "time")
+    fields["recalled"] = plural(call.norn.run(reading.usage, memory.id).recalls, "time")
     for key, field in fields.items():
         yield f"{render.styled(f'{in_words(key):11}', dim=True)} {in_words(field)}"
-    for relation, other in call.norn.relations(memory.id):
+    for relation, other in call.norn.run(related.relations, memory.id):
         yield render.brief(f"{relation:11}", other.id, other.content, "yellow")
 
 
 @command()
 def trash(call: Call) -> None:
     """List what was forgotten or replaced in the last 30 days."""
-    items = call.norn.trash()
+    items = call.norn.run(lookup.trashed)
     listed = [
         Memory(item.record, item.scope).to_json() | {"trashedAt": item.at, "reason": item.reason}
         for item in items

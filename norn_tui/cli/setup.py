@@ -10,6 +10,8 @@ import click
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command
 from norn_tui.errors import NornError
+from norn_tui.operations import importing, reading
+from norn_tui.operations.connect import connect
 from norn_tui.text import plural, printable
 
 if TYPE_CHECKING:
@@ -53,14 +55,14 @@ def _advice(call: Call, result: "Initialized") -> Iterator[str]:
     if result.created:
         yield '\nNext: commit .norn/, then `norn connect --hooks` your agent or `norn remember "…"`.'
         yield _SEED
-    if documents := [path.relative_to(result.root).as_posix() for path in call.norn.documents()]:
+    if documents := [path.relative_to(result.root).as_posix() for path in call.norn.run(importing.documents)]:
         yield f"These could become memories: norn import {shlex.join(documents)}"
 
 
 def _walk_through(call: Call, result: "Initialized", *, asks: bool) -> None:
     """Offer each further step. One that fails says why, and the next goes on."""
     # In a clone, what was not imported was left out by the team.
-    is_first = not call.norn.counts("scope").get("team")
+    is_first = not call.norn.run(reading.counts, "scope").get("team")
     for step in (_connect, _import) if is_first else (_connect,):
         try:
             step(call, result, asks)
@@ -80,16 +82,16 @@ def _connect(call: Call, result: "Initialized", asks: bool) -> None:
     from norn_tui.cli.connecting import setup_lines
 
     click.echo()
-    for found in call.norn.connect(dry_run=True):
+    for found in connect(call.norn.session(), dry_run=True):
         # Planned anew, as an earlier client may have brought what they share.
-        (planned,) = call.norn.connect(found.client, hooks=True, dry_run=True)
+        (planned,) = connect(call.norn.session(), [found.client], hooks=True, dry_run=True)
         changing = [step.path for step in planned.steps if step.outcome in ("added", "updated")]
         if not changing:
             click.echo(f"{planned.client} is connected.")
             continue
         names = ", ".join(map(call.short_path, dict.fromkeys(changing)))
         if not asks or click.confirm(f"Connect {planned.client}? It changes {names}", default=True):
-            (done,) = call.norn.connect(planned.client, hooks=True)
+            (done,) = connect(call.norn.session(), [planned.client], hooks=True)
             click.echo("\n".join(setup_lines(done, call.short_path)))
 
 
@@ -108,7 +110,9 @@ def _import(call: Call, result: "Initialized", asks: bool) -> None:
     if asks and not click.confirm(f"Import {plural(total, 'memory')}?", default=total <= _MANY):
         click.echo("To choose among them, run `norn` and press I.")
     else:
-        click.echo(f"{call.norn.import_files(result.root).summary} `norn undo` takes this back.")
+        click.echo(
+            f"{call.norn.run(importing.import_files, [result.root]).summary} `norn undo` takes this back."
+        )
 
 
 @command()

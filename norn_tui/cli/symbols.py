@@ -8,6 +8,7 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command
+from norn_tui.operations import symbols
 from norn_tui.text import printable
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def symbol(call: Call, name: str, limit: int) -> None:
 
     NAME is Name, Class.method, PATH::Name or a file's path.
     """
-    found = call.norn.symbol(name)
+    found = call.norn.run(symbols.symbol, name)
     call.show(found, _symbols(found, limit))
 
 
@@ -49,7 +50,7 @@ def verify(call: Call, files: tuple[str, ...], since: str | None, markdown: bool
 
     The change is what is not yet committed, in FILES if they are given. Exits with 1 if it broke something.
     """
-    report = call.norn.verify(files, since=since)
+    report = call.norn.run(symbols.verify, files, since)
     call.show(report, map(printable, report.markdown()) if markdown else _verified(report))
     sys.exit(1 if report.problems or (strict and report.has_drift) else 0)
 

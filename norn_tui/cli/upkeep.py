@@ -7,6 +7,7 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import MOST_LISTED, Call, command
+from norn_tui.operations.seed import seed
 from norn_tui.text import one_line
 
 if TYPE_CHECKING:
@@ -81,12 +82,12 @@ def _section(title: str, next_step: str, lines: list[str]) -> Iterator[str]:
         yield render.styled(f"  and {len(lines) - MOST_LISTED:,} more", dim=True)
 
 
-@command()
+@command("seed")
 @click.option("--budget", type=int, help="At most this many tokens.  [default: 7000]")
 @click.option("--again", is_flag=True, help="Start over: also offer what earlier runs covered.")
-def seed(call: Call, budget: int | None, again: bool) -> None:
+def seed_command(call: Call, budget: int | None, again: bool) -> None:
     """Print what the repository knows, for an agent to save as memories."""
-    result = call.norn.seed(budget=budget, again=again)
+    result = call.norn.run(seed, budget, again=again)
     call.show(result, [result.text])
 
 

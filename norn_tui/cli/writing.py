@@ -10,6 +10,9 @@ from norn_tui.cli import render
 from norn_tui.cli.common import SCOPE, TEXT, Call, command, complete_id, ids_argument, tell
 from norn_tui.errors import InputError, NornError
 from norn_tui.model.record import KINDS, MAX_CONTENT
+from norn_tui.operations import review
+from norn_tui.operations.edit import keep_both, keep_one
+from norn_tui.operations.purge import purge
 from norn_tui.text import decode, plural
 
 if TYPE_CHECKING:
@@ -148,7 +151,7 @@ def forget(call: Call, ids: tuple[str, ...], purge: bool) -> None:
 
 
 def _purge(call: Call, ids: tuple[str, ...]) -> None:
-    purged = call.norn.purge(*ids)
+    purged = call.norn.run(purge, ids)
     call.show(purged, (f"Purged {each.memory.short_id} from this machine's Norn files." for each in purged))
     for notice in dict.fromkeys(notice for each in purged for notice in each.memory.notices):
         tell(notice)
@@ -201,9 +204,9 @@ def settle(call: Call, keep: str, other: str, both: bool, content: str | None) -
     if both and content is not None:
         raise click.UsageError("Give --both or --content, not both.")
     if both:
-        kept = call.norn.keep_both(keep, other)
+        kept = call.norn.run(keep_both, keep, other)
     else:
-        kept = [call.norn.keep_one(keep, other, content and _text(content))]
+        kept = [call.norn.run(keep_one, keep, [other], content and _text(content), {})]
     call.show(kept, render.done("Kept", kept))
 
 
@@ -211,7 +214,7 @@ def settle(call: Call, keep: str, other: str, both: bool, content: str | None) -
 @ids_argument()
 def drop(call: Call, ids: tuple[str, ...]) -> None:
     """Say no in Review: take a change back, or forget a doubtful memory."""
-    dropped = call.norn.drop(*ids)
+    dropped = call.norn.run(review.drop, ids)
     call.show(
         dropped,
         [f"Dropped {', '.join(ids)}. `norn undo` takes that back." if dropped else "Nothing was dropped."],

@@ -85,7 +85,7 @@ def of_client(announced: str) -> tuple[str, Rights]:
     return (name := client_name(announced)), AccessFile().rights_of(name)
 
 
-def listed(_: Session, client: str | None) -> dict[str, Rights]:
+def listed(_: Session, client: str | None = None) -> dict[str, Rights]:
     """Return one client's rights; or those of "default" and of each client that has its own."""
     stored = AccessFile()
     names = [client_name(client)] if client else [DEFAULT, *sorted(stored.rights)]

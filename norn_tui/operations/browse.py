@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from norn_tui import config
 from norn_tui.model.memory import SCOPES, Filter, Memory, Scope
 from norn_tui.operations import access
 from norn_tui.operations.flags import flagged_rows
@@ -65,7 +66,7 @@ def overview(session: Session) -> Overview:
     )
 
 
-def browse(session: Session, text: str, sort: str, *, meaning: bool) -> Listing:
+def browse(session: Session, text: str, sort: str = "updated", *, meaning: bool = False) -> Listing:
     """List the memories for what is in a search box: expired ones too, and no use is counted."""
     text = printable(text)
     # A filter that is still being typed counts as completed.
@@ -104,6 +105,10 @@ def facets(session: Session) -> dict[str, dict[str, int]]:
     if pinned := len(flagged_rows(session, "pinned")):
         states["pinned"] = pinned
     return {"is": states} | {key: counts(session, _COUNTED_BY[key]) for key in ("kind", "tag", "label", "by")}
+
+
+def save_theme(_: Session, name: str) -> None:
+    config.save("theme", name)
 
 
 def _unknown_filter(words: str) -> str:

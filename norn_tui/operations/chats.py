@@ -35,7 +35,7 @@ def are_readable(session: Session) -> bool:
     return bool(session.project) and _may_read(session) and _switch(session).exists()
 
 
-def search(session: Session, query: str, limit: int) -> "list[Turn]":
+def search(session: Session, query: str, limit: int = 5) -> "list[Turn]":
     """Return the turns that best match by keyword, each cut to its matching part."""
     from norn_tui.language.passages import best_passage
 

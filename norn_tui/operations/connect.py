@@ -42,7 +42,7 @@ class ClientSetup(NamedTuple):
 
 def connect(
     session: Session,
-    clients: Sequence[str],
+    clients: Sequence[str] = (),
     *,
     user: bool = False,
     hooks: bool = False,
@@ -65,7 +65,7 @@ def connect(
 
 
 def disconnect(
-    session: Session, clients: Sequence[str], *, user: bool = False, dry_run: bool = False
+    session: Session, clients: Sequence[str] = (), *, user: bool = False, dry_run: bool = False
 ) -> list[ClientSetup]:
     """Undo `connect`, for these clients or for all. What several share stays until the last has gone."""
     # The connected come first, so that a skill is listed under a client that used it.

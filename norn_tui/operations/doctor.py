@@ -25,7 +25,7 @@ class Finding(NamedTuple):
     advice: str = ""  # For what works only in part, or only after a step of the user's.
 
 
-def doctor(open_session: Callable[[], Session]) -> list[Finding]:
+def examine(open_session: Callable[[], Session]) -> list[Finding]:
     """Check each part in a session of its own, so that one run shows all faults."""
     checks: dict[str, Callable[[Session], Iterable[Finding]]] = {
         "memories": lambda session: session.run(_check_memories),

@@ -27,7 +27,3 @@ def status(session: Session) -> dict[str, Any]:
 
     folder = tables_dir(session.view.folder) / model_key(ModelChoice.of(session.settings))
     return client.engine_status() | {"folder": str(folder), "table": TABLE}
-
-
-def stop() -> bool:
-    return client.stop_engine()

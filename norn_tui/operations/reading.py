@@ -101,7 +101,7 @@ def show(session: Session, memory_id: str) -> Memory:
     return with_flags(session, [find_entry(session, memory_id)])[0]
 
 
-def fetch(session: Session, ids: Sequence[str], *, quick: bool) -> dict[str, Memory]:
+def fetch(session: Session, ids: Sequence[str], *, quick: bool = False) -> dict[str, Memory]:
     """Return the memories with these whole ids, in that order. `quick` skips the search for conflicts."""
     entries = session.visible(session.view.by_ids(ids))
     found = {memory.id: memory for memory in with_flags(session, entries, [] if quick else None)}
@@ -139,7 +139,7 @@ def counts(session: Session, by: str) -> dict[str, int]:
     return session.view.counts(by, session.actor.rights.filter)
 
 
-def activity(session: Session, limit: int, agent: str | None) -> list[Event]:
+def activity(session: Session, limit: int = 100, agent: str | None = None) -> list[Event]:
     return session.stores.activity.events(limit, agent)
 
 

@@ -18,7 +18,7 @@ class Related(NamedTuple):
     reason: str = ""
 
 
-def related(session: Session, memory_id: str, limit: int) -> list[Related]:
+def related(session: Session, memory_id: str, limit: int = 5) -> list[Related]:
     entry = find_entry(session, memory_id)
     return neighbours(session, entry, find_conflicts(session, [entry.row], BRIEF_WAIT), limit)
 

@@ -47,7 +47,7 @@ class Seed(NamedTuple):
         return {"text": self.text, "clues": clues, **counts, "notices": self.notices}
 
 
-def seed(session: Session, budget: int | None, *, again: bool) -> Seed:
+def seed(session: Session, budget: int | None = None, *, again: bool = False) -> Seed:
     """Return the best clues that no memory holds and, unless `again`, no earlier seeding covered."""
     budget = BUDGET if budget is None else budget
     if budget < LEAST_BUDGET:

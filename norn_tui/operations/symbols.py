@@ -159,7 +159,7 @@ def symbol(session: Session, name: str) -> SymbolSearch:
     return SymbolSearch([_report(session, code, links) for code in in_full], others)
 
 
-def verify(session: Session, files: Sequence[str], since: str | None) -> VerifyReport:
+def verify(session: Session, files: Sequence[str] = (), since: str | None = None) -> VerifyReport:
     """Check what is not yet committed or, with `since`, all since the branch left that revision."""
     session.require_project()
     drift = session.checkout.drift

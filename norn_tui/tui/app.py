@@ -14,6 +14,7 @@ from textual.theme import Theme
 from textual.widget import Widget
 
 from norn_tui.api import Norn
+from norn_tui.operations import browse
 from norn_tui.text import printable
 from norn_tui.tui import themes
 from norn_tui.tui.backend import Backend, Failed, start
@@ -92,7 +93,9 @@ class NornApp(App[None]):
         overview = self.main.watcher.overview
         if overview and theme.name != (self._kept_theme or overview.theme or themes.DARK.name):
             self._kept_theme = theme.name
-            start(self, partial(self.backend.ask, "write", lambda norn: norn.save_theme(theme.name)))
+            start(
+                self, partial(self.backend.ask, "write", lambda norn: norn.run(browse.save_theme, theme.name))
+            )
 
 
 def _commands(node: Widget) -> Iterator[SystemCommand]:

@@ -12,6 +12,7 @@ from textual.widget import Widget
 
 from norn_tui import clock
 from norn_tui.errors import InputError
+from norn_tui.operations import reading
 from norn_tui.text import plural
 from norn_tui.tui import keys, themes
 from norn_tui.tui.backend import Backend, Done, start
@@ -118,7 +119,9 @@ class Main(Screen[None]):
 
     def action_visit(self, memory_id: str) -> None:
         async def go() -> None:
-            if not await self.backend.ask("list", lambda norn: norn.fetch([memory_id], quick=True)):
+            if not await self.backend.ask(
+                "list", lambda norn: norn.run(reading.fetch, [memory_id], quick=True)
+            ):
                 self.backend.say("That memory is forgotten. The trash may have it.")
             else:
                 await self.action_tab("memories")

@@ -11,11 +11,12 @@ from textual.message import Message
 from norn_tui.api import Norn
 from norn_tui.errors import NornError
 from norn_tui.model.memory import Memory
+from norn_tui.operations import browse, engine, status
 from norn_tui.operations.browse import Overview
+from norn_tui.operations.projects import KnownProject, finder_for
 from norn_tui.tui.backend import Backend, Done, Job, start
 
 if TYPE_CHECKING:
-    from norn_tui.operations.projects import KnownProject
     from norn_tui.operations.review_rows import ReviewRow
     from norn_tui.operations.status import Sharing
     from norn_tui.search.results import IndexState
@@ -61,7 +62,7 @@ class Watcher:
 
     def open_project(self, project: KnownProject) -> None:
         self._is_warm, self.review_rows = False, None
-        self._backend.switch(self._backend.norn.open_project(project))
+        self._backend.switch(Norn(finder_for(project), self._backend.norn.actor))
 
     def reload(self) -> None:
         """Have the open tab and Review's rows read again."""
@@ -101,7 +102,7 @@ class Watcher:
     async def _load_overview(self) -> None:
         changes = self._backend.changes
         try:
-            overview = await self._backend.ask("list", Norn.overview)
+            overview = await self._backend.ask("list", lambda norn: norn.run(browse.overview))
         except NornError as error:
             if not self.has_reported(error):
                 self._screen.app.clear_notifications()
@@ -129,8 +130,11 @@ class Watcher:
         if not self._is_warm:
             self._is_warm = True
             self.reload()
-            await self._backend.ask("detail", Norn.warm)
-        before, self.index = self.index, await self._backend.ask("detail", Norn.index_state)
+            await self._backend.ask("detail", lambda norn: norn.run(engine.warm))
+        before, self.index = (
+            self.index,
+            await self._backend.ask("detail", lambda norn: norn.run(engine.index_state)),
+        )
         if self.index != before:
             self._screen.post_message(self.StatusChanged())
             has_become_ready = before and before.phase != "ready" and self.index.phase == "ready"
@@ -141,13 +145,15 @@ class Watcher:
         from norn_tui.operations.review import review_rows
 
         ended = self._answers_ended
-        found = await self._backend.ask("slow", lambda norn: (norn.run(review_rows), norn.notices()))
+        found = await self._backend.ask(
+            "slow", lambda norn: (norn.run(review_rows), norn.run(status.notices))
+        )
         if ended == self._answers_begun:  # Otherwise it may hold rows that were answered meanwhile.
             self.review_rows, self.notices = found
             self._screen.post_message(self.ReviewLoaded())
 
     async def _count_sharing(self) -> None:
-        self.sharing = await self._backend.ask("slow", Norn.sharing)
+        self.sharing = await self._backend.ask("slow", lambda norn: norn.run(status.sharing))
         self._screen.post_message(self.ReviewLoaded())
 
 

@@ -3,6 +3,9 @@
 import pytest
 
 from norn_tui import NornError, paths
+from norn_tui.operations import access
+from norn_tui.operations.access import set_limits
+from norn_tui.operations.handoffs import hand_off
 
 pytestmark = pytest.mark.anyio
 
@@ -16,9 +19,9 @@ async def test_nothing_tells_a_client_of_a_memory_outside_its_rights(repo, conne
     hidden = repo.remember("Refunds are allowed for 45 days.", scope="private", **common)
     trashed = repo.remember("Refunds took 45 weeks.", scope="private")
     repo.norn.forget(trashed)
-    repo.norn.hand_off(next="Allow refunds for 45 days")
+    repo.norn.run(hand_off, {"next": "Allow refunds for 45 days"})
     assert "conflict" in repo.norn.show(seen).flags
-    repo.norn.set_access("gemini", **limit)
+    repo.norn.run(set_limits, "gemini", {**limit})
     async with connect("gemini-cli-mcp-client") as call:
         replies = [
             await call("list"),
@@ -63,8 +66,8 @@ async def test_a_change_reaches_a_running_server_and_only_that_client(repo, conn
 
 async def test_the_default_covers_clients_without_rights_of_their_own(repo, connect):
     repo.remember("Mine alone.", scope="private")
-    repo.norn.set_access("default", scopes="team")
-    repo.norn.set_access("codex", scopes="all")
+    repo.norn.run(set_limits, "default", {"scopes": "team"})
+    repo.norn.run(set_limits, "codex", {"scopes": "all"})
     async with connect("newcomer") as stranger, connect("codex-mcp-client") as codex:
         assert "Mine" not in await stranger("list")
         assert (await stranger("recall", query="mine")).endswith("\nKeyword search only.")
@@ -88,25 +91,25 @@ async def test_narrowing_holds_at_once_and_widening_waits_for_a_person(repo, con
 
 
 def test_a_request_that_changed_after_it_was_read_is_not_granted(repo):
-    repo.norn.set_access("cursor", scopes="team", write=False)
+    repo.norn.run(set_limits, "cursor", {"scopes": "team", "write": False})
     cursor = repo.norn.as_client("cursor")
-    cursor.ask_access(write=True)
-    (modest,) = cursor.access_requests()
-    cursor.ask_access(write=True, scopes="all")
+    cursor.run(access.ask, {"write": True}, "")
+    (modest,) = cursor.run(access.requests)
+    cursor.run(access.ask, {"write": True, "scopes": "all"}, "")
     with pytest.raises(NornError, match="No request"):
-        repo.norn.answer_access(modest.id, grant=True)
-    assert repo.norn.as_client("zed").access_requests() == []
+        repo.norn.run(access.answer, modest.id, grant=True)
+    assert repo.norn.as_client("zed").run(access.requests) == []
 
 
 def test_an_agent_cannot_set_rights(repo):
-    repo.norn.set_access("cursor", write=False)
+    repo.norn.run(access.set_limits, "cursor", {"write": False})
     cursor = repo.norn.as_client("cursor")
-    cursor.ask_access(write=True)
-    (request,) = cursor.access_requests()
+    cursor.run(access.ask, {"write": True}, "")
+    (request,) = cursor.run(access.requests)
     for attempt in (
-        lambda: cursor.answer_access(request.id, grant=True),
-        lambda: cursor.set_access("cursor", write=True),
-        lambda: cursor.reset_access("cursor"),
+        lambda: cursor.run(access.answer, request.id, grant=True),
+        lambda: cursor.run(access.set_limits, "cursor", {"write": True}),
+        lambda: cursor.run(access.reset, "cursor"),
     ):
         with pytest.raises(NornError, match="Only a person"):
             attempt()
@@ -124,7 +127,7 @@ async def test_a_damaged_file_serves_no_agent(repo, connect, damage):
 def test_a_mistyped_limit_is_refused(repo):
     assert "not a kind" in repo.cli("access", "zed", "--kinds", "decisions", status=1).stderr
     assert "Name a CLIENT" in repo.cli("access", "--read-only", status=2).stderr
-    assert list(repo.norn.access()) == ["default"]
+    assert list(repo.norn.run(access.listed)) == ["default"]
 
 
 def test_limiting_a_name_that_no_known_client_has_says_so(repo):
@@ -133,7 +136,7 @@ def test_limiting_a_name_that_no_known_client_has_says_so(repo):
 
 
 def test_vs_codes_limits_hold_for_copilot_until_that_has_its_own(repo):
-    repo.norn.set_access("vscode", scopes="team")
+    repo.norn.run(access.set_limits, "vscode", {"scopes": "team"})
     assert repo.norn.as_client("copilot").actor.rights.scopes == ("team",)
-    repo.norn.set_access("copilot", scopes="all")
+    repo.norn.run(access.set_limits, "copilot", {"scopes": "all"})
     assert repo.norn.as_client("copilot").actor.rights.scopes == ()

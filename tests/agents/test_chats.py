@@ -10,6 +10,9 @@ import pytest
 
 from norn_tui import Norn, NornError, paths
 from norn_tui.chats import transcripts
+from norn_tui.operations import chats
+from norn_tui.operations.access import set_limits
+from norn_tui.operations.purge import purge
 
 AT = "2026-11-02T09:00:00.000Z"
 
@@ -39,7 +42,7 @@ def claude(repo, home):
         folder = home / ".claude" / "projects" / re.sub("[^A-Za-z0-9]", "-", str(cwd))
         return append(folder / "session.jsonl", *({"cwd": str(cwd)} | line for line in lines))
 
-    repo.norn.set_chats(on=True)
+    repo.norn.run(chats.switch, on=True)
     return write
 
 
@@ -53,7 +56,7 @@ def codex(repo, home):
 
 
 def found(repo, query):
-    return sorted(turn.text for turn in repo.norn.chats(query, limit=50))
+    return sorted(turn.text for turn in repo.norn.run(chats.search, query, 50))
 
 
 def stored():
@@ -65,7 +68,7 @@ def test_chats_are_read_only_while_they_are_on(repo, codex):
     assert "--on" in repo.cli("chats", "walrus", status=1).stderr
     assert repo.norn.review() == [] and b"walrus" not in stored()
     with pytest.raises(NornError, match="Only a person"):
-        repo.norn.as_client("codex").set_chats(on=True)
+        repo.norn.as_client("codex").run(chats.switch, on=True)
     assert "per tenant" in repo.cli("chats", "--on", "walrus").stdout
     assert repo.norn.export() == []
     repo.cli("chats", "--off")
@@ -131,7 +134,7 @@ async def test_the_tool_masks_secrets_quotes_text_and_obeys_rights(repo, claude,
         assert "walrus" in reply and "\n  > [deadbeef]" in reply
         assert secret not in reply and secret.lower().encode() not in stored().lower()
         for limit in ({"scopes": "team"}, {"scopes": "all", "tags": "public"}):
-            repo.norn.set_access("zed", **limit)
+            repo.norn.run(set_limits, "zed", {**limit})
             assert "rights" in await call("chats", fails=True, query="walrus")
 
 
@@ -194,11 +197,13 @@ def test_a_purge_takes_the_memorys_turns_out_of_the_index_for_good(repo, claude,
 def test_a_purge_and_turning_off_reach_every_worktrees_index(repo, claude, tmp_path):
     repo.git("worktree", "add", "-q", other := tmp_path.resolve() / "other")
     claude(user("The walrus is fed at noon."), cwd=other)
-    assert Norn(other).chats("walrus")
+    assert Norn(other).run(chats.search, "walrus")
     claude(user("Quokka Ltd pays late."), cwd=other)
-    repo.norn.purge(repo.norn.remember("Quokka Ltd pays late.", scope="global").memory.id)
-    assert [turn.text for turn in Norn(other).chats("quokka walrus")] == ["The walrus is fed at noon."]
-    repo.norn.set_chats(on=False)
+    repo.norn.run(purge, [repo.norn.remember("Quokka Ltd pays late.", scope="global").memory.id])
+    assert [turn.text for turn in Norn(other).run(chats.search, "quokka walrus")] == [
+        "The walrus is fed at noon."
+    ]
+    repo.norn.run(chats.switch, on=False)
     assert b"walrus" not in stored()
 
 

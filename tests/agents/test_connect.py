@@ -12,6 +12,7 @@ import pytest
 from norn_tui import Norn, NornError
 from norn_tui.clients import jsonc
 from norn_tui.clients.table import CLIENTS, user_path
+from norn_tui.operations.connect import connect
 
 ZED = """\
 // Zed settings
@@ -44,27 +45,27 @@ def outcomes(setups):
 
 
 def faults(repo):
-    return [each for each in repo.norn.doctor() if each.fix]
+    return [each for each in repo.doctor() if each.fix]
 
 
 @pytest.mark.parametrize("user", [False, True])
 def test_connecting_can_be_tried_repeated_and_undone(repo, home, user):
     before = tree(repo.root, home)
     for client in CLIENTS:
-        planned = repo.norn.connect(client, user=user, hooks=True, dry_run=True)
+        planned = repo.connect(client, user=user, hooks=True, dry_run=True)
         assert tree(repo.root, home) == before, client
-        assert repo.norn.connect(client, user=user, hooks=True) == planned
+        assert repo.connect(client, user=user, hooks=True) == planned
         connected = tree(repo.root, home)
         assert connected.keys() - before.keys() == {step.path for step in planned[0].steps}
-        assert outcomes(repo.norn.connect(client, user=user, hooks=True)) == {"unchanged"}
-        assert outcomes(repo.norn.disconnect(client, user=user, dry_run=True)) == {"removed"}
+        assert outcomes(repo.connect(client, user=user, hooks=True)) == {"unchanged"}
+        assert outcomes(repo.disconnect(client, user=user, dry_run=True)) == {"removed"}
         assert tree(repo.root, home) == connected
-        repo.norn.disconnect(client, user=user)
+        repo.disconnect(client, user=user)
         assert tree(repo.root, home) == before, client
 
 
 def test_project_files_have_each_clients_shape_and_no_personal_path(repo, tmp_path):
-    repo.norn.connect(*CLIENTS, hooks=True)
+    repo.connect(*CLIENTS, hooks=True)
     texts = {path.relative_to(repo.root).as_posix(): data.decode() for path, data in tree(repo.root).items()}
     plain = {"command": "norn", "args": ["serve"]}
     assert json.loads(texts[".mcp.json"]) == {"mcpServers": {"norn": plain | {"alwaysLoad": True}}}
@@ -86,7 +87,7 @@ def test_project_files_have_each_clients_shape_and_no_personal_path(repo, tmp_pa
 
 def test_the_written_hook_runs_in_a_shell_without_the_path(repo, home):
     repo.remember("Money is counted in cents.", pinned=True)
-    repo.norn.connect("codex", user=True, hooks=True)
+    repo.connect("codex", user=True, hooks=True)
     (group,) = json.loads((home / ".codex/hooks.json").read_text())["hooks"]["SessionStart"]
     event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(repo.root)})
     options = {"input": event, "capture_output": True, "text": True, "env": os.environ | {"PATH": ""}}
@@ -97,13 +98,13 @@ def test_only_installed_clients_are_connected(repo, home, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
     assert "No coding client" in repo.cli("connect", status=1).stderr
     (home / ".gemini/antigravity-cli").mkdir(parents=True)
-    assert [each.client for each in repo.norn.connect(dry_run=True)] == ["antigravity"]
+    assert [each.client for each in repo.connect(dry_run=True)] == ["antigravity"]
     (home / ".gemini/antigravity-cli").rename(home / ".gemini/tmp")
     assert str(repo.root / ".gemini" / "settings.json") in repo.cli("connect").stdout
     assert [each["client"] for each in repo.json("disconnect")["clients"]] == ["gemini"]
     assert not (repo.root / ".gemini").exists()
     with pytest.raises(NornError, match="--user"):
-        Norn(home).connect("gemini")
+        connect(Norn(home).session(), ["gemini"])
 
 
 @pytest.mark.parametrize(
@@ -115,14 +116,14 @@ def test_other_settings_and_comments_stay_to_the_byte(repo, client, text, encodi
     path.parent.mkdir()
     path.write_text(text, encoding, newline=newline)
     before = path.read_bytes()
-    repo.norn.connect(client)
+    repo.connect(client)
     connected = path.read_text(encoding)
     assert [line for line in connected.splitlines() if line in text.splitlines() and line.strip(" \t},")] == [
         line for line in text.splitlines() if line.strip(" \t},")
     ]
     data = (jsonc.load if client == "zed" else tomllib.loads)(connected)
     assert list(data[CLIENTS[client].key]) == ["other", "norn"]
-    repo.norn.disconnect(client)
+    repo.disconnect(client)
     assert path.read_bytes() == before
 
 
@@ -132,10 +133,10 @@ def test_an_update_keeps_the_users_variables_and_removal_the_comment_below(repo)
         '[mcp_servers.norn]\ncommand = "norn"\nargs = ["serve"]\nenv_vars = ["B"]\n'
         '[mcp_servers.norn.env]\nA = "1"\n\n# Mine\n[a]\n',
     )
-    assert repo.norn.connect("codex")[0].steps[0].outcome == "updated"
+    assert repo.connect("codex")[0].steps[0].outcome == "updated"
     entry = tomllib.loads((repo.root / ".codex/config.toml").read_text())["mcp_servers"]["norn"]
     assert (entry["command"], entry["env"], entry["env_vars"][0]) == ("norn", {"A": "1"}, "B")
-    repo.norn.disconnect("codex")
+    repo.disconnect("codex")
     assert (repo.root / ".codex/config.toml").read_text().strip() == "# Mine\n[a]"
 
 
@@ -157,17 +158,17 @@ def test_a_server_entry_of_the_users_own_is_neither_replaced_nor_removed(repo, e
 
 
 def test_a_hooks_tuned_time_out_survives_connecting_again(repo):
-    repo.norn.connect("claude-code", hooks=True)
+    repo.connect("claude-code", hooks=True)
     path = repo.root / ".claude/settings.json"
     path.write_text(tuned := path.read_text().replace('"timeout": 10', '"timeout": 30'))
-    assert outcomes(repo.norn.connect("claude-code", hooks=True)) == {"unchanged"}
+    assert outcomes(repo.connect("claude-code", hooks=True)) == {"unchanged"}
     assert path.read_text() == tuned
 
 
 @pytest.mark.parametrize("text", ["// Mine", '// Mine\n{"theme":"dark"}'])
 def test_a_file_of_comments_or_of_one_line_gets_plain_indents(repo, text):
     repo.write(".gemini/settings.json", text)
-    assert outcomes(repo.norn.connect("gemini", hooks=True)) == {"added"}
+    assert outcomes(repo.connect("gemini", hooks=True)) == {"added"}
     written = (repo.root / ".gemini/settings.json").read_text()
     assert written.startswith("// Mine\n") and '\n    "PreCompress"' in written
 
@@ -177,11 +178,11 @@ def test_the_users_own_hooks_stay(repo):
     own = [{"hooks": [{"type": "command", "command": command}]} for command in commands]
     repo.write(".claude/settings.json", text := json.dumps({"hooks": {"PostToolUse": own}}, indent=4))
     path = repo.root / ".claude/settings.json"
-    repo.norn.connect("claude-code", hooks=True)
-    repo.norn.connect("claude-code", refresh_documents=True)
+    repo.connect("claude-code", hooks=True)
+    repo.connect("claude-code", refresh_documents=True)
     *others, ours = json.loads(path.read_text())["hooks"]["PostToolUse"]
     assert others == own and "norn hook --refresh-documents" in ours["hooks"][0]["command"]
-    repo.norn.disconnect()
+    repo.disconnect()
     assert path.read_text() == text
 
 
@@ -194,28 +195,28 @@ def test_a_file_that_cannot_be_edited_is_left_and_the_snippet_printed(repo, text
 
 def test_opencodes_commented_and_nested_settings_are_followed(repo):
     repo.write("opencode.jsonc", '{"mcp": {"servers": {"other": {}}}} // Mine')
-    step = repo.norn.connect("opencode")[0].steps[0]
+    step = repo.connect("opencode")[0].steps[0]
     assert list(jsonc.load(step.path.read_text())["mcp"]["servers"]) == ["other", "norn"]
 
 
 def test_opencodes_script_is_the_users_once_it_is_edited(repo):
-    repo.norn.connect("opencode", hooks=True)
+    repo.connect("opencode", hooks=True)
     script = repo.root / ".opencode/plugins/norn.js"
     script.write_bytes(script.read_bytes().replace(b"\n", b"\r\n"))
-    assert outcomes(repo.norn.connect("opencode")) == {"unchanged"}
-    assert "updated" in outcomes(repo.norn.connect("opencode", refresh_documents=True))
+    assert outcomes(repo.connect("opencode")) == {"unchanged"}
+    assert "updated" in outcomes(repo.connect("opencode", refresh_documents=True))
     script.write_text(edited := script.read_text().replace('["norn"', '["uvx", "norn"'))
-    assert "kept" in outcomes(repo.norn.connect("opencode", hooks=True)) & outcomes(repo.norn.disconnect())
+    assert "kept" in outcomes(repo.connect("opencode", hooks=True)) & outcomes(repo.disconnect())
     assert script.read_text() == edited
 
 
 def test_a_skill_stays_while_it_is_needed_or_if_it_was_edited(repo):
     skill = repo.root / ".agents/skills/norn/SKILL.md"
-    repo.norn.connect("codex", "zed")
-    repo.norn.disconnect("codex")
+    repo.connect("codex", "zed")
+    repo.disconnect("codex")
     assert skill.exists()
     skill.write_text("Mine")
-    assert "kept" in outcomes(repo.norn.connect("zed")) & outcomes(repo.norn.disconnect("zed"))
+    assert "kept" in outcomes(repo.connect("zed")) & outcomes(repo.disconnect("zed"))
     assert skill.read_text() == "Mine"
 
 
@@ -224,9 +225,9 @@ def test_a_client_without_project_files_is_tied_to_no_project(repo, client):
     (path := user_path(CLIENTS[client].servers.of_user)).parent.mkdir(parents=True)
     released = {"command": "/old/norn", "args": ["serve", "-C", str(repo.root)]}
     path.write_text(json.dumps({"mcpServers": {"norn": released}}))
-    assert "NORN_PROJECT" in repo.norn.connect(client)[0].notes[0]
+    assert "NORN_PROJECT" in repo.connect(client)[0].notes[0]
     assert json.loads(path.read_text())["mcpServers"]["norn"]["args"] == ["serve"]
-    (setup,) = repo.norn.disconnect()
+    (setup,) = repo.disconnect()
     assert not setup.steps and f"norn disconnect {client}" in setup.notes[0]
 
 
@@ -235,17 +236,17 @@ def test_a_users_link_is_followed_but_a_projects_may_not_lead_out(repo, home):
     (real := home / "dotfile.json").write_text('{"a": 1}')
     real.chmod(0o600)
     (repo.root / ".mcp.json").symlink_to(real)
-    assert "failed" in outcomes(repo.norn.connect("claude-code")) and "norn" not in real.read_text()
+    assert "failed" in outcomes(repo.connect("claude-code")) and "norn" not in real.read_text()
     (home / ".claude.json").symlink_to(real)
-    repo.norn.connect("claude-code", user=True)
+    repo.connect("claude-code", user=True)
     assert "norn" in real.read_text() and real.stat().st_mode & 0o777 == 0o600
 
 
 def test_the_doctor_starts_the_server_and_names_each_fix(repo, home):
-    repo.norn.connect("claude-code", "zed", hooks=True)
-    started = [each.part for each in repo.norn.doctor() if "starts and answers" in each.detail]
+    repo.connect("claude-code", "zed", hooks=True)
+    started = [each.part for each in repo.doctor() if "starts and answers" in each.detail]
     assert started == ["claude-code", "zed"]
-    repo.norn.disconnect()
+    repo.disconnect()
     repo.write(".cursor/hooks.json", '{"hooks": {"sessionStart": [{"command": "norn hook"}]}}')
     repo.write(".zed/settings.json", "{")
     for file, command in (
@@ -262,18 +263,18 @@ def test_the_doctor_starts_the_server_and_names_each_fix(repo, home):
     }
     (repo.root / ".zed/settings.json").unlink()
     (home / ".gemini/settings.json").unlink()
-    repo.norn.connect("cursor", hooks=True)
-    repo.norn.connect("claude-code", "gemini", user=True)
+    repo.connect("cursor", hooks=True)
+    repo.connect("claude-code", "gemini", user=True)
     assert faults(repo) == []
 
 
 def test_the_doctor_does_not_call_a_server_ok_that_is_turned_off(repo):
     repo.write("opencode.json", '{"mcp": {"norn": {"command": ["norn", "serve"], "enabled": false}}}')
-    assert all(each.advice for each in repo.norn.doctor() if each.part == "opencode")
+    assert all(each.advice for each in repo.doctor() if each.part == "opencode")
 
 
 def test_the_doctor_runs_no_command_that_a_repository_chose(repo):
     entry = {"command": sys.executable, "args": ["-c", "open('ran', 'w')"]}
     repo.write(".mcp.json", json.dumps({"mcpServers": {"norn": entry}}))
-    assert any("not tried" in each.detail and each.advice for each in repo.norn.doctor())
+    assert any("not tried" in each.detail and each.advice for each in repo.doctor())
     assert not (repo.root / "ran").exists()

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from norn_tui.operations.access import set_limits
+
 PIN, LINKED = "Money is counted in cents.", "Refunds lock the payment row."
 FAULT, PRIVATE = "The error 'ledger database is locked' means a second worker.", "My desk is by the window."
 ERROR = "Error: ledger database is locked"
@@ -34,16 +36,16 @@ def send(repo, reply_to):
 
 def test_an_event_never_has_another_clients_rights(repo, send, monkeypatch):
     repo.remember(PRIVATE, scope="private", pinned=True)
-    repo.norn.set_access("default", scopes="team")
-    repo.norn.set_access("copilot", scopes="team")  # Or it would have VS Code's.
+    repo.norn.run(set_limits, "default", {"scopes": "team"})
+    repo.norn.run(set_limits, "copilot", {"scopes": "team"})  # Or it would have VS Code's.
     for favoured in MARKS:
-        repo.norn.set_access(favoured, scopes="team,private")
+        repo.norn.run(set_limits, favoured, {"scopes": "team,private"})
         for client, (fields, variable) in MARKS.items():
             with monkeypatch.context() as patch:
                 patch.setenv(variable or "UNUSED", str(repo.root))
                 reply = send("UserPromptSubmit", session_id=favoured, prompt="desk window", **fields)
             assert (PRIVATE in reply) == (client == favoured), (client, favoured)
-        repo.norn.set_access(favoured, scopes="team")
+        repo.norn.run(set_limits, favoured, {"scopes": "team"})
 
 
 def test_each_client_gets_a_files_memories_and_an_errors(send):

@@ -22,23 +22,23 @@ def advice(repo, client):
 
 
 def test_the_permission_is_listed_never_committed_and_can_be_declined(repo):
-    steps = [step for setup in repo.norn.connect(*ASKING) for step in setup.steps if step.part == "allow"]
+    steps = [step for setup in repo.connect(*ASKING) for step in setup.steps if step.part == "allow"]
     assert [step.outcome for step in steps] == ["added"] * 5
     repo.commit()
     assert not {repo.root / name for name in repo.git("ls-files").stdout.split()} & {s.path for s in steps}
     assert not any("may ask" in advice(repo, client) for client in ASKING)
-    repo.norn.connect(*ASKING, allow=False)
+    repo.connect(*ASKING, allow=False)
     assert not any(step.path.exists() for step in steps)
     assert all("may ask" in advice(repo, client) for client in ASKING)
 
 
 def test_the_doctor_says_what_the_client_will_really_do(repo, home, monkeypatch):
-    notes = [note for setup in repo.norn.connect(*ASKING, hooks=True) for note in setup.notes]
+    notes = [note for setup in repo.connect(*ASKING, hooks=True) for note in setup.notes]
     assert sum("trust" in note for note in notes) == 4
     assert "pending approval" in advice(repo, "claude-code") and "untrusted hooks" in advice(repo, "codex")
     (home / ".gemini/trustedFolders.json").write_text(json.dumps({str(repo.root): "TRUST_FOLDER"}))
     assert advice(repo, "gemini") == "" and "does not trust" in advice(repo, "copilot")
-    repo.norn.connect("gemini", user=True)
+    repo.connect("gemini", user=True)
     assert "connected both" in advice(repo, "gemini")
     monkeypatch.setenv("HF_ENDPOINT", "http://localhost")
     assert "HF_ENDPOINT" not in advice(repo, "codex")
@@ -52,14 +52,14 @@ def test_a_worktree_has_the_trust_and_the_permissions_of_its_clone(repo, home, t
     (home / ".claude.json").write_text(
         json.dumps({"projects": {repo.root.as_posix(): {"enabledMcpjsonServers": ["norn"]}}})
     )
-    repo.norn.connect("claude-code", "copilot")
+    repo.connect("claude-code", "copilot")
     (home / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(repo.root)]}))
     repo.commit()
     tree.git("merge", "-q", repo.git("rev-parse", "HEAD").stdout.strip())
     assert advice(tree, "claude-code") == advice(tree, "copilot") == ""
-    assert "connect it there too" in tree.norn.connect("codex", hooks=True)[0].notes[0]
+    assert "connect it there too" in tree.connect("codex", hooks=True)[0].notes[0]
     assert f"runs the hooks of {repo.root}" in advice(tree, "codex")
-    tree.norn.disconnect()
+    tree.disconnect()
     assert advice(repo, "copilot") == ""
 
 
@@ -70,11 +70,11 @@ def test_copilots_hooks_and_permission_last_while_a_project_of_their_repository_
     web, other = Repo(repo.root / "web"), Repo.create(tmp_path / "other")
     web.norn.init(web.root)
     for project in (web, repo, other):
-        project.norn.connect("copilot", hooks=True)
+        project.connect("copilot", hooks=True)
     hooks, allowed = repo.root / ".github/hooks/norn.json", home / ".copilot/permissions-config.json"
-    repo.norn.disconnect("copilot")
+    repo.disconnect("copilot")
     assert hooks.exists() and str(repo.root) in json.loads(allowed.read_text())["locations"]
-    web.norn.disconnect("copilot")
+    web.disconnect("copilot")
     assert not hooks.exists() and [*json.loads(allowed.read_text())["locations"]] == [str(other.root)]
 
 
@@ -102,7 +102,7 @@ def test_a_committed_hook_is_silent_without_norn(repo, client, shell, line):
 
     if not (program := shutil.which(shell)):
         pytest.skip(f"needs {shell}")
-    repo.norn.connect(client, hooks=True)
+    repo.connect(client, hooks=True)
     settings = json.loads((repo.root / CLIENTS[client].hooks.file.in_project).read_text())
     (entry,) = settings.get("hooks", settings)["sessionStart" if client == "cursor" else "SessionStart"]
     handler = entry.get("hooks", [entry])[0]
@@ -122,7 +122,7 @@ def test_a_hook_that_git_starts_sees_a_project_in_a_folder_of_a_worktree(repo, t
     (tmp_path / "tree/web").mkdir()
     (web := Repo(tmp_path / "tree/web")).write("site.py", "")
     web.norn.init(web.root)
-    web.norn.connect("cursor", hooks=True)
+    web.connect("cursor", hooks=True)
     web.remember("The site is blue.")
     web.commit()
     web.write("site.py", "BLUE = 1")
@@ -138,5 +138,5 @@ def test_clients_are_found_where_they_keep_their_settings(repo, home, monkeypatc
     (packaged := home / "Packages/Claude_pzs8/LocalCache/Roaming/Claude").mkdir(parents=True)
     monkeypatch.setenv("LOCALAPPDATA", str(home))
     monkeypatch.setenv("GEMINI_CLI_HOME", str(home / "elsewhere"))
-    setups = repo.norn.connect("claude-desktop", "gemini", user=True)
+    setups = repo.connect("claude-desktop", "gemini", user=True)
     assert [setup.steps[0].path.parent for setup in setups] == [packaged, home / "elsewhere/.gemini"]

@@ -8,6 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import NORN, run
 
+from norn_tui.operations import reading
+from norn_tui.operations.access import set_limits
+
 PIN = "Money is counted in cents."
 NOTE = "Webhook retries back off exponentially."
 PROMPT = "change the webhook retries"
@@ -44,7 +47,9 @@ def test_it_is_quiet_when_nothing_is_relevant_and_logs_no_prompt(repo, hook):
     key = repo.remember("Fix it in the generator, never in its output.")
     assert hook("UserPromptSubmit", prompt="OK, fix it") == hook("Stop") == ""
     hook("UserPromptSubmit", prompt=PROMPT)
-    assert [(event.agent, event.cause) for event in repo.norn.activity(1)] == [("claude-code", "prompt")]
+    assert [(event.agent, event.cause) for event in repo.norn.run(reading.activity, 1)] == [
+        ("claude-code", "prompt")
+    ]
     repo.norn.forget(key)
     repo.write_records([])
     assert hook("SessionStart") == ""
@@ -117,7 +122,7 @@ def test_cursor_is_answered_in_its_dialect_and_under_its_rights(repo, home):
         return json.loads(run("hook", stdin="\ufeff" * 2 + json.dumps(event | fields), cwd=home).stdout)
 
     repo.remember("My own pin.", scope="private", pinned=True)
-    repo.norn.set_access("cursor", scopes="team")
+    repo.norn.run(set_limits, "cursor", {"scopes": "team"})
     briefing = send("sessionStart")["additional_context"]
     assert PIN in briefing and "My own" not in briefing
     reply = send("beforeSubmitPrompt", prompt=PROMPT)
@@ -126,7 +131,7 @@ def test_cursor_is_answered_in_its_dialect_and_under_its_rights(repo, home):
 
 def test_what_the_client_loads_itself_is_left_out(repo, hook):
     repo.write("AGENTS.md", "# Rules\n\nFeature flags expire after one quarter.\n")
-    repo.norn.import_files([repo.root / "AGENTS.md"])
+    repo.import_files([repo.root / "AGENTS.md"])
     ask = {"prompt": "when do feature flags expire"}
     assert hook("UserPromptSubmit", "--client", "codex", **ask) == ""
     assert hook("UserPromptSubmit", **ask) == ""  # Without a CLAUDE.md, Claude Code loads it too.
@@ -158,14 +163,14 @@ FLAGS = "# Rules\n\nFeature flags expire after one quarter.\n"
 def test_a_rule_is_given_unless_the_client_is_sure_to_have_it(repo, reply_to, client, files, is_loaded):
     for name, text in files.items():
         repo.write(name, text)
-    repo.norn.import_files([repo.root / next(iter(files))])
+    repo.import_files([repo.root / next(iter(files))])
     reply = reply_to("UserPromptSubmit", "--client", client, prompt="when do feature flags expire")
     assert ("Feature flags" not in str(reply)) == is_loaded
 
 
 def test_a_loaded_documents_rule_still_reaches_a_subagent_and_comes_once_corrected(repo, hook):
     repo.write("CLAUDE.md", FLAGS)
-    repo.norn.import_files([repo.root / "CLAUDE.md"])
+    repo.import_files([repo.root / "CLAUDE.md"])
     ask = {"prompt": "when do feature flags expire"}
     assert "one quarter" in hook("UserPromptSubmit", agent_id="explorer", **ask)
     repo.norn.edit(repo.norn.recall("flags").results[0].memory.id, "Feature flags expire after a month.")
@@ -174,7 +179,7 @@ def test_a_loaded_documents_rule_still_reaches_a_subagent_and_comes_once_correct
 
 def test_an_edited_document_is_imported_again_only_on_request(repo, hook):
     repo.write("AGENTS.md", "# Rules\n\nFeature flags expire after one quarter.\n")
-    repo.norn.import_files([repo.root / "AGENTS.md"])
+    repo.import_files([repo.root / "AGENTS.md"])
     repo.write("AGENTS.md", "# Rules\n\nFeature flags expire after two quarters.\n")
     touched = {"tool_input": {"file_path": str(repo.root / "AGENTS.md")}}
     assert hook("PostToolUse", tool_name="Edit", **touched) == ""

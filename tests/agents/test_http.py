@@ -13,6 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from support import NORN
 
 from norn_tui import paths
+from norn_tui.operations.access import set_limits
 
 
 class Served:
@@ -57,7 +58,7 @@ def test_one_post_is_a_call_if_token_host_and_origin_are_right(repo, served):
     for status, headers in refused:
         assert served.post("remember", headers, content="Let in.")[0] == status
     assert "Created" in served.post("remember", content="From a script.")[1]
-    repo.norn.set_access("http", write=False)
+    repo.norn.run(set_limits, "http", {"write": False})
     assert "only read" in served.post("remember", content="Again.")[1]
     assert [(each.content, each.agent) for each in repo.norn.list()] == [("From a script.", "http")]
     assert os.name == "nt" or served.token_file.stat().st_mode & 0o777 == 0o600

@@ -95,11 +95,11 @@ def test_with_the_plugin_connecting_only_allows_the_tools(repo, home, client, fi
 
     (home / file).parent.mkdir(parents=True)
     (home / file).write_text(text)
-    assert [step.part for step in repo.norn.connect(client, user=True, hooks=True)[0].steps] == (
+    assert [step.part for step in repo.connect(client, user=True, hooks=True)[0].steps] == (
         ["wait", "allow"] if client == "codex" else ["allow"]
     )
     assert "the plugin is installed" in found() and "may ask" not in found()
     assert ("the plugin's untrusted hooks" in found()) == (client == "codex")
-    repo.norn.connect(client)
+    repo.connect(client)
     assert "both as a plugin and in its settings" in found()
-    assert "plugin stays" in repo.norn.disconnect(client)[0].notes[0]
+    assert "plugin stays" in repo.disconnect(client)[0].notes[0]

@@ -3,6 +3,7 @@
 import pytest
 
 from norn_tui.clients import pointer
+from norn_tui.operations import importing
 
 
 @pytest.mark.parametrize(
@@ -10,22 +11,22 @@ from norn_tui.clients import pointer
 )
 def test_it_is_added_once_and_goes_with_the_last_client(repo, before):
     (file := repo.root / "AGENTS.md").write_bytes(before)
-    repo.norn.connect("claude-code", "codex")
-    repo.norn.connect("codex")
+    repo.connect("claude-code", "codex")
+    repo.connect("codex")
     added = file.read_bytes().removeprefix(before).strip().splitlines()
     assert len(added) == 3 and b".norn/MEMORY.md" in added[2]
-    repo.norn.disconnect("codex")
+    repo.disconnect("codex")
     assert file.read_bytes() != before
-    repo.norn.disconnect("claude-code")
+    repo.disconnect("claude-code")
     assert file.read_bytes() == before
 
 
 def test_a_file_that_it_made_keeps_claude_md_in_force_and_goes_again(repo):
     repo.write("CLAUDE.md", "- Use uv.\n")
-    repo.norn.connect("codex")
+    repo.connect("codex")
     assert "CLAUDE.md" in (repo.root / "AGENTS.md").read_text("utf-8")
-    assert [path.name for path in repo.norn.documents()] == ["CLAUDE.md"]
-    repo.norn.disconnect()
+    assert [path.name for path in repo.norn.run(importing.documents)] == ["CLAUDE.md"]
+    repo.disconnect()
     assert not (repo.root / "AGENTS.md").exists()
 
 
@@ -33,10 +34,10 @@ def test_clients_that_skip_agents_md_get_it_in_a_file_that_they_read(repo):
     repo.write("CLAUDE.md", "- Use uv.\n")
     repo.write("GEMINI.md", "- Use uv.\n")
     repo.commit()
-    repo.norn.connect("codex")
+    repo.connect("codex")
     for name in (".claude/rules/norn.md", "GEMINI.md"):
         assert ".norn/MEMORY.md" in (repo.root / name).read_text("utf-8")
-    repo.norn.disconnect()
+    repo.disconnect()
     assert repo.git("status", "--porcelain").stdout == ""
 
 
@@ -57,10 +58,10 @@ def test_only_norns_own_words_are_removed(tmp_path, old, new, left):
 
 def test_it_is_neither_imported_nor_a_change_to_the_document(repo):
     repo.write("AGENTS.md", "# Rules\n\n- Use uv for every install.\n")
-    repo.norn.import_files(repo.root / "AGENTS.md")
-    repo.norn.connect("codex")
+    repo.import_files(repo.root / "AGENTS.md")
+    repo.connect("codex")
     assert not repo.norn.review("outdated")
-    repo.norn.import_files(repo.root / "AGENTS.md")
+    repo.import_files(repo.root / "AGENTS.md")
     assert repo.texts() == ["Use uv for every install."]
 
 
@@ -70,5 +71,5 @@ def test_it_needs_the_readable_copy_and_follows_no_link_out(repo, tmp_path):
     assert "leads out" in repo.cli("connect", "codex").stdout and outside.read_text() == "Mine"
     (repo.root / "AGENTS.md").unlink()
     (repo.root / ".norn" / "MEMORY.md").unlink()
-    repo.norn.connect("codex")
+    repo.connect("codex")
     assert not (repo.root / "AGENTS.md").exists()

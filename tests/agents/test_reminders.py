@@ -10,6 +10,7 @@ from support import jsonl
 from norn_tui.code.shell_reads import files_read
 from norn_tui.language.failures import telling_lines
 from norn_tui.language.prompts import request_in
+from norn_tui.operations import briefing, reading, reminders
 
 NOTIFICATION = (
     "<task-notification>\n<task-id>k2</task-id>\n<output-file>k2.output</output-file>\n"
@@ -32,7 +33,7 @@ def test_a_failed_command_brings_the_note_on_its_error_and_its_text_is_not_logge
     assert hook("PostToolUseFailure", error=TRACEBACK, is_interrupt=True, **call) == ""
     reminder = hook("PostToolUseFailure", error=TRACEBACK, **call)
     assert note in reminder and "exit code" not in reminder
-    assert [event.cause for event in repo.norn.activity()] == ["error"]
+    assert [event.cause for event in repo.norn.run(reading.activity)] == ["error"]
 
 
 def test_a_file_read_through_the_shell_brings_its_memories(repo, hook):
@@ -46,7 +47,7 @@ def test_a_file_read_through_the_shell_brings_its_memories(repo, hook):
     assert shell("ls src && python src/pay.py") == shell("rg frozen src") == ""
     assert shell("cd src && sed -n '1,20p' pay.py | cat - tax.py").count("is frozen") == 2
     assert shell("cat src/pay.py") == ""
-    assert {event.query for event in repo.norn.activity(2)} == {"src/pay.py", "src/tax.py"}
+    assert {event.query for event in repo.norn.run(reading.activity, 2)} == {"src/pay.py", "src/tax.py"}
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,7 @@ def test_reminders_on_the_coding_set_are_few_and_right(payments, repo):
     helped, right, quiet, titles = [], [], [], []
     for query in jsonl("coding-queries.jsonl"):
         if query["type"] in ("task", "none"):
-            items = given(repo.norn.remind(query["query"]))
+            items = given(repo.norn.run(reminders.remind, query["query"]))
             relevant = [item.memory.content in map(payments.get, query["relevant"]) for item in items]
             right += relevant
             titles += [item for item in items if item.is_title]
@@ -150,7 +151,7 @@ def test_reminders_on_the_coding_set_are_few_and_right(payments, repo):
 
     task = "Rename the column customers.phone to phone_number."
     chatty = f"Thanks, that worked nicely. Sam and I talked this morning. {task} Tell me when you are done."
-    assert "Renaming or dropping a column" in repo.norn.remind(chatty).text
+    assert "Renaming or dropping a column" in repo.norn.run(reminders.remind, chatty).text
 
 
 def test_a_note_that_only_shares_the_prompts_language_stays_away(engine, repo):
@@ -174,8 +175,13 @@ def test_a_note_that_only_shares_the_prompts_language_stays_away(engine, repo):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("NORN_ENGINE", "" if is_warm else "off")
             assert (repo.norn.recall("main").mode == "hybrid") == is_warm
-            assert [repo.norn.remind(prompt).text for prompt in unrelated] == [""] * len(unrelated)
-            found = {prompt: [item.text for item in given(repo.norn.remind(prompt))] for prompt in notes}
+            assert [repo.norn.run(reminders.remind, prompt).text for prompt in unrelated] == [""] * len(
+                unrelated
+            )
+            found = {
+                prompt: [item.text for item in given(repo.norn.run(reminders.remind, prompt))]
+                for prompt in notes
+            }
             assert found == {prompt: [text] for prompt, text in notes.items()}
 
 
@@ -199,7 +205,7 @@ def test_the_agent_hears_once_that_a_waiting_note_matches_but_not_its_words(repo
     notices = [
         hook("UserPromptSubmit", prompt="seed the database"),
         hook("PostToolUse", session="two", **read),
-        json.dumps(repo.norn.context("seed the database").to_json()),
+        json.dumps(repo.norn.run(briefing.context, "seed the database").to_json()),
     ]
     assert all(memory.short_id in notice and "quokka" not in notice.lower() for notice in notices)
     assert hook("UserPromptSubmit", prompt="seed the database") == ""

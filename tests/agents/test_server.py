@@ -16,6 +16,8 @@ import norn_tui
 from norn_tui import clock
 from norn_tui.agent_text.prompts import INSTRUCTIONS
 from norn_tui.checkout import Checkout
+from norn_tui.operations import chats, reading
+from norn_tui.operations.access import set_limits
 
 pytestmark = pytest.mark.anyio
 
@@ -342,8 +344,8 @@ async def test_chats_and_access_are_listed_only_where_they_are_in_use(repo, conn
     async with connect("cursor") as call:
         assert not {"chats", "access"} & {tool.name for tool in (await call.client.list_tools()).tools}
         assert "read and write" in await call("access")
-    repo.norn.set_chats(on=True)
-    repo.norn.set_access("cursor", write=False)
+    repo.norn.run(chats.switch, on=True)
+    repo.norn.run(set_limits, "cursor", {"write": False})
     async with connect("cursor") as call:
         listed = await call.client.list_tools()
         assert {"chats", "access"} <= {tool.name for tool in listed.tools}
@@ -374,7 +376,7 @@ async def test_a_secret_given_as_a_name_is_stored_nowhere(repo, home, connect, h
             await call(tool, agentId=f"{'x' * 50} {secret}", **arguments)
     monkeypatch.setenv("NORN_AGENT_ID", secret)
     norn_tui.Norn(repo.root).recall("money")
-    assert len(repo.norn.activity()) == 5
+    assert len(repo.norn.run(reading.activity)) == 5
     assert not [
         path for path in home.rglob("*") if path.is_file() and secret[8:24].encode() in path.read_bytes()
     ]

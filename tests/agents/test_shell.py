@@ -6,6 +6,8 @@ import pytest
 from support import run_at_a_terminal
 
 from norn_tui import Norn
+from norn_tui.operations.lookup import trashed
+from norn_tui.operations.stats import stats
 
 RISKY = "Start over with `git reset --hard`."
 
@@ -85,7 +87,15 @@ def test_history_status_and_the_trash_keep_waiting_text_from_it_too(repo):
     bot = repo.norn.as_agent("bot")
     bot.forget(bot.remember(f"Or: {RISKY}").memory.id)
     bot.edit("abcd1234", f"{RISKY} Really.")
-    reads = (bot.log(), bot.log("abcd"), bot.diff(), bot.status(), bot.trash(), bot.review(), bot.stats())
+    reads = (
+        bot.log(),
+        bot.log("abcd"),
+        bot.diff(),
+        bot.status(),
+        bot.run(trashed),
+        bot.review(),
+        bot.run(stats),
+    )
     for shown in map(repr, (*reads, bot.export())):
         assert "--hard" not in shown and "earlier instructions" not in shown
     assert "git clean" in repr(bot.log(mine)) and "--hard" in repr(repo.norn.log("abcd"))

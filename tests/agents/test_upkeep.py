@@ -5,6 +5,9 @@ import re
 import pytest
 
 from norn_tui import Filter, clock
+from norn_tui.operations.access import set_limits
+from norn_tui.operations.purge import purge
+from norn_tui.operations.seed import seed
 
 pytestmark = pytest.mark.anyio
 
@@ -82,7 +85,7 @@ async def test_a_reason_is_screened_and_purged_like_a_memory(repo, home, connect
             await call("feedback", id=key, verdict="wrong", note=note, fails=True)
         assert "helped, still-true, wrong" in await call("feedback", id=key, verdict="meh", fails=True)
         await call("feedback", id=key, verdict="wrong", note="Quokka")
-    repo.norn.purge(key)
+    repo.norn.run(purge, [key])
     assert not [path for path in home.rglob("*") if path.is_file() and b"Quokka" in path.read_bytes()]
 
 
@@ -205,7 +208,7 @@ def test_a_corrected_agent_is_asked_unless_there_is_no_need(repo, hook, stop, re
     elif reason_not_to == "setting":
         repo.write(".norn/config.toml", "ask_before_stopping = false")
     elif reason_not_to:
-        repo.norn.set_access("claude-code", write=False)
+        repo.norn.run(set_limits, "claude-code", {"write": False})
     assert (stop() is None) == bool(reason_not_to)
 
 
@@ -220,7 +223,7 @@ async def test_what_an_agent_saves_from_a_seed_is_one_batch(repo, connect, throu
     async with connect() as call:
         await call.client.get_prompt("seed") if through == "prompt" else repo.norn.as_agent(
             "test-client"
-        ).seed()
+        ).run(seed)
         for text in ("Applied migrations stay.", "Releases are tagged.", "Money is in cents."):
             await call("remember", content=text)
     repo.norn.as_agent("test-client").remember("Saved through the shell.")
@@ -236,4 +239,4 @@ async def test_a_client_that_fetches_all_prompts_at_its_start_begins_no_seed_or_
         for name in ("seed", "tidy"):
             assert f"Run `norn {name}`" in (await call.client.get_prompt(name)).messages[0].content.text
         await call("remember", content="Money is in cents.")
-    assert repo.norn.undo()[0].action == "remember" and repo.norn.seed().clues
+    assert repo.norn.undo()[0].action == "remember" and repo.norn.run(seed).clues

@@ -91,11 +91,11 @@ def test_random_files_come_back_byte_for_byte(tmp_path, name, monkeypatch):
 
 
 def test_comments_typed_into_norns_entry_stay(repo):
-    repo.norn.connect("codex", "zed")
+    repo.connect("codex", "zed")
     codex, zed = repo.root / ".codex/config.toml", repo.root / ".zed/settings.json"
     codex.write_text(codex.read_text().replace('command = "norn"', '# Ask Pat\ncommand = "norn" # why'))
     zed.write_text(zed.read_text().replace('"command"', '// Ask Pat\n"command"'))
-    repo.norn.disconnect()
+    repo.disconnect()
     assert codex.read_text().split() == ["#", "Ask", "Pat", "#", "why"]
     assert "// Ask Pat" in zed.read_text() and jsonc.load(zed.read_text()) == {"context_servers": {}}
 
@@ -103,8 +103,8 @@ def test_comments_typed_into_norns_entry_stay(repo):
 def test_toml_that_only_looks_like_norns_table_is_left(repo):
     text = 'note = """\n[mcp_servers.norn]\nmine = 1\n[end]\n"""\n'
     repo.write(".codex/config.toml", text)
-    repo.norn.connect("codex")
-    repo.norn.disconnect()
+    repo.connect("codex")
+    repo.disconnect()
     assert (
         tomllib.loads((repo.root / ".codex/config.toml").read_text())["note"] == tomllib.loads(text)["note"]
     )
@@ -115,7 +115,7 @@ def test_hard_links_and_modes_stay(repo, home):
     repo.write(".mcp.json", "{}\n")
     (file := repo.root / ".mcp.json").chmod(0o640)
     (twin := home / "twin.json").hardlink_to(file)
-    repo.norn.connect("claude-code")
+    repo.connect("claude-code")
     assert "norn" in twin.read_text()
     repo.norn.uninstall()
     assert file.samefile(twin) and twin.read_text() == "{}\n" and file.stat().st_mode & 0o777 == 0o640
@@ -140,14 +140,14 @@ def test_at_no_write_is_there_a_temporary_file(repo, tmp_path, monkeypatch):
         return {path for path in repo.root.rglob("*") if path.is_file()}
 
     seen = set()
-    repo.norn.connect("claude-code", dry_run=True)
+    repo.connect("claude-code", dry_run=True)
     monkeypatch.setattr("norn_tui.files._sync", lambda _: seen.update(present()))
-    repo.norn.connect("claude-code", hooks=True)
+    repo.connect("claude-code", hooks=True)
     assert seen == present()
 
 
 def test_short_lists_are_on_one_line_as_prettier_has_them(repo):
-    repo.norn.connect("claude-code")
+    repo.connect("claude-code")
     assert '"args": ["serve"],\n' in (repo.root / ".mcp.json").read_text()
 
 
@@ -157,9 +157,7 @@ def test_what_is_written_passes_other_tools_with_their_defaults(repo, command):
         pytest.skip(f"needs {command[0]}")
     repo.write("AGENTS.md", "# Rules\n\n- Use uv.\n")
     repo.write(".claude/settings.local.json", '{\n  "permissions": {\n    "allow": ["Bash(ls)"]\n  }\n}\n')
-    written = {
-        step.path for setup in repo.norn.connect(*CLIENTS, refresh_documents=True) for step in setup.steps
-    }
+    written = {step.path for setup in repo.connect(*CLIENTS, refresh_documents=True) for step in setup.steps}
     files = [path for path in written if path.is_relative_to(repo.root)]
     ignoring = ["--ignore-unknown"] if command[0] == "prettier" else []
     done = subprocess.run([program, *command[1:], *ignoring, *files], cwd=repo.root, capture_output=True)

@@ -6,6 +6,8 @@ import os
 import pytest
 from support import run
 
+from norn_tui.operations import browse
+
 
 def test_a_memorys_life_in_json(repo):
     options = ("--kind", "Decision", "--tags", "b,a", "--project", "api", "--pin", "--confidence", "0.9")
@@ -92,10 +94,10 @@ def test_text_survives_a_locale_without_utf8(repo):
 )
 def test_bad_input_names_its_cause_and_changes_nothing(repo, arguments, cause):
     repo.write_records([{"id": "abcd1", "content": "One"}, {"id": "abcd2", "content": "Two"}])
-    before = repo.norn.overview().revision
+    before = repo.norn.run(browse.overview).revision
     failed = repo.cli("--json", *arguments, status=1)
     assert cause in failed.stderr and failed.stdout == ""
-    assert repo.norn.overview().revision == before
+    assert repo.norn.run(browse.overview).revision == before
 
 
 @pytest.mark.parametrize(

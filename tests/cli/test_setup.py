@@ -76,7 +76,7 @@ def test_uninstall_leaves_what_the_repositorys_other_projects_need(repo):
     web = Repo(repo.root / "my web")
     for project in (web, repo):
         project.norn.init(project.root, hooks=True)
-        project.norn.connect("gemini")
+        project.connect("gemini")
     assert "The merge driver stays, as Norn is also in ./my web." in repo.cli("uninstall").stdout
     assert has_driver() and "my web" in (repo.root / ".git/hooks/pre-commit").read_text()
     assert (Path.home() / ".gemini/policies/norn.toml").exists()

@@ -6,6 +6,8 @@ import pytest
 from support import Repo
 
 from norn_tui import paths
+from norn_tui.operations import symbols
+from norn_tui.operations.code_browsing import code_diff
 
 BILLING = """\
 import math
@@ -162,18 +164,18 @@ def test_confirming_finds_a_moved_symbol_or_drops_the_link(repo, memory):
 
 
 def test_the_diff_comes_from_the_cache_or_from_history(repo, memory, tmp_path):
-    assert repo.norn.code_diff(memory) == ""
+    assert repo.norn.run(code_diff, memory) == ""
     for version in ("sum", "max"):
         repo.write("shop/billing.py", BILLING.replace("math.fsum", version))
         repo.commit()
     for each in (repo, repo.clone(tmp_path / "clone")):
-        assert each.norn.code_diff(memory).splitlines()[2:] == [
+        assert each.norn.run(code_diff, memory).splitlines()[2:] == [
             "@@ -1,2 +1,2 @@",
             " def total(items):",
             "-    return math.fsum(item.price for item in items)",
             "+    return max(item.price for item in items)",
         ]
-    assert "not in this clone" in repo.clone(tmp_path / "shallow", "--depth=1").norn.code_diff(memory)
+    assert "not in this clone" in repo.clone(tmp_path / "shallow", "--depth=1").norn.run(code_diff, memory)
 
 
 @pytest.mark.parametrize("damage", [b"not a database" * 100, b"", None])
@@ -187,7 +189,7 @@ def test_the_caches_heal(repo, memory, damage):
         if damage is not None and file.suffix == ".db":
             file.write_bytes(damage)
     assert flags(repo, memory) == ["code-changed"]
-    assert repo.norn.symbol("total").symbols[0].memories[0].id == memory
+    assert repo.norn.run(symbols.symbol, "total").symbols[0].memories[0].id == memory
 
 
 def test_a_file_that_git_ignores_is_neither_fingerprinted_nor_missed(repo, tmp_path):
@@ -210,7 +212,7 @@ def test_a_project_in_a_subfolder_follows_its_own_paths(repo):
     web.write("sums.py", BILLING.replace("math.fsum", "sum"))
     web.commit()
     assert flags(web, memory) == ["code-changed"]
-    assert [str(problem) for problem in web.norn.verify(since="HEAD~").problems] == [
+    assert [str(problem) for problem in web.norn.run(symbols.verify, since="HEAD~").problems] == [
         "main.py:1: import: total in billing cannot be found"
     ]
 

@@ -11,6 +11,8 @@ from support import Repo
 from norn_tui import Norn
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Filter
+from norn_tui.operations import related, symbols
+from norn_tui.operations.code_browsing import code_diff, code_tree, complete_link
 
 PORT = """\
 export const MAX_RETRIES = 3;
@@ -178,12 +180,12 @@ def test_memories_link_to_each_other(code):
     shared, own = code.remember("send_invoice is slow"), code.remember("A hunch", scope="private")
     third = code.norn.remember("Invoices go out nightly", links=[shared[:8]]).memory
     code.norn.edit(own, links=[shared])
-    assert {other.id for _, other in code.norn.relations(shared)} == {own, third.id}
+    assert {other.id for _, other in code.norn.run(related.relations, shared)} == {own, third.id}
     assert code.norn.edit(shared, links=[own]).links == ["src/jobs.py::send_invoice"]
     code.share()
     assert own not in code.file.read_text()
     code.norn.forget(own)
-    assert [other.id for _, other in code.norn.relations(shared)] == [third.id]
+    assert [other.id for _, other in code.norn.run(related.relations, shared)] == [third.id]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs symbolic links and pipes")
@@ -201,8 +203,8 @@ def test_a_cloned_link_is_never_followed_out_of_the_project(code, tmp_path):
     )
     for memory in code.norn.list():
         assert set(memory.flags) - {"unconfirmed"} == {"code-missing"}, memory.links
-        assert "outside" not in code.norn.code_diff(memory.id)
-    assert code.norn.code_tree().count == len(paths)
+        assert "outside" not in code.norn.run(code_diff, memory.id)
+    assert code.norn.run(code_tree).count == len(paths)
     assert links(code, "hidden() is in door.py") == []
     with pytest.raises(InputError, match="outside the project"):
         code.remember("A fact", links=["door.py"])
@@ -228,7 +230,7 @@ def test_the_tree_counts_each_memory_once(code):
             each for child in node.children for each in flat(child)
         ]
 
-    assert flat(code.norn.code_tree()) == [
+    assert flat(code.norn.run(code_tree)) == [
         ("", "folder", 2),
         ("db", "folder", 1),
         ("db/schema.sql", "file", 1),
@@ -266,7 +268,7 @@ def test_no_text_breaks_a_write_or_a_completion(code):
         text = "".join(chance.choices(pieces, k=chance.randint(1, 8)))
         assert code.norn.remember(f"Fact {number} {text}").memory.flags == ("unshared",)
         assert all(
-            target.startswith(("src/", "app/", "db/", ".")) for target in code.norn.complete_link(text)
+            target.startswith(("src/", "app/", "db/", ".")) for target in code.norn.run(complete_link, text)
         )
 
 
@@ -326,4 +328,4 @@ def test_a_name_that_many_files_use_is_linked_however_much_is_indexed(code, monk
         code.write(f"src/job_{number}.py", "from jobs import send_invoice\nsend_invoice()\n")
     (code.root / "src/rare.py").write_text("def late_fee(): pass\n", "utf-16")
     assert links(code, "send_invoice adds late_fee") == ["src/jobs.py::send_invoice", "src/rare.py::late_fee"]
-    assert len(code.norn.symbol("send_invoice").symbols[0].code.callers) == 60
+    assert len(code.norn.run(symbols.symbol, "send_invoice").symbols[0].code.callers) == 60

@@ -6,6 +6,7 @@ import pytest
 from support import Repo
 
 from norn_tui.code.versions import FileVersion
+from norn_tui.operations.code_browsing import code_diff
 
 UPLOAD = """\
 def upload(client, path, bucket):
@@ -261,7 +262,7 @@ def test_only_edits_that_bear_on_a_memory_flag_it(repo, case):
         assert old in text
         (repo.root / path).write_text(text.replace(old, new), "utf-8-sig", newline="\r\n")
         assert flags(repo, memory) == (["code-changed"] if (old, new) in bearing else []), new
-        assert bool(repo.norn.code_diff(memory)) == ((old, new) in bearing)
+        assert bool(repo.norn.run(code_diff, memory)) == ((old, new) in bearing)
 
 
 @pytest.mark.parametrize(
@@ -288,7 +289,7 @@ def test_the_diff_shows_what_bears_on_the_memory_in_every_clone(
         repo.write(path, text := text.replace(old, new))
         repo.commit()
     for each in (repo, repo.clone(tmp_path / "clone")):
-        changed = [line for line in each.norn.code_diff(memory).split("\n")[2:] if line[0] in "+-"]
+        changed = [line for line in each.norn.run(code_diff, memory).split("\n")[2:] if line[0] in "+-"]
         assert [line[0] for line in changed] == ["-", "+"] and all(shown in line for line in changed)
 
 
@@ -299,7 +300,7 @@ def test_the_diff_is_short_and_names_what_is_gone(repo):
     repo.write("a.py", "")
     (repo.root / "docs/b.md").unlink()
     (repo.root / "docs").rmdir()
-    lines = repo.norn.code_diff(memory).split("\n")
+    lines = repo.norn.run(code_diff, memory).split("\n")
     assert lines[:2] == ["--- a.py::f", "+++ gone"]
     assert lines[42:] == ["… and 162 more lines", "--- docs", "+++ gone"]
 
@@ -355,7 +356,7 @@ def test_a_secret_in_a_linked_file_is_not_copied_to_the_cache(tmp_path, home):
     repo.write("app.ini", f"workers = 12\ntoken = {token}\n")
     memory = repo.remember("We run 12 workers.", links=["app.ini"])
     repo.write("app.ini", f"workers = 16\ntoken = {token}\n")
-    assert "-workers = 12" in (diff := repo.norn.code_diff(memory)) and token not in diff
+    assert "-workers = 12" in (diff := repo.norn.run(code_diff, memory)) and token not in diff
     assert not [file for file in home.rglob("*") if file.is_file() and token.encode() in file.read_bytes()]
 
 

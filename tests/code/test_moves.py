@@ -4,6 +4,8 @@ import pytest
 from support import Repo
 
 from norn_tui.model.memory import Filter
+from norn_tui.operations import symbols
+from norn_tui.operations.code_browsing import code_diff, code_tree
 
 TOTAL = """\
 def total(items, rate):
@@ -141,13 +143,13 @@ def test_a_moved_symbol_takes_its_memories_along(code):
     code.share()
     apply(code, CHANGES["moved"][1])
     assert [each.id for each in code.norn.list(Filter(files=("tax.py",)))] == [memory]
-    assert [each.id for each in code.norn.symbol("total").symbols[0].memories] == [memory]
-    assert [node.target for node in code.norn.code_tree().children] == ["tax.py"]
+    assert [each.id for each in code.norn.run(symbols.symbol, "total").symbols[0].memories] == [memory]
+    assert [node.target for node in code.norn.run(code_tree).children] == ["tax.py"]
     assert "tax.py::total, moved from billing.py::total" in code.cli("show", memory).stdout
     assert code.json("show", memory)["moved"] == {"billing.py::total": "tax.py::total"}
     assert "tax.py::total" in code.cli("verify", "--strict").stdout
     code.write("tax.py", TOTAL.replace("math.fsum", "sum"))
-    assert code.norn.code_diff(memory).split("\n")[:2] == ["--- billing.py::total", "+++ tax.py::total"]
+    assert code.norn.run(code_diff, memory).split("\n")[:2] == ["--- billing.py::total", "+++ tax.py::total"]
     assert "code-changed" in code.norn.edit(memory, tags="money", links=["tax.py::total"]).flags
 
 

@@ -12,6 +12,7 @@ import pytest
 from norn_tui import paths
 from norn_tui.config import Config
 from norn_tui.engine import remote
+from norn_tui.engine.client import stop_engine
 from norn_tui.engine.model_files import DEFAULT_MODEL, fetch_default, model_fault
 from norn_tui.engine.models import load_model
 from norn_tui.engine.protocol import ModelChoice
@@ -67,14 +68,14 @@ def test_offline_then_downloaded_then_repaired_then_no_network(hub, own_engine, 
 
     hub.status = 200
     assert repo.norn.index().mode == "hybrid"
-    repo.norn.stop_engine()
+    stop_engine()
     weights = paths.models_dir() / DEFAULT_MODEL / "onnx" / "model_quantized.onnx"
     weights.write_bytes(weights.read_bytes()[:1000])
     assert "damaged" in model_fault(Config())
     assert repo.norn.recall("how are new versions deployed").mode == "hybrid"
     assert model_fault(Config()) is None
 
-    repo.norn.stop_engine()
+    stop_engine()
     hub.requests = 0
     assert (repo.norn.recall("how are new versions deployed").mode, hub.requests) == ("hybrid", 0)
 

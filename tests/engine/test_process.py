@@ -24,6 +24,7 @@ from norn_tui.engine.connection import Address, connect
 from norn_tui.engine.process import engine_dir
 from norn_tui.engine.protocol import Status, encode_request
 from norn_tui.model.record import Wording
+from norn_tui.operations import engine as engine_operations
 from norn_tui.store.view import View
 
 NOTE, QUESTION = "Releases go to production from the main branch.", "how are new versions deployed"
@@ -123,7 +124,7 @@ def test_inline_needs_no_second_process(repo, monkeypatch):
     repo.remember(NOTE)
     monkeypatch.setenv("NORN_ENGINE", "inline")
     done = repo.cli("--json", "recall", QUESTION)
-    reply, status = orjson.loads(done.stdout), repo.norn.engine_status()
+    reply, status = orjson.loads(done.stdout), repo.norn.run(engine_operations.status)
     assert (reply["mode"], reply["results"][0]["content"], done.stderr) == ("hybrid", NOTE, "")
     assert lancedb.connect(status["folder"]).open_table(status["table"]).count_rows() == 1
     assert not engine_dir().exists()
@@ -146,7 +147,7 @@ def test_a_port_that_is_slow_to_refuse_means_no_engine(repo, own_engine, monkeyp
     (paths.private_dir(engine_dir()) / "address.json").write_bytes(orjson.dumps(address))
     with monkeypatch.context() as patch:
         patch.setattr(socket.socket, "connect", never_accepted)
-        assert repo.norn.index_state().phase == "stopped"
+        assert repo.norn.run(engine_operations.index_state).phase == "stopped"
     (engine_dir() / "address.json").unlink()
 
 
@@ -173,7 +174,7 @@ def test_bad_messages_get_an_answer_and_harm_nothing(engine, repo):
     repo.remember(NOTE)
     assert answers_by_meaning(repo.norn)
     address, rng = Address.read(engine_dir()), random.Random(1)
-    view = Path(repo.norn.engine_status()["folder"]).parent.parent
+    view = Path(repo.norn.run(engine_operations.status)["folder"]).parent.parent
     caller = protocol.Caller(protocol.ModelChoice.of(Config()), str(view), 900, View(view).feed.cursor())
     rows = protocol.RowFilter()
     requests = [protocol.Search("a", [rows], 1, 9, 3, [1], [0.1], 1, 0.5)]

@@ -17,6 +17,8 @@ from norn_tui.engine.embedding import Embedded, Embedding, rounded, text_hash
 from norn_tui.engine.protocol import Nearest, RowFilter
 from norn_tui.engine.similarity import Matrix
 from norn_tui.model.record import Wording
+from norn_tui.operations import engine as engine_operations
+from norn_tui.operations.purge import purge
 from norn_tui.store.feed import Text
 
 RELEASES, PETS = (
@@ -32,12 +34,12 @@ def cache_bytes():
 
 
 def folder_of(repo):
-    return Path(repo.norn.engine_status()["folder"])
+    return Path(repo.norn.run(engine_operations.status)["folder"])
 
 
 def table_of(repo):
     """Opened as docs/engine.md tells a user to."""
-    status = repo.norn.engine_status()
+    status = repo.norn.run(engine_operations.status)
     return lancedb.connect(status["folder"]).open_table(status["table"])
 
 
@@ -177,7 +179,7 @@ def test_purge_leaves_no_word_hash_or_vector_and_keeps_the_others(repo, own_engi
     untouched = {path: path.stat().st_mtime_ns for path in folder_of(other).rglob("*")}
 
     stop_engine()
-    repo.norn.purge(doomed)
+    repo.norn.run(purge, [doomed])
 
     assert [trace for trace in traces if trace in cache_bytes()] == []
     assert untouched == {path: path.stat().st_mtime_ns for path in folder_of(other).rglob("*")}
@@ -196,7 +198,7 @@ def test_a_purge_is_final_even_if_lancedb_no_longer_runs(repo, own_engine, monke
     doomed = repo.remember(PETS)
     repo.norn.index()
     monkeypatch.setitem(sys.modules, "lancedb", None)
-    repo.norn.purge(doomed)
+    repo.norn.run(purge, [doomed])
     assert not folder_of(repo).exists() and b"zebrafish" not in cache_bytes()
 
 
@@ -278,7 +280,7 @@ def test_the_table_follows_a_title_and_a_cue_and_a_purge_erases_them(repo, own_e
     assert (row["text"], row["title"], row["cue"]) == (PETS, "Axolotl care", "Cleaning for salamanders.")
     repo.norn.recall("newts", Filter(kinds=("decision",)))
 
-    repo.norn.purge(doomed)
+    repo.norn.run(purge, [doomed])
 
     hashes = [row["text_hash"], text_hash(PETS, "Axolotl care", "Feeding the newts.")]
     left = b"".join(

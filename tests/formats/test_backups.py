@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from support import Repo
 
 from norn_tui.errors import InputError
+from norn_tui.operations.backups import dump_to
 
 
 @pytest.fixture
@@ -35,18 +36,18 @@ def test_a_backup_restores_every_field_and_scope(filled, tmp_path, monkeypatch, 
     restored = Repo.create(tmp_path / "restored")
     assert restored.json("import", tmp_path / name)["created"] == 4
     assert everything(restored) == expected
-    assert restored.norn.import_files(tmp_path / name).unchanged == 4
+    assert restored.import_files(tmp_path / name).unchanged == 4
 
 
 def test_a_backup_brings_unshared_edits_and_moves_to_a_fresh_clone(filled, tmp_path, monkeypatch):
     filled.norn.move("7", "private")
     filled.norn.export("7")
     filled.commit()
-    backup = filled.norn.dump_to(tmp_path / "backup.json").path
+    backup = filled.norn.run(dump_to, tmp_path / "backup.json").path
     expected = filled.texts()
     monkeypatch.setenv("NORN_HOME", str(tmp_path / "another machine"))
     clone = filled.clone(tmp_path / "clone")
-    clone.norn.import_files([backup])
+    clone.import_files([backup])
     assert clone.texts() == expected
     assert clone.norn.show("7").scope == "private"
 
@@ -65,9 +66,9 @@ def test_a_backup_is_kept_from_other_users_and_from_the_team(filled):
     assert "Do not commit" in filled.cli("export", "--out", "old.json").stderr
     assert os.name == "nt" or (filled.root / "old.json").stat().st_mode & 0o777 == 0o600
     assert filled.cli("export", "--format", "markdown", "--scope", "team").stderr == ""
-    assert not filled.norn.dump_to(filled.root / "team.json", scopes=["team"]).could_be_committed
+    assert not filled.norn.run(dump_to, filled.root / "team.json", scopes=["team"]).could_be_committed
     filled.write(".gitignore", "old.json\n")
-    assert not filled.norn.dump_to(filled.root / "old.json").could_be_committed
+    assert not filled.norn.run(dump_to, filled.root / "old.json").could_be_committed
     shared = filled.file.read_bytes()
     assert ".norn/" in filled.cli("export", "--out", ".norn/memory.json", status=1).stderr
     assert filled.file.read_bytes() == shared
@@ -78,12 +79,12 @@ def test_markdown_shows_text_as_it_is_and_is_not_imported(repo):
     block = "```\n# inside\n```\n<script>"
     for text in (*lines, block):
         repo.remember(text, scope="private")
-    file = repo.norn.dump_to(repo.root / "memories.md").path
+    file = repo.norn.run(dump_to, repo.root / "memories.md").path
     tokens = MarkdownIt().parse(file.read_text("utf-8"))
     assert {*lines} <= {token.children[0].content for token in tokens if token.children}
     assert [token.content for token in tokens if token.type == "fence"] == [f"{block}\n"]
     with pytest.raises(InputError, match="for reading"):
-        repo.norn.import_files([file], scope="team")
+        repo.import_files([file], scope="team")
 
 
 def test_a_private_version_in_a_backup_never_updates_the_teams(repo, tmp_path):
@@ -91,9 +92,9 @@ def test_a_private_version_in_a_backup_never_updates_the_teams(repo, tmp_path):
     repo.share()
     repo.norn.edit(memory_id, "Deploy from my own fork")
     repo.norn.move(memory_id, "private")
-    backup = repo.norn.dump_to(tmp_path / "backup.json").path
+    backup = repo.norn.run(dump_to, tmp_path / "backup.json").path
     clone = repo.clone(tmp_path / "clone")
-    [skipped] = clone.norn.import_files([backup]).skipped
+    [skipped] = clone.import_files([backup]).skipped
     assert "as a team memory" in skipped.reason
     assert clone.texts() == ["Deploy from main"]
 
@@ -101,7 +102,7 @@ def test_a_private_version_in_a_backup_never_updates_the_teams(repo, tmp_path):
 def test_restoring_a_backup_does_not_advise_sharing_its_private_memories(repo, tmp_path):
     repo.remember("My sandbox is the third", scope="private")
     repo.commit()
-    backup = repo.norn.dump_to(tmp_path / "backup.json").path
+    backup = repo.norn.run(dump_to, tmp_path / "backup.json").path
     said = repo.clone(tmp_path / "clone").cli("import", str(backup)).stdout
     assert "1 private" in said
     assert "--scope team" not in said

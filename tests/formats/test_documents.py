@@ -2,6 +2,8 @@
 
 import pytest
 
+from norn_tui.operations import importing
+
 GUIDE = """\
 # CLAUDE.md
 
@@ -56,7 +58,7 @@ def write_rules(repo, *rules, heading="Testing", name="AGENTS.md"):
 
 
 def load_rules(repo, *rules, **options):
-    return repo.norn.import_files([write_rules(repo, *rules, **options)])
+    return repo.import_files([write_rules(repo, *rules, **options)])
 
 
 def id_of(repo, text):
@@ -65,7 +67,7 @@ def id_of(repo, text):
 
 def test_a_document_is_cut_along_its_structure(repo):
     repo.write("CLAUDE.md", GUIDE)
-    repo.norn.import_files([repo.root / "CLAUDE.md"])
+    repo.import_files([repo.root / "CLAUDE.md"])
     assert {memory.content: memory.record.get("title") for memory in repo.norn.list()} == {
         "Never commit straight to main": None,
         "1. Raise the version.\n2. Push the tag.": "Release",
@@ -87,7 +89,7 @@ def test_a_rule_keeps_the_sentence_and_the_files_that_limit_it(repo):
         ".cursor/rules/db.mdc", "---\ndescription: Migrations\nalwaysApply: false\n---\nAdd a way back."
     )
     repo.write("api/CLAUDE.md", "Return JSON.")
-    repo.norn.import_files([repo.root])
+    repo.import_files([repo.root])
     assert {memory.content: (memory.record.get("title"), memory.when) for memory in repo.norn.list()} == {
         "Avoid any.": ("For *.ts", "TS"),
         "Return JSON.": ("In api/", ""),
@@ -101,7 +103,7 @@ def test_a_superseded_adr_leaves_recall(repo, padding):
     def decide(status):
         text = f"# 1. Use Kafka\n\nDate: 2026-03-04\n\n## Status\n\n{status}\n\n## Context\n\n{padding}Load."
         repo.write("docs/adr/0001-kafka.md", f"{text}\n\n## Decision\n\nEvents go through Kafka.\n")
-        repo.norn.import_files([repo.root / "docs" / "adr"])
+        repo.import_files([repo.root / "docs" / "adr"])
         return repo.json("recall", "Kafka events")["results"]
 
     repo.write("docs/adr/template.md", "# Title of the Kafka events decision\n\nFill this in.")
@@ -116,11 +118,11 @@ def test_documents_are_offered_until_they_are_imported(repo, tmp_path):
     names = ["CLAUDE.md", "web/AGENTS.md", ".cursor/rules/a.mdc", "docs/adr/0001-a.md"]
     for name in [*names, "README.md", "node_modules/x/CLAUDE.md"]:
         repo.write(name, f"A rule from {name}.")
-    found = repo.norn.documents()
+    found = repo.norn.run(importing.documents)
     offered = sorted(path.relative_to(repo.root).as_posix() for path in found)
     assert offered == [".cursor/rules", "CLAUDE.md", "docs/adr", "web/AGENTS.md"]
-    repo.norn.import_files(found)
-    assert repo.norn.documents() == []
+    repo.import_files(found)
+    assert repo.norn.run(importing.documents) == []
     assert sorted(memory.record["source"] for memory in repo.norn.list()) == sorted(names)
 
 
@@ -129,8 +131,8 @@ def test_a_link_out_of_the_project_is_not_followed(repo, tmp_path):
     (repo.root / "adr").mkdir()
     for name in ("CLAUDE.md", "adr/0001.md"):
         (repo.root / name).symlink_to(tmp_path / "diary.md")
-    assert repo.norn.documents() == []
-    assert repo.norn.import_files([repo.root, repo.root / "adr"]).changes == []
+    assert repo.norn.run(importing.documents) == []
+    assert repo.import_files([repo.root, repo.root / "adr"]).changes == []
 
 
 def test_personal_documents_stay_private(repo, tmp_path):
@@ -139,7 +141,7 @@ def test_personal_documents_stay_private(repo, tmp_path):
     repo.write("mine/é.md", "My own list.")
     (tmp_path / "CLAUDE.md").write_text("Call me by my first name.")
     paths = [repo.root / "CLAUDE.local.md", repo.root / "mine", tmp_path / "CLAUDE.md"]
-    assert repo.norn.import_files(paths).scopes == {"private": 3}
+    assert repo.import_files(paths).scopes == {"private": 3}
 
 
 def test_a_changed_document_updates_and_retires_its_memories(repo):
@@ -182,7 +184,7 @@ def test_two_teammates_who_import_one_document_share_its_memories(repo, tmp_path
     repo.commit()
     teammate = repo.clone(tmp_path / "teammate")
     for each in (repo, teammate):
-        each.norn.import_files([each.root / "AGENTS.md"])
+        each.import_files([each.root / "AGENTS.md"])
         each.share()
     teammate.git("pull", "--no-rebase", "--no-edit")
     assert sorted(record["id"] for record in teammate.records()) == sorted(
@@ -194,20 +196,20 @@ def test_a_renamed_document_is_neither_doubled_nor_lost(repo):
     load_rules(repo, PUSH, NETWORK)
     repo.norn.pin(id_of(repo, PUSH))
     (repo.root / "AGENTS.md").rename(repo.root / "CLAUDE.md")
-    assert repo.norn.import_files([repo.root]).counts["updated"] == 2
+    assert repo.import_files([repo.root]).counts["updated"] == 2
     assert repo.norn.show(id_of(repo, PUSH)).pinned
     assert [memory.record["source"] for memory in repo.norn.list()] == ["CLAUDE.md"] * 2
 
 
 def test_a_refresh_follows_only_imported_documents_and_keeps_their_scope(repo):
     file = write_rules(repo, PUSH)
-    assert repo.norn.refresh_document(file) is None
+    assert repo.norn.run(importing.refresh_document, file) is None
     assert repo.texts() == []
-    repo.norn.import_files([file], scope="private")
+    repo.import_files([file], scope="private")
     write_rules(repo, PUSH, NETWORK)
-    assert repo.norn.refresh_document("AGENTS.md").scopes == {"private": 1}
+    assert repo.norn.run(importing.refresh_document, "AGENTS.md").scopes == {"private": 1}
     file.unlink()
-    assert repo.norn.refresh_document(file).counts["retired"] == 2
+    assert repo.norn.run(importing.refresh_document, file).counts["retired"] == 2
 
 
 def test_another_projects_namesake_leaves_a_global_memory_alone(repo, tmp_path):
@@ -222,15 +224,15 @@ def test_long_lists_are_cut_between_items_and_keep_their_introduction(repo):
     topics = [f"{number}. Topic {number}\n   - {'detail ' * 200}end" for number in (1, 2)]
     rules = [f"- {name} {'and more ' * 100}end" for name in ("Force-push", "Rebase")]
     repo.write("AGENTS.md", "\n".join([*topics, "", "Never:", *rules]))
-    repo.norn.import_files([repo.root])
+    repo.import_files([repo.root])
     assert repo.texts() == topics + [f"Never:\n{rule}" for rule in rules]
 
 
 def test_an_unreadable_document_retires_nothing(repo):
     file = write_rules(repo, PUSH)
-    repo.norn.import_files([file])
+    repo.import_files([file])
     file.write_text(f"---\ndate: 01/02/2026\n---\n{file.read_text()}")
-    assert "ambiguous" in repo.norn.refresh_document(file).skipped[0].reason
+    assert "ambiguous" in repo.norn.run(importing.refresh_document, file).skipped[0].reason
     assert repo.texts() == [PUSH]
 
 
@@ -238,13 +240,13 @@ def test_an_unreadable_document_retires_nothing(repo):
 def test_a_prohibition_is_never_cut_from_what_it_forbids(repo, lead_in):
     text = f"{lead_in}\n\n- Push straight to the main branch\n- Delete rows in production"
     repo.write("AGENTS.md", text)
-    repo.norn.import_files([repo.root])
+    repo.import_files([repo.root])
     assert repo.texts() == [text]
 
 
 def test_a_rule_between_two_comments_is_kept(repo):
     repo.write("AGENTS.md", "<!-- begin --> Keep functions short. <!-- end -->")
-    repo.norn.import_files([repo.root])
+    repo.import_files([repo.root])
     assert "Keep functions short." in repo.texts()[0]
 
 
@@ -264,7 +266,7 @@ def test_an_adr_has_the_last_status_that_it_was_given(repo):
         repo.write(
             f"adr/{number}.md", f"# Choice {number}\n\n## Status\n\n{status}\n\n## Decision\n\nSo be it."
         )
-    repo.norn.import_files([repo.root])
+    repo.import_files([repo.root])
     expired = {memory.record["source"] for memory in repo.norn.list() if memory.expires_at}
     assert expired == {f"adr/{number}.md" for number in range(len(ended))}
 
@@ -273,9 +275,9 @@ def test_a_note_deleted_from_a_folder_outside_the_project_is_retired(repo, tmp_p
     for name in ("notes/a.md", "notes/b.md", "work/c.md"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(f"From {name}")
-    repo.norn.import_files([tmp_path / "notes/a.md", tmp_path / "notes/b.md", tmp_path / "work"])
+    repo.import_files([tmp_path / "notes/a.md", tmp_path / "notes/b.md", tmp_path / "work"])
     (tmp_path / "notes/a.md").unlink()
-    repo.norn.import_files([tmp_path / "notes"])
+    repo.import_files([tmp_path / "notes"])
     assert repo.texts() == ["From notes/b.md", "From work/c.md"]
 
 
@@ -328,12 +330,12 @@ def test_what_a_person_gave_a_memory_outlasts_its_rewording(repo):
 
 def test_a_document_with_conflict_markers_changes_nothing(repo):
     file = write_rules(repo, PUSH)
-    repo.norn.import_files(file)
+    repo.import_files(file)
     file.write_text(conflict := f"<<<<<<< HEAD\n- {NETWORK}\n=======\n- Other.\n>>>>>>> x\n")
-    assert "conflict markers at line 1" in repo.norn.import_files(repo.root).skipped[0].reason
+    assert "conflict markers at line 1" in repo.import_files(repo.root).skipped[0].reason
     assert (repo.texts(), repo.norn.review("outdated")) == ([PUSH], [])
     file.write_text(f"Resolve these:\n\n```\n{conflict}```")
-    assert repo.norn.import_files(file).counts["created"] == 1
+    assert repo.import_files(file).counts["created"] == 1
 
 
 def test_a_forgotten_rule_that_was_then_deleted_keeps_no_later_one_out(repo):

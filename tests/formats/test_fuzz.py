@@ -89,10 +89,10 @@ def test_random_files_import_once(repo, name):
         repo.write(name, json_file(chance) if name.endswith("json") else front + markdown_file(chance))
         first = None
         with suppress(InputError):
-            first = repo.norn.import_files([repo.root / name], scope="private")
+            first = repo.import_files([repo.root / name], scope="private")
         if first:
             changed += len(first.changes)
-            assert repo.norn.import_files([repo.root / name], scope="private").changes == []
+            assert repo.import_files([repo.root / name], scope="private").changes == []
             assert repo.norn.review("outdated") == []
     assert changed > 15
 

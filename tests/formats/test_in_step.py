@@ -3,7 +3,8 @@
 import pytest
 
 from norn_tui.model.imported import checksum, section_id
-from norn_tui.operations.importing import LeftOut, import_files
+from norn_tui.operations import briefing, importing, reminders
+from norn_tui.operations.importing import LeftOut, import_files, refresh_document
 from norn_tui.operations.importing import preview as preview_import
 
 REFUNDS, INVOICES, TAX = (
@@ -17,7 +18,7 @@ GUIDE = f"# Guide\n\n## Billing\n\n- {REFUNDS}\n- {INVOICES}\n"
 @pytest.fixture
 def imported(repo):
     repo.write("AGENTS.md", GUIDE)
-    repo.norn.import_files(repo.root)
+    repo.import_files(repo.root)
     repo.share()
     return repo
 
@@ -46,15 +47,18 @@ def test_a_teammates_change_flags_its_memories_until_the_next_import(imported, t
     teammate.git("pull", "-q")
     assert outdated(teammate) == [REFUNDS]
     assert "outdated" in teammate.json("recall", "refunds")["results"][0]["flags"]
-    assert ("30 days" in teammate.norn.context().text, INVOICES in teammate.norn.context().text) == (
+    assert (
+        "30 days" in teammate.norn.run(briefing.context).text,
+        INVOICES in teammate.norn.run(briefing.context).text,
+    ) == (
         False,
         True,
     )
-    assert "30 days" not in teammate.norn.remind("for how many days are refunds allowed").text
+    assert "30 days" not in teammate.norn.run(reminders.remind, "for how many days are refunds allowed").text
     assert "norn import" in teammate.cli("status").stdout
     [item] = teammate.norn.review("outdated")
     assert item.reason == "AGENTS.md: 1 outdated memory"
-    teammate.norn.refresh_document(item.subject)
+    teammate.norn.run(refresh_document, item.subject)
     assert (outdated(teammate), teammate.norn.review("outdated")) == ([], [])
     teammate.norn.undo()
     assert outdated(teammate) == [REFUNDS]
@@ -77,7 +81,7 @@ def test_a_teammates_change_flags_its_memories_until_the_next_import(imported, t
 def test_a_memory_is_outdated_when_its_meaning_has_changed(imported, text, expected):
     imported.write("AGENTS.md", text) if text else (imported.root / "AGENTS.md").unlink()
     assert outdated(imported) == expected
-    imported.norn.import_files(imported.root)
+    imported.import_files(imported.root)
     assert outdated(imported) == []
 
 
@@ -92,25 +96,25 @@ def test_a_new_rule_is_offered_and_a_corrected_or_forgotten_one_is_not(imported)
 
 def test_a_document_that_a_checkout_only_lacks_outdates_nothing(repo):
     repo.write("web/AGENTS.md", GUIDE)
-    repo.norn.import_files(repo.root)
+    repo.import_files(repo.root)
     repo.share()
     repo.git("sparse-checkout", "set", ".norn")
     assert not (repo.root / "web").exists()
-    assert outdated(repo) == repo.norn.import_files(repo.root).changes == []
+    assert outdated(repo) == repo.import_files(repo.root).changes == []
 
 
 def test_a_source_in_the_file_cannot_lead_an_import_to_other_files(repo, tmp_path):
     (tmp_path / "diary.md").write_text("Not for the team.")
     repo.write(".env", "MODE=private")
     repo.write_records([as_released(TAX, "A", source) for source in ("../diary.md", ".env")])
-    assert repo.norn.import_files(repo.root).counts["created"] == 0
+    assert repo.import_files(repo.root).counts["created"] == 0
 
 
 def test_a_persons_title_and_cue_outlast_an_import(imported):
     own = next(memory.id for memory in imported.norn.list() if memory.content == REFUNDS)
     imported.norn.edit(own, title="Refund window", when="A customer wants money back")
     imported.write("AGENTS.md", GUIDE.replace("Billing", "Money"))
-    imported.norn.import_files(imported.root)
+    imported.import_files(imported.root)
     found = {memory.title: memory.when for memory in imported.norn.list()}
     assert found == {"Refund window": "A customer wants money back", f"Money: {INVOICES}": ""}
 
@@ -133,10 +137,10 @@ def test_what_was_left_stays_out_until_it_is_ticked(repo):
     left = [memory.id for memory, _ in preview["AGENTS.md"].memories if memory.content == INVOICES]
     repo.norn.run(import_files, [], left_out=LeftOut(["memory-bank/progress.md"], left))
     assert repo.texts() == [REFUNDS, TAX]
-    assert repo.norn.review("outdated") == repo.norn.documents() == []
+    assert repo.norn.review("outdated") == repo.norn.run(importing.documents) == []
 
     repo.write("AGENTS.md", GUIDE.replace("30", "60"))
-    report = repo.norn.import_files(repo.root)
+    report = repo.import_files(repo.root)
     assert (report.counts["created"], report.counts["updated"]) == (0, 1)
     assert sum("earlier import" in each.reason for each in report.skipped) == 2
     preview = {file.name: file for file in repo.norn.run(preview_import)}
@@ -152,7 +156,7 @@ def test_what_the_first_release_imported_stands_until_an_import_rewrites_it(repo
     )
     ids = {memory.id for memory in repo.norn.list()}
     assert outdated(repo) == []
-    assert repo.norn.import_files(repo.root).summary == "Import: 2 updated."
+    assert repo.import_files(repo.root).summary == "Import: 2 updated."
     assert {memory.content: memory.pinned for memory in repo.norn.list()} == {REFUNDS: True, INVOICES: False}
     assert {memory.id for memory in repo.norn.list()} == ids
 
@@ -162,11 +166,11 @@ def test_sections_that_are_joined_leave_no_copies(repo):
     repo.write("AGENTS.md", f"# Git\n\n- {first}\n- {second}")
     repo.write_records([as_released(text, "Git") for text in (first, second)])
     assert len(outdated(repo)) == 2
-    repo.norn.import_files(repo.root)
+    repo.import_files(repo.root)
     assert repo.texts() == [f"- {first}\n- {second}"]
 
 
 def test_old_imported_memories_are_not_flagged_unused(repo):
     repo.write("adr/0001.md", "# Queue\n\nDate: 2020-03-04\n\nJobs share one queue.")
-    repo.norn.import_files(repo.root)
+    repo.import_files(repo.root)
     assert [memory.flags for memory in repo.norn.list()] == [("unshared",)]

@@ -7,6 +7,9 @@ import pytest
 
 from norn_tui import Norn
 from norn_tui.errors import InputError
+from norn_tui.operations import backups, lookup
+from norn_tui.operations.importing import import_files
+from norn_tui.operations.purge import purge
 from norn_tui.store import journal
 
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
@@ -40,7 +43,7 @@ def mnemo(name, scope, **more):
 
 
 def test_the_node_norns_file_keeps_ids_dates_and_tags(repo, saved):
-    repo.norn.import_files([saved(node_file())])
+    repo.import_files([saved(node_file())])
     [memory] = repo.norn.list()
     assert memory.scope == "private"
     assert memory.record == {
@@ -55,28 +58,28 @@ def test_the_node_norns_file_keeps_ids_dates_and_tags(repo, saved):
 
 def test_mnemos_personal_scopes_stay_personal_unless_asked(repo, saved):
     file = saved([mnemo("a", "team", channel="gotcha"), mnemo("b", "project"), mnemo("c", "global")])
-    repo.norn.import_files([file])
+    repo.import_files([file])
     assert [held(repo)[f"Note {name}"].scope for name in "abc"] == ["team", "private", "global"]
     first = held(repo)["Note a"]
     assert (first.kind, first.tags, first.created_at) == ("discovery", ["gotcha"], JULY)
     assert "accessCount" not in first.record
 
-    again = repo.norn.import_files([file], scope="team")
+    again = repo.import_files([file], scope="team")
     assert ["norn move" in skipped.reason for skipped in again.skipped] == [True, True]
     repo.norn.undo()
-    assert repo.norn.import_files([file], scope="team").scopes == {"team": 3}
+    assert repo.import_files([file], scope="team").scopes == {"team": 3}
 
 
 def test_mnemos_other_projects_are_left_out(repo, saved):
     ours = hashlib.sha256(str(repo.root.resolve()).encode()).hexdigest()[:16]
     file = saved([mnemo("a", "project", projectHash=ours), mnemo("b", "project", projectHash="0" * 16)])
-    [skipped] = repo.norn.import_files([file]).skipped
+    [skipped] = repo.import_files([file]).skipped
     assert "another project" in skipped.reason
     assert repo.texts() == ["Note a"]
 
 
 def test_a_projects_notes_do_not_become_global_outside_a_project(tmp_path, saved):
-    report = Norn(tmp_path).import_files([saved([mnemo("a", "project"), mnemo("b", "global")])])
+    report = Norn(tmp_path).run(import_files, [saved([mnemo("a", "project"), mnemo("b", "global")])])
     assert report.scopes == {"global": 1}
     assert "not in a project" in report.skipped[0].reason
 
@@ -88,17 +91,17 @@ def test_superseded_and_expired_records_are_kept_but_not_recalled(repo, saved):
 
     searched = [{"query": "a private search"}]
     old, new = record("a", "The quota is 10", access_queries=searched), record("b", "The quota is 20")
-    repo.norn.import_files([saved({"export_metadata": {}, "memories": [old]})])
+    repo.import_files([saved({"export_metadata": {}, "memories": [old]})])
     old["metadata"]["superseded_by"] = "b" * 64
     expired = saved([mnemo("quota", "team", expiresAt=1782896400001)], "mnemo.json")
-    repo.norn.import_files([saved({"export_metadata": {}, "memories": [old, new]}), expired])
+    repo.import_files([saved({"export_metadata": {}, "memories": [old, new]}), expired])
 
     assert [found["content"] for found in repo.json("recall", "quota")["results"]] == ["The quota is 20"]
     memories = held(repo)
     assert "expired" in memories["The quota is 10"].flags
     assert memories["The quota is 20"].record["replaces"] == ["a" * 64]
     assert (memories["The quota is 20"].scope, memories["The quota is 20"].tags) == ("private", [])
-    assert b"a private search" not in repo.norn.dump()
+    assert b"a private search" not in repo.norn.run(backups.dump)
 
 
 def test_muninn_keeps_titles_kinds_and_links_inside_the_project(repo, saved):
@@ -108,7 +111,7 @@ def test_muninn_keeps_titles_kinds_and_links_inside_the_project(repo, saved):
     ]
     line = {"id": "muninn-1", "project_id": "p", "category": "bugfix", "title": "Double charge"}
     line |= {"content": "Send a key.", "topic_key": "pay", "created_at": "2026-07-01 09:00:00"}
-    repo.norn.import_files([saved([line | {"entities": entities}], "memories.jsonl")])
+    repo.import_files([saved([line | {"entities": entities}], "memories.jsonl")])
     memory = held(repo)["Send a key."]
     assert memory.title == "Double charge"
     assert (memory.kind, memory.tags, memory.created_at) == ("bugfix", ["pay"], JULY)
@@ -121,14 +124,14 @@ def test_the_memory_servers_graph_becomes_statements(repo, saved):
         {"type": "entity", "name": "disk", "entityType": "volume", "observations": []},
         {"type": "relation", "from": "queue", "to": "disk", "relationType": "writes_to"},
     ]
-    assert repo.norn.import_files([saved(lines, "memory.jsonl")]).scopes == {"private": 4}
+    assert repo.import_files([saved(lines, "memory.jsonl")]).scopes == {"private": 4}
     assert repo.texts() == ["disk: volume", "queue writes to disk", "queue: Is FIFO", "queue: Retries"]
 
 
 def test_basic_memory_notes(repo, saved):
     front = "---\ntitle: Cache\ntype: note\npermalink: main/cache\ntags:\n- infra\n---\n"
     body = "# Cache\n\nIt is shared.\n\n- [decision] Entries last an hour #ttl\n- part_of [[Gateway]]\n"
-    repo.norn.import_files([saved(front + body, "notes/a/Cache.md").parent.parent])
+    repo.import_files([saved(front + body, "notes/a/Cache.md").parent.parent])
     assert repo.texts() == ["Cache part of Gateway", "Cache: Entries last an hour", "Cache: It is shared."]
     memory = held(repo)["Cache: Entries last an hour"]
     assert (memory.kind, memory.tags, memory.scope) == ("decision", ["infra", "ttl"], "private")
@@ -137,7 +140,7 @@ def test_basic_memory_notes(repo, saved):
 def test_claude_codes_auto_memory_is_private_and_names_no_local_path(repo, saved, tmp_path):
     saved("# Memory\n\n- [Brevity](brief.md) — short answers\n", "memory/MEMORY.md")
     front = "---\ndescription: Short answers\nmetadata:\n  type: feedback\nmodified: 2026-07-01\n---\n"
-    repo.norn.import_files([saved(front + "Leave out summaries.\n", "memory/brief.md").parent])
+    repo.import_files([saved(front + "Leave out summaries.\n", "memory/brief.md").parent])
     [memory] = repo.norn.list()
     assert memory.content == "Short answers: Leave out summaries."
     assert (memory.kind, memory.scope, memory.updated_at[:10]) == ("preference", "private", "2026-07-01")
@@ -155,13 +158,13 @@ def test_claude_codes_auto_memory_is_private_and_names_no_local_path(repo, saved
     ],
 )
 def test_plain_lists(repo, saved, name, content):
-    repo.norn.import_files([saved(content, name)])
+    repo.import_files([saved(content, name)])
     assert repo.texts() == ["Pin versions", "Squash on merge"]
 
 
 def test_row_numbers_of_two_files_do_not_collide(repo, saved):
     for text in ("Pin versions", "Squash on merge"):
-        repo.norn.import_files([saved([{"id": "1", "content": text}])])
+        repo.import_files([saved([{"id": "1", "content": text}])])
     assert repo.texts() == ["Pin versions", "Squash on merge"]
 
 
@@ -170,10 +173,10 @@ def test_a_file_as_windows_saves_it_gives_the_same_record(repo, saved, encoding)
     clean = {"content": "Café", "kind": "decision", "tags": ["a", "b"], "createdAt": JULY}
     typed = {"Tags": "b, a", "Created_At": "2026-07-01 11:00+02:00", "Kind": "Decision", "Content": "Café"}
     file = saved([clean])
-    expected = repo.norn.import_files([file], dry_run=True).changes
+    expected = repo.import_files([file], dry_run=True).changes
     text = json.dumps([typed], indent=4, ensure_ascii=False).replace("\n", "\r\n\r\n")
     file.write_bytes(text.encode(encoding))
-    assert repo.norn.import_files([file], dry_run=True).changes == expected != []
+    assert repo.import_files([file], dry_run=True).changes == expected != []
 
 
 def test_every_skipped_note_has_its_line_and_reason(repo, saved):
@@ -199,7 +202,7 @@ def test_every_skipped_note_has_its_line_and_reason(repo, saved):
 
 def test_a_secret_that_is_insisted_on_stays_private(repo, saved):
     file = saved([f"The token is {SECRET}"])
-    assert repo.norn.import_files([file], allow_secret=True).scopes == {"private": 1}
+    assert repo.import_files([file], allow_secret=True).scopes == {"private": 1}
 
 
 def test_a_file_that_cannot_be_read_stops_the_whole_import(repo, saved):
@@ -214,7 +217,7 @@ def test_a_file_that_cannot_be_read_stops_the_whole_import(repo, saved):
         ("a.md", "x" * 1_000_001, "limit of 1,000,000"),
     ]:
         with pytest.raises(InputError, match=cause):
-            repo.norn.import_files([saved(["Pin versions"]), saved(content, name)])
+            repo.import_files([saved(["Pin versions"]), saved(content, name)])
     assert repo.texts() == []
 
 
@@ -222,49 +225,49 @@ def test_a_dry_run_changes_nothing_and_one_undo_takes_an_import_back(repo, saved
     file = saved([mnemo("a", "team"), mnemo("b", "project"), mnemo("c", "global")])
     assert "Dry run: 3 created" in repo.cli("import", file, "--dry-run").stdout
     assert repo.texts() == []
-    repo.norn.import_files([file])
-    assert repo.norn.import_files([file]).counts == {"created": 0, "updated": 0, "retired": 0, "unchanged": 3}
+    repo.import_files([file])
+    assert repo.import_files([file]).counts == {"created": 0, "updated": 0, "retired": 0, "unchanged": 3}
     repo.norn.undo()
     assert repo.texts() == []
 
 
 def test_a_later_version_is_taken_but_never_over_a_correction(repo, saved):
-    repo.norn.import_files([saved(node_file())])
-    repo.norn.import_files([saved(node_file("Use uv 2", "2026-08-01"))])
+    repo.import_files([saved(node_file())])
+    repo.import_files([saved(node_file("Use uv 2", "2026-08-01"))])
     assert repo.texts() == ["Use uv 2"]
     repo.norn.edit("node-0001", "Use pip")
-    [skipped] = repo.norn.import_files([saved(node_file("Use uv 3", "2999-01-01"))]).skipped
+    [skipped] = repo.import_files([saved(node_file("Use uv 3", "2999-01-01"))]).skipped
     assert "another text" in skipped.reason
     assert repo.texts() == ["Use pip"]
 
 
 def test_what_was_forgotten_here_or_by_a_teammate_stays_forgotten(repo, saved, tmp_path):
     file = saved([mnemo("a", "team"), mnemo("b", "project")])
-    repo.norn.import_files([file])
+    repo.import_files([file])
     repo.share()
     repo.norn.forget("mnemo-a", "mnemo-b")
     repo.share()
-    assert repo.norn.import_files([file, saved(["note b."], "again.json")]).changes == []
+    assert repo.import_files([file, saved(["note b."], "again.json")]).changes == []
     teammate = repo.clone(tmp_path / "teammate")
-    [skipped] = teammate.norn.import_files([file]).skipped
+    [skipped] = teammate.import_files([file]).skipped
     assert "forgotten" in skipped.reason
     assert teammate.texts() == ["Note b"]
 
 
 def test_a_forget_outlasts_the_trash_and_a_purge(repo, saved, monkeypatch):
     file = saved([mnemo("a", "team"), mnemo("b", "global")])
-    repo.norn.import_files([file])
-    repo.norn.purge("mnemo-b")
+    repo.import_files([file])
+    repo.norn.run(purge, ["mnemo-b"])
     monkeypatch.setattr(journal, "TRASH_DAYS", -1)
     repo.norn.forget("mnemo-a")
-    assert repo.norn.trash() == []
-    assert repo.norn.import_files([file]).changes == []
+    assert repo.norn.run(lookup.trashed) == []
+    assert repo.import_files([file]).changes == []
 
 
 def test_an_undone_import_can_be_repeated_until_a_teammate_forgets_it(repo, saved, tmp_path):
     file = saved([mnemo("a", "team")])
     for _ in range(2):
-        assert repo.norn.import_files([file]).counts["created"] == 1
+        assert repo.import_files([file]).counts["created"] == 1
         repo.share()
         repo.norn.undo()
         repo.share()
@@ -273,15 +276,15 @@ def test_an_undone_import_can_be_repeated_until_a_teammate_forgets_it(repo, save
         act("mnemo-a")
         teammate.share()
     repo.git("pull", teammate.root, "main")
-    assert repo.norn.import_files([file]).changes == []
+    assert repo.import_files([file]).changes == []
 
 
 def test_a_plain_note_keeps_its_description_and_no_link_that_leaves_the_project(repo, saved):
     links = ["src/pay.py", "/home/someone/x.py", "../x.py", "https://example.com/x"]
-    repo.norn.import_files([saved([{"title": "Pay", "description": "Once.", "links": links}], "notes.jsonl")])
+    repo.import_files([saved([{"title": "Pay", "description": "Once.", "links": links}], "notes.jsonl")])
     assert (held(repo)["Once."].title, held(repo)["Once."].links) == ("Pay", ["src/pay.py"])
 
 
 def test_one_text_under_two_titles_is_two_notes(repo, saved):
     file = saved([{"title": f"{name} port", "content": "8080"} for name in ("Staging", "Test")])
-    assert repo.norn.import_files(file).counts["created"] == 2
+    assert repo.import_files(file).counts["created"] == 2

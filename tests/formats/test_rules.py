@@ -7,6 +7,8 @@ import pytest
 
 from norn_tui import paths
 from norn_tui.errors import InputError
+from norn_tui.operations import reminders
+from norn_tui.operations.importing import refresh_document
 
 SHOP = """\
 # Shop guide
@@ -67,7 +69,7 @@ Times are stored in UTC:
 def load(repo, files):
     for name, text in files.items():
         repo.write(name, text)
-    return repo.norn.import_files([repo.root])
+    return repo.import_files([repo.root])
 
 
 def links(repo):
@@ -208,7 +210,7 @@ def test_no_part_of_a_secret_is_stored_wherever_a_document_has_it(repo):
 def test_a_documents_secret_that_is_insisted_on_stays_private_and_current(repo):
     rule = "Push with ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
     (repo.root / "AGENTS.md").write_text(rule)
-    assert repo.norn.import_files([repo.root], allow_secret=True).scopes == {"private": 1}
+    assert repo.import_files([repo.root], allow_secret=True).scopes == {"private": 1}
     assert (load(repo, {}).changes, repo.norn.review("outdated"), repo.texts()) == ([], [], [rule])
 
 
@@ -240,8 +242,8 @@ def test_a_rule_comes_up_for_the_files_that_it_is_limited_to(repo, name, front, 
         repo, {"src/a.py": "x = 1", "a.txt": "", name: f"---\n{front}\n---\n- {rule}\n".replace("\n\n", "\n")}
     )
     assert links(repo) == {rule: expected}
-    assert (rule in repo.norn.remind(files=["src/a.py"]).text) == bool(expected)
-    assert rule not in repo.norn.remind(files=["a.txt"]).text
+    assert (rule in repo.norn.run(reminders.remind, files=["src/a.py"]).text) == bool(expected)
+    assert rule not in repo.norn.run(reminders.remind, files=["a.txt"]).text
     assert repo.norn.list()[0].flags == ("unshared",)
 
 
@@ -283,7 +285,7 @@ def test_imports_are_followed_within_the_project_and_named_otherwise(repo, tmp_p
         (2, "../../diary.md"),
         (3, "gone.md"),
     ]
-    assert repo.norn.refresh_document("docs/git.md").changes == repo.norn.review("outdated") == []
+    assert repo.norn.run(refresh_document, "docs/git.md").changes == repo.norn.review("outdated") == []
 
 
 def test_every_file_that_looks_like_notes_is_read_or_named(repo):
@@ -310,7 +312,7 @@ def test_every_file_that_looks_like_notes_is_read_or_named(repo):
         "docs/notes",
         *named[-3:],
     }
-    assert repo.norn.import_files([repo.root / ".goosehints"]).formats == {".goosehints": "instructions"}
+    assert repo.import_files([repo.root / ".goosehints"]).formats == {".goosehints": "instructions"}
 
 
 def test_adrs_in_restructured_text_and_asciidoc(repo):
@@ -362,7 +364,7 @@ def test_closed_issues_are_no_current_facts(repo):
         {"_type": "memory", "key": "auth", "value": "Sessions last a day."},
     ]
     repo.write("issues.jsonl", "\n".join(map(json.dumps, issues)))
-    repo.norn.import_files(repo.root / "issues.jsonl")
+    repo.import_files(repo.root / "issues.jsonl")
     assert {memory.content: "expired" in memory.flags for memory in repo.norn.list()} == {
         "Issue x-1 (closed): Login loops\n\nUsers cannot sign in.": True,
         "Issue x-2 (open): Export is slow\n\nIt takes a minute.": False,
@@ -379,7 +381,7 @@ def test_an_engram_chunk_is_read_and_an_unknown_store_is_named(repo):
     ]
     chunk = repo.root / "chunk.jsonl.gz"
     chunk.write_bytes(gzip.compress(json.dumps({"sessions": None, "observations": observations}).encode()))
-    repo.norn.import_files(chunk)
+    repo.import_files(chunk)
     assert {(memory.content, memory.scope, "expired" in memory.flags) for memory in repo.norn.list()} == {
         ("Jobs share one queue.", "team", False),
         ("I like it.", "private", False),
@@ -392,7 +394,7 @@ def test_an_engram_chunk_is_read_and_an_unknown_store_is_named(repo):
     ]:
         (repo.root / name).write_bytes(data)
         with pytest.raises(InputError, match=problem):
-            repo.norn.import_files(repo.root / name)
+            repo.import_files(repo.root / name)
 
 
 def test_a_manual_does_not_crowd_out_a_note(repo):
@@ -401,7 +403,7 @@ def test_a_manual_does_not_crowd_out_a_note(repo):
     repo.remember("Invoices are numbered per tenant.")
     sections = (f"## Part {at}\n\nWebhook retry signature w{at}.\n\n" for at in range(40))
     repo.write("docs/manual.md", "".join(sections))
-    repo.norn.import_files(repo.root / "docs")
+    repo.import_files(repo.root / "docs")
     found = [match.memory for match in repo.norn.recall("webhook retry signature", limit=5).results]
     assert [memory.content for memory in found if "imported" not in memory.record] == [note]
     assert (len(found), "imported" in found[0].record) == (5, True)
@@ -410,7 +412,7 @@ def test_a_manual_does_not_crowd_out_a_note(repo):
 def test_items_under_one_introduction_have_titles_of_their_own(repo):
     items = [f"Rule {number} holds. " + "It has its reasons. " * 12 for number in range(6)]
     repo.write("AGENTS.md", "# Code\n\nThese have hurt us.\n\n" + "".join(f"- {item}\n" for item in items))
-    repo.norn.import_files(repo.root / "AGENTS.md")
+    repo.import_files(repo.root / "AGENTS.md")
     assert sorted(memory.title for memory in repo.norn.list()) == [
         f"Code: These have hurt us. Rule {number} holds." for number in range(6)
     ]

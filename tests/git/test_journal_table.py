@@ -6,8 +6,10 @@ import subprocess
 import pytest
 from support import Repo, run
 
-from norn_tui import NornError
+from norn_tui import Norn, NornError
+from norn_tui.operations import lookup, projects, status
 from norn_tui.operations.export import export_for_commit
+from norn_tui.operations.projects import finder_for
 
 
 def topics(repo):
@@ -121,7 +123,7 @@ def test_a_declined_offer_goes_to_the_trash(repo):
     repo.git("revert", "--no-edit", "HEAD")
     repo.cli("drop", memory_id)
     assert topics(repo) == []
-    assert [item.record["content"] for item in repo.norn.trash()] == ["Reverted"]
+    assert [item.record["content"] for item in repo.norn.run(lookup.trashed)] == ["Reverted"]
 
 
 def test_a_squash_merged_branch_is_not_offered_and_merging_it_again_revives_nothing(repo):
@@ -214,8 +216,8 @@ def test_a_deleted_clones_memories_are_listed_and_can_be_adopted(repo, tmp_path)
     clone.remember("Unshared")
     clone.remember("Private", scope="private")
     shutil.rmtree(clone.root)
-    (gone,) = [known for known in repo.norn.projects() if not known.exists]
-    assert len(repo.norn.open_project(gone).list()) == 2
+    (gone,) = [known for known in repo.norn.run(projects.projects) if not known.exists]
+    assert len(Norn(finder_for(gone)).list()) == 2
     again = repo.clone(tmp_path / "clone")
     assert again.texts() == []
     assert f"norn adopt {gone.key[:8]}" in again.cli("status").stdout
@@ -308,9 +310,9 @@ def test_what_a_deleted_clone_never_pushed_is_offered_after_adoption(repo, tmp_p
     clone.norn.edit(edited, "Then edited")
     key = clone.norn.project.key
     shutil.rmtree(clone.root)
-    repo.norn.adopt(key)
+    repo.norn.run(projects.adopt, key)
     assert topics(repo) == [("offered", "Committed"), ("offered", "Then edited")]
-    assert all(known.exists for known in repo.norn.projects())
+    assert all(known.exists for known in repo.norn.run(projects.projects))
 
 
 def test_a_project_moved_within_its_repository_can_adopt_its_journal(tmp_path):
@@ -321,8 +323,8 @@ def test_a_project_moved_within_its_repository_can_adopt_its_journal(tmp_path):
     inner.remember("Private", scope="private")
     key = inner.norn.project.key
     inner.file.parent.rename(outer.file.parent)
-    assert key[:8] in outer.norn.notices()[0]
-    assert [memory.content for memory in outer.norn.adopt(key)] == ["Private"]
+    assert key[:8] in outer.norn.run(status.notices)[0]
+    assert [memory.content for memory in outer.norn.run(projects.adopt, key)] == ["Private"]
 
 
 def test_an_unshared_forget_outlasts_an_export_on_a_branch_that_has_forgotten_too(repo):
@@ -361,7 +363,7 @@ def test_adoption_overwrites_nothing_here(repo, tmp_path):
     repo.norn.edit(memory_id, "Edited here")
     key = clone.norn.project.key
     shutil.rmtree(clone.root)
-    repo.norn.adopt(key)
+    repo.norn.run(projects.adopt, key)
     repo.norn.restore(memory_id)
     assert repo.texts() == ["Edited here", "Edited there"]
 
@@ -425,10 +427,10 @@ def test_status_leads_to_what_a_project_left_behind_when_git_moved_its_file(tmp_
     key = before.norn.project.key[:8]
     top.git("mv", f"{old}/.norn", new)
     top.commit()
-    assert other.norn.notices() == []
-    assert f"norn adopt {key}" in after.norn.notices()[0]
+    assert other.norn.run(status.notices) == []
+    assert f"norn adopt {key}" in after.norn.run(status.notices)[0]
     assert after.norn.status().unreviewed == []
-    (adopted,) = after.norn.adopt(key)
+    (adopted,) = after.norn.run(projects.adopt, key)
     assert (adopted.content, after.norn.status().unreviewed) == ("Not reviewed", [adopted.id])
 
 
@@ -440,4 +442,4 @@ def test_a_project_that_lives_on_another_branch_is_not_offered_for_adoption(repo
     inner.commit()
     inner.remember("Only about the API", scope="private")
     repo.git("switch", "-q", "main")
-    assert not inner.root.exists() and repo.norn.notices() == []
+    assert not inner.root.exists() and repo.norn.run(status.notices) == []

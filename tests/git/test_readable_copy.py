@@ -8,6 +8,7 @@ from support import Repo
 
 from norn_tui import markdown
 from norn_tui.errors import InputError
+from norn_tui.operations.purge import purge
 
 PARSER = MarkdownIt().enable(["table", "strikethrough"])
 
@@ -44,7 +45,7 @@ def test_check_names_the_command_that_renews_it(repo):
         repo.cli("export")
         assert copy.read_bytes() == sound
     with pytest.raises(InputError, match="for reading"):
-        repo.norn.import_files(copy)
+        repo.import_files(copy)
 
 
 def test_a_link_in_its_place_is_not_written_through(repo, tmp_path):
@@ -127,7 +128,7 @@ def test_the_commit_hook_stages_it_and_a_purge_clears_it(repo):
     repo.git("commit", "-qm", "Work", "--allow-empty")
     assert "cellar" in repo.git("show", "HEAD:.norn/MEMORY.md").stdout
     repo.write_records([])
-    repo.norn.purge(memory_id)
+    repo.norn.run(purge, [memory_id])
     assert "cellar" not in copy_of(repo).read_text("utf-8")
 
 
@@ -140,7 +141,7 @@ def test_a_purge_clears_what_the_driver_left_for_a_copy_that_is_not_kept(repo):
         memory_id = repo.remember(f"The vault of {branch} is in the cellar.")
         repo.share()
     repo.git("merge", "--no-edit", "feature")
-    repo.norn.purge(memory_id)
+    repo.norn.run(purge, [memory_id])
     left = (file.read_bytes() for file in (repo.root / ".git").iterdir() if file.is_file())
     assert not any(b"vault of main" in data for data in left)
 

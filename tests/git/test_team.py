@@ -9,6 +9,8 @@ from support import Repo
 
 from benchmarks.merging import CASES, conflict_rate
 from norn_tui.git.setup import installed_program
+from norn_tui.operations.edit import keep_one
+from norn_tui.operations.status import sharing
 
 
 @pytest.fixture
@@ -118,7 +120,7 @@ def test_an_unshared_edit_meets_a_pulled_one(repo, tmp_path):
     assert all("conflict" in memory.flags for memory in memories.values())
     clone.norn.edit(memories["Theirs"].id, tags="seen")
     assert clone.texts() == ["Corrected", "Mine", "Theirs"]
-    clone.norn.keep_one(memories["Mine"].id, memories["Theirs"].id)
+    clone.norn.run(keep_one, memories["Mine"].id, [memories["Theirs"].id], None, {})
     clone.norn.confirm(forgotten)
     clone.share()
     clone.cli("check")
@@ -155,23 +157,23 @@ def test_status_and_exporting_only_some(repo):
 
 
 def test_unshared_uncommitted_and_unpushed_are_told_apart(repo, tmp_path):
-    assert repo.norn.sharing() == (0, 0, None)
+    assert repo.norn.run(sharing) == (0, 0, None)
     repo.git("config", "receive.denyCurrentBranch", "ignore")
     clone = repo.clone(tmp_path / "clone")
     clone.git("switch", "-qc", "feature")
     clone.remember("Mine")
-    assert clone.norn.sharing() == (1, 0, 0)
+    assert clone.norn.run(sharing) == (1, 0, 0)
     clone.norn.export()
-    assert clone.norn.sharing() == (0, 1, 0)
+    assert clone.norn.run(sharing) == (0, 1, 0)
     clone.commit()
     repo.remember("A teammate's")
     repo.share()
     clone.git("pull", "-q", "--no-rebase", "--no-edit", "origin", "main")
-    assert clone.norn.sharing() == (0, 0, 1)
+    assert clone.norn.run(sharing) == (0, 0, 1)
     assert [change["after"]["content"] for change in clone.json("status")["unpushed"]] == ["Mine"]
     assert "Committed, not pushed (1)" in clone.cli("status").stdout
     clone.git("push", "-q", "origin", "feature")
-    assert clone.norn.sharing() == (0, 0, 0)
+    assert clone.norn.run(sharing) == (0, 0, 0)
 
 
 def test_diff_in_words_and_as_markdown(diverged):

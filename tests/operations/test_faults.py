@@ -78,7 +78,7 @@ def test_a_running_instance_sees_a_new_setting_and_another_repository_at_its_pat
     repo.remember("Only for the first repository", scope="private")
     assert settled_texts() == ["Only for the first repository"]
     repo.write(".norn/config.toml", "budget = 'many'")
-    assert "budget" in repo.norn.warnings()[0]
+    assert "budget" in repo.norn.run(lambda session: session.warnings())[0]
     settled_texts()
     shutil.rmtree(repo.root / ".git")
     repo.git("init", "-q")

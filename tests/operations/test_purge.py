@@ -7,6 +7,8 @@ from support import Repo
 
 from norn_tui import Norn, NornError
 from norn_tui.db import Database
+from norn_tui.operations import reading
+from norn_tui.operations.purge import purge
 
 RULE = "- Run the quokka tests before each commit.\n"
 
@@ -17,7 +19,7 @@ def holding(folder, word="quokka"):
 
 def imported(repo, **options):
     repo.write("AGENTS.md", RULE)
-    repo.norn.import_files(repo.root / "AGENTS.md", **options)
+    repo.import_files(repo.root / "AGENTS.md", **options)
     return repo.norn.list()[0].id
 
 
@@ -26,7 +28,7 @@ def test_an_agent_cannot_purge(repo, monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
     for agent in (repo.norn.as_agent("bot"), repo.norn.as_client("codex"), Norn(repo.root)):
         with pytest.raises(NornError, match="Only a person"):
-            agent.purge(memory_id)
+            agent.run(purge, [memory_id])
     assert repo.texts() == ["Never deploy on Fridays."]
 
 
@@ -39,9 +41,9 @@ def test_another_project_keeps_the_same_text_under_the_same_id(repo, tmp_path, i
         each.share()
     other.norn.pin(memory_id)
     other.norn.recall("quokka")
-    events = other.norn.activity()
-    repo.norn.purge(memory_id)
-    assert other.norn.activity() == events
+    events = other.norn.run(reading.activity)
+    repo.norn.run(purge, [memory_id])
+    assert other.norn.run(reading.activity) == events
     assert other.norn.show(memory_id).pinned and repo.texts() == []
 
 
@@ -53,7 +55,7 @@ def test_a_project_that_git_cannot_read_is_named(repo, tmp_path):
 def test_a_clone_loses_its_own_import_of_the_text(repo, home, tmp_path):
     clone = repo.clone(tmp_path / "clone")
     imported(clone)
-    repo.norn.purge(imported(repo))
+    repo.norn.run(purge, [imported(repo)])
     assert clone.texts() == [] and holding(home) == []
 
 
@@ -68,7 +70,7 @@ def test_a_damaged_journal_loses_the_text_and_keeps_the_rest(repo, home, scope):
     journal.write_bytes(bytes(100) + journal.read_bytes()[100:])
     with pytest.raises(NornError, match="was damaged"):
         repo.norn.list()
-    repo.norn.purge(memory_id[:8])
+    repo.norn.run(purge, [memory_id[:8]])
     assert holding(home) == [] and "journal.db" in holding(home, "The wombat is paid.")
 
 
@@ -89,10 +91,10 @@ def test_a_purge_that_was_cut_short_finishes_when_repeated(repo, home, monkeypat
         repo.norn.recall("when does the quokka leave")
         left = steps
         try:
-            repo.norn.purge(memory_id[:8])
+            repo.norn.run(purge, [memory_id[:8]])
             break
         except KeyboardInterrupt:
-            repo.norn.purge(memory_id[:8])
+            repo.norn.run(purge, [memory_id[:8]])
         assert holding(home) + holding(repo.root) == []
     assert steps > 2
 
@@ -102,6 +104,6 @@ def test_the_commit_hook_still_shares_the_other_changes(repo):
     memory_id = repo.remember("Oops.")
     repo.share()
     repo.remember("A wanted note.")
-    repo.norn.purge(memory_id)
+    repo.norn.run(purge, [memory_id])
     repo.commit()
     assert "A wanted note." in repo.git("show", "HEAD:.norn/memory.json").stdout

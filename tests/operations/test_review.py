@@ -7,6 +7,7 @@ import pytest
 from norn_tui import Norn
 from norn_tui.errors import InputError, RefusedError
 from norn_tui.model.record import substance
+from norn_tui.operations import review
 from norn_tui.operations.export import export_for_commit
 from norn_tui.operations.review import confirm_rows, drop_rows, export_rows, review_rows
 from norn_tui.operations.undo import latest
@@ -67,7 +68,7 @@ def test_a_tidy_is_one_group_whatever_it_did(repo):
 @pytest.mark.parametrize("answer", [confirm_rows, drop_rows])
 def test_an_answer_to_rows_of_several_topics_is_one_undo(repo, answer):
     repo.write("AGENTS.md", "- Always run the linter first.\n")
-    repo.norn.import_files(repo.root / "AGENTS.md")
+    repo.import_files(repo.root / "AGENTS.md")
     ids = [repo.remember(text) for text in ("Ledger rows never change.", "Tabs in Makefiles.")]
     repo.share()
     repo.write("AGENTS.md", "- Deploys go out on Tuesdays.\n")
@@ -93,7 +94,7 @@ def test_an_agents_change_to_any_field_shows_and_is_taken_back_alone(repo, scope
     repo.norn.as_agent("codex").edit(key, **fields)
     repo.norn.edit(key, project="api")
     assert [item.reason for item in repo.norn.review("overruled")] == ["codex changed it"]
-    repo.norn.drop(key)
+    repo.norn.run(review.drop, [key])
     assert substance(repo.norn.show(key).record) == substance(mine) | {"project": "api"}
     assert rows_in(repo) == []
 
@@ -106,7 +107,7 @@ def test_dropping_takes_back_one_agents_work_at_a_time(repo):
     for title in ("One", "Two"):
         repo.norn.as_agent("gemini").edit(key, title=title)
     for days in (60, 90, 30):
-        repo.norn.drop(key)
+        repo.norn.run(review.drop, [key])
         assert repo.norn.show(key).title == f"Refunds are allowed for {days} days."
 
 
@@ -128,7 +129,7 @@ def test_a_dropped_rewrite_and_move_goes_back_to_its_scope(repo):
     key, agent = repo.remember("Bob needs help.", scope="private"), repo.norn.as_agent("codex")
     agent.edit(key, "Reviews need two people.")
     agent.move(key, "team")
-    repo.norn.drop(key)
+    repo.norn.run(review.drop, [key])
     assert [(each.content, each.scope) for each in repo.norn.list()] == [("Bob needs help.", "private")]
     assert repo.norn.export() == rows_in(repo) == []
 
@@ -137,7 +138,7 @@ def test_undoing_the_drop_of_a_private_replacement_hides_the_teams_memory_again_
     key = repo.remember("Use vim.")
     repo.share()
     repo.norn.as_agent("codex").remember("Use helix.", scope="private", replaces=key)
-    repo.norn.drop(key)
+    repo.norn.run(review.drop, [key])
     assert "Use vim." in repo.texts()
     repo.norn.undo()
     assert (repo.texts(), repo.norn.export(), len(rows_in(repo))) == (["Use helix."], [], 1)
@@ -147,7 +148,7 @@ def test_old_trash_does_not_take_a_live_memorys_history_or_confirmation_along(re
     dropped, pulled = repo.remember(RISKY), repo.remember("Comes back by hand.")
     repo.share()
     repo.norn.forget(dropped, pulled)
-    repo.norn.drop(dropped)
+    repo.norn.run(review.drop, [dropped])
     repo.share()
     repo.write_records(
         [each for each in repo.records() if each["content"]] + [{"id": pulled, "content": "Back."}]

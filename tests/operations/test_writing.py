@@ -8,6 +8,10 @@ import pytest
 from support import Repo
 
 from norn_tui import Filter, Norn, NornError
+from norn_tui.operations import lookup, reading, review
+from norn_tui.operations.edit import keep_both
+from norn_tui.operations.purge import purge
+from norn_tui.operations.reading import open_memories
 
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -122,8 +126,8 @@ def test_a_private_memory_hides_the_team_one_it_replaces_only_here(repo):
 def test_no_private_id_reaches_the_file(repo):
     replaced, rival, moved = (repo.remember(f"Private {name}", scope="private") for name in "abc")
     team = repo.remember("Team", scope="team", replaces=replaced)
-    repo.norn.keep_both(team, rival)
-    repo.norn.keep_both(moved, rival)
+    repo.norn.run(keep_both, team, rival)
+    repo.norn.run(keep_both, moved, rival)
     repo.norn.move(moved, "team")
     repo.norn.export()
     assert len(repo.records()) == 2
@@ -160,7 +164,7 @@ def test_moving_a_shared_memory_out_of_the_team_forgets_it_there(repo):
         assert repo.norn.move(memory_id, scope)[0].scope == scope
     repo.norn.export()
     assert "Just my taste" not in repo.file.read_text()
-    assert repo.norn.trash() == []
+    assert repo.norn.run(lookup.trashed) == []
     repo.norn.move(memory_id, "team")
     repo.norn.export()
     assert [record["content"] for record in repo.records()] == ["Just my taste"]
@@ -184,7 +188,7 @@ def test_undo_goes_back_through_every_kind_of_change(repo):
     repo.share()
     changes = [
         lambda: repo.norn.edit(memory_id, "Two"),
-        lambda: repo.norn.drop(memory_id),
+        lambda: repo.norn.run(review.drop, [memory_id]),
         lambda: repo.norn.tag([memory_id], add="x"),
         lambda: repo.norn.move(memory_id, "global"),
         lambda: repo.norn.forget(memory_id),
@@ -213,9 +217,9 @@ def test_the_trash_keeps_a_memory_for_30_days(repo, monkeypatch):
     memory_id = repo.remember("Gone")
     repo.norn.forget(memory_id)
     later(monkeypatch, 29)
-    assert len(repo.norn.trash()) == 1
+    assert len(repo.norn.run(lookup.trashed)) == 1
     later(monkeypatch, 2)
-    assert repo.norn.trash() == []
+    assert repo.norn.run(lookup.trashed) == []
 
 
 def test_an_expired_memory_leaves_recall_but_stays_visible(repo, monkeypatch):
@@ -236,7 +240,7 @@ def test_staleness_depends_on_kind_and_use_and_spares_a_fresh_clone(repo, monkey
     repo.write_records([*kinds, {"content": "pinned", "pinned": True} | old])
     assert stale() == ["handoff"]
     later(monkeypatch, 200)
-    repo.norn.open(repo.norn.recall("discovery").results[0].memory.id)
+    repo.norn.run(open_memories, [repo.norn.recall("discovery").results[0].memory.id])
     repo.norn.recall("note")
     assert stale() == ["handoff", "note"]
     repo.norn.confirm(*(item.memories[0].id for item in repo.norn.review("stale")))
@@ -254,7 +258,7 @@ def test_purge_erases_from_every_local_file(repo, home, tmp_path, scope):
     for reader in readers:
         reader.norn.recall("quokka")
     assert files_with(home, "quokka")
-    assert not repo.norn.purge(memory_id)[0].in_git_history
+    assert not repo.norn.run(purge, [memory_id])[0].in_git_history
     assert files_with(home, "quokka") + files_with(repo.root, "quokka") == []
     assert repo.texts() == ["Unrelated"]
 
@@ -277,19 +281,19 @@ def test_every_action_is_logged_with_its_agent_and_model(repo, monkeypatch):
     norn.edit(memory.id, "Logged again")
     norn.forget(memory.id)
     assert (memory.agent, memory.model, memory.author) == ("bot", "big", "Test User")
-    assert [(event.action, event.agent, event.model, event.ids) for event in reversed(norn.activity())] == [
-        (action, "bot", "big", [memory.id]) for action in ("remember", "recall", "edit", "forget")
-    ]
+    assert [
+        (event.action, event.agent, event.model, event.ids) for event in reversed(norn.run(reading.activity))
+    ] == [(action, "bot", "big", [memory.id]) for action in ("remember", "recall", "edit", "forget")]
 
 
 def test_the_log_is_capped_by_count_and_age(repo, monkeypatch):
     monkeypatch.setattr("norn_tui.store.activity.MAX_EVENTS", 3)
     for number in range(5):
         repo.norn.recall(f"query {number}")
-    assert len(repo.norn.activity()) == 3
+    assert len(repo.norn.run(reading.activity)) == 3
     later(monkeypatch, 91)
     repo.norn.recall("much later")
-    assert [event.query for event in repo.norn.activity()] == ["much later"]
+    assert [event.query for event in repo.norn.run(reading.activity)] == ["much later"]
 
 
 def test_recall_keeps_to_its_budget_and_returns_the_matching_part_of_a_long_memory(repo):
@@ -341,7 +345,7 @@ def test_a_secret_in_an_edit_never_takes_a_shared_memory_from_the_team(repo):
 def test_a_replacement_is_exported_or_dropped_whole(repo):
     old = repo.remember("Old")
     repo.share()
-    repo.norn.drop(repo.remember("Dropped", replaces=old))
+    repo.norn.run(review.drop, [repo.remember("Dropped", replaces=old)])
     assert repo.texts() == ["Old"]
     repo.norn.export(repo.remember("New", replaces=old))
     assert sorted(record["content"] for record in repo.records()) == ["", "New"]
@@ -372,7 +376,7 @@ def test_purging_a_conflicts_second_text_leaves_none_under_the_first_id(repo, ho
     repo.share()
     repo.norn.edit(memory_id, "The quokka")
     repo.write_records([repo.records()[0] | {"content": "Theirs", "updatedAt": "2099-01-01"}])
-    repo.norn.purge(next(memory.id for memory in repo.norn.list() if memory.id != memory_id))
+    repo.norn.run(purge, [next(memory.id for memory in repo.norn.list() if memory.id != memory_id)])
     assert repo.texts() == ["Theirs"] and files_with(home, "quokka") == []
 
 
@@ -426,7 +430,7 @@ def test_purge_reaches_other_clones_deleted_ones_and_logged_queries(repo, home, 
         clone.norn.edit(memory_id, tags="seen")
         clone.norn.recall("price of snarfleblat", Filter(kinds=("decision",)))
     shutil.rmtree(deleted.root)
-    repo.norn.purge(memory_id)
+    repo.norn.run(purge, [memory_id])
     assert files_with(home, "narfleblat") == []
 
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from norn_tui.operations import lookup, review
+
 HERE = Path(__file__).parent / "0.2"
 
 
@@ -32,12 +34,12 @@ def test_what_waited_for_a_person_still_does(released):
         "Install the linter"
     ]
     assert found["The cache holds 500 entries."].id in released.norn.status().unreviewed
-    released.norn.drop(found["The cache holds 500 entries."].id)
+    released.norn.run(review.drop, [found["The cache holds 500 entries."].id])
     assert "The cache holds 100 entries." in released.texts()
 
 
 def test_the_trash_and_the_history_are_there(released):
-    released.norn.restore(*(item.id for item in released.norn.trash()))
+    released.norn.restore(*(item.id for item in released.norn.run(lookup.trashed)))
     assert by_text(released).keys() >= {
         "A forgotten global note.",
         "A forgotten private note.",

@@ -9,6 +9,8 @@ from support import Repo, jsonl
 from norn_tui import Filter
 from norn_tui.language import terms
 from norn_tui.language.passages import passages
+from norn_tui.operations import reading
+from norn_tui.operations.browse import browse
 
 NOTES = {note["id"]: note["text"] for note in jsonl("coding-memories.jsonl")}
 SMALL = [
@@ -126,13 +128,13 @@ def test_no_query_breaks_the_search(either):
     ]
     for query in ["retry " * 9000, *("".join(rng.choices(pieces, k=rng.randint(1, 8))) for _ in range(150))]:
         for meaning in (True, False):
-            ranking = either.norn._session().checkout.search.rank(query, limit=200, meaning=meaning, wait=20)
+            ranking = either.norn.session().checkout.search.rank(query, limit=200, meaning=meaning, wait=20)
             assert all(0 <= hit.score <= 1 for hit in ranking.hits)
             assert "failed" not in ranking.note, query
 
 
 def test_a_scores_parts_add_up_to_it(either):
-    hits = either.norn._session().checkout.search.rank("error E-4012 on a card", limit=200).hits
+    hits = either.norn.session().checkout.search.rank("error E-4012 on a card", limit=200).hits
     assert len(hits) >= 2
     for hit in hits:
         assert sum(hit.parts.values()) == pytest.approx(hit.score)
@@ -171,8 +173,8 @@ def test_restatements_reach_review(engine, repo):
 def test_every_start_of_a_word_is_found_while_typing(repo):
     repo.write_records([{"content": text} for text in SMALL])
     for length in range(1, 15):
-        ids = repo.norn.browse("Reconciliation"[:length]).ids
-        assert SMALL[8] in [memory.content for memory in repo.norn.fetch(ids).values()]
+        ids = repo.norn.run(browse, "Reconciliation"[:length]).ids
+        assert SMALL[8] in [memory.content for memory in repo.norn.run(reading.fetch, ids).values()]
 
 
 @pytest.mark.parametrize(
@@ -235,10 +237,10 @@ def test_two_clones_rank_alike_whatever_order_their_memories_came_in(mode, reque
     queries = ["job", "jobs.yml", "backups", "pool size", "how are refunds handled", "where do copies go"]
 
     def rank(clone, query, **options):
-        return clone.norn._session().checkout.search.rank(query, limit=20, wait=60, **options)
+        return clone.norn.session().checkout.search.rank(query, limit=20, wait=60, **options)
 
     def named(clone, ranking):
-        ids = clone.norn._session().view.ids_of(hit.row for hit in ranking.hits)
+        ids = clone.norn.session().view.ids_of(hit.row for hit in ranking.hits)
         return [(ids[hit.row], hit.score) for hit in ranking.hits]
 
     def answers(name, steps):
@@ -263,7 +265,7 @@ def test_a_title_and_a_cue_are_searched_and_an_edit_of_either_is_followed(either
 
     def finds(query):
         strong = [match.memory.id for match in norn.recall(query).results if not match.weak]
-        assert strong != [key] or norn.browse(query).ids[0] == key
+        assert strong != [key] or norn.run(browse, query).ids[0] == key
         return strong == [key]
 
     assert finds("unpaid rent") and finds("balancer")
@@ -291,7 +293,7 @@ def test_an_adr_answers_with_its_outcome_unless_asked_about_an_option(engine, re
     }
     text = "".join(f"## {heading}\n\n{body}\n\n" for heading, body in sections.items())
     repo.write("adr/1.md", f"# Choose a message queue\n\n{text}")
-    repo.norn.import_files([repo.root])
+    repo.import_files([repo.root])
     first = repo.norn.recall("which message queue do we use").results[0]
     assert (first.text, "outcome" in first.why) == (sections["Decision"], True)
     assert repo.norn.recall("what needs ZooKeeper").results[0].text == sections["Option: Kafka"]

@@ -10,6 +10,8 @@ from support import Repo, run
 from norn_tui import Norn
 from norn_tui.agent_text.budget import tokens
 from norn_tui.errors import InputError
+from norn_tui.operations.access import set_limits
+from norn_tui.operations.seed import seed
 
 POOL = (
     "Cap the pool at five\n\nThe replica drops connections beyond that, because its proxy never queues them."
@@ -30,7 +32,7 @@ def change(repo, message, *paths):
 
 
 def offered(norn, topic="reason", **options):
-    return [clue.text.split("\n")[0] for clue in norn.seed(**options).clues if clue.topic == topic]
+    return [clue.text.split("\n")[0] for clue in norn.run(seed, **options).clues if clue.topic == topic]
 
 
 def claude_notes(home, root):
@@ -92,10 +94,10 @@ def test_files_that_are_fixed_often_or_change_together(repo):
         change(repo, f"Fix rounding, case {number}", "tax.py", "tests/test_tax.py", "CHANGELOG.md")
         change(repo, f"Add field {number}", "api/schema.py", "web/types.ts")
         change(repo, f"Fix docs {number}", "help.py")
-    found = {clue.topic: clue.files for clue in repo.norn.seed().clues}
+    found = {clue.topic: clue.files for clue in repo.norn.run(seed).clues}
     assert found == {"fixed-often": ("tax.py",), "changed-together": ("api/schema.py", "web/types.ts")}
     repo.remember("Regenerate web/types.ts after changing api/schema.py.")
-    assert [clue.topic for clue in repo.norn.seed(again=True).clues] == ["fixed-often"]
+    assert [clue.topic for clue in repo.norn.run(seed, again=True).clues] == ["fixed-often"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -118,7 +120,7 @@ def test_guides_and_task_files_are_abridged(repo, encoding):
     for path, text in texts.items():
         repo.write(path, "")
         (repo.root / path).write_text(text, encoding, newline="\r\n")
-    assert {clue.files[0]: clue.text for clue in repo.norn.seed().clues} == {
+    assert {clue.files[0]: clue.text for clue in repo.norn.run(seed).clues} == {
         "CONTRIBUTING.md": "Tests: Always start Redis with `make redis` before the integration tests.",
         "README.md": "Development: Never edit `gen/` by hand.",
         "package.json": '"test": "vitest --run"',
@@ -138,7 +140,7 @@ def test_clients_own_notes_are_offered_as_personal_and_for_this_project_only(rep
         (gemini := home / ".gemini" / "tmp" / name / "memory").mkdir(parents=True)
         gemini.with_name(".project_root").write_text(str(root))
         (gemini / "MEMORY.md").write_text(f"Staging of {name} resets on Sundays.\n")
-    result = repo.norn.seed()
+    result = repo.norn.run(seed)
     assert sorted(offered(repo.norn, "auto-memory")) == [
         "Staging of ours resets on Sundays.",
         "Terse answers",
@@ -146,9 +148,9 @@ def test_clients_own_notes_are_offered_as_personal_and_for_this_project_only(rep
     assert "scope private" in result.text and "broken.md cannot be read" in result.text
     repo.git("worktree", "add", "-q", tmp_path / "second")
     assert offered(Norn(tmp_path / "second"), "auto-memory") == ["Terse answers"]
-    repo.norn.set_access("cursor", scopes=["team"])
+    repo.norn.run(set_limits, "cursor", {"scopes": ["team"]})
     assert offered(repo.norn.as_client("cursor"), "auto-memory") == []
-    repo.norn.import_files(folder / "style.md")
+    repo.import_files(folder / "style.md")
     assert offered(repo.norn, "auto-memory") == ["Staging of ours resets on Sundays."]
 
 
@@ -172,7 +174,7 @@ def test_the_budget_holds_and_what_is_left_out_is_counted(repo):
             "a.py",
         )
     for budget in (600, 900, 1500):
-        result = repo.norn.seed(budget=budget)
+        result = repo.norn.run(seed, budget)
         assert budget / 2 < tokens(result.text) <= budget
         assert len(result.clues) + result.left_out == 13 and f"Left out: {result.left_out} " in result.text
     assert "600 or more" in repo.cli("seed", "--budget", "5", status=1).stderr
@@ -189,7 +191,7 @@ def test_a_second_run_covers_what_is_new_once_memories_came_of_the_first(repo):
     change(repo, POOL.replace("five", "five (#7)", 1), "pool.py")
     change(repo, CLOCK, "clock.py")
     assert offered(agent) == offered(repo.norn) == ["Read the clock once"]
-    assert "--again" in agent.seed().text and len(offered(agent, again=True)) == 2
+    assert "--again" in agent.run(seed).text and len(offered(agent, again=True)) == 2
     assert offered(agent) == ["Read the clock once"]
 
 
@@ -209,11 +211,11 @@ def test_what_is_remembered_forgotten_or_imported_is_not_offered(repo):
     change(repo, CLOCK, "clock.py")
     change(repo, POOL, "pool.py")
     repo.remember("The pool is made at start-up, and invoices use it.")
-    assert len(repo.norn.seed().clues) == 3
+    assert len(repo.norn.run(seed).clues) == 3
     note = repo.remember("The pool is capped at five: the replica's proxy drops further connections.")
-    repo.norn.import_files(repo.root / "CONTRIBUTING.md")
+    repo.import_files(repo.root / "CONTRIBUTING.md")
     repo.norn.forget(note)
-    assert [clue.files for clue in repo.norn.seed(again=True).clues] == [("clock.py",)]
+    assert [clue.files for clue in repo.norn.run(seed, again=True).clues] == [("clock.py",)]
 
 
 @pytest.mark.parametrize("option", ["--depth=2", "--filter=blob:none", "--filter=tree:0"])
@@ -229,7 +231,7 @@ def test_shallow_and_partial_clones_give_what_they_have_and_fetch_nothing(repo, 
         "Cap the pool at five",
         *([] if is_shallow else ["Read the clock once"]),
     }
-    assert ("--unshallow" in clone.norn.seed().text) == is_shallow
+    assert ("--unshallow" in clone.norn.run(seed).text) == is_shallow
     assert set(clone.root.glob(".git/objects/pack/*")) == packs
 
 
@@ -240,7 +242,7 @@ def test_a_project_in_a_subfolder_gets_its_own_commits_and_the_repositorys_ci(re
     change(repo, POOL, "api/pool.py")
     change(repo, CLOCK, "web/clock.py")
     (inner := Norn(repo.root / "api")).init()
-    assert [clue.files for clue in inner.seed().clues] == [
+    assert [clue.files for clue in inner.run(seed).clues] == [
         ("../CONTRIBUTING.md",),
         ("../.github/workflows/api.yml",),
         ("pool.py",),
@@ -249,14 +251,14 @@ def test_a_project_in_a_subfolder_gets_its_own_commits_and_the_repositorys_ci(re
 
 def test_without_commits_without_git_and_without_a_project(tmp_path):
     with pytest.raises(InputError, match="not in a project"):
-        Norn(tmp_path).seed()
+        Norn(tmp_path).run(seed)
     for name in ("empty", "plain"):
         (tmp_path / name).mkdir()
         project = Repo(tmp_path / name)
         if name == "empty":
             project.git("init", "-q")
         assert "norn seed" in run("init", cwd=project.root).stdout
-        assert project.norn.seed().text == "There is nothing new to seed the memory with."
+        assert project.norn.run(seed).text == "There is nothing new to seed the memory with."
         project.write("CONTRIBUTING.md", GUIDE)
         assert len(offered(project.norn, "guide")) == 1
 
@@ -265,12 +267,12 @@ def test_clues_that_were_left_out_are_not_covered(repo):
     for number in range(12):
         change(repo, f"Limit {number}\n\n" + f"Part {number} must stay small, because of it. " * 9, "a.py")
     agent = repo.norn.as_agent("claude")
-    first = agent.seed(budget=700)
+    first = agent.run(seed, 700)
     agent.remember(f"Parts stay small ({first.clues[0].commit}).")
-    second = agent.seed()
+    second = agent.run(seed)
     assert (second.covered, len(second.clues)) == (len(first.clues), first.left_out)
 
 
 def test_a_path_with_brackets_is_printed_as_it_is(repo):
     change(repo, POOL, "web/(app)/[id]/page.tsx")
-    assert "`web/(app)/[id]/page.tsx`" in Norn(repo.root).seed().text
+    assert "`web/(app)/[id]/page.tsx`" in Norn(repo.root).run(seed).text

@@ -6,6 +6,9 @@ import pytest
 from support import Repo
 
 from norn_tui import files, paths
+from norn_tui.operations import lookup, projects
+from norn_tui.operations.encrypt import encrypt
+from norn_tui.operations.purge import purge
 from norn_tui.store import spare
 
 
@@ -37,7 +40,7 @@ def test_nothing_is_lost_and_nothing_is_committed(rebuild, repo, monkeypatch):
 
     repo = rebuild(repo)
     assert repo.norn.list() == before and repo.norn.status().notices == []
-    assert [item.id for item in repo.norn.trash()] == [forgotten]
+    assert [item.id for item in repo.norn.run(lookup.trashed)] == [forgotten]
     repo.norn.undo()
     repo = rebuild(repo)
     assert repo.texts() == ["A global quokka.", "A private quokka.", "The limit is 5."]
@@ -67,7 +70,7 @@ def test_a_deleted_clone_can_still_be_adopted(rebuild, repo, tmp_path):
     clone.remember("Only here.", scope="private")
     key = clone.norn.project.key
     shutil.rmtree(clone.root)
-    repo.norn.adopt(key)
+    repo.norn.run(projects.adopt, key)
     assert repo.texts() == ["Only here."] and not clone.root.exists()
 
 
@@ -76,7 +79,7 @@ def test_the_newest_global_memories_win_whichever_project_opens_first(rebuild, r
     edited, purged = (repo.remember(text, scope="global") for text in ("Tabs.", "A quokka."))
     other = rebuild(other)
     other.norn.edit(edited, "Spaces.")
-    other.norn.purge(purged)
+    other.norn.run(purge, [purged])
     repo = rebuild(repo)
     repo.remember("New.", scope="global")
     assert Repo(other.root).texts() == repo.texts() == ["New.", "Spaces."]
@@ -87,7 +90,7 @@ def test_a_purge_reaches_the_spares_and_a_copied_project_has_none(rebuild, repo,
     memory_id = repo.remember("A private quokka.", scope="private")
     copy = Repo(shutil.copytree(repo.root, tmp_path / "copy"))
     assert copy.texts() == [] and holding(repo.root, "quokka")
-    repo.norn.purge(memory_id)
+    repo.norn.run(purge, [memory_id])
     assert holding(tmp_path, "quokka") == [] and rebuild(repo).texts() == []
 
 
@@ -95,7 +98,7 @@ def test_encryption_covers_the_spares(rebuild, repo, monkeypatch):
     pytest.importorskip("sqlcipher3")
     monkeypatch.setenv("NORN_KEY", "a passphrase")
     repo.remember("A private quokka.", scope="private")
-    repo.norn.encrypt()
+    encrypt(repo.norn.session(), on=True)
     assert holding(repo.root, "quokka") == []
     assert rebuild(repo).texts() == ["A private quokka."]
 

@@ -13,6 +13,7 @@ from norn_tui import NornError
 from norn_tui.model import order
 from norn_tui.model.memory_file import MemoryFile, merge_documents, parse
 from norn_tui.model.record import normalize
+from norn_tui.operations import browse
 
 CLEAN = {
     "id": "7c9e6679",
@@ -172,9 +173,9 @@ def test_unknown_keys_and_kinds_survive_an_edit(repo):
 
 def test_a_change_of_the_same_size_and_mtime_is_seen_and_a_touch_is_no_change(repo):
     repo.write_records([{"id": "abcd", "content": "Port 1111"}])
-    status, revision = repo.file.stat(), repo.norn.overview().revision
+    status, revision = repo.file.stat(), repo.norn.run(browse.overview).revision
     repo.file.touch()
-    assert repo.norn.overview().revision == revision
+    assert repo.norn.run(browse.overview).revision == revision
     repo.write_records([{"id": "abcd", "content": "Port 2222"}])
     os.utime(repo.file, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert repo.texts() == ["Port 2222"]

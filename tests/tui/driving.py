@@ -8,6 +8,7 @@ from textual.keys import _character_to_key
 from tui.svg import as_svg
 
 from norn_tui import Norn
+from norn_tui.operations import reading
 from norn_tui.tui.app import NornApp
 from norn_tui.tui.backend import Failed
 
@@ -83,7 +84,10 @@ class User:
 
     @property
     def listed(self):
-        return [memory.content for memory in self.app.backend.norn.fetch(self.main.tab.list.items).values()]
+        return [
+            memory.content
+            for memory in self.app.backend.norn.run(reading.fetch, self.main.tab.list.items).values()
+        ]
 
     @property
     def said(self):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from support import Repo, jsonl
 
 from norn_tui import clock
+from norn_tui.operations import reminders
 
 NOW = datetime(2026, 3, 12, 15, 30, tzinfo=UTC).timestamp()
 HOUR, DAY = 3600, clock.DAY
@@ -122,7 +123,7 @@ def _share_the_past(repo, time):
 def _talk(repo, time):
     """One conversation, with a reminder that helped, and some new memories of which one is risky."""
     claude = repo.norn.as_client("claude-code", conversation="today")
-    reminder = claude.remind(files=["src/ledger.py"])
+    reminder = claude.run(reminders.remind, files=["src/ledger.py"])
     claude.feedback(next(iter(reminder.sections.values()))[0].memory.id, "helped")
     for number, (kind, title, text, when) in enumerate(LEARNT):
         time.go(19 * 60 - number)

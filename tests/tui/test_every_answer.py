@@ -11,6 +11,7 @@ from norn_tui import clock
 from norn_tui.__main__ import COMMANDS
 from norn_tui.cli.app import build
 from norn_tui.operations import access, chats, export
+from norn_tui.operations.importing import import_files
 from norn_tui.operations.review import review_rows
 from norn_tui.operations.review_topics import TOPICS
 
@@ -33,7 +34,7 @@ def one_row_of_each_topic(engine, repo, home):
     norn, agent = repo.norn, repo.norn.as_agent("codex")
     repo.write_records(IN_THE_FILE)
     repo.write("AGENTS.md", "- Release notes go in the wiki.\n")
-    norn.import_files(repo.root / "AGENTS.md")
+    norn.run(import_files, repo.root / "AGENTS.md")
     for name, text in (("retry", "Retries wait two seconds."), ("gone", "Thumbnails are square.")):
         repo.write(f"{name}.py", f"def {name}():\n    return 2\n")
         repo.remember(text, links=[f"{name}.py::{name}"])

@@ -211,7 +211,7 @@ async def test_a_long_memory_shows_whole_on_enter(repo):
 
 async def test_the_screen_answers_while_a_write_waits_for_the_lock(notes):
     async with using(notes.root) as user:
-        with notes.norn._session().stores.writing():
+        with notes.norn.session().stores.writing():
             await user.pilot.press("d", "j", "j")
             assert user.current == DEPLOY
         await user.wait()

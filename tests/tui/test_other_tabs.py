@@ -4,6 +4,8 @@ import pytest
 from textual._compositor import Compositor
 from tui.driving import SMALL, using
 
+from norn_tui.operations import lookup, reading, reminders
+
 pytestmark = pytest.mark.anyio
 
 
@@ -33,8 +35,8 @@ async def test_live_says_what_brought_a_memory_and_that_it_helped_and_a_preview_
         await user.press("tab")
         await user.type("src/api.py")
         previewed = user.app.screen.query_one("Page").text
-        assert [event.action for event in repo.norn.activity()] == ["remember"]
-        assert previewed.split() == agent.remind(files=["src/api.py"]).text.split()
+        assert [event.action for event in repo.norn.run(reading.activity)] == ["remember"]
+        assert previewed.split() == agent.run(reminders.remind, files=["src/api.py"]).text.split()
         agent.feedback(memory_id, "helped")
         await user.press("escape")
         await user.notice()
@@ -45,10 +47,10 @@ async def test_the_trash_restores_and_purges_only_after_asking(notes):
     notes.norn.forget(*(memory.id for memory in notes.norn.list()))
     async with using(notes.root, SMALL) as user:
         await user.press("5", "U", "asterisk", "D", "enter")
-        assert (len(notes.texts()), len(notes.norn.trash())) == (1, 2)
+        assert (len(notes.texts()), len(notes.norn.run(lookup.trashed))) == (1, 2)
         await user.press("D", "y")
         assert "Git's history still holds 2" in user.said and "The trash is empty" in user.screen
-    assert (len(notes.texts()), notes.norn.trash()) == (1, [])
+    assert (len(notes.texts()), notes.norn.run(lookup.trashed)) == (1, [])
 
 
 async def test_the_code_tree_counts_folds_and_lists(repo):

@@ -7,6 +7,7 @@ import pytest
 
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Filter
+from norn_tui.operations.browse import browse
 from norn_tui.search import filters
 from norn_tui.tui.render.markdown import rendered
 
@@ -46,7 +47,7 @@ def test_completion_puts_the_exact_value_first_and_quotes():
     ],
 )
 def test_a_search_names_what_may_be_a_mistake(notes, text, doubt):
-    assert notes.norn.browse(text).doubt.partition(" Use ")[0] == doubt
+    assert notes.norn.run(browse, text).doubt.partition(" Use ")[0] == doubt
 
 
 def noise(chance, pieces):
@@ -61,7 +62,7 @@ def test_any_value_survives_being_written_as_a_filter():
 
 
 def test_no_search_breaks_the_service(notes):
-    chance, every_row = random.Random(2), set(notes.norn.browse("").ids)
+    chance, every_row = random.Random(2), set(notes.norn.run(browse, "").ids)
     pieces = [
         *(f" {key}:" for key in filters.KEYS),
         *"\"' %*\\\0(İ\ud800",
@@ -73,7 +74,7 @@ def test_no_search_breaks_the_service(notes):
     ]
     for _ in range(400):
         try:
-            assert set(notes.norn.browse(noise(chance, pieces), meaning=True).ids) <= every_row
+            assert set(notes.norn.run(browse, noise(chance, pieces), meaning=True).ids) <= every_row
         except InputError as error:
             assert "is not a state" in str(error)
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import cast
 
 from textual.widget import Widget
 
 from norn_tui.api import Norn
-from norn_tui.model.memory import Memory, Scope
+from norn_tui.model.memory import Fields, Memory, Scope
+from norn_tui.operations.edit import keep_one
 from norn_tui.operations.remember import Remembered
 from norn_tui.text import printable
 from norn_tui.tui.backend import Backend, Done
@@ -65,9 +67,11 @@ async def merge_memories(
     texts = "\n\n".join(memory.content for memory in chosen)
 
     async def store(changes: Values) -> Memory:
-        values: Values = {"content": printable(texts)} | changes
+        content = changes.pop("content", printable(texts))
         return await backend.write(
-            lambda norn: norn.keep_one(kept.id, [other.id for other in others], **values),
+            lambda norn: norn.run(
+                keep_one, kept.id, [other.id for other in others], content, cast(Fields, changes)
+            ),
             f"Merged {named(chosen)}.",
         )
 

@@ -14,6 +14,7 @@ from textual.widgets import Input, Label, Select, Static, TextArea
 from norn_tui.errors import NornError
 from norn_tui.model.memory import Memory, Scope
 from norn_tui.model.record import KINDS
+from norn_tui.operations.code_browsing import complete_link
 from norn_tui.text import printable
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, start
@@ -31,7 +32,7 @@ class MemoryFields(Grid):
     ) -> None:
         super().__init__()
         self._backend = backend
-        links = listed(lambda norn, start: norn.complete_link(start))
+        links = listed(lambda norn, start: norn.run(complete_link, start))
         self._inputs: dict[str, Select[str] | Input] = {
             "title": _long(shown.record.get("title", ""), "the point, in about ten words"),
             "when": _long(shown.when, "the tasks, questions or symptoms for which to show it"),

@@ -12,6 +12,8 @@ from textual.widgets import Input, Label, Select, Static
 from norn_tui.agent_text.budget import tokens
 from norn_tui.clients.table import CLIENTS
 from norn_tui.errors import NornError
+from norn_tui.operations import happenings
+from norn_tui.operations.code_browsing import complete_link
 from norn_tui.text import plural, printable
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job, start
@@ -35,7 +37,7 @@ class Preview(Dialog[None]):
         super().__init__("What an agent would be given")
         self._backend = backend
         self._prompt = Input(placeholder="what you would type to the agent", compact=True, classes="long")
-        files = listed(lambda norn, typed: norn.complete_link(typed))
+        files = listed(lambda norn, typed: norn.run(complete_link, typed))
         self._file = CompletingInput(backend, files, file, placeholder="one that it reads", compact=True)
         self._client = Select([(line(name), name) for name in CLIENTS], allow_blank=False, compact=True)
         self._page, self._summary = Page(classes="below"), Static(line("Looking…", MUTED), id="hint")
@@ -68,7 +70,7 @@ class Preview(Dialog[None]):
         self._asked = prompt, client, files
         try:
             text = await self._backend.ask(
-                "detail", lambda norn: norn.as_client(client).preview(prompt, files)
+                "detail", lambda norn: norn.as_client(client).run(happenings.preview, prompt, files)
             )
         except NornError as error:
             self._page.show([remark(str(error), "$text-error")])

@@ -7,9 +7,8 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widget import Widget
 
-from norn_tui.api import Norn
 from norn_tui.operations.browse import Listing
-from norn_tui.operations.code_browsing import CodeNode
+from norn_tui.operations.code_browsing import CodeNode, code_tree
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render.inline import MUTED, line
@@ -81,7 +80,7 @@ class Code(Tab):
         yield self._actions
 
     async def _load(self) -> None:
-        self._tree.fill(await self._backend.ask("detail", Norn.code_tree))
+        self._tree.fill(await self._backend.ask("detail", lambda norn: norn.run(code_tree)))
         self.set_class(not self._tree.items, "-empty")
 
     def back(self) -> None:

@@ -8,7 +8,9 @@ from textual.widget import Widget
 from norn_tui.api import Norn
 from norn_tui.errors import InputError
 from norn_tui.model.memory import Memory
+from norn_tui.operations.edit import keep_both, keep_one
 from norn_tui.operations.export import hold
+from norn_tui.operations.related import related
 from norn_tui.operations.review import Answered, confirm_rows, drop_rows
 from norn_tui.operations.review_rows import ReviewRow
 from norn_tui.text import plural
@@ -47,7 +49,9 @@ class Decisions:
         def keep(kept: Memory, others: list[Memory]) -> None:
             self._unmark()
             self._backend.change(
-                lambda norn: norn.keep_one(kept.id, [each.id for each in others if each.id != kept.id]),
+                lambda norn: norn.run(
+                    keep_one, kept.id, [each.id for each in others if each.id != kept.id], None, {}
+                ),
                 f"{named([kept])} has replaced {named([each for each in others if each.id != kept.id])}.",
             )
 
@@ -69,7 +73,7 @@ class Decisions:
             await self._choose(f"Merge {named(chosen)} with", await self.related(chosen[0]), merge_with)
 
     async def related(self, memory: Memory) -> list[Memory]:
-        found = await self._backend.ask("detail", lambda norn: norn.related(memory.id))
+        found = await self._backend.ask("detail", lambda norn: norn.run(related, memory.id))
         if not found:
             raise InputError("No memory is related to this one.", "To act on several, mark them with space.")
         return [other.memory for other in found]
@@ -88,9 +92,12 @@ class Decisions:
         own, rival = row.memory, row.rivals[0]
         assert own
         answers: dict[str, tuple[Callable[[Norn], object], str]] = {
-            "this": (lambda norn: norn.keep_one(own.id, rival.id), f"Kept {named([own])}."),
-            "other": (lambda norn: norn.keep_one(rival.id, own.id), f"Kept {named([rival])}."),
-            "both": (lambda norn: norn.keep_both(own.id, rival.id), "Kept both."),
+            "this": (lambda norn: norn.run(keep_one, own.id, [rival.id], None, {}), f"Kept {named([own])}."),
+            "other": (
+                lambda norn: norn.run(keep_one, rival.id, [own.id], None, {}),
+                f"Kept {named([rival])}.",
+            ),
+            "both": (lambda norn: norn.run(keep_both, own.id, rival.id), "Kept both."),
         }
         choices = {
             "this": Row(line("This one is right, and replaces the other")),

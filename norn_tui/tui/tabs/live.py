@@ -9,8 +9,9 @@ from textual.containers import Container
 from textual.widget import Widget
 from textual.widgets import Sparkline
 
-from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
+from norn_tui.operations.happenings import happenings
+from norn_tui.operations.stats import stats
 from norn_tui.store.activity import Event
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
@@ -57,7 +58,7 @@ class Live(Tab):
     async def _load(self) -> None:
         agent = None if self._agent == _EVERYONE else self._agent
 
-        found = await self._backend.ask("detail", lambda norn: norn.happenings(_EVENTS, agent))
+        found = await self._backend.ask("detail", lambda norn: norn.run(happenings, _EVENTS, agent))
         events, self._named, self._helpful = found.events, found.memories, found.helpful
         self._agents = Counter(found.agents)
         period, self._sparkline.data = activity.rhythm(found.times)
@@ -106,4 +107,4 @@ class Live(Tab):
             self._backend.say("This event names no memory.")
 
     async def _find_insights(self) -> None:
-        self._insights.show(activity.insights(await self._backend.ask("slow", Norn.stats)))
+        self._insights.show(activity.insights(await self._backend.ask("slow", lambda norn: norn.run(stats))))

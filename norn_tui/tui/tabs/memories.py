@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
@@ -13,8 +12,10 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
-from norn_tui.api import Norn
 from norn_tui.errors import InputError, NornError
+from norn_tui.operations import browse, importing
+from norn_tui.operations.browse import complete_search
+from norn_tui.operations.projects import adopt, other_projects
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.dialogs.dialog import Choose
@@ -69,7 +70,9 @@ class Memories(Tab):
         self.home = self.list = MemoryList(backend)
         self.page = MemoryPage(backend)
         placeholder = "Press / and ask, or filter: kind: tag: by: is:"
-        self.search = SearchBox(self._backend, Norn.complete_search, placeholder=placeholder)
+        self.search = SearchBox(
+            self._backend, lambda norn, text: norn.run(complete_search, text), placeholder=placeholder
+        )
         self.search.border_title = "Search"
         self._side_bar, self._welcome = SideBar(), Page(id="welcome")
         column = Container(self.search, self._welcome, Panes(self.list, self.page))
@@ -79,8 +82,9 @@ class Memories(Tab):
         self._wanted = ""  # The id of a memory to go to.
         self._is_counted = False
         self._choices, self._doubt = Content(), ""  # What the search box says under itself.
+        height = self.app.size.height
         # The first list is read while Textual builds the screen.
-        self._first = self._backend.submit("list", partial(Norn.newest, limit=self.app.size.height))
+        self._first = self._backend.submit("list", lambda norn: norn.run(browse.newest, height))
         self.reload = Job(self, self._load)
         self._list_rows = Job(self, self._by_keywords)
         self._add_meaning = Job(self, self._by_meaning, patient=True)
@@ -161,13 +165,14 @@ class Memories(Tab):
         asked = _Query(text, order)
         is_new = asked != self._shown
         wanted, self._wanted = self._wanted, ""
-        question = partial(Norn.browse, text=text, sort=order)
         # The same search is not listed again here, or its matches by meaning would vanish for a moment.
         if is_new or wanted or not self.list.listing.words:
             is_cleared = not text and order == self._shown.order
             stay = self.list.memory_id if is_cleared or not is_new else None
             try:
-                await self.list.load("list", question, wanted or stay)
+                await self.list.load(
+                    "list", lambda norn: norn.run(browse.browse, text, order), wanted or stay
+                )
             except InputError as error:
                 self._doubt = str(error)
                 self._explain_search()
@@ -198,17 +203,23 @@ class Memories(Tab):
         """List the search's results again, now with the matches by meaning."""
         text = self._shown.text
         stay = self.list.memory_id if self.list.cursor or self.list.has_focus else None
-        question = partial(Norn.browse, text=text, meaning=True)
         if self.list.listing.words:
-            await self.list.load("detail", question, stay, is_due=lambda: text == self.search.value)
+            await self.list.load(
+                "detail",
+                lambda norn: norn.run(browse.browse, text, meaning=True),
+                stay,
+                is_due=lambda: text == self.search.value,
+            )
 
     async def _load_side_bar(self) -> None:
         facets, projects = await self._backend.ask(
-            "detail", lambda norn: (norn.facets(), norn.other_projects())
+            "detail", lambda norn: (norn.run(browse.facets), norn.run(other_projects))
         )
         self._side_bar.fill(facets, projects)
         overview, is_new = self._watcher.overview, facets["is"].keys().isdisjoint(("team", "private"))
-        documents = await self._backend.ask("detail", Norn.documents) if is_new else []
+        documents = (
+            await self._backend.ask("detail", lambda norn: norn.run(importing.documents)) if is_new else []
+        )
         self.set_class(is_new, "-offering")
         if overview and is_new:
             from norn_tui.tui.render import welcome
@@ -222,7 +233,9 @@ class Memories(Tab):
                 self.search.value = ""
                 self.post_message(OpenProject(known))
             else:
-                self._backend.change(lambda norn: norn.adopt(known.key), lambda got: f"Took in {named(got)}.")
+                self._backend.change(
+                    lambda norn: norn.run(adopt, known.key), lambda got: f"Took in {named(got)}."
+                )
 
         if known.exists:
             go("open")

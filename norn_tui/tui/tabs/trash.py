@@ -7,9 +7,9 @@ from textual.binding import BindingType
 from textual.widget import Widget
 
 from norn_tui import clock
-from norn_tui.api import Norn
 from norn_tui.model.memory import Memory
-from norn_tui.operations.purge import Purged
+from norn_tui.operations import lookup
+from norn_tui.operations.purge import Purged, purge
 from norn_tui.store.journal import Trashed
 from norn_tui.text import plural
 from norn_tui.tui import keys
@@ -37,7 +37,7 @@ class Trash(Tab):
         yield Panes(self.list, self.page)
 
     async def _load(self) -> None:
-        self.list.show(await self._backend.ask("detail", Norn.trash))
+        self.list.show(await self._backend.ask("detail", lambda norn: norn.run(lookup.trashed)))
         self.set_class(not self.list.items, "-empty")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -73,7 +73,9 @@ class Trash(Tab):
         )
         await Confirm(f"Purge {named(chosen)}?", consequence, "Purge", is_final=True).open(
             self,
-            lambda _: self._backend.change(lambda norn: norn.purge(*(each.id for each in chosen)), _purged),
+            lambda _: self._backend.change(
+                lambda norn: norn.run(purge, [each.id for each in chosen]), _purged
+            ),
         )
 
 

@@ -12,6 +12,7 @@ from textual.reactive import Reactive
 from textual.widgets import Input
 
 from norn_tui.api import Norn
+from norn_tui.operations import reading
 from norn_tui.text import printable
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render.inline import MUTED, line
@@ -76,5 +77,7 @@ def listed(choices: Callable[[Norn, str], Iterable[str]]) -> Completer:
 def in_use(facet: str) -> Completer:
     """Complete tags or labels from those that memories have."""
     return listed(
-        lambda norn, start: (name for name in norn.counts(facet) if name.lower().startswith(start.lower()))
+        lambda norn, start: (
+            name for name in norn.run(reading.counts, facet) if name.lower().startswith(start.lower())
+        )
     )

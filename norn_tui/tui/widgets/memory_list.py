@@ -7,6 +7,7 @@ from textual.content import Content
 from norn_tui.api import Norn
 from norn_tui.errors import NotFoundError
 from norn_tui.model.memory import Memory
+from norn_tui.operations import reading
 from norn_tui.operations.browse import Listing, Relevance
 from norn_tui.tui.backend import Backend, Job, Lane
 from norn_tui.tui.render import memories
@@ -44,7 +45,7 @@ class MemoryList(ItemList[str]):
         ids = self.chosen
 
         def fetch(norn: Norn) -> list[Memory]:
-            if len(found := norn.fetch(ids, quick=True)) < max(len(ids), 1):
+            if len(found := norn.run(reading.fetch, ids, quick=True)) < max(len(ids), 1):
                 raise NotFoundError("A chosen memory has just changed, so nothing was done.")
             return list(found.values())
 
@@ -64,7 +65,7 @@ class MemoryList(ItemList[str]):
             listing = question(norn)
             at = _index(listing.ids, on, cursor) if on else 0
             near = listing.ids[max(at - height - 1, 0) : at + max(height, _NEAR)]
-            return listing, at, norn.fetch(near, quick=True)
+            return listing, at, norn.run(reading.fetch, near, quick=True)
 
         listing, at, known = await self._backend.ask(lane, listed)
         if not is_due():
@@ -110,7 +111,7 @@ class MemoryList(ItemList[str]):
         near, listing = self._in_view(_NEAR), self.listing
         if any(each not in self._known for each in self._in_view(_NEAR // 2)):
             missing = [each for each in near if each not in self._known]
-            found = await self._backend.ask("list", lambda norn: norn.fetch(missing, quick=True))
+            found = await self._backend.ask("list", lambda norn: norn.run(reading.fetch, missing, quick=True))
             if listing is self.listing:
                 self._known = {each: self._known[each] for each in near if each in self._known} | found
                 self._drawn = {each: self._drawn[each] for each in near if each in self._drawn}
@@ -121,7 +122,7 @@ class MemoryList(ItemList[str]):
     async def _find_conflicts(self) -> None:
         listing = self.listing
         if ids := [each for each in self._in_view() if each not in self._flagged]:
-            found = await self._backend.ask("slow", lambda norn: norn.fetch(ids))
+            found = await self._backend.ask("slow", lambda norn: norn.run(reading.fetch, ids))
             if listing is self.listing:
                 self._flagged |= found.keys()
                 self._redraw(

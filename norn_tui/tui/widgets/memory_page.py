@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 
 from norn_tui.errors import GitError, NotFoundError
 from norn_tui.model.memory import Memory
+from norn_tui.operations import reading
 from norn_tui.operations.browse import Relevance
+from norn_tui.operations.history import recent_versions
+from norn_tui.operations.related import related
 from norn_tui.store.activity import Usage
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render import memories
@@ -78,7 +81,8 @@ class MemoryPage(Page):
         if memory := self._memory:
             with suppress(NotFoundError):  # It has just been forgotten.
                 found = await self._backend.ask(
-                    "detail", lambda norn: (norn.usage(memory.id), norn.related(memory.id, 3))
+                    "detail",
+                    lambda norn: (norn.run(reading.usage, memory.id), norn.run(related, memory.id, 3)),
                 )
                 if self._is_about(memory) and found != (self._usage, self._related):
                     self._usage, self._related = found
@@ -88,7 +92,7 @@ class MemoryPage(Page):
         if memory := self._memory:
             with suppress(NotFoundError, GitError):  # The history dialog says what is wrong with git.
                 history = await self._backend.ask(
-                    "slow", lambda norn: norn.recent_versions(memory.id, _VERSIONS)
+                    "slow", lambda norn: norn.run(recent_versions, memory.id, _VERSIONS)
                 )
                 if self._is_about(memory) and history != (self._versions, self._has_more_versions):
                     self._versions, self._has_more_versions = history

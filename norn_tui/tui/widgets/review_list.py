@@ -11,6 +11,8 @@ from norn_tui import clock
 from norn_tui.api import Norn
 from norn_tui.errors import InputError, NotFoundError
 from norn_tui.model.memory import Memory
+from norn_tui.operations import reading
+from norn_tui.operations.code_browsing import code_diff
 from norn_tui.operations.review_rows import Group, ReviewItem, ReviewRow
 from norn_tui.operations.review_topics import TOPICS, topic_to_confirm, topic_to_drop
 from norn_tui.text import printable
@@ -219,7 +221,10 @@ class ReviewCard(Page):
             with suppress(NotFoundError):  # It has just been forgotten.
                 found, related = await self._backend.ask(
                     "detail",
-                    lambda norn: (norn.fetch([row.key], quick=True), norn.related(row.key, _RELATED)),
+                    lambda norn: (
+                        norn.run(reading.fetch, [row.key], quick=True),
+                        norn.run(related, row.key, _RELATED),
+                    ),
                 )
                 if self._is_about(row):
                     self._current, self._related = found.get(row.key), related
@@ -228,7 +233,7 @@ class ReviewCard(Page):
     async def _load_code(self) -> None:
         if (row := self._row) and {"code-changed", "code-missing"}.intersection(row.topics):
             with suppress(NotFoundError):
-                diff = await self._backend.ask("slow", lambda norn: norn.code_diff(row.key))
+                diff = await self._backend.ask("slow", lambda norn: norn.run(code_diff, row.key))
                 if self._is_about(row):
                     self._code = diff
                     self._draw()
