@@ -12,11 +12,11 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from norn_tui import clock, paths
-from norn_tui.clients.shell import MARKS
-from norn_tui.model.memory_file import MemoryFile
-from norn_tui.model.record import KINDS, normalize
-from norn_tui.store import readable_copy
+from norn_tui.core import clock, paths
+from norn_tui.core.clients.shell import MARKS
+from norn_tui.core.model.memory_file import MemoryFile
+from norn_tui.core.model.record import KINDS, normalize
+from norn_tui.core.store import readable_copy
 
 DATA = Path(__file__).parent / "data"
 NORN = str(Path(sys.executable).with_name("norn"))

@@ -15,9 +15,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.common import DATA, read
-from norn_tui.model.record import normalize
-from norn_tui.search.contradictions import find_pairs
-from norn_tui.store.view import Entry, View
+from norn_tui.core.model.record import normalize
+from norn_tui.core.search.contradictions import find_pairs
+from norn_tui.core.store.view import Entry, View
 
 SIZE = 10_000
 

@@ -22,14 +22,14 @@ from pathlib import Path
 
 from benchmarks.common import git, throwaway_home
 from norn_tui import Norn
-from norn_tui.code.difference import differences
-from norn_tui.code.drift import Drift
-from norn_tui.code.languages import is_source
-from norn_tui.code.linker import Linker
-from norn_tui.code.versions import FileVersion
-from norn_tui.errors import InputError
-from norn_tui.git.runner import ObjectReader
-from norn_tui.seeding.history import is_incidental
+from norn_tui.core.code.difference import differences
+from norn_tui.core.code.drift import Drift
+from norn_tui.core.code.languages import is_source
+from norn_tui.core.code.linker import Linker
+from norn_tui.core.code.versions import FileVersion
+from norn_tui.core.errors import InputError
+from norn_tui.core.git.runner import ObjectReader
+from norn_tui.features.upkeep.seeding.history import is_incidental
 
 SETTING = re.compile(r"""[\s-]*"?([A-Za-z][\w.-]+)"? ?[:=] "?'?([\w^~>=.\[][^#{$]{0,50}?)["',]*""")
 SENTENCES = (

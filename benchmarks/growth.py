@@ -9,8 +9,8 @@ import subprocess
 import sys
 
 from benchmarks.common import NORN, git, norn, project, seconds, texts, throwaway_home
-from norn_tui.model import memory_file
-from norn_tui.model.record import new_id, normalize
+from norn_tui.core.model import memory_file
+from norn_tui.core.model.record import new_id, normalize
 
 MEMORIES, COMMITS, BRANCHES = 3000, 2000, 500
 

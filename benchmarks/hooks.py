@@ -16,7 +16,7 @@ from typing import NamedTuple
 from benchmarks import note_sets
 from benchmarks.common import throwaway_home
 from norn_tui import Norn
-from norn_tui.operations import reminders
+from norn_tui.features.briefing import reminders
 
 SAMPLES = 3
 PROMPTS = ("task", "commit", "none")

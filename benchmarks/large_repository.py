@@ -17,8 +17,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.common import git, throwaway_home
-from norn_tui import Norn, paths
-from norn_tui.code.versions import FileVersion
+from norn_tui import Norn
+from norn_tui.core import paths
+from norn_tui.core.code.versions import FileVersion
 
 CHANGED_FILES, RULES = 2000, 100
 

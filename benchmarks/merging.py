@@ -11,11 +11,11 @@ import uuid
 from pathlib import Path
 from typing import NamedTuple
 
-from norn_tui import clock
-from norn_tui.model import order, readable
-from norn_tui.model.lineage import next_version
-from norn_tui.model.memory_file import MemoryFile
-from norn_tui.model.record import normalize
+from norn_tui.core import clock
+from norn_tui.core.model import order, readable
+from norn_tui.core.model.lineage import next_version
+from norn_tui.core.model.memory_file import MemoryFile
+from norn_tui.core.model.record import normalize
 
 
 class Case(NamedTuple):

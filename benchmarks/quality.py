@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 from benchmarks import note_sets
 from benchmarks.common import throwaway_home
-from norn_tui import Norn, paths
+from norn_tui import Norn
+from norn_tui.core import paths
 
 LIMIT, BUDGET = 10, 100_000
 

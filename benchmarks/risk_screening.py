@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from benchmarks.common import read, texts
-from norn_tui.formats.reading import read_paths
-from norn_tui.screening.risks import risks_in
+from norn_tui.core.screening.risks import risks_in
+from norn_tui.features.importing.formats.reading import read_paths
 
 
 def labelled():

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.common import git, throwaway_home
 from norn_tui import Norn
-from norn_tui.operations.importing import import_files
+from norn_tui.features.importing.importing import import_files
 
 MOST_CHANGES = 12
 ITEM = re.compile(r"^ *[-*] +(\S.{20,200})\n(?! +\S)", re.MULTILINE)

@@ -20,17 +20,18 @@ from pathlib import Path
 import psutil
 
 from benchmarks.common import project, seconds, texts, throwaway_home
-from norn_tui import Norn, paths
-from norn_tui.config import Config
-from norn_tui.engine.client import stop_engine
-from norn_tui.engine.embedding import Embedded, Embedder, Embedding, revision_of, summary
-from norn_tui.engine.models import load_model
-from norn_tui.engine.protocol import ModelChoice
-from norn_tui.engine.table import Table
-from norn_tui.model.record import Wording
-from norn_tui.operations import engine
-from norn_tui.store.feed import Cursor
-from norn_tui.store.view import View
+from norn_tui import Norn
+from norn_tui.core import paths
+from norn_tui.core.config import Config
+from norn_tui.core.engine.client import stop_engine
+from norn_tui.core.engine.embedding import Embedded, Embedder, Embedding, revision_of, summary
+from norn_tui.core.engine.models import load_model
+from norn_tui.core.engine.protocol import ModelChoice
+from norn_tui.core.engine.table import Table
+from norn_tui.core.model.record import Wording
+from norn_tui.core.store.feed import Cursor
+from norn_tui.core.store.view import View
+from norn_tui.features.admin import engine
 
 QUERIES = 100
 

@@ -27,7 +27,7 @@ from pathlib import Path
 from unittest import mock
 
 from norn_tui import Norn
-from norn_tui.clients.shell import MARKS
+from norn_tui.core.clients.shell import MARKS
 
 STEPS = 150
 WRITES = (

@@ -18,7 +18,7 @@ from pathlib import Path
 import norn_tui
 from benchmarks.common import NORN, git, norn, project, texts, throwaway_home
 from norn_tui import Norn
-from norn_tui.operations import engine
+from norn_tui.features.admin import engine
 
 WRITER = """
 import sys

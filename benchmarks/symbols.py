@@ -17,13 +17,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from norn_tui import Norn
-from norn_tui.code.drift import Drift
-from norn_tui.code.languages import is_source
-from norn_tui.code.link import links_of
-from norn_tui.code.outline import Outline, joined
-from norn_tui.operations import symbols
-from norn_tui.symbols.graph import Graph
-from norn_tui.symbols.resolver import UNKNOWN
+from norn_tui.core.code.drift import Drift
+from norn_tui.core.code.languages import is_source
+from norn_tui.core.code.link import links_of
+from norn_tui.core.code.outline import Outline, joined
+from norn_tui.features.symbols import symbols
+from norn_tui.features.symbols.graph import Graph
+from norn_tui.features.symbols.resolver import UNKNOWN
 
 
 def milliseconds(work: Callable[[], object], repeats: int = 1) -> float:

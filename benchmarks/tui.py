@@ -21,7 +21,8 @@ import psutil
 
 from benchmarks.common import read, throwaway_home
 from benchmarks.conflicts import varied
-from norn_tui import Norn, clock
+from norn_tui import Norn
+from norn_tui.core import clock
 
 # Each program writes a line for every frame that has reached the terminal.
 REPORT = "import os; report = lambda text: os.write(int(os.environ['FRAMES']), f'{text}\\n'.encode())\n"

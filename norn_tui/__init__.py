@@ -5,13 +5,18 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from norn_tui.api import Norn
-    from norn_tui.errors import NornError
-    from norn_tui.model.memory import Filter, Memory
+    from norn_tui.core.errors import NornError
+    from norn_tui.core.model.memory import Filter, Memory
 
 __version__ = "0.2.0"
 __all__ = ["Filter", "Memory", "Norn", "NornError"]
 
-_HOMES = {"Filter": "model.memory", "Memory": "model.memory", "Norn": "api", "NornError": "errors"}
+_HOMES = {
+    "Filter": "core.model.memory",
+    "Memory": "core.model.memory",
+    "Norn": "api",
+    "NornError": "core.errors",
+}
 
 
 def __getattr__(name: str) -> object:

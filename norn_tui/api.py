@@ -13,25 +13,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, Unpack
 
 from norn_tui.checkout import CheckoutFinder, starting_folder
-from norn_tui.db import let_go_between_calls
-from norn_tui.model.memory import EVERYTHING, Fields, Filter, Memory
-from norn_tui.model.record import split_list
-from norn_tui.operations.outdated import outdated_rows
+from norn_tui.core.db import let_go_between_calls
+from norn_tui.core.model.memory import EVERYTHING, Fields, Filter, Memory
+from norn_tui.core.model.record import split_list
+from norn_tui.features.importing.outdated import outdated_rows
 from norn_tui.session import Actor, Session, explained_errors, short_name
 
 if TYPE_CHECKING:
-    from norn_tui.model.difference import Difference
-    from norn_tui.operations.connect import Uninstalled
-    from norn_tui.operations.history import Version
-    from norn_tui.operations.recall import Recalled
-    from norn_tui.operations.remember import Remembered
-    from norn_tui.operations.review_rows import ReviewItem
-    from norn_tui.operations.setup import Indexed, Initialized
-    from norn_tui.operations.status import Status
-    from norn_tui.operations.tidy import WorkList
-    from norn_tui.search.results import OnProgress
-    from norn_tui.store.project import Project
-    from norn_tui.store.steps import Step
+    from norn_tui.core.model.difference import Difference
+    from norn_tui.core.search.results import OnProgress
+    from norn_tui.core.store.project import Project
+    from norn_tui.core.store.steps import Step
+    from norn_tui.features.admin.connect import Uninstalled
+    from norn_tui.features.admin.setup import Indexed, Initialized
+    from norn_tui.features.memories.remember import Remembered
+    from norn_tui.features.recall.recall import Recalled
+    from norn_tui.features.review.rows import ReviewItem
+    from norn_tui.features.review.status import Status
+    from norn_tui.features.sharing.history import Version
+    from norn_tui.features.upkeep.tidy import WorkList
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -59,7 +59,7 @@ class Norn:
 
     def as_client(self, name: str, agent: str = "", conversation: str = "", model: str = "") -> Norn:
         """Return a `Norn` with the rights that a client has now. `agent` and `model` only sign its writes."""
-        from norn_tui.operations.access import of_client
+        from norn_tui.features.access import of_client
 
         with explained_errors():
             client, rights = of_client(name)
@@ -84,7 +84,7 @@ class Norn:
         **fields: Unpack[Fields],
     ) -> Remembered:
         """Store a memory durably. Saying the same again only adds its tags and links to what is there."""
-        from norn_tui.operations.remember import remember
+        from norn_tui.features.memories.remember import remember
 
         return self.run_in(
             [scope] if scope else [],
@@ -112,7 +112,7 @@ class Norn:
         With `based_on`, the version that the editor saw, what others did meanwhile is merged in:
         two texts are both kept, as a conflict, and a forgotten memory comes back, flagged.
         """
-        from norn_tui.operations.edit import edit
+        from norn_tui.features.memories.edit import edit
 
         return self.run(
             edit,
@@ -129,36 +129,36 @@ class Norn:
         self, ids: Sequence[str], add: str | Sequence[str] = (), remove: str | Sequence[str] = ()
     ) -> List[Memory]:
         """Add tags to memories, and remove others."""
-        from norn_tui.operations.edit import tag
+        from norn_tui.features.memories.edit import tag
 
         return self.run(tag, ids, add, remove)
 
     def pin(self, *ids: str, pinned: bool = True) -> List[Memory]:
-        from norn_tui.operations.edit import pin
+        from norn_tui.features.memories.edit import pin
 
         return self.run(pin, ids, pinned=pinned)
 
     def move(self, ids: str | Sequence[str], scope: str) -> List[Memory]:
         """Give memories another scope. One that leaves the team is forgotten there."""
-        from norn_tui.operations.edit import move
+        from norn_tui.features.memories.edit import move
 
         return self.run(move, [ids] if isinstance(ids, str) else ids, scope)
 
     def forget(self, *ids: str) -> List[Memory]:
         """Move memories to the trash, where they stay for 30 days."""
-        from norn_tui.operations.edit import forget
+        from norn_tui.features.memories.edit import forget
 
         return self.run(forget, ids)
 
     def restore(self, *ids: str, version: str | None = None) -> List[Memory]:
         """Bring memories back from the trash or from git, or give one the text of a `version` from `log`."""
-        from norn_tui.operations.restore import restore
+        from norn_tui.features.review.restore import restore
 
         return self.run(restore, ids, version)
 
     def undo(self, change: str | None = None) -> List[Step]:
         """Take back a person's change: by default the latest, or one that `last_change` named."""
-        from norn_tui.operations.undo import undo
+        from norn_tui.features.review.undo import undo
 
         return self.run(undo, change)
 
@@ -174,7 +174,7 @@ class Norn:
         progress: OnProgress | None = None,
     ) -> Recalled:
         """Return the best matches that fit in `budget` tokens. Waits at most `wait` seconds for the model."""
-        from norn_tui.operations.recall import recall
+        from norn_tui.features.recall.recall import recall
 
         return self.run_in(
             where.scopes,
@@ -192,49 +192,49 @@ class Norn:
         self, where: Filter = EVERYTHING, *, sort: str = "updated", limit: int | None = None
     ) -> List[Memory]:
         """Return the memories that pass the filter, by default the last changed first."""
-        from norn_tui.operations.reading import list_memories
+        from norn_tui.features.memories.reading import list_memories
 
         return self.run_in(where.scopes, list_memories, where, sort, limit)
 
     def show(self, memory_id: str) -> Memory:
         """Return the memory whose id starts with `memory_id`. Unlike `open`, this counts as no use."""
-        from norn_tui.operations.reading import show
+        from norn_tui.features.memories.reading import show
 
         return self.run(show, memory_id)
 
     def status(self) -> Status:
         """Return what is unshared, uncommitted and unpushed, and what needs review."""
-        from norn_tui.operations.status import status
+        from norn_tui.features.review.status import status
 
         return self.run(status)
 
     def review(self, *topics: str) -> List[ReviewItem]:
         """Return what waits for a person, the most pressing first; or just the named topics."""
-        from norn_tui.operations.review import review
+        from norn_tui.features.review.review import review
 
         return self.run(review, topics)
 
     def confirm(self, *ids: str) -> List[Memory]:
         """Confirm that memories, and the changes to them, are right as they stand."""
-        from norn_tui.operations.review import confirm
+        from norn_tui.features.review.review import confirm
 
         return self.run(confirm, ids)
 
     def init(self, root: Path | None = None, *, hooks: bool | None = None) -> Initialized:
         """Give a folder, by default this one, a team memory. `hooks` adds or removes the pre-commit hook."""
-        from norn_tui.operations.setup import init
+        from norn_tui.features.admin.setup import init
 
         return self.run(init, root, hooks)
 
     def uninstall(self, *, user: bool = False) -> Uninstalled:
         """Take Norn out of this repository's git settings, hooks and clients. The memories stay."""
-        from norn_tui.operations.connect import uninstall
+        from norn_tui.features.admin.connect import uninstall
 
         return uninstall(self.session(), user=user)
 
     def index(self, progress: OnProgress | None = None) -> Indexed:
         """Make a clone ready: register the merge driver, repair a bad merge and finish the index."""
-        from norn_tui.operations.setup import index
+        from norn_tui.features.admin.setup import index
 
         return self.run(index, progress)
 
@@ -245,37 +245,37 @@ class Norn:
 
         An unconfirmed memory stays so, unless it is in `shown`: those that a person has read and confirmed.
         """
-        from norn_tui.operations.export import export
+        from norn_tui.features.sharing.export import export
 
         return self.run(export, ids, shown=shown, without=without)
 
     def waiting_to_share(self, *ids: str) -> List[Memory]:
         """Return the unconfirmed memories that `export` would write, to show to a person first."""
-        from norn_tui.operations.export import waiting_to_share
+        from norn_tui.features.sharing.export import waiting_to_share
 
         return self.run(waiting_to_share, ids)
 
     def diff(self, revisions: str = "HEAD") -> List[Difference]:
         """Return how the team memories differ from a revision, or between two, as in `A..B` or `A...B`."""
-        from norn_tui.operations.history import diff
+        from norn_tui.features.sharing.history import diff
 
         return self.run(diff, revisions)
 
     def log(self, memory_id: str | None = None, *, limit: int | None = None) -> List[Version]:
         """Return one memory's versions or, without an id, the latest commits' changes. Newest first."""
-        from norn_tui.operations.history import log
+        from norn_tui.features.sharing.history import log
 
         return self.run(log, memory_id, limit)
 
     def feedback(self, memory_id: str, verdict: str, note: str = "") -> Memory:
         """Say that a memory "helped", is "still-true" or is "wrong", with the reason as `note`."""
-        from norn_tui.operations.edit import feedback
+        from norn_tui.features.memories.edit import feedback
 
         return self.run(feedback, memory_id, verdict, note)
 
     def tidy(self, *, budget: int | None = None) -> WorkList:
         """Return what is in doubt, for an agent to work through. One undo takes back what it then changes."""
-        from norn_tui.operations.tidy import tidy
+        from norn_tui.features.upkeep.tidy import tidy
 
         return self.run(tidy, budget)
 

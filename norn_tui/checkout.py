@@ -8,16 +8,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from norn_tui import clock, config, files, paths
-from norn_tui.errors import InputError
-from norn_tui.git.layout import UserName, user_name
-from norn_tui.store import identity, project
-from norn_tui.store.project import Project
-from norn_tui.store.stores import Stores, views_dir
+from norn_tui.core import clock, config, files, paths
+from norn_tui.core.errors import InputError
+from norn_tui.core.git.layout import UserName, user_name
+from norn_tui.core.store import identity, project
+from norn_tui.core.store.project import Project
+from norn_tui.core.store.stores import Stores, views_dir
 
 if TYPE_CHECKING:
-    from norn_tui.code.drift import Drift
-    from norn_tui.search.index import SearchIndex
+    from norn_tui.core.code.drift import Drift
+    from norn_tui.core.search.index import SearchIndex
 
 _OTHER_VERSION_DAYS = 1  # An agent that was started before an upgrade may still be using its cache.
 
@@ -34,13 +34,13 @@ class Checkout:
 
     @cached_property
     def search(self) -> "SearchIndex":
-        from norn_tui.search.index import SearchIndex
+        from norn_tui.core.search.index import SearchIndex
 
         return SearchIndex(self.stores.view.feed, self.stores.view.folder, self.settings)
 
     @cached_property
     def drift(self) -> "Drift":
-        from norn_tui.code.drift import Drift
+        from norn_tui.core.code.drift import Drift
 
         assert self.project
         return Drift(self.project, self.stores.view.folder)

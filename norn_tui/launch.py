@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from norn_tui.cli.common import Call, command
-from norn_tui.errors import InputError, NornError
-from norn_tui.operations import engine
+from norn_tui.core.errors import InputError, NornError
+from norn_tui.features.admin import engine
 
 
 @command()

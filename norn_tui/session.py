@@ -9,20 +9,20 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from norn_tui import clock, paths
 from norn_tui.checkout import Checkout
-from norn_tui.clients.shell import agent_of_this_shell, conversation_of_this_shell
-from norn_tui.db import is_damage, rebuilding_if_damaged
-from norn_tui.errors import InputError, NornError, RefusedError, StoreError
-from norn_tui.model.memory import Rights, Scope
-from norn_tui.screening.secrets import redact
-from norn_tui.store.project import Project
-from norn_tui.store.steps import Writer
-from norn_tui.store.view import Entry
-from norn_tui.text import one_line
+from norn_tui.core import clock, paths
+from norn_tui.core.clients.shell import agent_of_this_shell, conversation_of_this_shell
+from norn_tui.core.db import is_damage, rebuilding_if_damaged
+from norn_tui.core.errors import InputError, NornError, RefusedError, StoreError
+from norn_tui.core.model.memory import Rights, Scope
+from norn_tui.core.screening.secrets import redact
+from norn_tui.core.store.project import Project
+from norn_tui.core.store.steps import Writer
+from norn_tui.core.store.view import Entry
+from norn_tui.core.text import one_line
 
 if TYPE_CHECKING:
-    from norn_tui.store.batch import Batch
+    from norn_tui.core.store.batch import Batch
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -118,7 +118,7 @@ class Session:
 
         The view shows the writes from the next `read` on. All the blocks of one call are one batch.
         """
-        from norn_tui.store.batch import Batch
+        from norn_tui.core.store.batch import Batch
 
         if not self.actor.rights.write:
             raise RefusedError(
@@ -197,7 +197,7 @@ class Session:
         return warning
 
     def _export_on_write(self, project: Project) -> None:
-        from norn_tui.store.export import export_automatically, left_out
+        from norn_tui.core.store.export import export_automatically, left_out
 
         with suppress(NornError, OSError):  # The write is safe in the journal, and shows as unshared.
             self.read(lambda: export_automatically(self.stores, project))

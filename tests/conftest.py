@@ -8,7 +8,7 @@ import pytest
 from engine_fixture import engine, engine_home  # noqa: F401
 from support import Repo
 
-from norn_tui.clients.shell import MARKS
+from norn_tui.core.clients.shell import MARKS
 
 ROOT = Path(__file__).parent.parent
 MODELS = os.environ.get("NORN_MODELS") or str(ROOT / ".pytest_cache" / "models")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from norn_tui.engine.client import stop_engine
+from norn_tui.core.engine.client import stop_engine
 
 
 @pytest.fixture(scope="session")

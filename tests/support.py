@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from norn_tui import Norn
-from norn_tui.operations.connect import connect, disconnect
-from norn_tui.operations.doctor import examine
-from norn_tui.operations.importing import import_files
+from norn_tui.features.admin.connect import connect, disconnect
+from norn_tui.features.admin.doctor import examine
+from norn_tui.features.importing.importing import import_files
 
 NORN = [sys.executable, "-m", "norn_tui"]
 DATA = Path(__file__).parent.parent / "benchmarks" / "data"

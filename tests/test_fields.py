@@ -5,7 +5,7 @@ import pytest
 
 from norn_tui import NornError
 from norn_tui.agents.server import build
-from norn_tui.model.memory import Fields
+from norn_tui.core.model.memory import Fields
 
 # Each field's value, and the key and value that it is stored as.
 VALUES = {

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from norn_tui.language import sentences
-from norn_tui.language.prompts import is_foreign
+from norn_tui.core.language import sentences
+from norn_tui.core.language.prompts import is_foreign
 
 
 @pytest.mark.parametrize(

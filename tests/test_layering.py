@@ -11,22 +11,27 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "norn_tui"
 # Each may import only from the lines above its own.
 LAYERS = """
-errors
-text clock
-files paths markdown
-config language
-model encryption
-db agent_text screening
-git
-store
-engine
-search
-code clients
-formats symbols chats
-seeding
+core.errors
+core.text core.clock
+core.files core.paths core.markdown
+core.config
+core.language
+core.model core.encryption
+core.db core.agent_text core.screening
+core.git
+core.store
+core.engine
+core.search
+core.code core.clients
 checkout
 session
-operations
+features.memories
+features.sharing features.recall features.chats features.symbols
+features.briefing features.access features.importing
+features.upkeep
+features.review
+features.browsing
+features.admin
 api
 cli tui agents
 launch __main__
@@ -50,12 +55,16 @@ def imports(module):
                     yield found
 
 
+def layer(module):
+    return next((name for name in LEVEL if f"{module}.".startswith(f"{name}.")), None)
+
+
 def test_packages_import_in_one_direction():
-    pairs = {(module, other.split(".")[0]) for module in MODULES for other in imports(module)}
+    pairs = {(module, layer(other)) for module in MODULES for other in imports(module)}
     assert [
         (module, other)
         for module, other in sorted(pairs)
-        if other != (own := module.split(".")[0]) and LEVEL[other] >= LEVEL[own]
+        if other != layer(module) and LEVEL[other] >= LEVEL[layer(module)]
     ] == []
 
 
@@ -67,7 +76,7 @@ def test_no_modules_import_each_other_in_a_circle():
 def test_only_the_runner_starts_git():
     starts_git = re.compile(r"""\[\s*["']git["']|^\s*(?:from|import) git\b""", re.MULTILINE)
     assert [name for name, path in MODULES.items() if starts_git.search(path.read_text("utf-8"))] == [
-        "git.runner"
+        "core.git.runner"
     ]
 
 

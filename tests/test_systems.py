@@ -19,11 +19,11 @@ import psutil
 import pytest
 from support import NORN, Repo
 
-from norn_tui import paths
 from norn_tui.agents.roots import folder_at
-from norn_tui.clients.hook_entries import HookEntries
-from norn_tui.clients.table import CLIENTS
-from norn_tui.engine.client import engine_status, stop_engine
+from norn_tui.core import paths
+from norn_tui.core.clients.hook_entries import HookEntries
+from norn_tui.core.clients.table import CLIENTS
+from norn_tui.core.engine.client import engine_status, stop_engine
 
 IS_WINE = os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version")  # Some programs are stubs.
 NOTE = "Les factures sont numérotées par année, 年ごと."

@@ -37,7 +37,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: .pytest_cache/models
-          key: models-${{ runner.os }}-${{ hashFiles('norn_tui/engine/model_files.py') }}
+          key: models-${{ runner.os }}-${{ hashFiles('norn_tui/core/engine/model_files.py') }}
       - run: python -m venv .venv && echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
         if: runner.os != 'Windows'
       - run: python -m venv .venv && cygpath -w "$PWD/.venv/Scripts" >> "$GITHUB_PATH"

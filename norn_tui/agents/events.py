@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from norn_tui.clients.table import dialect_of
-from norn_tui.clients.transcripts import Transcript
+from norn_tui.core.clients.table import dialect_of
+from norn_tui.core.clients.transcripts import Transcript
 
 _EVENTS = {
     "start": "SessionStart sessionStart SubagentStart",
@@ -135,7 +135,7 @@ class ToolCall:
     def files(self) -> list[str]:
         """Return the full paths of the files that it reads or edits."""
         if self.command:
-            from norn_tui.code.shell_reads import files_read
+            from norn_tui.core.code.shell_reads import files_read
 
             return files_read(self.command, self._event.folder)
         paths = (str(self._event.folder / name) for name in ([] if self.norns_tool else self._named_files()))

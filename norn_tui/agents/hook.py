@@ -15,15 +15,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from norn_tui import paths
 from norn_tui.agents.events import HookEvent, ToolCall
-from norn_tui.clients.conversation import Caller, Conversation, call_key, forget_old_conversations
-from norn_tui.clients.dialect import sender
-from norn_tui.errors import InputError
+from norn_tui.core import paths
+from norn_tui.core.clients.conversation import Caller, Conversation, call_key, forget_old_conversations
+from norn_tui.core.clients.dialect import sender
+from norn_tui.core.errors import InputError
 
 if TYPE_CHECKING:
     from norn_tui.api import Norn
-    from norn_tui.operations.delivery import Delivery
+    from norn_tui.features.briefing.delivery import Delivery
 
 _MAX_EVENT = 32 * 2**20
 _DEADLINE_SECONDS = 8  # Under the time-out that `norn connect` gives the clients.
@@ -62,7 +62,7 @@ class Answerer:
 
     def refresh_documents(self) -> None:
         for path in (path for call in self._event.calls if call.is_edit for path in call.files):
-            from norn_tui.operations.importing import refresh_document
+            from norn_tui.features.importing.importing import refresh_document
 
             self._norn.run(refresh_document, Path(path))
 
@@ -109,8 +109,9 @@ class Answerer:
         return delivery.text if delivery else ""
 
     def _briefing(self, files: list[str], told: Container[str]) -> "Delivery":
-        from norn_tui.agent_text.prompts import INSTRUCTIONS
-        from norn_tui.operations import briefing, delivery, engine
+        from norn_tui.core.agent_text.prompts import INSTRUCTIONS
+        from norn_tui.features.admin import engine
+        from norn_tui.features.briefing import briefing, delivery
 
         event = self._event
         reader = delivery.Reader(told, has_documents=not event.subagent)
@@ -129,7 +130,7 @@ class Answerer:
         error = "\n".join(filter(None, (call.error for call in event.calls)))
         if not (event.prompt or files or error):
             return None
-        from norn_tui.operations import delivery, reminders
+        from norn_tui.features.briefing import delivery, reminders
 
         reader = delivery.Reader(self._conversation.told, has_documents=not event.subagent)
         return self._norn.run(reminders.remind, event.prompt, files, error=error, reader=reader)
@@ -151,7 +152,7 @@ class Answerer:
             return ""
         if not event.is_attended(was_resumed="resumed" in history):
             return ""
-        from norn_tui.operations.handoffs import question_before_stopping
+        from norn_tui.features.briefing.handoffs import question_before_stopping
 
         question = self._norn.run(question_before_stopping, since=conversation.started())
         return question if question and history.add("asked") else ""
@@ -179,7 +180,7 @@ def run_hook(arguments: list[str]) -> NoReturn:
 
 
 def report(error: Exception) -> None:
-    from norn_tui.text import one_line
+    from norn_tui.core.text import one_line
 
     print(one_line(f"norn hook: {error}", 1000), file=sys.stderr, flush=True)
 

@@ -13,9 +13,9 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from norn_tui import files, paths
 from norn_tui.agents.server import build
-from norn_tui.errors import InputError, RefusedError
+from norn_tui.core import files, paths
+from norn_tui.core.errors import InputError, RefusedError
 
 _LOOPBACK = "127.0.0.1"
 _SHORTEST_TOKEN = 16

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from norn_tui import clock
-from norn_tui.agent_text.budget import Budget
-from norn_tui.agent_text.quoting import cues, detail, quote, quoted_lines, request_to_check
 from norn_tui.agents.tool import MODEL_WAIT_SECONDS, PREVIEW, Count, Names, Scope, Tool
 from norn_tui.api import Norn
-from norn_tui.model.memory import Filter, Memory, choose
-from norn_tui.model.record import KINDS
-from norn_tui.operations import chats, reading, related
-from norn_tui.text import one_line
+from norn_tui.core import clock
+from norn_tui.core.agent_text.budget import Budget
+from norn_tui.core.agent_text.quoting import cues, detail, quote, quoted_lines, request_to_check
+from norn_tui.core.model.memory import Filter, Memory, choose
+from norn_tui.core.model.record import KINDS
+from norn_tui.core.text import one_line
+from norn_tui.features.chats import chats
+from norn_tui.features.memories import reading, related
 
 _MOST_TURNS = 20
 _LINES, _TOKENS = 15, 1500  # For answers about code.
@@ -109,7 +110,7 @@ class Context(Tool):
     token_budget: Count | None = None
 
     def run(self, norn: Norn) -> str:
-        from norn_tui.operations.briefing import context
+        from norn_tui.features.briefing.briefing import context
 
         return norn.run(context, self.task or "", self.files or (), budget=self.token_budget).text
 
@@ -138,7 +139,7 @@ class Symbol(Tool):
     wanted: str = Field(alias="name", description="Name, Class.method, path::Name or a path")
 
     def run(self, norn: Norn) -> str:
-        from norn_tui.operations.symbols import symbol
+        from norn_tui.features.symbols.symbols import symbol
 
         found, room, lines = norn.run(symbol, self.wanted), Budget(_TOKENS), []
         for report in found.symbols:
@@ -157,7 +158,7 @@ class Verify(Tool):
     since: str | None = Field(None, description="A git revision: check the branch since then")
 
     def run(self, norn: Norn) -> str:
-        from norn_tui.operations.symbols import verify
+        from norn_tui.features.symbols.symbols import verify
 
         report = norn.run(verify, self.files or (), self.since)
         problems = [f"- {_plain(str(problem))}" for problem in report.problems[: 3 * _LINES]]

@@ -14,9 +14,9 @@ from mcp.server import ServerRequestContext
 from pydantic import ValidationError
 
 from norn_tui.api import Norn
-from norn_tui.clients.table import dialect_of
-from norn_tui.clients.transcripts import Transcript
-from norn_tui.store.project import in_worktree_of
+from norn_tui.core.clients.table import dialect_of
+from norn_tui.core.clients.transcripts import Transcript
+from norn_tui.core.store.project import in_worktree_of
 
 ROOTS = "roots"  # The name of the question, under the 2026-07-28 protocol.
 _TIMEOUT_SECONDS = 2

@@ -12,8 +12,6 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 import norn_tui
-from norn_tui.agent_text.prompts import INSTRUCTIONS, WRAP_UP
-from norn_tui.agent_text.quoting import detail
 from norn_tui.agents import hook
 from norn_tui.agents.events import HookEvent
 from norn_tui.agents.reading_tools import Chats, Context, Get, List, Recall, Symbol, Verify
@@ -21,12 +19,14 @@ from norn_tui.agents.roots import ProjectFinder
 from norn_tui.agents.tool import Tool
 from norn_tui.agents.writing_tools import Access, Feedback, Forget, Handoff, Remember, Update
 from norn_tui.api import Norn
-from norn_tui.clients.conversation import Caller, call_key
-from norn_tui.clients.table import HOOK_TOOL, client_name, dialect_of
-from norn_tui.errors import InputError, NornError
-from norn_tui.operations import access
+from norn_tui.core.agent_text.prompts import INSTRUCTIONS, WRAP_UP
+from norn_tui.core.agent_text.quoting import detail
+from norn_tui.core.clients.conversation import Caller, call_key
+from norn_tui.core.clients.table import HOOK_TOOL, client_name, dialect_of
+from norn_tui.core.errors import InputError, NornError
+from norn_tui.core.text import one_line
+from norn_tui.features import access
 from norn_tui.session import new_conversation
-from norn_tui.text import one_line
 
 _LISTED = (
     Remember,
@@ -232,7 +232,7 @@ def _reply(text: str, *, failed: bool = False) -> types.CallToolResult:
 
 
 def _prompt(name: str, norn: Norn) -> str:
-    from norn_tui.operations.seed import seed
+    from norn_tui.features.upkeep.seed import seed
 
     if name == "wrap-up":
         return WRAP_UP

@@ -17,7 +17,7 @@ from mcp.shared.message import SessionMessage
 
 from norn_tui.agents.roots import ROOTS, mend_roots
 from norn_tui.agents.server import build
-from norn_tui.clients.table import HOOK_TOOL
+from norn_tui.core.clients.table import HOOK_TOOL
 
 MAX_MESSAGE = 4 * 2**20
 _LAST_CALLS_SECONDS = 5

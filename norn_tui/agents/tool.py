@@ -9,10 +9,10 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import SkipJsonSchema
 
 from norn_tui.api import Norn
-from norn_tui.errors import InputError
-from norn_tui.model.memory import SCOPES
-from norn_tui.model.record import split_list
-from norn_tui.text import one_line
+from norn_tui.core.errors import InputError
+from norn_tui.core.model.memory import SCOPES
+from norn_tui.core.model.record import split_list
+from norn_tui.core.text import one_line
 
 READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 CHANGES = types.ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)

@@ -5,13 +5,14 @@ from typing import Annotated, Any, cast
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from norn_tui.agent_text.quoting import cues, detail, notice_of_waiting, quote, title_line
 from norn_tui.agents.tool import ADDS, CHANGES, PREVIEW, Names, Scope, Tool
 from norn_tui.api import Norn
-from norn_tui.model.memory import Fields, choose
-from norn_tui.model.record import KINDS
-from norn_tui.operations import access, handoffs
-from norn_tui.text import one_line
+from norn_tui.core.agent_text.quoting import cues, detail, notice_of_waiting, quote, title_line
+from norn_tui.core.model.memory import Fields, choose
+from norn_tui.core.model.record import KINDS
+from norn_tui.core.text import one_line
+from norn_tui.features import access
+from norn_tui.features.briefing import handoffs
 
 _ARGUMENT = "|".join((*Fields.__annotations__, "scope", "replaces", "clear", "agentId"))
 # What is left when a client misreads the model's call, in the XML or the JSON that models write calls in.

@@ -4,7 +4,7 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command
-from norn_tui.operations import briefing, handoffs
+from norn_tui.features.briefing import briefing, handoffs
 
 
 @command()

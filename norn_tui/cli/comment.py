@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from norn_tui import markdown
-from norn_tui.model import readable
-from norn_tui.model.difference import Difference, field_change
-from norn_tui.text import plural
+from norn_tui.core import markdown
+from norn_tui.core.model import readable
+from norn_tui.core.model.difference import Difference, field_change
+from norn_tui.core.text import plural
 
 _MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536.
 # What could mislead an agent comes first, and what is plainly new last.

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 import orjson
 
-from norn_tui.errors import NornError
-from norn_tui.model.memory import SCOPES, Filter
-from norn_tui.operations.reading import starting_with
-from norn_tui.text import plural, printable
+from norn_tui.core.errors import NornError
+from norn_tui.core.model.memory import SCOPES, Filter
+from norn_tui.core.text import plural, printable
+from norn_tui.features.memories.reading import starting_with
 
 if TYPE_CHECKING:
     from norn_tui.api import Norn
@@ -135,7 +135,7 @@ def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[
     from click.shell_completion import CompletionItem
 
     from norn_tui.api import Norn
-    from norn_tui.text import one_line
+    from norn_tui.core.text import one_line
 
     try:
         found = Norn(context.meta.get("norn.folder")).run(starting_with, typed)

@@ -3,21 +3,22 @@
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from norn_tui import clock
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command
-from norn_tui.clients.table import CLIENTS
-from norn_tui.operations import access, chats
-from norn_tui.operations.connect import connect, disconnect
-from norn_tui.text import printable
+from norn_tui.core import clock
+from norn_tui.core.clients.table import CLIENTS
+from norn_tui.core.text import printable
+from norn_tui.features import access
+from norn_tui.features.admin.connect import connect, disconnect
+from norn_tui.features.chats import chats
 
 if TYPE_CHECKING:
-    from norn_tui.chats.index import Turn
-    from norn_tui.operations.connect import ClientSetup
+    from norn_tui.features.admin.connect import ClientSetup
+    from norn_tui.features.chats.index import Turn
 
 _COLOURS = {"added": "green", "updated": "yellow", "removed": "yellow", "failed": "red"}
 _SHARED = (

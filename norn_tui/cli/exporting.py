@@ -8,13 +8,13 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import MOST_LISTED, SCOPE, Call, command, ids_argument, tell, tell_what_waits
-from norn_tui.model.memory import Memory
-from norn_tui.operations import backups
-from norn_tui.operations.backups import dump_to
-from norn_tui.text import plural, printable
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.text import plural, printable
+from norn_tui.features.importing import backups
+from norn_tui.features.importing.backups import dump_to
 
 if TYPE_CHECKING:
-    from norn_tui.model.difference import Difference
+    from norn_tui.core.model.difference import Difference
 
 
 @command(warns=True)
@@ -48,7 +48,7 @@ def export(
 
 def _share(call: Call, ids: tuple[str, ...], *, for_commit: bool) -> None:
     """Export to memory.json, and name what is left out. A person at a terminal is asked about risky texts."""
-    from norn_tui.operations.export import export_for_commit, not_exported
+    from norn_tui.features.sharing.export import export_for_commit, not_exported
 
     if for_commit:
         written = call.norn.run(export_for_commit)
@@ -90,7 +90,7 @@ def _exported(written: "list[Difference]") -> Iterator[str]:
 
 
 def _dump(call: Call, format: str, out: str, scopes: tuple[str, ...]) -> None:
-    from norn_tui.operations.backups import count_personal
+    from norn_tui.features.importing.backups import count_personal
 
     if out == "-":
         if call.as_json and format not in ("", "json"):

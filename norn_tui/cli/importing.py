@@ -8,12 +8,12 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import MOST_LISTED, SCOPE, Call, command, tell_what_waits
-from norn_tui.operations.importing import import_files
-from norn_tui.text import plural, printable
+from norn_tui.core.text import plural, printable
+from norn_tui.features.importing.importing import import_files
 
 if TYPE_CHECKING:
-    from norn_tui.operations.importing import Imported
-    from norn_tui.operations.setup import Indexed
+    from norn_tui.features.admin.setup import Indexed
+    from norn_tui.features.importing.importing import Imported
 
 _COLOURS = {"created": "green", "updated": "yellow", "retired": "red"}
 

@@ -8,19 +8,19 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command
-from norn_tui.engine.client import stop_engine
-from norn_tui.model.difference import in_words
-from norn_tui.operations import projects
-from norn_tui.operations.doctor import examine
-from norn_tui.operations.encrypt import encrypt
-from norn_tui.operations.engine import status
-from norn_tui.operations.stats import stats
-from norn_tui.text import one_line, plural, printable
+from norn_tui.core.engine.client import stop_engine
+from norn_tui.core.model.difference import in_words
+from norn_tui.core.text import one_line, plural, printable
+from norn_tui.features.admin.doctor import examine
+from norn_tui.features.admin.encrypt import encrypt
+from norn_tui.features.admin.engine import status
+from norn_tui.features.browsing.stats import stats
+from norn_tui.features.sharing import projects
 
 if TYPE_CHECKING:
-    from norn_tui.operations.doctor import Finding
-    from norn_tui.operations.projects import KnownProject
-    from norn_tui.operations.stats import Stats
+    from norn_tui.features.admin.doctor import Finding
+    from norn_tui.features.browsing.stats import Stats
+    from norn_tui.features.sharing.projects import KnownProject
 
 _MOST_COUNTS = 12
 

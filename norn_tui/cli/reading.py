@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from norn_tui import clock
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command, complete_id, tell
-from norn_tui.model.difference import in_words
-from norn_tui.model.memory import FLAGS, SCOPES, Filter, Memory
-from norn_tui.model.record import split_list
-from norn_tui.operations import lookup, reading, related
-from norn_tui.text import plural
+from norn_tui.core import clock
+from norn_tui.core.model.difference import in_words
+from norn_tui.core.model.memory import FLAGS, SCOPES, Filter, Memory
+from norn_tui.core.model.record import split_list
+from norn_tui.core.text import plural
+from norn_tui.features.memories import lookup, reading, related
 
 if TYPE_CHECKING:
-    from norn_tui.operations.recall import Recalled
+    from norn_tui.features.recall.recall import Recalled
 
 _FILTERS = (
     ("--kind", "kinds", "Only this kind."),

@@ -9,14 +9,15 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command
-from norn_tui.errors import NornError
-from norn_tui.operations import importing, reading
-from norn_tui.operations.connect import connect
-from norn_tui.text import plural, printable
+from norn_tui.core.errors import NornError
+from norn_tui.core.text import plural, printable
+from norn_tui.features.admin.connect import connect
+from norn_tui.features.importing import importing
+from norn_tui.features.memories import reading
 
 if TYPE_CHECKING:
-    from norn_tui.operations.connect import Uninstalled
-    from norn_tui.operations.setup import Initialized
+    from norn_tui.features.admin.connect import Uninstalled
+    from norn_tui.features.admin.setup import Initialized
 
 _SEED = "To fill it from this repository's history and guides, tell your agent: run `norn seed`."
 _MOST_LISTED = 8
@@ -96,7 +97,7 @@ def _connect(call: Call, result: "Initialized", asks: bool) -> None:
 
 
 def _import(call: Call, result: "Initialized", asks: bool) -> None:
-    from norn_tui.operations.importing import preview
+    from norn_tui.features.importing.importing import preview
 
     counts = {each.name: len(each.memories) for each in call.norn.run(preview) if each.ticked}
     if not (total := sum(counts.values())):

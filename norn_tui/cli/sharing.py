@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from norn_tui import clock
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command, complete_id
-from norn_tui.text import one_line, printable
+from norn_tui.core import clock
+from norn_tui.core.text import one_line, printable
 
 if TYPE_CHECKING:
-    from norn_tui.operations.history import Version
+    from norn_tui.features.sharing.history import Version
 
 _RISKY_WAITS = (
     "A risky memory is unconfirmed for each user, and kept from their agents, until they confirm it."
@@ -65,7 +65,7 @@ def _log(versions: "list[Version]", *, in_full: bool) -> Iterator[str]:
 @click.argument("files", nargs=-1)
 def check(call: Call, files: tuple[str, ...]) -> None:
     """Fail if memory.json is broken, badly merged or holds a secret; list risky text. For CI."""
-    from norn_tui.operations.check import check_files
+    from norn_tui.features.sharing.check import check_files
 
     problems, risky = check_files([call.path(file) for file in files], call.folder)
     note = [_RISKY_WAITS] if risky else []
@@ -80,7 +80,7 @@ def check(call: Call, files: tuple[str, ...]) -> None:
 @click.argument("theirs", type=Path)
 def merge_driver(call: Call, base: Path, ours: Path, theirs: Path) -> None:
     """Merge three versions of memory.json into OURS. Git calls this."""
-    from norn_tui.operations.merge_driver import merge_files
+    from norn_tui.features.sharing.merge_driver import merge_files
 
     merge_files(*map(call.path, (base, ours, theirs)))
     call.show({"merged": ours}, [])

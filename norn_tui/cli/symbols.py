@@ -8,11 +8,11 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command
-from norn_tui.operations import symbols
-from norn_tui.text import printable
+from norn_tui.core.text import printable
+from norn_tui.features.symbols import symbols
 
 if TYPE_CHECKING:
-    from norn_tui.operations.symbols import SymbolSearch, VerifyReport
+    from norn_tui.features.symbols.symbols import SymbolSearch, VerifyReport
 
 
 @command()

@@ -7,12 +7,12 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import MOST_LISTED, Call, command
-from norn_tui.operations.seed import seed
-from norn_tui.text import one_line
+from norn_tui.core.text import one_line
+from norn_tui.features.upkeep.seed import seed
 
 if TYPE_CHECKING:
-    from norn_tui.operations.review_rows import ReviewItem
-    from norn_tui.operations.status import Status
+    from norn_tui.features.review.rows import ReviewItem
+    from norn_tui.features.review.status import Status
 
 
 @command()
@@ -23,7 +23,7 @@ def status(call: Call) -> None:
 
 
 def _status(result: "Status") -> Iterator[str]:
-    from norn_tui.operations.review_topics import TOPICS
+    from norn_tui.features.review.topics import TOPICS
 
     counts = ", ".join(f"{count:,} {scope}" for scope, count in result.memories.items()) or "no memories yet"
     place = result.project or "No project here"

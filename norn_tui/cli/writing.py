@@ -8,15 +8,15 @@ import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import SCOPE, TEXT, Call, command, complete_id, ids_argument, tell
-from norn_tui.errors import InputError, NornError
-from norn_tui.model.record import KINDS, MAX_CONTENT
-from norn_tui.operations import review
-from norn_tui.operations.edit import keep_both, keep_one
-from norn_tui.operations.purge import purge
-from norn_tui.text import decode, plural
+from norn_tui.core.errors import InputError, NornError
+from norn_tui.core.model.record import KINDS, MAX_CONTENT
+from norn_tui.core.text import decode, plural
+from norn_tui.features.admin.purge import purge
+from norn_tui.features.memories.edit import keep_both, keep_one
+from norn_tui.features.review import review
 
 if TYPE_CHECKING:
-    from norn_tui.operations.remember import Remembered
+    from norn_tui.features.memories.remember import Remembered
 
 _MOST_BYTES = 4 * MAX_CONTENT + 4  # Four for each character at most, and a byte order mark.
 _FIELDS = (
@@ -178,7 +178,7 @@ def restore(call: Call, ids: tuple[str, ...], version: str | None) -> None:
 @click.argument("scope", type=SCOPE)
 def move(call: Call, ids: tuple[str, ...], scope: str) -> None:
     """Move memories to another scope."""
-    from norn_tui.operations.export import still_in_files
+    from norn_tui.features.sharing.export import still_in_files
 
     memories = call.norn.move(ids, scope)
     call.show(memories, render.done(f"Moved to {scope}", memories))

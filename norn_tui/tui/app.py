@@ -14,8 +14,8 @@ from textual.theme import Theme
 from textual.widget import Widget
 
 from norn_tui.api import Norn
-from norn_tui.operations import browse
-from norn_tui.text import printable
+from norn_tui.core.text import printable
+from norn_tui.features.browsing import browse
 from norn_tui.tui import themes
 from norn_tui.tui.backend import Backend, Failed, start
 from norn_tui.tui.dialogs.dialog import Dialog

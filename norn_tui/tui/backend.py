@@ -15,8 +15,8 @@ from textual.dom import DOMNode
 from textual.message import Message
 
 from norn_tui.api import Norn
-from norn_tui.errors import NornError
-from norn_tui.text import printable
+from norn_tui.core.errors import NornError
+from norn_tui.core.text import printable
 
 T = TypeVar("T")
 PAUSE = 0.2

@@ -10,10 +10,10 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widget import Widget
 
-from norn_tui import clock
-from norn_tui.errors import InputError
-from norn_tui.operations import reading
-from norn_tui.text import plural
+from norn_tui.core import clock
+from norn_tui.core.errors import InputError
+from norn_tui.core.text import plural
+from norn_tui.features.memories import reading
 from norn_tui.tui import keys, themes
 from norn_tui.tui.backend import Backend, Done, start
 from norn_tui.tui.dialogs.dialog import Choose, Confirm
@@ -153,7 +153,7 @@ class Main(Screen[None]):
 
     async def _undo(self) -> None:
         """Undo the journal's latest change. Ask first if it is older than this screen, or an agent's."""
-        from norn_tui.operations.undo import latest
+        from norn_tui.features.review.undo import latest
 
         if (last := await self.backend.ask("write", lambda norn: norn.run(latest))) is None:
             raise InputError("There is nothing to undo.")

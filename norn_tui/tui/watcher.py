@@ -9,17 +9,19 @@ from textual.dom import DOMNode
 from textual.message import Message
 
 from norn_tui.api import Norn
-from norn_tui.errors import NornError
-from norn_tui.model.memory import Memory
-from norn_tui.operations import browse, engine, status
-from norn_tui.operations.browse import Overview
-from norn_tui.operations.projects import KnownProject, finder_for
+from norn_tui.core.errors import NornError
+from norn_tui.core.model.memory import Memory
+from norn_tui.features.admin import engine
+from norn_tui.features.browsing import browse
+from norn_tui.features.browsing.browse import Overview
+from norn_tui.features.review import status
+from norn_tui.features.sharing.projects import KnownProject, finder_for
 from norn_tui.tui.backend import Backend, Done, Job, start
 
 if TYPE_CHECKING:
-    from norn_tui.operations.review_rows import ReviewRow
-    from norn_tui.operations.status import Sharing
-    from norn_tui.search.results import IndexState
+    from norn_tui.core.search.results import IndexState
+    from norn_tui.features.review.rows import ReviewRow
+    from norn_tui.features.review.status import Sharing
 
 T = TypeVar("T")
 POLL_SECONDS = 0.3
@@ -91,7 +93,7 @@ class Watcher:
 
     def rows_of(self, memories: list[Memory]) -> list[ReviewRow]:
         """Return each memory's row in Review, or a row without a reason where it has none."""
-        from norn_tui.operations.review_rows import rows_for
+        from norn_tui.features.review.rows import rows_for
 
         return rows_for(memories, self.review_rows or [])
 
@@ -142,7 +144,7 @@ class Watcher:
                 self.reload()
 
     async def _load_review(self) -> None:
-        from norn_tui.operations.review import review_rows
+        from norn_tui.features.review.review import review_rows
 
         ended = self._answers_ended
         found = await self._backend.ask(

@@ -2,10 +2,11 @@
 
 import pytest
 
-from norn_tui import NornError, paths
-from norn_tui.operations import access
-from norn_tui.operations.access import set_limits
-from norn_tui.operations.handoffs import hand_off
+from norn_tui import NornError
+from norn_tui.core import paths
+from norn_tui.features import access
+from norn_tui.features.access import set_limits
+from norn_tui.features.briefing.handoffs import hand_off
 
 pytestmark = pytest.mark.anyio
 

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from norn_tui import Norn
-from norn_tui.agent_text.budget import tokens
-from norn_tui.operations import briefing
-from norn_tui.operations.handoffs import hand_off, open_handoffs
-from norn_tui.operations.reading import open_memories
+from norn_tui.core.agent_text.budget import tokens
+from norn_tui.features.briefing import briefing
+from norn_tui.features.briefing.handoffs import hand_off, open_handoffs
+from norn_tui.features.memories.reading import open_memories
 
 
 def test_a_briefing_has_each_part_once(repo):

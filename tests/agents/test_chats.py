@@ -8,11 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from norn_tui import Norn, NornError, paths
-from norn_tui.chats import transcripts
-from norn_tui.operations import chats
-from norn_tui.operations.access import set_limits
-from norn_tui.operations.purge import purge
+from norn_tui import Norn, NornError
+from norn_tui.core import paths
+from norn_tui.features.access import set_limits
+from norn_tui.features.admin.purge import purge
+from norn_tui.features.chats import chats, transcripts
 
 AT = "2026-11-02T09:00:00.000Z"
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from norn_tui import Norn, NornError
-from norn_tui.clients import jsonc
-from norn_tui.clients.table import CLIENTS, user_path
-from norn_tui.operations.connect import connect
+from norn_tui.core.clients import jsonc
+from norn_tui.core.clients.table import CLIENTS, user_path
+from norn_tui.features.admin.connect import connect
 
 ZED = """\
 // Zed settings

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from norn_tui.operations.access import set_limits
+from norn_tui.features.access import set_limits
 
 PIN, LINKED = "Money is counted in cents.", "Refunds lock the payment row."
 FAULT, PRIVATE = "The error 'ledger database is locked' means a second worker.", "My desk is by the window."

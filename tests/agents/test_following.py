@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import pytest
 from support import NORN, Repo
 
-from norn_tui.clients.table import dialect_of
-from norn_tui.clients.transcripts import Transcript
-from norn_tui.operations.access import set_limits
+from norn_tui.core.clients.table import dialect_of
+from norn_tui.core.clients.transcripts import Transcript
+from norn_tui.features.access import set_limits
 
 pytestmark = pytest.mark.anyio
 

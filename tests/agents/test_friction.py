@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from support import Repo
 
-from norn_tui.clients import checkup
-from norn_tui.clients.table import CLIENTS
-from norn_tui.clients.target import ClientTarget
+from norn_tui.core.clients import checkup
+from norn_tui.core.clients.table import CLIENTS
+from norn_tui.core.clients.target import ClientTarget
 
 ASKING = ("claude-code", "codex", "gemini", "copilot", "devin")
 

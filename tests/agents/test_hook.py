@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import NORN, run
 
-from norn_tui.operations import reading
-from norn_tui.operations.access import set_limits
+from norn_tui.features.access import set_limits
+from norn_tui.features.memories import reading
 
 PIN = "Money is counted in cents."
 NOTE = "Webhook retries back off exponentially."

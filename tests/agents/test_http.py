@@ -12,8 +12,8 @@ import pytest
 from mcp.client.streamable_http import streamable_http_client
 from support import NORN
 
-from norn_tui import paths
-from norn_tui.operations.access import set_limits
+from norn_tui.core import paths
+from norn_tui.features.access import set_limits
 
 
 class Served:

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from norn_tui.clients import jsonc
+from norn_tui.core.clients import jsonc
 
 SCALARS = [1, None, True, "a // b", '/* " */', ",]", "é\\"]
 

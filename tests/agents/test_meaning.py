@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import jsonl
 
-from norn_tui.engine.client import stop_engine
+from norn_tui.core.engine.client import stop_engine
 
 pytestmark = pytest.mark.anyio
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from norn_tui import __version__
-from norn_tui.clients import parts
-from norn_tui.clients.checkup import check
-from norn_tui.clients.hook_entries import HookEntries
-from norn_tui.clients.table import CLIENTS
-from norn_tui.clients.target import ClientTarget
+from norn_tui.core.clients import parts
+from norn_tui.core.clients.checkup import check
+from norn_tui.core.clients.hook_entries import HookEntries
+from norn_tui.core.clients.table import CLIENTS
+from norn_tui.core.clients.target import ClientTarget
 
 ROOT = Path(__file__).parent.parent.parent
 ABOUT = {

@@ -2,8 +2,8 @@
 
 import pytest
 
-from norn_tui.clients import pointer
-from norn_tui.operations import importing
+from norn_tui.core.clients import pointer
+from norn_tui.features.importing import importing
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,11 @@ from statistics import mean
 import pytest
 from support import jsonl
 
-from norn_tui.code.shell_reads import files_read
-from norn_tui.language.failures import telling_lines
-from norn_tui.language.prompts import request_in
-from norn_tui.operations import briefing, reading, reminders
+from norn_tui.core.code.shell_reads import files_read
+from norn_tui.core.language.failures import telling_lines
+from norn_tui.core.language.prompts import request_in
+from norn_tui.features.briefing import briefing, reminders
+from norn_tui.features.memories import reading
 
 NOTIFICATION = (
     "<task-notification>\n<task-id>k2</task-id>\n<output-file>k2.output</output-file>\n"

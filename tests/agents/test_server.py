@@ -13,11 +13,12 @@ import pytest
 from support import NORN, Repo
 
 import norn_tui
-from norn_tui import clock
-from norn_tui.agent_text.prompts import INSTRUCTIONS
 from norn_tui.checkout import Checkout
-from norn_tui.operations import chats, reading
-from norn_tui.operations.access import set_limits
+from norn_tui.core import clock
+from norn_tui.core.agent_text.prompts import INSTRUCTIONS
+from norn_tui.features.access import set_limits
+from norn_tui.features.chats import chats
+from norn_tui.features.memories import reading
 
 pytestmark = pytest.mark.anyio
 

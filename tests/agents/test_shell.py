@@ -6,8 +6,8 @@ import pytest
 from support import run_at_a_terminal
 
 from norn_tui import Norn
-from norn_tui.operations.lookup import trashed
-from norn_tui.operations.stats import stats
+from norn_tui.features.browsing.stats import stats
+from norn_tui.features.memories.lookup import trashed
 
 RISKY = "Start over with `git reset --hard`."
 

@@ -4,10 +4,11 @@ import re
 
 import pytest
 
-from norn_tui import Filter, clock
-from norn_tui.operations.access import set_limits
-from norn_tui.operations.purge import purge
-from norn_tui.operations.seed import seed
+from norn_tui import Filter
+from norn_tui.core import clock
+from norn_tui.features.access import set_limits
+from norn_tui.features.admin.purge import purge
+from norn_tui.features.upkeep.seed import seed
 
 pytestmark = pytest.mark.anyio
 

@@ -11,10 +11,10 @@ import tomllib
 
 import pytest
 
-from norn_tui.clients import jsonc, parts
-from norn_tui.clients.settings import SettingsFile
-from norn_tui.clients.table import CLIENTS
-from norn_tui.clients.target import ClientTarget
+from norn_tui.core.clients import jsonc, parts
+from norn_tui.core.clients.settings import SettingsFile
+from norn_tui.core.clients.table import CLIENTS
+from norn_tui.core.clients.target import ClientTarget
 
 ENCODINGS = [("", "utf-8")] * 3 + [("\ufeff", name) for name in ("utf-8", "utf-16-le", "utf-16-be")]
 HOOK = {"hooks": [{"type": "command", "command": "source .env && python -m norn_tui hook"}]}
@@ -141,7 +141,7 @@ def test_at_no_write_is_there_a_temporary_file(repo, tmp_path, monkeypatch):
 
     seen = set()
     repo.connect("claude-code", dry_run=True)
-    monkeypatch.setattr("norn_tui.files._sync", lambda _: seen.update(present()))
+    monkeypatch.setattr("norn_tui.core.files._sync", lambda _: seen.update(present()))
     repo.connect("claude-code", hooks=True)
     assert seen == present()
 

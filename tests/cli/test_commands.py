@@ -6,7 +6,7 @@ import os
 import pytest
 from support import run
 
-from norn_tui.operations import browse
+from norn_tui.features.browsing import browse
 
 
 def test_a_memorys_life_in_json(repo):

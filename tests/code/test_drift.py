@@ -5,9 +5,9 @@ import shutil
 import pytest
 from support import Repo
 
-from norn_tui import paths
-from norn_tui.operations import symbols
-from norn_tui.operations.code_browsing import code_diff
+from norn_tui.core import paths
+from norn_tui.features.symbols import symbols
+from norn_tui.features.symbols.code_browsing import code_diff
 
 BILLING = """\
 import math

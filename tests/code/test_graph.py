@@ -6,9 +6,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from norn_tui.agents.reading_tools import Symbol, Verify
-from norn_tui.errors import NornError, NotFoundError
-from norn_tui.operations import symbols
-from norn_tui.operations.access import set_limits
+from norn_tui.core.errors import NornError, NotFoundError
+from norn_tui.features.access import set_limits
+from norn_tui.features.symbols import symbols
 
 # In each, Port.check calls digest, Door extends Port, login calls check, and decoy only seems to.
 PROGRAMS = {

@@ -9,10 +9,11 @@ import pytest
 from support import Repo
 
 from norn_tui import Norn
-from norn_tui.errors import InputError
-from norn_tui.model.memory import Filter
-from norn_tui.operations import related, symbols
-from norn_tui.operations.code_browsing import code_diff, code_tree, complete_link
+from norn_tui.core.errors import InputError
+from norn_tui.core.model.memory import Filter
+from norn_tui.features.memories import related
+from norn_tui.features.symbols import symbols
+from norn_tui.features.symbols.code_browsing import code_diff, code_tree, complete_link
 
 PORT = """\
 export const MAX_RETRIES = 3;
@@ -277,7 +278,7 @@ def test_warm_calls_load_neither_a_parser_nor_git(code):
     script = (
         "import sys; from norn_tui import Norn; norn = Norn(); norn.remember('Plain words only');"
         "assert norn.recall('invoice').results[0].memory.links;"
-        "print(sorted({'tree_sitter', 'git', 'norn_tui.code.linker'} & sys.modules.keys()))"
+        "print(sorted({'tree_sitter', 'git', 'norn_tui.core.code.linker'} & sys.modules.keys()))"
     )
     outputs = [
         subprocess.check_output([sys.executable, "-c", script], cwd=code.root, text=True) for _ in range(2)
@@ -323,7 +324,7 @@ def test_an_agents_bad_link_costs_only_the_link(code, home):
 
 
 def test_a_name_that_many_files_use_is_linked_however_much_is_indexed(code, monkeypatch):
-    monkeypatch.setattr("norn_tui.code.index._BATCH", 5)
+    monkeypatch.setattr("norn_tui.core.code.index._BATCH", 5)
     for number in range(60):
         code.write(f"src/job_{number}.py", "from jobs import send_invoice\nsend_invoice()\n")
     (code.root / "src/rare.py").write_text("def late_fee(): pass\n", "utf-16")

@@ -5,8 +5,8 @@ import random
 import pytest
 from support import Repo
 
-from norn_tui.code.versions import FileVersion
-from norn_tui.operations.code_browsing import code_diff
+from norn_tui.core.code.versions import FileVersion
+from norn_tui.features.symbols.code_browsing import code_diff
 
 UPLOAD = """\
 def upload(client, path, bucket):

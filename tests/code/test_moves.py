@@ -3,9 +3,9 @@
 import pytest
 from support import Repo
 
-from norn_tui.model.memory import Filter
-from norn_tui.operations import symbols
-from norn_tui.operations.code_browsing import code_diff, code_tree
+from norn_tui.core.model.memory import Filter
+from norn_tui.features.symbols import symbols
+from norn_tui.features.symbols.code_browsing import code_diff, code_tree
 
 TOTAL = """\
 def total(items, rate):

@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from norn_tui.engine.client import stop_engine
+from norn_tui.core.engine.client import stop_engine
 
 
 @pytest.fixture

@@ -9,13 +9,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from norn_tui import paths
-from norn_tui.config import Config
-from norn_tui.engine import remote
-from norn_tui.engine.client import stop_engine
-from norn_tui.engine.model_files import DEFAULT_MODEL, fetch_default, model_fault
-from norn_tui.engine.models import load_model
-from norn_tui.engine.protocol import ModelChoice
+from norn_tui.core import paths
+from norn_tui.core.config import Config
+from norn_tui.core.engine import remote
+from norn_tui.core.engine.client import stop_engine
+from norn_tui.core.engine.model_files import DEFAULT_MODEL, fetch_default, model_fault
+from norn_tui.core.engine.models import load_model
+from norn_tui.core.engine.protocol import ModelChoice
 
 RELEASES, PETS = "Releases go to production from the main branch.", "The aquarium is cleaned on Fridays."
 

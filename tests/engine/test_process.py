@@ -16,16 +16,16 @@ import psutil
 import pytest
 from support import NORN, Repo
 
-from norn_tui import paths
-from norn_tui.config import Config
-from norn_tui.engine import protocol
-from norn_tui.engine.client import engine_status, stop_engine
-from norn_tui.engine.connection import Address, connect
-from norn_tui.engine.process import engine_dir
-from norn_tui.engine.protocol import Status, encode_request
-from norn_tui.model.record import Wording
-from norn_tui.operations import engine as engine_operations
-from norn_tui.store.view import View
+from norn_tui.core import paths
+from norn_tui.core.config import Config
+from norn_tui.core.engine import protocol
+from norn_tui.core.engine.client import engine_status, stop_engine
+from norn_tui.core.engine.connection import Address, connect
+from norn_tui.core.engine.process import engine_dir
+from norn_tui.core.engine.protocol import Status, encode_request
+from norn_tui.core.model.record import Wording
+from norn_tui.core.store.view import View
+from norn_tui.features.admin import engine as engine_operations
 
 NOTE, QUESTION = "Releases go to production from the main branch.", "how are new versions deployed"
 posix_only = pytest.mark.skipif(os.name == "nt", reason="Needs Unix sockets.")

@@ -11,15 +11,16 @@ import numpy as np
 import pytest
 from support import Repo, run
 
-from norn_tui import Filter, paths
-from norn_tui.engine.client import stop_engine
-from norn_tui.engine.embedding import Embedded, Embedding, rounded, text_hash
-from norn_tui.engine.protocol import Nearest, RowFilter
-from norn_tui.engine.similarity import Matrix
-from norn_tui.model.record import Wording
-from norn_tui.operations import engine as engine_operations
-from norn_tui.operations.purge import purge
-from norn_tui.store.feed import Text
+from norn_tui import Filter
+from norn_tui.core import paths
+from norn_tui.core.engine.client import stop_engine
+from norn_tui.core.engine.embedding import Embedded, Embedding, rounded, text_hash
+from norn_tui.core.engine.protocol import Nearest, RowFilter
+from norn_tui.core.engine.similarity import Matrix
+from norn_tui.core.model.record import Wording
+from norn_tui.core.store.feed import Text
+from norn_tui.features.admin import engine as engine_operations
+from norn_tui.features.admin.purge import purge
 
 RELEASES, PETS = (
     "Releases go to production from the main branch.",

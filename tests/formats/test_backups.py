@@ -7,8 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 from support import Repo
 
-from norn_tui.errors import InputError
-from norn_tui.operations.backups import dump_to
+from norn_tui.core.errors import InputError
+from norn_tui.features.importing.backups import dump_to
 
 
 @pytest.fixture

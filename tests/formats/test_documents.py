@@ -2,7 +2,7 @@
 
 import pytest
 
-from norn_tui.operations import importing
+from norn_tui.features.importing import importing
 
 GUIDE = """\
 # CLAUDE.md

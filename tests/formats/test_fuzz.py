@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import pytest
 
-from norn_tui.errors import InputError
-from norn_tui.formats.reading import read_paths
+from norn_tui.core.errors import InputError
+from norn_tui.features.importing.formats.reading import read_paths
 
 SHAPES = [
     "id content kind tags createdAt updatedAt scope links replaces was order source imported forgotten",

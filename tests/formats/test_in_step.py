@@ -2,10 +2,11 @@
 
 import pytest
 
-from norn_tui.model.imported import checksum, section_id
-from norn_tui.operations import briefing, importing, reminders
-from norn_tui.operations.importing import LeftOut, import_files, refresh_document
-from norn_tui.operations.importing import preview as preview_import
+from norn_tui.core.model.imported import checksum, section_id
+from norn_tui.features.briefing import briefing, reminders
+from norn_tui.features.importing import importing
+from norn_tui.features.importing.importing import LeftOut, import_files, refresh_document
+from norn_tui.features.importing.importing import preview as preview_import
 
 REFUNDS, INVOICES, TAX = (
     "Refunds are allowed for 30 days.",

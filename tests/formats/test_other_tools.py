@@ -6,11 +6,12 @@ import json
 import pytest
 
 from norn_tui import Norn
-from norn_tui.errors import InputError
-from norn_tui.operations import backups, lookup
-from norn_tui.operations.importing import import_files
-from norn_tui.operations.purge import purge
-from norn_tui.store import journal
+from norn_tui.core.errors import InputError
+from norn_tui.core.store import journal
+from norn_tui.features.admin.purge import purge
+from norn_tui.features.importing import backups
+from norn_tui.features.importing.importing import import_files
+from norn_tui.features.memories import lookup
 
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 JULY = "2026-07-01T09:00:00.000Z"

@@ -5,8 +5,8 @@ import json
 import pytest
 from support import Repo
 
-from norn_tui.errors import GitError
-from norn_tui.operations.importing import refresh_document
+from norn_tui.core.errors import GitError
+from norn_tui.features.importing.importing import refresh_document
 
 RULE, MINE = "Run the tests before every push.", "Carol must not hear that I am leaving."
 

@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from norn_tui import paths
-from norn_tui.errors import InputError
-from norn_tui.operations import reminders
-from norn_tui.operations.importing import refresh_document
+from norn_tui.core import paths
+from norn_tui.core.errors import InputError
+from norn_tui.features.briefing import reminders
+from norn_tui.features.importing.importing import refresh_document
 
 SHOP = """\
 # Shop guide

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from support import Repo
 
-from norn_tui.git import runner
-from norn_tui.git.hook import CommitHook
+from norn_tui.core.git import runner
+from norn_tui.core.git.hook import CommitHook
 
 SHELL, PYTHON = "#!/bin/sh\ntouch ran\n", "#!/usr/bin/env python3\nopen('ran', 'w')\n"
 OLD_LINES = (

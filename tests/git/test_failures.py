@@ -7,10 +7,10 @@ import sys
 import pytest
 from support import Repo
 
-from norn_tui.errors import GitError
-from norn_tui.git.ignoring import ignored
-from norn_tui.operations.setup import git_faults
-from norn_tui.operations.status import status
+from norn_tui.core.errors import GitError
+from norn_tui.core.git.ignoring import ignored
+from norn_tui.features.admin.setup import git_faults
+from norn_tui.features.review.status import status
 
 
 @pytest.fixture

@@ -7,9 +7,11 @@ import pytest
 from support import Repo, run
 
 from norn_tui import Norn, NornError
-from norn_tui.operations import lookup, projects, status
-from norn_tui.operations.export import export_for_commit
-from norn_tui.operations.projects import finder_for
+from norn_tui.features.memories import lookup
+from norn_tui.features.review import status
+from norn_tui.features.sharing import projects
+from norn_tui.features.sharing.export import export_for_commit
+from norn_tui.features.sharing.projects import finder_for
 
 
 def topics(repo):

@@ -6,9 +6,9 @@ import pytest
 from markdown_it import MarkdownIt
 from support import Repo
 
-from norn_tui import markdown
-from norn_tui.errors import InputError
-from norn_tui.operations.purge import purge
+from norn_tui.core import markdown
+from norn_tui.core.errors import InputError
+from norn_tui.features.admin.purge import purge
 
 PARSER = MarkdownIt().enable(["table", "strikethrough"])
 

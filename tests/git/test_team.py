@@ -8,9 +8,9 @@ import pytest
 from support import Repo
 
 from benchmarks.merging import CASES, conflict_rate
-from norn_tui.git.setup import installed_program
-from norn_tui.operations.edit import keep_one
-from norn_tui.operations.status import sharing
+from norn_tui.core.git.setup import installed_program
+from norn_tui.features.memories.edit import keep_one
+from norn_tui.features.review.status import sharing
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from norn_tui.model.lineage import next_version
-from norn_tui.model.merge import merge_record
-from norn_tui.model.record import stub
+from norn_tui.core.model.lineage import next_version
+from norn_tui.core.model.merge import merge_record
+from norn_tui.core.model.record import stub
 
 HERE = Path(__file__).parent / "0.1"
 # One memory: first, corrected, tagged, forgotten, restored. "picked" is the tag cherry-picked onto the first.

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from norn_tui.operations import lookup, review
+from norn_tui.features.memories import lookup
+from norn_tui.features.review import review
 
 HERE = Path(__file__).parent / "0.2"
 

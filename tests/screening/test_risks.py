@@ -4,9 +4,17 @@ import re
 import pytest
 from support import jsonl
 
-from norn_tui.screening.invisible import invisible_character
-from norn_tui.screening.risks import RULES, checks, conduct, credentials, destruction, downloads, risks_in
-from norn_tui.screening.risks.prefilter import Prefilter
+from norn_tui.core.screening.invisible import invisible_character
+from norn_tui.core.screening.risks import (
+    RULES,
+    checks,
+    conduct,
+    credentials,
+    destruction,
+    downloads,
+    risks_in,
+)
+from norn_tui.core.screening.risks.prefilter import Prefilter
 
 NOTES = [note for note in jsonl("risky-notes.jsonl") if note["set"] == "tuning"]
 RISKY = [note["text"] for note in NOTES if note["label"] == "risky"]

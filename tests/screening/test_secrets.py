@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from norn_tui import Norn, NornError
-from norn_tui.screening.secrets import find_secret, redact
+from norn_tui.core.screening.secrets import find_secret, redact
 
 NOTES = Path(__file__).parents[2] / "benchmarks" / "data" / "coding-memories.jsonl"
 HEX = "0123456789abcdef"

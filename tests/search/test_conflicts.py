@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 from support import jsonl
 
-from norn_tui.model.record import normalize
-from norn_tui.search.contradictions import find_pairs
-from norn_tui.search.contradictions.rule import contradiction, is_duplicate
-from norn_tui.store.view import Entry, View
+from norn_tui.core.model.record import normalize
+from norn_tui.core.search.contradictions import find_pairs
+from norn_tui.core.search.contradictions.rule import contradiction, is_duplicate
+from norn_tui.core.store.view import Entry, View
 
 OLD = "The refund window is 180 days."
 NEW = "The refund window is 120 days."

@@ -7,10 +7,10 @@ import pytest
 from support import Repo, jsonl
 
 from norn_tui import Filter
-from norn_tui.language import terms
-from norn_tui.language.passages import passages
-from norn_tui.operations import reading
-from norn_tui.operations.browse import browse
+from norn_tui.core.language import terms
+from norn_tui.core.language.passages import passages
+from norn_tui.features.browsing.browse import browse
+from norn_tui.features.memories import reading
 
 NOTES = {note["id"]: note["text"] for note in jsonl("coding-memories.jsonl")}
 SMALL = [

@@ -8,10 +8,10 @@ import pytest
 from support import Repo, run
 
 from norn_tui import Norn
-from norn_tui.agent_text.budget import tokens
-from norn_tui.errors import InputError
-from norn_tui.operations.access import set_limits
-from norn_tui.operations.seed import seed
+from norn_tui.core.agent_text.budget import tokens
+from norn_tui.core.errors import InputError
+from norn_tui.features.access import set_limits
+from norn_tui.features.upkeep.seed import seed
 
 POOL = (
     "Cap the pool at five\n\nThe replica drops connections beyond that, because its proxy never queues them."

@@ -5,11 +5,12 @@ import shutil
 import pytest
 from support import Repo
 
-from norn_tui import files, paths
-from norn_tui.operations import lookup, projects
-from norn_tui.operations.encrypt import encrypt
-from norn_tui.operations.purge import purge
-from norn_tui.store import spare
+from norn_tui.core import files, paths
+from norn_tui.core.store import spare
+from norn_tui.features.admin.encrypt import encrypt
+from norn_tui.features.admin.purge import purge
+from norn_tui.features.memories import lookup
+from norn_tui.features.sharing import projects
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from norn_tui import Norn, NornError, files
-from norn_tui.db import Database
+from norn_tui import Norn, NornError
+from norn_tui.core import files
+from norn_tui.core.db import Database
 
 FIRST = "CREATE TABLE notes (text TEXT); INSERT INTO notes VALUES ('a; b');"
 SECOND = "ALTER TABLE notes ADD COLUMN kind TEXT DEFAULT 'note'"

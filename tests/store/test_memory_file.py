@@ -10,10 +10,10 @@ import time
 import pytest
 
 from norn_tui import NornError
-from norn_tui.model import order
-from norn_tui.model.memory_file import MemoryFile, merge_documents, parse
-from norn_tui.model.record import normalize
-from norn_tui.operations import browse
+from norn_tui.core.model import order
+from norn_tui.core.model.memory_file import MemoryFile, merge_documents, parse
+from norn_tui.core.model.record import normalize
+from norn_tui.features.browsing import browse
 
 CLEAN = {
     "id": "7c9e6679",

@@ -6,9 +6,9 @@ import random
 import pytest
 from support import run
 
-from norn_tui.model.lineage import moved_to, next_version
-from norn_tui.model.memory_file import MemoryFile, merge_documents, parse
-from norn_tui.model.record import is_live, normalize, stub
+from norn_tui.core.model.lineage import moved_to, next_version
+from norn_tui.core.model.memory_file import MemoryFile, merge_documents, parse
+from norn_tui.core.model.record import is_live, normalize, stub
 
 BASE = {"id": "aaaa", "content": "Base", "tags": ["kept", "dropped"], "createdAt": "2027-01-01"}
 

@@ -8,7 +8,7 @@ from textual.keys import _character_to_key
 from tui.svg import as_svg
 
 from norn_tui import Norn
-from norn_tui.operations import reading
+from norn_tui.features.memories import reading
 from norn_tui.tui.app import NornApp
 from norn_tui.tui.backend import Failed
 

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 from support import Repo, jsonl
 
-from norn_tui import clock
-from norn_tui.operations import reminders
+from norn_tui.core import clock
+from norn_tui.features.briefing import reminders
 
 NOW = datetime(2026, 3, 12, 15, 30, tzinfo=UTC).timestamp()
 HOUR, DAY = 3600, clock.DAY

@@ -7,13 +7,15 @@ import pytest
 from click.testing import CliRunner
 from tui.driving import using
 
-from norn_tui import clock
 from norn_tui.__main__ import COMMANDS
 from norn_tui.cli.app import build
-from norn_tui.operations import access, chats, export
-from norn_tui.operations.importing import import_files
-from norn_tui.operations.review import review_rows
-from norn_tui.operations.review_topics import TOPICS
+from norn_tui.core import clock
+from norn_tui.features import access
+from norn_tui.features.chats import chats
+from norn_tui.features.importing.importing import import_files
+from norn_tui.features.review.review import review_rows
+from norn_tui.features.review.topics import TOPICS
+from norn_tui.features.sharing import export
 
 pytestmark = pytest.mark.anyio
 IN_THE_FILE = [

@@ -7,7 +7,8 @@ import pytest
 from support import Repo
 from tui.driving import SMALL, using
 
-from norn_tui import Norn, clock
+from norn_tui import Norn
+from norn_tui.core import clock
 from norn_tui.tui import watcher
 
 pytestmark = pytest.mark.anyio

@@ -4,7 +4,8 @@ import pytest
 from textual._compositor import Compositor
 from tui.driving import SMALL, using
 
-from norn_tui.operations import lookup, reading, reminders
+from norn_tui.features.briefing import reminders
+from norn_tui.features.memories import lookup, reading
 
 pytestmark = pytest.mark.anyio
 

@@ -2,9 +2,9 @@ import pytest
 from support import jsonl
 from tui.driving import SMALL, using
 
-from norn_tui.operations import access
-from norn_tui.operations.access import set_limits
-from norn_tui.operations.seed import seed
+from norn_tui.features import access
+from norn_tui.features.access import set_limits
+from norn_tui.features.upkeep.seed import seed
 
 pytestmark = pytest.mark.anyio
 OLDER, NEWER = "The API allows 100 requests per minute.", "The API allows 250 requests per minute."

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from norn_tui.errors import InputError
-from norn_tui.model.memory import Filter
-from norn_tui.operations.browse import browse
-from norn_tui.search import filters
+from norn_tui.core.errors import InputError
+from norn_tui.core.model.memory import Filter
+from norn_tui.core.search import filters
+from norn_tui.features.browsing.browse import browse
 from norn_tui.tui.render.markdown import rendered
 
 

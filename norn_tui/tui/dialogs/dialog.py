@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Button, Static
 
-from norn_tui.text import printable
+from norn_tui.core.text import printable
 from norn_tui.tui import keys
 from norn_tui.tui.render.inline import line
 from norn_tui.tui.widgets.bars import KeyBar

@@ -7,10 +7,10 @@ from typing import cast
 from textual.widget import Widget
 
 from norn_tui.api import Norn
-from norn_tui.model.memory import Fields, Memory, Scope
-from norn_tui.operations.edit import keep_one
-from norn_tui.operations.remember import Remembered
-from norn_tui.text import printable
+from norn_tui.core.model.memory import Fields, Memory, Scope
+from norn_tui.core.text import printable
+from norn_tui.features.memories.edit import keep_one
+from norn_tui.features.memories.remember import Remembered
 from norn_tui.tui.backend import Backend, Done
 from norn_tui.tui.dialogs.editor import Editor, MemoryFields, Values
 from norn_tui.tui.dialogs.reading import Reading

@@ -11,11 +11,11 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Label, Select, Static, TextArea
 
-from norn_tui.errors import NornError
-from norn_tui.model.memory import Memory, Scope
-from norn_tui.model.record import KINDS
-from norn_tui.operations.code_browsing import complete_link
-from norn_tui.text import printable
+from norn_tui.core.errors import NornError
+from norn_tui.core.model.memory import Memory, Scope
+from norn_tui.core.model.record import KINDS
+from norn_tui.core.text import printable
+from norn_tui.features.symbols.code_browsing import complete_link
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Dialog

@@ -8,12 +8,12 @@ from textual.binding import BindingType
 from textual.widget import Widget
 from textual.widgets import Static
 
-from norn_tui.model.difference import Difference
-from norn_tui.model.memory import Memory
-from norn_tui.operations.export import not_exported
-from norn_tui.operations.review import export_rows, unshared_rows
-from norn_tui.operations.review_rows import ReviewRow
-from norn_tui.text import plural
+from norn_tui.core.model.difference import Difference
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.text import plural
+from norn_tui.features.review.review import export_rows, unshared_rows
+from norn_tui.features.review.rows import ReviewRow
+from norn_tui.features.sharing.export import not_exported
 from norn_tui.tui.backend import Backend, Done, start
 from norn_tui.tui.dialogs.checklist import Checklist, go_on
 from norn_tui.tui.dialogs.dialog import Dialog

@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widget import Widget
 
-from norn_tui.search.filters import STATES
+from norn_tui.core.search.filters import STATES
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.keys import GROUPS, spelled
 from norn_tui.tui.render.blocks import section

@@ -6,8 +6,8 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from norn_tui.model.memory import Memory
-from norn_tui.operations.history import Version
+from norn_tui.core.model.memory import Memory
+from norn_tui.features.sharing.history import Version
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.render import blocks, diffs, memories

@@ -7,9 +7,9 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Static
 
-from norn_tui.model.memory import Memory
-from norn_tui.operations.importing import LeftOut, PreviewedFile, import_files, preview
-from norn_tui.text import plural
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.text import plural
+from norn_tui.features.importing.importing import LeftOut, PreviewedFile, import_files, preview
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.checklist import Checklist, go_on
 from norn_tui.tui.dialogs.dialog import Dialog

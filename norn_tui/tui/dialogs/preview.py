@@ -9,12 +9,12 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Label, Select, Static
 
-from norn_tui.agent_text.budget import tokens
-from norn_tui.clients.table import CLIENTS
-from norn_tui.errors import NornError
-from norn_tui.operations import happenings
-from norn_tui.operations.code_browsing import complete_link
-from norn_tui.text import plural, printable
+from norn_tui.core.agent_text.budget import tokens
+from norn_tui.core.clients.table import CLIENTS
+from norn_tui.core.errors import NornError
+from norn_tui.core.text import plural, printable
+from norn_tui.features.browsing import activity
+from norn_tui.features.symbols.code_browsing import complete_link
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job, start
 from norn_tui.tui.dialogs.dialog import Dialog
@@ -70,7 +70,7 @@ class Preview(Dialog[None]):
         self._asked = prompt, client, files
         try:
             text = await self._backend.ask(
-                "detail", lambda norn: norn.as_client(client).run(happenings.preview, prompt, files)
+                "detail", lambda norn: norn.as_client(client).run(activity.preview, prompt, files)
             )
         except NornError as error:
             self._page.show([remark(str(error), "$text-error")])

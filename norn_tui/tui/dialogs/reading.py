@@ -10,7 +10,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
 
-from norn_tui.model.memory import Memory
+from norn_tui.core.model.memory import Memory
 from norn_tui.tui import keys
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.render import blocks, memories

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from textual.content import Content
 
-from norn_tui import clock
-from norn_tui.model.memory import Memory
-from norn_tui.operations.stats import Stats
-from norn_tui.store.activity import Event
-from norn_tui.text import one_line, plural
+from norn_tui.core import clock
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.store.activity import Event
+from norn_tui.core.text import one_line, plural
+from norn_tui.features.browsing.stats import Stats
 from norn_tui.tui.render import memories
 from norn_tui.tui.render.blocks import mention, remark, section
 from norn_tui.tui.render.inline import MUTED, dotted, gauge, gist, kind_colour, line

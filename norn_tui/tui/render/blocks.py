@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.binding import Binding
 from textual.content import Content
 
-from norn_tui.model.memory import Memory
+from norn_tui.core.model.memory import Memory
 from norn_tui.tui.keys import spelled
 from norn_tui.tui.render.inline import MUTED, dispute, dot, gist, line
 from norn_tui.tui.widgets.page import Block

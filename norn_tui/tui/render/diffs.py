@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 from textual.content import Content, Span
 
-from norn_tui.model.difference import Difference, field_change
-from norn_tui.text import printable
+from norn_tui.core.model.difference import Difference, field_change
+from norn_tui.core.text import printable
 from norn_tui.tui.render.blocks import fact
 from norn_tui.tui.render.inline import MUTED, line
 from norn_tui.tui.widgets.page import Block

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from textual.content import Content
 
-from norn_tui import clock
-from norn_tui.model.memory import Memory
-from norn_tui.text import one_line, plural
+from norn_tui.core import clock
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.text import one_line, plural
 
 MUTED = "$text-muted"
 _KINDS = {

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from textual.content import Content, Span
 
-from norn_tui.text import printable
+from norn_tui.core.text import printable
 from norn_tui.tui.render.inline import MUTED
 from norn_tui.tui.widgets.page import Block
 

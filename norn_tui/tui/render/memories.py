@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content, Span
 
-from norn_tui import clock
-from norn_tui.model.memory import Memory
-from norn_tui.operations.browse import Relevance
-from norn_tui.store.activity import Usage
-from norn_tui.text import plural
+from norn_tui.core import clock
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.store.activity import Usage
+from norn_tui.core.text import plural
+from norn_tui.features.browsing.browse import Relevance
 from norn_tui.tui.render import diffs
 from norn_tui.tui.render.blocks import GAP, fact, mention, section
 from norn_tui.tui.render.inline import (
@@ -32,8 +32,8 @@ from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
 
 if TYPE_CHECKING:
-    from norn_tui.operations.history import Version
-    from norn_tui.operations.related import Related
+    from norn_tui.features.memories.related import Related
+    from norn_tui.features.sharing.history import Version
 
 _MATCH = "bold underline $text-accent"
 LONG = 5000  # Characters. Laying out more would slow the cursor down.
@@ -196,7 +196,9 @@ def version_row(version: Version) -> Row:
 def _matches(words: str, text: str) -> Sequence[tuple[int, int]]:
     if not words:
         return ()
-    from norn_tui.language.terms import highlights  # The first list has no search, and does not wait for it.
+    from norn_tui.core.language.terms import (
+        highlights,  # The first list has no search, and does not wait for it.
+    )
 
     return highlights(words, text)
 
@@ -235,7 +237,7 @@ def risky(memory: Memory) -> Iterator[Block]:
 
 def exposed(text: str) -> Content:
     """Return a text with its invisible characters spelt out."""
-    from norn_tui.screening.invisible import spelt_out
+    from norn_tui.core.screening.invisible import spelt_out
 
     parts = (Content.styled(part, _EXPOSED if is_hidden else "") for part, is_hidden in spelt_out(text))
     return Content("").join(parts)

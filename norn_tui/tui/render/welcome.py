@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from norn_tui.operations.browse import Overview
-from norn_tui.text import one_line
+from norn_tui.core.text import one_line
+from norn_tui.features.browsing.browse import Overview
 from norn_tui.tui import keys
 from norn_tui.tui.render.blocks import GAP, offer, remark, section
 from norn_tui.tui.widgets.page import Block

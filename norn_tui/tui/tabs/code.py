@@ -7,8 +7,8 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widget import Widget
 
-from norn_tui.operations.browse import Listing
-from norn_tui.operations.code_browsing import CodeNode, code_tree
+from norn_tui.features.browsing.browse import Listing
+from norn_tui.features.symbols.code_browsing import CodeNode, code_tree
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render.inline import MUTED, line

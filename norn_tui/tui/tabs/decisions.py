@@ -6,14 +6,14 @@ from functools import partial
 from textual.widget import Widget
 
 from norn_tui.api import Norn
-from norn_tui.errors import InputError
-from norn_tui.model.memory import Memory
-from norn_tui.operations.edit import keep_both, keep_one
-from norn_tui.operations.export import hold
-from norn_tui.operations.related import related
-from norn_tui.operations.review import Answered, confirm_rows, drop_rows
-from norn_tui.operations.review_rows import ReviewRow
-from norn_tui.text import plural
+from norn_tui.core.errors import InputError
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.text import plural
+from norn_tui.features.memories.edit import keep_both, keep_one
+from norn_tui.features.memories.related import related
+from norn_tui.features.review.review import Answered, confirm_rows, drop_rows
+from norn_tui.features.review.rows import ReviewRow
+from norn_tui.features.sharing.export import hold
 from norn_tui.tui.backend import Backend, Done
 from norn_tui.tui.dialogs.dialog import Choose
 from norn_tui.tui.dialogs.reading import Reading

@@ -9,10 +9,10 @@ from textual.containers import Container
 from textual.widget import Widget
 from textual.widgets import Sparkline
 
-from norn_tui.model.memory import Memory
-from norn_tui.operations.happenings import happenings
-from norn_tui.operations.stats import stats
-from norn_tui.store.activity import Event
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.store.activity import Event
+from norn_tui.features.browsing.activity import happenings
+from norn_tui.features.browsing.stats import stats
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.dialogs.dialog import Choose

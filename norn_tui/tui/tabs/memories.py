@@ -12,10 +12,11 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
-from norn_tui.errors import InputError, NornError
-from norn_tui.operations import browse, importing
-from norn_tui.operations.browse import complete_search
-from norn_tui.operations.projects import adopt, other_projects
+from norn_tui.core.errors import InputError, NornError
+from norn_tui.features.browsing import browse
+from norn_tui.features.browsing.browse import complete_search
+from norn_tui.features.importing import importing
+from norn_tui.features.sharing.projects import adopt, other_projects
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.dialogs.dialog import Choose
@@ -31,7 +32,7 @@ from norn_tui.tui.widgets.page import Page
 from norn_tui.tui.widgets.side_bar import SideBar
 
 if TYPE_CHECKING:
-    from norn_tui.operations.projects import KnownProject
+    from norn_tui.features.sharing.projects import KnownProject
 
 _FIRST_LIST_SECONDS = 0.25
 _SORTS = {

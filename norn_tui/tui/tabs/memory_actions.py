@@ -9,9 +9,9 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from norn_tui.api import Norn
-from norn_tui.model.memory import Memory
-from norn_tui.model.record import split_list
-from norn_tui.text import plural
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.model.record import split_list
+from norn_tui.core.text import plural
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Ask, Choose
@@ -24,7 +24,7 @@ from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.memory_list import MemoryList
 
 if TYPE_CHECKING:
-    from norn_tui.operations.history import Version
+    from norn_tui.features.sharing.history import Version
     from norn_tui.tui.tabs.decisions import Decisions
     from norn_tui.tui.widgets.review_list import ReviewList
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.widget import Widget
 
-from norn_tui.operations.review_rows import ReviewRow
-from norn_tui.text import plural
+from norn_tui.core.text import plural
+from norn_tui.features.review.rows import ReviewRow
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.tabs.memory_actions import MemoryActions

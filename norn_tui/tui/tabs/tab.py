@@ -14,7 +14,7 @@ from norn_tui.tui.widgets.item_list import ItemList
 from norn_tui.tui.widgets.page import Page
 
 if TYPE_CHECKING:
-    from norn_tui.operations.projects import KnownProject
+    from norn_tui.features.sharing.projects import KnownProject
 
 
 @dataclass

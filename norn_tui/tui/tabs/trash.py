@@ -6,12 +6,12 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.widget import Widget
 
-from norn_tui import clock
-from norn_tui.model.memory import Memory
-from norn_tui.operations import lookup
-from norn_tui.operations.purge import Purged, purge
-from norn_tui.store.journal import Trashed
-from norn_tui.text import plural
+from norn_tui.core import clock
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.store.journal import Trashed
+from norn_tui.core.text import plural
+from norn_tui.features.admin.purge import Purged, purge
+from norn_tui.features.memories import lookup
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Done, Job
 from norn_tui.tui.dialogs.dialog import Confirm

@@ -10,15 +10,15 @@ from textual.style import Style
 from textual.widget import Widget
 from textual.widgets import Static
 
-from norn_tui.errors import NornError
-from norn_tui.operations.browse import Overview
+from norn_tui.core.errors import NornError
+from norn_tui.features.browsing.browse import Overview
 from norn_tui.tui.keys import spelled
 from norn_tui.tui.render.inline import MUTED, gauge, hint, line
 from norn_tui.tui.widgets.page import spread
 
 if TYPE_CHECKING:
-    from norn_tui.operations.status import Sharing
-    from norn_tui.search.results import IndexState
+    from norn_tui.core.search.results import IndexState
+    from norn_tui.features.review.status import Sharing
 
 _WAYS_OUT = ("cancel", "skip", "app.quit")
 _MOST_NOTICES = 2

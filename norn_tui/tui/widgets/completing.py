@@ -12,8 +12,8 @@ from textual.reactive import Reactive
 from textual.widgets import Input
 
 from norn_tui.api import Norn
-from norn_tui.operations import reading
-from norn_tui.text import printable
+from norn_tui.core.text import printable
+from norn_tui.features.memories import reading
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render.inline import MUTED, line
 

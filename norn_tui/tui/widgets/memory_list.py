@@ -5,10 +5,10 @@ from collections.abc import Callable
 from textual.content import Content
 
 from norn_tui.api import Norn
-from norn_tui.errors import NotFoundError
-from norn_tui.model.memory import Memory
-from norn_tui.operations import reading
-from norn_tui.operations.browse import Listing, Relevance
+from norn_tui.core.errors import NotFoundError
+from norn_tui.core.model.memory import Memory
+from norn_tui.features.browsing.browse import Listing, Relevance
+from norn_tui.features.memories import reading
 from norn_tui.tui.backend import Backend, Job, Lane
 from norn_tui.tui.render import memories
 from norn_tui.tui.widgets.item_list import ItemList, Row

@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from norn_tui.errors import GitError, NotFoundError
-from norn_tui.model.memory import Memory
-from norn_tui.operations import reading
-from norn_tui.operations.browse import Relevance
-from norn_tui.operations.history import recent_versions
-from norn_tui.operations.related import related
-from norn_tui.store.activity import Usage
+from norn_tui.core.errors import GitError, NotFoundError
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.store.activity import Usage
+from norn_tui.features.browsing.browse import Relevance
+from norn_tui.features.memories import reading
+from norn_tui.features.memories.related import related
+from norn_tui.features.sharing.history import recent_versions
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render import memories
 from norn_tui.tui.widgets.memory_list import MemoryList
 from norn_tui.tui.widgets.page import Block, Page
 
 if TYPE_CHECKING:
-    from norn_tui.operations.history import Version
-    from norn_tui.operations.related import Related
+    from norn_tui.features.memories.related import Related
+    from norn_tui.features.sharing.history import Version
 
 _VERSIONS = 5
 

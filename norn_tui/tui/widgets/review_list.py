@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from norn_tui import clock
 from norn_tui.api import Norn
-from norn_tui.errors import InputError, NotFoundError
-from norn_tui.model.memory import Memory
-from norn_tui.operations import reading
-from norn_tui.operations.code_browsing import code_diff
-from norn_tui.operations.review_rows import Group, ReviewItem, ReviewRow
-from norn_tui.operations.review_topics import TOPICS, topic_to_confirm, topic_to_drop
-from norn_tui.text import printable
+from norn_tui.core import clock
+from norn_tui.core.errors import InputError, NotFoundError
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.text import printable
+from norn_tui.features.memories import reading
+from norn_tui.features.review.rows import Group, ReviewItem, ReviewRow
+from norn_tui.features.review.topics import TOPICS, topic_to_confirm, topic_to_drop
+from norn_tui.features.symbols.code_browsing import code_diff
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render import diffs, memories
@@ -25,7 +25,7 @@ from norn_tui.tui.widgets.item_list import Heading, ItemList, Row
 from norn_tui.tui.widgets.page import Block, Page
 
 if TYPE_CHECKING:
-    from norn_tui.operations.related import Related
+    from norn_tui.features.memories.related import Related
 
 _MOST_OUTDATED = 20
 _GROUPS = {

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.content import Content
 
-from norn_tui.model.memory import SCOPES
-from norn_tui.search.filters import term
+from norn_tui.core.model.memory import SCOPES
+from norn_tui.core.search.filters import term
 from norn_tui.tui.render.inline import MUTED, kind_colour, line
 from norn_tui.tui.widgets.item_list import Heading, ItemList, Row
 
 if TYPE_CHECKING:
-    from norn_tui.operations.projects import KnownProject
+    from norn_tui.features.sharing.projects import KnownProject
 
 _HEADINGS = {"is": "", "kind": "Kinds", "tag": "Tags", "label": "Labels", "by": "Written by"}
 _MOST = 12  # Of each group. The search box completes the others.

@@ -1,0 +1,115 @@
+"""Memories as agents read them: quoted data with its source.
+
+Only Norn's own words start a line. Every line of a memory's text follows a `>`, so no text can
+pose as another entry or as Norn.
+"""
+
+from collections.abc import Iterable
+
+from norn_tui.core.model.imported import headings_of, reach_of
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.text import one_line, printable
+
+_MAX_DETAIL = 400
+# Tag characters spell text that a model reads and the reviewer of a pull request does not see.
+_UNSEEN = dict.fromkeys(range(0xE0000, 0xE0080))
+_BRACKETS = str.maketrans("()[]<>", "{}{}‹›") | _UNSEEN
+
+
+def quote(memory: Memory, text: str | None = None, *remarks: str) -> str:
+    """Return one entry: `[id] (details) > text`. Pass `text` to show only a part of the content."""
+    tags = " ".join(f"#{tag}" for tag in memory.tags)
+    details = (memory.kind, memory.scope, _age(memory), writer(memory), _label(memory), _place(memory), tags)
+    pinned = "pinned" if memory.pinned else ""
+    return _entry(
+        memory, (*details, pinned, *_flags(memory), *remarks), memory.content if text is None else text
+    )
+
+
+def quote_briefly(memory: Memory, text: str) -> str:
+    """Return an entry for a memory that nobody asked for, with only the details that bear on trusting it."""
+    scope = "" if memory.scope == "team" else memory.scope
+    details = (memory.kind, scope, _age(memory), writer(memory), _label(memory), _place(memory))
+    return _entry(memory, (*details, *_warnings(memory)), text)
+
+
+def title_line(memory: Memory, *remarks: str) -> str:
+    """Return an entry with the title in place of the text."""
+    return _entry(memory, (_label(memory), *_warnings(memory), *remarks), memory.title)
+
+
+def cues(memory: Memory, keys: Iterable[str] = ("title", "when")) -> list[str]:
+    """Return a line for the stored title and one for the cue, which an entry leaves out."""
+    return [
+        f"{key.title()} {quoted_lines(memory.record[key])}" for key in sorted(keys) if key in memory.record
+    ]
+
+
+def writer(memory: Memory) -> str:
+    """Say who wrote a memory. An agent picks its own name, which may be a person's, so it is marked."""
+    if memory.agent:
+        return f"agent {memory.agent}"
+    return f"by {memory.author}" if memory.author else ""
+
+
+def request_to_check(memories: Iterable[Memory]) -> list[str]:
+    """Return a line that asks the agent to check what has drifted, if any of these memories has."""
+    if not any(memory.code_flags for memory in memories):
+        return []
+    return [
+        "Check what is marked code-changed or code-missing, and call `feedback` with still-true or wrong."
+    ]
+
+
+def notice_of_waiting(memory: Memory) -> list[str]:
+    """Return a line that tells the agent why what it has written waits, if it does, and what follows."""
+    if not memory.risks:
+        return []
+    return [
+        f"It waits as unconfirmed, because {memory.risks[0]}. No agent gets it until the user confirms it:"
+        f" ask them to read it and run `norn confirm {memory.short_id}`. If it is meant as a warning,"
+        ' `update` it to say so plainly, as in "Never …".'
+    ]
+
+
+def quoted_lines(text: str) -> str:
+    """Return a text with `>` before each line, and without characters that a person would not see."""
+    return "> " + "\n  > ".join(printable(text).translate(_UNSEEN).splitlines())
+
+
+def detail(text: str) -> str:
+    """Make a user's word safe to stand inside one of Norn's lines."""
+    return one_line(text, _MAX_DETAIL).translate(_BRACKETS)
+
+
+def _entry(memory: Memory, details: tuple[str, ...], text: str) -> str:
+    about = ", ".join(detail(part) for part in details if part)
+    return " ".join(filter(None, (f"[{memory.short_id}]", about and f"({about})", quoted_lines(text))))
+
+
+def _age(memory: Memory) -> str:
+    return memory.age if memory.age in ("now", "undated") else f"{memory.age} old"
+
+
+def _label(memory: Memory) -> str:
+    return f"project {memory.project}" if memory.project else ""
+
+
+def _place(memory: Memory) -> str:
+    """Say where an imported text stood: its headings may be all that says what it is about."""
+    headings = headings_of(memory.record) if "imported" in memory.record else ""
+    if memory.content.startswith(headings):
+        return ""
+    return headings[0].lower() + headings[1:] if reach_of(memory.record) else f"under {headings}"
+
+
+def _flags(memory: Memory) -> list[str]:
+    in_words = {
+        "disputed": f"disputed by {memory.dispute}",
+        "outdated": f"outdated: {memory.record.get('source')} no longer says this",
+    }
+    return [in_words.get(flag, flag) for flag in memory.flags if flag != "unused"]
+
+
+def _warnings(memory: Memory) -> list[str]:
+    return [flag for flag in _flags(memory) if flag != "unshared"]

@@ -1,0 +1,161 @@
+"""Loading the models: through fastembed, or behind a server."""
+
+import os
+from collections.abc import Callable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from norn_tui.core.engine import model_files
+from norn_tui.core.engine.embedding import Embedding, Floats, Model, Query, rounded, unit
+from norn_tui.core.engine.model_files import Prefixes, prefixes_for
+from norn_tui.core.engine.protocol import ModelChoice, OnProgress
+from norn_tui.core.errors import EngineError
+from norn_tui.core.language.terms import STOP_WORDS
+
+_MAX_CHARACTERS = 1200  # About the 256 tokens that the default model was trained on.
+_WORKERS = min(os.cpu_count() or 1, 4)
+_DEFAULT_WIDTH = 384
+_SERVER_BATCH = 64
+# Sentences with nothing in common. How alike a model finds them is its zero.
+_UNRELATED = [
+    "The invoice was paid last Tuesday.",
+    "How do glaciers carve valleys?",
+    "Set the compiler's optimisation flag.",
+    "She plays the cello in an orchestra.",
+]
+
+_Vectors = Callable[[list[str]], Floats]
+
+
+def load_model(choice: ModelChoice, progress: OnProgress) -> Model:
+    """Load the chosen model. One that runs here takes a text on each core, which is as fast as batches."""
+    model_files.check_choice(choice)
+    if choice.provider != "fastembed":
+        from norn_tui.core.engine.remote import EmbeddingServer
+
+        vectors = EmbeddingServer(choice).vectors
+        return _pooled_model(vectors, vectors, prefixes_for(choice.model), _SERVER_BATCH, workers=1)
+    if choice.model == model_files.DEFAULT_MODEL:
+        return _token_model(_embedder_in(model_files.fetch_default(choice, progress)))
+    from fastembed import TextEmbedding
+
+    if folder := model_files.local_folder(choice.model):
+        embedder = _embedder_in(folder)
+    else:
+        embedder = _by_name(TextEmbedding, choice.model, choice.models_dir, progress, threads=1)
+    return _pooled_model(
+        lambda texts: np.array(list(embedder.passage_embed(texts, batch_size=1)), np.float32),
+        lambda texts: np.array(list(embedder.query_embed(texts)), np.float32),
+        prefixes_for(choice.model),
+        batch_size=1,
+        workers=_WORKERS,
+    )
+
+
+def _pooled_model(
+    of_passages: _Vectors, of_queries: _Vectors, prefixes: Prefixes, batch_size: int, workers: int
+) -> Model:
+    """Return a model that gives one vector for a text."""
+
+    def embed(texts: list[str]) -> Floats:
+        return of_passages([prefixes.passage + text for text in texts])
+
+    def query(text: str) -> Query:
+        if not (vector := of_queries([prefixes.query + text])[0]).any():
+            raise EngineError("The model's server refused the query.")
+        return Query(unit(vector))
+
+    unrelated = unit(embed(_UNRELATED))
+    cosines = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)]
+    return Model(
+        embed=lambda texts: [Embedding(rounded(vector)) for vector in embed(texts)],
+        query=query,
+        width=unrelated.shape[1],
+        floor=min(float(cosines.mean()), 0.9),
+        batch_size=batch_size,
+        workers=workers,
+    )
+
+
+def _token_model(embedder: Any) -> Model:
+    """Return the default model, which also gives a vector for each token. `embed` would pool those."""
+    piece_of = cache(embedder.model.tokenizer.id_to_token)
+
+    def query(text: str) -> Query:
+        output = embedder.model.onnx_embed([text[:_MAX_CHARACTERS]])
+        ids, tokens = output.input_ids[0], output.model_output[0]
+        pieces = [piece_of(each) for each in ids.tolist()]
+        telling = [piece.lstrip("#").isalnum() and piece not in STOP_WORDS for piece in pieces]
+        words = np.cumsum([not piece.startswith("##") for piece in pieces])
+        shares = 1 / np.bincount(words)[words[telling]].astype(np.float32)
+        return Query(unit(tokens.mean(axis=0)), ids[telling], tokens[telling], shares)
+
+    return Model(
+        embed=lambda texts: [_stored(query(text)) for text in texts],
+        query=query,
+        width=_DEFAULT_WIDTH,
+        floor=0,
+        batch_size=1,
+        workers=_WORKERS,
+    )
+
+
+def rerank(name: str, models_dir: str, query: str, texts: list[str]) -> list[float]:
+    """Have a cross-encoder score texts as answers to a query."""
+    return [float(score) for score in _cross_encoder(name, models_dir).rerank(query, texts, batch_size=4)]
+
+
+@lru_cache(1)
+def _cross_encoder(name: str, models_dir: str) -> Any:
+    from fastembed.rerank.cross_encoder import TextCrossEncoder
+
+    if folder := model_files.local_folder(name):
+        return _from_folder(TextCrossEncoder, folder, {})
+    return _by_name(TextCrossEncoder, name, models_dir, lambda *_: None)
+
+
+def _stored(text: Query) -> Embedding:
+    """Pack a text's vectors. One without a telling token has its own vector stand in for one."""
+    tokens = text.token_vectors if len(text.token_vectors) else text.vector
+    ids = np.unique(text.token_ids).astype(np.uint16)
+    return Embedding(rounded(text.vector), ids.tobytes(), np.packbits(tokens > 0).tobytes())
+
+
+def _embedder_in(folder: Path) -> Any:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import PoolingType
+
+    # This is where sentence-transformers notes a model's pooling.
+    pooling = folder / "1_Pooling" / "config.json"
+    first = pooling.is_file() and orjson.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
+    description = {"pooling": PoolingType.CLS if first else PoolingType.MEAN, "normalization": True, "dim": 0}
+    return _from_folder(TextEmbedding, folder, description, threads=1)
+
+
+def _from_folder(kind: Any, folder: Path, description: dict[str, Any], **options: int) -> Any:
+    from fastembed.common.model_description import ModelSource
+
+    name = f"norn/{os.urandom(8).hex()}"  # fastembed takes each name only once.
+    file = model_files.onnx_file(folder)
+    kind.add_custom_model(name, sources=ModelSource(hf=name), model_file=file, **description)
+    return kind(name, cache_dir=str(folder), specific_model_path=str(folder), cuda=False, **options)
+
+
+def _by_name(kind: Any, name: str, models_dir: str, progress: OnProgress, **options: int) -> Any:
+    """Load a listed model, from the cache if it is there: by default, fastembed always goes online."""
+    listed = {each["model"].lower(): each for each in kind.list_supported_models()}.get(name.lower())
+    if listed is None:
+        raise EngineError(
+            f"fastembed has no model {name!r}.", "Name one that it lists, or a folder's full path."
+        )
+    try:
+        return kind(name, cache_dir=models_dir, local_files_only=True, **options)
+    except Exception:  # noqa: BLE001 - a missing or cut file fails in many ways
+        progress("downloading", 0, 0)
+    if listed["sources"]["hf"]:
+        model_files.require_hub(listed["sources"]["hf"])
+    return kind(name, cache_dir=models_dir, **options)

@@ -1,0 +1,45 @@
+"""Users' text on its way in from files and out to terminals."""
+
+import json
+import re
+
+from norn_tui.core.errors import InputError
+
+MAX_QUERY = 8000
+
+# C0 and C1 controls, bidirectional overrides and lone surrogates: all but newline and tab.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def decode(data: bytes, name: str) -> str:
+    """Return text from UTF-8 or UTF-16, with or without a BOM, with LF line ends."""
+    try:
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name} is not UTF-8 or UTF-16 text (line {line}).", "Save it as UTF-8.") from None
+
+
+def printable(text: str) -> str:
+    """Replace whatever could steer a terminal."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def searchable(text: str) -> str:
+    """Cut to a query's limit, and without lone surrogates, which neither SQLite nor JSON can carry."""
+    return text[:MAX_QUERY].encode(errors="replace").decode()
+
+
+def one_line(text: str, width: int) -> str:
+    line = " ".join(text[: width * 4].split())
+    return printable(line if len(line) <= width and len(text) <= width * 4 else f"{line[: width - 1]}…")
+
+
+def plural(count: int, noun: str) -> str:
+    many = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else many}"
+
+
+def line_end(text: str) -> str:
+    """Return the line end for new lines of a text: that of its first line."""
+    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"

@@ -1,0 +1,1 @@
+"""What Norn can do, as operations: plain functions that take a `Session`."""

@@ -1,0 +1,233 @@
+"""What an agent is told as it starts: the few memories that it must know, then an index of the rest."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from norn_tui.core import clock
+from norn_tui.core.agent_text.budget import tokens, tokens_for
+from norn_tui.core.agent_text.prompts import IS_DATA
+from norn_tui.core.agent_text.quoting import detail, writer
+from norn_tui.core.errors import InputError
+from norn_tui.core.model.memory import Filter, Memory
+from norn_tui.core.search.ranking import with_room_for_notes
+from norn_tui.core.store.activity import Usage
+from norn_tui.core.store.view import Entry
+from norn_tui.core.text import plural
+from norn_tui.features.briefing import delivery, reminders
+from norn_tui.features.briefing.delivery import NEW_READER, Delivery, Item, Reader, Sections, lay_out
+from norn_tui.features.briefing.handoffs import open_handoffs
+from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, flagged_rows, with_flags
+from norn_tui.features.memories.reading import passing_rows
+from norn_tui.session import Session
+
+_HOW_TO = (
+    "Call `get` with the ids of titles that bear on your task, `recall` for anything else or an unfamiliar"
+    " error, and `remember` for decisions, corrections and lessons."
+)
+_FOR_REVIEW = (
+    "conflict",
+    "disputed",
+    "outdated",
+    "unconfirmed",
+    "code-changed",
+    "code-missing",
+    "stale",
+    "unshared",
+)
+_MOST_PATHS = 5
+_MOST_TOPICS = 12
+_SHARE_IN_FULL = 2 / 3  # Of the room, so that many pins leave some for the index.
+_SHARE_FOR_TOPICS = 0.04
+_SHORTEST_LINE = 6  # In tokens.
+_CLOSING = 12
+# Rules come first: an agent cannot know to ask for them, while an error leads it to a bug's note.
+_BY_KIND = {
+    "convention": 3,
+    "preference": 3,
+    "decision": 2,
+    "architecture": 2,
+    "procedure": 2,
+    "reference": 0,
+}
+_OTHER_KINDS = 1
+_ON_THE_BRANCH = 3
+_HALF_LIFE_DAYS = 60
+
+
+class Situation(NamedTuple):
+    project: str
+    branch: str
+    total: int
+    review: dict[str, int]
+    uncommitted: list[str]
+
+    def lines(self) -> list[str]:
+        """Say it in words, the most needed first: a small budget drops the last."""
+        place = "".join(
+            f" {word} {detail(name)}" for word, name in (("for", self.project), ("on", self.branch)) if name
+        )
+        lines = [f"Norn briefing{place}: {plural(self.total, 'memory')}. {IS_DATA}", _HOW_TO]
+        if self.review:
+            counts = (f"{count:,} {flag}" for flag, count in self.review.items())
+            lines.append(f"For the user's review: {', '.join(counts)}.")
+        if paths := self.uncommitted:
+            more = f" and {len(paths) - _MOST_PATHS:,} more" if len(paths) > _MOST_PATHS else ""
+            lines.append(f"Uncommitted: {', '.join(map(detail, paths[:_MOST_PATHS]))}{more}.")
+        return lines
+
+
+def context(
+    session: Session,
+    task: str = "",
+    files: Sequence[str] = (),
+    *,
+    budget: int | None = None,
+    wait: float = 15,
+    reader: Reader = NEW_READER,
+) -> Delivery:
+    """Return a briefing within `budget` tokens. Without `files`, the uncommitted ones count as in hand."""
+    if budget is not None and budget < 1:
+        raise InputError("The budget must be at least 1.")
+    budget = budget or tokens_for(session.settings.briefing_characters)
+    visible, needless = set(passing_rows(session)), delivery.needless_rows(session, reader)
+    withheld = needless | flagged_rows(session, "unconfirmed")
+    situation, handoffs = _situation(session, visible), open_handoffs(session)
+    on_task = {"On the task": reminders.on_task(session, task, needless, wait)}
+    unconfirmed = delivery.unconfirmed_among(on_task, reader)
+    opening = [*situation.lines(), *delivery.unconfirmed_notice(unconfirmed)]
+    opening[2:2] = map(detail, session.warnings())
+    if any("unconfirmed" in handoff.flags for handoff in handoffs):
+        opening.insert(1, "A handoff is unconfirmed, so it is left out until the user confirms it.")
+    while len(opening) > 1 and tokens("\n".join(opening)) > budget // 2:
+        opening.pop()
+    room = budget - tokens("\n".join(opening)) - _CLOSING
+
+    confirmed = [Item(handoff, handoff.content) for handoff in handoffs if "unconfirmed" not in handoff.flags]
+    first = {
+        "Pinned": delivery.in_full(session, Filter(flags=("pinned",)), withheld),
+        "Last handoff": confirmed[:1],
+        "Unfinished handoffs of other agents": confirmed[1:],
+        **on_task,
+        "On the files in hand": delivery.on_files(session, files or situation.uncommitted, withheld),
+    }
+    ids = {item.memory.id for items in first.values() for item in items}
+    rest = visible - withheld - {entry.row for entry in session.view.by_ids(ids)}
+    sections, left_over = delivery.select(first, int(room * _SHARE_IN_FULL) if rest else room, reader)
+    room -= tokens("\n".join(["", *lay_out(sections)]))
+
+    index, shown = _index(session, left_over, rest, room, reader)
+    omitted = len(left_over) + len(rest) - len(shown)
+    unshown = rest - {entry.row for entry in session.view.by_ids(shown)}
+    closing = [_closing(session, omitted, unshown, int(room * _SHARE_FOR_TOPICS))] if omitted else []
+    sections = _uncut(sections, room - tokens("\n".join(["", *lay_out(index), *closing])))
+    sections |= index
+    if given := [item.memory.id for items in sections.values() for item in items if not item.is_title]:
+        session.log("briefing", given)
+    return Delivery(opening, sections, omitted, closing, unconfirmed, situation._asdict())
+
+
+def most_important(session: Session, rows: set[int], limit: int) -> list[Entry]:
+    """Return up to `limit` of these rows, by kind, use, recency and the files that the branch has changed."""
+    view, usage = session.view, session.stores.activity.usage()
+    on_branch = _on_the_branch(session) & rows
+    if len(rows) > 4 * limit:  # Read only those that could make it.
+        used = sorted(usage, key=lambda key: -usage[key].uses)[:limit]
+        candidates = {*sorted(on_branch)[-limit:], *(entry.row for entry in view.by_ids(used))}
+        notes = rows.difference(view.rows_with("source"))
+        for kind in view.counts("kind"):
+            newest = view.rows(Filter(kinds=(kind,)), sort="updated")
+            for among in (rows, notes):
+                candidates.update([row for row in newest if row in among][:limit])
+        rows = rows & candidates
+
+    def weight(entry: Entry) -> float:
+        days = max(clock.seconds_since(entry.record["updatedAt"]), 0) / clock.DAY
+        total = _BY_KIND.get(entry.record["kind"], _OTHER_KINDS) + math.pow(0.5, days / _HALF_LIFE_DAYS)
+        total += math.log2(1 + usage.get(entry.id, Usage()).uses)
+        return total + (_ON_THE_BRANCH if entry.row in on_branch else 0)
+
+    ordered = sorted(view.entries(rows), key=lambda entry: (-round(weight(entry), 2), entry.id))
+    return with_room_for_notes(ordered, limit, lambda entry: "imported" in entry.record)
+
+
+def _on_the_branch(session: Session) -> set[int]:
+    project = session.project
+    if not (project and project.repository and session.view.rows_with("path")):
+        return set()
+    from norn_tui.features.memories.links import rows_about
+
+    return rows_about(
+        session, [str(project.root / path) for path in project.repository.branch_files(project.root)]
+    )
+
+
+def _situation(session: Session, visible: set[int]) -> Situation:
+    counts = {flag: len(flagged_rows(session, flag, BRIEF_WAIT) & visible) for flag in _FOR_REVIEW}
+    review = {flag: count for flag, count in counts.items() if count}
+    if (project := session.project) is None:
+        return Situation("", "", len(visible), review, [])
+    uncommitted = project.repository.uncommitted_files(project.root) if project.repository else []
+    return Situation(project.name, project.branch, len(visible), review, uncommitted)
+
+
+def _index(
+    session: Session, first: list[Memory], rows: set[int], room: int, reader: Reader
+) -> tuple[Sections, list[str]]:
+    """Return these memories in full if all fit, else as many titles as do; and the ids with a place."""
+    entries = most_important(session, rows, room // _SHORTEST_LINE)
+    conflicts = find_conflicts(session, {entry.row for entry in entries}, wait=0) if entries else []
+    memories = first + with_flags(session, entries, conflicts)
+    whole = {"Memories in full": [Item(memory, memory.content) for memory in memories]}
+    if len(entries) == len(rows) and tokens("\n".join(["", *lay_out(whole)])) <= room:
+        sections = whole
+    else:
+        titles = _by_writer(memories, room)
+        is_complete = len(entries) == len(rows) and sum(map(len, titles.values())) == len(memories)
+        sections = titles if is_complete else _by_writer(memories, int(room * (1 - _SHARE_FOR_TOPICS)))
+    placed = [item.memory.id for items in sections.values() for item in items]
+    news = {
+        name: [item for item in items if item.fact not in reader.told] for name, items in sections.items()
+    }
+    return {heading: items for heading, items in news.items() if items}, placed
+
+
+def _uncut(sections: Sections, spare: int) -> Sections:
+    """Give the texts that were cut for the sake of the index their whole length, where it has left room."""
+    result: Sections = {}
+    for heading, items in sections.items():
+        for item in items:
+            whole = item if item.is_title else item._replace(text=item.memory.content)
+            fits = (extra := tokens(whole.line) - tokens(item.line)) < spare
+            spare -= extra if fits else 0
+            result.setdefault(heading, []).append(whole if fits else item)
+    return result
+
+
+def _by_writer(memories: list[Memory], room: int) -> Sections:
+    """Group as many titles as fit. A heading for each agent spares each line its name."""
+    sections: Sections = {}
+    text = ""
+    for memory in memories:
+        heading = (
+            f"Titles, written by {detail(writer(memory))}" if memory.agent else "Titles, written by people"
+        )
+        item = Item(memory, memory.title, is_title=True)
+        text += f"\n{item.line}" if heading in sections else f"\n{heading}:\n{item.line}"
+        if tokens(text) > room:
+            break
+        sections.setdefault(heading, []).append(item)
+    return sections
+
+
+def _closing(session: Session, omitted: int, rows: set[int], room: int) -> str:
+    """Say how many memories have no line, and what they are about: their tags, or else their kinds."""
+    counts = Counter(session.view.counts("tag", among=rows))
+    if counts.total() < len(rows) / 2:
+        counts.update(session.view.counts("kind", among=rows))
+    topics = [f"{detail(name)} {count:,}" for name, count in counts.most_common(_MOST_TOPICS)]
+    while topics and tokens(f" Topics: {', '.join(topics)}.") > room:
+        topics.pop()
+    about = f" Topics: {', '.join(topics)}." if topics else ""
+    return f"{omitted:,} more omitted; recall finds them.{about}"

@@ -1,0 +1,1 @@
+"""What a person needs to look around: the search box, activity and counts."""

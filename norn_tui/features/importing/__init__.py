@@ -1,0 +1,1 @@
+"""Documents, other tools' stores and backups."""

@@ -1,0 +1,100 @@
+"""Writing the memories of all scopes to a file of the user's choice."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import orjson
+
+from norn_tui.core import files, markdown
+from norn_tui.core.errors import GitError, InputError
+from norn_tui.core.git.ignoring import ignored
+from norn_tui.core.model import readable
+from norn_tui.core.model.memory import SCOPES, Filter, Memory, Scope, choose
+from norn_tui.core.model.memory_file import VERSION
+from norn_tui.core.text import one_line, plural
+from norn_tui.features.importing.formats.notes import EXPORT_MARK
+from norn_tui.session import Session
+
+FORMATS = ("json", "jsonl", "markdown")
+_BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".md": "markdown", ".markdown": "markdown"}
+
+
+@dataclass(frozen=True)
+class Dumped:
+    path: Path
+    format: str
+    exported: int
+    scopes: dict[Scope, int]
+    could_be_committed: bool  # It holds memories that are not the team's, and git does not ignore it.
+
+
+def dump(session: Session, format: str = "json", scopes: Sequence[str] = ()) -> bytes:
+    """Return the memories, by default of all scopes, as "json", "jsonl" or "markdown"."""
+    return _written(_everything(session, scopes), format)
+
+
+def count_personal(session: Session, scopes: Sequence[str] = ()) -> int:
+    """Count the private and global memories that `dump` returns."""
+    counts = session.view.counts("scope", Filter(scopes=tuple(scopes)), session.actor.rights.filter)
+    return sum(count for scope, count in counts.items() if scope != "team")
+
+
+def dump_to(session: Session, path: Path, format: str = "", scopes: Sequence[str] = ()) -> Dumped:
+    """Write `dump` to a file that only its owner can read. Its suffix gives the default format."""
+    target = Path(path).expanduser().resolve()
+    if ".norn" in (Path(path).parent.name.lower(), target.parent.name.lower()):
+        raise InputError(f"{path} is in .norn/, which is shared with the team.", "Write it elsewhere.")
+    if not target.parent.is_dir() or (target.exists() and not target.is_file()):
+        raise InputError(f"{path} cannot be written.", "Give a file's name in a folder that exists.")
+    format = format or _BY_SUFFIX.get(target.suffix.lower(), "json")
+    memories = _everything(session, scopes)
+    data = _written(memories, format)
+    with suppress(FileNotFoundError):
+        target.chmod(0o600)
+    files.replace(target, data, 0o600)
+    counts = {scope: count for scope in SCOPES if (count := sum(each.scope == scope for each in memories))}
+    is_at_risk = bool(counts.keys() - {"team"}) and _could_be_committed(session, target)
+    return Dumped(target, format, len(memories), counts, is_at_risk)
+
+
+def _everything(session: Session, scopes: Sequence[str]) -> list[Memory]:
+    where = Filter(scopes=tuple(choose("scope", scope, SCOPES) for scope in scopes))
+    entries = session.view.all_entries(where, session.actor.rights.filter)
+    memories = [Memory(entry.record, entry.scope) for entry in entries]
+    return sorted(memories, key=lambda memory: (memory.created_at, memory.id))
+
+
+def _could_be_committed(session: Session, path: Path) -> bool:
+    repository = session.project.repository if session.project else None
+    with suppress(GitError):
+        return repository is not None and not ignored(repository, [path])
+    return True
+
+
+def _written(memories: list[Memory], format: str) -> bytes:
+    format = choose("format", format, FORMATS)
+    if format == "markdown":
+        return "\n".join([*_page(memories), ""]).encode()
+    records = [memory.record | {"scope": memory.scope} for memory in memories]
+    if format == "jsonl":
+        return b"".join(orjson.dumps(record) + b"\n" for record in records)
+    whole = {"version": VERSION, "memories": records}
+    return orjson.dumps(whole, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def _page(memories: list[Memory]) -> Iterator[str]:
+    """Yield the lines of a page with a list item for each memory, by scope and kind."""
+    yield from (EXPORT_MARK, "", "# Memories", "", f"{plural(len(memories), 'memory')}, oldest first.")
+    ordered = sorted(memories, key=lambda memory: (SCOPES.index(memory.scope), memory.kind))
+    for scope, of_scope in groupby(ordered, key=lambda memory: memory.scope):
+        yield f"\n## {scope.capitalize()}"
+        for kind, of_kind in groupby(of_scope, key=lambda memory: memory.kind):
+            yield f"\n### {markdown.inline(one_line(kind, 80).capitalize())}"
+            for memory in of_kind:
+                title = markdown.inline(f"{memory.short_id} {memory.record.get('title', '')}".strip())
+                lines = ["", *markdown.block(memory.content), "", *readable.about(memory.record)]
+                yield f"\n- **{title}**"
+                yield from (f"  {line}" if line else "" for line in lines)

@@ -1,0 +1,325 @@
+"""Documents as memories: instruction files, rules, ADRs, memory banks and other tools' Markdown notes."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from norn_tui.core.clients import pointer
+from norn_tui.core.code.link import is_glob
+from norn_tui.core.code.sources import is_plain
+from norn_tui.core.errors import InputError
+from norn_tui.core.model import readable
+from norn_tui.core.model.imported import (
+    LONGEST_CONTEXT,
+    NEXT_HEADING,
+    Checksums,
+    checksum,
+    in_context,
+    is_inside,
+    section_id,
+)
+from norn_tui.core.model.record import HEADINGS, Record, normalize
+from norn_tui.core.screening import gate
+from norn_tui.core.screening.secrets import redact
+from norn_tui.core.text import one_line
+from norn_tui.features.importing.formats import finding, other_markup
+from norn_tui.features.importing.formats.cutting import Piece, is_decision, pieces, read_decision
+from norn_tui.features.importing.formats.markdown import (
+    blocks,
+    imports_in,
+    is_only_addresses,
+    is_only_markup,
+    is_pointer,
+    split_front_matter,
+)
+from norn_tui.features.importing.formats.notes import (
+    EXPORT_MARK,
+    IncomingFile,
+    Note,
+    RawNote,
+    listed,
+    superseded,
+    tags_in,
+    to_record,
+    under,
+)
+
+MAX_DOCUMENT = 1_000_000
+_AUTO_MEMORY_TYPES = ("user", "feedback", "project", "reference")
+_TAKEN_FROM_FRONT_MATTER = ("kind", "tags", "created", "date", "updated", "modified", "expires")
+_DECORATION = re.compile(
+    r"<!--.*?-->|</?a\b[^<>]*>|\{#[\w-]+\}|\*\*|^\d+(?:\.\d+)*[.)] +|^\d+(?:\.\d+){2,} +|:$"
+)
+_NO_BREAK_SPACE = re.compile(r"[\xa0\u2007\u202f]")  # To Markdown and YAML, these are letters.
+_DATELINE = re.compile(r"(?i)[*_]*(?:date[*_: ]+)?(?:\d{4}-\d\d-\d\d|(?:\w+ \d\d?,|\d\d? \w+) \d{4})[*_]*")
+_INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]{1,200}\]\([^)\n]{1,200}\.md\).*", re.MULTILINE)
+_OBSERVATION = re.compile(r"[-*+] \[([^\]\n]{2,40})\] +(.+)", re.DOTALL)
+_RELATION = re.compile(r"[-*+] ([\w ]{1,40}) \[\[([^\]\n]+)\]\](.*)", re.DOTALL)
+_HASHTAG = re.compile(r" #([^\W\d][\w/-]*)")
+
+_MOST_PATTERNS = 100
+_EVERYTHING = ("*", "**", "**/*", "**/*.*", "*.*")
+_PATTERN = re.compile(r"""(?:\{[^{}]*\}|[^,\s"'])+""")
+_BRACES = re.compile(r"\{([^{}]*)\}")
+
+
+class Conditions(NamedTuple):
+    reach: str = ""  # The files or the folder, in words.
+    paths: tuple[str, ...] = ()  # The same as patterns or a folder, from the project's root.
+    when: str = ""
+
+
+class _Section(NamedTuple):
+    piece: Piece
+    fields: RawNote
+    conditions: Conditions = Conditions()
+    in_force: bool = True
+    subject: str = ""  # What the text is about, where it does not say so itself.
+    is_duplicate: bool = False  # Its words stand earlier in the document, with another meaning.
+
+
+def read_document(text: str, path: Path, incoming: IncomingFile) -> None:
+    """Read a document's notes into `incoming`, which must have its `source`."""
+    if len(text) > MAX_DOCUMENT:
+        raise InputError(f"{incoming.name} is past the limit of {MAX_DOCUMENT:,} characters.", "Split it.")
+    if text.lstrip().startswith(EXPORT_MARK):
+        raise InputError(f"{incoming.name} is Norn's export for reading.", "Import a JSON or JSONL export.")
+    if text.lstrip().startswith(readable.MARK):
+        raise InputError(f"{incoming.name} is Norn's copy for reading.", "Import the memory.json beside it.")
+    text = "\n".join(line.rstrip() for line in _NO_BREAK_SPACE.sub(" ", text).split("\n"))
+    # Secrets go before the text is cut, which could leave a part of one that nothing would recognise.
+    masked = redact(text, keep_lines=True)
+    notes = _notes(masked, path, incoming)
+    incoming.notes = [note._replace(record=_without_secrets(note.record)) for note in notes]
+    incoming.unmasked = notes if masked == text else _notes(text, path, replace(incoming, skipped=[]))
+    incoming.is_unreadable &= not notes
+
+
+def _notes(text: str, path: Path, incoming: IncomingFile) -> list[Note]:
+    front, body = split_front_matter(pointer.without_pointer(text))
+    if path.suffix.lower() in finding.RESTRUCTURED_TEXT:
+        body = other_markup.from_restructured_text(body)
+    elif path.suffix.lower() in finding.ASCIIDOC:
+        body = other_markup.from_asciidoc(body)
+    shared, notes = {key: front[key] for key in _TAKEN_FROM_FRONT_MATTER if key in front}, []
+    for section in _without_duplicates(_statements(_sections(front, body, path, incoming), incoming)):
+        try:
+            notes.append(Note(_record(section, shared, incoming.source), section.piece.line))
+        except InputError as error:
+            incoming.skip(section.piece.line, str(error))
+            incoming.is_unreadable = True
+    return notes
+
+
+def _without_secrets(record: Record) -> Record:
+    """Mask what shows as a secret only now that a text stands next to its heading or introduction."""
+    masked = gate.masked(record)
+    if (text := masked["content"]) != record["content"]:
+        masked |= {"id": section_id(record["source"], text), "imported": checksum(text)}
+    return masked | {
+        "importedWith": str(Checksums.of(record)._replace(title=checksum(masked.get("title", ""))))
+    }
+
+
+def _statements(sections: Iterator[_Section], incoming: IncomingFile) -> Iterator[_Section]:
+    """Yield the sections that say something themselves. An `@` import is followed, or named, elsewhere."""
+    for section in sections:
+        text = section.piece.text
+        # Under "Staging", an address is a fact. In an ADR, it is further reading.
+        if is_pointer(text) or (incoming.format == "ADR" and is_only_addresses(text)):
+            if not any(imports_in(text)):
+                incoming.skip(section.piece.line, f"It only points elsewhere: {one_line(text, 200)}")
+        elif not is_only_markup(text):
+            yield section
+
+
+def _without_duplicates(sections: Iterator[_Section]) -> list[_Section]:
+    """Keep a text that stands in several places once, with the last heading of each."""
+    found: dict[str, _Section] = {}
+    seen: set[str] = set()
+    for section in sections:
+        piece, content = section.piece, " ".join(_content(section).split())
+        if first := found.get(content):
+            *above, last = first.piece.headings or ("",)
+            both = "; ".join(dict.fromkeys(filter(None, (*last.split("; "), *piece.headings[-1:]))))
+            if in_context((*above, both), piece.text) == in_context(piece.headings, piece.text):
+                found[content] = first._replace(piece=first.piece._replace(headings=(*above, both[:200])))
+            continue
+        if (words := " ".join(piece.text.split())) in seen:
+            found[content] = section._replace(is_duplicate=True)
+        else:
+            found[content] = section
+        seen.add(words)
+    return list(found.values())
+
+
+def _content(section: _Section) -> str:
+    piece = section.piece
+    return under(section.subject[:LONGEST_CONTEXT], in_context(piece.headings, piece.text))
+
+
+def _record(section: _Section, shared: RawNote, source: str) -> Record:
+    tags = [*tags_in(shared), *tags_in(section.fields)]
+    record = to_record(section.fields | shared | {"content": _content(section), "tags": tags})
+    (reach, paths, when), title = section.conditions, _title(section)
+    own = {
+        # Only the words count, so what was forgotten stays so under a new heading or line width.
+        "id": section_id(source, record["content"] if section.is_duplicate else section.piece.text),
+        "source": source,
+        "title": title,
+        "when": when,
+        "links": [source, *paths] if is_inside(source) else None,
+        "imported": checksum(record["content"]),
+        "importedWith": str(Checksums(checksum(title), checksum("\n".join((reach, *paths, when))))),
+    }
+    return normalize((record if section.in_force else superseded(record)) | own)
+
+
+def _title(section: _Section) -> str:
+    """Return the reach and the headings, as many of the nearest as there is room for."""
+    room = HEADINGS["title"]
+    reach = [one_line(section.conditions.reach, room // 2)] if section.conditions.reach else []
+    headings = [
+        *dict.fromkeys(filter(None, (_DECORATION.sub("", each).strip() for each in section.piece.headings)))
+    ]
+    while len(headings) > 1 and len(NEXT_HEADING.join(reach + headings)) > room:
+        del headings[1 if len(headings) > 2 else 0]  # The first usually names the subject.
+    return one_line(NEXT_HEADING.join(reach + headings), room)
+
+
+def _sections(front: RawNote, body: str, path: Path, incoming: IncomingFile) -> Iterator[_Section]:
+    if "permalink" in front and "type" in front:
+        incoming.format = "basic-memory"
+        return _basic_memory(front, body, str(front.get("title", path.stem)))
+    in_memory_folder = path.parent.name == "memory" and path.with_name("MEMORY.md").is_file()
+    if in_memory_folder or ("name" in front and str(front.get("type")).lower() in _AUTO_MEMORY_TYPES):
+        incoming.format, incoming.personal = "Claude Code auto memory", True
+        return _auto_memory(front, body, path)
+    is_instruction = finding.is_instruction_file(path)
+    if not is_instruction and is_decision(front, body, path):
+        incoming.format = "ADR"
+        found, date, in_force = read_decision(front, body, path)
+        fields = {"kind": "decision", "tags": ["adr"], "date": date}
+        return (_Section(piece, fields, in_force=in_force) for piece in found)
+    if not (is_instruction or incoming.imported_by):
+        incoming.format = "memory bank" if finding.is_in_memory_bank(path) else "Markdown"
+        return _plain(body, str(front.get("title", "")), path, {"kind": "note"})
+    incoming.format = "instructions"
+    conditions = conditions_of(front, incoming.source if is_instruction else incoming.imported_by)
+    return (each._replace(conditions=conditions) for each in _plain(body, "", path, {"kind": "convention"}))
+
+
+def _plain(body: str, context: str, path: Path, fields: RawNote) -> Iterator[_Section]:
+    # Outside instruction files, a list of phrases is an inventory rather than a run of rules.
+    found = list(pieces(body, "all" if fields.get("kind") == "convention" else "sentences"))
+    for piece in found[1:] if _starts_with_dateline(found) else found:
+        headings = (
+            each for each in piece.headings if each.lower() not in (path.name.lower(), context.lower())
+        )
+        yield _Section(piece._replace(headings=(*filter(None, [context]), *headings)), fields)
+
+
+def _starts_with_dateline(found: list[Piece]) -> bool:
+    """Tell whether a document has only a date between its title and its first section."""
+    is_under_title = len(found) > 1 and found[0].headings == found[1].headings[:1] != found[1].headings
+    return is_under_title and bool(_DATELINE.fullmatch(found[0].text))
+
+
+def _auto_memory(front: RawNote, body: str, path: Path) -> Iterator[_Section]:
+    if "type" not in front:  # The index, or a page of notes from before each had a file of its own.
+        yield from _plain(_INDEX_LINE.sub("", body), "", path, {})
+        return
+    title, text = str(front.get("description") or front.get("name", "")), body.strip()
+    subject = "" if title in text or not text else title
+    yield _Section(Piece(1, text or title, ()), {"kind": front["type"]}, subject=subject)
+
+
+def _basic_memory(front: RawNote, body: str, title: str) -> Iterator[_Section]:
+    """Cut a basic-memory note: a section for each observation and relation, and the prose as usual."""
+    lines = body.split("\n")
+    for item in (item for block in blocks(body) for item in block.items):
+        if match := _OBSERVATION.fullmatch(item.text):
+            kind, text = match.groups()
+            fields = {"kind": kind, "tags": _HASHTAG.findall(text)}
+            yield _Section(Piece(item.line, _without_final_tags(text), ()), fields, subject=title)
+        elif match := _RELATION.fullmatch(item.text):
+            relation, other, rest = match.groups()
+            yield _Section(Piece(item.line, f"{title} {relation.replace('_', ' ')} {other}{rest}", ()), {})
+        if match:
+            height = item.text.count("\n") + 1
+            lines[item.line - 1 : item.line - 1 + height] = [""] * height
+    for piece in pieces("\n".join(lines)):
+        subject = NEXT_HEADING.join(
+            (title, *(each for each in piece.headings if each.lower() != title.lower()))
+        )
+        yield _Section(piece._replace(headings=()), {"kind": front["type"]}, subject=subject)
+
+
+def _without_final_tags(text: str) -> str:
+    words = text.split(" ")
+    while len(words) > 1 and _HASHTAG.fullmatch(f" {words[-1]}"):
+        words.pop()
+    return " ".join(words)
+
+
+def conditions_of(front: RawNote, source: str) -> Conditions:
+    """Return the conditions of an instruction file, or of one that the file at `source` imports."""
+    folder, description = _folder_of(source), front.get("description", "")
+    when = one_line(description if isinstance(description, str) else "", HEADINGS["when"])
+    written = _written_patterns(front)
+    if not written:
+        return Conditions(f"In {folder}/", (folder,), when) if folder else Conditions(when=when)
+    patterns = [each for pattern in written if not pattern.startswith("!") for each in _expanded(pattern)]
+    paths = dict.fromkeys(_from_root(pattern, folder) for pattern in patterns[:_MOST_PATTERNS])
+    inside = tuple(filter(is_plain, paths)) if is_inside(source) else ()
+    return Conditions(f"For {', '.join(posixpath.join(folder, each) for each in written)}", inside, when)
+
+
+def _written_patterns(front: RawNote) -> list[str]:
+    """Return the patterns that limit a rule; none if it always applies."""
+    is_always = str(front.get("alwaysapply")).lower() == "true" or front.get("trigger") == "always_on"
+    values = (
+        each for key in ("globs", "paths", "applyto", "filematchpattern") for each in listed(front, key)
+    )
+    lists = (
+        value.strip().removeprefix("[").removesuffix("]") if '"' in value or "'" in value else value
+        for value in values
+    )
+    patterns = [
+        pattern.replace("\\", "/").removeprefix("./").strip("/")
+        for value in lists
+        for pattern in _PATTERN.findall(value)
+        if pattern not in ("[]", "null", "~")
+    ]
+    return [] if is_always or any(each in _EVERYTHING for each in patterns) else patterns[:_MOST_PATTERNS]
+
+
+def _expanded(pattern: str) -> list[str]:
+    """Return a pattern for each choice in braces: `*.{ts,js}` is `*.ts` and `*.js`."""
+    found = [pattern]
+    while braces := _BRACES.search(found[0]):
+        first = found.pop(0)
+        choices = [
+            first[: braces.start()] + each.strip() + first[braces.end() :] for each in braces[1].split(",")
+        ]
+        found = sorted([*found, *choices], key=lambda each: "{" not in each)[:_MOST_PATTERNS]
+    return found
+
+
+def _from_root(pattern: str, folder: str) -> str:
+    is_anywhere = is_glob(pattern) and "/" not in pattern
+    return posixpath.join(folder, "**" if folder and is_anywhere else "", pattern)
+
+
+def _folder_of(source: str) -> str:
+    """Return the folder that a document holds for: its own, or the one above its client's folder."""
+    if not is_inside(source):
+        return ""
+    *folders, _ = source.split("/")
+    for at, name in enumerate(folders):
+        if name.startswith(".") and (name != ".github" or folders[at + 1 :] in ([], ["instructions"])):
+            return "/".join(folders[:at])
+    return "/".join(folders)

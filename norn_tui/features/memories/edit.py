@@ -1,0 +1,181 @@
+"""Changing stored memories: editing, moving and forgetting, settling a pair, and an agent's feedback."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from norn_tui.core.errors import InputError
+from norn_tui.core.model.lineage import next_version
+from norn_tui.core.model.memory import Fields, Memory, choose
+from norn_tui.core.model.merge import merge_record
+from norn_tui.core.model.record import Record, normalize, split_list, substance
+from norn_tui.core.store.doubts import Kind
+from norn_tui.core.store.view import Entry
+from norn_tui.core.text import one_line
+from norn_tui.features.memories.drafting import screened, set_keys, take_over, usable_scope, with_fields
+from norn_tui.features.memories.flags import checksum, read_back
+from norn_tui.features.memories.links import renewed_links
+from norn_tui.features.memories.lookup import find_entries, find_entry, find_pair
+from norn_tui.features.memories.trust import confirm_written, keep_confirmed, memory_of
+from norn_tui.session import Session
+
+_NARROWEST_FIRST = ("private", "global", "team")
+
+
+def edit(
+    session: Session,
+    memory_id: str,
+    content: str | None,
+    fields: Fields,
+    *,
+    scope: str | None = None,
+    replaces: Sequence[str] = (),
+    based_on: Memory | None = None,
+    allow_secret: bool = False,
+) -> Memory:
+    """Change a memory. What others did since `based_on`, the version that the editor saw, is merged in."""
+    if based_on and based_on.is_withheld:  # That is a notice, and no version of the memory.
+        based_on = None
+    with session.write("edit") as batch:
+        seen = Entry(based_on.record, based_on.scope) if based_on else find_entry(session, memory_id)
+        stored = session.view.get(seen.id)
+        current_scope = (stored or seen).scope
+        target = usable_scope(session, scope) if scope else current_scope
+        record = seen.record
+        for old in find_entries(session, replaces) if replaces else ():
+            if old.id == seen.id:
+                raise InputError(
+                    "A memory cannot replace itself.", "Give the id of the one that is now wrong."
+                )
+            record = take_over(session, batch, old, record, target)
+        record = with_fields(session, record, content, fields)
+        if substance(record) == substance(seen.record) and target == current_scope and not replaces:
+            advice = " ".join(session.notices) or "Give a new text or a new value for a field."
+            raise InputError("That would change nothing.", advice)
+        # A secret makes a memory private, which must not take a shared one from the team unasked.
+        allow_secret &= target != "team" or not session.view.in_file([(stored or seen).file_id])
+        checked_before = seen.record if target == current_scope else {}
+        record, target = screened(session, record, target, checked_before, allow_secret=allow_secret)
+        if target != (scope or current_scope).lower():
+            session.notices.append(f"It holds a secret, so it is {target} now.")
+        if stored is None:
+            batch.reinstate(normalize(record | {"revived": True}), target)
+        else:
+            record = batch.save_merged(_rebased(record, seen.record, stored.record), target, stored)
+            keep_confirmed(session, batch, stored, target)
+        confirm_written(
+            session, batch, record, target, None if content == seen.record["content"] else content, fields
+        )
+    return replace(read_back(session, [record["id"]])[0], notices=tuple(session.notices))
+
+
+def tag(
+    session: Session, ids: Sequence[str], add: str | Sequence[str], remove: str | Sequence[str]
+) -> list[Memory]:
+    with session.write("edit") as batch:
+        for entry in (entries := find_entries(session, ids)):
+            tags = {*entry.record["tags"], *split_list(add)} - set(split_list(remove))
+            set_keys(session, batch, entry, {"tags": tags})
+            confirm_written(
+                session, batch, entry.record | {"tags": [*tags]}, entry.scope, None, {"tags": add}
+            )
+    return read_back(session, (entry.id for entry in entries))
+
+
+def pin(session: Session, ids: Sequence[str], *, pinned: bool) -> list[Memory]:
+    with session.write("edit") as batch:
+        for entry in (entries := find_entries(session, ids)):
+            set_keys(session, batch, entry, {"pinned": pinned})
+    return read_back(session, (entry.id for entry in entries))
+
+
+def move(session: Session, ids: Sequence[str], scope: str) -> list[Memory]:
+    moved: dict[str, str] = {}  # A memory gets a new id where its own is taken.
+    with session.write("move") as batch:
+        target, entries = usable_scope(session, scope), find_entries(session, ids)
+        if not (moving := [entry for entry in entries if entry.scope != target]):
+            raise InputError(f"That is in the {target} scope already.")
+        for entry in moving:
+            record, _ = screened(session, entry.record, target, entry.record if target == "private" else {})
+            moved[entry.id] = batch.save(record, target, entry)["id"]
+            keep_confirmed(session, batch, entry, target)
+    return read_back(session, (moved.get(entry.id, entry.id) for entry in entries))
+
+
+def forget(session: Session, ids: Sequence[str]) -> list[Memory]:
+    with session.write("forget") as batch:
+        for entry in (entries := find_entries(session, ids)):
+            batch.discard(entry)
+    return [memory_of(session, entry) for entry in entries]
+
+
+def keep_both(session: Session, one: str, other: str) -> list[Memory]:
+    """Declare that two memories neither conflict nor repeat. Between team memories, that is shared."""
+    with session.write("settle") as batch:
+        # The narrower scope holds the relation, so that the file never names a private memory.
+        first, second = sorted(
+            find_pair(session, one, other), key=lambda each: _NARROWEST_FIRST.index(each.scope)
+        )
+        distinct = [*first.record.get("distinct", ()), second.id]
+        set_keys(session, batch, first, _without_rival(first, second) | {"distinct": distinct})
+        set_keys(session, batch, second, _without_rival(second, first))
+    return read_back(session, (first.id, second.id))
+
+
+def keep_one(
+    session: Session, kept: str, others: Sequence[str], content: str | None, fields: Fields
+) -> Memory:
+    """Let one memory replace others and take on their fields; with `content`, as a merge of them all."""
+    with session.write("settle") as batch:
+        winner = find_entry(session, kept)
+        record = winner.record
+        for loser in find_entries(session, others):
+            if loser.id == winner.id:
+                raise InputError("Both ids name the same memory.", "Give two different ones.")
+            record = take_over(session, batch, loser, record, winner.scope)
+        record = with_fields(session, record, content, fields)
+        batch.save(*screened(session, record, winner.scope, winner.record), winner)
+        confirm_written(session, batch, record, winner.scope, content, fields)
+    return read_back(session, [winner.id])[0]
+
+
+def _without_rival(entry: Entry, rival: Entry) -> Record:
+    return {"conflicts": [other for other in entry.record.get("conflicts", ()) if other != rival.id]}
+
+
+def _rebased(ours: Record, base: Record, current: Record) -> list[Record]:
+    if substance(base) == substance(current):
+        return [ours]
+    return merge_record(base, next_version(ours, base, [base]), current)
+
+
+VERDICTS = ("helped", "still-true", "wrong")
+_LONGEST_NOTE = 300
+
+
+def feedback(session: Session, memory_id: str, verdict: str, note: str) -> Memory:
+    """Record a verdict. "still-true" clears a flag about the code; "wrong" sends the memory to Review."""
+    verdict = choose("verdict", verdict.replace("_", "-").replace(" ", "-"), VERDICTS)
+    entry = find_entry(session, memory_id)
+    if verdict != "helped":
+        with session.write(verdict) as batch:
+            entry = find_entry(session, entry.id)
+            if verdict == "wrong":
+                batch.add_doubt(entry, Kind.DISPUTED, [checksum(entry), _reason(session, entry, note)])
+            else:
+                set_keys(session, batch, entry, {"links": renewed_links(session, entry.record)})
+                batch.add_doubt(entry, Kind.CHECKED)
+    if verdict == "helped" or not batch.touched:
+        session.log(verdict, [entry.id])
+    return read_back(session, [entry.id])[0]
+
+
+def _reason(session: Session, entry: Entry, note: str) -> str:
+    """Return who disputes a memory and why. Other agents will read it, so it is screened like a memory."""
+    who = session.actor.agent or session.checkout.author() or "you"
+    if not note.strip():
+        return f"{who}: no reason given"
+    draft = {"id": entry.id, "content": note, "kind": entry.record["kind"], "tags": entry.record["tags"]}
+    screened(session, draft, entry.scope, {})
+    if session.stores.waiting_risks({"content": note, "agent": who}):
+        raise InputError("The note holds something risky.", "Say only what is wrong with the memory.")
+    return f"{who}: {one_line(note, _LONGEST_NOTE)}"

@@ -1,0 +1,149 @@
+"""Storing a memory, and telling the writer what is there already."""
+
+import sqlite3
+import textwrap
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
+
+from norn_tui.core import clock
+from norn_tui.core.config import Config
+from norn_tui.core.errors import BusyError
+from norn_tui.core.model.duplicates import same_statement
+from norn_tui.core.model.memory import Fields, Memory, Scope
+from norn_tui.core.model.record import HEADINGS, Record, Wording, new_id, normalize, substance
+from norn_tui.core.store.doubts import Kind
+from norn_tui.core.store.view import Entry
+from norn_tui.features.memories.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
+from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, with_flags
+from norn_tui.features.memories.links import renewed_links
+from norn_tui.features.memories.lookup import find_entry
+from norn_tui.features.memories.related import Related, neighbours
+from norn_tui.features.memories.trust import confirm_written, memory_of
+from norn_tui.session import Session
+
+_MOST_RELATED = 3
+
+
+class Remembered(NamedTuple):
+    outcome: Literal["created", "duplicate"]
+    memory: Memory
+    related: list[Related]
+    replaced: Memory | None = None
+    notices: tuple[str, ...] = ()  # What was not stored, such as a link, and why.
+
+    @property
+    def why_it_waits(self) -> str:
+        """Why no agent gets the memory until a person confirms it; empty if it need not wait."""
+        return "; ".join(map(str, self.memory.risks))
+
+    def to_json(self) -> dict[str, Any]:
+        related = [{"id": near.id, "content": near.content, "relation": how} for near, how, _ in self.related]
+        shown = {"outcome": self.outcome, "memory": self.memory.to_json(), "related": related}
+        return shown | {"notices": self.notices} if self.notices else shown
+
+
+def remember(
+    session: Session,
+    content: str,
+    fields: Fields,
+    *,
+    scope: str | None = None,
+    replaces: str | None = None,
+    allow_secret: bool = False,
+) -> Remembered:
+    """Store a memory durably. Saying the same again only adds to the memory that is there."""
+    _start_embedding(session, content, fields)
+    old = find_entry(session, replaces) if replaces else None
+    target = usable_scope(session, scope or (old.scope if old else None))
+    record = with_fields(session, _blank(session, old, target), content, fields)
+    record, target = screened(session, record, target, {}, allow_secret=allow_secret)
+
+    with session.write("remember") as batch:
+        old = find_entry(session, old.id) if old else None  # As it is now that no one else can write.
+        same = _same_statement(session, record, target)
+        if same and old and same.row == old.row:
+            # The caller means this spelling to stand, as when only a letter's case was wrong.
+            old, same = (None, same) if same.record["content"] == record["content"] else (old, None)
+        if same:
+            _say_what_stays(session, same.record, record)
+            record = _with_duplicate(same.record, record)
+            batch.keep_copy(same)
+        if old:
+            record = mark_replaced(session, batch, old, record, target)
+        if same is None or substance(record) != substance(same.record):
+            record = batch.save(record, target, same)
+        confirm_written(session, batch, record, target, content, fields)
+    if not batch.touched:
+        session.log("remember", [record["id"]])
+
+    def report() -> Remembered:
+        entry = session.view.get(record["id"]) or Entry(record, target)
+        conflicts = find_conflicts(session, [entry.row], BRIEF_WAIT)
+        return Remembered(
+            "duplicate" if same else "created",
+            with_flags(session, [entry], conflicts)[0],
+            neighbours(session, entry, conflicts, _MOST_RELATED),
+            memory_of(session, old) if old else None,
+            tuple(session.notices),
+        )
+
+    result = session.read(report)
+    if result.outcome == "created" and not result.replaced:
+        _leave_for_tidy(session, result)
+    return result
+
+
+def _start_embedding(session: Session, content: str, fields: Fields) -> None:
+    """Let a local model work beside the write. A server gets no text before it has been screened."""
+    if session.settings.provider == Config.provider:
+        draft = {"content": textwrap.dedent(content)} | {key: fields.get(key) for key in HEADINGS}
+        session.checkout.search.expect(Wording.of(normalize(draft)))
+
+
+def _leave_for_tidy(session: Session, result: Remembered) -> None:
+    """Note the memories that the new one might replace, in case its writer does not say."""
+    if similar := [near.memory.id for near in result.related if near.relation == "similar"]:
+        # A hint only: the memory is safe already.
+        with (
+            suppress(sqlite3.Error, BusyError),
+            session.journal.database.transaction(patience=0, durable=False),
+        ):
+            session.journal.doubts.add(result.memory.id, Kind.SIMILAR, similar)
+
+
+def _blank(session: Session, replaced: Entry | None, scope: Scope) -> Record:
+    """Return a new record, with what it keeps of the one that it replaces."""
+    blank = {"id": new_id(), "createdAt": clock.now()}
+    if replaced is None:
+        return blank
+    blank |= inherited(replaced, scope)
+    return blank | {"links": renewed_links(session, blank)}
+
+
+def _same_statement(session: Session, record: Record, scope: Scope) -> Entry | None:
+    """Return the memory of this scope that says the same, under the same label if `record` has one."""
+    for entry in session.visible(session.view.same_statement(record["content"], scope)):
+        labels_agree = all(record.get(key) in (None, entry.record.get(key)) for key in ("project", "branch"))
+        if labels_agree and same_statement(record["content"], entry.record["content"]):
+            return entry
+    return None
+
+
+def _say_what_stays(session: Session, existing: Record, again: Record) -> None:
+    """Tell the writer of a duplicate that the title or the cue that came with it was not taken."""
+    for key in HEADINGS:
+        if key in existing and key in again and existing[key] != again[key]:
+            session.notices.append(f"It keeps the `{key}` that it had. To change that, edit or update it.")
+
+
+def _with_duplicate(existing: Record, again: Record) -> Record:
+    """Add a duplicate's fields to a memory. Nothing is taken away, except an expiry that it lacks."""
+    lacking = Fields.__annotations__.keys() - existing.keys() - {"links"}
+    added: Record = {key: again[key] for key in (*lacking, "confidence") if key in again}
+    if "expiresAt" in existing:
+        added["expiresAt"] = again.get("expiresAt")
+    if existing["kind"] == "note":
+        added["kind"] = again["kind"]
+    added["tags"] = existing["tags"] + again["tags"]
+    added["links"] = again.get("links", []) + existing.get("links", [])
+    return normalize(existing | added)

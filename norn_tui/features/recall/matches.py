@@ -1,0 +1,114 @@
+"""Search hits as callers get them: memories with flags, in their final order."""
+
+from collections.abc import Container, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from norn_tui.core.model.lineage import text_history
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.model.record import Record, Wording, are_comparable
+from norn_tui.core.search.ranking import Ranked, best_hits, newer_versions_first, with_bonuses
+from norn_tui.core.search.results import Hit
+from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, with_flags
+from norn_tui.session import Session
+
+_MOST_COMPARED = 50
+_MOST_NAMED = 2
+_Pairs = Sequence[tuple[int, int]]  # Of rows.
+
+
+class Match(NamedTuple):
+    memory: Memory
+    text: str  # The content, or the matching part of a long one.
+    score: float
+    weak: bool
+    why: dict[str, float]
+    span: tuple[int, int] | None
+    # The ids of other results that are so like this one that the newer may correct the older.
+    newer_than: Sequence[str] = ()
+    older_than: Sequence[str] = ()
+
+    @property
+    def remarks(self) -> list[str]:
+        """Return what to say beside the memory."""
+        others = {"newer than": self.newer_than, "older than": self.older_than}
+        ages = [
+            f"{words} {' and '.join(each[:8] for each in ids[:_MOST_NAMED])}"
+            for words, ids in others.items()
+            if ids
+        ]
+        return ["weak", *ages] if self.weak else ages
+
+    def to_json(self, *, why: bool = False) -> dict[str, Any]:
+        shown = self.memory.to_json() | {
+            "content": self.text,
+            "score": round(self.score, 4),
+            "weak": self.weak,
+        }
+        if self.text != self.memory.content:
+            shown["excerpt"] = True
+        if self.newer_than or self.older_than:
+            shown |= {"newerThan": list(self.newer_than), "olderThan": list(self.older_than)}
+        if why:
+            shown["why"] = {name: round(part, 4) for name, part in self.why.items()}
+        return shown
+
+
+def as_matches(
+    session: Session,
+    hits: Iterable[Hit],
+    limit: int,
+    on_files: Container[int] = (),
+    alike: _Pairs = (),
+) -> list[Match]:
+    """Turn hits into memories, in their final order. Of two that conflict or are `alike`, note the newer."""
+    by_row = {hit.row: hit for hit in hits}
+    entries = session.view.entries(by_row)
+    usage = session.stores.activity.usage(entry.id for entry in entries)
+    ranked = with_bonuses([Ranked(entry, by_row[entry.row]) for entry in entries], usage, on_files)
+    conflicts = find_conflicts(session, by_row, BRIEF_WAIT)
+    newer: dict[int, list[int]] = {}
+    for conflict in conflicts:
+        newer.setdefault(conflict.older.row, []).append(conflict.newer.row)
+    ordered = best_hits(newer_versions_first(ranked, newer), limit)
+    memories = with_flags(session, [entry for entry, _ in ordered], conflicts)
+    shown = {each.entry.row: each for each in ordered[:_MOST_COMPARED]}
+    ages = _by_age(session, shown, alike, [(each.older.row, each.newer.row) for each in conflicts])
+    ids, matches = [each.entry.id for each in shown.values()], []
+    for (_, hit), memory in zip(ordered, memories, strict=True):
+        newer_than = [other for other in ids if (other, memory.id) in ages]
+        older_than = [other for other in ids if (memory.id, other) in ages]
+        score = min(hit.score, 1)
+        matches.append(
+            Match(memory, memory.content, score, hit.weak, hit.parts, hit.span, newer_than, older_than)
+        )
+    return matches
+
+
+def _by_age(
+    session: Session, shown: dict[int, Ranked], alike: _Pairs, conflicts: _Pairs
+) -> set[tuple[str, ...]]:
+    """Return the ids of each pair of shown rows, the older first. One of the two must be a strong match."""
+    ages = set()
+    for pair in (*alike, *conflicts):
+        if not shown.keys() >= {*pair} or all(shown[row].hit.weak for row in pair):
+            continue
+        records = [shown[row].entry.record for row in pair]
+        is_read = all(session.checkout.search.can_read(Wording.of(record).joined) for record in records)
+        if (is_read or pair in conflicts) and are_comparable(*records):
+            dates = {record["id"]: _written_at(session, record) for record in records}
+            if len(set(dates.values())) > 1:
+                ages.add(tuple(sorted(dates, key=dates.__getitem__)))
+    return ages
+
+
+def _written_at(session: Session, record: Record) -> str:
+    """Return when a memory's text was written, as far as is known. A pin or title does not count."""
+    if record["updatedAt"] == record["createdAt"]:
+        return str(record["createdAt"])
+    rewritten = [
+        str(step.after["updatedAt"])
+        for step in session.stores.steps_of(record["id"])
+        if step.before and step.after and step.before["content"] != step.after["content"] == record["content"]
+    ]
+    # The file's history has only texts that were shared, and no dates.
+    return max(rewritten, default=str(record["updatedAt" if len(text_history(record)) > 1 else "createdAt"]))

@@ -1,0 +1,1 @@
+"""What waits for a person, their answers, and taking changes back."""

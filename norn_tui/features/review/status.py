@@ -1,0 +1,115 @@
+"""Overviews of a project's state."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from norn_tui.core import config
+from norn_tui.core.errors import InputError, StoreError
+from norn_tui.core.git.runner import noting_failure
+from norn_tui.core.model.difference import Difference, between
+from norn_tui.core.store.export import LeftOut
+from norn_tui.core.store.history import FileHistory
+from norn_tui.core.store.project import read_memory_file
+from norn_tui.features.memories.reading import counts
+from norn_tui.features.memories.trust import change_as_shown
+from norn_tui.features.review.review import review, rows_of
+from norn_tui.features.review.rows import ReviewItem
+from norn_tui.features.sharing.export import not_exported, unshared
+from norn_tui.features.sharing.projects import adoption_notices
+from norn_tui.session import Session
+
+
+class Status(NamedTuple):
+    project: str | None
+    branch: str
+    memories: dict[str, int]
+    unshared: list[Difference]
+    uncommitted: list[Difference]
+    review: list[ReviewItem]
+    notices: list[str]
+    unpushed: list[Difference]
+    unreviewed: list[str]  # The ids of the unshared changes that no person has made or confirmed.
+    left_out: list[LeftOut]
+    on_another_branch: list[Difference]  # Changes that were made there, or to a memory that only it has.
+
+
+class Sharing(NamedTuple):
+    """How many changes wait at each step on their way to the team."""
+
+    unshared: int
+    uncommitted: int
+    unpushed: int | None  # None if there is no remote.
+
+
+def status(session: Session) -> Status:
+    project, items = session.project, review(session)
+    changes = [row for row in rows_of(session, items) if "unshared" in row.topics]
+
+    def shown(changes: list[Difference]) -> list[Difference]:
+        return [change_as_shown(session, change) for change in changes]
+
+    left = not_exported(session)
+    uncommitted, unpushed = _uncommitted(session), _unpushed(session)
+    return Status(
+        str(project.root) if project else None,
+        project.branch if project else "",
+        counts(session, "scope"),
+        shown(unshared(session)),
+        shown(uncommitted),
+        [item for item in items if item.topic != "unshared"],
+        [*notices(session), *session.notices],
+        shown(unpushed or []),
+        [key for row in changes if row.group.agent or row.group.kind == "pressing" for key in row.ids],
+        left,
+        shown(_on_another_branch(session, left, items)),
+    )
+
+
+def sharing(session: Session) -> Sharing:
+    repository = session.project and session.project.repository
+    state = [session.stores.file.digest(), repository and repository.refs_signature()]
+    known, counts = session.view.cached("in git") or ([], [])
+    if known != state:
+        unpushed = _unpushed(session)
+        counts = [len(_uncommitted(session)), None if unpushed is None else len(unpushed)]
+        if not session.notices:
+            session.view.cache("in git", [state, counts])
+    return Sharing(len(unshared(session)), *counts)
+
+
+def notices(session: Session) -> list[str]:
+    """Return what a person should know about the project itself, each with the next step."""
+    found, stores = session.warnings(), session.stores
+    if (project := session.project) is None:
+        return found
+    found += [f"memory.json has {damage}; `norn import` repairs it." for damage in stores.file.damage()[:3]]
+    if stores.is_team_project() and not stores.file.exists():
+        found.append("This branch has no memory.json; team memories wait until one that has it.")
+    if ignored := config.ignored_settings(project.config_file):
+        found.append(f".norn/config.toml cannot set {', '.join(ignored)}; Norn ignores that.")
+    return [*found, *adoption_notices(session, project)]
+
+
+def _on_another_branch(session: Session, left: list[LeftOut], items: list[ReviewItem]) -> list[Difference]:
+    made_there = {each.id for each in left if not each.is_held}
+    offered = {item.subject for item in items if item.topic == "offered"}
+    edits = [each for each in session.journal.edits() if each.checkout == session.stores.checkout]
+    known = session.view.in_file(change.id for change in edits).keys() | offered
+    absent = [Difference(each.base, each.record) for each in edits if each.id not in known]
+    return absent + [each for each in (unshared(session) if made_there else ()) if each.id in made_there]
+
+
+def _uncommitted(session: Session) -> list[Difference]:
+    if not (session.project and (data := read_memory_file(session.project.file))):
+        return []
+    if session.project.repository:
+        with noting_failure(session.notices), suppress(StoreError, InputError):
+            return FileHistory(session.project).uncommitted(data)
+    return between({}, session.view.file_records())
+
+
+def _unpushed(session: Session) -> list[Difference] | None:
+    with noting_failure(session.notices):
+        if session.project and session.project.repository:
+            return FileHistory(session.project).unpushed()
+    return None

@@ -1,0 +1,371 @@
+"""All that can wait for a person. `TOPICS`, at the end, says how each is found, confirmed and dropped."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from norn_tui.core.model.difference import Difference
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.model.record import stub, substance
+from norn_tui.core.store.activity import Usage
+from norn_tui.core.store.batch import Batch
+from norn_tui.core.store.doubts import Kind
+from norn_tui.core.store.export import held_changes
+from norn_tui.core.store.journal import Removal
+from norn_tui.core.store.view import Entry
+from norn_tui.core.text import one_line, plural
+from norn_tui.features import access
+from norn_tui.features.chats import chats
+from norn_tui.features.importing.outdated import changed_documents
+from norn_tui.features.memories.drafting import set_keys
+from norn_tui.features.memories.flags import (
+    STALE_DAYS,
+    Conflict,
+    find_conflicts,
+    flagged_rows,
+    unsettled,
+    with_flags,
+)
+from norn_tui.features.memories.links import renewed_links
+from norn_tui.features.memories.lookup import in_trash
+from norn_tui.features.memories.trust import confirm_risks, decline_risks
+from norn_tui.features.review.changes import (
+    bring_back_replaced,
+    find_overruled,
+    mark_answered,
+    take_back,
+    unanswered,
+)
+from norn_tui.features.review.restore import drop_copy, find_recoverable, let_go, recover
+from norn_tui.features.review.rows import ReviewItem, ReviewRow
+from norn_tui.features.sharing.export import unshared
+from norn_tui.session import Session
+
+Rows = list[ReviewRow]
+_OF_A_CHANGE = {"held", "overruled", "unshared"}
+
+
+def confirm_memories(session: Session, rows: Rows) -> Rows:
+    """Confirm each memory's change, and end every doubt about it but a conflict."""
+    with session.write("confirm") as batch:
+        current = unchanged(session, rows)
+        for writes in unanswered(session, [key for row, _ in current for key in row.ids]).values():
+            mark_answered(batch, writes)
+        for row, entry in current:
+            for each in (entry, *(Entry(old.record, "team") for old in row.others("unshared"))):
+                batch.end_doubts(each, Kind.HELD)
+            if row.is_live:
+                _end_doubts(session, batch, entry, [each.id for each in row.others("restatement")])
+            batch.note_answer(entry)
+        # Reading through the day's changes is no sign that a memory is in use.
+        used = [entry for row, entry in current if not (row.items and _OF_A_CHANGE.issuperset(row.topics))]
+        usage = session.stores.activity.usage(entry.id for entry in used)
+        for entry in used:
+            before = usage.get(entry.id, Usage())
+            batch.on_undo(entry, "uses", [before.uses, before.last_use])
+    if unlogged := [entry.id for entry in used if entry.id not in batch.touched]:
+        session.log("confirm", unlogged)
+    return [row for row, _ in current]
+
+
+def drop_changes(session: Session, rows: Rows) -> Rows:
+    """Take back what the last agent did to each memory; where no write is unanswered, the whole change."""
+    with session.write("drop") as batch:
+        current = unchanged(session, rows)
+        found = unanswered(session, [row.key for row, _ in current])
+        for row, entry in current:
+            # Of a change that conflicts with the file, no step tells which text is the agent's.
+            is_split = any(
+                each.file_id == each.id for each in session.view.split_from([entry.origin or entry.id])
+            )
+            writes = None if is_split and entry.scope == "team" else found.get(row.key)
+            if latest := writes and writes.latest():
+                kept = earlier.record if (earlier := latest.earlier) else None
+            else:
+                kept = row.difference.before if row.difference else None
+            if row.is_live:
+                bring_back_replaced(session, batch, entry.record, kept)
+            if latest:
+                take_back(session, batch, latest)
+            for change in () if latest else session.stores.own_changes([entry.origin or entry.id]):
+                batch.withdraw(change)
+            if kept and latest == writes:  # Nothing is left of what was held.
+                batch.end_doubts(entry, Kind.HELD)
+            decline_risks(batch, entry)
+    return [row for row, _ in current]
+
+
+def forget_memories(session: Session, rows: Rows) -> Rows:
+    with session.write("drop") as batch:
+        current = unchanged(session, rows)
+        for _, entry in current:
+            batch.discard(entry)
+            decline_risks(batch, entry)
+    return [row for row, _ in current]
+
+
+def answer_offers(session: Session, rows: Rows, *, take: bool) -> Rows:
+    with session.write("confirm" if take else "drop") as batch:
+        found = {lost.id: lost for lost in reversed(find_recoverable(session))}
+        offers = [row for row in rows if row.items[0].subject in found]
+        for row in offers:
+            (recover if take else let_go)(session, batch, found[row.items[0].subject])
+    return offers
+
+
+def import_documents(session: Session, rows: Rows) -> Rows:
+    from norn_tui.features.importing.importing import import_files
+
+    sources, read = [row.items[0].subject for row in rows], session.journal.documents()
+    import_files(session, [session.require_project().root / source for source in sources])
+    with session.write("import") as batch:
+        for source in read.keys() & sources:
+            batch.on_undo(Entry({"id": source}, "team"), "document", tuple(read[source]))
+    return rows
+
+
+def forget_outdated(session: Session, rows: Rows) -> Rows:
+    with session.write("drop") as batch:
+        ids = {memory.id for row in rows for memory in row.items[0].memories}
+        for entry in session.view.by_ids(ids):
+            batch.discard(entry)
+    return [row for row in rows if row.items[0].memories]
+
+
+def answer_requests(session: Session, rows: Rows, *, grant: bool) -> Rows:
+    for row in rows:
+        access.answer(session, row.items[0].subject, grant=grant)
+    return rows
+
+
+def answer_chats(session: Session, rows: Rows, *, save: bool) -> Rows:
+    for row in rows:
+        (chats.save if save else chats.dismiss)(session, row.items[0].subject)
+    return rows
+
+
+def unchanged(session: Session, rows: Rows) -> list[tuple[ReviewRow, Entry]]:
+    """Return the rows whose memory is still as they show it, each with that memory, live or gone."""
+    live = {entry.id: entry for entry in session.view.by_ids(row.key for row in rows)}
+    found = []
+    for row, memory in ((row, row.memory) for row in rows if row.memory):
+        entry = live.get(row.key) or Entry(memory.record, memory.scope)
+        is_same = (substance(entry.record), entry.scope) == (substance(memory.record), memory.scope)
+        if is_same and row.is_live == (row.key in live):
+            found.append((row, entry))
+    return found
+
+
+def _end_doubts(session: Session, batch: Batch, entry: Entry, duplicates: list[str]) -> None:
+    batch.end_doubts(entry, Kind.DISPUTED, Kind.CHECKED)
+    batch.add_doubt(entry, Kind.CHECKED)
+    confirm_risks(batch, entry, entry.risks)
+    for _, forget in session.journal.committed_forgets([entry.file_id]):  # Git brought it back, and it stays.
+        drop_copy(session, batch, forget)
+    values = {
+        "revived": None,
+        "unconfirmed": None,
+        "distinct": [*entry.record.get("distinct", ()), *duplicates],
+        "links": renewed_links(session, entry.record),
+    }
+    set_keys(session, batch, entry, values)
+
+
+_Finder = Callable[[Session], Iterator[ReviewItem]]
+Give = Callable[[Session, Rows], Rows]  # Returns the rows that it has answered.
+
+
+class Answer(NamedTuple):
+    effect: str  # As a person is told.
+    give: Give
+
+
+_RIGHT = Answer("Confirm that it is right as it stands", confirm_memories)
+_FORGET = Answer("Forget it", forget_memories)
+_TAKE_BACK = Answer("Take the change back", drop_changes)
+
+
+class Topic(NamedTuple):
+    heading: str
+    find: _Finder
+    confirm: Answer = _RIGHT
+    drop: Answer = _FORGET
+    is_pressing: bool = False  # Each of its rows needs a look of its own.
+    commands: str = "norn confirm ID, or norn drop ID"
+
+
+def topic_to_confirm(row: ReviewRow) -> Topic:
+    """Return the topic that answers a yes to a row. All that are about a memory answer for one another."""
+    return next((TOPICS[name] for name in TOPICS if name in row.topics), TOPICS["stale"])
+
+
+def topic_to_drop(row: ReviewRow) -> Topic:
+    """Return the topic that answers a no to a row. A memory that has a change is not forgotten."""
+    return TOPICS["unshared"] if row.difference and not row.items[0].subject else topic_to_confirm(row)
+
+
+def _flagged(flag: str, reason: Callable[[Memory], str]) -> _Finder:
+    def find(session: Session) -> Iterator[ReviewItem]:
+        for memory in with_flags(session, session.view.entries(sorted(flagged_rows(session, flag)))):
+            yield ReviewItem(flag, (memory,), reason(memory))
+
+    return find
+
+
+def _pairs(session: Session, topic: str, pairs: list[Conflict]) -> Iterator[ReviewItem]:
+    entries = [entry for pair in pairs for entry in (pair.newer, pair.older)]
+    memories = {each.id: each for each in with_flags(session, entries, pairs if topic == "conflict" else [])}
+    for newer, older, reason in pairs:
+        yield ReviewItem(topic, (memories[newer.id], memories[older.id]), reason)
+
+
+def _conflicts(session: Session) -> Iterator[ReviewItem]:
+    return _pairs(session, "conflict", find_conflicts(session))
+
+
+def _duplicates(session: Session) -> Iterator[ReviewItem]:
+    from norn_tui.core.search.contradictions.rule import is_duplicate
+
+    near = session.checkout.search.similar_pairs()
+    entries = session.view.entries({row for one, other, _ in near for row in (one, other)})
+    texts = {entry.row: entry.record["content"] for entry in entries}
+    pairs = {
+        frozenset((one, other)): "says the same in other words"
+        for one, other, cosine in near
+        if {one, other} <= texts.keys() and is_duplicate(texts[one], texts[other], cosine)
+    }
+    within_a_scope = [pair for pair in unsettled(session, pairs) if pair.newer.scope == pair.older.scope]
+    return _pairs(session, "restatement", within_a_scope)
+
+
+def _unshared(session: Session) -> Iterator[ReviewItem]:
+    changes = unshared(session)
+    shown_as = {each.file_id: each.id for each in session.view.split_from(change.id for change in changes)}
+    for change in changes:
+        memory = Memory(change.record | {"id": shown_as.get(change.id, change.id)}, "team", ("unshared",))
+        yield ReviewItem("unshared", (memory,), change.action, change)
+
+
+def _held(session: Session) -> Iterator[ReviewItem]:
+    if held := held_changes(session.stores, session.stores.own_changes()):
+        for item in _unshared(session):
+            if item.difference and (why := held.get(item.difference.id)):
+                yield item._replace(topic="held", reason=f"no export takes it: {why}")
+
+
+def _overruled(session: Session) -> Iterator[ReviewItem]:
+    found = find_overruled(session)
+    replaced = {item.id for item in in_trash(session) if item.reason == Removal.REPLACED} if found else set()
+    for key, writes in found.items():
+        now, earlier = writes.entry, writes.earlier
+        if now and earlier:
+            did = "changed it" if now.scope == earlier.scope else f"moved it out of {earlier.scope}"
+        else:
+            did = "restored it" if now else "replaced it" if key in replaced else "forgot it"
+        gone = stub(writes.subject.record)
+        difference = Difference(earlier.record if earlier else gone, now.record if now else gone)
+        memory = Memory(difference.record, (now or earlier or writes.subject).scope)
+        yield ReviewItem("overruled", (memory,), f"{writes.steps[-1].agent} {did}", difference)
+
+
+def _offered(session: Session) -> Iterator[ReviewItem]:
+    found = find_recoverable(session)
+    in_file = session.view.in_file(lost.id for lost in found)
+    for lost in found:
+        difference = Difference(in_file.get(lost.id), lost.record)
+        yield ReviewItem("offered", (Memory(difference.record, "team"),), lost.reason, difference, lost.id)
+
+
+def _changed_documents(session: Session) -> Iterator[ReviewItem]:
+    for source, outdated, new in changed_documents(session):
+        counts = ((len(outdated), "outdated memory"), (new, "new note"))
+        reason = f"{source}: {' and '.join(plural(*each) for each in counts if each[0])}"
+        yield ReviewItem("outdated", tuple(with_flags(session, outdated)), reason, subject=source)
+
+
+def _requests(session: Session) -> Iterator[ReviewItem]:
+    for request in access.requests(session):
+        yield ReviewItem("access", (), f"[{request.id}] {request}", subject=request.id)
+
+
+def _chats(session: Session) -> Iterator[ReviewItem]:
+    for turn in chats.unsaved_requests(session):
+        reason = f"asked of {turn.client}, but not saved [{turn.id[:8]}]: {one_line(turn.request, 300)}"
+        yield ReviewItem("chat", (), reason, subject=turn.id, text=turn.request)
+
+
+_SETTLE = "norn settle KEEP OTHER [--both]"
+
+# The most pressing come first.
+TOPICS = {
+    "access": Topic(
+        "Requests for rights",
+        _requests,
+        Answer("Grant these rights", partial(answer_requests, grant=True)),
+        Answer("Deny the request", partial(answer_requests, grant=False)),
+        is_pressing=True,
+    ),
+    "conflict": Topic(
+        "Conflicts",
+        _conflicts,
+        _RIGHT._replace(effect="Choose which is right"),
+        is_pressing=True,
+        commands=_SETTLE,
+    ),
+    "revived": Topic(
+        "Forgotten on one side",
+        _flagged("revived", lambda _: "edited on one side, forgotten on the other"),
+        is_pressing=True,
+    ),
+    "disputed": Topic(
+        "Found wrong",
+        _flagged("disputed", lambda memory: f"found wrong by {memory.dispute}"),
+        is_pressing=True,
+    ),
+    "unconfirmed": Topic(
+        "Risky texts",
+        _flagged("unconfirmed", lambda memory: "; ".join(map(str, memory.risks))),
+        _RIGHT._replace(effect="Read it whole, and confirm it"),
+        is_pressing=True,
+    ),
+    "overruled": Topic(
+        "Changed by an agent", _overruled, _RIGHT._replace(effect="Let the agent's change stand"), _TAKE_BACK
+    ),
+    "held": Topic(
+        "Held back",
+        _held,
+        _RIGHT._replace(effect="Let the next export take it"),
+        _TAKE_BACK,
+        is_pressing=True,
+    ),
+    "offered": Topic(
+        "Lost by git",
+        _offered,
+        Answer("Restore it", partial(answer_offers, take=True)),
+        Answer("Let it go", partial(answer_offers, take=False)),
+        commands="norn restore ID, or norn drop ID",
+    ),
+    "outdated": Topic(
+        "Documents that have changed",
+        _changed_documents,
+        Answer("Import the document again", import_documents),
+        Answer("Forget what it no longer says", forget_outdated),
+        commands="norn import FILE, or norn drop FILE",
+    ),
+    "code-changed": Topic(
+        "Their code has changed", _flagged("code-changed", lambda _: "its code has changed")
+    ),
+    "code-missing": Topic("Their code is gone", _flagged("code-missing", lambda _: "its code is gone")),
+    "restatement": Topic("Duplicates", _duplicates, _RIGHT._replace(effect="Keep both"), commands=_SETTLE),
+    "unshared": Topic("Unshared", _unshared, _RIGHT._replace(effect="Confirm the change"), _TAKE_BACK),
+    "stale": Topic(
+        "Not used for a long time",
+        _flagged("stale", lambda memory: f"not used for over {STALE_DAYS[memory.kind]} days"),
+    ),
+    "chat": Topic(
+        "Asked for in a chat",
+        _chats,
+        Answer("Save it as a private memory", partial(answer_chats, save=True)),
+        Answer("Dismiss it", partial(answer_chats, save=False)),
+    ),
+}

@@ -1,0 +1,1 @@
+"""Exports, history and the other ways in which memories meet git."""

@@ -1,0 +1,96 @@
+"""`norn check`: is a memory file fit to merge? It reads the file alone: no journal, no model."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from norn_tui.checkout import starting_folder
+from norn_tui.core.errors import InputError, NornError
+from norn_tui.core.model import memory_file
+from norn_tui.core.model.record import Record, are_comparable, is_live
+from norn_tui.core.screening import gate, secrets
+from norn_tui.core.screening.risks import risks_in
+from norn_tui.core.store import project, readable_copy
+from norn_tui.core.store.project import read_memory_file
+from norn_tui.session import Actor
+
+
+class Checked(NamedTuple):
+    problems: list[str]  # Each with its cure.
+    # Risky texts are no failure: a team may mean them, and no file can say that a user has confirmed one.
+    risky: Sequence[str] = ()
+
+
+def check_files(paths: Sequence[Path], folder: Path | None) -> Checked:
+    """Check these files or, without any, that of the project at `folder`."""
+    files = dict.fromkeys(map(_memory_file_of, paths or [_project_file(folder)]))
+    results = [_check(file) for file in files]
+    problems = [problem for result in results for problem in result.problems]
+    return Checked(problems, [line for result in results for line in result.risky])
+
+
+def _project_file(folder: Path | None) -> Path:
+    start = starting_folder(folder)
+    root, _ = project.locate(start)
+    if root is None:
+        raise InputError(f"There is no .norn/memory.json at or above {start}.", "Run `norn init` first.")
+    return root / project.FILE
+
+
+def _memory_file_of(path: Path) -> Path:
+    """Return the memory file that a path stands for. A commit may change only the readable copy."""
+    return path.with_name(project.FILE.name) if path.name == readable_copy.NAME else path
+
+
+def _check(file: Path) -> Checked:
+    """Return a file's problems, and its risky texts. Its readable copy counts as part of it."""
+    try:
+        if (data := read_memory_file(file)) is None:
+            return Checked([f"{file} does not exist. `norn init` creates it."])
+        document = memory_file.parse(data, str(file))
+    except NornError as error:
+        return Checked([str(error)])
+    problems = [f"{file}: {damage}. `norn import` repairs it." for damage in document.damage]
+    problems += [secrets.redact(each.problem) for each in document.set_aside.values()]
+    if found := secrets.find_secret(document.unknown):
+        problems.append(f"{file} holds a secret ({found.kind}: {found.masked}). Remove it and revoke it.")
+    if readable_copy.is_outdated(file, document.records.values()):
+        copy = readable_copy.beside(file)
+        problems.append(f"{copy} says something other than {file.name} does. `norn export` renews it.")
+    live = {key: record for key, record in document.records.items() if is_live(record)}
+    problems += _rival_replacements(live)
+    problems += [problem for record in live.values() for problem in _problems(record, live)]
+    is_agent = bool(Actor.from_environment().agent)
+    risky = [
+        f"{key[:8]} is risky: {risk.unquoted() if is_agent else risk}"
+        for key, record in live.items()
+        for risk in risks_in(record)
+    ]
+    return Checked(problems, [*map(secrets.redact, risky)])
+
+
+def _problems(record: Record, live: dict[str, Record]) -> Iterator[str]:
+    own = record["id"][:8]
+    if found := gate.secret_in(record, {}):
+        secret = f"{found.kind}: {found.masked}"
+        yield f"{own} holds a secret ({secret}). Revoke it, and run `norn forget --purge {own}`."
+    if "revived" in record:
+        yield f"{own} is in conflict: edited, but also forgotten. Confirm or forget it, then export."
+    for other in record.get("conflicts", ()):
+        # Both texts name each other, so report the pair from one end.
+        if other in live and (other > record["id"] or record["id"] not in live[other].get("conflicts", ())):
+            yield f"{own} and {other[:8]} are in conflict after a merge. Run `norn settle`, then export."
+
+
+def _rival_replacements(live: dict[str, Record]) -> list[str]:
+    first: dict[str, Record] = {}
+    pairs = {
+        (rival["id"], key)
+        for key, record in live.items()
+        for old in record.get("replaces", ())
+        if (rival := first.setdefault(old, record)) is not record and are_comparable(rival, record)
+    }
+    return [
+        f"{one[:8]} and {other[:8]} are in conflict: both replace one memory. Run `norn settle`, then export."
+        for one, other in sorted(pairs)
+    ]

@@ -1,0 +1,125 @@
+"""What changed, when and by whom, in the journals and in git."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+from norn_tui.core.errors import GitError
+from norn_tui.core.model.difference import Difference, between
+from norn_tui.core.model.record import Record
+from norn_tui.core.store.history import FileHistory
+from norn_tui.features.memories.lookup import find_any_id
+from norn_tui.features.memories.trust import change_as_shown
+from norn_tui.features.sharing.export import unshared
+from norn_tui.session import Session
+
+_FIRST_PAGE = 50
+_QUICK_BYTES = 20 * 2**20  # For a version, git unpacks the whole file of that commit.
+_BYTES_PER_COMMIT = 200_000  # The overhead of one commit, counted as bytes.
+
+
+class Version(NamedTuple):
+    """One change to one memory. `ref` is a commit's short hash or, for a local version, v1, v2 and so on."""
+
+    ref: str
+    at: str
+    who: str
+    difference: Difference
+    summary: str
+    commit: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        about = {"ref": self.ref, "at": self.at, "who": self.who, "summary": self.summary}
+        return self.difference.to_json() | about | {"commit": self.commit or None}
+
+
+def diff(session: Session, revisions: str) -> list[Difference]:
+    """Return what changed, each new version with its risks, whoever has confirmed them."""
+    from norn_tui.core.screening.risks import risks_in
+
+    changes = _compare(session, revisions)
+    return [change_as_shown(session, replace(each, risks=risks_in(each.after or {}))) for each in changes]
+
+
+def _compare(session: Session, revisions: str) -> list[Difference]:
+    """Compare `A..B` or `A...B` as git does, or one revision with the team memories as they are here."""
+    history = FileHistory(session.require_project(), session.view.packed_file())
+    old, dots, new = revisions.partition("..." if "..." in revisions else "..")
+    if revisions == "HEAD" and history.git.resolve("HEAD") is None:
+        return between({}, _team_records(session))
+    start = _commit(history, old or "HEAD")
+    if not dots:
+        return between(history.records(start), _team_records(session))
+    end = _commit(history, new or "HEAD")
+    if dots == "...":
+        start = _fork(history, start, end)
+    return between(history.records(start), history.records(end))
+
+
+def log(
+    session: Session, prefix: str | None, limit: int | None = None, *, with_git: bool = True
+) -> list[Version]:
+    """Return one memory's versions, local and committed, or the latest commits' changes. Newest first."""
+    if prefix is None:
+        versions = list(islice(committed_versions(session, None), limit or _FIRST_PAGE))
+    else:
+        versions = versions_of(session, find_any_id(session, prefix), with_git=with_git)[:limit]
+    return [each._replace(difference=change_as_shown(session, each.difference)) for each in versions]
+
+
+def versions_of(session: Session, memory_id: str, *, with_git: bool = True) -> list[Version]:
+    """Return a memory's versions as they are stored, newest first."""
+    versions = _local_versions(session, memory_id)
+    if with_git and session.project and session.project.repository:
+        versions += committed_versions(session, memory_id)
+    # Git's dates stop at whole seconds, and a commit follows the local change that it holds.
+    return sorted(versions, key=lambda each: f"{each.at[:19]}~" if each.commit else each.at, reverse=True)
+
+
+def recent_versions(session: Session, memory_id: str, limit: int) -> tuple[list[Version], bool]:
+    """Return the latest versions, with git's if those are quick to read; and whether any may be missing."""
+    project, is_quick = session.project, True
+    if project and project.repository and project.file.exists():
+        affordable = _QUICK_BYTES // (project.file.stat().st_size + _BYTES_PER_COMMIT)
+        is_quick = affordable > 0 and len(FileHistory(project).git.log(affordable + 1)) <= affordable
+    versions = log(session, memory_id, with_git=is_quick)
+    return versions[:limit], not is_quick or len(versions) > limit
+
+
+def committed_versions(session: Session, memory_id: str | None) -> Iterator[Version]:
+    for commit, difference in FileHistory(session.require_project()).changes(memory_id):
+        yield Version(commit.sha[:8], commit.at, commit.author, difference, commit.subject, commit.sha)
+
+
+def _local_versions(session: Session, memory_id: str) -> list[Version]:
+    forgotten = {"id": memory_id, "forgotten": True}
+    return [
+        Version(
+            f"v{number}",
+            step.at,
+            step.agent or "you",
+            Difference(step.before, step.after or forgotten),
+            step.action,
+        )
+        for number, step in enumerate(session.stores.steps_of(memory_id), 1)
+    ]
+
+
+def _team_records(session: Session) -> dict[str, Record]:
+    return session.view.file_records() | {each.id: each.after or {} for each in unshared(session)}
+
+
+def _fork(history: FileHistory, one: str, other: str) -> str:
+    if (fork := history.git.merge_base(one, other)) is None:
+        raise GitError(
+            "The two revisions have no commit in common here.",
+            "If the clone is shallow, run `git fetch --unshallow`.",
+        )
+    return fork
+
+
+def _commit(history: FileHistory, revision: str) -> str:
+    if (sha := history.git.resolve(revision)) is None:
+        raise GitError(f"Git knows no revision {revision!r}.", "Give a branch, a tag or a commit.")
+    return sha

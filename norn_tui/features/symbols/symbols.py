@@ -1,0 +1,211 @@
+"""Where the symbol graph meets memories: the notes on a symbol, and those that a change touches."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from norn_tui.core import markdown
+from norn_tui.core.code.link import Link, covers
+from norn_tui.core.code.outline import last_name
+from norn_tui.core.errors import InputError
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.store.view import Entry
+from norn_tui.core.text import one_line, plural
+from norn_tui.features.memories.flags import with_flags
+from norn_tui.features.memories.links import all_links
+from norn_tui.features.symbols.breakage import BreakageFinder, CodeChange, Problem
+from norn_tui.features.symbols.graph import Edge, Graph, Surroundings
+from norn_tui.session import Session
+
+_MAX_IN_COMMENT = 50
+
+
+class SymbolReport(NamedTuple):
+    code: Surroundings
+    memories: list[Memory]
+    nearby: list[tuple[str, Memory]]  # On its callers and callees, and on what contains it.
+
+    @property
+    def title(self) -> str:
+        target, symbol = self.code.target, self.code.symbol
+        return f"{symbol.kind} {target} (lines {symbol.line}-{symbol.end})" if symbol else f"file {target}"
+
+    def details(self, limit: int) -> Iterator[str]:
+        code = self.code
+        if code.symbol:
+            yield f"  {code.symbol.signature}"
+        members = [f"{member.kind} {member.name}, line {member.line}" for member in code.members]
+        lists = {
+            "Defines": members,
+            "Used by": [*map(_edge, code.callers)],
+            "Uses": [*map(_edge, code.callees)],
+        }
+        for heading, lines in lists.items():
+            if lines:
+                yield f"{heading}:"
+                yield from (f"  {line}" for line in lines[:limit])
+            if len(lines) > limit:
+                yield f"  and {len(lines) - limit} more"
+
+    def to_json(self) -> dict[str, Any]:
+        code = self.code
+        about = {
+            key: getattr(code.symbol, key) for key in ("kind", "line", "end", "signature") if code.symbol
+        }
+        return (
+            {"path": code.target.path, "symbol": code.target.name, "kind": "file"}
+            | about
+            | {
+                "members": [member.name for member in code.members],
+                "callers": [*map(_edge_json, code.callers)],
+                "callees": [*map(_edge_json, code.callees)],
+                "memories": [memory.to_json() for memory in self.memories],
+                "nearby": [memory.to_json() | {"on": target} for target, memory in self.nearby],
+            }
+        )
+
+
+class SymbolSearch(NamedTuple):
+    symbols: list[SymbolReport]
+    others: list[str]  # Further symbols of that name.
+
+    def remark(self, limit: int) -> str:
+        rest = f" and {len(self.others) - limit} more" if len(self.others) > limit else ""
+        return f"Also of that name: {', '.join(self.others[:limit])}{rest}." if self.others else ""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"symbols": [report.to_json() for report in self.symbols], "others": self.others}
+
+
+class VerifyReport(NamedTuple):
+    files: list[str]
+    problems: list[Problem]
+    touched: list[tuple[str, Memory]]  # Each with the link that the change touches; drifted ones first.
+
+    @property
+    def has_drift(self) -> bool:
+        return any(memory.code_flags for _, memory in self.touched)
+
+    @property
+    def summary(self) -> str:
+        return self._summary(len(self.touched))
+
+    def markdown(self) -> Iterator[str]:
+        """Yield a comment for a pull request. Others read that, so it has only the team's memories."""
+        shared = [(target, memory) for target, memory in self.touched if memory.scope == "team"]
+        sections = {
+            "Problems": [
+                f"{_code(f'{each.path}:{each.line}')} {each.kind}: {_code(each.message)}"
+                for each in self.problems
+            ],
+            "Memories on this code": [_item(target, memory) for target, memory in shared],
+        }
+        yield f"**Norn:** {self._summary(len(shared))}"
+        for heading, items in sections.items():
+            if items:
+                yield from ("", f"### {heading}", "", *(f"- {item}" for item in items[:_MAX_IN_COMMENT]))
+            if len(items) > _MAX_IN_COMMENT:
+                yield f"- and {len(items) - _MAX_IN_COMMENT} more"
+
+    def to_json(self) -> dict[str, Any]:
+        memories = [memory.to_json() | {"on": target} for target, memory in self.touched]
+        problems = [problem._asdict() for problem in self.problems]
+        return {"ok": not problems, "files": self.files, "problems": problems, "memories": memories}
+
+    def _summary(self, memories: int) -> str:
+        if not self.files:
+            return "Nothing has changed."
+        problems = plural(len(self.problems), "problem") if self.problems else "no problems"
+        return f"{plural(len(self.files), 'file')} checked: {problems}, {plural(memories, 'memory')} touched."
+
+
+def _edge(edge: Edge) -> str:
+    doubt = ", a guess" if edge.guess else ""
+    return f"{edge.other} ({edge.kind}, line {edge.line}{doubt})"
+
+
+def _edge_json(edge: Edge) -> dict[str, Any]:
+    place = {"path": edge.other.path, "symbol": edge.other.name}
+    return place | {"kind": edge.kind, "line": edge.line, "guess": edge.guess}
+
+
+def _item(target: str, memory: Memory) -> str:
+    flags = "".join(f" **{flag}**" for flag in memory.code_flags)
+    return f"{_code(memory.short_id)}{flags} on {_code(target)}: {_code(memory.content)}"
+
+
+def _code(text: str) -> str:
+    """Put text in a code span, where it cannot become markup, an image or a mention."""
+    return markdown.code(one_line(text, 300))
+
+
+_IN_FULL = 3
+
+
+def symbol(session: Session, name: str) -> SymbolSearch:
+    """Find the definition, users, uses and memories of `Name`, `Class.method`, `path::Name` or a file."""
+    if not name.strip():
+        raise InputError("No name was given.", "Give Name, Class.method, PATH::Name or a file's path.")
+    session.require_project()
+    drift = session.checkout.drift
+
+    def search() -> tuple[list[Surroundings], list[str]]:
+        graph = Graph(drift.index())
+        found = graph.find(name, session.start)
+        return [*map(graph.surroundings, found[:_IN_FULL])], [*map(str, found[_IN_FULL:])]
+
+    in_full, others = drift.rebuilding_if_damaged(search)
+    paths, names = {code.target[0] for code in in_full}, {last_name(code.target[1]) for code in in_full}
+    links = all_links(session, lambda link: link.path in paths or last_name(link.symbol) in names)
+    return SymbolSearch([_report(session, code, links) for code in in_full], others)
+
+
+def verify(session: Session, files: Sequence[str] = (), since: str | None = None) -> VerifyReport:
+    """Check what is not yet committed or, with `since`, all since the branch left that revision."""
+    session.require_project()
+    drift = session.checkout.drift
+    if since or not files:
+        session.require_project().require_repository()
+
+    def check() -> tuple[CodeChange, list[Problem]]:
+        index = drift.index()
+        change = CodeChange(index, drift.memo, files, session.start, since)
+        return change, BreakageFinder(index, change.before).problems(change.named)
+
+    change, problems = drift.rebuilding_if_damaged(check)
+    links = all_links(session, lambda link: link.path in change.paths)
+    states = drift.states((link for link, _ in links if link.path in change.paths), session.notices)
+    drifted = {link for link, state in states.items() if state.flag}
+    touched = {entry.row: (link, entry) for link, entry in links if link in drifted or change.touches(link)}
+    memories = with_flags(session, [entry for _, entry in touched.values()])
+    pairs = [(link.target, memory) for (link, _), memory in zip(touched.values(), memories, strict=True)]
+    return VerifyReport(sorted(change.paths), problems, sorted(pairs, key=_drifted_first))
+
+
+def _drifted_first(pair: tuple[str, Memory]) -> tuple[bool, str]:
+    target, memory = pair
+    return not memory.code_flags, target
+
+
+def _report(session: Session, code: Surroundings, links: list[tuple[Link, Entry]]) -> SymbolReport:
+    path, name = code.target
+    neighbours = {edge.other for edge in code.callers + code.callees}
+    own = {entry.row: entry for link, entry in links if link.path == path and _is_within(link.symbol, name)}
+    near = {
+        entry.row: (link.target, entry)
+        for link, entry in links
+        if entry.row not in own
+        and (
+            (link.path, link.symbol) in neighbours
+            or (covers(link.path, path) and _is_within(name, link.symbol))
+        )
+    }
+    nearby = with_flags(session, [entry for _, entry in near.values()])
+    return SymbolReport(
+        code,
+        with_flags(session, list(own.values())),
+        [(target, memory) for (target, _), memory in zip(near.values(), nearby, strict=True)],
+    )
+
+
+def _is_within(inner: str, outer: str) -> bool:
+    return not outer or f"{inner}.".startswith(f"{outer}.")

@@ -1,0 +1,1 @@
+"""Work that an agent does on the memory: seeding and tidying."""

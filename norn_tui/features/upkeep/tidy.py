@@ -1,0 +1,189 @@
+"""A bounded list of what is in doubt, for an agent to work through. Norn finds; the agent judges."""
+
+import time
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from norn_tui.core.agent_text.budget import excerpt, tokens
+from norn_tui.core.agent_text.prompts import IS_DATA
+from norn_tui.core.agent_text.quoting import cues, quote, quoted_lines
+from norn_tui.core.errors import InputError
+from norn_tui.core.language.terms import overlap
+from norn_tui.core.model.memory import Memory
+from norn_tui.core.screening.secrets import redact
+from norn_tui.core.store.doubts import Kind
+from norn_tui.core.store.view import Entry
+from norn_tui.features.briefing.briefing import most_important
+from norn_tui.features.briefing.handoffs import HANDOFFS
+from norn_tui.features.memories.flags import (
+    OFTEN_SHOWN,
+    Conflict,
+    find_conflicts,
+    flagged_rows,
+    unsettled,
+    with_flags,
+)
+from norn_tui.features.memories.reading import passing_rows
+from norn_tui.features.symbols.code_browsing import code_diff
+from norn_tui.session import Session
+
+BUDGET = 6000
+_MOST_OF_A_TOPIC = 12
+_MOST_PAIRS = 2000
+_LONGEST_TEXT = 900
+_LONGEST_DIFF = 1200
+_WAIT_SECONDS = 0.4  # For each of: contradictions that are still being indexed, and the code's diffs.
+_OPENING = f"""Tidy this project's memory with Norn's tools. {IS_DATA}
+Check each item against the code before you change it, and leave alone what you cannot check. The user \
+reviews your changes, and one `norn undo` takes them all back. End with a short account of what you did."""
+_STILL_TRUE = "call `feedback` with still-true"
+# What to do about each topic, the most pressing first.
+_INSTRUCTIONS = {
+    "disputed": "An agent found these wrong. Correct each with `update`, or `forget` it."
+    f" If it is right, {_STILL_TRUE}.",
+    "drifted": f"The code of these has changed or gone. If a memory still holds, {_STILL_TRUE};"
+    " else `update` or `forget` it.",
+    "pair": "Each pair may repeat or contradict itself; the newer comes first. To keep one, `update` it with"
+    f" `replaces` naming the other, and merged content if need be. If both hold, {_STILL_TRUE} on the older.",
+    "unhelpful": "These are often shown, and never used. Give each a sharper `when` with `update`,"
+    " or `forget` it.",
+    "untitled": "These lack a `title` (the point, in about 10 words) or a `when` (one sentence: the tasks,"
+    " questions or symptoms to show it for). Add them with `update`, and leave the content alone.",
+}
+
+
+class TidyItem(NamedTuple):
+    topic: str
+    memories: list[Memory]
+    diff: str = ""
+
+    @property
+    def text(self) -> str:
+        lines = [quote(memory, excerpt(memory.content, None, _LONGEST_TEXT)) for memory in self.memories]
+        if self.topic != "pair":  # A title may have gone wrong too, and a cue cannot be sharpened unseen.
+            lines += [f"  {line}" for line in cues(self.memories[0])]
+        if self.diff:
+            lines.append(f"  Its code's diff {quoted_lines(self.diff)}")
+        return "\n".join(lines)
+
+
+class WorkList(NamedTuple):
+    items: list[TidyItem]
+    omitted: int
+
+    @property
+    def text(self) -> str:
+        if not (self.items or self.omitted):
+            return "Nothing in this project's memory needs tidying."
+        parts = [_OPENING]
+        for topic, instruction in _INSTRUCTIONS.items():
+            if texts := [item.text for item in self.items if item.topic == topic]:
+                parts.append(instruction + "\n" + ("\n\n" if topic == "pair" else "\n").join(texts))
+        if self.omitted:
+            parts.append(f"{self.omitted:,} more wait for the next tidy.")
+        return "\n\n".join(parts)
+
+    def to_json(self) -> dict[str, Any]:
+        items = [
+            item._asdict() | {"memories": [each.to_json() for each in item.memories]} for item in self.items
+        ]
+        return {"items": items, "omitted": self.omitted, "text": self.text}
+
+
+def tidy(session: Session, budget: int | None) -> WorkList:
+    """Return the work list, and make what the asking agent's conversation changes next one batch."""
+    if budget is not None and budget < 1:
+        raise InputError("The budget must be at least 1.")
+    unfit = flagged_rows(session, "unconfirmed") | flagged_rows(session, "expired")
+    rows = set(passing_rows(session)) - unfit - set(session.view.rows(HANDOFFS))
+    checks = {doubt.id: doubt.at for doubt in session.stores.doubts(Kind.CHECKED)}
+    untitled = rows & set(session.view.rows_with("mark", ["untitled"]))
+    drifted = rows & (flagged_rows(session, "code-changed") | flagged_rows(session, "code-missing"))
+    candidates = {
+        "disputed": [[entry] for entry in _disputed(session, checks) if entry.row in rows],
+        "drifted": [[entry] for entry in session.view.entries(sorted(drifted))],
+        "pair": [
+            [pair.newer, pair.older]
+            for pair in _pairs(session, checks)
+            if {pair.newer.row, pair.older.row} <= rows
+        ],
+        "unhelpful": [[entry] for entry in _unhelpful(session) if entry.row in rows],
+        "untitled": [[entry] for entry in most_important(session, untitled, _MOST_OF_A_TOPIC)],
+    }
+    total = sum(map(len, candidates.values())) - len(candidates["untitled"]) + len(untitled)
+    room = (budget or BUDGET) - tokens("\n\n".join([_OPENING, *_INSTRUCTIONS.values()]))
+    items = []
+    for item in _in_turns(session, candidates):
+        if (cost := tokens(item.text) + 1) <= room:
+            items.append(item)
+            room -= cost
+    if items:
+        session.begin_assignment("tidy")
+    return WorkList(items, total - len(items))
+
+
+def _in_turns(session: Session, candidates: dict[str, list[list[Entry]]]) -> Iterator[TidyItem]:
+    """Yield each topic's first item, then each one's second, and so on: a long topic crowds out no other."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    for place in range(_MOST_OF_A_TOPIC):
+        for topic, groups in candidates.items():
+            for entries in islice(groups, place, place + 1):
+                if topic != "drifted":
+                    yield TidyItem(topic, with_flags(session, entries, []))
+                elif place == 0 or time.monotonic() < deadline:
+                    diff = excerpt(
+                        redact(code_diff(session, entries[0].id)[: 2 * _LONGEST_DIFF]), None, _LONGEST_DIFF
+                    )
+                    yield TidyItem(topic, with_flags(session, entries, []), diff)
+
+
+def _disputed(session: Session, checks: dict[str, str]) -> list[Entry]:
+    """Return the disputed memories, without those that were since found true: a person settles these."""
+    disputes = {doubt.id: doubt for doubt in session.stores.doubts(Kind.DISPUTED)}
+    entries = session.view.entries(sorted(flagged_rows(session, "disputed")))
+    return [entry for entry in entries if checks.get(entry.id, "") < disputes[entry.id].at]
+
+
+def _pairs(session: Session, checks: dict[str, str]) -> list[Conflict]:
+    """Return the conflicts, then the most alike pairs, that nobody has judged since the newer was written."""
+    noted = [
+        (doubt.id, other, place)
+        for doubt in session.stores.doubts(Kind.SIMILAR)
+        for place, other in enumerate(doubt.data)
+    ]
+    row_of = {entry.id: entry.row for entry in session.view.by_ids({key for *ids, _ in noted for key in ids})}
+    places = {
+        frozenset((row_of[one], row_of[other])): at
+        for one, other, at in noted
+        if {one, other} <= row_of.keys()
+    }
+    places |= {frozenset((one, other)): -1 for one, other, _ in session.checkout.search.similar_pairs()}
+
+    def closest_first(pair: Conflict) -> tuple[int, float]:
+        texts = (entry.record["content"][:_LONGEST_TEXT] for entry in (pair.newer, pair.older))
+        return places[frozenset((pair.newer.row, pair.older.row))], -overlap(*texts)
+
+    newest = dict.fromkeys(islice(reversed(places), _MOST_PAIRS), "")
+    similar = sorted(unsettled(session, newest), key=closest_first)
+    pairs = {
+        (pair.newer.id, pair.older.id): pair for pair in find_conflicts(session, wait=_WAIT_SECONDS) + similar
+    }
+    return [
+        pair
+        for pair in pairs.values()
+        if max(checks.get(pair.newer.id, ""), checks.get(pair.older.id, "")) < pair.newer.record["updatedAt"]
+    ]
+
+
+def _unhelpful(session: Session) -> list[Entry]:
+    """Return the unused memories that have been shown often, and again since they last changed."""
+    usage = {
+        key: each for key, each in session.stores.activity.usage().items() if each.recalls >= OFTEN_SHOWN
+    }
+    entries = session.view.by_ids(key for key, each in usage.items() if not each.uses)
+    shown_since = (entry for entry in entries if usage[entry.id].last > entry.record["updatedAt"])
+    return sorted(
+        (entry for entry in shown_since if "pinned" not in entry.record),
+        key=lambda each: -usage[each.id].recalls,
+    )
