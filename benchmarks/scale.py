@@ -31,7 +31,6 @@ from norn_tui.core.engine.table import Table
 from norn_tui.core.model.record import Wording
 from norn_tui.core.store.feed import Cursor
 from norn_tui.core.store.view import View
-from norn_tui.features.admin import engine
 
 QUERIES = 100
 
@@ -81,7 +80,7 @@ def indexed_store(folder, corpus, size):
     os.environ["NORN_ENGINE"] = "off"
     norn.index()
     del os.environ["NORN_ENGINE"]
-    table = Path(norn.run(engine.status)["folder"])
+    table = Path(norn.engine_status()["folder"])
     view = View(table.parent.parent)
     stored = view.feed.texts(view.feed.rows_added(Cursor()))
     memories = [Embedded(text, revision_of(text), [corpus.embedding(pairs[text.content])]) for text in stored]
@@ -100,7 +99,7 @@ def recall_at(corpus, size):
         cold = seconds(recall, norn, "Start the engine.")
         times = sorted(seconds(recall, norn, query) * 1000 for query in corpus.queries)
         typed = [seconds(norn.browse, query[:20]) * 1000 for query in corpus.queries]
-        megabytes = psutil.Process(norn.run(engine.status)["pid"]).memory_info().rss / 2**20
+        megabytes = psutil.Process(norn.engine_status()["pid"]).memory_info().rss / 2**20
         cells = (statistics.median(times), times[-QUERIES // 20], statistics.median(typed), cold, megabytes)
         print(f"| {size:,} | {' | '.join(f'{cell:.1f}' for cell in cells)} |", flush=True)
 

@@ -18,7 +18,6 @@ from pathlib import Path
 import norn_tui
 from benchmarks.common import NORN, git, norn, project, texts, throwaway_home
 from norn_tui import Norn
-from norn_tui.features.admin import engine
 
 WRITER = """
 import sys
@@ -99,7 +98,7 @@ def kills(root):
         victim = rng.choice(["writer", "writer", "exporter", "exporter", "engine"])
         process = writer(root, f"k{number}t{time.time_ns()}", 10**6, 1 if victim == "exporter" else 10**6)
         time.sleep(rng.uniform(0.1, 0.7))
-        if victim == "engine" and (pid := library.run(engine.status)["pid"]):
+        if victim == "engine" and (pid := library.engine_status()["pid"]):
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
                 counts["engine"] += 1
@@ -160,7 +159,7 @@ def journal(root):
 
 
 def upgrade(root):
-    ids, old = some_writes(root), Norn(root).run(engine.status)["pid"]
+    ids, old = some_writes(root), Norn(root).engine_status()["pid"]
     newer = shutil.copytree(Path(norn_tui.__file__).parent, root.parent / "newer" / "norn_tui")
     (newer / "__init__.py").write_text(
         (newer / "__init__.py").read_text().replace(norn_tui.__version__, "99.0")

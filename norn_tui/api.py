@@ -10,7 +10,7 @@ import builtins
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, Unpack
 
 from norn_tui.checkout import CheckoutFinder, starting_folder
 from norn_tui.core.db import let_go_between_calls
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from norn_tui.features.review.rows import ReviewItem
     from norn_tui.features.review.status import Status
     from norn_tui.features.sharing.history import Version
+    from norn_tui.features.upkeep.seed import Seed
     from norn_tui.features.upkeep.tidy import WorkList
 
 P = ParamSpec("P")
@@ -278,6 +279,18 @@ class Norn:
         from norn_tui.features.upkeep.tidy import tidy
 
         return self.run(tidy, budget)
+
+    def seed(self, *, budget: int | None = None, again: bool = False) -> Seed:
+        """Return what the repository knows and the memory lacks, for an agent to save."""
+        from norn_tui.features.upkeep.seed import seed
+
+        return self.run(seed, budget, again=again)
+
+    def engine_status(self) -> dict[str, Any]:
+        """Describe the engine without starting it, and name this checkout's LanceDB table."""
+        from norn_tui.features.admin.engine import status
+
+        return status(self.session())
 
     def session(self, scopes: Sequence[str] = ()) -> Session:
         """Return a session whose stores are not read yet, for work that must go on when they are broken."""

@@ -8,7 +8,6 @@ import click
 from norn_tui.cli import render
 from norn_tui.cli.common import MOST_LISTED, Call, command
 from norn_tui.core.text import one_line
-from norn_tui.features.upkeep.seed import seed
 
 if TYPE_CHECKING:
     from norn_tui.features.review.rows import ReviewItem
@@ -82,12 +81,12 @@ def _section(title: str, next_step: str, lines: list[str]) -> Iterator[str]:
         yield render.styled(f"  and {len(lines) - MOST_LISTED:,} more", dim=True)
 
 
-@command("seed")
+@command()
 @click.option("--budget", type=int, help="At most this many tokens.  [default: 7000]")
 @click.option("--again", is_flag=True, help="Start over: also offer what earlier runs covered.")
-def seed_command(call: Call, budget: int | None, again: bool) -> None:
+def seed(call: Call, budget: int | None, again: bool) -> None:
     """Print what the repository knows, for an agent to save as memories."""
-    result = call.norn.run(seed, budget, again=again)
+    result = call.norn.seed(budget=budget, again=again)
     call.show(result, [result.text])
 
 

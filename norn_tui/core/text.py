@@ -25,9 +25,14 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which neither SQLite nor JSON can carry."""
+    return text.encode(errors="replace").decode()
+
+
 def searchable(text: str) -> str:
-    """Cut to a query's limit, and without lone surrogates, which neither SQLite nor JSON can carry."""
-    return text[:MAX_QUERY].encode(errors="replace").decode()
+    """Return a text as a query: within the limit, and encodable."""
+    return encodable(text[:MAX_QUERY])
 
 
 def one_line(text: str, width: int) -> str:

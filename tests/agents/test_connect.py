@@ -152,7 +152,7 @@ def test_an_update_keeps_the_users_variables_and_removal_the_comment_below(repo)
 )
 def test_a_server_entry_of_the_users_own_is_neither_replaced_nor_removed(repo, entry):
     repo.write(".mcp.json", text := json.dumps({"mcpServers": {"norn": entry}}))
-    for command in (repo.norn.connect, repo.norn.disconnect):
+    for command in (repo.connect, repo.disconnect):
         assert command("claude-code")[0].steps[0][::2] == ("server", "kept")
         assert (repo.root / ".mcp.json").read_text() == text
 

@@ -125,7 +125,7 @@ def test_hard_links_and_modes_stay(repo, home):
 def test_a_write_that_fails_half_way_leaves_the_old_bytes(tmp_path):
     (file := tmp_path / "settings.json").write_text('{"a": 1}')
     program = (
-        "import pathlib, resource; from norn_tui import files;"
+        "import pathlib, resource; from norn_tui.core import files;"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20));"
         "files.rewrite(pathlib.Path('settings.json'), b'x' * 100)"
     )

@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from support import Repo
@@ -212,7 +213,7 @@ def test_a_cloned_link_is_never_followed_out_of_the_project(code, tmp_path):
 
 
 def test_completion_goes_a_level_at_a_time(code):
-    complete = code.norn.complete_link
+    complete = partial(code.norn.run, complete_link)
     assert complete("") == ["app/", "db/", "src/", ".gitignore"]
     assert complete("src/") == ["src/auth/", "src/jobs.py", "src/other.py"]
     assert complete("schem") == ["db/schema.sql"]

@@ -124,7 +124,7 @@ def test_inline_needs_no_second_process(repo, monkeypatch):
     repo.remember(NOTE)
     monkeypatch.setenv("NORN_ENGINE", "inline")
     done = repo.cli("--json", "recall", QUESTION)
-    reply, status = orjson.loads(done.stdout), repo.norn.run(engine_operations.status)
+    reply, status = orjson.loads(done.stdout), repo.norn.engine_status()
     assert (reply["mode"], reply["results"][0]["content"], done.stderr) == ("hybrid", NOTE, "")
     assert lancedb.connect(status["folder"]).open_table(status["table"]).count_rows() == 1
     assert not engine_dir().exists()
@@ -174,7 +174,7 @@ def test_bad_messages_get_an_answer_and_harm_nothing(engine, repo):
     repo.remember(NOTE)
     assert answers_by_meaning(repo.norn)
     address, rng = Address.read(engine_dir()), random.Random(1)
-    view = Path(repo.norn.run(engine_operations.status)["folder"]).parent.parent
+    view = Path(repo.norn.engine_status()["folder"]).parent.parent
     caller = protocol.Caller(protocol.ModelChoice.of(Config()), str(view), 900, View(view).feed.cursor())
     rows = protocol.RowFilter()
     requests = [protocol.Search("a", [rows], 1, 9, 3, [1], [0.1], 1, 0.5)]

@@ -19,7 +19,6 @@ from norn_tui.core.engine.protocol import Nearest, RowFilter
 from norn_tui.core.engine.similarity import Matrix
 from norn_tui.core.model.record import Wording
 from norn_tui.core.store.feed import Text
-from norn_tui.features.admin import engine as engine_operations
 from norn_tui.features.admin.purge import purge
 
 RELEASES, PETS = (
@@ -35,12 +34,12 @@ def cache_bytes():
 
 
 def folder_of(repo):
-    return Path(repo.norn.run(engine_operations.status)["folder"])
+    return Path(repo.norn.engine_status()["folder"])
 
 
 def table_of(repo):
     """Opened as docs/engine.md tells a user to."""
-    status = repo.norn.run(engine_operations.status)
+    status = repo.norn.engine_status()
     return lancedb.connect(status["folder"]).open_table(status["table"])
 
 

@@ -28,7 +28,7 @@ def export_in_every_way(repo, monkeypatch):
 
 def by_import(repo, agent, key):
     repo.write("AGENTS.md", f"- {PERSONAL}\n")
-    agent.run(import_files, repo.root / "AGENTS.md", scope="team")
+    agent.run(import_files, [repo.root / "AGENTS.md"], scope="team")
 
 
 def by_version(repo, agent, key):

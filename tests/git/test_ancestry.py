@@ -32,7 +32,8 @@ def test_a_tag_exported_on_another_branch_does_not_undo_a_correction(repo, refun
     change(repo, refunds, NEW)
     repo.norn.edit(refunds, tags="billing")
     git(repo, "switch main")
-    repo.share()
+    repo.norn.export(refunds)
+    repo.commit()
     git(repo, "merge feature")
     assert shown(repo) == [(NEW, ())] and repo.norn.show(refunds).tags == ["billing"]
 

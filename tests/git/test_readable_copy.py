@@ -182,7 +182,7 @@ def test_any_text_stays_text(seed):
 def test_a_comment_reads_as_prose_and_mentions_nobody(repo):
     edited, gone = repo.remember("Deploy on Fridays.", title="Deploy day"), repo.remember("Use npm.")
     repo.share()
-    repo.norn.edit(edited, "Deploy on Mondays.", tags="ops")
+    repo.norn.edit(edited, "Deploy on Mondays.", title="Deploy day", tags="ops")
     repo.norn.forget(gone)
     repo.remember("Ask @ops about #12, see https://example.com/a_b <img src=x>.")
     comment = repo.cli("diff", "--format", "markdown").stdout

@@ -36,7 +36,7 @@ def one_row_of_each_topic(engine, repo, home):
     norn, agent = repo.norn, repo.norn.as_agent("codex")
     repo.write_records(IN_THE_FILE)
     repo.write("AGENTS.md", "- Release notes go in the wiki.\n")
-    norn.run(import_files, repo.root / "AGENTS.md")
+    norn.run(import_files, [repo.root / "AGENTS.md"])
     for name, text in (("retry", "Retries wait two seconds."), ("gone", "Thumbnails are square.")):
         repo.write(f"{name}.py", f"def {name}():\n    return 2\n")
         repo.remember(text, links=[f"{name}.py::{name}"])

@@ -13,6 +13,7 @@ from norn_tui.core.errors import InputError, NotFoundError
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.text import printable
 from norn_tui.features.memories import reading
+from norn_tui.features.memories.related import related
 from norn_tui.features.review.rows import Group, ReviewItem, ReviewRow
 from norn_tui.features.review.topics import TOPICS, topic_to_confirm, topic_to_drop
 from norn_tui.features.symbols.code_browsing import code_diff
@@ -219,7 +220,7 @@ class ReviewCard(Page):
     async def _load_related(self) -> None:
         if (row := self._row) and row.is_live:
             with suppress(NotFoundError):  # It has just been forgotten.
-                found, related = await self._backend.ask(
+                found, others = await self._backend.ask(
                     "detail",
                     lambda norn: (
                         norn.run(reading.fetch, [row.key], quick=True),
@@ -227,7 +228,7 @@ class ReviewCard(Page):
                     ),
                 )
                 if self._is_about(row):
-                    self._current, self._related = found.get(row.key), related
+                    self._current, self._related = found.get(row.key), others
                     self._draw()
 
     async def _load_code(self) -> None:
