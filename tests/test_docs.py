@@ -70,6 +70,14 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in headings]
 
 
+def test_the_architecture_names_only_files_that_exist():
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs" / "architecture.md").read_text("utf-8"))
+    assert len(named) > 30
+    assert [
+        path for path in named if not ((ROOT / "norn_tui" / path).exists() or (ROOT / path).exists())
+    ] == []
+
+
 def test_the_table_of_commands_is_current():
     """UPDATE_SNAPSHOTS=1 rewrites it."""
     group, rows = build(COMMANDS, "tui"), ["| Command | Does | Options |", "|---|---|---|"]
