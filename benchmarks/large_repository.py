@@ -65,8 +65,9 @@ def build(root: Path, options: argparse.Namespace) -> None:
     records = []
     for number in range(options.notes):
         path, symbol = path_of(number), f"step_{number}_0"
-        fingerprint = FileVersion(path, source(number, options.functions)).fingerprint(symbol)
-        link = {"path": path, "symbol": symbol, "fingerprint": fingerprint}
+        version = FileVersion(path, source(number, options.functions))
+        hashes = {"fingerprint": version.fingerprint(symbol), "watched": next(version.marks(symbol))}
+        link = {"path": path, "symbol": symbol, **hashes}
         records.append({"id": str(uuid.uuid4()), "content": f"{symbol} rounds its total.", "links": [link]})
     (root / ".norn/memory.json").write_text(json.dumps({"version": 1, "memories": records}, indent=2))
     git(root, "add", ".norn")

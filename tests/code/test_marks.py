@@ -256,7 +256,7 @@ def test_only_edits_that_bear_on_a_memory_flag_it(repo, case):
         repo.share()
         (record,) = repo.records()
         (link,) = (each for each in record["links"] if each.get("symbol") == target.partition("::")[2])
-        assert "watched" not in link
+        assert len(link["watched"].split()) == 1
         repo.write_records([record | {"links": [link | {"watched": STORED_MARKS[case]}]}])
     for old, new in (*harmless, *bearing):
         assert old in text
@@ -291,6 +291,15 @@ def test_the_diff_shows_what_bears_on_the_memory_in_every_clone(
     for each in (repo, repo.clone(tmp_path / "clone")):
         changed = [line for line in each.norn.run(code_diff, memory).split("\n")[2:] if line[0] in "+-"]
         assert [line[0] for line in changed] == ["-", "+"] and all(shown in line for line in changed)
+
+
+def test_a_new_link_watches_the_whole_symbol_but_for_hints_logging_and_local_names(repo):
+    *_, harmless, bearing = CASES["nothing named in a function"]
+    repo.write("a.py", UPLOAD)
+    memory = repo.remember("Files over MAX_SIZE are refused.", links=["a.py::upload"])
+    for edit in (*harmless, *bearing):
+        repo.write("a.py", UPLOAD.replace(*edit))
+        assert flags(repo, memory) == (["code-changed"] if edit in bearing else []), edit
 
 
 def test_the_diff_is_short_and_names_what_is_gone(repo):
@@ -365,6 +374,6 @@ def test_any_text_has_parts_and_a_line_keeps_its_mark_when_others_come():
     pieces = ["a", "b: ", "- ", "[s]", "\n", "\n  ", "\n\t", "=", '"', "# ", "{", "}", ",", "1.2", "é", "("]
     for _ in range(300):
         text = "".join(chance.choices(pieces, k=chance.randint(0, 25)))
-        FileVersion("a.py", f"def f():\n  {text}").marks("f")
+        assert all(FileVersion("a.py", f"def f():\n  {text}").marks("f"))
         before, after = (FileVersion("a.yml", each).parts() for each in (text, f"{text}\n[new]\nkey = 1"))
         assert {part.mark for part in before} <= {part.mark for part in after}

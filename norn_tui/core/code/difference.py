@@ -67,7 +67,7 @@ def _old_text(drift: Drift, link: Link, now: Link | None, written_at: str) -> st
     if kept := drift.memo.get(_key(link)):
         return str(kept)
     for version in _versions_around(drift.sources, {link.path, (now or link).path}, written_at):
-        has_marks = link.watched and version.marks(link.symbol).issuperset(link.watched.split())
+        has_marks = link.watched and {*link.watched.split()} <= {*version.marks(link.symbol)}
         if link.fingerprint and (version.fingerprint(link.symbol) == link.fingerprint or has_marks):
             return _shown(version, link.symbol)
     return None

@@ -19,7 +19,7 @@ class Link(NamedTuple):
     symbol: str = ""
     fingerprint: str = ""
     ignored: bool = False  # By git. Other clones lack it, so it is never judged.
-    watched: str = ""  # The marks of the lines that the memory is about, with spaces between.
+    watched: str = ""  # The marks of the symbol or the lines that the memory is about, with spaces between.
 
     @classmethod
     def read(cls, stored: Record) -> "Link":

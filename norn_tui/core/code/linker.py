@@ -10,11 +10,11 @@ from norn_tui.core.code.drift import Drift
 from norn_tui.core.code.index import Definition
 from norn_tui.core.code.languages import is_source
 from norn_tui.core.code.link import Link, Mention, covers, is_glob, split_rows
-from norn_tui.core.code.marks import NamesInText, in_file
 from norn_tui.core.code.memo import GONE, UNREADABLE
 from norn_tui.core.code.outline import last_name, outer_name
 from norn_tui.core.code.sources import is_plain
 from norn_tui.core.code.versions import FileVersion, read_version
+from norn_tui.core.code.watching import NamesInText, in_file
 from norn_tui.core.errors import InputError
 from norn_tui.core.text import one_line
 
@@ -86,9 +86,9 @@ class Linker:
         if fingerprint in (GONE, UNREADABLE):
             return link
         version = self._version(link.path)
-        marks = [] if link.symbol else _marks(link, version, text, rows, keeps_lines=keeps_lines)
+        marks = _marks(link, version, text, rows, keeps_lines=keeps_lines)
         link = link._replace(fingerprint=fingerprint, watched=" ".join(sorted(set(marks))))
-        if link.symbol or marks:
+        if marks:
             keep_linked_text(self._drift, link, version)
         return link
 
@@ -162,7 +162,9 @@ class Linker:
 
 
 def _marks(link: Link, version: FileVersion, text: str, rows: range, *, keeps_lines: bool) -> list[str]:
-    """Return the marks of the lines that a link to a file is to watch."""
+    """Return the marks that a link is to watch: one for a symbol, or those of a file's named lines."""
+    if link.symbol:
+        return [next(version.marks(link.symbol))]
     names = NamesInText(text, link.path, posixpath.basename(link.path))
     parts = version.parts() if version.is_small() or link.watched else []
     named = [part.mark for part in in_file(names, parts, rows)]

@@ -1,13 +1,13 @@
-"""Which lines of a small file a memory is about.
+"""Marks: short hashes of what a link watches, which is a whole symbol or some lines of a file.
 
-A file is read as a tree of statements or lines, without layout or comments. A link keeps a short hash, the
-mark, of each line or block that its memory names. The memory is flagged once one of them is no longer found.
+Code is read as a tree of statements or lines. If its fingerprint differs, a link is flagged unless all its
+marks are still found.
 """
 
 import hashlib
 import re
-from collections import Counter
-from collections.abc import Container, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -17,10 +17,10 @@ from tree_sitter import Node
 from norn_tui.core.code.fingerprint import Piece, pieces_of
 from norn_tui.core.code.languages.reader import Reader
 from norn_tui.core.code.link import MARK_LENGTH
-from norn_tui.core.language.terms import STOP_WORDS, stem, words
-from norn_tui.core.language.vocabulary import NUMBERS
 
 WORD = re.compile(r"\d[\w.]*\w|\w+")
+_SMALL_BLOCK, _LARGEST_BLOCK = 6, 50  # In statements.
+_EXITS = {"return", "raise", "throw"}
 # Each thing in one of these is a statement of its own.
 _LISTS = re.compile(
     r"module|program|source_file|(?:\w+_)?(?:block|body)|(?:formal_)?parameters|object|object_type|dictionary"
@@ -71,11 +71,10 @@ class Statement:
         """Yield it and all beneath it, in order."""
         waiting = [self]
         while waiting:
-            if logging or not waiting[-1].is_logging:
-                yield (statement := waiting.pop())
+            statement = waiting.pop()
+            if logging or not statement.is_logging:
+                yield statement
                 waiting += reversed(statement.children)
-            else:
-                waiting.pop()
 
 
 def mark_of(*texts: str) -> str:
@@ -174,18 +173,6 @@ def _without_hints(reader: Reader, inside: list[Piece], statement: Statement) ->
     return kept
 
 
-_MOST_MARKS = 12
-_SHORT_BLOCK, _LARGEST_BLOCK = 12, 50  # In statements.
-_FEW_USES = 4  # A word that is in more lines points at none of them.
-_PLAIN, _EXACT = 1, 2
-_LONGEST_TEXT = 4000
-_AS_CODE = re.compile(r"""`[^`]+`|"[^"\s]+"|(?<!\w)'[^'\s]+'|\w+\(|(?<=\w\.)\w{4,}|(?<!\S)--?\w[\w-]*""")
-_CODE_LIKE = re.compile(r"\d|_|[a-z][A-Z]|^[A-Z]{4}")
-_FILLER = {"not", "no", "else", "self", "all", "only", "must", "use", "uses", "new", "true", "false"}
-_SWITCHES = {"true", "false", "True", "False"}
-_LABELS = ("name", "description", "title")  # Keys whose values are prose, which shares words by chance.
-
-
 class Part(NamedTuple):
     """A line, or a line with all that is beneath it."""
 
@@ -195,34 +182,6 @@ class Part(NamedTuple):
     @property
     def rows(self) -> set[int]:
         return {row for statement in self.statements for row in statement.rows}
-
-
-class NamesInText:
-    """What a memory's text names: exactly, as code or a value, or in plain words."""
-
-    def __init__(self, text: str, *own_names: str) -> None:
-        """Read a text, except for `own_names`: those of the file itself name nothing in it."""
-        text = text[:_LONGEST_TEXT]
-        for name in filter(None, own_names):
-            text = re.sub(rf"(?<!\w){re.escape(name)}(?:(?::|#L)\d+(?:-L?\d+)?)?(?!\w)", " ", text)
-        plain = set(words(text))
-        self.stems = {stem(word) for word in plain - STOP_WORDS - _FILLER}
-        self._exact = {term for term in WORD.findall(text) if _CODE_LIKE.search(term)}
-        self._exact |= {term for code in _AS_CODE.findall(text) for term in WORD.findall(code)}
-        self._exact |= set(re.findall(r"(?<![\w.])v?(\d[\d.]*)[a-zA-Z]{0,3}\b", text))  # As in "30s".
-        self._exact |= {str(value) for word, value in NUMBERS.items() if value > 1 and word in plain}
-        self._exact -= {"self", "this"}
-        self.proper_names = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b", text)}
-
-    def strength(self, word: str) -> int:
-        """Tell how surely the text names a word of the code. "The max retries" is exact for MAX_RETRIES."""
-        if word in self._exact:
-            return _EXACT
-        if word[0].isdigit():  # "Node 20" names 20.11.0, and "30 seconds" 30s.
-            starts = (word[:at] for at, character in enumerate(word) if not character.isdigit() and at > 1)
-            return _EXACT if any(start in self._exact for start in starts) else 0
-        pieces = {stem(each) for each in words(word) if each != word.lower()} or {stem(word.lower())}
-        return min(len(pieces), _EXACT) if pieces <= self.stems else 0
 
 
 def parts_of(root: Statement) -> Iterator[Part]:
@@ -245,56 +204,43 @@ def parts_of(root: Statement) -> Iterator[Part]:
                 yield part(inside, heading)
 
 
-def in_file(names: NamesInText, parts: list[Part], rows: Container[int] = ()) -> list[Part]:
-    """Return the lines of a small file that are in `rows`, and those that a memory names."""
-    lines = [part for part in parts if len(part.statements) == 1]
-    blocks = {part.statements[0]: part for part in parts if len(part.statements) > 1}
-    given = [line for line in lines if any(row in rows for row in line.rows)]
-    is_one_value = len(lines) == 1 and len(lines[0].statements[0].tokens) <= 3  # As in .nvmrc.
-    chosen = given + (lines if is_one_value else _named_lines(names, lines))
-    picked, found = {line.statements[0] for line in chosen}, {}
-    for line in chosen[: 2 * _MOST_MARKS]:
-        statement, part = line.statements[0], line
-        outer, own = blocks.get(statement.parent or statement), blocks.get(statement)
-        items = outer.statements[1:] if outer else []
-        is_list = all(len(item.tokens) == 1 for item in items)
-        if outer and is_list and 2 * len(picked.intersection(items)) >= len(items):
-            part = outer  # Whoever names most of a list means the list.
-        elif own and len(own.statements) <= _SHORT_BLOCK and picked.isdisjoint(own.statements[1:]):
-            part = own
-        found[part.mark] = part
-    return list(found.values())[:_MOST_MARKS]
+def symbol_marks(root: Statement, own_name: str) -> Iterator[str]:
+    """Yield the mark of a whole symbol, without its own name, type hints, logging and local names.
 
-
-def _named_lines(names: NamesInText, lines: list[Part]) -> list[Part]:
-    """Return the lines that account for a memory's words, the best first.
-
-    A line needs an exact name or value, a proper name, or plain words that make up half of it. Of the lines
-    that share a word, the one with more of the memory's other words in it or in its heading is meant.
+    The marks that follow are of its parts. No new link gets them, but links stored by Norn 0.2 have them.
     """
-    own = [set(line.statements[0].words) - _SWITCHES for line in lines]
-    strengths = {word: names.strength(word) for word in set().union(*own)}
-    named = [{word for word in each if strengths[word]} for each in own]
-    uses = Counter(word for each in named for word in each)
-    has_exact = any(strengths[word] == _EXACT and uses[word] <= _FEW_USES for word in uses)
-    scores = {}
-    for place, line in enumerate(lines):
-        if named[place] and (parent := line.statements[0].parent):
-            heading = min(sum(strengths.get(word, 0) for word in parent.words), 2) / 2
-            share = len(named[place]) / len(own[place])
-            scores[place] = sum(strengths[word] for word in named[place]) + heading + share
+    every = list(root.walk())
+    for statement in every:
+        statement.tokens = ["\0" if token == own_name else token for token in statement.tokens]
+    acting = list(root.walk(logging=False))
+    yield mark_of("whole", *_nested(acting))
+    yield mark_of("head", *root.tokens)
+    yield from (mark_of("member", *_nested(member.walk(logging=False))) for member in root.children)
+    yield mark_of("logging", " ".join(each.text for each in every if each.is_logging))
+    yield mark_of("hints", " ".join(token for each in every for token in each.hints))
 
-    def is_telling(place: int, word: str) -> bool:
-        if uses[word] > _FEW_USES or len(word) == 1:
-            return strengths[word] == _EXACT and len(named[place]) > 1
-        is_label = lines[place].statements[0].tokens[0] in _LABELS
-        count, size = len(named[place]), len(own[place])
-        is_enough = 2 * count >= size and (count > 1 or count == size or not has_exact)
-        return strengths[word] == _EXACT or (not is_label and (is_enough or word in names.proper_names))
+    using: dict[str, list[str]] = defaultdict(list, {"": []})  # The empty word stands for the exits.
+    for statement in acting:
+        mark = mark_of(*_nested(_with_surroundings(statement)))
+        exits = [""] if _EXITS.intersection(statement.tokens[:2]) else []
+        for word in {*statement.words, *exits}:
+            using[word].append(mark)
+    yield from (mark_of("word", word, *marks) for word, marks in using.items())
 
-    best, chosen = dict[str, float](), []
-    for place in sorted(scores, key=lambda place: -scores[place]):
-        if any(is_telling(place, word) and best.get(word, 0) <= scores[place] for word in named[place]):
-            chosen.append(lines[place])
-            best = dict.fromkeys(named[place], scores[place]) | best
-    return chosen
+
+def _with_surroundings(statement: Statement) -> list[Statement]:
+    """Return a statement with the one that it is directly inside, and with its own block if that is small."""
+    outer = [statement.parent] if statement.parent and statement.parent.parent else []
+    inside = list(islice(statement.walk(logging=False), _SMALL_BLOCK + 1))
+    return outer + (inside if len(inside) <= _SMALL_BLOCK else [statement])
+
+
+def _nested(statements: Iterable[Statement]) -> Iterator[str]:
+    """Yield the statements' nesting and tokens, with each local variable as the number of its first use."""
+    numbers: dict[str, int] = {}
+    depths: dict[Statement | None, int] = {}
+    for statement in statements:
+        depths[statement] = depth = depths.get(statement.parent, 0) + 1
+        yield f"\n{depth} {statement.place if depth > 1 else 0} "
+        for at, token in enumerate(statement.tokens):
+            yield f"\0{numbers.setdefault(token, len(numbers))}" if at in statement.variables else token

@@ -1,6 +1,6 @@
 """The text, the fingerprint and the parts of a file, or of a symbol in it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
 
 from tree_sitter import Node
@@ -8,10 +8,9 @@ from tree_sitter import Node
 from norn_tui.core.code import fingerprint
 from norn_tui.core.code.languages import is_source, language_of
 from norn_tui.core.code.languages.reader import Reader
-from norn_tui.core.code.marks import Part, of_code, of_lines, parts_of
+from norn_tui.core.code.marks import Part, of_code, of_lines, parts_of, symbol_marks
 from norn_tui.core.code.outline import last_name, outer_name
 from norn_tui.core.code.sources import Sources
-from norn_tui.core.code.symbol_marks import marks_of
 
 _MAX_PARSED_WHOLE = 200_000
 _SMALL_LINES, _SMALL_SOURCE_LINES, _SMALL_SIZE = 1000, 300, 60_000
@@ -62,12 +61,11 @@ class FileVersion:
             return [*parts_of(of_code(self._reader, [self._reader.root]))]
         return [*parts_of(of_lines(self.text))]
 
-    def marks(self, symbol: str) -> set[str]:
-        """Return every mark of a symbol or, without one, of the file."""
+    def marks(self, symbol: str) -> Iterator[str]:
+        """Yield every mark of the file, or of a symbol: first that of the whole symbol."""
         if not symbol:
-            return {part.mark for part in self.parts()}
-        nodes = self._nodes(symbol)
-        return {*marks_of(of_code(self._reader, nodes), last_name(symbol))} if nodes else set()
+            return (part.mark for part in self.parts())
+        return symbol_marks(of_code(self._reader, self._nodes(symbol)), last_name(symbol))
 
     def is_small(self) -> bool:
         most = _SMALL_SOURCE_LINES if is_source(self.path) else _SMALL_LINES
