@@ -63,27 +63,17 @@ class CheckoutFinder:
         self.start = start
         self._fixed = fixed
         self._checkout: Checkout | None = None
-        self._identity: object = None  # The project and settings that `_checkout` was opened with.
-        self._landmarks: list[Path] = []
-        self._seen: object = None  # The landmarks and the user's settings, just before the last search.
+        self._state: object = None  # The project and settings that `_checkout` was opened with.
         self._lock = threading.Lock()
 
     def find(self) -> Checkout:
-        settings = [paths.config_file(), paths.encryption_file()]
         with self._lock:
-            seen = _signatures(settings + self._landmarks)
-            if self._checkout is None or seen != self._seen:
-                found = self._fixed or project.find(self.start)
-                settings += [found.config_file] if found else []
-                identity = found, _signatures(settings)
-                if self._checkout is None or self._identity != identity:
-                    self._checkout, self._identity = Checkout(found), identity
-                self._seen, self._landmarks = seen, project.landmarks(self.start, found)
+            found = self._fixed or project.find(self.start)
+            settings = [paths.config_file(), paths.encryption_file(), *([found.config_file] if found else [])]
+            state = found, settings, [*map(files.signature, settings)]
+            if self._checkout is None or self._state != state:
+                self._checkout, self._state = Checkout(found), state
             return self._checkout
-
-
-def _signatures(places: list[Path]) -> list[tuple[Path, str]]:
-    return [(place, files.signature(place)) for place in places]
 
 
 def starting_folder(path: str | os.PathLike[str] | None) -> Path:

@@ -91,7 +91,7 @@ class Session:
         def once() -> R:
             if self.has_committed:
                 raise StoreError("The change was saved, but a damaged cache kept Norn from reporting on it.")
-            if self._needs_file and (fault := self.stores.file.source.fault):
+            if self._needs_file and (fault := self.stores.file.fault):
                 raise StoreError(*fault)
             return operation(self, *args, **kwargs)
 
@@ -164,7 +164,7 @@ class Session:
 
     def warnings(self) -> list[str]:
         """Return what answers have to leave out or do without: bad settings, bad records, a locked view."""
-        bad = [f"Set aside: {problem}" for _, problem in self.stores.file.set_aside()]
+        bad = [f"Set aside: {problem}" for _, problem in self.stores.file.set_aside]
         if len(bad) > _MOST_NAMED:
             bad[_MOST_NAMED:] = [f"{len(bad) - _MOST_NAMED:,} more are set aside; `norn check` lists them."]
         if self.stores.is_behind:

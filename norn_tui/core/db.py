@@ -52,8 +52,8 @@ def rebuilding_if_damaged(work: Callable[[], T], *caches: "Database") -> T:
         cache.follow_path()
     try:
         return work()
-    except Exception as error:
-        if not any(cache.shows_damage(error) for cache in caches):
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
             raise
     for cache in caches:
         cache.delete()
@@ -116,6 +116,11 @@ class Database:
     def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
         return next(iter(self.column(sql, parameters)), None)
 
+    def select(self, columns: str, table: str, ids: Iterable[str] | None = None) -> list[Any]:
+        """Return a table's rows: all, or those with these ids."""
+        condition, parameters = ("", ()) if ids is None else (f"WHERE id {IN_LIST}", (json_list(ids),))
+        return self.execute(f"SELECT {columns} FROM {table} {condition}", parameters).fetchall()
+
     def get(self, key: str, default: Any = None) -> Any:
         stored = self.value("SELECT value FROM meta WHERE key = ?", (key,))
         return default if stored is None else orjson.loads(stored)
@@ -158,9 +163,6 @@ class Database:
         """Let go of a file that was deleted or replaced, so that the next use opens the current one."""
         if hasattr(self._local, "connection") and self._local.inode != self._inode():
             self.close()
-
-    def shows_damage(self, error: Exception) -> bool:
-        return isinstance(error, sqlite3.DatabaseError) and is_damage(error)
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows in the file or its log."""

@@ -43,7 +43,7 @@ def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
         if path.exists():
             draft.chmod(path.stat().st_mode)
         when_free(lambda: draft.replace(path))
-        sync_folder(path.parent)
+        _sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -86,7 +86,7 @@ def when_free(change: Callable[[], object]) -> None:
         time.sleep(0.01)
 
 
-def sync_folder(folder: Path) -> None:
+def _sync_folder(folder: Path) -> None:
     """Make a new or renamed file's name outlast a power cut."""
     with suppress(OSError):  # Windows and some file systems cannot sync a folder.
         descriptor = os.open(folder, os.O_RDONLY)
@@ -149,7 +149,7 @@ def remove_drafts(path: Path) -> None:
             draft.unlink(missing_ok=True)
 
 
-def signature(path: Path | str, *, with_change_time: bool = True, follow_links: bool = False) -> str:
+def signature(path: Path | str, *, follow_links: bool = False) -> str:
     """Return a value that differs whenever the file's bytes may have changed.
 
     It includes the inode's change time, which no tool can set back. A file changed within the
@@ -159,9 +159,8 @@ def signature(path: Path | str, *, with_change_time: bool = True, follow_links: 
         status = os.stat(path, follow_symlinks=follow_links)  # noqa: PTH116 - every call makes a dozen
     except (FileNotFoundError, NotADirectoryError):
         return "absent"
-    change_time = status.st_ctime_ns if with_change_time else 0
-    changed = max(change_time, status.st_mtime_ns)
+    changed = max(status.st_ctime_ns, status.st_mtime_ns)
     tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
     if 0 <= time.time_ns() - changed < tick:
         return os.urandom(8).hex()
-    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{change_time}"
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -58,19 +58,29 @@ class MemoryFile:
         return _FLAT_LIST.sub(_as_prettier_has_it, data)
 
 
-def parse(
-    data: bytes, name: str, only: Collection[str] | None = None, known: Container[bytes] = ()
-) -> MemoryFile:
-    """Parse a memory file.
-
-    Checking records is the slow part, so those outside `only` or `known` to be canonical are skipped.
-    """
-    return _Parser(name, only, known).parse(decode(data, name), _MAX_NESTED_CONFLICTS)
+def parse(data: bytes, name: str, known: Container[bytes] = ()) -> MemoryFile:
+    """Parse a memory file. Checking records is the slow part, so those `known` to be canonical skip it."""
+    return _parse(decode(data, name), name, known, _MAX_NESTED_CONFLICTS)
 
 
-def packed(records: Records) -> set[bytes]:
-    """Return canonical records in the form that `parse` takes as `known`."""
-    return set(map(orjson.dumps, records.values()))
+def skim(data: bytes) -> dict[str, Any]:
+    """Return a file's items by id, unchecked, for `pick`. A broken file has none."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        items = orjson.loads(data)["memories"]
+        if len(by_id := {item["id"].lower(): item for item in items}) == len(items):
+            return by_id
+    with suppress(StoreError, InputError):
+        return parse(data, "").records
+    return {}
+
+
+def pick(items: dict[str, Any], ids: Iterable[str]) -> Records:
+    """Return the valid records with these ids, of what `skim` gave."""
+    records = {}
+    for key in filter(items.__contains__, ids):
+        with suppress(InputError):
+            records[key] = normalize(items[key])
+    return records
 
 
 def merge_documents(base: MemoryFile, ours: MemoryFile, theirs: MemoryFile) -> MemoryFile:
@@ -85,55 +95,50 @@ def merge_documents(base: MemoryFile, ours: MemoryFile, theirs: MemoryFile) -> M
     )
 
 
-class _Parser(NamedTuple):
-    name: str
-    only: Collection[str] | None
-    known: Container[bytes]
-
-    def parse(self, text: str, nesting: int) -> MemoryFile:
-        if not text or text.isspace():
-            raise StoreError(f"{self.name} is empty.", _FIX)
+def _parse(text: str, name: str, known: Container[bytes], nesting: int) -> MemoryFile:
+    if not text or text.isspace():
+        raise StoreError(f"{name} is empty.", _FIX)
+    try:
+        whole = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if nesting and (marker := _MARKER.search(text)):
+            document = _parse_conflict(text, name, known, nesting - 1)
+            document.damage.append(f"conflict markers at line {_line(text, marker.start())}")
+            return document
+        raise StoreError(f"{name} is not valid JSON at line {error.lineno}: {error.msg}.", _FIX) from None
+    items = _memories(whole, name)
+    if text.count('"content"') > len(items):
+        _refuse_joined_records(text, name)
+    document = MemoryFile(unknown={key: whole[key] for key in whole.keys() - {"version", "memories"}})
+    faults = {}
+    for position, item in enumerate(items):
         try:
-            whole = orjson.loads(text)
-        except orjson.JSONDecodeError as error:
-            if nesting and (marker := _MARKER.search(text)):
-                document = self._parse_conflict(text, nesting - 1)
-                document.damage.append(f"conflict markers at line {_line(text, marker.start())}")
-                return document
-            raise StoreError(
-                f"{self.name} is not valid JSON at line {error.lineno}: {error.msg}.", _FIX
-            ) from None
-        items = _memories(whole, self.name)
-        if text.count('"content"') > len(items):
-            _refuse_joined_records(text, self.name)
-        document = MemoryFile(unknown={key: whole[key] for key in whole.keys() - {"version", "memories"}})
-        faults = {}
-        for position, item in enumerate(items):
-            if item and not (self.only is not None and _has_other_id(item, self.only)):
-                try:
-                    _add(document, item if orjson.dumps(item) in self.known else normalize(item))
-                except InputError as error:
-                    faults[position] = error
-                except orjson.JSONEncodeError as error:
-                    raise StoreError(f"{self.name} cannot be written back: {error}.", _FIX) from None
-        for (position, fault), line in zip(faults.items(), _lines_of_items(text, faults), strict=True):
+            if item:
+                _add(document, item if orjson.dumps(item) in known else normalize(item))
+        except InputError as error:
+            faults[position] = error
+        except orjson.JSONEncodeError as error:
+            raise StoreError(f"{name} cannot be written back: {error}.", _FIX) from None
+    for position, line in zip(range(max(faults, default=-1) + 1), _lines_of_items(text), strict=False):
+        if fault := faults.get(position):
             item = items[position]
-            document.set_aside[orjson.dumps(item)] = SetAside(item, f"{self.name}, line {line}: {fault}")
-        return document
+            document.set_aside[orjson.dumps(item)] = SetAside(item, f"{name}, line {line}: {fault}")
+    return document
 
-    def _parse_conflict(self, text: str, nesting: int) -> MemoryFile:
-        sides = _sides(text)
-        base = MemoryFile()
-        with suppress(StoreError):  # Without a base the merge only keeps more.
-            base = self.parse(sides.base or "", nesting)
-        ours, theirs = self.parse(sides.ours, nesting), self.parse(sides.theirs, nesting)
-        for key in ours.records.keys() & theirs.records.keys():
-            if ours.records[key]["content"] != theirs.records[key]["content"]:
-                for side in (ours, theirs):
-                    side.records[key] = without_foreign_history(side.records[key])
-                # Git saw both sides change this record, so each text is an edit, whatever its date.
-                base.records.setdefault(key, unknown_base(key))
-        return merge_documents(base, ours, theirs)
+
+def _parse_conflict(text: str, name: str, known: Container[bytes], nesting: int) -> MemoryFile:
+    base_text, *sides = _sides(text)
+    base = MemoryFile()
+    with suppress(StoreError):  # Without a base the merge only keeps more.
+        base = _parse(base_text, name, known, nesting)
+    ours, theirs = (_parse(side, name, known, nesting) for side in sides)
+    for key in ours.records.keys() & theirs.records.keys():
+        if ours.records[key]["content"] != theirs.records[key]["content"]:
+            for side in (ours, theirs):
+                side.records[key] = without_foreign_history(side.records[key])
+            # Git saw both sides change this record, so each text is an edit, whatever its date.
+            base.records.setdefault(key, unknown_base(key))
+    return merge_documents(base, ours, theirs)
 
 
 def _as_prettier_has_it(found: re.Match[bytes]) -> bytes:
@@ -168,10 +173,6 @@ def _memories(whole: Any, name: str) -> list[Any]:
     return items
 
 
-def _has_other_id(item: Any, ids: Collection[str]) -> bool:
-    return isinstance(item, dict) and bool(item.get("id")) and str(item["id"]).lower() not in ids
-
-
 def _add(document: MemoryFile, record: Record) -> None:
     memory_id = record["id"]
     if earlier := document.records.get(memory_id):
@@ -195,19 +196,16 @@ def _refuse_joined_records(text: str, name: str) -> None:
     json.loads(text, object_pairs_hook=check)
 
 
-def _lines_of_items(text: str, positions: Iterable[int]) -> Iterator[int]:
-    """Yield the line at which each of these items starts. The positions ascend."""
+def _lines_of_items(text: str) -> Iterator[int]:
+    """Yield the line at which each item starts, without end: past the last, the same line."""
     opening = re.search(r'"memories"\s*:\s*\[\s*', text)
-    offset, reached = opening.end() if opening else 0, 0
+    offset = opening.end() if opening else 0
     line, decoder, separator = _line(text, offset), json.JSONDecoder(), re.compile(r"\s*,\s*")
-    for position in positions:
-        start = offset
-        with suppress(ValueError):
-            for _ in range(position - reached):
-                gap = separator.match(text, decoder.raw_decode(text, offset)[1])
-                offset = gap.end() if gap else offset
-        line, reached = line + text.count("\n", start, offset), position
+    while True:
         yield line
+        with suppress(ValueError):
+            if gap := separator.match(text, decoder.raw_decode(text, offset)[1]):
+                line, offset = line + text.count("\n", offset, gap.end()), gap.end()
 
 
 def _line(text: str, offset: int) -> int:
@@ -221,14 +219,8 @@ _COMMA_BEFORE_CLOSE = re.compile(r",(?=[ \t]*\n\s*[\]}])")
 _NO_COMMA_BEFORE_NEXT = re.compile(r'(?<=[\]}"\del])(?=[ \t]*\n\s*["{])')
 
 
-class _Sides(NamedTuple):
-    base: str | None
-    ours: str
-    theirs: str
-
-
-def _sides(text: str) -> _Sides:
-    """Return each side as a whole file, its lines numbered as in `text`.
+def _sides(text: str) -> tuple[str, str, str]:
+    """Return the base, if git wrote it, ours and theirs, each as a whole file with the lines of `text`.
 
     Nested conflicts stay in their side.
     """
@@ -248,7 +240,7 @@ def _sides(text: str) -> _Sides:
         if marker == ">":
             depth = max(depth - 1, 0)
     ours, base, theirs = (_mend_commas("\n".join(sides[name])) for name in "<|=")
-    return _Sides(base if bases == conflicts else None, ours, theirs)
+    return base if bases == conflicts else "", ours, theirs
 
 
 def _in_gits_style(conflict: re.Match[str]) -> str:

@@ -19,7 +19,8 @@ def follow_exports(project: Project, journal: Journal, view: View, patience: flo
     waiting = journal.exported()
     at_head: Records = {}
     committed: dict[tuple[str, str], tuple[str, Records]] = {}
-    seen, tips, unread = journal.tips(), [], []
+    seen = set(journal.database.get("tips", []))  # The commits that have been searched before.
+    tips, unread = [], []
     if project.repository:
         history = FileHistory(project)
         tips, head = history.git.tips(), history.git.resolve("HEAD")
@@ -49,7 +50,7 @@ def follow_exports(project: Project, journal: Journal, view: View, patience: flo
             elif change.checkout == project.checkout and (theirs := in_file.get(change.id)):
                 _touch_up(journal, view, change, theirs, at_head.get(change.id))
         if (read := set(tips) - set(unread)) != seen:
-            journal.set_tips(read)
+            journal.database.set("tips", sorted(read))
     return not unread
 
 

@@ -13,9 +13,9 @@ from norn_tui.core.model.change import Change
 from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.model.merge import Records
 from norn_tui.core.model.record import RELATIONS, Record, is_live, normalize
-from norn_tui.core.model.skimming import SkimmedFile
 from norn_tui.core.store import committing, readable_copy
 from norn_tui.core.store.doubts import UNANSWERED, Kind
+from norn_tui.core.store.file_reader import digest_of
 from norn_tui.core.store.journal import Journal
 from norn_tui.core.store.project import Project, read_memory_file
 from norn_tui.core.store.steps import EXPORT, Step
@@ -49,14 +49,10 @@ def left_out(stores: Stores, project: Project) -> list[LeftOut]:
     held = held_changes(stores, changes)
     left = {key: LeftOut(key, f"it is held: {why}", True) for key, why in held.items()}
     for change in changes:
-        if change.branch in apart:
-            left.setdefault(
-                change.id, LeftOut(change.id, f"it was made on the branch {change.branch}", False)
-            )
+        if change.branch in apart and change.id not in left:
+            left[change.id] = LeftOut(change.id, f"it was made on the branch {change.branch}", False)
     forgets = {change.id for change in changes if not is_live(change.record)}
-    for change in (
-        each for each in changes if each.id in left
-    ):  # A replacement is one change to two memories.
+    for change in [each for each in changes if each.id in left]:  # A replacement changes two memories.
         for old in forgets.intersection(change.record.get("replaces", ())):
             left.setdefault(old, left[change.id]._replace(id=old, reason="its replacement is left out"))
     return [*left.values()]
@@ -114,7 +110,7 @@ def take_back(stores: Stores, project: Project, steps: list[Step]) -> None:
             raise InputError("That export is committed, so it cannot be undone.", "`git revert` can.")
         if any(in_file.get(step.id) != step.after for step in steps):
             raise InputError("memory.json has changed since that export, so nothing was undone.")
-        staged = SkimmedFile(project.staged_file() or b"").pick({step.id for step in steps})
+        staged = memory_file.pick(memory_file.skim(project.staged_file() or b""), exported)
         if any(staged.get(step.id) == step.after for step in steps):
             raise InputError(
                 "Git has that export staged, so nothing was undone.",
@@ -144,7 +140,7 @@ def _rewrite(
             stores.sync(patience)
             if (data := read_memory_file(project.file)) is None:
                 raise _absent(project)
-            if not stores.file.has_read(data):  # Git is writing it.
+            if stores.file.digest != digest_of(data):  # Git is writing it.
                 continue
             document = memory_file.parse(data, str(project.file), known=stores.view.packed_file())
             try:
@@ -158,18 +154,14 @@ def _rewrite(
                 edited = edit(document.records)
             if is_automatic and not edited:  # Merely tidied files would stay behind, uncommitted.
                 return []
+            before = {key: document.records.pop(key) for key in edited.keys() & document.records.keys()}
             written = {key: record for key, record in edited.items() if record}
-            for key in edited.keys() - written.keys():
-                del document.records[key]
-            differences = between(
-                {key: document.records[key] for key in written.keys() & document.records}, written
-            )
             document.records |= written
             if read_memory_file(project.file) == data:  # Git or an editor may have got there first.
                 if (output := document.to_bytes()) != data:
                     files.replace(project.file, output)
                 readable_copy.renew(project.file, document.records.values())
-                return differences
+                return between(before, written)
     raise StoreError(f"{project.file} keeps changing, so nothing was exported.", "Try again.")
 
 
@@ -223,10 +215,9 @@ def _take(
     keys = _place(journal, branch, in_file, unplaced)
     written: Records = {}
     for change in taken:
-        record = _for_the_file(change.record, in_file.get(change.id, {}), team_ids)
-        record |= keys.get(change.id, {}) | {
-            "unconfirmed": _is_marked(stores, record, in_file.get(change.id, {}))
-        }
+        old = in_file.get(change.id, {})
+        record = _for_the_file(change.record, old, team_ids)
+        record |= {"unconfirmed": _is_marked(stores, record, old)} | keys.get(change.id, {})
         written[change.id] = record = normalize(record)
         journal.put_change(change._replace(record=record, exported=record))
     return written

@@ -1,15 +1,15 @@
 """The records that git's commits hold."""
 
 from collections.abc import Collection, Container, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from norn_tui.core.git.tracked_file import Commit, TrackedFile
 from norn_tui.core.model import memory_file
 from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.model.lineage import with_moved
+from norn_tui.core.model.memory_file import pick, skim
 from norn_tui.core.model.merge import Records
 from norn_tui.core.model.record import Record, is_live, substance
-from norn_tui.core.model.skimming import SkimmedFile
 from norn_tui.core.store.project import Project
 
 # What one call reads of other commits' files. The next call goes on where it stopped.
@@ -37,7 +37,7 @@ class FileHistory:
 
     def find(self, blob: str | None, versions: Collection[Record]) -> Records:
         """Return what a file has under these versions' ids, and wherever a conflict moved them."""
-        return with_moved(SkimmedFile(self._read(blob)).pick, {each["id"] for each in versions})
+        return with_moved(partial(pick, skim(self._read(blob))), {each["id"] for each in versions})
 
     def uncommitted(self, data: bytes) -> list[Difference]:
         """Return how the file, whose content is `data`, differs from the last commit."""
@@ -61,20 +61,15 @@ class FileHistory:
 
     def changes(self, memory_id: str | None = None) -> Iterator[tuple[Commit, Difference]]:
         """Yield what each commit of this branch did to the records, or to one of them, newest first."""
-
-        @lru_cache(4)
-        def read(commit: str) -> SkimmedFile:
-            return SkimmedFile(self._read(self.git.blob_at(commit)))
-
+        read = lru_cache(4)(lambda commit: skim(self._read(self.git.blob_at(commit))))
         for commit in self.git.log():
-            now = read(commit.sha)
-            first, *others = [read(parent) for parent in commit.parents] or [SkimmedFile(b"")]
-            pairs = [(first.get(memory_id), now.get(memory_id))] if memory_id else now.changes_since(first)
-            for before, after in pairs:
-                key = (after or before or {}).get("id", "")
+            files = [read(commit.sha), *([*map(read, commit.parents)] or [{}])]
+            ids = [memory_id] if memory_id else _unequal(*files[:2])
+            now, *parents = (pick(items, ids) for items in files)
+            for key in ids:
+                before, after = parents[0].get(key), now.get(key)
                 # A merge only brings along what the other branch's commits did.
-                earlier = (before, *(side.get(key) for side in others))
-                is_own_work = all(substance(each) != substance(after) for each in earlier)
+                is_own_work = all(substance(parent.get(key)) != substance(after) for parent in parents)
                 if is_own_work and (is_live(before) or is_live(after)):
                     yield commit, Difference(before, after)
                     if memory_id and after and not before and "was" not in after:
@@ -86,9 +81,11 @@ class FileHistory:
         return data
 
 
+def _unequal(new: Records, old: Records) -> list[str]:
+    return [key for key in new | old if new.get(key) != old.get(key)]
+
+
 def _differences(old: bytes, new: bytes) -> list[Difference]:
-    pairs = list(SkimmedFile(new).changes_since(SkimmedFile(old)))
-    return between(
-        {before["id"]: before for before, _ in pairs if before},
-        {after["id"]: after for _, after in pairs if after},
-    )
+    before, after = skim(old), skim(new)
+    ids = _unequal(after, before)
+    return between(pick(before, ids), pick(after, ids))

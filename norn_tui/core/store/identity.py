@@ -81,19 +81,10 @@ def project_key(root: Path, repository: Repository | None) -> str:
         if not (is_stored := _write_key(anchor, key)):
             key = _key_of_place(root, repository)
         birthmark = "" if is_stored else _birthmark(root, repository)
-        now = ProjectLocation(
-            _spelled(root),
-            _spelled(anchor),
-            repository is not None,
-            is_stored,
-            birthmark,
-            copied_from,
-            was_missing,
-        )
-        if now != about(key):
-            files.replace(
-                paths.private_dir(journals_dir() / key) / _ABOUT, orjson.dumps(now._asdict()), 0o600
-            )
+        place = _spelled(root), _spelled(anchor), repository is not None
+        if (now := ProjectLocation(*place, is_stored, birthmark, copied_from, was_missing)) != about(key):
+            folder = paths.private_dir(journals_dir() / key)
+            files.replace(folder / _ABOUT, orjson.dumps(now._asdict()), 0o600)
     return key
 
 
@@ -115,12 +106,6 @@ def checkout_key(repository: Repository | None) -> str:
     with _lock():
         key = read_key(anchor) or new_id()
         return key if _write_key(anchor, key) else derived_id(ascii(anchor))
-
-
-def files_of(root: Path, repository: Repository | None, key: str) -> list[Path]:
-    """Return the files that tie a working tree to its journal."""
-    worktree = [repository.git_dir / _WORKTREE_ID] if repository else []
-    return [anchor_of(root, repository), journals_dir() / key / _ABOUT, *worktree]
 
 
 def existing_checkouts(repository: Repository | None) -> set[str]:

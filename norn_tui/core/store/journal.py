@@ -22,7 +22,6 @@ from norn_tui.core.store.steps import Steps
 
 TRASH_DAYS = 30
 
-_CHANGE = "checkout, branch, record, base, exported"
 _HISTORY = ("steps", "doubts")
 
 
@@ -86,59 +85,44 @@ class Journal:
         return str(self.database.value("SELECT created FROM origin"))
 
     def count_local(self) -> int:
-        return int(
-            self.database.value("SELECT (SELECT count(*) FROM personal) + (SELECT count(*) FROM changes)")
-        )
+        return sum(self.database.value(f"SELECT count(*) FROM {table}") for table in ("personal", "changes"))
 
     def touched_since(self, count: int) -> list[str]:
         return self.database.column("SELECT id FROM touched WHERE position > ? ORDER BY position", (count,))
 
     def personal(self, ids: Iterable[str] | None = None) -> dict[str, Record]:
-        rows = self._select("id, record", "personal", ids)
-        return {memory_id: orjson.loads(record) for memory_id, record in rows}
+        return {key: orjson.loads(text) for key, text in self.database.select("id, record", "personal", ids)}
 
     def put_personal(self, record: Record) -> None:
         self._put("personal", record["id"], orjson.dumps(record))
 
     def changes(self, ids: Iterable[str] | None = None) -> list[Change]:
-        return [_change(row) for row in self._select(_CHANGE, "changes", ids)]
+        return self._changes("true") if ids is None else self._changes(f"id {IN_LIST}", json_list(ids))
 
     def edits(self) -> list[Change]:
         """Return the changes to memories that a file had."""
-        sql = f"SELECT {_CHANGE} FROM changes WHERE base IS NOT NULL"
-        return [_change(row) for row in self.database.execute(sql)]
+        return self._changes("base IS NOT NULL")
 
     def forgets(self, ids: Iterable[str] | None = None) -> list[Change]:
         """Return the changes that forget a memory."""
-        if ids is None:
-            ids = self.database.column(f"SELECT id FROM changes WHERE {IS_FORGET}")
-        return [change for change in self.changes(ids) if not is_live(change.record)]
+        changes = self._changes(IS_FORGET) if ids is None else self.changes(ids)
+        return [change for change in changes if not is_live(change.record)]
 
     def changes_outside(self, checkouts: Iterable[str]) -> list[Change]:
-        sql = f"SELECT {_CHANGE} FROM changes WHERE checkout NOT {IN_LIST}"
-        return [_change(row) for row in self.database.execute(sql, (json_list(checkouts),))]
+        return self._changes(f"checkout NOT {IN_LIST}", json_list(checkouts))
 
     def exported(self, limit: int = -1) -> list[Change]:
         """Return the changes that have been written to a file, and that no commit is known to hold."""
-        sql = f"SELECT {_CHANGE} FROM changes WHERE exported IS NOT NULL LIMIT ?"
-        return [_change(row) for row in self.database.execute(sql, (limit,))]
+        return self._changes("exported IS NOT NULL LIMIT ?", limit)
 
     def put_change(self, change: Change) -> None:
-        records = map(_dump, (change.record, change.base, change.exported))
+        records = (each and orjson.dumps(each) for each in (change.record, change.base, change.exported))
         self._put("changes", change.id, change.checkout, change.branch, *records)
 
     def drop_change(self, change: Change) -> None:
-        self.database.execute(
-            "DELETE FROM changes WHERE id = ? AND checkout = ?", (change.id, change.checkout)
-        )
+        sql = "DELETE FROM changes WHERE id = ? AND checkout = ?"
+        self.database.execute(sql, (change.id, change.checkout))
         self.touch(change.id)
-
-    def tips(self) -> set[str]:
-        """Return the commits that have been searched for exported records."""
-        return set(self.database.get("tips", []))
-
-    def set_tips(self, tips: set[str]) -> None:
-        self.database.set("tips", sorted(tips))
 
     def documents(self) -> dict[str, DocumentRead]:
         return {source: DocumentRead(*each) for source, each in self.database.get("documents", {}).items()}
@@ -158,10 +142,12 @@ class Journal:
 
     def committed(self, ids: Iterable[str] | None = None) -> list[tuple[str, Record]]:
         """Return our copies of committed texts and forgets, each with its commit if that is known."""
-        return [(sha, orjson.loads(record)) for sha, record in self._select("sha, record", "shared", ids)]
+        return [
+            (sha, orjson.loads(record)) for sha, record in self.database.select("sha, record", "shared", ids)
+        ]
 
     def committed_except(self, packed: Container[bytes]) -> list[tuple[str, Record]]:
-        rows = self._select("sha, record", "shared", None)
+        rows = self.database.select("sha, record", "shared")
         return [(sha, orjson.loads(record)) for sha, record in rows if record not in packed]
 
     def committed_forgets(self, ids: Iterable[str] | None = None) -> list[tuple[str, Record]]:
@@ -184,25 +170,20 @@ class Journal:
 
     def trash(self, ids: Iterable[str] | None = None) -> list[Trashed]:
         oldest = clock.now(-TRASH_DAYS * clock.DAY)
-        rows = self._select("record, scope, at, reason, hidden_by", "trash", ids)
+        rows = self.database.select("record, scope, at, reason, hidden_by", "trash", ids)
         found = (
             Trashed(orjson.loads(text), scope, at, Removal(why), by) for text, scope, at, why, by in rows
         )
         return [item for item in found if item.hidden_by or item.at > oldest]
 
     def put_trash(self, item: Trashed) -> None:
-        self._put(
-            "trash", item.id, orjson.dumps(item.record), item.scope, item.at, item.reason, item.hidden_by
-        )
+        self._put("trash", item.id, orjson.dumps(item.record), *item[1:])
         if item.reason != Removal.MOVED:
             self.note_removal(item.record["id"], item.reason)
 
     def removals(self, ids: Iterable[str]) -> dict[str, str]:
-        """Return why each of these was removed.
-
-        This outlasts the trash, so that no import brings one back.
-        """
-        return dict(self._select("id, reason", "removals", ids))
+        """Return why each of these was removed. It outlasts the trash, so no import brings one back."""
+        return dict(self.database.select("id, reason", "removals", ids))
 
     def note_removal(self, memory_id: str, reason: str) -> None:
         self._put("removals", memory_id, reason)
@@ -231,25 +212,19 @@ class Journal:
                     if change.record["content"] in contents:
                         self.drop_change(change)
                     elif any(each and each["content"] in contents for each in (change.base, change.exported)):
-                        self.put_change(
-                            change._replace(base=change.base and unknown_base(memory_id), exported=None)
-                        )
+                        base = change.base and unknown_base(memory_id)
+                        self.put_change(change._replace(base=base, exported=None))
                 for content in contents if under_any_id else ():
-                    field = (orjson.dumps({"content": content})[1:-1],)
-                    self.database.execute(
-                        "DELETE FROM steps WHERE instr(before, ?1) OR instr(after, ?1)", field
-                    )
-                    self.database.execute("DELETE FROM shared WHERE instr(record, ?)", field)
-                    self.database.execute("DELETE FROM doubts WHERE instr(data, ?)", (orjson.dumps(content),))
+                    field, execute = [orjson.dumps({"content": content})[1:-1]], self.database.execute
+                    execute("DELETE FROM steps WHERE instr(before, ?1) OR instr(after, ?1)", field)
+                    execute("DELETE FROM shared WHERE instr(record, ?)", field)
+                    execute("DELETE FROM doubts WHERE instr(data, ?)", [orjson.dumps(content)])
 
     def delete(self, memory_id: str, *tables: str) -> None:
         """Delete a memory from the named tables, or from all of them."""
-        everywhere = ("personal", "changes", "shared", "trash", *_HISTORY)
-        sql = "DELETE FROM {} WHERE id = ?"
-        if sum(
-            self.database.execute(sql.format(table), (memory_id,)).rowcount for table in tables or everywhere
-        ):
-            self.touch(memory_id)
+        for table in tables or ("personal", "changes", "shared", "trash", *_HISTORY):
+            if self.database.execute(f"DELETE FROM {table} WHERE id = ?", (memory_id,)).rowcount:
+                self.touch(memory_id)
 
     def set_aside_if_damaged(self) -> Path | None:
         """Move a damaged journal out of the way, whole, and return where it went."""
@@ -267,9 +242,12 @@ class Journal:
         self.database.close()
         return aside
 
-    def _select(self, columns: str, table: str, ids: Iterable[str] | None) -> list[Any]:
-        condition, parameters = ("", ()) if ids is None else (f"WHERE id {IN_LIST}", (json_list(ids),))
-        return self.database.execute(f"SELECT {columns} FROM {table} {condition}", parameters).fetchall()
+    def _changes(self, condition: str, *parameters: object) -> list[Change]:
+        sql = f"SELECT checkout, branch, record, base, exported FROM changes WHERE {condition}"
+        return [
+            Change(checkout, branch, *(each and orjson.loads(each) for each in records))
+            for checkout, branch, *records in self.database.execute(sql, parameters)
+        ]
 
     def _put(self, table: str, memory_id: str, *values: object) -> None:
         self.database.execute(f"REPLACE INTO {table} VALUES (?{', ?' * len(values)})", (memory_id, *values))
@@ -278,16 +256,3 @@ class Journal:
     def touch(self, memory_id: str) -> None:
         """Have every view look at a memory again."""
         self.database.execute("REPLACE INTO touched (id) VALUES (?)", (memory_id,))
-
-
-def _change(row: tuple[Any, ...]) -> Change:
-    checkout, branch, record, base, exported = row
-    return Change(checkout, branch, _load(record), _load(base), _load(exported))
-
-
-def _load(packed: bytes | None) -> Any:
-    return packed and orjson.loads(packed)
-
-
-def _dump(record: Record | None) -> bytes | None:
-    return None if record is None else orjson.dumps(record)

@@ -63,20 +63,8 @@ def find(start: Path) -> Project | None:
     root, repository = locate(start)
     if root is None:
         return None
-    return Project(
-        root, repository, identity.project_key(root, repository), identity.checkout_key(repository)
-    )
-
-
-def landmarks(start: Path, found: Project | None) -> list[Path]:
-    """Return the files and folders that must change before `find` or the project's settings can."""
-    folders = [start, *start.parents]
-    if found and found.repository:
-        folders = [folder for folder in folders if folder.is_relative_to(found.repository.root)]
-    places = [folder / name for folder in folders for name in (".git", FILE.parent)]
-    if found:
-        places += [found.config_file, *identity.files_of(found.root, found.repository, found.key)]
-    return places
+    key = identity.project_key(root, repository)
+    return Project(root, repository, key, identity.checkout_key(repository))
 
 
 def root_of(key: str) -> Path | None:

@@ -94,10 +94,9 @@ def _copy_rows(source: Journal, target: Journal, ids: Collection[str], insert: s
     """Replace all that `target` has about these memories, and `insert` what is about no memory."""
     for table, columns in _tables(source.database).items():
         names = ", ".join(f'"{name}"' for name in columns)
-        where, parameters = (f"WHERE id {IN_LIST}", [json_list(ids)]) if "id" in columns else ("", [])
-        if where:
-            target.database.execute(f"DELETE FROM {table} {where}", parameters)
-        rows = source.database.execute(f"SELECT {names} FROM {table} {where}", parameters)
+        if is_by_id := "id" in columns:
+            target.database.execute(f"DELETE FROM {table} WHERE id {IN_LIST}", [json_list(ids)])
+        rows = source.database.select(names, table, ids if is_by_id else None)
         values = ", ".join("?" * len(columns))
         target.database.execute_many(f"{insert} INTO {table} ({names}) VALUES ({values})", rows)
     target.database.execute_many("REPLACE INTO touched (id) VALUES (?)", [(key,) for key in ids])

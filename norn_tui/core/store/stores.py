@@ -16,7 +16,7 @@ from norn_tui.core.model.record import Record, is_live
 from norn_tui.core.store import identity, spare
 from norn_tui.core.store.activity import Activity
 from norn_tui.core.store.doubts import Doubt, Kind
-from norn_tui.core.store.file_reader import FileReader, Source
+from norn_tui.core.store.file_reader import Source, catch_up, signature_of
 from norn_tui.core.store.journal import Journal
 from norn_tui.core.store.project import Project
 from norn_tui.core.store.steps import Step
@@ -36,12 +36,10 @@ class Stores:
         self.journal = Journal(identity.journals_dir() / project.key) if project else self.global_journal
         self.journals = list(dict.fromkeys((self.journal, self.global_journal)))
         self.activity = Activity(self.journal.folder)
-        self.view = View(
-            paths.private_dir(views_dir())
-            / self.journal.folder.name
-            / f"{self.checkout}-{paths.CACHE_VERSION}"
-        )
-        self.file = FileReader(project, self.view, self.journal.folder)
+        views = paths.private_dir(views_dir()) / self.journal.folder.name
+        self.view = View(views / f"{self.checkout}-{paths.CACHE_VERSION}")
+        self.file = Source()  # `sync` keeps it current.
+        self._had_file = self.journal.folder / "had-file"  # On any branch.
         self.spare_fault = ""  # Why the last update of the spare journals failed.
         self._spares: dict[Path, Journal] = {}
         self._attached: set[Journal] = set()
@@ -74,12 +72,10 @@ class Stores:
         """Screen a record, and return the risks that this user has not confirmed."""
         from norn_tui.core.screening.risks import risks_in
 
-        doubts = [journal.doubts for journal in self.journals]
-        return tuple(
-            risk
-            for risk in risks_in(record)
-            if not any(each.has(Kind.CONFIRMED, risk.text) for each in doubts)
-        )
+        def is_waiting(risk: Risk) -> bool:
+            return not any(journal.doubts.has(Kind.CONFIRMED, risk.text) for journal in self.journals)
+
+        return tuple(filter(is_waiting, risks_in(record)))
 
     def steps_of(self, memory_id: str) -> list[Step]:
         """Return the local writes to a memory, in any scope, oldest first."""
@@ -103,11 +99,11 @@ class Stores:
     def is_team_project(self) -> bool:
         """Tell whether there is a team memory; also on a branch without the file, if another had it."""
         project = self.project
-        return project is not None and (project.file.parent.is_dir() or self.file.has_existed())
+        return project is not None and (project.file.parent.is_dir() or self._had_file.exists())
 
     def revision(self) -> str:
         """Return a value that changes whenever the view does."""
-        return f"{self.file.digest()} {self.file.source.positions}"
+        return f"{self.file.digest} {self.file.positions}"
 
     def refresh(self) -> None:
         """Get ready for a read. If a stopped process holds the view, go on with it as it is."""
@@ -120,7 +116,7 @@ class Stores:
             self.is_behind = True
         else:
             self.is_behind = False
-            if self.project and self.file.source.has_exports:
+            if self.project and self.file.has_exports:
                 self._notice_commits(self.project)
 
     @contextmanager
@@ -153,20 +149,19 @@ class Stores:
     def sync(self, patience: float = PATIENT) -> None:
         """Bring the view up to date. When nothing changed, this costs a stat and three small queries."""
         cache = self.view.database
-        seen = Source(*cache.get("source", ()))
-        if seen.signature == self.file.signature() and seen.positions == self._positions():
-            self.file.source = seen
+        self.file = seen = Source(*cache.get("source", ()))
+        if seen.signature == signature_of(self.project) and seen.positions == self._positions():
             return
-        try:
-            with cache.transaction(patience=patience):
-                seen = Source(*cache.get("source", ()))
-                (source, changed), positions = self.file.catch_up(seen), self._positions()
-                ids = dict.fromkeys(changed + self._changed_in_journals(seen.positions, positions))
-                self.view.update(ids, map(self._screened, self._entries(list(ids))))
-                seen = source._replace(positions=positions, has_exports=bool(self.journal.exported(limit=1)))
-                cache.set("source", tuple(seen))
-        finally:
-            self.file.source = seen
+        with cache.transaction(patience=patience):
+            seen = Source(*cache.get("source", ()))
+            (source, changed), positions = catch_up(self.project, self.view, seen), self._positions()
+            if source.exists and source.digest != seen.digest:
+                self._had_file.touch(0o600)
+            ids = dict.fromkeys(changed + self._changed_in_journals(seen.positions, positions))
+            self.view.update(ids, map(self._screened, self._entries(list(ids))))
+            source = source._replace(positions=positions, has_exports=bool(self.journal.exported(limit=1)))
+            cache.set("source", tuple(source))
+        self.file = source
 
     def _screened(self, entry: Entry) -> Entry:
         return entry._replace(risks=risks) if (risks := self.waiting_risks(entry.record)) else entry
@@ -174,7 +169,7 @@ class Stores:
     def _notice_commits(self, project: Project) -> None:
         from norn_tui.core.store import committing
 
-        stamp = [self.file.digest(), project.repository and project.repository.commit_signature()]
+        stamp = [self.file.digest, project.repository and project.repository.commit_signature()]
 
         def follow() -> bool | None:
             is_done = committing.follow_exports(project, self.journal, self.view, BRIEF)
@@ -204,9 +199,7 @@ class Stores:
         for journal in reversed(self.journals):
             scope: Scope = "global" if journal is self.global_journal else "private"
             personal |= {key: Entry(record, scope) for key, record in journal.personal(ids).items()}
-        hidden = {
-            item.record["id"]: item.record["content"] for item in self.journal.trash(ids) if item.hidden_by
-        }
+        hidden = {item.id: item.record["content"] for item in self.journal.trash(ids) if item.hidden_by}
         changes: dict[str, list[Change]] = {}
         for change in self.journal.changes(ids):
             changes.setdefault(change.id, []).append(change)
@@ -232,11 +225,6 @@ def _beside(personal: Entry, team: list[Entry]) -> list[Entry]:
     """Place a personal memory whose id the team has too. It keeps the id; another team text is displaced."""
     if all(entry.record["content"] == personal.record["content"] for entry in team):
         return [personal]
-    shown = {"id": displaced_id(personal.id)}
-    return [
-        personal,
-        *(
-            each._replace(record=each.record | shown, origin=each.id) if each.id == personal.id else each
-            for each in team
-        ),
-    ]
+    record, origin = {"id": displaced_id(personal.id)}, personal.id
+    moved = [each._replace(record=each.record | record, origin=origin) for each in team if each.id == origin]
+    return [personal, *moved, *(each for each in team if each.id != origin)]

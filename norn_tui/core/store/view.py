@@ -51,7 +51,7 @@ CREATE TABLE blanks ( -- Filled by search/contradictions.
 CREATE INDEX by_blank ON blanks (key, position, filling);
 CREATE TABLE file (id TEXT PRIMARY KEY, record BLOB);
 """
-_ENTRY = "record, scope, unshared, origin, row, risks"
+_ENTRY = "record, scope, unshared, iif(origin = id, '', origin), row, risks"
 _MARKS = ("pinned", "revived")
 
 
@@ -118,9 +118,8 @@ class View:
         return self._select(f"{condition} ORDER BY {SORTS['updated']} LIMIT ?", *parameters, limit)
 
     def ids_of(self, rows: Iterable[int]) -> dict[int, str]:
-        return dict(
-            self.database.execute(f"SELECT row, id FROM memories WHERE row {IN_LIST}", (json_list(rows),))
-        )
+        sql = f"SELECT row, id FROM memories WHERE row {IN_LIST}"
+        return dict(self.database.execute(sql, (json_list(rows),)))
 
     def every_id(self) -> list[str]:
         """Return the ids of all that the view was made from, the file's stubs included."""
@@ -175,21 +174,13 @@ class View:
             sql = f"SELECT {name}, count(*) FROM memories WHERE {where}"
         else:
             passing = f"AND +row IN (SELECT row FROM memories WHERE {where})" if parameters else ""
-            sql, parameters = (
-                f"SELECT value, count(*) FROM facets WHERE name = ? {passing}",
-                [name, *parameters],
-            )
+            sql = f"SELECT value, count(*) FROM facets WHERE name = ? {passing}"
+            parameters.insert(0, name)
         return dict(self.database.execute(f"{sql} GROUP BY 1 ORDER BY 2 DESC, 1", parameters))
 
-    def in_file(self, ids: Iterable[str]) -> dict[str, Record]:
-        """Return these records as memory.json has them, stubs included."""
-        found = self.database.execute(f"SELECT id, record FROM file WHERE id {IN_LIST}", (json_list(ids),))
-        return {memory_id: orjson.loads(record) for memory_id, record in found}
-
-    def file_records(self) -> dict[str, Record]:
-        return {
-            key: orjson.loads(record) for key, record in self.database.execute("SELECT id, record FROM file")
-        }
+    def in_file(self, ids: Iterable[str] | None = None) -> dict[str, Record]:
+        """Return these records, or all, as memory.json has them, stubs included."""
+        return {key: orjson.loads(record) for key, record in self.database.select("id, record", "file", ids)}
 
     def stubs(self) -> list[Record]:
         """Return what memory.json has of forgotten memories."""
@@ -246,11 +237,9 @@ class View:
     def update(self, ids: Iterable[str], entries: Iterable[Entry]) -> None:
         """Make `entries` all that the view holds for these ids."""
         ids = list(ids)
-        old = {entry.record["id"]: entry for entry in self.by_ids(ids) + self.split_from(ids)}
+        old = {entry.id: entry for entry in self.by_ids(ids) + self.split_from(ids)}
         for entry in entries:
-            before = old.pop(entry.record["id"], None) or (
-                self.get(entry.record["id"]) if entry.origin else None
-            )
+            before = old.pop(entry.id, None) or (self.get(entry.id) if entry.origin else None)
             if before is None or before._replace(row=0) != entry:
                 self._put(entry, before)
         for gone in old.values():
@@ -289,16 +278,13 @@ class View:
                 orjson.dumps([*map(tuple, entry.risks)]) if entry.risks else None,
             ),
         ).lastrowid
-        self.database.execute_many(
-            "REPLACE INTO facets VALUES (?, ?, ?)", [(*pair, row) for pair in _facets(record)]
-        )
+        facets = [(*pair, row) for pair in _facets(record)]
+        self.database.execute_many("REPLACE INTO facets VALUES (?, ?, ?)", facets)
 
     def _remove(self, entry: Entry, *, announce: bool = True) -> None:
         self.database.execute("DELETE FROM memories WHERE row = ?", (entry.row,))
-        self.database.execute_many(
-            "DELETE FROM facets WHERE name = ? AND value = ? AND row = ?",
-            [(*pair, entry.row) for pair in _facets(entry.record)],
-        )
+        facets = [(*pair, entry.row) for pair in _facets(entry.record)]
+        self.database.execute_many("DELETE FROM facets WHERE name = ? AND value = ? AND row = ?", facets)
         if announce:
             self.database.execute("DELETE FROM blanks WHERE row = ?", (entry.row,))
             self.database.execute("INSERT INTO removed (row) VALUES (?)", (entry.row,))
@@ -313,13 +299,8 @@ class View:
         return list(orjson.loads(self.database.value(sql, parameters)))
 
     def _select(self, condition: str, *parameters: object) -> list[Entry]:
-        found = self.database.execute(f"SELECT {_ENTRY}, id FROM memories WHERE {condition}", parameters)
-        return [
-            Entry(
-                orjson.loads(record), scope, unshared, "" if origin == own_id else origin, row, _risks(risks)
-            )
-            for record, scope, unshared, origin, row, risks, own_id in found
-        ]
+        rows = self.database.execute(f"SELECT {_ENTRY} FROM memories WHERE {condition}", parameters)
+        return [Entry._make((orjson.loads(record), *rest, _risks(risks))) for record, *rest, risks in rows]
 
 
 def _risks(packed: bytes | None) -> tuple[Risk, ...]:
@@ -341,10 +322,9 @@ def _facets(record: Record) -> list[tuple[str, str]]:
     pairs += [(key, record[key]) for key in ("project", "source", "branch") if key in record]
     pairs += [("mark", key) for key in _MARKS if key in record]
     pairs += [] if HEADINGS.keys() <= record.keys() else [("mark", "untitled")]
-    pairs += [("path", link["path"]) for link in record.get("links", ())]
-    pairs += [
-        ("symbol", each["symbol"].split(".")[-1]) for each in record.get("links", ()) if "symbol" in each
-    ]
+    links = record.get("links", ())
+    pairs += [("path", link["path"]) for link in links]
+    pairs += [("symbol", link["symbol"].split(".")[-1]) for link in links if "symbol" in link]
     pairs += [(key, other) for key in RELATIONS if key in record for other in record[key]]
     return pairs
 

@@ -53,7 +53,7 @@ def _check_memories(session: Session) -> list[Finding]:
     ]
     findings += [Finding("memories", warning, "Correct that.") for warning in session.warnings()]
     return findings + [
-        Finding("memory.json", damage, "Run `norn import`.") for damage in session.stores.file.damage()[:3]
+        Finding("memory.json", damage, "Run `norn import`.") for damage in session.stores.file.damage[:3]
     ]
 
 

@@ -27,9 +27,9 @@ from norn_tui.core.language.terms import STOP_WORDS, words
 from norn_tui.core.model.change import Change
 from norn_tui.core.model.lineage import next_version
 from norn_tui.core.model.memory import Memory, Scope, cleaned, matching, resolve
+from norn_tui.core.model.memory_file import pick, skim
 from norn_tui.core.model.merge import UNKNOWN_TEXT, unknown_base
 from norn_tui.core.model.record import Record, Wording, is_live, normalize, stub
-from norn_tui.core.model.skimming import SkimmedFile
 from norn_tui.core.search.keywords import KeywordIndex
 from norn_tui.core.store import identity, readable_copy, spare
 from norn_tui.core.store.activity import Activity
@@ -155,7 +155,7 @@ def _is_clone(session: Session, folder: Path, records: list[Record], *, was_glob
     root, ids = root_of(folder.name), {record["id"] for record in records}
     theirs: list[Record] = []
     with suppress(sqlite3.Error, NornError):  # A project that cannot be read may still have our remote.
-        theirs += SkimmedFile((root and read_memory_file(root / FILE)) or b"").pick(ids).values()
+        theirs += pick(skim((root and read_memory_file(root / FILE)) or b""), ids).values()
         theirs += [record for key in ids for record in _versions_in(Journal(folder), key)]
     dated = {(each["id"], each["createdAt"]) for each in records if each["createdAt"] != clock.UNDATED}
     # A clone got the memory through the file, which gave it an `order`. Any other project, from a backup.

@@ -40,7 +40,7 @@ class Indexed(NamedTuple):
 
 def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized:
     """Give a folder, by default the starting one, a team memory. `hooks` adds or removes the commit hook."""
-    around = session.project.root if session.project and session.stores.file.exists() else None
+    around = session.project.root if session.project and session.stores.file.exists else None
     # In a project's subfolder, the hook is meant for that project; a plain init makes one inside it.
     root = root or (around if hooks is not None else None) or session.start
     project = Project(root, session.project.repository if session.project else None, key="")
@@ -69,9 +69,9 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
 def index(session: Session, progress: "OnProgress | None") -> Indexed:
     """Make a clone ready: register the merge driver, repair a bad merge and finish the indexes."""
     done = []
-    if session.project and session.stores.file.exists():
+    if session.project and session.stores.file.exists:
         done += _register_driver(session.project)
-        if damage := session.stores.file.damage():
+        if damage := session.stores.file.damage:
             export_changes(session.stores, session.project, lambda *_: False)
             session.stores.sync()
             done.append(

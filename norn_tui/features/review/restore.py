@@ -108,7 +108,7 @@ def find_recoverable(session: Session) -> list[Recoverable]:
     in_file = session.view.in_file(change.id for change in orphans)
     found = [Recoverable(each.record, _ORPHANED, each) for each in orphans if each.over(in_file.get(each.id))]
     with noting_failure(session.notices):
-        set_aside = {memory_id for memory_id, _ in session.stores.file.set_aside()}
+        set_aside = {memory_id for memory_id, _ in session.stores.file.set_aside}
         found += [
             Recoverable(record, _DROPPED if is_live(record) else _RETURNED)
             for record in dropped.dropped(project, session.stores, others)

@@ -67,7 +67,7 @@ def status(session: Session) -> Status:
 
 def sharing(session: Session) -> Sharing:
     repository = session.project and session.project.repository
-    state = [session.stores.file.digest(), repository and repository.refs_signature()]
+    state = [session.stores.file.digest, repository and repository.refs_signature()]
     known, counts = session.view.cached("in git") or ([], [])
     if known != state:
         unpushed = _unpushed(session)
@@ -82,8 +82,8 @@ def notices(session: Session) -> list[str]:
     found, stores = session.warnings(), session.stores
     if (project := session.project) is None:
         return found
-    found += [f"memory.json has {damage}; `norn import` repairs it." for damage in stores.file.damage()[:3]]
-    if stores.is_team_project() and not stores.file.exists():
+    found += [f"memory.json has {damage}; `norn import` repairs it." for damage in stores.file.damage[:3]]
+    if stores.is_team_project() and not stores.file.exists:
         found.append("This branch has no memory.json; team memories wait until one that has it.")
     if ignored := config.ignored_settings(project.config_file):
         found.append(f".norn/config.toml cannot set {', '.join(ignored)}; Norn ignores that.")
@@ -105,7 +105,7 @@ def _uncommitted(session: Session) -> list[Difference]:
     if session.project.repository:
         with noting_failure(session.notices), suppress(StoreError, InputError):
             return FileHistory(session.project).uncommitted(data)
-    return between({}, session.view.file_records())
+    return between({}, session.view.in_file())
 
 
 def _unpushed(session: Session) -> list[Difference] | None:

@@ -107,7 +107,7 @@ def _local_versions(session: Session, memory_id: str) -> list[Version]:
 
 
 def _team_records(session: Session) -> dict[str, Record]:
-    return session.view.file_records() | {each.id: each.after or {} for each in unshared(session)}
+    return session.view.in_file() | {each.id: each.after or {} for each in unshared(session)}
 
 
 def _fork(history: FileHistory, one: str, other: str) -> str:

@@ -8,6 +8,8 @@ from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
+import orjson
+
 from norn_tui.core import files
 from norn_tui.core.errors import StoreError
 from norn_tui.core.git import setup
@@ -30,7 +32,7 @@ def merge_files(base: Path, ours: Path, theirs: Path) -> None:
         ancestor = _read(base, "base")
     except StoreError:  # Both sides have mended it since. Without a base the merge only keeps more.
         ancestor = MemoryFile()
-    known = memory_file.packed(ancestor.records)
+    known = set(map(orjson.dumps, ancestor.records.values()))
     merged = memory_file.merge_documents(ancestor, _read(ours, "ours", known), _read(theirs, "theirs", known))
     files.replace(ours, data := merged.to_bytes())
     if repository:
