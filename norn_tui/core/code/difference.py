@@ -19,7 +19,7 @@ _LONGEST_LINE = 200
 
 def keep_linked_text(drift: Drift, link: Link, version: FileVersion) -> None:
     """Keep the code as it is being linked, since it may never be committed in this form."""
-    drift.memo.put(_key(link), _shown(version, link.symbol))
+    drift.keep({_key(link): _shown(version, link.symbol)})
 
 
 def differences(drift: Drift, states: dict[Link, State], written_at: str) -> Iterator[str]:
@@ -66,31 +66,20 @@ def _old_text(drift: Drift, link: Link, now: Link | None, written_at: str) -> st
     """Return the code as it was linked: from this checkout's memo, or from the commits nearest that time."""
     if kept := drift.memo.get(_key(link)):
         return str(kept)
-    for version in _versions_around(drift.sources, {link.path, (now or link).path}, written_at):
-        has_marks = link.watched and {*link.watched.split()} <= {*version.marks(link.symbol)}
-        if link.fingerprint and (version.fingerprint(link.symbol) == link.fingerprint or has_marks):
-            return _shown(version, link.symbol)
-    return None
+    versions = _versions_around(drift.sources, {link.path, (now or link).path}, written_at)
+    return next((_shown(version, link.symbol) for version in versions if version.matches(link)), None)
 
 
 def _versions_around(sources: Sources, paths: set[str], written_at: str) -> Iterator[FileVersion]:
     """Yield these files' committed versions: the last before that time, the next after it, and so on."""
     written, found = datetime.fromisoformat(written_at).timestamp(), []
-    log = (
-        "log",
-        "-z",
-        "--format=%H%x00%ct",
-        f"--max-count={_MOST_COMMITS}",
-        "--ignore-missing",
-        "HEAD",
-        "--",
-    )
-    objects = ObjectReader(sources.root)
+    log = ("log", "-z", "--format=%H%x00%ct", f"-{_MOST_COMMITS}", "--ignore-missing", "HEAD", "--")
     with sources.as_far_as_fetched():
         for path in paths:
             commits = in_pairs(sources.git_fields(*log, path))
             later = sum(int(date) > written for _, date in commits)
             found += [(abs(place - later + 0.25), sha, path) for place, (sha, _) in enumerate(commits)]
+        objects = ObjectReader(sources.root)
         for _, sha, path in sorted(found)[:_MOST_VERSIONS]:
             yield FileVersion(path, sources.read_at(sha, path, objects) or "")
 

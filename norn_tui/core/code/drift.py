@@ -1,16 +1,21 @@
-"""Where linked code is now, and whether it has changed."""
+"""Where linked code is now, and whether it has changed.
+
+An answer that takes a parser or git is kept in the memo until what it depends on changes.
+"""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from norn_tui.core.code.index import SCHEMA, SymbolIndex
 from norn_tui.core.code.link import Link, fixed_folder, is_glob
-from norn_tui.core.code.memo import GONE, UNREADABLE, Memo
 from norn_tui.core.code.sources import Sources, is_plain
 from norn_tui.core.db import Database, rebuilding_if_damaged
+from norn_tui.core.errors import BusyError
 from norn_tui.core.git.runner import noting_failure
 from norn_tui.core.store.project import Project
 
@@ -18,6 +23,7 @@ if TYPE_CHECKING:
     from norn_tui.core.code.moves import MoveFinder
 
 CHANGED, MISSING = "code-changed", "code-missing"
+_PATIENCE = 0.1  # Seconds. A read fills the memo, and must not wait for another process to do so.
 R = TypeVar("R")
 
 
@@ -31,7 +37,7 @@ class Drift:
 
     def __init__(self, project: Project, folder: Path) -> None:
         self.sources = Sources(project)
-        self.memo = Memo(self.sources, folder / "links.db")
+        self.memo = Database(folder / "links.db", "")
         # The index stands apart, so that a recall never waits for indexing.
         self._index_database = Database(folder / "symbols.db", SCHEMA)
 
@@ -41,7 +47,12 @@ class Drift:
 
     def rebuilding_if_damaged(self, work: Callable[[], R]) -> R:
         """Do `work`, and once more from nothing if the memo or the index turns out to be damaged."""
-        return rebuilding_if_damaged(work, self.memo.database, self._index_database)
+        return rebuilding_if_damaged(work, self.memo, self._index_database)
+
+    def keep(self, values: Mapping[str, object]) -> None:
+        with suppress(BusyError), self.memo.transaction(patience=_PATIENCE):
+            for key, value in values.items():
+                self.memo.set(key, value)
 
     def states(self, links: Iterable[Link], notices: list[str]) -> dict[Link, State]:
         """Return where each link's code is now, and whether it has changed or gone."""
@@ -55,44 +66,52 @@ class Drift:
         return {link: moved.get(link, link) for link in links}
 
     def _states(self, links: set[Link], notices: list[str]) -> dict[Link, State]:
-        lost = self._without_path(links)
-        prints = self._fingerprints(links - lost)
-        moved = self._moved(lost | {link for link in prints if prints[link] == GONE}, notices)
-        prints |= self._fingerprints(filter(None, moved.values()))
-        states = {}
-        for link in links:
-            if (now := moved.get(link, link)) is None:
-                states[link] = State(None, MISSING)
-            else:
-                states[link] = State(
-                    now, CHANGED if now in prints and self._differs(now, prints[now]) else ""
-                )
-        return states
+        flags = self._flags(links)
+        moved = self._moved({link for link in flags if flags[link] == MISSING}, notices)
+        flags |= self._flags({*filter(None, moved.values())})
+        places = {link: moved.get(link, link) for link in links}
+        return {
+            link: State(now, MISSING if now is None else CHANGED if flags.get(now) == CHANGED else "")
+            for link, now in places.items()
+        }
 
     def _without_path(self, links: Collection[Link]) -> set[Link]:
         """Return the links whose file or folder is gone. Of a pattern, the folder in front counts."""
         kind = cache(self.sources.kind)
-        anchors = {link: fixed_folder(link.path) for link in links if not link.ignored}
-        return {
-            link
-            for link, anchor in anchors.items()
-            if (anchor or not is_glob(link.path)) and not kind(anchor)
-        }
+        anchors = ((link, fixed_folder(link.path)) for link in links if not link.ignored)
+        return {link for link, anchor in anchors if (anchor or not is_glob(link.path)) and not kind(anchor)}
 
-    def _fingerprints(self, links: Iterable[Link]) -> dict[Link, str]:
-        """Return the present fingerprint for each link that watches code."""
-        watching = [link for link in links if (link.symbol or link.watched) and not link.ignored]
-        by_file: dict[str, set[str]] = {}
-        for link in watching:
-            by_file.setdefault(link.path, set()).add(link.symbol)
-        found = self.memo.fingerprints(by_file)
-        return {link: found[link.path][link.symbol] for link in watching}
+    def _flags(self, links: set[Link]) -> dict[Link, str]:
+        """Compare links with the code at their own places."""
+        flags, answers = dict.fromkeys(self._without_path(links), MISSING), {}
+        unknown: dict[str, dict[Link, str]] = defaultdict(dict)
+        for link in links - flags.keys():
+            if (link.symbol or link.watched) and not link.ignored:
+                signature = self.sources.signature(link.path)
+                kept_for, flags[link] = self.memo.get(f"flag {(*link,)}") or (None, "")
+                if kept_for != signature:
+                    unknown[link.path][link] = signature
+        for path, signatures in unknown.items():
+            for link, flag in self._compared(path, signatures):
+                flags[link], answers[f"flag {(*link,)}"] = flag, (signatures[link], flag)
+        if answers:
+            self.keep(answers)
+        return flags
 
-    def _differs(self, link: Link, fingerprint: str) -> bool:
-        """Tell whether code with this fingerprint has changed in what the link watches."""
-        if not link.fingerprint or fingerprint in (link.fingerprint, UNREADABLE, GONE):
-            return False
-        return not (link.watched and self.memo.marks(link.path, link.symbol).issuperset(link.watched.split()))
+    def _compared(self, path: str, links: Collection[Link]) -> Iterable[tuple[Link, str]]:
+        """Yield each link to one file with its flag. What cannot be read is not flagged."""
+        from norn_tui.core.code.versions import FileVersion
+
+        text = self.sources.read(path)
+        quick = FileVersion(path, text or "", only=[link.symbol for link in links])
+        full = FileVersion(path, text or "")
+        for link in links:
+            if text is None or (link.fingerprint and quick.fingerprint(link.symbol) == link.fingerprint):
+                yield link, ""
+            elif link.symbol and not full.has(link.symbol):
+                yield link, "" if full.may_hide(link.symbol) else MISSING
+            else:
+                yield link, CHANGED if link.fingerprint and not full.matches(link) else ""
 
     def _moved(self, lost: set[Link], notices: list[str]) -> dict[Link, Link | None]:
         """Return where each link's code went, or None.
@@ -104,23 +123,17 @@ class Drift:
         finder, edits = cache(lambda: self._finder(lost)), cache(self._edits_signature)
         with noting_failure(notices):
             for link in lost - moved.keys():
-                key = f"moved {link.target} {link.fingerprint}"
                 stamp = f"{self.sources.git_signature()} {self.sources.signature(link.path)}"
-                place, gone_at = self.memo.get(key) or (None, "")
-                if place and self._exists(now := Link(*place)._replace(watched=link.watched)):
-                    moved[link] = now
+                place, gone_at = self.memo.get(f"moved {(*link,)}") or (None, "")
+                if place and MISSING not in self._flags({Link(*place)}).values():
+                    moved[link] = Link(*place)
                 elif gone_at == stamp or (gone_at.startswith(stamp) and gone_at == stamp + edits()):
                     moved[link] = None
                 else:
                     moved[link], is_final = finder().find(link)
                     gone_at = "" if moved[link] else stamp if is_final else stamp + edits()
-                    self.memo.put(key, [[*(moved[link] or ())], gone_at])
+                    self.keep({f"moved {(*link,)}": [[*(moved[link] or ())], gone_at]})
         return moved
-
-    def _exists(self, link: Link) -> bool:
-        if self._without_path([link]):
-            return False
-        return not link.symbol or self.memo.fingerprint(link.path, link.symbol) != GONE
 
     def _edits_signature(self) -> str:
         """Return a value that changes with every uncommitted edit."""
@@ -130,4 +143,4 @@ class Drift:
     def _finder(self, lost: set[Link]) -> "MoveFinder":
         from norn_tui.core.code.moves import MoveFinder
 
-        return MoveFinder(self.sources, self.memo, self.index(), lost)
+        return MoveFinder(self.index(), lost)

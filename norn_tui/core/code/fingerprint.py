@@ -46,8 +46,9 @@ def of_nodes(nodes: list[Node], renamed: Mapping[bytes, bytes] | None = None) ->
         piece, parent = waiting.pop()
         if isinstance(piece, bytes):
             tokens.append(renamed.get(piece, piece) if renamed else piece)
+        elif (kind := piece.type) == "identifier" and not renamed:  # Most nodes are, so this saves time.
+            tokens.append(piece.text or b"")
         else:
-            kind = piece.type
             waiting += [(inner, kind) for inner in reversed(pieces_of(piece, parent))]
     # Strings that stand side by side are one string.
     return _hash(b"".join(tokens).replace(_UNQUOTE + _QUOTE, b"").replace(_UNBYTES + _BYTES, b""))
@@ -69,7 +70,8 @@ def pieces_of(node: Node, parent: str) -> list[Piece]:
         return [*_string(node)]
     if not node.child_count or kind.endswith("string_literal") or kind == "format_specifier":
         return [_token(kind, node.text or b"")]
-    children = [child for child in node.children if not _is_remark(child)]
+    # Extras are comments, and backslashes that continue a line.
+    children = [child for child in node.children if not child.is_extra or child.is_error]
     if _says_nothing(node, children, parent):
         return []
     if inside := _unwrapped(node, children, parent):
@@ -84,11 +86,6 @@ def pieces_of(node: Node, parent: str) -> list[Piece]:
 @cache
 def _is_operator(kind: str) -> bool:
     return bool(_OPERATORS.fullmatch(kind))
-
-
-def _is_remark(node: Node) -> bool:
-    """Tell whether a node is a comment, or a backslash that continues a line."""
-    return node.is_extra and not node.is_error
 
 
 def _says_nothing(node: Node, children: list[Node], parent: str) -> bool:

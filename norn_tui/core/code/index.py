@@ -6,15 +6,14 @@ touches it. Names are resolved when asked, and so a changed file leaves nothing 
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
 from norn_tui.core import files
 from norn_tui.core.code.languages import is_source, language_of
 from norn_tui.core.code.outline import Outline, last_name, outer_name
-from norn_tui.core.code.sources import Sources
+from norn_tui.core.code.sources import Layout, Sources
 from norn_tui.core.db import Database
 
 SCHEMA = """
@@ -55,17 +54,15 @@ class SymbolIndex:
         watched, stamp, paths = self._database.get("listing", ([], [], []))
         if stamp != (began := self._stamp(watched)):
             paths, before = self.sources.listing(), watched
-            watched = sorted(
-                _folders(paths) - {".norn"} | {path for path in paths if path.endswith(".gitignore")}
-            )
-            self._database.set(
-                "listing", [watched, began if watched == before else self._stamp(watched), paths]
-            )
+            folders = Layout(paths, self._text).folders - {".norn"}
+            watched = sorted(folders | {path for path in paths if path.endswith(".gitignore")})
+            stamp = began if watched == before else self._stamp(watched)
+            self._database.set("listing", [watched, stamp, paths])
         return list(paths)
 
-    def ending_with(self, tail: str) -> list[str]:
-        """Return the files with this name, or these last names."""
-        return [path for path in self._by_name[posixpath.basename(tail)] if f"/{path}".endswith(f"/{tail}")]
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(set(self.paths), self.sources.read)
 
     def expect(self, names: Collection[str]) -> None:
         """Prepare for questions about only these names, which is much quicker than indexing all new files.
@@ -109,10 +106,12 @@ class SymbolIndex:
                 self._index(list(self._stale))
             row = self._database.execute("SELECT id, outline FROM files WHERE path = ?", (path,)).fetchone()
             file_id, packed = row or (None, None)
-            if packed:
-                self._outlines[path] = Outline.unpack(packed)
-            else:
-                self._outlines[path] = self._parse(file_id, path) if file_id else Outline()
+            if file_id and not packed:
+                packed = language_of(path).read(self._text(path)).outline.pack()
+                # If another process has indexed a newer version meanwhile, that has a new id.
+                with self._database.transaction():
+                    self._database.execute("UPDATE files SET outline = ? WHERE id = ?", (packed, file_id))
+            self._outlines[path] = Outline.unpack(packed) if packed else Outline()
         return self._outlines[path]
 
     def _named(self, name: str, paths: list[str]) -> list[Definition]:
@@ -142,13 +141,6 @@ class SymbolIndex:
         return [path for path in found if path not in self._stale]
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self.paths:
-            found[path.rpartition("/")[2]].append(path)
-        return found
-
-    @cached_property
     def _stale(self) -> dict[str, bool]:
         """Return the files that the index has wrong or lacks, each with whether the project has it."""
         known = dict(self._database.execute("SELECT path, signature FROM files"))
@@ -160,29 +152,19 @@ class SymbolIndex:
         }
 
     def _index(self, paths: list[str]) -> None:
-        execute = self._database.execute
         for start in range(0, len(paths), _BATCH):
             with self._database.transaction():
                 for path in paths[start : start + _BATCH]:
-                    for old in self._database.column(
-                        "DELETE FROM files WHERE path = ? RETURNING id", (path,)
-                    ):
-                        execute("DELETE FROM words WHERE rowid = ?", (old,))
-                    if self._stale.pop(path):
-                        row = execute(
-                            "INSERT INTO files VALUES (NULL, ?, ?, NULL)", (path, self._signature(path))
-                        )
-                        words = b" ".join(set(_words(self._text(path)))).decode()
-                        execute(
-                            "INSERT INTO words (rowid, text) VALUES (?, ?)", (row.lastrowid, f" {words} ")
-                        )
+                    self._index_file(path)
 
-    def _parse(self, file_id: int, path: str) -> Outline:
-        outline = language_of(path).read(self._text(path)).outline
-        # If another process has indexed a newer version meanwhile, that has a new id.
-        with self._database.transaction():
-            self._database.execute("UPDATE files SET outline = ? WHERE id = ?", (outline.pack(), file_id))
-        return outline
+    def _index_file(self, path: str) -> None:
+        execute = self._database.execute
+        for old in self._database.column("DELETE FROM files WHERE path = ? RETURNING id", (path,)):
+            execute("DELETE FROM words WHERE rowid = ?", (old,))
+        if self._stale.pop(path):
+            row = execute("INSERT INTO files VALUES (NULL, ?, ?, NULL)", (path, self._signature(path)))
+            words = b" ".join(set(_words(self._text(path)))).decode()
+            execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (row.lastrowid, f" {words} "))
 
     def _text(self, path: str) -> str:
         """Return a file's text, but none for a symbolic link, which would define everything twice."""
@@ -193,12 +175,6 @@ class SymbolIndex:
 
     def _stamp(self, watched: list[str]) -> list[str]:
         return [self.sources.git_signature(), *map(self._signature, watched)]
-
-
-def _folders(paths: Iterable[str]) -> set[str]:
-    """Return all folders that hold these paths, with the root as the empty text."""
-    parents = {path.rpartition("/")[0] for path in paths} - {""}
-    return parents | _folders(parents) if parents else {""}
 
 
 def _words(text: str) -> list[bytes]:

@@ -1,8 +1,8 @@
 """Making links: from what a person typed, and from what a text mentions."""
 
 import posixpath
-from bisect import bisect_left
 from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
 from norn_tui.core.code.difference import keep_linked_text
@@ -10,7 +10,6 @@ from norn_tui.core.code.drift import Drift
 from norn_tui.core.code.index import Definition
 from norn_tui.core.code.languages import is_source
 from norn_tui.core.code.link import Link, Mention, covers, is_glob, split_rows
-from norn_tui.core.code.memo import GONE, UNREADABLE
 from norn_tui.core.code.outline import last_name, outer_name
 from norn_tui.core.code.sources import is_plain
 from norn_tui.core.code.versions import FileVersion, read_version
@@ -50,7 +49,7 @@ class Linker:
         if rows and not typed.symbol and rows[0] not in range(len(self._version(path).lines)):
             raise InputError(f"{path} has no line {rows[0] + 1}.", "Give one that it has, or none.")
         symbol = self._full_name(path, typed.symbol) if typed.symbol else self._symbol_at(path, rows)
-        if not (_is_listed(path, self.index.paths) or _is_listed(path, self._sources.listing())):
+        if not (self.index.layout.has(path) or any(covers(path, file) for file in self._sources.listing())):
             return Link(path, symbol, ignored=True)
         return self._fingerprinted(Link(path, symbol), text, rows)
 
@@ -80,12 +79,11 @@ class Linker:
         self, link: Link, text: str, rows: range = range(0), *, keeps_lines: bool = False
     ) -> Link:
         """Return the link with the fingerprint and the marks that its code has now, if they can be taken."""
-        if link.ignored or self._sources.kind(link.path) != "file":
-            return link
-        fingerprint = self._drift.memo.fingerprint(link.path, link.symbol)
-        if fingerprint in (GONE, UNREADABLE):
+        if link.ignored or self._sources.read(link.path) is None:
             return link
         version = self._version(link.path)
+        if not (fingerprint := version.fingerprint(link.symbol)):
+            return link
         marks = _marks(link, version, text, rows, keeps_lines=keeps_lines)
         link = link._replace(fingerprint=fingerprint, watched=" ".join(sorted(set(marks))))
         if marks:
@@ -115,10 +113,10 @@ class Linker:
         if ".norn" in path.split("/"):
             return ""
         if self._sources.kind(path):
-            return path if _is_listed(path, self.index.paths) else ""
+            return path if self.index.layout.has(path) else ""
         if not (is_plain(path) and posixpath.splitext(path)[1]):
             return ""
-        found = [file for file in self.index.ending_with(path) if ".norn/" not in file]
+        found = [file for file in self.index.layout.ending(path) if ".norn/" not in file]
         return found[0] if len(found) == 1 and self._sources.kind(found[0]) else ""
 
     def _by_name(self, typed: Link) -> Link:
@@ -144,8 +142,6 @@ class Linker:
             raise _ambiguous(symbol, (f"{path}::{name}" for name in names))
         if names:
             return names[0]
-        from difflib import get_close_matches
-
         near = get_close_matches(symbol[:200], self._version(path).symbols(), 1)
         advice = f"Did you mean {near[0]}?" if near else f"`norn symbol {path}` lists those that it has."
         raise InputError(f"{path} has no symbol {one_line(symbol, 200)}.", advice)
@@ -170,15 +166,6 @@ def _marks(link: Link, version: FileVersion, text: str, rows: range, *, keeps_li
     named = [part.mark for part in in_file(names, parts, rows)]
     lasting = [part.mark for part in parts if part.mark in link.watched.split()]
     return named + lasting if keeps_lines else named or lasting
-
-
-def _is_listed(path: str, listing: list[str]) -> bool:
-    """Tell whether `path` is a file of the sorted listing, or a folder that holds one."""
-    return any(
-        covers(path, file)
-        for start in (bisect_left(listing, path), bisect_left(listing, f"{path}/"))
-        for file in listing[start : start + 1]
-    )
 
 
 def _is_meant(definition: Definition, mention: Mention) -> bool:

@@ -10,17 +10,18 @@ from collections import Counter, defaultdict
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from norn_tui.core.code.index import SymbolIndex
 from norn_tui.core.code.languages import is_source
-from norn_tui.core.code.link import Link, covers, fixed_folder
-from norn_tui.core.code.memo import Memo
+from norn_tui.core.code.link import Link, fixed_folder, with_folders
 from norn_tui.core.code.outline import last_name, outer_name
-from norn_tui.core.code.sources import Sources
 from norn_tui.core.code.versions import FileVersion
 from norn_tui.core.git.runner import ObjectReader, in_pairs
 
 # The search is limited by counts and never by time, so that every machine gives the same answer.
 _MOST_COMMITS, _MOST_VERSIONS, _MOST_MOVES, _MOST_FILES = 10_000, 50, 10, 20
+_COMMITS_BEFORE = 1000
 _ALIKE, _ALIKE_RENAMED = 0.5, 0.7  # How much of its code a symbol keeps, with its name and without.
 _TELLING_TOKENS = 20  # Shorter code is alike by chance.
 _TOKEN = re.compile(r"\w+|[^\w\s]")
@@ -35,22 +36,22 @@ class _Change(NamedTuple):
 
 
 class MoveFinder:
-    def __init__(self, sources: Sources, memo: Memo, index: SymbolIndex, lost: set[Link]) -> None:
+    def __init__(self, index: SymbolIndex, lost: set[Link]) -> None:
         self._names = {link.symbol for link in lost if link.symbol}
-        self._sources = sources
-        self._memo = memo
+        self._sources = index.sources
         self._index = index
-        self._objects = ObjectReader(sources.root)
+        self._has_commits = index.sources.head() is not None
+        self._objects = ObjectReader(index.sources.root)
+        self._words = cache(lambda path: {*re.findall(r"[\w$]+", index.sources.read(path) or "")})
         self._version = lru_cache(100)(self._read)
         self._renames = cache(self._list_renames)
 
     def find(self, link: Link) -> tuple[Link | None, bool]:
         """Return a lost link at its new place, or None; and whether an edit in progress cannot alter that."""
-        anchor = fixed_folder(link.path)
-        place, change = None, None
+        anchor, place, change = fixed_folder(link.path), None, None
         with self._sources.as_far_as_fetched():
             place, change = self._follow(Link(anchor, link.symbol))
-        if place := place or self._identical(link, is_in_history=change is not None):
+        if place := place or self._identical(link, change):
             # A pattern keeps what follows its folder.
             return self._arrived(link, place.path + link.path[len(anchor) :], place.symbol), True
         return None, not link.fingerprint or bool(change and change.after)
@@ -69,7 +70,7 @@ class MoveFinder:
 
     def _removal(self, place: Link) -> _Change | None:
         """Return the last change that took this code from its place."""
-        for change in self._changes_of(place.path)[:_MOST_VERSIONS]:
+        for change in self._changes_of[place.path][:_MOST_VERSIONS]:
             if not place.symbol:
                 if self._history[change].get(place.path, "D") == "D":
                     return change
@@ -112,16 +113,16 @@ class MoveFinder:
             :_MOST_FILES
         ]
 
-    def _identical(self, link: Link, *, is_in_history: bool) -> Link | None:
+    def _identical(self, link: Link, removal: _Change | None) -> Link | None:
         """Return the one place that has the link's fingerprint."""
         if not link.fingerprint:
             return None
         same = [
             Link(path, link.symbol)
-            for path in self._candidates(link)
-            if self._memo.fingerprint(path, link.symbol) == link.fingerprint
+            for path in self._candidates(link, removal)
+            if self._version("", path).fingerprint(link.symbol) == link.fingerprint
         ]
-        if link.symbol and not (same or is_in_history):  # It may have a new name in its old file.
+        if link.symbol and not (same or removal):  # It may have a new name in its old file.
             now, committed = self._version("", link.path), self._version("HEAD", link.path)
             same = [
                 Link(link.path, symbol)
@@ -131,15 +132,20 @@ class MoveFinder:
             ]
         return same[0] if len(same) == 1 else None
 
-    def _candidates(self, link: Link) -> list[str]:
-        """Return the files that define a symbol's name; for a file, its namesakes and the untracked ones."""
+    def _candidates(self, link: Link, removal: _Change | None) -> list[str]:
+        """Return the files that may have a symbol; for a file, its namesakes and the untracked ones."""
+        if link.symbol and removal:  # It was copied shortly before its removal, or pasted since.
+            changes = [*self._history.values()][: [*self._history].index(removal) + _COMMITS_BEFORE]
+            word = last_name(link.symbol.removesuffix(".new")).lstrip("#")
+            written = filter(is_source, {path for statuses in changes for path in statuses})
+            return sorted(path for path in written if word in self._words(path))[: 10 * _MOST_FILES]
         if link.symbol:
             self._index.expect(self._names)
             return [each.path for each in self._index.likely_named(link.symbol)]
         folder, name = posixpath.split(link.path)
         new = [path for path in self._untracked if path.endswith(posixpath.splitext(name)[1])]
         new.sort(key=lambda path: posixpath.dirname(path) != folder)
-        return [*dict.fromkeys(self._index.ending_with(name) + new)][:_MOST_FILES]
+        return [*dict.fromkeys(self._index.layout.ending(name) + new)][:_MOST_FILES]
 
     def _arrived(self, link: Link, path: str, symbol: str) -> Link:
         """Return the link at its new place. Code that differs only in its name counts as unchanged."""
@@ -148,21 +154,13 @@ class MoveFinder:
             link = link._replace(fingerprint=now.fingerprint(symbol))
         return link._replace(path=path, symbol=symbol)
 
-    def _changes_of(self, path: str) -> list[_Change]:
-        """Return the changes to a file, or those that deleted from a folder, newest first."""
-        if path in self._by_path:
-            return self._by_path[path]
-        return [
-            change
-            for change, statuses in self._history.items()
-            if any(status == "D" and covers(path, file) for file, status in statuses.items())
-        ]
-
     @cached_property
-    def _by_path(self) -> dict[str, list[_Change]]:
+    def _changes_of(self) -> dict[str, list[_Change]]:
+        """Return the changes to each file, and those that deleted from each folder, newest first."""
         found = defaultdict(list)
         for change, statuses in self._history.items():
-            for path in (path for path, status in statuses.items() if status != "A"):
+            deleted = {each for path in statuses if statuses[path] == "D" for each in with_folders(path)}
+            for path in deleted.union(path for path in statuses if statuses[path] != "A"):
                 found[path].append(change)
         return found
 
@@ -180,10 +178,6 @@ class MoveFinder:
             sha, *fields = entry.split("\0")
             history[_Change(f"{sha}^", sha)] = {path: status.strip() for status, path in in_pairs(fields)}
         return history
-
-    @cached_property
-    def _has_commits(self) -> bool:
-        return self._sources.head() is not None
 
     @cached_property
     def _untracked(self) -> list[str]:
@@ -215,8 +209,6 @@ def _renamed(path: str, renames: dict[str, str]) -> str:
 
 def _likeness(before: FileVersion, old: str, after: FileVersion, new: str) -> float:
     """Rate a new symbol as an old one's successor; 0 if it cannot be. The same name and place break ties."""
-    from rapidfuzz.distance import Indel
-
     if {before.kind(old), after.kind(new)} - {"function", "method"} and before.kind(old) != after.kind(new):
         return 0
     tokens = _tokens(before, old)

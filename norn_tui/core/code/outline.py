@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -69,19 +70,18 @@ class Outline:
                 found.setdefault(use.owner, []).append(use.chain)
         return found
 
+    @property
+    def bindings(self) -> list[Import]:
+        return self.imports + self.exports
+
     def pack(self) -> bytes:
         return orjson.dumps([self.symbols, self.imports, self.exports, self.uses, self.faults], default=tuple)
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Outline":
-        symbols, imports, exports, uses, faults = orjson.loads(packed)
-        return cls(
-            [*map(Symbol._make, symbols)],
-            [*map(Import._make, imports)],
-            [*map(Import._make, exports)],
-            [*map(Use._make, uses)],
-            [*map(SyntaxFault._make, faults)],
-        )
+        kinds = Symbol, Import, Import, Use, SyntaxFault
+        lists: list[Any] = [[*starmap(*each)] for each in zip(kinds, orjson.loads(packed), strict=True)]
+        return cls(*lists)
 
 
 def last_name(chain: str) -> str:

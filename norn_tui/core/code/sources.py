@@ -3,14 +3,17 @@
 import codecs
 import json
 import os
+import posixpath
 import stat
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from norn_tui.core import files
-from norn_tui.core.code.link import fixed_folder
+from norn_tui.core.code.link import fixed_folder, with_folders
 from norn_tui.core.errors import GitError
 from norn_tui.core.git import runner
 from norn_tui.core.store.project import Project
@@ -53,8 +56,8 @@ class Sources:
         if self.kind(path, follow_links=follow_links) != "file":
             return None
         try:
-            with open(f"{self.root}/{path}", "rb") as file:  # noqa: PTH123 - pathlib doubles the time
-                return as_text(file.read(MAX_BYTES + 1))
+            with open(f"{self.root}/{path}", "rb", 0) as file:  # noqa: PTH123 - pathlib doubles the time
+                return as_text(file.read()) if os.fstat(file.fileno()).st_size <= MAX_BYTES else None
         except OSError:
             return None
 
@@ -142,6 +145,36 @@ class Sources:
             folders[:] = sorted(name for name in folders if name[0] != "." and name not in _NEVER_OWN)
             inside = Path(folder).relative_to(self.root)
             yield from filter(is_plain, ((inside / name).as_posix() for name in sorted(names)))
+
+
+class Layout:
+    """The files of a project, and the folders that hold them."""
+
+    def __init__(self, paths: Collection[str], read: Callable[[str], str | None]) -> None:
+        self.paths = paths
+        self.read = read
+
+    @cached_property
+    def folders(self) -> set[str]:
+        parents = {path.rpartition("/")[0] for path in self.paths}
+        return parents.union([""], *map(with_folders, parents))
+
+    def has(self, path: str) -> bool:
+        return path in self.paths or path in self.folders
+
+    def first(self, *candidates: str) -> str | None:
+        return next((path for path in candidates if path in self.paths), None)
+
+    def ending(self, tail: str) -> list[str]:
+        """Return the files and folders whose paths end like this."""
+        return [path for path in self._by_name[posixpath.basename(tail)] if f"/{path}".endswith(f"/{tail}")]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in sorted((*self.paths, *self.folders)):
+            found[path.rpartition("/")[2]].append(path)
+        return found
 
 
 def is_plain(path: str) -> bool:

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from norn_tui.core.code import fingerprint
 from norn_tui.core.code.languages import is_source, language_of
 from norn_tui.core.code.languages.reader import Reader
+from norn_tui.core.code.link import Link
 from norn_tui.core.code.marks import Part, of_code, of_lines, parts_of, symbol_marks
 from norn_tui.core.code.outline import last_name, outer_name
 from norn_tui.core.code.sources import Sources
@@ -21,7 +22,7 @@ class FileVersion:
 
     def __init__(self, path: str, text: str, only: Collection[str] = ()) -> None:
         """With `only`, read just enough to find those symbols, which is several times quicker."""
-        self._only = {last_name(symbol) for symbol in only}
+        self._only = {last_name(symbol) for symbol in only if symbol}
         self.path = path
         self.text = text
 
@@ -52,20 +53,26 @@ class FileVersion:
     def fingerprint(self, symbol: str, named: str = "") -> str:
         """Return a symbol's fingerprint, as if it were `named` so; empty if it is absent. "" is the file."""
         if not symbol:
-            return self._whole()
+            is_parsed = is_source(self.path) and len(self.text) <= _MAX_PARSED_WHOLE
+            return fingerprint.of_nodes([self._reader.root]) if is_parsed else fingerprint.of_text(self.text)
         renamed = {last_name(symbol).encode(): last_name(named).encode()} if named else None
         return fingerprint.of_nodes(nodes, renamed) if (nodes := self._nodes(symbol)) else ""
 
     def parts(self) -> list[Part]:
-        if is_source(self.path):
-            return [*parts_of(of_code(self._reader, [self._reader.root]))]
-        return [*parts_of(of_lines(self.text))]
+        tree = of_code(self._reader, [self._reader.root]) if is_source(self.path) else of_lines(self.text)
+        return [*parts_of(tree)]
 
     def marks(self, symbol: str) -> Iterator[str]:
         """Yield every mark of the file, or of a symbol: first that of the whole symbol."""
         if not symbol:
             return (part.mark for part in self.parts())
         return symbol_marks(of_code(self._reader, self._nodes(symbol)), last_name(symbol))
+
+    def matches(self, link: Link) -> bool:
+        """Tell whether this has the code that a link watches: the same fingerprint, or else all its marks."""
+        if link.fingerprint and self.fingerprint(link.symbol) == link.fingerprint:
+            return True
+        return bool(link.watched) and {*link.watched.split()} <= {*self.marks(link.symbol)}
 
     def is_small(self) -> bool:
         most = _SMALL_SOURCE_LINES if is_source(self.path) else _SMALL_LINES
@@ -90,18 +97,10 @@ class FileVersion:
     def _nodes(self, symbol: str) -> list[Node]:
         return self._reader.nodes.get(symbol, []) if is_source(self.path) else []
 
-    def _whole(self) -> str:
-        if is_source(self.path) and len(self.text) <= _MAX_PARSED_WHOLE:
-            return fingerprint.of_nodes([language_of(self.path).parse(self.text)])
-        return fingerprint.of_text(self.text)
-
 
 def read_version(sources: Sources, path: str) -> FileVersion:
     """Return a file as it is now; an empty one if it cannot be read."""
-    return version_of(path, sources.read(path) or "")
+    return _parsed_once(path, sources.read(path) or "")
 
 
-@lru_cache(4)
-def version_of(path: str, text: str) -> FileVersion:
-    """Return a version, parsed only once for the several questions that one link raises."""
-    return FileVersion(path, text)
+_parsed_once = lru_cache(4)(FileVersion)  # Making one link raises several questions about its file.

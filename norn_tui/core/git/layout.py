@@ -110,14 +110,7 @@ class Repository:
         """Return the files under a folder that the last commits of this branch alone have changed."""
         name = self.branch()
         others = ("--not", f"--exclude={name}", "--branches", f"--exclude=*/{name}", "--remotes")
-        options = (
-            "-z",
-            "--name-only",
-            "--no-renames",
-            "--format=",
-            "--relative",
-            f"--max-count={_BRANCH_COMMITS}",
-        )
+        options = ("-z", "--name-only", "--no-renames", "--format=", "--relative", f"-{_BRANCH_COMMITS}")
         with suppress(GitError):
             output = run(folder, "log", *options, "HEAD", *others, "--", timeout=_STATUS_SECONDS)
             return [*dict.fromkeys(filter(None, output.decode(errors="replace").split("\0")))][:_BRANCH_FILES]

@@ -89,7 +89,8 @@ def attribute(file: Path, name: str) -> str:
 
 def register_driver(repository: Repository, root: Path) -> bool:
     """Name the merge driver in the clone's git config. Returns False if it was there already."""
-    _unmark_uninstalled(repository, root)
+    if (own := folder_name(repository, root)) in _uninstalled(repository):
+        run(repository.root, "config", "--local", "--fixed-value", "--unset-all", _UNINSTALLED, own)
     wanted = f"{NAMING_THE_MERGE}{shell_command().replace('%', '%%')} {_DRIVER_ARGUMENTS}"
     if driver(repository) == wanted:
         return False
@@ -117,11 +118,6 @@ def _uninstalled(repository: Repository) -> set[str]:
     return set(os.fsdecode(listed).split("\0")[:-1])
 
 
-def _unmark_uninstalled(repository: Repository, root: Path) -> None:
-    if (own := folder_name(repository, root)) in _uninstalled(repository):
-        run(repository.root, "config", "--local", "--fixed-value", "--unset-all", _UNINSTALLED, own)
-
-
 def _project_folders(repository: Repository) -> set[str]:
     """Return the folder of each project, in any of the worktrees that share this git config."""
     trees = {repository.root, *filter(Repository.at, working_trees(repository.common_dir))}
@@ -133,11 +129,9 @@ def _project_folders(repository: Repository) -> set[str]:
 def shell_command() -> str:
     """Return how git's shell starts Norn: from its PATH, which outlasts a reinstall, or else from here."""
     program, *arguments = installed_program()
-    return (
-        shlex.join([program, *arguments])
-        if arguments
-        else f'"$(command -v norn || echo {shlex.quote(program)})"'
-    )
+    if arguments:
+        return shlex.join([program, *arguments])
+    return f'"$(command -v norn || echo {shlex.quote(program)})"'
 
 
 def folder_name(repository: Repository, root: Path) -> str:

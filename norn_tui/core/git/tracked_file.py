@@ -80,11 +80,9 @@ class TrackedFile:
         """Return a branch's last commit; for a deleted one, where the reflog says that it was last left."""
         if tip := self.resolve(f"refs/heads/{branch}"):
             return tip
-        moves = (
-            self._lines("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--")
-            if self.resolve("HEAD")
-            else []
-        )
+        if not self.resolve("HEAD"):
+            return None
+        moves = self._lines("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--")
         leaving = f" checkout: moving from {branch} to "
         return next((earlier.split()[0] for move, earlier in pairwise(moves) if leaving in move), None)
 

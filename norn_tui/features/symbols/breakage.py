@@ -11,11 +11,9 @@ from typing import NamedTuple
 
 from norn_tui.core.code.index import SymbolIndex
 from norn_tui.core.code.languages import is_source, language_of
-from norn_tui.core.code.languages.language import Layout
 from norn_tui.core.code.link import Link, covers, is_glob, with_folders
-from norn_tui.core.code.memo import GONE, Memo
 from norn_tui.core.code.outline import STAR, Import, Outline, SyntaxFault, last_name
-from norn_tui.core.code.sources import Sources, is_plain
+from norn_tui.core.code.sources import Layout, Sources, is_plain
 from norn_tui.core.code.versions import FileVersion
 from norn_tui.core.errors import GitError, InputError
 from norn_tui.core.git.runner import ObjectReader, ask, in_pairs, resolve
@@ -25,16 +23,12 @@ from norn_tui.features.symbols.resolver import UNKNOWN, Resolver, Target
 
 
 class CodeChange:
-    def __init__(
-        self, index: SymbolIndex, memo: Memo, files: Sequence[str], start: Path, since: str | None
-    ) -> None:
+    def __init__(self, index: SymbolIndex, files: Sequence[str], start: Path, since: str | None) -> None:
         self._sources = sources = index.sources
-        self._memo = memo
+        self._new_version = cache(lambda path: FileVersion(path, sources.read(path) or ""))
         self._old_version = cache(lambda path: FileVersion(path, self.before[path] or ""))
-        base = _base(sources, since)
-        changed = (
-            self._changed(base) if base else dict.fromkeys(index.paths if sources.has_git else (), False)
-        )
+        base, listed = _base(sources, since), index.paths if sources.has_git else ()
+        changed = self._changed(base) if base else dict.fromkeys(listed, False)
         self.named = self._named(files, start, {*index.paths, *changed}) if files else set()
         self.paths = self.named if files else set(changed)
         self._folders = {folder for path in self.paths for folder in with_folders(path)}
@@ -54,7 +48,7 @@ class CodeChange:
         if link.path not in self.before:
             return False
         old = self._old_version(link.path).fingerprint(link.symbol)
-        return old != self._memo.fingerprint(link.path, link.symbol).replace(GONE, "")
+        return old != self._new_version(link.path).fingerprint(link.symbol)
 
     def _changed(self, base: str) -> dict[str, bool]:
         """Return the changed files, each with whether the commit has it."""
@@ -155,9 +149,9 @@ class BreakageFinder:
             return {posixpath.basename(path).partition(".")[0]} if path in self._deleted else set()
         old, new = self._old.code.outline(path), self._index.outline(path)
         lost = {*map(last_name, old.named.keys() - new.named.keys())}
-        lost |= {alias for *_, alias in _bindings(old) - _bindings(new)}
-        for module, name, alias in _bindings(old) - _bindings(new):
-            if alias == STAR and (source := self._old.follow(path, Import(module, name, alias, 0))):
+        for each in _bindings(old) - _bindings(new):
+            lost.add(each.alias)
+            if each.alias == STAR and (source := self._old.follow(path, each)):
                 lost |= self._old.code.outline(source.path).named.keys()
         if path in self._deleted or "default" in lost:
             lost.update(module_words(path))
@@ -178,7 +172,7 @@ class BreakageFinder:
     def _broken_names(self, path: str, suspects: set[str] | None, with_older: bool) -> Iterator[Problem]:
         """Yield a file's dead imports and references; with `suspects`, only references to those names."""
         outline, broken = self._index.outline(path), set()
-        for each in outline.imports + outline.exports:
+        for each in outline.bindings:
             if self._is_dead(path, each, with_older):
                 broken.add(each.alias)
                 yield Problem(path, each.line, "import", f"{_described(each)} cannot be found")
@@ -218,7 +212,7 @@ class BreakageFinder:
             )
         if self._old.follow(path, imported) not in (None, UNKNOWN):
             return True
-        is_new = _binding(imported) not in _bindings(self._old.code.outline(path))
+        is_new = imported._replace(line=0) not in _bindings(self._old.code.outline(path))
         words = re.findall(r"[\w-]+", f"{imported.module} {imported.name}")
         return (with_older or is_new) and self._unseen.isdisjoint(words)
 
@@ -240,12 +234,9 @@ class BreakageFinder:
         return {posixpath.basename(path.rstrip("/")).partition(".")[0] for path in (*ignored, *foreign)}
 
 
-def _bindings(outline: Outline) -> set[tuple[str, str, str]]:
-    return {_binding(each) for each in outline.imports + outline.exports}
-
-
-def _binding(imported: Import) -> tuple[str, str, str]:
-    return imported.module, imported.name, imported.alias
+def _bindings(outline: Outline) -> set[Import]:
+    """Return a file's imports and exports, without their lines."""
+    return {each._replace(line=0) for each in outline.bindings}
 
 
 def _described(imported: Import) -> str:

@@ -1,5 +1,7 @@
 """The code as a person browses it: completion, the tree of linked places, and diffs."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Literal
 
 from norn_tui.core.code.index import SymbolIndex
@@ -10,16 +12,16 @@ from norn_tui.features.memories.lookup import find_entry
 from norn_tui.session import Session
 
 Kind = Literal["folder", "file", "symbol", "glob"]
-_MAX_DEPTH = 30
+_MAX_DEPTH, _MIN_NAME = 30, 3
 
 
+@dataclass(eq=False)
 class CodeNode:
-    def __init__(self, name: str, target: str, kind: Kind) -> None:
-        self.name = name
-        self.target = target  # As a link or a file filter takes it.
-        self.kind = kind
-        self.ids: list[str] = []  # The memories on it and beneath it.
-        self.children: list[CodeNode] = []
+    name: str
+    target: str  # As a link or a file filter takes it.
+    kind: Kind
+    ids: list[str] = field(default_factory=list)  # The memories on it and beneath it.
+    children: "list[CodeNode]" = field(default_factory=list)
 
     @property
     def count(self) -> int:
@@ -28,11 +30,9 @@ class CodeNode:
 
 def complete_link(session: Session, prefix: str, limit: int = 50) -> list[str]:
     """Return link targets for what has been typed: one level of folders at a time, and symbols by name."""
-    return (
-        with_linker(session, lambda linker: _completions(linker.index, prefix))[:limit]
-        if session.project
-        else []
-    )
+    if session.project is None:
+        return []
+    return with_linker(session, lambda linker: _completions(linker.index, prefix))[:limit]
 
 
 def code_tree(session: Session) -> CodeNode:
@@ -43,7 +43,7 @@ def code_tree(session: Session) -> CodeNode:
     nodes: dict[str, CodeNode] = {"": root}
     for link, entry in all_links(session, lambda _: True):
         parent = root
-        for name, target, kind in [("", "", "folder"), *_steps(link)]:
+        for name, target, kind in _steps(link):
             if target not in nodes:
                 nodes[target] = CodeNode(name, target, kind or _kind(session, target))
                 parent.children.append(nodes[target])
@@ -67,26 +67,21 @@ def code_diff(session: Session, memory_id: str) -> str:
     return drift.rebuilding_if_damaged(lambda: "\n".join(differences(drift, states, record["updatedAt"])))
 
 
-def _steps(link: Link) -> list[tuple[str, str, Kind | None]]:
-    """Return, from the top down, each name, its target, and its kind where that is plain."""
+def _steps(link: Link) -> Iterator[tuple[str, str, Kind | None]]:
+    """Yield, from the root down, each name, its target, and its kind where that is plain."""
     folder = fixed_folder(link.path)
     names = folder.split("/", _MAX_DEPTH) if folder else []
-    steps: list[tuple[str, str, Kind | None]] = [
-        (name, "/".join(names[: depth + 1]), None) for depth, name in enumerate(names)
-    ]
+    yield "", "", "folder"
+    yield from ((name, "/".join(names[:depth]), None) for depth, name in enumerate(names, 1))
     if folder != link.path:
-        steps.append((link.path[len(folder) :].lstrip("/"), link.path, "glob"))
+        yield link.path[len(folder) :].lstrip("/"), link.path, "glob"
     if link.symbol:
-        steps.append((link.symbol, link.target, "symbol"))
-    return steps
+        yield link.symbol, link.target, "symbol"
 
 
 def _kind(session: Session, path: str) -> Kind:
     kind = session.checkout.drift.sources.kind(path)
     return "folder" if kind == "folder" or (kind is None and "." not in path.rpartition("/")[2]) else "file"
-
-
-_MIN_NAME = 3
 
 
 def _completions(index: SymbolIndex, typed: str) -> list[str]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from norn_tui.core.code.index import SymbolIndex
 from norn_tui.core.code.languages import is_source, language_of
-from norn_tui.core.code.languages.language import Layout
 from norn_tui.core.code.link import Link, symbol_name
 from norn_tui.core.code.outline import COMPUTED, Symbol, Use, last_name, outer_name
 from norn_tui.core.errors import NotFoundError
@@ -38,7 +37,7 @@ class Surroundings(NamedTuple):
 class Graph:
     def __init__(self, index: SymbolIndex) -> None:
         self._index = index
-        self.resolver = Resolver(index, Layout(set(index.paths), index.sources.read))
+        self.resolver = Resolver(index, index.layout)
 
     def find(self, typed: str, start: Path) -> list[Target]:
         """Return what a typed name can mean, the likeliest first."""
@@ -50,12 +49,8 @@ class Graph:
         name = link.symbol if is_file else symbol_name(typed)
         found = [each for each in self._index.named(name) if not is_file or each.path == path]
         if not found:
-            like = dict.fromkeys(
-                each.name for each in self._index.starting_with(last_name(name)[:-1] or name)
-            )
-            advice = (
-                f"Did you mean {', '.join(list(like)[:5])}?" if like else "Give Name, Class.method or a path."
-            )
+            like = [*{each.name: None for each in self._index.starting_with(last_name(name)[:-1] or name)}]
+            advice = f"Did you mean {', '.join(like[:5])}?" if like else "Give Name, Class.method or a path."
             raise NotFoundError(f"There is no symbol {one_line(typed, 200)} in the project.", advice)
         found.sort(key=lambda each: (each.kind == "variable", "test" in each.path, each.name != name))
         return [Target(each.path, each.name) for each in found]
@@ -74,11 +69,9 @@ class Graph:
         """Return what a symbol uses; for a file, what it imports."""
         path, outline = target.path, self._index.outline(target.path)
         if not target.name:
-            ends = ((self.resolver.follow(path, each), each) for each in outline.imports + outline.exports)
-            known = (
-                Edge("imports", Target(end.path), each.line) for end, each in ends if end and end != UNKNOWN
-            )
-            return _strongest(edge for edge in known if edge.other != target)
+            ends = ((self.resolver.follow(path, each), each.line) for each in outline.bindings)
+            files = ((Target(end.path), line) for end, line in ends if end and end != UNKNOWN)
+            return _strongest(Edge("imports", file, line) for file, line in files if file != target)
         edges = (self._edge(path, use) for use in outline.uses if _is_inside(Target(path, use.owner), target))
         return _strongest(
             edge
@@ -99,8 +92,7 @@ class Graph:
     def _uses_of(self, target: Target, path: str) -> Iterator[Edge]:
         """Yield an edge for each import and each use of the target in one file."""
         outline, names = self._index.outline(path), {last_name(target.name)}
-        imports = outline.imports + outline.exports if path != target.path else []
-        for each in imports:
+        for each in outline.bindings if path != target.path else ():
             if not target.name or last_name(each.name) in (*names, "default"):
                 end = self.resolver.follow(path, each)
                 if end == target or (end and not target.name and _is_module_of(end, target.path)):
@@ -144,10 +136,9 @@ class Graph:
 
     def _overridden(self, target: Target) -> list[Target | None]:
         """Return the bases' methods of the same name: a call to one of them may reach this method."""
-        bases = (
-            self.resolver.bases(Target(target.path, outer_name(target.name))) if "." in target.name else []
-        )
-        return [self.resolver.descend(base, last_name(target.name)) for base in bases]
+        owner, _, name = target.name.rpartition(".")
+        bases = self.resolver.bases(Target(target.path, owner)) if owner else []
+        return [self.resolver.descend(base, name) for base in bases]
 
     def _is_trivial(self, edge: Edge, user: Target) -> bool:
         """Tell whether an edge only reads a field, or names the user's own class."""

@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple, Protocol
 
 from norn_tui.core.code.languages import is_source, language_of
-from norn_tui.core.code.languages.language import Layout
 from norn_tui.core.code.outline import COMPUTED, STAR, TYPES, Import, Outline, Symbol, joined, outer_name
+from norn_tui.core.code.sources import Layout
 
 _MAX_DEPTH = 40
 

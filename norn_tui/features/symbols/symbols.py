@@ -16,7 +16,8 @@ from norn_tui.features.symbols.breakage import BreakageFinder, CodeChange, Probl
 from norn_tui.features.symbols.graph import Edge, Graph, Surroundings
 from norn_tui.session import Session
 
-_MAX_IN_COMMENT = 50
+_IN_FULL, _MAX_IN_COMMENT = 3, 50
+_ABOUT = ("kind", "line", "end", "signature")
 
 
 class SymbolReport(NamedTuple):
@@ -48,20 +49,17 @@ class SymbolReport(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         code = self.code
-        about = {
-            key: getattr(code.symbol, key) for key in ("kind", "line", "end", "signature") if code.symbol
+        about = {key: getattr(code.symbol, key) for key in _ABOUT} if code.symbol else {"kind": "file"}
+        return {
+            "path": code.target.path,
+            "symbol": code.target.name,
+            **about,
+            "members": [member.name for member in code.members],
+            "callers": [*map(_edge_json, code.callers)],
+            "callees": [*map(_edge_json, code.callees)],
+            "memories": [memory.to_json() for memory in self.memories],
+            "nearby": [memory.to_json() | {"on": target} for target, memory in self.nearby],
         }
-        return (
-            {"path": code.target.path, "symbol": code.target.name, "kind": "file"}
-            | about
-            | {
-                "members": [member.name for member in code.members],
-                "callers": [*map(_edge_json, code.callers)],
-                "callees": [*map(_edge_json, code.callees)],
-                "memories": [memory.to_json() for memory in self.memories],
-                "nearby": [memory.to_json() | {"on": target} for target, memory in self.nearby],
-            }
-        )
 
 
 class SymbolSearch(NamedTuple):
@@ -138,9 +136,6 @@ def _code(text: str) -> str:
     return markdown.code(one_line(text, 300))
 
 
-_IN_FULL = 3
-
-
 def symbol(session: Session, name: str) -> SymbolSearch:
     """Find the definition, users, uses and memories of `Name`, `Class.method`, `path::Name` or a file."""
     if not name.strip():
@@ -161,50 +156,43 @@ def symbol(session: Session, name: str) -> SymbolSearch:
 
 def verify(session: Session, files: Sequence[str] = (), since: str | None = None) -> VerifyReport:
     """Check what is not yet committed or, with `since`, all since the branch left that revision."""
-    session.require_project()
-    drift = session.checkout.drift
+    project, drift = session.require_project(), session.checkout.drift
     if since or not files:
-        session.require_project().require_repository()
+        project.require_repository()
 
     def check() -> tuple[CodeChange, list[Problem]]:
         index = drift.index()
-        change = CodeChange(index, drift.memo, files, session.start, since)
+        change = CodeChange(index, files, session.start, since)
         return change, BreakageFinder(index, change.before).problems(change.named)
 
     change, problems = drift.rebuilding_if_damaged(check)
     links = all_links(session, lambda link: link.path in change.paths)
     states = drift.states((link for link, _ in links if link.path in change.paths), session.notices)
     drifted = {link for link, state in states.items() if state.flag}
-    touched = {entry.row: (link, entry) for link, entry in links if link in drifted or change.touches(link)}
-    memories = with_flags(session, [entry for _, entry in touched.values()])
-    pairs = [(link.target, memory) for (link, _), memory in zip(touched.values(), memories, strict=True)]
-    return VerifyReport(sorted(change.paths), problems, sorted(pairs, key=_drifted_first))
-
-
-def _drifted_first(pair: tuple[str, Memory]) -> tuple[bool, str]:
-    target, memory = pair
-    return not memory.code_flags, target
+    hit = [(link, entry) for link, entry in links if link in drifted or change.touches(link)]
+    touched = _with_targets(session, hit)
+    touched.sort(key=lambda pair: (not pair[1].code_flags, pair[0]))
+    return VerifyReport(sorted(change.paths), problems, touched)
 
 
 def _report(session: Session, code: Surroundings, links: list[tuple[Link, Entry]]) -> SymbolReport:
     path, name = code.target
     neighbours = {edge.other for edge in code.callers + code.callees}
     own = {entry.row: entry for link, entry in links if link.path == path and _is_within(link.symbol, name)}
-    near = {
-        entry.row: (link.target, entry)
+    near = [
+        (link, entry)
         for link, entry in links
         if entry.row not in own
-        and (
-            (link.path, link.symbol) in neighbours
-            or (covers(link.path, path) and _is_within(name, link.symbol))
-        )
-    }
-    nearby = with_flags(session, [entry for _, entry in near.values()])
-    return SymbolReport(
-        code,
-        with_flags(session, list(own.values())),
-        [(target, memory) for (target, _), memory in zip(near.values(), nearby, strict=True)],
-    )
+        if link[:2] in neighbours or (covers(link.path, path) and _is_within(name, link.symbol))
+    ]
+    return SymbolReport(code, with_flags(session, list(own.values())), _with_targets(session, near))
+
+
+def _with_targets(session: Session, links: list[tuple[Link, Entry]]) -> list[tuple[str, Memory]]:
+    """Return each linked memory once, with its link's target."""
+    targets = {entry.row: link.target for link, entry in links}
+    entries = {entry.row: entry for _, entry in links}
+    return list(zip(targets.values(), with_flags(session, list(entries.values())), strict=True))
 
 
 def _is_within(inner: str, outer: str) -> bool:

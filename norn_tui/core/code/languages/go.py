@@ -7,9 +7,10 @@ import re
 
 from tree_sitter import Node
 
-from norn_tui.core.code.languages.language import Language, Layout, folders_above, within
+from norn_tui.core.code.languages.language import Language, folders_above, within
 from norn_tui.core.code.languages.reader import CodeScope, Reader
 from norn_tui.core.code.outline import STAR
+from norn_tui.core.code.sources import Layout
 
 _KINDS = {"struct_type": "class", "interface_type": "interface"}
 

@@ -6,9 +6,10 @@ import posixpath
 
 from tree_sitter import Node
 
-from norn_tui.core.code.languages.language import Language, Layout
+from norn_tui.core.code.languages.language import Language
 from norn_tui.core.code.languages.reader import CodeScope, Reader
 from norn_tui.core.code.outline import STAR, joined
+from norn_tui.core.code.sources import Layout
 
 
 class JavaReader(Reader):

@@ -6,9 +6,10 @@ import posixpath
 
 from tree_sitter import Node
 
-from norn_tui.core.code.languages.language import Language, Layout, folders_above, within
+from norn_tui.core.code.languages.language import Language, folders_above, within
 from norn_tui.core.code.languages.reader import CodeScope, Reader, line_of
 from norn_tui.core.code.outline import STAR, Import, Outline, last_name
+from norn_tui.core.code.sources import Layout
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _TYPED = (".ts", ".tsx", ".mts", ".cts", ".d.ts", ".d.mts", ".d.cts")
@@ -182,16 +183,10 @@ class JavaScriptReader(Reader):
     def _required(self, node: Node) -> str:
         """Return the module of `require("…")` or `import("…")`."""
         called, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        if (
-            called
-            and arguments
-            and not called.named_child_count
-            and self.text(called) in ("require", "import")
-        ):
-            return next(
-                (self.text(each)[1:-1] for each in arguments.named_children if each.type == "string"), ""
-            )
-        return ""
+        is_bare = called and not called.named_child_count
+        if not (arguments and is_bare and self.text(called) in ("require", "import")):
+            return ""
+        return next((self.text(each)[1:-1] for each in arguments.named_children if each.type == "string"), "")
 
     def _import_pattern(self, pattern: Node, module: str) -> None:
         if pattern.type == "identifier":
@@ -206,18 +201,9 @@ class JavaScript(Language):
     index_files = ("index",)
     given_members = ("constructor", "toString", "valueOf")
     builtins = (
-        *(
-            "AbortController",
-            "Buffer",
-            "Event",
-            "Headers",
-            "Promise",
-            "Request",
-            "Response",
-            "URL",
-            "WebSocket",
-        ),
-        *("console", "crypto", "describe", "expect", "fetch", "it", "performance", "process", "test"),
+        *("AbortController", "Buffer", "Event", "Headers", "Promise", "Request", "Response", "URL"),
+        *("WebSocket", "console", "crypto", "describe", "expect", "fetch", "it", "performance", "process"),
+        "test",
     )
 
     def locate(self, module: str, importer: str, layout: Layout) -> str | None:

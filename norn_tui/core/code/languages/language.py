@@ -1,42 +1,14 @@
 """What a language must tell: how to read a file, and where an import leads."""
 
 import posixpath
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterator
 from importlib import import_module
 
 import tree_sitter
 
 from norn_tui.core.code.languages.reader import Reader
 from norn_tui.core.code.outline import Outline
-
-
-class Layout:
-    """The files of a project, as import statements see them."""
-
-    def __init__(self, paths: Collection[str], read: Callable[[str], str | None]) -> None:
-        self.paths = paths
-        self.read = read
-
-    @cached_property
-    def folders(self) -> set[str]:
-        parents = {posixpath.dirname(path) for path in self.paths}
-        return parents.union(*map(folders_above, parents))
-
-    def first(self, *candidates: str) -> str | None:
-        return next((path for path in candidates if path in self.paths), None)
-
-    def ending(self, tail: str) -> list[str]:
-        """Return the files and folders whose paths end like this."""
-        return [path for path in self._by_name[posixpath.basename(tail)] if f"/{path}".endswith(f"/{tail}")]
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in sorted((*self.paths, *self.folders)):
-            found[posixpath.basename(path)].append(path)
-        return found
+from norn_tui.core.code.sources import Layout
 
 
 class Language:
@@ -49,11 +21,9 @@ class Language:
     def __init__(self, grammar: str, function: str = "language") -> None:
         self._grammar = tree_sitter.Language(getattr(import_module(grammar), function)())
 
-    def parse(self, text: str) -> tree_sitter.Node:
-        return tree_sitter.Parser(self._grammar).parse(_source(text)).root_node
-
     def read(self, text: str, only: Collection[str] = ()) -> Reader:
-        return self.reader(self.parse(text), _source(text), only)
+        source = f"{text}\n".encode(errors="replace")  # Some grammars want the last line ended.
+        return self.reader(tree_sitter.Parser(self._grammar).parse(source).root_node, source, only)
 
     def locate(self, module: str, importer: str, layout: Layout) -> str | None:
         """Return the file or folder that an import names, if it is in the project."""
@@ -86,8 +56,3 @@ def folders_above(path: str) -> Iterator[str]:
 def within(folder: str, relative: str) -> str:
     path = posixpath.normpath(posixpath.join(folder, relative))
     return "" if path == "." else path
-
-
-def _source(text: str) -> bytes:
-    """Encode text for the parser. Some grammars want the last line ended."""
-    return f"{text}\n".encode(errors="replace")

@@ -8,9 +8,10 @@ import sys
 
 from tree_sitter import Node
 
-from norn_tui.core.code.languages.language import Language, Layout, folders_above, within
+from norn_tui.core.code.languages.language import Language, folders_above, within
 from norn_tui.core.code.languages.reader import CodeScope, Reader
 from norn_tui.core.code.outline import STAR, Outline, joined
+from norn_tui.core.code.sources import Layout
 
 
 class PythonReader(Reader):

@@ -39,11 +39,10 @@ class CodeScope:
     def outwards(self) -> Iterator["CodeScope"]:
         scope: CodeScope | None = self
         for _ in range(_MAX_NESTING):
-            if scope:
-                yield scope
-                scope = scope.parent
-            else:
+            if scope is None:
                 break
+            yield scope
+            scope = scope.parent
 
     def inner(self, owner: str, kind: str) -> "CodeScope":
         return CodeScope(owner, kind, self, owner if kind in TYPES else self.self_type)
@@ -62,7 +61,7 @@ class Reader:
     selves: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, root: Node, source: bytes, only: Collection[str] = ()) -> None:
-        """Read a file. With `only`, skip the nodes whose text has none of these names."""
+        """Read a file. With `only`, just find the `nodes` of the symbols with these last names."""
         self.root = root
         self.source = source
         self.outline = Outline()
@@ -71,9 +70,10 @@ class Reader:
         self._uses: list[tuple[str, str, CodeScope, int]] = []
         self._waiting = [(root, CodeScope())]
         self._walk([name.encode(errors="replace") for name in only])
-        self._finish_uses()
-        self.outline.symbols.sort(key=lambda symbol: symbol.line)
-        self.outline.faults = sorted({fault.line: fault for fault in self._faults()}.values())[:_MAX_FAULTS]
+        if not only:
+            self._finish_uses()
+            self.outline.symbols.sort(key=lambda symbol: symbol.line)
+            self.outline.faults = sorted({each.line: each for each in self._faults()}.values())[:_MAX_FAULTS]
 
     def text(self, node: Node | None) -> str:
         return self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""

@@ -6,9 +6,10 @@ import posixpath
 
 from tree_sitter import Node
 
-from norn_tui.core.code.languages.language import Language, Layout, folders_above, within
+from norn_tui.core.code.languages.language import Language, folders_above, within
 from norn_tui.core.code.languages.reader import CodeScope, Reader
 from norn_tui.core.code.outline import STAR, Outline, joined, last_name
+from norn_tui.core.code.sources import Layout
 
 
 class RustReader(Reader):
