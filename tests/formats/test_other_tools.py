@@ -100,7 +100,6 @@ def test_superseded_and_expired_records_are_kept_but_not_recalled(repo, saved):
     assert [found["content"] for found in repo.json("recall", "quota")["results"]] == ["The quota is 20"]
     memories = held(repo)
     assert "expired" in memories["The quota is 10"].flags
-    assert memories["The quota is 20"].record["replaces"] == ["a" * 64]
     assert (memories["The quota is 20"].scope, memories["The quota is 20"].tags) == ("private", [])
     assert b"a private search" not in repo.norn.run(backups.dump)
 

@@ -336,11 +336,9 @@ def test_adrs_in_restructured_text_and_asciidoc(repo):
 
 def test_a_long_adr_says_what_was_chosen_and_what_only_considered(repo):
     options = "## Considered options\n\n### Option 1: Kafka\n\nUse Kafka.\n\n"
-    options += "### Option 3: Redis\n\n<https://example.com/redis>\n\n"
     options += f"### Option 2: NATS\n\n{'Fast. ' * 400}"
     load(repo, {"adr/1.md": f"# Queue\n\n{options}\n\n## Decision\n\nWe chose option 2."})
     assert {"Considered options:\nUse Kafka.", "We chose option 2.\n\nOption 2: NATS"} < set(repo.texts())
-    assert "example.com" not in "".join(repo.texts())
 
 
 def test_what_is_cut_from_a_long_adr_keeps_its_meaning(repo):
@@ -350,11 +348,6 @@ def test_what_is_cut_from_a_long_adr_keeps_its_meaning(repo):
     others = [text for text in repo.texts() if "|" not in text]
     assert others == ["Pros and Cons:\nEvents go through Kafka.", "We chose NATS."]
     assert [text.count("|More") for text in repo.texts() if "|" in text] == [300]
-
-
-def test_a_date_is_a_memory_only_where_a_heading_says_what_of(repo):
-    load(repo, {"memory-bank/a.md": "# Plan\n\n*May 12, 2025*\n\n## Launch\n\nJune 1, 2025"})
-    assert repo.texts() == ["June 1, 2025"]
 
 
 def test_closed_issues_are_no_current_facts(repo):

@@ -56,7 +56,10 @@ def dump_to(session: Session, path: Path, format: str = "", scopes: Sequence[str
         target.chmod(0o600)
     files.replace(target, data, 0o600)
     counts = {scope: count for scope in SCOPES if (count := sum(each.scope == scope for each in memories))}
-    is_at_risk = bool(counts.keys() - {"team"}) and _could_be_committed(session, target)
+    repository = session.project.repository if session.project else None
+    is_at_risk = bool(counts.keys() - {"team"})
+    with suppress(GitError):
+        is_at_risk = is_at_risk and repository is not None and not ignored(repository, [target])
     return Dumped(target, format, len(memories), counts, is_at_risk)
 
 
@@ -65,13 +68,6 @@ def _everything(session: Session, scopes: Sequence[str]) -> list[Memory]:
     entries = session.view.all_entries(where, session.actor.rights.filter)
     memories = [Memory(entry.record, entry.scope) for entry in entries]
     return sorted(memories, key=lambda memory: (memory.created_at, memory.id))
-
-
-def _could_be_committed(session: Session, path: Path) -> bool:
-    repository = session.project.repository if session.project else None
-    with suppress(GitError):
-        return repository is not None and not ignored(repository, [path])
-    return True
 
 
 def _written(memories: list[Memory], format: str) -> bytes:

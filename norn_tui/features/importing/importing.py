@@ -74,9 +74,8 @@ class Imported:
             for what, record, scope, *_ in self.changes
         ]
         about = {"dryRun": self.dry_run, "formats": self.formats, "scopes": self.scopes}
-        return (
-            self.counts | about | {"changes": changes, "skipped": [each._asdict() for each in self.skipped]}
-        )
+        skipped = [each._asdict() for each in self.skipped]
+        return self.counts | about | {"changes": changes, "skipped": skipped}
 
 
 def documents(session: Session) -> list[Path]:
@@ -123,8 +122,12 @@ def import_files(
                 plan = _plan(session, files, options)
             _carry_out(plan, batch)
             _save_choice(session, every, plan)
-    if left_out is None:
-        _report_left_out(every, plan)
+    for file in every if left_out is None else ():
+        if file.name in unwanted.files:
+            file.skipped.clear()
+            file.skip(0, "It was left out of an earlier import. Name it to import it.")
+        elif count := len(plan.left_out[file.name]):
+            file.skip(0, f"Left out, as was chosen for an earlier import: {plural(count, 'note')}.")
     is_backup = any(note.native and note.scope for file in files for note in file.notes)
     kept_from_team = (
         session.default_scope() == "team"
@@ -207,15 +210,6 @@ def _left_out_earlier(session: Session, files: list[IncomingFile], named: Collec
         {file.name for file, past in known if past.is_left and file.source not in named},
         {key for _, past in known for key in past.left},
     )
-
-
-def _report_left_out(files: list[IncomingFile], plan: ImportPlan) -> None:
-    for file in files:
-        if file.name not in plan.left_out:
-            file.skipped.clear()
-            file.skip(0, "It was left out of an earlier import. Name it to import it.")
-        elif count := len(plan.left_out[file.name]):
-            file.skip(0, f"Left out, as was chosen for an earlier import: {plural(count, 'note')}.")
 
 
 def _save_choice(session: Session, files: list[IncomingFile], plan: ImportPlan) -> None:

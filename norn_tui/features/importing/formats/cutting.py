@@ -153,32 +153,23 @@ def _joined(run: list[Block]) -> Iterator[Piece]:
         yield Piece(run[0].line, "\n\n".join(block.text for block in run), run[0].headings)
 
 
-class Decision(NamedTuple):
-    pieces: list[Piece]
-    date: str | None
-    in_force: bool
-
-
 def is_decision(front: RawNote, body: str, path: Path) -> bool:
     is_numbered = re.match(r"(?i)(?:adr\W?)?\d", path.name) and ("status" in front or _state(body))
     return bool(is_numbered) or any(map(finding.is_adr_folder, path.parents[:2]))
 
 
-def read_decision(front: RawNote, body: str, path: Path) -> Decision:
-    """Cut an ADR into pieces. A short one stays whole: its context would mislead without the outcome."""
+def read_decision(front: RawNote, body: str, path: Path) -> tuple[list[Piece], str | None, bool]:
+    """Return an ADR's pieces, date, and whether it is in force. A short one stays whole."""
     state = _state(f"status: {front['status']}" if "status" in front else body) or "accepted"
     if path.parent.name.lower() in _NO_LONGER_IN_FORCE:
         state = path.parent.name.lower()
     remark = () if state in ("accepted", "approved") else (f"({state})",)
-    title = (str(front["title"]),) if "title" in front else ()
+    title, date = (str(front["title"]),) if "title" in front else (), _DATE.search(body)
     if len(body.strip()) <= _WHOLE_ADR:
         first, _, rest = re.sub(r"\n{3,}", "\n\n", body.strip()).partition("\n")
-        has_title = first.startswith("# ") and rest
-        found = [
-            Piece(1, rest.strip(), (first.removeprefix("# "),))
-            if has_title
-            else Piece(1, body.strip(), title)
-        ]
+        if first.startswith("# ") and rest:
+            title, body = (first.removeprefix("# "),), rest
+        found = [Piece(1, body.strip(), title)]
     else:
         found = [
             piece._replace(headings=(*title, *piece.headings))
@@ -190,8 +181,7 @@ def read_decision(front: RawNote, body: str, path: Path) -> Decision:
         piece._replace(headings=(" ".join((*piece.headings[:1], *remark)), *piece.headings[1:]))
         for piece in found
     ]
-    date = _DATE.search(body)
-    return Decision(remarked, date[1] if date else None, state not in _NO_LONGER_IN_FORCE)
+    return remarked, date[1] if date else None, state not in _NO_LONGER_IN_FORCE
 
 
 def _with_option_named(piece: Piece, others: list[Piece]) -> Piece:
@@ -207,9 +197,8 @@ def _with_option_named(piece: Piece, others: list[Piece]) -> Piece:
 def _is_metadata(text: str, state: str) -> bool:
     """Tell whether a piece gives only the status, the date or the deciders."""
     lines = [line for line in text.split("\n") if line and not line.startswith(" ")]
-    return text.lower().strip(".*()-/ 0123456789") == state or (
-        bool(lines) and all(map(_METADATA.match, lines))
-    )
+    is_state = text.lower().strip(".*()-/ 0123456789") == state
+    return is_state or (bool(lines) and all(map(_METADATA.match, lines)))
 
 
 def _state(text: str) -> str:

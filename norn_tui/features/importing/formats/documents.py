@@ -30,7 +30,6 @@ from norn_tui.features.importing.formats.cutting import Piece, is_decision, piec
 from norn_tui.features.importing.formats.markdown import (
     blocks,
     imports_in,
-    is_only_addresses,
     is_only_markup,
     is_pointer,
     split_front_matter,
@@ -54,13 +53,15 @@ _DECORATION = re.compile(
     r"<!--.*?-->|</?a\b[^<>]*>|\{#[\w-]+\}|\*\*|^\d+(?:\.\d+)*[.)] +|^\d+(?:\.\d+){2,} +|:$"
 )
 _NO_BREAK_SPACE = re.compile(r"[\xa0\u2007\u202f]")  # To Markdown and YAML, these are letters.
-_DATELINE = re.compile(r"(?i)[*_]*(?:date[*_: ]+)?(?:\d{4}-\d\d-\d\d|(?:\w+ \d\d?,|\d\d? \w+) \d{4})[*_]*")
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]{1,200}\]\([^)\n]{1,200}\.md\).*", re.MULTILINE)
 _OBSERVATION = re.compile(r"[-*+] \[([^\]\n]{2,40})\] +(.+)", re.DOTALL)
 _RELATION = re.compile(r"[-*+] ([\w ]{1,40}) \[\[([^\]\n]+)\]\](.*)", re.DOTALL)
 _HASHTAG = re.compile(r" #([^\W\d][\w/-]*)")
+_FINAL_TAGS = re.compile(rf"(?:{_HASHTAG.pattern}){{1,50}}\Z")
 
 _MOST_PATTERNS = 100
+_PATTERN_KEYS = ("globs", "paths", "applyto", "filematchpattern")
+_LIST_BRACKETS = re.compile(r"""\[(?=\s?["'])|(?<=["'])\s?\]""")  # Left in front matter that is not YAML.
 _EVERYTHING = ("*", "**", "**/*", "**/*.*", "*.*")
 _PATTERN = re.compile(r"""(?:\{[^{}]*\}|[^,\s"'])+""")
 _BRACES = re.compile(r"\{([^{}]*)\}")
@@ -105,11 +106,17 @@ def _notes(text: str, path: Path, incoming: IncomingFile) -> list[Note]:
     elif path.suffix.lower() in finding.ASCIIDOC:
         body = other_markup.from_asciidoc(body)
     shared, notes = {key: front[key] for key in _TAKEN_FROM_FRONT_MATTER if key in front}, []
-    for section in _without_duplicates(_statements(_sections(front, body, path, incoming), incoming)):
+    for section in _without_duplicates(_sections(front, body, path, incoming)):
+        line, statement, _ = section.piece
+        points = is_pointer(statement)
+        if points and not any(imports_in(statement)):  # An `@` import is followed, or named, elsewhere.
+            incoming.skip(line, f"It only points elsewhere: {one_line(statement, 200)}")
+        if points or is_only_markup(statement):
+            continue
         try:
-            notes.append(Note(_record(section, shared, incoming.source), section.piece.line))
+            notes.append(Note(_record(section, shared, incoming.source), line))
         except InputError as error:
-            incoming.skip(section.piece.line, str(error))
+            incoming.skip(line, str(error))
             incoming.is_unreadable = True
     return notes
 
@@ -124,18 +131,6 @@ def _without_secrets(record: Record) -> Record:
     }
 
 
-def _statements(sections: Iterator[_Section], incoming: IncomingFile) -> Iterator[_Section]:
-    """Yield the sections that say something themselves. An `@` import is followed, or named, elsewhere."""
-    for section in sections:
-        text = section.piece.text
-        # Under "Staging", an address is a fact. In an ADR, it is further reading.
-        if is_pointer(text) or (incoming.format == "ADR" and is_only_addresses(text)):
-            if not any(imports_in(text)):
-                incoming.skip(section.piece.line, f"It only points elsewhere: {one_line(text, 200)}")
-        elif not is_only_markup(text):
-            yield section
-
-
 def _without_duplicates(sections: Iterator[_Section]) -> list[_Section]:
     """Keep a text that stands in several places once, with the last heading of each."""
     found: dict[str, _Section] = {}
@@ -148,10 +143,8 @@ def _without_duplicates(sections: Iterator[_Section]) -> list[_Section]:
             if in_context((*above, both), piece.text) == in_context(piece.headings, piece.text):
                 found[content] = first._replace(piece=first.piece._replace(headings=(*above, both[:200])))
             continue
-        if (words := " ".join(piece.text.split())) in seen:
-            found[content] = section._replace(is_duplicate=True)
-        else:
-            found[content] = section
+        words = " ".join(piece.text.split())
+        found[content] = section._replace(is_duplicate=words in seen)
         seen.add(words)
     return list(found.values())
 
@@ -182,9 +175,8 @@ def _title(section: _Section) -> str:
     """Return the reach and the headings, as many of the nearest as there is room for."""
     room = HEADINGS["title"]
     reach = [one_line(section.conditions.reach, room // 2)] if section.conditions.reach else []
-    headings = [
-        *dict.fromkeys(filter(None, (_DECORATION.sub("", each).strip() for each in section.piece.headings)))
-    ]
+    plain = (_DECORATION.sub("", each).strip() for each in section.piece.headings)
+    headings = list(dict.fromkeys(filter(None, plain)))
     while len(headings) > 1 and len(NEXT_HEADING.join(reach + headings)) > room:
         del headings[1 if len(headings) > 2 else 0]  # The first usually names the subject.
     return one_line(NEXT_HEADING.join(reach + headings), room)
@@ -205,7 +197,7 @@ def _sections(front: RawNote, body: str, path: Path, incoming: IncomingFile) -> 
         fields = {"kind": "decision", "tags": ["adr"], "date": date}
         return (_Section(piece, fields, in_force=in_force) for piece in found)
     if not (is_instruction or incoming.imported_by):
-        incoming.format = "memory bank" if finding.is_in_memory_bank(path) else "Markdown"
+        incoming.format = "memory bank" if any(map(finding.is_memory_bank, path.parents)) else "Markdown"
         return _plain(body, str(front.get("title", "")), path, {"kind": "note"})
     incoming.format = "instructions"
     conditions = conditions_of(front, incoming.source if is_instruction else incoming.imported_by)
@@ -214,18 +206,10 @@ def _sections(front: RawNote, body: str, path: Path, incoming: IncomingFile) -> 
 
 def _plain(body: str, context: str, path: Path, fields: RawNote) -> Iterator[_Section]:
     # Outside instruction files, a list of phrases is an inventory rather than a run of rules.
-    found = list(pieces(body, "all" if fields.get("kind") == "convention" else "sentences"))
-    for piece in found[1:] if _starts_with_dateline(found) else found:
-        headings = (
-            each for each in piece.headings if each.lower() not in (path.name.lower(), context.lower())
-        )
+    redundant = (path.name.lower(), context.lower())
+    for piece in pieces(body, "all" if fields.get("kind") == "convention" else "sentences"):
+        headings = (each for each in piece.headings if each.lower() not in redundant)
         yield _Section(piece._replace(headings=(*filter(None, [context]), *headings)), fields)
-
-
-def _starts_with_dateline(found: list[Piece]) -> bool:
-    """Tell whether a document has only a date between its title and its first section."""
-    is_under_title = len(found) > 1 and found[0].headings == found[1].headings[:1] != found[1].headings
-    return is_under_title and bool(_DATELINE.fullmatch(found[0].text))
 
 
 def _auto_memory(front: RawNote, body: str, path: Path) -> Iterator[_Section]:
@@ -244,7 +228,7 @@ def _basic_memory(front: RawNote, body: str, title: str) -> Iterator[_Section]:
         if match := _OBSERVATION.fullmatch(item.text):
             kind, text = match.groups()
             fields = {"kind": kind, "tags": _HASHTAG.findall(text)}
-            yield _Section(Piece(item.line, _without_final_tags(text), ()), fields, subject=title)
+            yield _Section(Piece(item.line, _FINAL_TAGS.sub("", text), ()), fields, subject=title)
         elif match := _RELATION.fullmatch(item.text):
             relation, other, rest = match.groups()
             yield _Section(Piece(item.line, f"{title} {relation.replace('_', ' ')} {other}{rest}", ()), {})
@@ -252,17 +236,9 @@ def _basic_memory(front: RawNote, body: str, title: str) -> Iterator[_Section]:
             height = item.text.count("\n") + 1
             lines[item.line - 1 : item.line - 1 + height] = [""] * height
     for piece in pieces("\n".join(lines)):
-        subject = NEXT_HEADING.join(
-            (title, *(each for each in piece.headings if each.lower() != title.lower()))
-        )
+        below = (each for each in piece.headings if each.lower() != title.lower())
+        subject = NEXT_HEADING.join((title, *below))
         yield _Section(piece._replace(headings=()), {"kind": front["type"]}, subject=subject)
-
-
-def _without_final_tags(text: str) -> str:
-    words = text.split(" ")
-    while len(words) > 1 and _HASHTAG.fullmatch(f" {words[-1]}"):
-        words.pop()
-    return " ".join(words)
 
 
 def conditions_of(front: RawNote, source: str) -> Conditions:
@@ -273,7 +249,10 @@ def conditions_of(front: RawNote, source: str) -> Conditions:
     if not written:
         return Conditions(f"In {folder}/", (folder,), when) if folder else Conditions(when=when)
     patterns = [each for pattern in written if not pattern.startswith("!") for each in _expanded(pattern)]
-    paths = dict.fromkeys(_from_root(pattern, folder) for pattern in patterns[:_MOST_PATTERNS])
+    paths = dict.fromkeys(
+        posixpath.join(folder, "**" if folder and is_glob(each) and "/" not in each else "", each)
+        for each in patterns[:_MOST_PATTERNS]
+    )
     inside = tuple(filter(is_plain, paths)) if is_inside(source) else ()
     return Conditions(f"For {', '.join(posixpath.join(folder, each) for each in written)}", inside, when)
 
@@ -281,17 +260,10 @@ def conditions_of(front: RawNote, source: str) -> Conditions:
 def _written_patterns(front: RawNote) -> list[str]:
     """Return the patterns that limit a rule; none if it always applies."""
     is_always = str(front.get("alwaysapply")).lower() == "true" or front.get("trigger") == "always_on"
-    values = (
-        each for key in ("globs", "paths", "applyto", "filematchpattern") for each in listed(front, key)
-    )
-    lists = (
-        value.strip().removeprefix("[").removesuffix("]") if '"' in value or "'" in value else value
-        for value in values
-    )
+    written = ",".join(each for key in _PATTERN_KEYS for each in listed(front, key))
     patterns = [
         pattern.replace("\\", "/").removeprefix("./").strip("/")
-        for value in lists
-        for pattern in _PATTERN.findall(value)
+        for pattern in _PATTERN.findall(_LIST_BRACKETS.sub("", written))
         if pattern not in ("[]", "null", "~")
     ]
     return [] if is_always or any(each in _EVERYTHING for each in patterns) else patterns[:_MOST_PATTERNS]
@@ -307,11 +279,6 @@ def _expanded(pattern: str) -> list[str]:
         ]
         found = sorted([*found, *choices], key=lambda each: "{" not in each)[:_MOST_PATTERNS]
     return found
-
-
-def _from_root(pattern: str, folder: str) -> str:
-    is_anywhere = is_glob(pattern) and "/" not in pattern
-    return posixpath.join(folder, "**" if folder and is_anywhere else "", pattern)
 
 
 def _folder_of(source: str) -> str:

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,8 +36,7 @@ _INSTRUCTION_FILES = (
     *("copilot-instructions.md", ".cursorrules", ".windsurfrules", ".clinerules"),
 )
 # Other clients' instructions. They usually repeat one of the above, so they are only named.
-_OTHER_INSTRUCTIONS = ("AGENT.md", "WARP.md", "QWEN.md", "CRUSH.md", "STYLE.md")
-_HIDDEN_INSTRUCTIONS = re.compile(r"\.[a-z]*(?:rules|hints)")
+_OTHER_INSTRUCTIONS = re.compile(r"(?:AGENT|WARP|QWEN|CRUSH|STYLE)\.md|\.[a-z]*(?:rules|hints)")
 _NUMBERED_ADR = re.compile(r"adr[ _-]?\d")
 _CLIENT_FOLDERS = (
     *(".claude", ".cursor", ".github", ".windsurf", ".devin", ".serena", ".gemini", ".roo", ".kilocode"),
@@ -50,6 +49,7 @@ _NOTES = re.compile(
     r"|decisions|instructions|knowledge|style.?guide|architecture|rfcs|microagents)(?![a-z])"
 )
 _DEPENDENCIES = ("node_modules", "vendor", "venv", "site-packages", "third_party", "target", "dist", "build")
+_ADR_SCAFFOLDS = ("readme", "index", "template")
 _SAMPLES = ("fixtures", "__fixtures__", "testdata", "templates")
 _NAME_IT = "Not read: it may hold notes. Name it to import it."
 _LINKS_OUT = "Not read: it is a link to somewhere else."
@@ -76,7 +76,9 @@ def source_of(path: Path, root: Path | None) -> str:
 
 def is_instruction_file(path: Path) -> bool:
     is_rule = path.suffix.lower() == ".mdc" or any(map(_is_rule_folder, path.parents))
-    return is_rule or path.name.lower() in _INSTRUCTION_FILES or _is_other_instruction_file(path.name)
+    return (
+        is_rule or path.name.lower() in _INSTRUCTION_FILES or bool(_OTHER_INSTRUCTIONS.fullmatch(path.name))
+    )
 
 
 def is_adr_folder(folder: Path) -> bool:
@@ -87,10 +89,6 @@ def is_document(source: str) -> bool:
     return source.lower().endswith(PROSE) or is_instruction_file(Path(source))
 
 
-def is_in_memory_bank(path: Path) -> bool:
-    return any(map(_is_memory_bank, path.parents))
-
-
 def is_personal(path: Path) -> bool:
     """Tell whether a file's name marks it as one person's, as that of CLAUDE.local.md does."""
     return not {"local", "override"}.isdisjoint(path.name.lower().split(".")[1:])
@@ -99,12 +97,6 @@ def is_personal(path: Path) -> bool:
 def documents_in(root: Path) -> Iterator[Path]:
     """Yield the instruction files and the folders of rules, memories and ADRs that a quick look finds."""
     return (found.path for found in _search(root, _QUICK_FOLDERS) if not found.why_unread)
-
-
-def instruction_files(root: Path | None) -> Iterator[Path]:
-    for found in documents_in(root) if root else ():
-        if is_instruction_file(found) or _is_rule_folder(found):
-            yield from files_of(found)
 
 
 def survey(root: Path) -> Iterator[Found]:
@@ -123,7 +115,10 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = (*PROSE, *JSON, *PACKED_J
         folders[:] = sorted(name for name in folders if _is_searched(name))
         for path in (Path(parent, name) for name in sorted(names)):
             name = path.name.lower()
-            if _is_adr_scaffold(path) or (name.startswith(".") and not name.endswith(suffixes)):
+            is_scaffold = path.stem.lower().lstrip("_-x0").removeprefix("adr-") in _ADR_SCAFFOLDS
+            if (is_scaffold and is_adr_folder(path.parent)) or (
+                name.startswith(".") and not name.endswith(suffixes)
+            ):
                 continue
             if name.endswith(suffixes):
                 found.append(Found(path, "" if is_file_within(path, folder) else _LINKS_OUT))
@@ -132,9 +127,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = (*PROSE, *JSON, *PACKED_J
             elif name.endswith(UNSUPPORTED):
                 found.append(Found(path, "Not read: Norn does not import this format."))
         if len(found) > _MAX_FILES:
-            raise InputError(
-                f"{folder} has more than the limit of {_MAX_FILES:,} files.", "Name a subfolder."
-            )
+            raise InputError(f"{folder} is past the limit of {_MAX_FILES:,} files.", "Name a subfolder.")
     return found
 
 
@@ -149,41 +142,26 @@ def _search(root: Path, most_folders: int) -> Iterator[Found]:
     folders = [(root, 1)]
     for folder, depth in islice(folders, most_folders):
         is_near = depth <= _NOTES_DEPTH or folder.name in _CLIENT_FOLDERS
+        is_sample = any(name.lower() in _SAMPLES for name in folder.relative_to(root).parts)
+        why_unread = "Not read: it seems to be a sample. Name it to import it." if is_sample else ""
         for entry in _entries(folder):
             name = entry.name.lower()
             if not entry.is_dir(follow_symlinks=False):
-                yield from _file(entry, root, is_near=is_near)
-            elif is_adr_folder(path := Path(entry.path)) or _is_rule_folder(path) or _is_memory_bank(path):
-                yield _unless_a_sample(path, root)
-            elif name in _STORES or (is_near and _holds_notes(path)):
-                yield Found(path, _NAME_IT)
-                folders += (
-                    [(path, _NOTES_DEPTH + 1)] if _is_searched(name) and not _is_a_project(path) else []
-                )
-            elif _is_searched(name) and not _is_a_project(path):
-                folders.append((path, depth + 1))
+                if name in _INSTRUCTION_FILES or (name.endswith(".mdc") and folder.name == ".cursor"):
+                    yield Found(path := Path(entry), why_unread if is_file_within(path, root) else _LINKS_OUT)
+                elif _OTHER_INSTRUCTIONS.fullmatch(entry.name) or (
+                    name.endswith(PROSE) and (_NUMBERED_ADR.match(name) or (is_near and _NOTES.search(name)))
+                ):
+                    yield Found(Path(entry), _NAME_IT)
+            elif is_adr_folder(path := Path(entry)) or _is_rule_folder(path) or is_memory_bank(path):
+                yield Found(path, why_unread)
+            else:
+                if is_named := name in _STORES or (is_near and _holds_notes(path)):
+                    yield Found(path, _NAME_IT)
+                if _is_searched(name) and not any(os.path.lexists(path / own) for own in (".git", ".norn")):
+                    folders.append((path, _NOTES_DEPTH + 1 if is_named else depth + 1))
     if len(folders) > most_folders:
         yield Found(folders[most_folders][0], f"Not searched: Norn stops after {most_folders:,} folders.")
-
-
-def _file(entry: os.DirEntry[str], root: Path, *, is_near: bool) -> Iterator[Found]:
-    name = entry.name.lower()
-    if name in _INSTRUCTION_FILES or (name.endswith(".mdc") and Path(entry.path).parent.name == ".cursor"):
-        path = Path(entry.path)
-        yield _unless_a_sample(path, root) if is_file_within(path, root) else Found(path, _LINKS_OUT)
-    elif _is_other_instruction_file(entry.name) or (
-        name.endswith(PROSE) and (_NUMBERED_ADR.match(name) or (is_near and _NOTES.search(name)))
-    ):
-        yield Found(Path(entry.path), _NAME_IT)
-
-
-def _is_other_instruction_file(name: str) -> bool:
-    return name in _OTHER_INSTRUCTIONS or _HIDDEN_INSTRUCTIONS.fullmatch(name) is not None
-
-
-def _unless_a_sample(path: Path, root: Path) -> Found:
-    is_sample = any(name.lower() in _SAMPLES for name in path.relative_to(root).parts)
-    return Found(path, "Not read: it seems to be a sample. Name it to import it." if is_sample else "")
 
 
 def _holds_notes(folder: Path) -> bool:
@@ -203,17 +181,13 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
     return []
 
 
-def _is_memory_bank(folder: Path) -> bool:
+def is_memory_bank(folder: Path) -> bool:
     name = folder.name.lower()
     return name in ("memory-bank", "memory_bank") or (name == "memories" and folder.parent.name == ".serena")
 
 
 def _is_searched(name: str) -> bool:
     return name in _CLIENT_FOLDERS or not (name.startswith(".") or name in _DEPENDENCIES)
-
-
-def _is_a_project(folder: Path) -> bool:
-    return any(os.path.lexists(folder / name) for name in (".git", ".norn"))
 
 
 def _is_rule_folder(path: Path) -> bool:
@@ -225,11 +199,6 @@ def is_file_within(path: Path, folder: Path) -> bool:
     return path.is_file() and (not path.is_symlink() or path.resolve().is_relative_to(folder.resolve()))
 
 
-def _is_adr_scaffold(path: Path) -> bool:
-    name = path.stem.lower().lstrip("_-x0").removeprefix("adr-")
-    return is_adr_folder(path.parent) and name in ("readme", "index", "template")
-
-
 class Imports:
     """Who imports whom. Only files in the project are followed."""
 
@@ -239,7 +208,8 @@ class Imports:
         self._targets: dict[Path, list[Path]] = {}
         self.unread: dict[Path, list[tuple[int, str]]] = {}  # The line and the reason, by importing file.
         self.importers: dict[Path, str] = {}  # The instruction file that each imported file belongs to.
-        every = {path.parent.resolve() / path.name for path in (*paths, *instruction_files(root))}
+        near = chain.from_iterable(map(files_of, documents_in(root))) if root else ()
+        every = {path.parent.resolve() / path.name for path in (*paths, *filter(is_instruction_file, near))}
         self._targets |= {path: [path.resolve()] for path in every if path.is_symlink()}
         instructions = {path.resolve() for path in every if is_instruction_file(path)}
         self._starts = {*self._targets, *filter(is_instruction_file, every | instructions)}

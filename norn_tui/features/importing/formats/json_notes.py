@@ -15,7 +15,7 @@ from norn_tui.core.errors import InputError
 from norn_tui.core.model.imported import LONGEST_CONTEXT
 from norn_tui.core.model.memory import Scope
 from norn_tui.core.model.memory_file import VERSION
-from norn_tui.core.model.record import MAX_MEMORIES, Record, is_live, normalize
+from norn_tui.core.model.record import MAX_MEMORIES, is_live, normalize
 from norn_tui.core.text import one_line
 from norn_tui.features.importing.formats.notes import (
     IncomingFile,
@@ -36,6 +36,7 @@ Items = list[tuple[int, Any]]
 _LISTS = ("memories", "notes", "items", "results", "records", "entries", "observations", "issues")
 _LIST_START = re.compile(rf'\A\s*\[\s*|"(?:{"|".join(_LISTS)})"\s*:\s*\[\s*', re.IGNORECASE)
 _COMMA = re.compile(r"\s*,\s*")
+_OBJECT_LINE = re.compile(r"\s*\{[^\n]*\}\s*\n\s*\{")  # How JSONL begins.
 _FILLED_LINE = re.compile(r"\S[^\n]*")
 
 _NATIVE = {"id", "kind", "tags", "createdAt", "updatedAt"}
@@ -50,9 +51,10 @@ def read_items(text: str, incoming: IncomingFile) -> Items:
     try:
         whole = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        if _is_jsonl(text, incoming.name):
-            return _jsonl_items(text, incoming)
-        raise InputError(f"{incoming.name} is not valid JSON at line {error.lineno}: {error.msg}.") from None
+        if not (incoming.name.lower().endswith((".jsonl", ".ndjson")) or _OBJECT_LINE.match(text)):
+            problem = f"{incoming.name} is not valid JSON at line {error.lineno}: {error.msg}."
+            raise InputError(problem) from None
+        return list(_jsonl_items(text, incoming))
     items = _listed(whole, incoming.name)
     refuse_too_many(len(items), incoming.name)
     return list(zip(chain(lines, repeat(1)), items, strict=False))
@@ -64,23 +66,12 @@ def filled_lines(text: str, name: str) -> list[tuple[int, str]]:
     return [(line, match[0]) for line, match in zip(lines, _FILLED_LINE.finditer(text), strict=True)]
 
 
-def _is_jsonl(text: str, name: str) -> bool:
-    with suppress(orjson.JSONDecodeError):
-        first = _FILLED_LINE.search(text)
-        return name.lower().endswith((".jsonl", ".ndjson")) or isinstance(
-            first and orjson.loads(first[0]), dict
-        )
-    return False
-
-
-def _jsonl_items(text: str, incoming: IncomingFile) -> Items:
-    items = []
+def _jsonl_items(text: str, incoming: IncomingFile) -> Iterator[tuple[int, Any]]:
     for line, content in filled_lines(text, incoming.name):
         try:
-            items.append((line, orjson.loads(content)))
+            yield line, orjson.loads(content)
         except orjson.JSONDecodeError as error:
             incoming.skip(line, f"The line is not valid JSON: {error.msg}.")
-    return items
 
 
 def _listed(whole: Any, name: str) -> list[Any]:
@@ -124,7 +115,6 @@ def read_records(items: Items, incoming: IncomingFile, root: Path | None) -> Non
     """Read JSON items into `incoming`. `root` is the project that is being imported into."""
     incoming.format = "JSON notes"
     raws = [(line, {"content": item} if isinstance(item, str) else item) for line, item in items if item]
-    successors: list[tuple[str, str | None]] = []
     foreign = _other_projects([raw for _, raw in raws if isinstance(raw, dict)], root)
     for line, raw in raws:
         with incoming.skipping(line):
@@ -134,49 +124,27 @@ def read_records(items: Items, incoming: IncomingFile, root: Path | None) -> Non
                 raise InputError("It belongs to another project.", "Import the file there too.")
             if raw.keys() >= _NATIVE or raw.get("forgotten"):
                 incoming.format = "Norn"
-                incoming.notes.append(Note(_native(raw), line, _scope(raw), native=True, has_own_id=True))
+                record = normalize({key: value for key, value in raw.items() if key not in _NOT_STORED})
+                if not is_live(record):
+                    raise InputError("It is marked as forgotten.")
+                incoming.notes.append(Note(record, line, _scope(raw), native=True, has_own_id=True))
             else:
-                successors += _read_foreign(folded(raw), line, incoming)
+                _read_foreign(folded(raw), line, incoming)
         refuse_too_many(len(incoming.notes), incoming.name)
-    _name_predecessors(incoming, successors)
 
 
-def _native(raw: RawNote) -> Record:
-    record = normalize({key: value for key, value in raw.items() if key not in _NOT_STORED})
-    if not is_live(record):
-        raise InputError("It is marked as forgotten.")
-    return record
-
-
-def _read_foreign(fields: RawNote, line: int, incoming: IncomingFile) -> list[tuple[str, str | None]]:
-    """Read another tool's item. Return the id of each superseded note with that of its successor."""
-    tool = (
-        _ISSUES if _is_issue(fields) else next((each for each in _TOOLS if fields.keys() >= each.keys), None)
-    )
-    if tool:
+def _read_foreign(fields: RawNote, line: int, incoming: IncomingFile) -> None:
+    """Read another tool's item, which may hold several notes."""
+    known = (each for each in _TOOLS if fields.keys() >= each.keys)
+    if tool := _ISSUES if _is_issue(fields) else next(known, None):
         incoming.format, incoming.personal = tool.name, incoming.personal or tool.personal
-    successors = []
     for each in tool.read(fields) if tool else [fields]:
         with incoming.skipping(line):
             if not has_text(each):
                 keys = one_line(", ".join(sorted(each)), 200)
                 raise InputError(f'It has no "content", and its format is unsupported (keys: {keys}).')
-            record = to_record(each)
-            incoming.notes.append(
-                Note(record, line, _scope(each), has_own_id=bool(usable_id(each.get("id"))))
-            )
-            if "supersededby" in each:
-                successors.append((record["id"], usable_id(each["supersededby"])))
-    return successors
-
-
-def _name_predecessors(incoming: IncomingFile, successors: list[tuple[str, str | None]]) -> None:
-    replaced: dict[str | None, list[str]] = {}
-    for old, new in successors:
-        replaced.setdefault(new, []).append(old)
-    for position, note in enumerate(incoming.notes):
-        if old_ids := replaced.get(note.record["id"]):
-            incoming.notes[position] = note._replace(record=normalize(note.record | {"replaces": old_ids}))
+            has_own_id = bool(usable_id(each.get("id")))
+            incoming.notes.append(Note(to_record(each), line, _scope(each), has_own_id=has_own_id))
 
 
 def _scope(fields: RawNote) -> Scope | None:
@@ -209,9 +177,8 @@ def _muninn(fields: RawNote) -> Iterator[RawNote]:
     for entity in (folded(each) for each in listed(fields, "entities") if isinstance(each, dict)):
         if path := entity.get("filepath"):
             is_symbol = str(entity.get("entitytype")).lower() in _SYMBOLS and "identifier" in entity
-            links.append(
-                PureWindowsPath(str(path)).as_posix() + (f"::{entity['identifier']}" if is_symbol else "")
-            )
+            symbol = f"::{entity['identifier']}" if is_symbol else ""
+            links.append(PureWindowsPath(str(path)).as_posix() + symbol)
     yield fields | {"links": links, "tags": [*tags_in(fields), fields.get("topickey")]}
 
 
@@ -238,10 +205,7 @@ def _issue(fields: RawNote) -> Iterator[RawNote]:
 
 
 def _beads_memory(fields: RawNote) -> Iterator[RawNote]:
-    if fields["type"] == "memory":
-        yield {"content": fields["value"], "id": fields["key"]}
-    else:
-        yield fields
+    yield {"content": fields["value"], "id": fields["key"]} if fields["type"] == "memory" else fields
 
 
 def _engram(fields: RawNote) -> Iterator[RawNote]:

@@ -2,18 +2,20 @@
 
 import re
 import textwrap
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
 
 from norn_tui.core.language.vocabulary import word_set
 from norn_tui.core.model.imported import changes_meaning
 from norn_tui.features.importing.formats.notes import RawNote, folded
 
+_PARSER = MarkdownIt("commonmark").disable(["inline", "reference"])
 _LONGEST_HEADING = 200
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w#].{0,20000}?\n)??)---[ \t]*(?:\n|\Z)", re.DOTALL)
 _KEY_AND_VALUE = re.compile(r"^([\w-]+):(.*(?:\n[ \t]*- .*)*)", re.MULTILINE)
@@ -55,43 +57,49 @@ class Block(NamedTuple):
     items: tuple["Block", ...] = ()
 
 
-class Tagged(NamedTuple):
+class _Tag(NamedTuple):
     """A tag on a line of its own, such as `<never>`, which prompts use as a heading."""
 
-    line: int  # From 0.
     role: Literal["start", "end", "unclosed", "whole"]
     text: str = ""  # The tag's name in words or, for "whole", all from the tag to its end.
 
 
-class _Heading(NamedTuple):
-    level: float  # 0 for a tag, which only its end closes.
-    name: str
-
-
 class _Outline:
-    """The headings and tags that are open at a point in a document."""
+    """The blocks of a document so far, and the headings and tags that are open after them."""
 
     def __init__(self) -> None:
-        self._open: list[_Heading] = []
+        self.blocks: list[Block] = []
+        self._open: list[tuple[float, str]] = []  # Levels and names. A tag has 0: only its end closes it.
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(each.name for each in self._open if each.name)
+        return tuple(name[:_LONGEST_HEADING] for _, name in self._open if name)
+
+    def heading(self, line: int, level: int, title: str, *, is_empty: bool) -> None:
+        last = self.blocks[-1] if self.blocks else None
+        if last and last.headings == self.names and self._level < level and _is_preamble(last):
+            self._open.append((level - 0.5, " ".join(last.text.split())))
+        self._close(level)
+        if is_empty and level > 1 and len(title.split()) >= _SHORTEST_HEADING_RULE:
+            self.blocks.append(Block("paragraph", line + 1, title, self.names))  # It is a rule itself.
+        self._open.append((level, title))
+
+    def tag(self, line: int, tag: _Tag) -> None:
+        if tag.role == "whole":
+            self.blocks.append(Block("fence", line + 1, tag.text, self.names))
+        elif tag.role == "end":
+            self._close(1)
+            del self._open[-1:]
+        else:  # Any heading closes a tag that has no end.
+            self._open.append((0 if tag.role == "start" else 7, tag.text))
 
     @property
-    def level(self) -> float:
-        return self._open[-1].level if self._open else 0
+    def _level(self) -> float:
+        return self._open[-1][0] if self._open else 0
 
-    def end_section(self, level: int) -> None:
-        while self.level >= level:
+    def _close(self, level: int) -> None:
+        while self._level >= level:
             self._open.pop()
-
-    def begin(self, level: float, name: str) -> None:
-        self._open.append(_Heading(level, name[:_LONGEST_HEADING]))
-
-    def end_tag(self) -> None:
-        self.end_section(1)
-        self._open.pop()
 
 
 def split_front_matter(text: str) -> tuple[RawNote, str]:
@@ -104,62 +112,29 @@ def split_front_matter(text: str) -> tuple[RawNote, str]:
 
 def blocks(text: str) -> Iterator[Block]:
     """Yield the top-level blocks that say something, each with the headings above it."""
-    lines, tagged = take_tags(text.split("\n"))
-    tokens = _parser().parse("\n".join(lines))
-    outline, waiting = _Outline(), tagged[::-1]
-    found: list[Block] = []
-    items: dict[int, list[Block]] = {}
-    for index, token in enumerate(tokens):
-        if not token.map or token.level > 1 or token.type == "inline":
-            continue
-        first, last = token.map
-        while waiting and waiting[-1].line <= first and not token.level:
-            found += _follow_tag(waiting.pop(), outline)
-        kind = token.type.removesuffix("_open")
-        block = Block(kind, first + 1, "\n".join(lines[first:last]).rstrip(), outline.names)
-        if kind == "heading" and not token.level:
-            _follow_heading(tokens[index : index + 4], outline, found, is_last=not waiting)
-        elif kind == "list_item":
-            items.setdefault(found[-1].line, []).append(block)
-        elif not token.level:
-            found.append(block)
-    found += [block for tag in reversed(waiting) for block in _follow_tag(tag, outline)]
-    return (
-        block._replace(items=tuple(items.get(block.line, ()))) for block in found if _says_something(block)
-    )
+    lines, tags = _take_tags(text.split("\n"))
+    nodes, outline = SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children, _Outline()
+
+    def block(node: SyntaxTreeNode) -> Block:
+        first, last = node.map or (0, 0)
+        items = tuple(block(each) for each in node.children if each.type == "list_item")
+        return Block(node.type, first + 1, "\n".join(lines[first:last]).rstrip(), outline.names, items)
+
+    for node, following in zip_longest(nodes, nodes[1:]):
+        first, last = node.map or (0, 0)
+        if node.type == "heading":
+            is_empty = following is None or (following.type == "heading" and following.tag <= node.tag)
+            title = " ".join(node.children[0].content.split())
+            outline.heading(first, int(node.tag.lstrip("h")), title, is_empty=is_empty)
+        else:
+            outline.blocks.append(block(node))
+        for line in (line for line in range(first, last) if line in tags):
+            outline.tag(line, tags[line])
+    return filter(_says_something, outline.blocks)
 
 
 def points_ahead(text: str) -> bool:
     return bool(_POINTS_AHEAD.search(text.rstrip("*_")[-200:]))
-
-
-@cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").disable(["inline", "reference"])
-
-
-def _follow_tag(tag: Tagged, outline: _Outline) -> list[Block]:
-    if tag.role == "whole":
-        return [Block("fence", tag.line + 1, tag.text, outline.names)]
-    if tag.role == "start":
-        outline.begin(0, tag.text)
-    elif tag.role == "end":
-        outline.end_tag()
-    else:  # Nothing closes it, so the next heading does.
-        outline.begin(7, tag.text)
-    return []
-
-
-def _follow_heading(tokens: list[Token], outline: _Outline, found: list[Block], *, is_last: bool) -> None:
-    """Enter a section. `tokens` are the heading's three and the one after them."""
-    heading, level, title = tokens[0], int(tokens[0].tag.lstrip("h")), " ".join(tokens[1].content.split())
-    if found and found[-1].headings == outline.names and outline.level < level and _is_preamble(found[-1]):
-        outline.begin(level - 0.5, " ".join(found[-1].text.split()))
-    outline.end_section(level)
-    is_empty = all(each.type == "heading_open" and each.tag <= heading.tag for each in tokens[3:])
-    if is_empty and (tokens[3:] or is_last) and level > 1 and len(title.split()) >= _SHORTEST_HEADING_RULE:
-        found.append(Block("paragraph", (heading.map or [0])[0] + 1, title, outline.names))  # A rule itself.
-    outline.begin(level, title)
 
 
 def _is_preamble(block: Block) -> bool:
@@ -175,14 +150,14 @@ def _front_matter(text: str) -> RawNote:
         if isinstance(table := yaml.load(text, yaml.BaseLoader), dict):
             nested = table.get("metadata")
             fields = folded((nested if isinstance(nested, dict) else {}) | table)
-            return {key: value for key, value in fields.items() if _is_flat(value)}
+            return {  # Only texts and lists of texts: with aliases, nested values can be endless.
+                key: value
+                for key, value in fields.items()
+                if not isinstance(value, dict) and all(isinstance(each, str) for each in value)
+            }
     # Cursor writes `globs: *.ts`, which is not YAML.
     pairs = _KEY_AND_VALUE.findall(text)
     return folded({key: re.sub(r"\n[ \t]*- ", ",", value).strip(" \t,\"'") for key, value in pairs})
-
-
-def _is_flat(value: object) -> bool:
-    return all(isinstance(each, str) for each in (value if isinstance(value, list) else [value]))
 
 
 def _says_something(block: Block) -> bool:
@@ -192,8 +167,8 @@ def _says_something(block: Block) -> bool:
     return not (block.type == "hr" or is_comment or is_navigation or _NO_STATEMENT.match(block.text))
 
 
-def take_tags(lines: list[str]) -> tuple[list[str], list[Tagged]]:
-    """Return the lines without their tags, and the tags in order.
+def _take_tags(lines: list[str]) -> tuple[list[str], dict[int, _Tag]]:
+    """Return the lines without their tags, and the tags by line.
 
     A tag around a short passage, such as an example, is taken whole. One around rules is their heading.
     """
@@ -201,7 +176,8 @@ def take_tags(lines: list[str]) -> tuple[list[str], list[Tagged]]:
     tags = {
         at: found for at in sorted(prose) if "<" in lines[at] and (found := _TAG_LINE.fullmatch(lines[at]))
     }
-    ends, left, taken = _ends(tags), list(lines), []
+    ends, left = _ends(tags), list(lines)
+    taken: dict[int, _Tag] = {}
     for at, tag in tags.items():
         closes, name, attributes = tag.groups()
         if closes or left[at] == _BREAK or not left[at].startswith("<"):
@@ -210,15 +186,15 @@ def take_tags(lines: list[str]) -> tuple[list[str], list[Tagged]]:
         has_rules = any(line in prose and _STRUCTURE.match(left[line]) for line in range(at, end))
         whole = "\n".join(left[at : end + 1])
         if end == at:
-            taken += [Tagged(at, "unclosed", label)] if label else []
+            taken |= {at: _Tag("unclosed", label)} if label else {}
             left[at] = _BREAK
         elif name.lower() in _NEVER_CUT or not (has_rules or len(whole) > _LONGEST_WHOLE):
-            taken.append(Tagged(at, "whole", whole))
+            taken[at] = _Tag("whole", whole)
             left[at : end + 1] = [_BREAK, *[""] * (end - at)]
         else:
-            taken += [Tagged(at, "start", label), Tagged(end, "end")]
+            taken[at], taken[end] = _Tag("start", label), _Tag("end")
             left[at : end + 1] = [_BREAK, *textwrap.dedent("\n".join(left[at + 1 : end])).split("\n"), _BREAK]
-    return left, sorted(taken)
+    return left, taken
 
 
 def prose_lines(lines: list[str]) -> Iterator[int]:
@@ -236,18 +212,15 @@ def prose_lines(lines: list[str]) -> Iterator[int]:
 
 def _ends(tags: dict[int, re.Match[str]]) -> dict[int, int]:
     """Return the line that closes each tag that is closed."""
-    ends: dict[int, int] = {}
-    names: list[str] = []
-    starts: list[int] = []
+    ends = {}
+    unclosed: deque[tuple[str, int]] = deque(maxlen=_DEEPEST)
     for at, tag in tags.items():
         closes, name = tag[1], tag[2].lower()
         if not closes:
-            names, starts = [*names[-_DEEPEST:], name], [*starts[-_DEEPEST:], at]
-        while closes and name in names:
-            start = starts.pop()
-            if names.pop() == name:
-                ends[start] = at
-                break
+            unclosed.append((name, at))
+        elif (start := dict(unclosed).get(name)) is not None:
+            ends[start] = at
+            unclosed = deque((each for each in unclosed if each[1] < start), _DEEPEST)
     return ends
 
 
@@ -266,10 +239,6 @@ def imports_in(text: str) -> Iterator[tuple[int, str]]:
 
 def is_only_markup(text: str) -> bool:
     return re.search(r"\w", _MARKUP.sub("", text)) is None
-
-
-def is_only_addresses(text: str) -> bool:
-    return "://" in text and re.search(r"\w", _ADDRESS.sub("", text)) is None
 
 
 def is_pointer(text: str) -> bool:

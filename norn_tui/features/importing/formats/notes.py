@@ -120,26 +120,23 @@ def to_record(fields: RawNote) -> Record:
     # The id has been made from both, so that one text under two titles is two notes.
     if isinstance(title, str) and content and content.strip() and len(title) <= HEADINGS["title"]:
         record |= {"title": title, "content": content}
-    # Not a web address, or a path on someone's machine.
-    record = normalize(
-        record | {"links": [link for link in record.get("links", ()) if is_plain(link["path"])]}
-    )
+    links = [link for link in record.get("links", ()) if is_plain(link["path"])]  # Only within a project.
+    record = normalize(record | {"links": links})
     if (kind := record["kind"]) not in KINDS:
         record |= {"kind": _KINDS.get(kind, "note"), "tags": split_list([*record["tags"], kind])}
-    return superseded(record) if fields.get("supersededby") or has_ended(fields) else record
+    return superseded(record) if _has_ended(fields) else record
 
 
 def has_text(fields: RawNote) -> bool:
     return not fields.keys().isdisjoint(("content", "title", *_NAMES["content"]))
 
 
-def has_ended(fields: RawNote) -> bool:
+def _has_ended(fields: RawNote) -> bool:
     """Tell whether another tool's item is closed, deleted or no longer in force."""
     marks = (str(fields.get(key)).lower() for key in ("deleted", "isdeleted", "archived"))
-    is_marked = (
-        any(mark in ("true", "1") for mark in marks) or fields.get("deletedat") or fields.get("closedat")
-    )
-    return bool(is_marked) or str(fields.get("status") or fields.get("state")).strip().lower() in _ENDED
+    status = str(fields.get("status") or fields.get("state")).strip().lower()
+    has_an_end = any(map(fields.get, ("deletedat", "closedat", "supersededby")))
+    return status in _ENDED or has_an_end or any(mark in ("true", "1") for mark in marks)
 
 
 def usable_id(value: object) -> str | None:

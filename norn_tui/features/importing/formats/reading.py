@@ -1,6 +1,5 @@
 """Telling what a file is, and reading it."""
 
-import codecs
 import gzip
 import re
 import zlib
@@ -13,6 +12,7 @@ from norn_tui.core.git.layout import Repository
 from norn_tui.core.model.imported import is_inside
 from norn_tui.core.text import decode, printable
 from norn_tui.features.importing.formats import finding
+from norn_tui.features.importing.formats.documents import read_document
 from norn_tui.features.importing.formats.finding import Found, Imports
 from norn_tui.features.importing.formats.json_notes import filled_lines, read_items, read_records
 from norn_tui.features.importing.formats.markdown import prose_lines
@@ -20,6 +20,7 @@ from norn_tui.features.importing.formats.notes import IncomingFile, Note, refuse
 
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{"]|\[\s*\]\s*\Z)')
 _HAS_STRUCTURE = re.compile(r"\A---\n|^(?:#{1,6} |```)", re.MULTILINE)
+_CONFLICT = ("<<<<<<< ", ">>>>>>> ")
 _MARKER = re.compile(r"(?:[-*+•]|\d{1,6}[.)])(?:\s+|\Z)")
 
 
@@ -37,7 +38,13 @@ def read_paths(
     """
     named = {path for path in paths if strict and not path.is_dir()}
     earlier = {root / source for source in known if root}
-    found = [each for path in paths for each in _files(path, root, earlier)]
+    found: list[Found] = []
+    for path in paths:
+        if root and path.resolve() == root:  # Its documents are meant, not every README and package.json.
+            found += finding.survey(root)
+            found += (Found(file) for file in sorted(earlier) if finding.is_file_within(file, root))
+        else:
+            found += finding.files_in(path) if path.is_dir() else [Found(path)]
     wanted = [each.path for each in found if not each.why_unread]
     imports = Imports(root, [*wanted, *earlier])
     wanted += imports.files_for(wanted)
@@ -63,28 +70,13 @@ def read_paths(
             read[real].skip(line, reason)
         refuse_too_many(count := count + len(incoming.notes), "This import")
     folders = {folder for path in read for folder in path.parents}
-    unread = (each for each in found if each.why_unread and each.path.resolve() not in read)
-    return [*read.values(), *(_unread(each, root) for each in unread if each.path not in folders)]
-
-
-def _files(path: Path, root: Path | None, earlier: set[Path]) -> list[Found]:
-    if not path.is_dir():
-        return [Found(path)]
-    if root is None or path.resolve() != root:
-        return finding.files_in(path)
-    # The project's documents are meant, not every README and package.json.
-    return [
-        *finding.survey(root),
-        *(Found(file) for file in sorted(earlier) if finding.is_file_within(file, root)),
-    ]
-
-
-def _unread(found: Found, root: Path | None) -> IncomingFile:
-    path = found.path.parent.resolve() / found.path.name
-    in_project = root and path.is_relative_to(root)
-    incoming = IncomingFile(printable(finding.source_of(path, root) if in_project else str(found.path)))
-    incoming.skip(0, found.why_unread)
-    return incoming
+    results = list(read.values())
+    for path, why in found:
+        if why and path.resolve() not in read and path not in folders:
+            source = finding.source_of(path.parent.resolve() / path.name, root)
+            results.append(IncomingFile(printable(source if is_inside(source) else str(path))))
+            results[-1].skip(0, why)
+    return results
 
 
 def _read(path: Path, source: str, incoming: IncomingFile, root: Path | None) -> None:
@@ -95,33 +87,26 @@ def _read(path: Path, source: str, incoming: IncomingFile, root: Path | None) ->
     is_document |= bool(incoming.source or incoming.imported_by)
     is_known = is_document or is_packed or suffix in ("", *finding.JSON, *finding.TEXT)
     data = _unpacked(path, incoming.name) if is_packed else files.read_bytes(path)
-    if not (is_known or data[:1000].lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith((b"{", b"["))):
-        raise _unsupported(incoming.name)
+    if not (is_known or _STARTS_AS_JSON.match(data[:1000].decode("utf-8-sig", "replace"))):
+        formats = "Use JSON, Markdown, reStructuredText, AsciiDoc or .txt. Export a database as JSON."
+        raise InputError(f"{incoming.name} is in no format that Norn imports.", formats)
     text = decode(data, str(path)).replace("\r", "\n")
     if "\0" in text:
         raise InputError(f"{incoming.name} is not a text file.")
-    _refuse_conflict(text, incoming.name)
+    lines = text.split("\n") if any(marker in text for marker in _CONFLICT) else []
+    for at in prose_lines(lines):  # In a block of code, the markers may be an example.
+        if lines[at].startswith(_CONFLICT):
+            raise InputError(f"{incoming.name} has conflict markers at line {at + 1}.", "Resolve it first.")
     if is_packed or suffix in finding.JSON or (not is_document and _STARTS_AS_JSON.match(text)):
         read_records(read_items(text, incoming) if text.strip() else [], incoming, root)
-        _refuse_if_unrecognised(incoming)
-    elif not is_known:
-        raise _unsupported(incoming.name)
+        if incoming.skipped and not incoming.notes and incoming.format != "Norn":
+            _, line, reason = min(incoming.skipped)
+            raise InputError(f"{incoming.name} has no memory that Norn can read. Line {line}: {reason}")
     elif is_document or _HAS_STRUCTURE.search(text):
-        from norn_tui.features.importing.formats.documents import read_document
-
         incoming.source = source
         read_document(text, path, incoming)
     else:
         _read_lines(text, incoming)
-
-
-def _refuse_conflict(text: str, name: str) -> None:
-    """Raise if a merge has left its markers. In a block of code they may be an example."""
-    lines = text.split("\n") if "<<<<<<< " in text or ">>>>>>> " in text else []
-    if marked := [at for at in prose_lines(lines) if lines[at].startswith(("<<<<<<< ", ">>>>>>> "))]:
-        raise InputError(
-            f"{name} has conflict markers at line {marked[0] + 1}.", "Resolve the conflict first."
-        )
 
 
 def _unpacked(path: Path, name: str) -> bytes:
@@ -133,17 +118,6 @@ def _unpacked(path: Path, name: str) -> bytes:
     if len(data) > files.MAX_FILE_BYTES:
         raise InputError(f"{name} unpacks to more than the limit of {files.MAX_FILE_BYTES // 2**20} MB.")
     return data
-
-
-def _unsupported(name: str) -> InputError:
-    formats = "Use JSON, Markdown, reStructuredText, AsciiDoc or .txt. Export a database as JSON."
-    return InputError(f"{name} is in no format that Norn imports.", formats)
-
-
-def _refuse_if_unrecognised(incoming: IncomingFile) -> None:
-    if incoming.skipped and not incoming.notes and incoming.format != "Norn":
-        _, line, reason = min(incoming.skipped)
-        raise InputError(f"{incoming.name} has no memory that Norn can read. Line {line}: {reason}")
 
 
 def _read_lines(text: str, incoming: IncomingFile) -> None:
