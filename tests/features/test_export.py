@@ -65,6 +65,15 @@ def test_an_agents_move_to_the_team_waits_for_a_person(repo, export_in_every_way
     assert export_in_every_way() == [held.content]
 
 
+def test_only_a_person_imports_a_personal_file_into_the_team(repo, export_in_every_way):
+    repo.write("CLAUDE.local.md", f"- {PERSONAL}\n")
+    paths = [repo.root / "CLAUDE.local.md"]
+    (skipped,) = repo.norn.as_agent("codex").run(import_files, paths, scope="team").skipped
+    assert "Only a person" in skipped.reason and export_in_every_way() == []
+    repo.norn.run(import_files, paths, scope="team")
+    assert export_in_every_way() == [PERSONAL]
+
+
 def test_a_declined_risky_text_stays_out_under_any_id_until_a_person_names_it(repo, export_in_every_way):
     agent = repo.norn.as_agent("codex")
     key = agent.remember(RISKY).memory.id

@@ -90,7 +90,8 @@ class ImportPlan:
         return corrected
 
     def _may_change(self, file: IncomingFile, entry: Entry) -> bool:
-        return not (file.personal and entry.scope == "team") or self._options.scope == "team"
+        is_persons_choice = self._options.scope == "team" and not self._session.actor.agent
+        return not (file.personal and entry.scope == "team") or is_persons_choice
 
     def _match(self, files: list[IncomingFile], corrected: list[Record]) -> dict[str, Record]:
         """Return the earlier memory, if any, of each section that has none yet."""
@@ -144,7 +145,9 @@ class ImportPlan:
                 self._skip(file, note.line, str(error))
 
     def _scope(self, file: IncomingFile, note: Note, usual: Scope | None) -> Scope:
-        """Return the scope for a note's text. Only an explicit scope takes personal text to the team."""
+        """Return the scope for a note's text. Only a person's choice takes personal text to the team."""
+        if file.personal and self._options.scope == "team":
+            self._session.require_person()
         before = self._obsolete_for(note)
         scope = before.scope if before else usual
         if file.personal and scope in (None, "team"):
