@@ -120,6 +120,16 @@ def test_a_persons_title_and_cue_outlast_an_import(imported):
     assert found == {"Refund window": "A customer wants money back", f"Money: {INVOICES}": ""}
 
 
+def test_a_persons_title_goes_when_the_section_is_reworded(imported):
+    own = next(memory.id for memory in imported.norn.list() if memory.content == REFUNDS)
+    imported.norn.edit(own, title="Refund window", when="A customer wants money back")
+    reworded = REFUNDS.replace("Refunds", "No refunds")
+    imported.write("AGENTS.md", GUIDE.replace(REFUNDS, reworded))
+    imported.import_files(imported.root)
+    found = {memory.title: memory.when for memory in imported.norn.list()}
+    assert found == {f"Billing: {reworded}": "A customer wants money back", f"Billing: {INVOICES}": ""}
+
+
 def test_what_was_left_stays_out_until_it_is_ticked(repo):
     repo.write("AGENTS.md", GUIDE)
     repo.write("CLAUDE.md", f"{TAX}\n\n# Also\n\n{INVOICES}")

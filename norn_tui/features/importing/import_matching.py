@@ -90,7 +90,8 @@ def updated(old: Record, new: Record) -> Record:
         # Naming the old ids shows up two branches that have reworded one section differently.
         record["replaces"] = {old["id"], *old.get("replaces", ())} - {new["id"]}
         record["tags"] = new["tags"] + old["tags"]
-    if "title" in old and checksum(old["title"]) != was.title:
+    is_same_text = old["id"] == new["id"] or old["content"] == new["content"]
+    if is_same_text and "title" in old and checksum(old["title"]) != was.title:
         record["title"] = old["title"]
     if was.conditions == now.conditions or (not was.conditions and "when" in old):
         record["when"] = old.get("when")
