@@ -1,5 +1,7 @@
 """What Norn 0.2 (commit 79a330e) stored. It wrote every file in the folder 0.2, and filled every table."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from norn_tui.features.memories import lookup
@@ -37,6 +39,16 @@ def test_what_waited_for_a_person_still_does(released):
     assert found["The cache holds 500 entries."].id in released.norn.status().unreviewed
     released.norn.run(review.drop, [found["The cache holds 500 entries."].id])
     assert "The cache holds 100 entries." in released.texts()
+
+
+def test_an_agents_unshared_move_to_the_team_is_held(released, home):
+    (file,) = home.glob("norn/data/projects/*/journal.db")
+    with closing(sqlite3.connect(file)) as journal, journal:  # Its edit becomes a move.
+        journal.execute("UPDATE steps SET before_scope = 'private' WHERE number = 27")
+    released.norn.export()
+    held = [memory.content for item in released.norn.review("held") for memory in item.memories]
+    assert "The cache holds 500 entries." in held
+    assert "The cache holds 500 entries." not in [record["content"] for record in released.records()]
 
 
 def test_the_trash_and_the_history_are_there(released):

@@ -76,6 +76,11 @@ WHERE meta.key LIKE 'left out in %' AND NOT EXISTS (
         AND batch > json_extract(CAST(meta.value AS TEXT), '$[0]')
 )
 """
+# The private and global memories that agents have moved to the team, and that no person has answered.
+_BROUGHT_IN = f"""
+SELECT id, agent FROM ({_UNANSWERED}) JOIN steps USING (id, batch, at)
+WHERE agent != '' AND before_scope != 'team' AND after_scope = 'team' GROUP BY id
+"""
 _GONE_IN_VERSION_2 = "batches disputes checks similar overruled confirmed ended_disputes ended_overruled"
 
 
@@ -98,6 +103,8 @@ def _to_version_2(database: Database) -> None:
         doubts.add(key, Kind.OVERRULED, None, batch, at)
     for (key,) in rows(_LEFT_OUT):
         doubts.add(key, Kind.HELD, "you left it out of an export")
+    for key, agent in rows(_BROUGHT_IN):
+        doubts.add(key, Kind.HELD, f"{agent} brought it into the team")
     database.execute("DELETE FROM meta WHERE key LIKE 'left out in %' OR key = 'assignment'")
     for table in _GONE_IN_VERSION_2.split():
         database.execute(f"DROP TABLE IF EXISTS {table}")
