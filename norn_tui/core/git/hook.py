@@ -103,7 +103,8 @@ class CommitHook:
         if self._is_lefthook():
             entry = f"pre-commit:\n  commands:\n    {self._name}:\n      run: |\n        {self._line('norn')}"
             return f"Add this to lefthook.yml, or use git 2.54 or newer:\n{entry}"
-        return f"Have {self._file} run this line, or use git 2.54 or newer:\n{self._line('norn')}"
+        # As a script's last line, it would hide that the command before it failed.
+        return f"Have {self._file} run this line first, or use git 2.54 or newer:\n{self._line('norn')}"
 
     def _is_lefthook(self) -> bool:
         return "lefthook" in _text(self._called)
