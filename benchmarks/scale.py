@@ -24,7 +24,7 @@ from norn_tui import Norn
 from norn_tui.core import paths
 from norn_tui.core.config import Config
 from norn_tui.core.engine.client import stop_engine
-from norn_tui.core.engine.embedding import Embedded, Embedder, Embedding, revision_of, summary
+from norn_tui.core.engine.embedding import Embedding, labelled, rounded
 from norn_tui.core.engine.models import load_model
 from norn_tui.core.engine.protocol import ModelChoice
 from norn_tui.core.engine.table import Table
@@ -60,8 +60,8 @@ class Corpus:
         kept = ([each for each in module if each not in self.queries] for module in modules)
         self.pairs = [pair for module in kept for pair in itertools.combinations(module, 2)]
         rng.shuffle(self.pairs)
-        self.model = load_model(ModelChoice.of(Config()), lambda *_: None)
-        embedded = Embedder(self.model).embed(list(map(Wording, sentences)))
+        self.model = load_model(ModelChoice.of(Config()))
+        embedded = self.model.embed_memories(list(map(Wording, sentences)))
         self.embeddings = dict(zip(sentences, embedded, strict=True))
 
     def embedding(self, pair):
@@ -70,7 +70,7 @@ class Corpus:
             each.token_ids[at : at + 2] for each in (first, second) for at in range(0, len(each.token_ids), 2)
         }
         signs = first.token_signs + second.token_signs
-        return Embedding(summary([first, second]), b"".join(ids), signs)
+        return Embedding(rounded(first.vector + second.vector), b"".join(ids), signs)
 
 
 def indexed_store(folder, corpus, size):
@@ -83,8 +83,8 @@ def indexed_store(folder, corpus, size):
     table = Path(norn.engine_status()["folder"])
     view = View(table.parent.parent)
     stored = view.feed.texts(view.feed.rows_added(Cursor()))
-    memories = [Embedded(text, revision_of(text), [corpus.embedding(pairs[text.content])]) for text in stored]
-    Table(view.folder, table.name, corpus.model.width).update(memories)
+    memories = [(text, [corpus.embedding(pairs[text.content])]) for text in stored]
+    Table(view.folder, table.name, corpus.model.width).update(labelled(memories), view.feed)
     return norn
 
 

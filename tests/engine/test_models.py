@@ -35,7 +35,7 @@ def word_counts(text):
 
 @pytest.fixture
 def model_folder():
-    return fetch_default(ModelChoice.of(Config()), lambda *_: None)
+    return fetch_default(ModelChoice.of(Config()), lambda: None)
 
 
 @pytest.fixture

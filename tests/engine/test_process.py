@@ -23,7 +23,6 @@ from norn_tui.core.engine.client import engine_status, stop_engine
 from norn_tui.core.engine.connection import Address, connect
 from norn_tui.core.engine.process import engine_dir
 from norn_tui.core.engine.protocol import Status, encode_request
-from norn_tui.core.model.record import Wording
 from norn_tui.core.store.view import View
 from norn_tui.features.admin import engine as engine_operations
 
@@ -177,8 +176,8 @@ def test_bad_messages_get_an_answer_and_harm_nothing(engine, repo):
     view = Path(repo.norn.engine_status()["folder"]).parent.parent
     caller = protocol.Caller(protocol.ModelChoice.of(Config()), str(view), 900, View(view).feed.cursor())
     rows = protocol.RowFilter()
-    requests = [protocol.Search("a", [rows], 1, 9, 3, [1], [0.1], 1, 0.5)]
-    requests += [protocol.Nearest(Wording("a"), rows, 1), protocol.Pairs(0.9), protocol.Follow()]
+    requests = [protocol.Search("a", [rows], 1, [1], [0.1])]
+    requests += [protocol.Nearest(1, rows, 1), protocol.Pairs(0.9), protocol.Follow()]
     junk = [None, -1, 2**63, 1.5, "", "x", [], [[]], [1, 2, 3], [1, 1, [[1]], 1], {}, True]
     lines = [b"", b"\xff", b"[]", b"{}", b"[" * 5000, b'{"op": []}', b'["Unknown", [], null]']
     for _ in range(300):

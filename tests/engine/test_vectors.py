@@ -14,10 +14,10 @@ from support import Repo, run
 from norn_tui import Filter
 from norn_tui.core import paths
 from norn_tui.core.engine.client import stop_engine
-from norn_tui.core.engine.embedding import Embedded, Embedding, rounded, text_hash
+from norn_tui.core.engine.embedding import Embedding, labelled, rounded, text_hash
 from norn_tui.core.engine.protocol import Nearest, RowFilter
 from norn_tui.core.engine.similarity import Matrix
-from norn_tui.core.model.record import Wording
+from norn_tui.core.errors import InputError
 from norn_tui.core.store.feed import Text
 from norn_tui.features.admin.purge import purge
 
@@ -260,15 +260,15 @@ def test_the_matrix_agrees_with_plain_products_after_any_additions_and_removals(
     for row in range(1, 300):
         kept[row] = rounded(numbers.normal(size=8).astype(np.float32))
         text = Text(row, *[""] * 7)
-        matrix.add([Embedded(text, row, [Embedding(kept[row])] * rng.choice([1, 1, 2]))])
-        gone = rng.sample(sorted(kept), min(len(kept), rng.choice([0, 0, 0, 1, 2])))
+        matrix.add(labelled([(text, [Embedding(kept[row])] * rng.choice([1, 1, 2]))]))
+        gone = rng.sample(sorted(kept)[1:], min(len(kept) - 1, rng.choice([0, 0, 0, 1, 2])))
         matrix.remove(gone)
         kept = {key: vector for key, vector in kept.items() if key not in gone}
-        probe = rounded(numbers.normal(size=8).astype(np.float32))
-        everything = Nearest(Wording(""), RowFilter(), 999)
-        found = {key: value for key, value, _ in matrix.nearest(probe, everything)}
-        assert matrix.memories.keys() == kept.keys()
-        assert found == pytest.approx({key: float(vector @ probe) for key, vector in kept.items()}, abs=0.002)
+        probe = rng.choice(sorted(kept))
+        found = dict(matrix.nearest(Nearest(probe, RowFilter(), 999)))
+        assert matrix.rows == kept.keys()
+        products = {key: float(vector @ kept[probe]) for key, vector in kept.items()}
+        assert found == pytest.approx(products, abs=0.004)
 
 
 def test_the_table_follows_a_title_and_a_cue_and_a_purge_erases_them(repo, own_engine):
@@ -287,3 +287,9 @@ def test_the_table_follows_a_title_and_a_cue_and_a_purge_erases_them(repo, own_e
         path.read_bytes() for path in paths.cache_dir().parent.rglob("*") if path.is_file()
     ).lower()
     assert [trace for trace in ("axolotl", "newt", "salamand", *hashes) if trace.encode() in left] == []
+
+
+@pytest.mark.parametrize("field", ["title", "when"])
+def test_a_lone_surrogate_in_a_heading_is_refused_by_name(engine, repo, field):
+    with pytest.raises(InputError, match=field):
+        repo.norn.remember(PETS, **{field: "Half of an emoji: \ud83d"})

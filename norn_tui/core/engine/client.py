@@ -57,7 +57,7 @@ class EngineClient:
             inline = True
         if why := process.recent_crash(self._folder, "model"):
             return failure(f"The model crashed while loading ({why}). `norn engine stop` lets it try again.")
-        if isinstance(request, Status | protocol.Stay):
+        if isinstance(request, Status):
             return Reply(IndexState("starting" if self._is_starting() else "stopped"))
         with self._lock:
             return self._start(protocol.encode_request(Follow(), caller), inline=inline)
@@ -110,10 +110,8 @@ class EngineClient:
         if not inline and code != process.NO_SOCKET_EXIT:
             with suppress(OSError):
                 if not self._child or (code is not None and age > _RESPAWN_SECONDS):
-                    self._child, self._spawned_at = (
-                        process.spawn(self._folder, first_request),
-                        time.monotonic(),
-                    )
+                    self._child = process.spawn(self._folder, first_request)
+                    self._spawned_at = time.monotonic()
                 return Reply(IndexState("starting"))
         if not self._inline:
             import concurrent.futures.thread  # noqa: F401 - its exit handler must be the older one
@@ -167,7 +165,7 @@ def keep_engine(idle_seconds: int) -> None:
     def renew() -> None:
         while True:
             time.sleep(max(idle_seconds, 1) / 2)
-            engine_client().ask(protocol.Stay(idle_seconds), None, timeout=1)
+            engine_client().ask(Status(idle_seconds), None, timeout=1)
 
     threading.Thread(target=renew, daemon=True).start()
 

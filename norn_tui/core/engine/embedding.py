@@ -1,11 +1,8 @@
 """What a model makes of a text, and running it on a memory's passages."""
 
 import hashlib
-from collections import OrderedDict
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
-from itertools import chain, islice
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,27 +14,26 @@ from norn_tui.core.store.feed import Text
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
-_SUMMARY_PASSAGES = 4
 _GRID = 2**11
-# A memory is compared with the others while it is stored, and indexed just after.
-_RECENT_TEXTS, _RECENT_QUERIES = 1024, 8
+# What is known of a memory, and of a passage besides its vector.
+_MEMORY = [("row", "i4"), ("created", "S24"), ("has_cue", "?"), ("revision", "i8")]
+_PASSAGE = [("passage", "i2"), ("passages", "i2"), ("token_ids", "O"), ("token_signs", "O")]
+LABEL = np.dtype(_MEMORY + _PASSAGE, align=True)
 
 
 class Embedding(NamedTuple):
-    """A passage's vectors, as stored. Tokens are kept only for the default model."""
+    """A text's vectors, as stored. Tokens are kept only for the default model."""
 
     vector: Floats  # As `rounded` gives it. All zeros if the model's server refused the text.
     token_ids: bytes = b""  # The distinct ones, each a uint16.
     token_signs: bytes = b""  # One bit for each dimension of each token's vector.
 
 
-class Embedded(NamedTuple):
-    """A memory with the embedding of each of its passages."""
+class Passages(NamedTuple):
+    """A `LABEL` and a vector for each passage of some memories."""
 
-    text: Text
-    revision: int
-    passages: list[Embedding]
+    labels: NDArray[np.void]
+    vectors: Floats
 
 
 class Query(NamedTuple):
@@ -53,41 +49,27 @@ class Model(NamedTuple):
     embed: Callable[[list[str]], list[Embedding]]
     query: Callable[[str], Query]
     width: int
-    floor: float  # The cosine that it gives unrelated texts.
-    batch_size: int
-    workers: int  # How many batches it can take at once.
+    floor: float = 0  # The cosine that it gives unrelated texts.
 
-
-class Embedder:
-    """Runs a model on all its workers, and not twice on a text that it has just read. For any thread."""
-
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.query = lru_cache(_RECENT_QUERIES)(model.query)
-        self._pool = ThreadPoolExecutor(model.workers)
-        self._recent: OrderedDict[str, Embedding] = OrderedDict()
-
-    def embed(self, memories: list[Wording]) -> list[list[Embedding]]:
+    def embed_memories(self, memories: Sequence[Wording]) -> list[list[Embedding]]:
         """Return the embeddings of each memory's passages."""
-        cut = [passages_of(memory) for memory in memories]
-        embeddings = iter(self._embed_passages(list(chain(*cut))))
-        return [list(islice(embeddings, len(own))) for own in cut]
+        inputs = [list(map(_model_inputs, passages_of(memory))) for memory in memories]
+        texts = list(dict.fromkeys(chain(*chain(*inputs))))
+        read = dict(zip(texts, self.embed(texts), strict=True))
+        return [[_blend([read[text] for text in passage]) for passage in memory] for memory in inputs]
 
-    def summary(self, memory: Wording) -> Floats:
-        """Return one vector for a whole memory."""
-        return summary(self._embed_passages(passages_of(memory)[:_SUMMARY_PASSAGES]))
 
-    def _embed_passages(self, wanted: list[Wording]) -> list[Embedding]:
-        inputs = list(map(_model_inputs, wanted))
-        known = {text: self._recent.get(text) for text in chain(*inputs)}
-        unread, size = [text for text in known if known[text] is None], self.model.batch_size
-        batches = [unread[at : at + size] for at in range(0, len(unread), size)]
-        others = self._pool.map(self.model.embed, batches[1:])  # This thread takes the first, often the only.
-        new = dict(zip(unread, chain(*map(self.model.embed, batches[:1]), *others), strict=True))
-        self._recent.update((text, each) for text, each in new.items() if each.vector.any())
-        while len(self._recent) > _RECENT_TEXTS:
-            self._recent.popitem(last=False)
-        return [_blend([known[text] or new[text] for text in texts]) for texts in inputs]
+def label(
+    text: Text, number: int = 0, count: int = 0, tokens: Sequence[object] = (b"", b"")
+) -> tuple[object, ...]:
+    """Return the fields of a `LABEL`, for one of a memory's `count` passages."""
+    return text.row, text.created, bool(text.cue), revision_of(text), number, count, *tokens
+
+
+def labelled(memories: list[tuple[Text, list[Embedding]]]) -> Passages:
+    """Put the embeddings of one or more memories into arrays."""
+    labels = [label(text, at, len(own), each[1:]) for text, own in memories for at, each in enumerate(own)]
+    return Passages(np.array(labels, LABEL), np.array([each.vector for _, own in memories for each in own]))
 
 
 def unit(vectors: Floats) -> Floats:
@@ -96,17 +78,11 @@ def unit(vectors: Floats) -> Floats:
 
 
 def rounded(vector: Floats) -> Floats:
-    """Return a unit vector in float16, on an even grid.
+    """Return a unit vector on an even grid, which float16 holds exactly.
 
     The product of two such vectors is exact in float32, so no score depends on the order of the memories.
     """
-    return (np.rint(unit(vector) * _GRID) / _GRID).astype(np.float16)
-
-
-def summary(embeddings: list[Embedding]) -> Floats:
-    """Return the mean vector of the first few embeddings."""
-    vectors = [each.vector for each in embeddings[:_SUMMARY_PASSAGES]]
-    return vectors[0] if len(vectors) == 1 else rounded(np.sum(vectors, axis=0, dtype=np.float32))
+    return (np.rint(unit(vector) * _GRID) / _GRID).astype(np.float32, copy=False)
 
 
 def passages_of(wording: Wording) -> list[Wording]:
@@ -135,6 +111,6 @@ def _blend(embeddings: list[Embedding]) -> Embedding:
     """Return one embedding for texts that were read apart: their mean vector, and all their tokens."""
     if len(embeddings) == 1:
         return embeddings[0]
-    _, ids, signs = zip(*embeddings, strict=True)
+    vectors, ids, signs = zip(*embeddings, strict=True)
     distinct = np.unique(np.frombuffer(b"".join(ids), np.uint16))
-    return Embedding(summary(embeddings), distinct.tobytes(), b"".join(signs))
+    return Embedding(rounded(np.sum(vectors, axis=0)), distinct.tobytes(), b"".join(signs))

@@ -7,19 +7,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import orjson
+
 from norn_tui.core.engine import process, protocol
 from norn_tui.core.engine.model_files import model_key
-from norn_tui.core.engine.protocol import Caller, Follow, IndexState, ModelChoice, Phase, Reply, Request
+from norn_tui.core.engine.protocol import Caller, Follow, IndexState, ModelChoice, Reply, Request
 from norn_tui.core.errors import NornError
 
 # These load NumPy, which would hold up the socket: hooks must hear at once that the engine is starting.
 if TYPE_CHECKING:
-    from norn_tui.core.engine.embedding import Embedder
+    from norn_tui.core.engine.embedding import Model
     from norn_tui.core.engine.view_index import ViewIndex
 
 _TICK_SECONDS = 1
 _RETRY_SECONDS = 60  # How long a model that has failed is left alone.
-_ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+_ENVIRONMENT = {
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+}
 
 
 @dataclass
@@ -29,14 +35,13 @@ class _WantedModel:
     choice: ModelChoice
     state: IndexState = IndexState("starting")  # noqa: RUF009 - a tuple
     failed_at: float | None = None
-    embedder: "Embedder | None" = None
+    loaded: "Model | None" = None
     views: "dict[str, ViewIndex]" = field(default_factory=dict)
     wanted_until: dict[str, float] = field(default_factory=dict)  # For each view's folder.
 
-    def report(self, phase: Phase, done: int, total: int) -> None:
-        # While a retry runs, clients still hear of the failure, so that none waits for it.
-        if self.state.phase != "failed" or done:
-            self.state = IndexState(phase, done, total)
+    def note_download(self) -> None:
+        if self.state.phase != "failed":  # While a retry runs, clients hear of the failure, and do not wait.
+            self.state = IndexState("downloading")
 
     def fail(self, error: Exception) -> None:
         self.state, self.failed_at = IndexState("failed", note=_describe(error)), time.monotonic()
@@ -70,7 +75,7 @@ class Engine:
             reply = self._answer(request, caller)
         except Exception as error:  # noqa: BLE001 - no request may end the engine
             reply = protocol.failure(_describe(error))
-        return b"" if isinstance(request, protocol.Prepare) else protocol.encode_reply(reply)
+        return b"" if isinstance(request, protocol.Prepare) else orjson.dumps(reply, default=list)
 
     def work(self) -> None:
         """Load models, embed and write tables in the background, until stopped."""
@@ -94,8 +99,8 @@ class Engine:
         return is_working or time.monotonic() < self._wanted_until
 
     def _answer(self, request: Request, caller: Caller | None) -> Reply:
-        if isinstance(request, protocol.Stay):
-            self._wanted_until = max(self._wanted_until, time.monotonic() + request.seconds)
+        if isinstance(request, protocol.Status):
+            self._wanted_until = max(self._wanted_until, time.monotonic() + request.stay_seconds)
         if caller is None:
             choice = self._latest.choice
             return Reply(self._latest.state, {"model": choice.model, "provider": choice.provider})
@@ -107,12 +112,6 @@ class Engine:
         model = self._want(caller, retry=isinstance(request, Follow) and request.retry)
         if model.state.phase != "ready":
             return Reply(model.state)
-        if isinstance(request, protocol.Rerank):
-            from norn_tui.core.engine.models import rerank
-
-            return Reply(
-                model.state, rerank(request.reranker, caller.model.models_dir, request.query, request.texts)
-            )
         view = self._view(model, caller.folder)
         try:
             return view.answer(request, caller)
@@ -126,9 +125,7 @@ class Engine:
     def _want(self, caller: Caller, *, retry: bool) -> _WantedModel:
         """Keep the engine running for a caller's view, and have the model loaded if it is not."""
         until = time.monotonic() + caller.idle_seconds
-        model = self._models.get(caller.model) or self._models.setdefault(
-            caller.model, _WantedModel(caller.model)
-        )
+        model = self._models.setdefault(caller.model, _WantedModel(caller.model))
         self._latest, model.wanted_until[caller.folder] = model, until
         self._wanted_until = max(self._wanted_until, until)
         if model.failed_at is not None and (retry or time.monotonic() - model.failed_at > _RETRY_SECONDS):
@@ -142,10 +139,10 @@ class Engine:
             from norn_tui.core.engine.table import Table
             from norn_tui.core.engine.view_index import ViewIndex
 
-            assert model.embedder
-            width = model.embedder.model.width
+            assert model.loaded
+            width = model.loaded.width
             table = Table(Path(folder), model_key(model.choice), width) if self._has_lancedb else None
-            view = model.views.setdefault(folder, ViewIndex(Path(folder), model.embedder, table))
+            view = model.views.setdefault(folder, ViewIndex(Path(folder), model.loaded, table))
         return view
 
     def _step(self, model: _WantedModel) -> bool:
@@ -156,7 +153,7 @@ class Engine:
         if model.failed_at is not None:
             return False
         try:
-            model.embedder = model.embedder or self._load(model)
+            model.loaded = model.loaded or self._load(model)
             for folder, until in list(model.wanted_until.items()):
                 view = self._view(model, folder)
                 if not view.keep_up() or (time.monotonic() > until and view.is_all_saved()):
@@ -169,15 +166,15 @@ class Engine:
             return False
         return bool(behind)
 
-    def _load(self, model: _WantedModel) -> "Embedder":
+    def _load(self, model: _WantedModel) -> "Model":
         with process.crash_recorded(self._folder, "model"):
-            from norn_tui.core.engine import embedding, models, table
+            from norn_tui.core.engine import models, table
 
-            loaded = models.load_model(model.choice, model.report)
+            loaded = models.load_model(model.choice, model.note_download)
         if not (self._folder and process.recent_crash(self._folder, "lancedb")):
             with process.crash_recorded(self._folder, "lancedb"):
                 self._has_lancedb = table.load_lancedb()
-        return embedding.Embedder(loaded)
+        return loaded
 
 
 def _describe(error: Exception) -> str:

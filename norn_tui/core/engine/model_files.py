@@ -2,12 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.core.config import Config
-from norn_tui.core.engine.protocol import ModelChoice, OnProgress
+from norn_tui.core.engine.protocol import ModelChoice
 from norn_tui.core.errors import EngineError
 
 DEFAULT_MODEL = Config.model
@@ -49,10 +50,6 @@ def prefixes_for(model: str) -> Prefixes:
     """Return a model's prefixes, by the last part of its name or of its folder's path."""
     name = Path(model).name.lower()
     return next((found for family, found in _BY_FAMILY.items() if re.search(family, name)), Prefixes())
-
-
-def default_folder(choice: ModelChoice) -> Path:
-    return Path(choice.models_dir, DEFAULT_MODEL)
 
 
 def local_folder(name: str) -> Path | None:
@@ -105,7 +102,7 @@ def model_fault(config: Config) -> str | None:
         check_choice(choice := ModelChoice.of(config))
     except EngineError as error:
         return str(error)
-    folder = default_folder(choice)
+    folder = Path(choice.models_dir, DEFAULT_MODEL)
     if choice.model != DEFAULT_MODEL or not (faulty := _faulty(folder)):
         return None
     if len(faulty) == len(_SHA256):
@@ -113,20 +110,22 @@ def model_fault(config: Config) -> str | None:
     return f"The model's {faulty[0]} in {folder} is missing or damaged."
 
 
-def fetch_default(choice: ModelChoice, progress: OnProgress) -> Path:
+def fetch_default(choice: ModelChoice, on_download: Callable[[], object]) -> Path:
     """Return the default model's folder, after downloading any file that is missing or damaged."""
-    folder = default_folder(choice)
-    if _faulty(folder):
-        import filelock
+    if _faulty(folder := Path(choice.models_dir, DEFAULT_MODEL)):
+        on_download()
+        from filelock import FileLock
+        from huggingface_hub import hf_hub_download
 
-        progress("downloading", 0, 0)
         folder.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(folder / ".lock"):
+        with FileLock(folder / ".lock"):
             for name in _faulty(folder):
-                _download(name, folder, progress)
+                require_hub(DEFAULT_MODEL)
+                hf_hub_download(
+                    DEFAULT_MODEL, name, revision=_REVISION, local_dir=folder, force_download=True
+                )
         if faulty := _faulty(folder):
             raise EngineError(f"The downloaded {faulty[0]} is not the expected file.", "Check your proxy.")
-        progress("starting", 0, 0)
     return folder
 
 
@@ -150,23 +149,3 @@ def _digest(path: Path) -> str:
         return ""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _download(name: str, folder: Path, progress: OnProgress) -> None:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class Reporter(tqdm):
-        received = 0
-
-        def __init__(self, **options: object) -> None:
-            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
-
-        def update(self, count: float | None = 1) -> None:
-            self.received += int(count or 0)
-            progress("downloading", self.received, self.total or 0)
-
-    require_hub(DEFAULT_MODEL)
-    hf_hub_download(
-        DEFAULT_MODEL, name, revision=_REVISION, local_dir=folder, force_download=True, tqdm_class=Reporter
-    )

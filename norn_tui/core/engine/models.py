@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import orjson
@@ -12,14 +13,13 @@ import orjson
 from norn_tui.core.engine import model_files
 from norn_tui.core.engine.embedding import Embedding, Floats, Model, Query, rounded, unit
 from norn_tui.core.engine.model_files import Prefixes, prefixes_for
-from norn_tui.core.engine.protocol import ModelChoice, OnProgress
+from norn_tui.core.engine.protocol import ModelChoice
 from norn_tui.core.errors import EngineError
 from norn_tui.core.language.terms import STOP_WORDS
 
 _MAX_CHARACTERS = 1200  # About the 256 tokens that the default model was trained on.
-_WORKERS = min(os.cpu_count() or 1, 4)
+_WORKERS = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
 _DEFAULT_WIDTH = 384
-_SERVER_BATCH = 64
 # Sentences with nothing in common. How alike a model finds them is its zero.
 _UNRELATED = [
     "The invoice was paid last Tuesday.",
@@ -28,57 +28,53 @@ _UNRELATED = [
     "She plays the cello in an orchestra.",
 ]
 
+T = TypeVar("T")
 _Vectors = Callable[[list[str]], Floats]
 
 
-def load_model(choice: ModelChoice, progress: OnProgress) -> Model:
-    """Load the chosen model. One that runs here takes a text on each core, which is as fast as batches."""
+def load_model(choice: ModelChoice, on_download: Callable[[], object] = lambda: None) -> Model:
     model_files.check_choice(choice)
+    prefixes = prefixes_for(choice.model)
     if choice.provider != "fastembed":
         from norn_tui.core.engine.remote import EmbeddingServer
 
         vectors = EmbeddingServer(choice).vectors
-        return _pooled_model(vectors, vectors, prefixes_for(choice.model), _SERVER_BATCH, workers=1)
+        return _pooled_model(vectors, vectors, prefixes)
     if choice.model == model_files.DEFAULT_MODEL:
-        return _token_model(_embedder_in(model_files.fetch_default(choice, progress)))
+        return _token_model(_embedder_in(model_files.fetch_default(choice, on_download)))
     from fastembed import TextEmbedding
 
     if folder := model_files.local_folder(choice.model):
         embedder = _embedder_in(folder)
     else:
-        embedder = _by_name(TextEmbedding, choice.model, choice.models_dir, progress, threads=1)
+        embedder = _by_name(TextEmbedding, choice.model, choice.models_dir, on_download, threads=1)
     return _pooled_model(
-        lambda texts: np.array(list(embedder.passage_embed(texts, batch_size=1)), np.float32),
+        lambda texts: np.array(_on_all_cores(lambda text: next(embedder.passage_embed([text])), texts)),
         lambda texts: np.array(list(embedder.query_embed(texts)), np.float32),
-        prefixes_for(choice.model),
-        batch_size=1,
-        workers=_WORKERS,
+        prefixes,
     )
 
 
-def _pooled_model(
-    of_passages: _Vectors, of_queries: _Vectors, prefixes: Prefixes, batch_size: int, workers: int
-) -> Model:
+def _on_all_cores(embed: Callable[[str], T], texts: list[str]) -> list[T]:
+    """Embed a text on each core, which is as fast as batches. This thread takes the first, often the only."""
+    others = _WORKERS.map(embed, texts[1:])
+    return [*map(embed, texts[:1]), *others]
+
+
+def _pooled_model(of_passages: _Vectors, of_queries: _Vectors, prefixes: Prefixes) -> Model:
     """Return a model that gives one vector for a text."""
 
-    def embed(texts: list[str]) -> Floats:
-        return of_passages([prefixes.passage + text for text in texts])
+    def embed(texts: list[str]) -> list[Embedding]:
+        return list(map(Embedding, rounded(of_passages([prefixes.passage + text for text in texts]))))
 
     def query(text: str) -> Query:
         if not (vector := of_queries([prefixes.query + text])[0]).any():
             raise EngineError("The model's server refused the query.")
         return Query(unit(vector))
 
-    unrelated = unit(embed(_UNRELATED))
+    unrelated = np.array([each.vector for each in embed(_UNRELATED)])
     cosines = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)]
-    return Model(
-        embed=lambda texts: [Embedding(rounded(vector)) for vector in embed(texts)],
-        query=query,
-        width=unrelated.shape[1],
-        floor=min(float(cosines.mean()), 0.9),
-        batch_size=batch_size,
-        workers=workers,
-    )
+    return Model(embed, query, unrelated.shape[1], floor=min(float(cosines.mean()), 0.9))
 
 
 def _token_model(embedder: Any) -> Model:
@@ -94,14 +90,12 @@ def _token_model(embedder: Any) -> Model:
         shares = 1 / np.bincount(words)[words[telling]].astype(np.float32)
         return Query(unit(tokens.mean(axis=0)), ids[telling], tokens[telling], shares)
 
-    return Model(
-        embed=lambda texts: [_stored(query(text)) for text in texts],
-        query=query,
-        width=_DEFAULT_WIDTH,
-        floor=0,
-        batch_size=1,
-        workers=_WORKERS,
-    )
+    def embed(text: str) -> Embedding:
+        vector, ids, tokens, _ = query(text)
+        signs = np.packbits((tokens if len(tokens) else vector) > 0)  # Without tokens, the whole stands in.
+        return Embedding(rounded(vector), np.unique(ids).astype(np.uint16).tobytes(), signs.tobytes())
+
+    return Model(lambda texts: _on_all_cores(embed, texts), query, _DEFAULT_WIDTH)
 
 
 def rerank(name: str, models_dir: str, query: str, texts: list[str]) -> list[float]:
@@ -115,14 +109,7 @@ def _cross_encoder(name: str, models_dir: str) -> Any:
 
     if folder := model_files.local_folder(name):
         return _from_folder(TextCrossEncoder, folder, {})
-    return _by_name(TextCrossEncoder, name, models_dir, lambda *_: None)
-
-
-def _stored(text: Query) -> Embedding:
-    """Pack a text's vectors. One without a telling token has its own vector stand in for one."""
-    tokens = text.token_vectors if len(text.token_vectors) else text.vector
-    ids = np.unique(text.token_ids).astype(np.uint16)
-    return Embedding(rounded(text.vector), ids.tobytes(), np.packbits(tokens > 0).tobytes())
+    return _by_name(TextCrossEncoder, name, models_dir, lambda: None)
 
 
 def _embedder_in(folder: Path) -> Any:
@@ -145,7 +132,7 @@ def _from_folder(kind: Any, folder: Path, description: dict[str, Any], **options
     return kind(name, cache_dir=str(folder), specific_model_path=str(folder), cuda=False, **options)
 
 
-def _by_name(kind: Any, name: str, models_dir: str, progress: OnProgress, **options: int) -> Any:
+def _by_name(kind: Any, name: str, models_dir: str, on_download: Callable[[], object], **options: int) -> Any:
     """Load a listed model, from the cache if it is there: by default, fastembed always goes online."""
     listed = {each["model"].lower(): each for each in kind.list_supported_models()}.get(name.lower())
     if listed is None:
@@ -155,7 +142,7 @@ def _by_name(kind: Any, name: str, models_dir: str, progress: OnProgress, **opti
     try:
         return kind(name, cache_dir=models_dir, local_files_only=True, **options)
     except Exception:  # noqa: BLE001 - a missing or cut file fails in many ways
-        progress("downloading", 0, 0)
+        on_download()
     if listed["sources"]["hf"]:
         model_files.require_hub(listed["sources"]["hf"])
     return kind(name, cache_dir=models_dir, **options)

@@ -11,12 +11,13 @@ import orjson
 
 from norn_tui.core import paths
 from norn_tui.core.config import Config
-from norn_tui.core.model.record import Wording
 from norn_tui.core.store.feed import Cursor
 
 Phase = Literal["off", "stopped", "starting", "downloading", "indexing", "ready", "failed"]
 OnProgress = Callable[[Phase, int, int], None]  # Also how much is done, and of how much.
 SimilarPair = tuple[int, int, float]  # Two rows and their similarity.
+# Past this, a token has found its like. One perfect word must not make up for another that is missing.
+WORD_CEILING = 0.45
 
 
 class IndexState(NamedTuple):
@@ -73,26 +74,23 @@ class PassageMatch(NamedTuple):
 
 
 class Search(NamedTuple):
-    """Pick the passages that may answer a query, and measure each. The numbers come from the ranking.
+    """Pick, from each group, passages of at least `limit` rows that may answer a query, and measure each.
 
-    The result is the matches, the similar pairs among their rows, and the boosted rows that have no vector.
+    The result is the matches, the pairs of their rows that are so alike that one may correct the other, and
+    the boosted rows that have no vector.
     """
 
     text: str
-    groups: list[RowFilter]  # From each,
-    limit: int  # passages of at least this many rows are picked,
-    candidates: int  # about this many in all,
-    per_row: int  # and at most this many of one row.
+    groups: list[RowFilter]
+    limit: int
     boosted: list[int]
     boosts: list[float]  # What each boosted row's passages gain when they are picked.
-    word_ceiling: float  # The most that one token's similarity counts.
-    pairs_from: float  # The similarity from which a pair is reported.
 
 
 class Nearest(NamedTuple):
-    """Find the rows most like a memory, each with its similarity and whether it has a cue."""
+    """Find the rows most like one row, each with its similarity."""
 
-    wording: Wording
+    row: int
     rows: RowFilter
     limit: int
 
@@ -114,7 +112,7 @@ class Rerank(NamedTuple):
 class Prepare(NamedTuple):
     """Embed a text that is about to be searched for or remembered. The only request without a reply."""
 
-    wording: Wording
+    wording: Sequence[str]  # A text, or a `Wording`.
     is_query: bool
 
 
@@ -131,14 +129,10 @@ class Complete(NamedTuple):
 class Status(NamedTuple):
     """Tell how far the caller's view is, and start nothing. The result is the latest model and provider."""
 
-
-class Stay(NamedTuple):
-    """Keep a running engine from exiting for this long. It has no caller."""
-
-    seconds: float
+    stay_seconds: float = 0  # Keep a running engine from exiting for this long.
 
 
-Request = Search | Nearest | Pairs | Rerank | Prepare | Follow | Complete | Status | Stay
+Request = Search | Nearest | Pairs | Rerank | Prepare | Follow | Complete | Status
 _BY_NAME = {kind.__name__: kind for kind in get_args(Request)}
 
 
@@ -153,16 +147,10 @@ def decode_request(line: bytes) -> tuple[Request, Caller | None]:
         request = request._replace(groups=list(map(RowFilter._make, request.groups)))
     if isinstance(request, Nearest):
         request = request._replace(rows=RowFilter(*request.rows))
-    if isinstance(request, Prepare | Nearest):
-        request = request._replace(wording=Wording(*request.wording))
     if about is None:
         return request, None
     model, folder, idle_seconds, cursor, wants_all = about
     return request, Caller(ModelChoice(*model), str(folder), idle_seconds, Cursor(*cursor), wants_all)
-
-
-def encode_reply(reply: Reply) -> bytes:
-    return orjson.dumps(reply, default=list)
 
 
 def decode_reply(line: bytes) -> Reply:

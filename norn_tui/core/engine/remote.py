@@ -16,6 +16,7 @@ from norn_tui.core.text import one_line
 
 _OLLAMA_URL = "http://localhost:11434"
 _MAX_CHARACTERS = 2000  # Some servers refuse what is too long for the model, and a query can be.
+_BATCH = 64
 _TIMEOUT_SECONDS = 60
 _PAUSES = (0.5, 2)
 _LONGEST_PAUSE = 60
@@ -50,8 +51,10 @@ class EmbeddingServer:
 
         Raises ConnectionError if the server itself is at fault.
         """
+        cut = [text[:_MAX_CHARACTERS] for text in texts]
+        batches = (cut[start : start + _BATCH] for start in range(0, len(cut), _BATCH))
         # A first 500 may be passing, though some servers also give it for a text that is too long.
-        return self._halving([text[:_MAX_CHARACTERS] for text in texts], (*_BUSY, 500))
+        return np.concatenate([self._halving(batch, (*_BUSY, 500)) for batch in batches])
 
     def _halving(self, texts: list[str], retried: tuple[int, ...] = _BUSY) -> Floats:
         """Halve a refused batch, and then a refused text: servers do not say what their limits are."""
@@ -74,12 +77,8 @@ class EmbeddingServer:
             count, width = vectors.shape
         except (ValueError, KeyError, TypeError, AttributeError):
             raise self._fault("did not answer with vectors") from None
-        if (
-            count != len(texts)
-            or not width
-            or self._width not in (0, width)
-            or not np.isfinite(vectors).all()
-        ):
+        is_right_size = count == len(texts) and width and self._width in (0, width)
+        if not (is_right_size and np.isfinite(vectors).all()):
             raise self._fault("answered with the wrong number or size of vectors")
         self._width = width
         return vectors

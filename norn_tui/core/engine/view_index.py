@@ -3,21 +3,25 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from norn_tui.core import paths
 from norn_tui.core.db import rebuilding_if_damaged
 from norn_tui.core.engine import protocol
-from norn_tui.core.engine.embedding import Embedded, Embedder, revision_of
+from norn_tui.core.engine.embedding import Model, labelled
+from norn_tui.core.engine.models import rerank
 from norn_tui.core.engine.protocol import Caller, IndexState, Reply
 from norn_tui.core.engine.similarity import Matrix
-from norn_tui.core.engine.table import FEW, Table
+from norn_tui.core.engine.table import FEW, Table, locked
 from norn_tui.core.errors import EngineError
+from norn_tui.core.model.record import Wording
 from norn_tui.core.store.feed import Cursor, Text
 from norn_tui.core.store.view import View
 
+_PREPARED = 8  # How many recent results of the model are kept, for the requests that follow a `Prepare`.
 _BATCH_CHARACTERS = 16_000  # So much is embedded in one go: about 0.1 s of work.
 _SAVE_SECONDS = 5  # Each write is a version of the table, so changes are gathered for this long.
 _MAX_PAIRS, _PAIRING_SECONDS = 5000, 0.1
@@ -27,13 +31,15 @@ _REBUILDING = "The checkout's cache is being made anew."
 class ViewIndex:
     """Any thread may use it. Without a table, the vectors are in memory only."""
 
-    def __init__(self, folder: Path, embedder: Embedder, table: Table | None) -> None:
+    def __init__(self, folder: Path, model: Model, table: Table | None) -> None:
         self._view = View(folder)
-        self._embedder = embedder
+        self._model = model
+        self._embed_query = lru_cache(_PREPARED)(model.query)
+        self._embed_memories = lru_cache(_PREPARED)(model.embed_memories)
         self._table = table
         self._lock = threading.Lock()  # For the cursor, the matrix, and the rows that wait or were refused.
         self._cursor = Cursor()
-        self._matrix = Matrix(embedder.model.width, embedder.model.floor)
+        self._matrix = Matrix(model.width, model.floor)
         self._waiting: dict[int, Text] = {}
         self._refused: dict[int, Text] = {}
         self._embedded = 0  # For how many memories the model has run.
@@ -44,16 +50,18 @@ class ViewIndex:
         return len(self._waiting)
 
     def state(self) -> IndexState:
-        done, total = len(self._matrix.memories), len(self._matrix.memories) + len(self._waiting)
+        done, total = len(self._matrix.rows), len(self._matrix.rows) + len(self._waiting)
         return IndexState("ready" if self._cursor.generation and done == total else "indexing", done, total)
 
     def answer(self, request: protocol.Request, caller: Caller) -> Reply:
         match request:
-            case protocol.Search():
-                return self._search(request, caller)
-            case protocol.Nearest(wording, rows):
-                vector = self._embedder.summary(wording)
-                return self._measure(lambda: self._matrix.nearest(vector, request), caller, rows.without)
+            case protocol.Search(text):
+                query = self._embed_query(text)
+                return self._measure(lambda: self._matrix.search(query, request), caller)
+            case protocol.Nearest(row):
+                return self._measure(lambda: self._matrix.nearest(request), caller, first=row)
+            case protocol.Rerank(reranker, text, texts):
+                return Reply(IndexState("ready"), rerank(reranker, caller.model.models_dir, text, texts))
             case protocol.Pairs(threshold):
                 return self._measure(lambda: self._pairs(threshold, wants_all=caller.wants_all), caller)
             case protocol.Complete():
@@ -61,10 +69,10 @@ class ViewIndex:
             case protocol.Follow(retry=True):
                 with self._lock:
                     self._waiting, self._refused = self._waiting | self._refused, {}
-            case protocol.Prepare(wording, is_query=True):
-                self._embedder.query(wording.text)
+            case protocol.Prepare([text], is_query=True):
+                self._embed_query(text)
             case protocol.Prepare(wording):
-                self._embedder.summary(wording)
+                self._embed_memories((Wording(*wording),))
         return Reply(self.state(), self._embedded)
 
     def keep_up(self) -> bool:
@@ -95,14 +103,6 @@ class ViewIndex:
         takes_all = self._table is not None and not self._save_fault and not paths.encryption_file().exists()
         return takes_all and not self._waiting and self._saved == self._stamp()
 
-    def _search(self, request: protocol.Search, caller: Caller) -> Reply:
-        def search() -> object:
-            unembedded = [row for row in request.boosted if row not in self._matrix.memories]
-            return *self._matrix.search(query, request), unembedded
-
-        query = self._embedder.query(request.text)
-        return self._measure(search, caller, request.groups[0].without)
-
     def _pairs(self, threshold: float, *, wants_all: bool) -> list[protocol.SimilarPair] | None:
         found, is_all = self._matrix.pairs(threshold, _PAIRING_SECONDS)
         return found[:_MAX_PAIRS] if is_all or not wants_all else None
@@ -114,19 +114,20 @@ class ViewIndex:
         refusal = f"The model's server refused {len(self._refused)} of the memories." if self._refused else ""
         return Reply(state._replace(note=self._save_fault or refusal), embedded)
 
-    def _measure(self, measure: Callable[[], object], caller: Caller, without: Sequence[int] = ()) -> Reply:
-        """Measure, after embedding the new memories if they are few; but not rows that are left out."""
+    def _measure(self, measure: Callable[[], object], caller: Caller, first: int = 0) -> Reply:
+        """Measure, after embedding the new memories if they are few, or else only the row `first`."""
         if not self._cursor.includes(caller.cursor):
             self._follow()
         with self._lock:
-            needed = [self._waiting[row] for row in islice(self._waiting.keys() - without, FEW + 1)]
-        if 0 < len(needed) <= FEW and sum(len(text.content) for text in needed) <= _BATCH_CHARACTERS:
+            needed = list(islice(self._waiting.values(), FEW + 1))
+            if is_behind := not _is_quick(needed):
+                needed = [self._waiting[first]] if first in self._waiting else []
+        if _is_quick(needed):
             self._embed(needed)
-            needed = []
         with self._lock:
             if self._cursor.generation != caller.cursor.generation:
                 raise EngineError(_REBUILDING)
-            if needed:
+            if is_behind:
                 return Reply(self.state(), None if caller.wants_all else measure())
             return Reply(self.state()._replace(phase="ready"), measure())
 
@@ -137,7 +138,7 @@ class ViewIndex:
             self._require_view()
             delta = self._view.feed.since(self._cursor, sys.maxsize, sys.maxsize)
             if delta.reset:
-                self._matrix = Matrix(self._embedder.model.width, self._embedder.model.floor)
+                self._matrix = Matrix(self._model.width, self._model.floor)
                 self._waiting, self._refused = {}, {}
             elif delta.removed:
                 self._matrix.remove(delta.removed)
@@ -145,8 +146,9 @@ class ViewIndex:
                     self._waiting.pop(row, None)
                     self._refused.pop(row, None)
             if self._table and (delta.reset or len(delta.added) > FEW):
-                self._matrix.add(self._table.find(delta.added))
-            self._waiting |= {text.row: text for text in delta.added if text.row not in self._matrix.memories}
+                for passages in self._table.find(delta.added):
+                    self._matrix.add(passages)
+            self._waiting |= {text.row: text for text in delta.added if text.row not in self._matrix.rows}
             self._cursor = delta.cursor
 
         with self._lock:
@@ -157,20 +159,23 @@ class ViewIndex:
             raise EngineError(_REBUILDING)
 
     def _embed(self, texts: list[Text]) -> None:
-        results, new = self._embedder.embed([text.wording for text in texts]), []
+        if not texts:
+            return
+        results, new = self._embed_memories(tuple(text.wording for text in texts)), []
         with self._lock:
             for text, passages in zip(texts, results, strict=True):
                 if self._waiting.get(text.row) == text:  # Or it was embedded, or removed, meanwhile.
                     del self._waiting[text.row]
                     if all(passage.vector.any() for passage in passages):
-                        new.append(Embedded(text, revision_of(text), passages))
+                        new.append((text, passages))
                     else:
                         self._refused[text.row] = text
-            self._matrix.add(new)
+            if new:
+                self._matrix.add(labelled(new))
             self._embedded += len(new)
 
     def _stamp(self) -> tuple[Cursor, int]:
-        return self._cursor, len(self._matrix.memories)
+        return self._cursor, len(self._matrix.rows)
 
     def _save(self) -> None:
         """Make the table hold the matrix's vectors and no others. With encryption, only shared texts'."""
@@ -179,12 +184,18 @@ class ViewIndex:
         stamp, self._save_fault = self._stamp(), ""
         try:
             self._require_view()
-            with self._table.locked():  # First, so that a purge comes wholly before or after.
+            with locked(self._view.folder):  # First, so that a purge comes wholly before or after.
                 self._follow()
                 with self._lock:
-                    stamp, memories = self._stamp(), dict(self._matrix.memories)
-                rows = self._view.feed.shared_rows(memories) if paths.encryption_file().exists() else memories
-                self._table.update([memories[row] for row in rows])
+                    rows = self._matrix.rows
+                    kept = self._view.feed.shared_rows(rows) if paths.encryption_file().exists() else rows
+                    stamp, passages = self._stamp(), self._matrix.passages(list(kept))
+                self._table.update(passages, self._view.feed)
         except Exception as error:  # noqa: BLE001 - search goes on from memory, and an import reports it
             self._save_fault = f"The table of vectors is not up to date: {str(error)[:300]}"
         self._saved, self._saved_at = stamp, time.monotonic()
+
+
+def _is_quick(texts: list[Text]) -> bool:
+    """Tell whether a request can wait for these to be embedded."""
+    return len(texts) <= FEW and sum(len(text.content) for text in texts) <= _BATCH_CHARACTERS

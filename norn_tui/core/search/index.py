@@ -1,6 +1,5 @@
 """Finding a view's memories by keywords and, where the engine runs, by meaning."""
 
-import heapq
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -10,15 +9,7 @@ from pathlib import Path
 from norn_tui.core.config import Config
 from norn_tui.core.engine import protocol
 from norn_tui.core.engine.client import engine_client
-from norn_tui.core.engine.protocol import (
-    Caller,
-    IndexState,
-    OnProgress,
-    PassageMatch,
-    Reply,
-    Request,
-    RowFilter,
-)
+from norn_tui.core.engine.protocol import Caller, IndexState, OnProgress, PassageMatch, Reply, RowFilter
 from norn_tui.core.language import terms
 from norn_tui.core.language.passages import best_passage
 from norn_tui.core.model.record import Wording
@@ -69,17 +60,18 @@ class SearchIndex:
         meaning, caller = meaning and bool(query.strip()), self._caller_now()
         scorer = self._keywords.when_current(caller.cursor, lambda held: self._scorer(query, held, meaning))
         boosted = self._boosted(scorer, groups, limit)
-        request = scorer.request(groups, limit, boosted)
+        request = protocol.Search(scorer.query, groups, limit, boosted, scorer.boosts(boosted))
         state, result = self._ask(request, caller, wait, progress) if meaning else _UNASKED
-        matches, pairs, unembedded = result or ([], [], boosted)
-        closest = scorer.closest_passages(map(PassageMatch._make, matches))
-        parts = {row: scorer.lexical(row) for row in unembedded}
-        parts |= {row: scorer.hybrid(match) for row, match in closest.items()}
+        matches, alike, unembedded = result or ([], [], boosted)
+        parts, closest = {row: scorer.lexical(row) for row in unembedded}, {}
+        for match in map(PassageMatch._make, matches):  # A row's best passage counts.
+            weighed = scorer.hybrid(match)
+            if match.row not in parts or sum(weighed.values()) > sum(parts[match.row].values()):
+                parts[match.row], closest[match.row] = weighed, match.passage
         rows = self._best_of_groups(parts, groups, max(limit, ranking.RERANKED) if deep else limit)
         contents = self._feed.contents(rows[:_MAX_SPANS])
         spans = {
-            row: best_passage(scorer.query, content, closest[row].passage if row in closest else None)
-            for row, content in contents.items()
+            row: best_passage(scorer.query, content, closest.get(row)) for row, content in contents.items()
         }
         note = _note(state)
         if deep and result:
@@ -88,24 +80,21 @@ class SearchIndex:
             note = f"{note} {self._rerank(scorer.query, texts, parts, wait)}".strip()
             rows = self._best_of_groups({row: parts[row] for row in rows}, groups, limit)
         hits = [scorer.hit(row, parts[row], spans.get(row)) for row in rows]
-        alike = ranking.may_correct(pairs, {row: closest[row].has_cue for row in rows if row in closest})
         return Ranking("hybrid" if result else "keyword", hits, note, scorer.terms, alike)
 
     def expect(self, wording: Wording) -> None:
         """Have a running engine embed a memory that is about to be remembered. Returns at once."""
-        self._client.tell(protocol.Prepare(Wording._make(map(searchable, wording)), False), self._caller)
+        if wording.joined == searchable(
+            wording.joined
+        ):  # Not a very long one, nor one that JSON cannot carry.
+            self._client.tell(protocol.Prepare(wording, is_query=False), self._caller)
 
-    def nearest(
-        self, wording: Wording, *, limit: int, only: list[int] | None = None, without: Sequence[int] = ()
-    ) -> list[int]:
+    def nearest(self, row: int, wording: Wording, allowed: RowFilter, limit: int) -> list[int]:
         """Find the rows related to a memory, the closest first. Without the engine, by shared words."""
-        wording, allowed = Wording._make(map(searchable, wording)), RowFilter(only, without)
-        caller, request = self._caller_now(), protocol.Nearest(wording, allowed, limit * 2)
+        caller, request = self._caller_now(), protocol.Nearest(row, allowed, limit)
+        wording = Wording._make(map(searchable, wording))
         state, result = self._ask(request, caller) if self.can_read(wording.joined) else _UNASKED
-        found = {
-            row: ranking.likeness(similarity, both_have_cues=has_cue and bool(wording.cue))
-            for row, similarity, has_cue in result or ()
-        }
+        found = dict(result or ())
         if result is None or state.phase != "ready":
             scores = partial(self._keywords.scores, terms.query_terms(wording.joined))
             keywords = self._keywords.when_current(caller.cursor, scores)
@@ -158,7 +147,7 @@ class SearchIndex:
         return self._caller._replace(cursor=self._feed.cursor())
 
     def _ask(
-        self, request: Request, caller: Caller, wait: float = 0, progress: OnProgress | None = None
+        self, request: protocol.Request, caller: Caller, wait: float = 0, progress: OnProgress | None = None
     ) -> Reply:
         """Wait up to `wait` seconds for an answer from a complete index, then settle for what there is."""
         deadline, last_phase, restarts = time.monotonic() + wait, "", 0
@@ -186,7 +175,7 @@ class SearchIndex:
         """Measure a query by its keywords, while the engine embeds it."""
         if meaning:
             query = self._keywords.spelled_out(query)
-            self._client.tell(protocol.Prepare(Wording(query), is_query=True), self._caller)
+            self._client.tell(protocol.Prepare([query], is_query=True), self._caller)
         wanted = terms.query_terms(query, typing=not meaning)
         scores, exact = self._keywords.scores(wanted, held), self._keywords.exact(query)
         return ranking.Scorer(query, scores, exact, len(wanted), held.texts, self._readable(query))
@@ -207,8 +196,7 @@ class SearchIndex:
         """Return the rows with the highest scores, in no order. Of equals at the cut, the newest."""
         if len(scores) <= count:
             return list(scores)
-        values = scores.values()
-        cut = sorted(values)[-count] if len(scores) < count * 20 else heapq.nlargest(count, values)[-1]
+        cut = sorted(scores.values())[-count]
         rows = [row for row, score in scores.items() if score >= cut]
         if len(rows) == count:
             return rows

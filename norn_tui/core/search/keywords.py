@@ -124,9 +124,8 @@ class KeywordIndex:
         shares: dict[int, float] = {}
         pieces = sum(piece not in terms.STOP_WORDS for piece in query.lower().split())
         identifiers = terms.identifiers(query)
-        for identifier, rowids in zip(
-            identifiers, self._rowids(map(terms.phrase_pattern, identifiers)), strict=True
-        ):
+        found = self._rowids(map(terms.phrase_pattern, identifiers)) if identifiers else []
+        for identifier, rowids in zip(identifiers, found, strict=True):
             rows = [rowid >> _LENGTH_BITS for rowid in rowids]
             rows = rows if len(rows) <= _MAX_EXACT else self._feed.newest(rows, _MAX_EXACT)
             for row, wording in self._feed.wordings(rows).items():

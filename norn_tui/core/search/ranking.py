@@ -4,12 +4,12 @@ The engine and the keyword index only measure. A score means the same for every 
 """
 
 import math
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from norn_tui.core import clock
-from norn_tui.core.engine.protocol import PassageMatch, RowFilter, Search, SimilarPair
+from norn_tui.core.engine.protocol import WORD_CEILING, PassageMatch
 from norn_tui.core.model.imported import is_outcome_of_adr
 from norn_tui.core.model.record import Record
 from norn_tui.core.search.results import Hit
@@ -22,7 +22,6 @@ Parts = dict[str, float]  # What each signal adds.
 # Picking candidates.
 BOOSTED = 300  # The best rows by keywords, which get a head start.
 _KEYWORDS_ROUGHLY = 0.4
-_CANDIDATES, _CANDIDATES_PER_ROW = 60, 3
 RERANKED = 30
 
 # Keywords: BM25's parameters, and the weight of a word that the query may have misspelled.
@@ -32,8 +31,6 @@ TYPO_WEIGHT = 0.8
 
 # Weights, against 1 for the cosine.
 _SIMILAR_WORDS = 2.25
-# Past this, a token has found its like. One perfect word must not make up for another that is missing.
-_WORD_CEILING = 0.45
 _KEYWORDS_ALONE = 3.5
 _KEYWORDS_WITH_CUE = 0.5  # A cue is full of everyday words, which a query shares by chance.
 _GENERIC = 0.8
@@ -52,8 +49,6 @@ _ABOUT_AS_GOOD = 0.9  # The share of its best section's score at which an ADR's 
 
 # Comparing memories with each other.
 RELATED = 0.45  # The similarity from which `remember` names another memory.
-_MAY_CORRECT = 0.5  # That from which recall says which of two is newer.
-_ALIKE_BY_CUES = 0.1  # What two cues add to a similarity just by being cues.
 SAME_MEANING = 0.85  # That from which two may be duplicates.
 READABLE = 0.6  # The share of a text that the model must read for its similarities to count.
 SAME_WORDS = 0.6  # Failing that, the share of their words that a pair must have in common.
@@ -69,25 +64,15 @@ class Scorer(NamedTuple):
     memories: int
     readable: float  # How much of the query the model can read, from 0 to 1.
 
-    def request(self, groups: list[RowFilter], limit: int, boosted: list[int]) -> Search:
-        """Return the request that has the engine pick candidates, helped by keywords, and measure them."""
+    def boosts(self, rows: list[int]) -> list[float]:
+        """Return the head start that keywords give each row when the engine picks candidates."""
         weight = _KEYWORDS_ROUGHLY * _keyword_weight(self.readable)
-        boosts = [weight * self.keywords.get(row, 0) + self.exact.get(row, 0) for row in boosted]
-        picking = (limit, _CANDIDATES, _CANDIDATES_PER_ROW, boosted, boosts)
-        return Search(self.query, groups, *picking, _WORD_CEILING, _MAY_CORRECT)
-
-    def closest_passages(self, matches: Iterable[PassageMatch]) -> dict[int, PassageMatch]:
-        """Return the best match of each row."""
-        best: dict[int, PassageMatch] = {}
-        for match in matches:
-            if (other := best.setdefault(match.row, match)) is not match:
-                best[match.row] = max(other, match, key=lambda each: sum(self.hybrid(each).values()))
-        return best
+        return [weight * self.keywords.get(row, 0) + self.exact.get(row, 0) for row in rows]
 
     def hybrid(self, match: PassageMatch) -> Parts:
         """Weigh a passage by meaning and keywords."""
         # Without tokens, take what they usually add at this cosine, so that scores keep their scale.
-        words = min(0.1 + 0.45 * match.meaning, _WORD_CEILING) if match.words is None else match.words
+        words = min(0.1 + 0.45 * match.meaning, WORD_CEILING) if match.words is None else match.words
         trust = max(self.readable, 0.25)
         lexical = self.lexical(match.row, self.readable)
         if match.has_cue:
@@ -119,21 +104,6 @@ class Scorer(NamedTuple):
 def occurrence_weight(length_ratio: float) -> float:
     """Return BM25's weight for one occurrence of a word, in a text that many times the usual length."""
     return (_K1 + 1) / (1 + _K1 * (1 - _B + _B * min(length_ratio, _MAX_LENGTH_RATIO)))
-
-
-def likeness(similarity: float, *, both_have_cues: bool) -> float:
-    """Put two memories' similarity on one scale, with cues or without."""
-    return similarity - _ALIKE_BY_CUES if both_have_cues else similarity
-
-
-def may_correct(pairs: Iterable[SimilarPair], has_cue: dict[int, bool]) -> list[tuple[int, int]]:
-    """Return the pairs, among the rows of `has_cue`, that are so alike that one may correct the other."""
-    return [
-        (one, other)
-        for one, other, similarity in pairs
-        if one in has_cue and other in has_cue
-        if likeness(similarity, both_have_cues=has_cue[one] and has_cue[other]) >= _MAY_CORRECT
-    ]
 
 
 def on_time(hit: Hit) -> Hit:

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from norn_tui.core.engine.protocol import RowFilter
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import Wording
 from norn_tui.core.store.view import Entry
@@ -27,9 +28,8 @@ def neighbours(session: Session, entry: Entry, conflicts: list[Conflict], limit:
     """Return the memories that conflict with this one, then those nearest to it. Waits for no model."""
     rivals = [(conflict.rival_of(entry), conflict.reason) for conflict in conflicts[:limit]]
     without = [entry.row, *(rival.row for rival, _ in rivals), *flagged_rows(session, "expired")]
-    nearest = session.checkout.search.nearest(
-        Wording.of(entry.record), limit=limit, only=searchable_rows(session), without=without
-    )
+    allowed = RowFilter(searchable_rows(session), without)
+    nearest = session.checkout.search.nearest(entry.row, Wording.of(entry.record), allowed, limit)
     similar = session.view.entries(nearest)
     found = [Related(memory_of(session, rival, ("conflict",)), "conflict", why) for rival, why in rivals]
     found += [Related(memory, "similar") for memory in with_flags(session, similar, [])]

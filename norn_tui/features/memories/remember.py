@@ -7,13 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 from norn_tui.core import clock
 from norn_tui.core.config import Config
-from norn_tui.core.errors import BusyError
+from norn_tui.core.errors import BusyError, InputError
 from norn_tui.core.model.duplicates import same_statement
 from norn_tui.core.model.memory import Fields, Memory, Scope
 from norn_tui.core.model.record import HEADINGS, Record, Wording, new_id, normalize, substance
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.view import Entry
-from norn_tui.core.text import encodable
 from norn_tui.features.memories.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
 from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, with_flags
 from norn_tui.features.memories.links import renewed_links
@@ -97,8 +96,9 @@ def remember(
 def _start_embedding(session: Session, content: str, fields: Fields) -> None:
     """Let a local model work beside the write. A server gets no text before it has been screened."""
     if session.settings.provider == Config.provider:
-        draft = {"content": textwrap.dedent(encodable(content))} | {key: fields.get(key) for key in HEADINGS}
-        session.checkout.search.expect(Wording.of(normalize(draft)))
+        draft = {"content": textwrap.dedent(content)} | {key: fields.get(key) for key in HEADINGS}
+        with suppress(InputError, UnicodeError):  # The write itself says what is wrong with the text.
+            session.checkout.search.expect(Wording.of(normalize(draft)))
 
 
 def _leave_for_tidy(session: Session, result: Remembered) -> None:

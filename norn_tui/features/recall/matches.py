@@ -13,7 +13,7 @@ from norn_tui.session import Session
 
 _MOST_COMPARED = 50
 _MOST_NAMED = 2
-_Pairs = Sequence[tuple[int, int]]  # Of rows.
+_Pairs = Sequence[Sequence[int]]  # Of rows.
 
 
 class Match(NamedTuple):
@@ -90,7 +90,7 @@ def _by_age(
     """Return the ids of each pair of shown rows, the older first. One of the two must be a strong match."""
     ages = set()
     for pair in (*alike, *conflicts):
-        if not shown.keys() >= {*pair} or all(shown[row].hit.weak for row in pair):
+        if pair[0] not in shown or pair[1] not in shown or all(shown[row].hit.weak for row in pair):
             continue
         records = [shown[row].entry.record for row in pair]
         is_read = all(session.checkout.search.can_read(Wording.of(record).joined) for record in records)

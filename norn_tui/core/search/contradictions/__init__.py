@@ -7,9 +7,8 @@ few before it. So the work is linear, and every clone finds the same pairs.
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from norn_tui.core.db import BRIEF, IN_LIST, json_list
@@ -20,16 +19,16 @@ _BATCH = 300
 _NEIGHBOURS = 4
 _FEW_ROWS = 200
 _UNREAD = f"SELECT row FROM memories WHERE row > ? ORDER BY row LIMIT {_BATCH}"
-_CONTESTED = """
-SELECT * FROM blanks WHERE key IN (
-    SELECT key FROM blanks GROUP BY key HAVING min(filling) != max(filling)
-) ORDER BY key, position
-"""
-_AROUND = """
-SELECT * FROM (SELECT * FROM blanks WHERE key = ?1 AND position < ?2 ORDER BY position DESC LIMIT ?3)
-UNION ALL
-SELECT * FROM (SELECT * FROM blanks WHERE key = ?1 AND position >= ?2 ORDER BY position LIMIT ?3 + 1)
-ORDER BY position
+_CONTESTED = "own.key IN (SELECT key FROM blanks GROUP BY key HAVING min(filling) != max(filling))"
+_FARTHEST = """SELECT position FROM blanks WHERE key = own.key AND position {} own.position
+               ORDER BY position {} LIMIT 1 OFFSET {}"""
+# Each filling, with each of its neighbours that differs from it.
+_DIFFERING = f"""
+SELECT own.position, own.row, own.key, own.filling, own.shown, own.subject,
+       near.position, near.row, near.key, near.filling, near.shown, near.subject
+FROM blanks AS own CROSS JOIN blanks AS near ON near.key = own.key AND near.filling != own.filling
+AND near.position >= coalesce(({_FARTHEST.format("<", "DESC", _NEIGHBOURS - 1)}), '')
+AND near.position <= coalesce(({_FARTHEST.format(">", "ASC", _NEIGHBOURS - 1)}), '~')
 """
 
 
@@ -48,13 +47,16 @@ def find_pairs(view: View, rows: Iterable[int] | None = None, wait: float = math
     with suppress(BusyError):
         while time.monotonic() < deadline and _read_new_memories(view):
             pass
-    found = sorted(
-        pair
-        for run in _runs(view, wanted)
-        for pair in _clashes(run)
-        if wanted is None or pair.older in wanted or pair.newer in wanted
-    )
-    return [next(same) for _, same in groupby(found, lambda pair: (pair.older, pair.newer))]
+    if wanted is None or len(wanted) > _FEW_ROWS:
+        found = view.database.execute(f"{_DIFFERING} WHERE {_CONTESTED} AND near.position < own.position")
+    else:
+        found = view.database.execute(f"{_DIFFERING} WHERE own.row {IN_LIST}", (json_list(wanted),))
+    reasons: dict[tuple[int, int], str] = {}
+    for both in found.fetchall():
+        (_, older, *earlier), (_, newer, *later) = sorted((both[:6], both[6:]))
+        if (wanted is None or older in wanted or newer in wanted) and (reason := _clash(earlier, later)):
+            reasons[older, newer] = min(reason, reasons.get((older, newer), reason))
+    return [Contradiction(*pair, reason) for pair, reason in sorted(reasons.items())]
 
 
 def _read_new_memories(view: View) -> bool:
@@ -75,23 +77,7 @@ def _read_new_memories(view: View) -> bool:
     return len(rows) == _BATCH
 
 
-def _runs(view: View, rows: set[int] | None) -> Iterator[list[Any]]:
-    """Yield runs of one blank's fillings, which take in those of `rows` and their neighbours."""
-    database = view.database
-    if rows is None or len(rows) > _FEW_ROWS:
-        yield from (list(run) for _, run in groupby(database.execute(_CONTESTED), lambda each: each[2]))
-        return
-    sql = f"""SELECT key, position FROM blanks AS own WHERE row {IN_LIST}
-              AND EXISTS (SELECT 1 FROM blanks WHERE key = own.key AND row != own.row)"""
-    for key, position in database.execute(sql, (json_list(rows),)).fetchall():
-        yield database.execute(_AROUND, (key, position, _NEIGHBOURS)).fetchall()
+def _clash(earlier: list[Any], later: list[Any]) -> str | None:
+    from norn_tui.core.search.contradictions.rule import Blank, clash  # Most answers need none of the rule.
 
-
-def _clashes(run: list[Any]) -> Iterator[Contradiction]:
-    from norn_tui.core.search.contradictions.rule import Blank, clash
-
-    read = [(row, Blank(*blank)) for row, _, *blank in run]
-    for at, (newer, blank) in enumerate(read):
-        for older, earlier in read[max(at - _NEIGHBOURS, 0) : at]:
-            if earlier.filling != blank.filling and (reason := clash(earlier, blank)):
-                yield Contradiction(older, newer, reason)
+    return clash(Blank(*earlier), Blank(*later))
