@@ -290,6 +290,6 @@ def test_the_table_follows_a_title_and_a_cue_and_a_purge_erases_them(repo, own_e
 
 
 @pytest.mark.parametrize("field", ["title", "when"])
-def test_a_lone_surrogate_in_a_heading_is_refused_by_name(engine, repo, field):
-    with pytest.raises(InputError, match=field):
+def test_a_lone_surrogate_in_a_heading_gets_a_clear_error(engine, repo, field):
+    with pytest.raises(InputError, match="not valid Unicode"):
         repo.norn.remember(PETS, **{field: "Half of an emoji: \ud83d"})
