@@ -9,7 +9,6 @@ from support import Repo
 
 from norn_tui.core.errors import GitError
 from norn_tui.core.git.ignoring import ignored
-from norn_tui.features.admin.setup import git_faults
 from norn_tui.features.review.status import status
 
 
@@ -112,12 +111,16 @@ def test_sha_256_ids_work_like_any_others(tmp_path, monkeypatch):
     assert repo.texts() == []
 
 
+def file_faults(repo):
+    return [finding.detail for finding in repo.doctor() if finding.part == "memory.json"]
+
+
 def test_doctor_notices_an_ignored_file(tmp_path):
     repo = Repo.create(tmp_path / "repo")
     repo.write(".gitignore", ".norn/\n")
-    assert git_faults(repo.norn.project) == []  # It is tracked already.
+    assert file_faults(repo) == []  # It is tracked already.
     repo.git("rm", "-rq", "--cached", ".norn")
-    assert "git ignores it" in git_faults(repo.norn.project)[0][0]
+    assert "git ignores it" in file_faults(repo)[0]
 
 
 @pytest.mark.parametrize(("name", "kept"), [("lfs", "unspecified"), ("git-crypt", "git-crypt")])
@@ -129,6 +132,6 @@ def test_the_files_stay_out_of_lfs_and_keep_any_other_filter(repo, name, kept, i
         repo.commit()
     else:
         repo.write(".norn/.gitattributes", "memory.json merge=norn text eol=lf\n")
-        assert bool(git_faults(repo.norn.project)) == (name == "lfs")
+        assert bool(file_faults(repo)) == (name == "lfs")
     repo.norn.init()
     assert repo.git("check-attr", "filter", repo.file).stdout.split()[-1] == kept

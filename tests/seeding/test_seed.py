@@ -112,8 +112,10 @@ def test_guides_and_task_files_are_abridged(repo, encoding):
         + "\n## Lint\n\nYou must make sure of these:\n\n### Lint fails\n\n<img src='lint.png'>\n"
         + "\n## Code of conduct\n\nYou must always be kind when you report issues.\n",
         "README.md": "# App\n\n## Usage\n\nRun `app`.\n\n## Development\n\nNever edit `gen/` by hand.\n",
-        "package.json": json.dumps({"scripts": {"test": "vitest --run"}, "author": "A B"}, indent=2),
-        "Makefile": "redis:\n\tdocker compose up -d redis\n",
+        "package.json": json.dumps(
+            {"scripts": {"test": "vitest --run"}, "devDependencies": {"vitest": "^3.1.0"}}, indent=2
+        ),
+        "Makefile": ".PHONY: lint\nlint:\n\truff check src\n\trm -rf out\n",
         ".github/workflows/ci.yml": workflow,
         ".github/workflows/stale.yml": "on: schedule\nsteps:\n  - run: gh issue close\n",
     }
@@ -124,9 +126,8 @@ def test_guides_and_task_files_are_abridged(repo, encoding):
         "CONTRIBUTING.md": "Tests: Always start Redis with `make redis` before the integration tests.",
         "README.md": "Development: Never edit `gen/` by hand.",
         "package.json": '"test": "vitest --run"',
-        "Makefile": "redis:\ndocker compose up -d redis",
-        ".github/workflows/ci.yml": "python: ['3.11', '3.12']\n"
-        "# One process, because the tests share a port.\npytest -n0",
+        "Makefile": "ruff check src",
+        ".github/workflows/ci.yml": "# One process, because the tests share a port.\nrun: pytest -n0",
     }
 
 
@@ -156,7 +157,7 @@ def test_clients_own_notes_are_offered_as_personal_and_for_this_project_only(rep
 
 def test_repository_text_is_quoted_and_its_secrets_are_masked(repo):
     change(repo, f"{POOL}\n\n1. Pick \x1b[31mnothing.\n\nThe old token was {TOKEN}", "a) > b.py")
-    repo.write("Makefile", f"test:\n\tcurl -H 'Authorization: Bearer {TOKEN}' localhost\n")
+    repo.write("Makefile", f"test:\n\tcurl -H 'Authorization: Bearer {TOKEN}' localhost/test\n")
     repo.write("CONTRIBUTING.md", f"Always run `export GITHUB_TOKEN={TOKEN}` before the tests.\n")
     output = repo.cli("seed", "--json").stdout
     result = json.loads(output)

@@ -116,3 +116,12 @@ def test_elsewhere_nothing_private_is_in_the_clone_and_a_missing_journal_is_repo
     assert holding(repo.root, "quokka") == [] and repo.norn.status().notices == []
     shutil.rmtree(home / "norn")
     assert "journal was missing" in Repo(repo.root).norn.status().notices[0]
+    assert any("journal was missing" in finding.detail for finding in Repo(repo.root).doctor())
+
+
+def test_doctor_reports_a_deleted_journal(repo, home):
+    repo.remember("A private quokka.", scope="private")
+    assert not any("missing" in finding.detail for finding in repo.doctor())
+    repo.norn.run(lambda session: session.stores.close())
+    next(home.rglob("projects/*/journal.db")).unlink()
+    assert "journal.db was missing" in repo.cli("doctor", status=1).stdout

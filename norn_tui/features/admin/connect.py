@@ -69,9 +69,8 @@ def disconnect(
 ) -> list[ClientSetup]:
     """Undo `connect`, for these clients or for all. What several share stays until the last has gone."""
     # The connected come first, so that a skill is listed under a client that used it.
-    found = sorted(
-        _targets(session, clients or [*CLIENTS], user), key=ClientTarget.is_connected, reverse=True
-    )
+    found = _targets(session, clients or [*CLIENTS], user)
+    found.sort(key=ClientTarget.is_connected, reverse=True)
     leaving = [target for target in found if target.root or user or clients]
     staying = _staying(session, leaving)
     spared = {part.place for other in staying for part in parts.all_of(other)}
@@ -171,9 +170,8 @@ class _Installer:
             return step._replace(outcome="kept", note=str(error))
         except (NornError, OSError, UnicodeError) as error:
             change(snippet := SettingsFile(step.path, blank=True))
-            by_hand = (
-                f"Add this by hand:\n{snippet.text.strip()}" if snippet.text else "Take Norn out by hand."
-            )
+            text = snippet.text.strip()
+            by_hand = f"Add this by hand:\n{text}" if text else "Take Norn out by hand."
             return step._replace(outcome="failed", note=f"{error}\n{by_hand}")
         return step if file.is_changed else step._replace(outcome="unchanged")
 

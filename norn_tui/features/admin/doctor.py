@@ -11,10 +11,12 @@ from norn_tui.core.clients.checkup import check, start_server
 from norn_tui.core.errors import NornError
 from norn_tui.core.git import setup
 from norn_tui.core.git.hook import CommitHook
+from norn_tui.core.git.ignoring import ignored
+from norn_tui.core.store import spare
 from norn_tui.core.text import plural
 from norn_tui.features.access import AccessFile
 from norn_tui.features.admin.connect import all_targets
-from norn_tui.features.admin.setup import git_faults
+from norn_tui.features.sharing.projects import missing_journal
 from norn_tui.session import Session
 
 
@@ -28,7 +30,8 @@ class Finding(NamedTuple):
 def examine(open_session: Callable[[], Session]) -> list[Finding]:
     """Check each part in a session of its own, so that one run shows all faults."""
     checks: dict[str, Callable[[Session], Iterable[Finding]]] = {
-        "memories": lambda session: session.run(_check_memories),
+        "data": _check_for_loss,  # First, since reading starts a new journal in place of one that is gone.
+        "memories": _check_memories,
         "journal": _check_journals,
         "git": _check_git,
         "model": _check_engine,
@@ -46,15 +49,21 @@ def examine(open_session: Callable[[], Session]) -> list[Finding]:
     return findings
 
 
-def _check_memories(session: Session) -> list[Finding]:
-    count = plural(len(session.view.rows()), "memory")
-    findings = [
-        Finding("memories", f"{count} in {session.project.root if session.project else 'the global store'}")
-    ]
-    findings += [Finding("memories", warning, "Correct that.") for warning in session.warnings()]
-    return findings + [
-        Finding("memory.json", damage, "Run `norn import`.") for damage in session.stores.file.damage[:3]
-    ]
+def _check_for_loss(session: Session) -> Iterator[Finding]:
+    """Notice a journal that has gone since this checkout was last read, and has no spare to restore it."""
+    journal, advice = session.journal, "Put it back from a backup, if it had private or unshared memories."
+    if session.view.database.path.exists() and not (journal.database.path.exists() or spare.folders(journal)):
+        yield Finding("journal", f"{journal.database.path} was missing, so a new one has begun", advice)
+    elif session.project and (notice := missing_journal(session, session.project)):
+        yield Finding("journal", notice, advice=advice)
+
+
+def _check_memories(session: Session) -> Iterator[Finding]:
+    count, damage = session.run(lambda _: (len(session.view.rows()), session.stores.file.damage))
+    place = session.project.root if session.project else "the global store"
+    yield Finding("memories", f"{plural(count, 'memory')} in {place}")
+    yield from (Finding("memories", warning, "Correct that.") for warning in session.warnings())
+    yield from (Finding("memory.json", each, "Run `norn import`.") for each in damage[:3])
 
 
 def _check_journals(session: Session) -> Iterator[Finding]:
@@ -117,5 +126,8 @@ def _check_git(session: Session) -> Iterator[Finding]:
         yield Finding("merge driver", "registered, but it cannot renew MEMORY.md", advice="Run `norn init`.")
     else:
         yield Finding("merge driver", "registered")
-    yield from (Finding("memory.json", *fault) for fault in git_faults(project))
+    if ignored(project.repository, [project.file]):
+        yield Finding("memory.json", "git ignores it, so no teammate gets it", "Take it out of .gitignore.")
+    if setup.attribute(project.file, "filter") == "lfs":
+        yield Finding("memory.json", "Git LFS has it, so it cannot be merged", "Run `norn init`.")
     yield Finding("pre-commit hook", *CommitHook(project.repository, project.root).state())

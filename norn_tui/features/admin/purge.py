@@ -1,7 +1,7 @@
 """Erasing a memory from the files of this project and of its clones on this machine.
 
-What needs the texts is erased first, and the memory itself after that. So a purge that was killed at any
-point finishes when it is repeated.
+Logs and copies are searched by the memory's texts, so they go first and the memory itself last. That way a
+purge that was killed at any point finishes when it is repeated.
 """
 
 import json
@@ -109,16 +109,14 @@ def _whole_id(session: Session, prefix: str) -> str:
     try:
         return find_any_id(session, prefix)
     except NotFoundError:
-        journals = session.stores.journals
-        known = [key for journal in journals for key in _purged(journal, journal.touched_since(0))]
-        known += [each["id"] for journal in journals for each in _set_aside(journal, cleaned(prefix))]
+        known = []
+        for journal in session.stores.journals:
+            removals = journal.removals(journal.touched_since(0))
+            known += [key for key, reason in removals.items() if reason == Removal.PURGED]
+            known += [record["id"] for record in _set_aside(journal, cleaned(prefix))]
         if not matching(prefix, known):
             raise
         return resolve(prefix, known)
-
-
-def _purged(journal: Journal, ids: Iterable[str]) -> list[str]:
-    return [key for key, reason in journal.removals(ids).items() if reason == "purged"]
 
 
 def _versions(session: Session, memory_id: str) -> list[Record]:
@@ -299,8 +297,7 @@ def _traces_in_git(session: Session, memory: Memory, texts: list[str]) -> Purged
     starts = {orjson.dumps(text[:200]).decode()[1:-1] for text in texts}  # As the file spells them.
     try:
         in_history = any(map(git.ever_held, starts or {memory.id}))
-        return Purged(
-            memory, in_history, git.worktrees_with(starts), not in_history and git.leftovers_hold(starts)
-        )
+        in_leftovers = not in_history and git.leftovers_hold(starts)
+        return Purged(memory, in_history, git.worktrees_with(starts), in_leftovers)
     except GitError:  # A partial clone cannot be searched, so assume the worst.
         return Purged(memory, True, [], False)

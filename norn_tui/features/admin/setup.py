@@ -1,25 +1,22 @@
 """Setting a project up for a team, and making a clone ready."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from norn_tui.checkout import remove_unused_caches
 from norn_tui.core import files, paths
 from norn_tui.core.errors import StoreError
 from norn_tui.core.git import runner, setup
 from norn_tui.core.git.hook import CommitHook
-from norn_tui.core.git.ignoring import ignored
 from norn_tui.core.model import memory_file
 from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.search.contradictions import find_pairs
+from norn_tui.core.search.results import OnProgress
 from norn_tui.core.store import readable_copy
 from norn_tui.core.store.export import export_changes
 from norn_tui.core.store.project import FILE, Project, read_memory_file
 from norn_tui.features.recall.recall import search_remark
 from norn_tui.session import Session
-
-if TYPE_CHECKING:
-    from norn_tui.core.search.results import OnProgress
 
 _OUT_OF_LFS = "* !filter !diff"
 
@@ -66,7 +63,7 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
     return Initialized(root, done, created)
 
 
-def index(session: Session, progress: "OnProgress | None") -> Indexed:
+def index(session: Session, progress: OnProgress | None) -> Indexed:
     """Make a clone ready: register the merge driver, repair a bad merge and finish the indexes."""
     done = []
     if session.project and session.stores.file.exists:
@@ -97,7 +94,8 @@ def _write_attributes(project: Project) -> list[str]:
     named = {line.split()[0].lstrip("/") for line in present.splitlines() if "merge=" in line}
     wanted = files.read_text(paths.template_dir() / "gitattributes").splitlines()
     missing = [line for line in wanted if line.split()[0] not in named]
-    filters = {setup.attribute(each, "filter") for each in _shared_files(project)} - {""}
+    shared = [project.file, readable_copy.beside(project.file)] if project.repository else []
+    filters = {setup.attribute(each, "filter") for each in shared} - {""}
     # Any other filter stays, as it may encrypt the files.
     if filters <= {"lfs"} and (filters or not present) and _OUT_OF_LFS not in present:
         missing.append(_OUT_OF_LFS)
@@ -107,20 +105,6 @@ def _write_attributes(project: Project) -> list[str]:
     if present and filters == {"lfs"}:
         return ["Took .norn/ out of Git LFS. Run `git add --renormalize .norn` and commit."]
     return ["Wrote .norn/.gitattributes, which names the merge driver."]
-
-
-def _shared_files(project: Project) -> list[Path]:
-    return [project.file, readable_copy.beside(project.file)] if project.repository else []
-
-
-def git_faults(project: Project) -> list[tuple[str, str]]:
-    """Return what keeps git from sharing memory.json, each with its fix."""
-    faults = []
-    if ignored(project.require_repository(), [project.file]):
-        faults.append(("git ignores it, so the team never gets it", "Take it out of .gitignore."))
-    if setup.attribute(project.file, "filter") == "lfs":
-        faults.append(("Git LFS has it, so it cannot be merged", "Run `norn init`."))
-    return faults
 
 
 def _register_driver(project: Project) -> list[str]:

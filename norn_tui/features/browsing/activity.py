@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.store.activity import UNASKED, Event
+from norn_tui.features.briefing.briefing import context
+from norn_tui.features.briefing.reminders import remind
 from norn_tui.features.memories.lookup import in_trash
 from norn_tui.features.memories.trust import memory_of
 from norn_tui.session import Session
@@ -37,9 +39,6 @@ def happenings(session: Session, limit: int, agent: str | None) -> Happenings:
 
 def preview(session: Session, prompt: str, files: Sequence[str]) -> str:
     """Return what a hook would give for a prompt or files or, without either, at a conversation's start."""
-    from norn_tui.features.briefing.briefing import context
-    from norn_tui.features.briefing.reminders import remind
-
     session.is_logged = False
     if prompt or files:
         return remind(session, prompt, files).text

@@ -1,30 +1,28 @@
 """What a person needs to browse memories: the search box, its completions, and counts."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sized
+from typing import NamedTuple
 
 from norn_tui.core import config
 from norn_tui.core.model.memory import SCOPES, Filter, Memory, Scope
 from norn_tui.core.search import filters
+from norn_tui.core.search.results import Hit
 from norn_tui.core.text import printable
 from norn_tui.features import access
 from norn_tui.features.memories.flags import flagged_rows
-from norn_tui.features.memories.reading import counts, passing_ids, searchable_rows
+from norn_tui.features.memories.reading import counts, passing_rows, searchable_rows
 from norn_tui.features.memories.trust import memory_of
 from norn_tui.session import Session
 
-if TYPE_CHECKING:
-    from norn_tui.core.search.results import Hit
-
+Relevance = Hit
 _MOST_HITS = 200
 _GUESSES = 10  # This many hits are listed even if they are weak and share no word with the search.
 _COUNTED_BY = {"kind": "kind", "tag": "tag", "by": "by", "label": "project", "file": "path"}
 
 
 class Overview(NamedTuple):
-    """Where we are. It differs from the last one whenever there is something new to show."""
+    """The project and its state. It differs from the last one whenever there is something new to show."""
 
     revision: str
     folder: str  # The project's, or else the one that Norn started in.
@@ -37,17 +35,10 @@ class Overview(NamedTuple):
     refs: str  # Changes with a commit, a fetch or a push.
 
 
-class Relevance(NamedTuple):
-    score: float
-    weak: bool
-    parts: dict[str, float]  # What each signal adds to the score.
-    span: tuple[int, int] | None  # The part of a long text that matches best.
-
-
 class Listing(NamedTuple):
     ids: list[str]
     words: str
-    hits: dict[str, Relevance]  # Empty if the memories are sorted, not ranked.
+    hits: dict[str, Hit]  # Empty if the memories are sorted, not ranked.
     doubt: str = ""  # What in the search may be a mistake.
 
 
@@ -72,18 +63,15 @@ def browse(session: Session, text: str, sort: str = "updated", *, meaning: bool 
     # A filter that is still being typed counts as completed.
     words, where = filters.parse(next(iter(complete_search(session, text).values()), text))
     if not words.strip():
-        ids_in_order = passing_ids(session, where, sort)
-        return Listing(ids_in_order, "", {}, "" if ids_in_order else _unknown_value(session, where))
+        ids = session.view.ids_of(rows := passing_rows(session, where, sort))
+        return Listing([ids[row] for row in rows if row in ids], "", {}, _doubt(session, "", where, ids))
     if meaning:
         hits = _with_meaning(session, words, where)
     else:  # A letter or two after other words start thousands of words, and can wait for the pause.
         hits = _as_typed(session, re.sub(r"(?<=\s)[A-Za-z]{1,2}$", "", words), where)
     ids = session.view.ids_of(hit.row for hit in hits)
-    found = {
-        ids[hit.row]: Relevance(hit.score, hit.weak, hit.parts, hit.span) for hit in hits if hit.row in ids
-    }
-    doubt = _unknown_filter(words) or ("" if found else _unknown_value(session, where))
-    return Listing(list(found), words, found, doubt)
+    found = {ids[hit.row]: hit for hit in hits if hit.row in ids}
+    return Listing(list(found), words, found, _doubt(session, words, where, found))
 
 
 def newest(session: Session, limit: int) -> list[Memory]:
@@ -111,16 +99,12 @@ def save_theme(_: Session, name: str) -> None:
     config.save("theme", name)
 
 
-def _unknown_filter(words: str) -> str:
-    """Name what looks like a filter and is none. It is still searched for, since `test:unit` is a word."""
-    if key := filters.unknown_key(words):
+def _doubt(session: Session, words: str, where: Filter, found: Sized) -> str:
+    """Name a filter that does not exist or, if nothing was found, a value that no memory has."""
+    if key := filters.unknown_key(words):  # It is still searched for, since `test:unit` is a word.
         return f"{key}: is not a filter. Use {' '.join(f'{known}:' for known in filters.KEYS)}"
-    return ""
-
-
-def _unknown_value(session: Session, where: Filter) -> str:
     asked = {"kind": where.kinds, "tag": where.tags, "by": where.authors, "label": where.projects}
-    for key, values in asked.items():
+    for key, values in () if found else asked.items():
         known = {name.lower() for name in counts(session, _COUNTED_BY[key])} if values else set()
         if missing := next((value for value in values if value.lower() not in known), ""):
             return f"No memory has {filters.term(key, missing)}"
@@ -128,9 +112,8 @@ def _unknown_value(session: Session, where: Filter) -> str:
 
 
 def _as_typed(session: Session, words: str, where: Filter, limit: int = _MOST_HITS) -> list[Hit]:
-    return session.checkout.search.rank(
-        words, limit=limit, only=searchable_rows(session, where), meaning=False
-    ).hits
+    rows = searchable_rows(session, where)
+    return session.checkout.search.rank(words, limit=limit, only=rows, meaning=False).hits
 
 
 def _with_meaning(session: Session, words: str, where: Filter) -> list[Hit]:

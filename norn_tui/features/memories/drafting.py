@@ -11,7 +11,7 @@ from norn_tui.core.screening import gate
 from norn_tui.core.store.batch import Batch
 from norn_tui.core.store.journal import Removal
 from norn_tui.core.store.view import Entry
-from norn_tui.features.memories.links import renewed_links, with_links
+from norn_tui.features.memories.links import with_links
 from norn_tui.session import Session
 
 _OF_THE_OLD_TEXT = {"title", "expires", "confidence"}
@@ -43,14 +43,10 @@ def with_fields(session: Session, record: Record, content: str | None, fields: F
     if (expires := values.pop("expires", None)) is not None:
         values["expiresAt"] = expires and clock.parse_deadline(str(expires))
     if content is not None and content != record.get("content"):
-        actor = session.actor
+        agent, model = session.actor.agent, session.actor.model
         # Dedented first, since stripping the text would shift its first line against the others.
         values |= {"content": textwrap.dedent(content), "revived": None, "unconfirmed": None}
-        values |= {
-            "author": session.checkout.author(),
-            "agent": actor.agent,
-            "model": actor.agent and actor.model,
-        }
+        values |= {"author": session.checkout.author(), "agent": agent, "model": agent and model}
         if "title" not in values and "title" in record and content.split() != record["content"].split():
             values["title"] = headings_of(record)  # A document's headings say nothing about the text.
             if not values["title"]:
@@ -95,18 +91,6 @@ def inherited(old: Entry, scope: Scope) -> Record:
     is_published = scope == "team" and old.scope != "team"  # Then the old one's words stay personal.
     kept = ("kind", "pinned") if is_published else Fields.__annotations__.keys() - _OF_THE_OLD_TEXT
     return {key: old.record[key] for key in kept if key in old.record}
-
-
-def take_over(session: Session, batch: Batch, old: Entry, record: Record, scope: Scope) -> Record:
-    """Let a stored memory replace another, and return it with the other's fields where it has none."""
-    kept = inherited(old, scope)
-    both = {
-        "kind": kept["kind"] if record["kind"] == "note" else record["kind"],
-        "tags": record["tags"] + kept.get("tags", []),
-        "links": renewed_links(session, kept | {"content": record["content"]}) + record.get("links", []),
-        "conflicts": [rival for rival in record.get("conflicts", ()) if rival != old.id],
-    }
-    return mark_replaced(session, batch, old, normalize(kept | record | both), scope)
 
 
 def mark_replaced(session: Session, batch: Batch, old: Entry, record: Record, scope: Scope) -> Record:

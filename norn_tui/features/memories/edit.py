@@ -5,20 +5,25 @@ from dataclasses import replace
 
 from norn_tui.core.errors import InputError
 from norn_tui.core.model.lineage import next_version
-from norn_tui.core.model.memory import Fields, Memory, choose
+from norn_tui.core.model.memory import Fields, Memory, Scope, choose
 from norn_tui.core.model.merge import merge_record
 from norn_tui.core.model.record import Record, normalize, split_list, substance
+from norn_tui.core.store.batch import Batch
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import one_line
-from norn_tui.features.memories.drafting import screened, set_keys, take_over, usable_scope, with_fields
+from norn_tui.features.memories import drafting
+from norn_tui.features.memories.drafting import screened, set_keys, usable_scope, with_fields
 from norn_tui.features.memories.flags import checksum, read_back
 from norn_tui.features.memories.links import renewed_links
-from norn_tui.features.memories.lookup import find_entries, find_entry, find_pair
+from norn_tui.features.memories.lookup import find_entries, find_entry
 from norn_tui.features.memories.trust import confirm_written, keep_confirmed, memory_of
 from norn_tui.session import Session
 
 _NARROWEST_FIRST = ("private", "global", "team")
+_VERDICTS = ("helped", "still-true", "wrong")
+_LONGEST_NOTE = 300
+_SAME_MEMORY = "Both ids name the same memory, and it cannot replace itself.", "Give two different ones."
 
 
 def edit(
@@ -40,13 +45,7 @@ def edit(
         stored = session.view.get(seen.id)
         current_scope = (stored or seen).scope
         target = usable_scope(session, scope) if scope else current_scope
-        record = seen.record
-        for old in find_entries(session, replaces) if replaces else ():
-            if old.id == seen.id:
-                raise InputError(
-                    "A memory cannot replace itself.", "Give the id of the one that is now wrong."
-                )
-            record = take_over(session, batch, old, record, target)
+        record = _replacing(session, batch, seen, replaces, target) if replaces else seen.record
         record = with_fields(session, record, content, fields)
         if substance(record) == substance(seen.record) and target == current_scope and not replaces:
             advice = " ".join(session.notices) or "Give a new text or a new value for a field."
@@ -62,9 +61,8 @@ def edit(
         else:
             record = batch.save_merged(_rebased(record, seen.record, stored.record), target, stored)
             keep_confirmed(session, batch, stored, target)
-        confirm_written(
-            session, batch, record, target, None if content == seen.record["content"] else content, fields
-        )
+        new_text = None if content == seen.record["content"] else content
+        confirm_written(session, batch, record, target, new_text, fields)
     return replace(read_back(session, [record["id"]])[0], notices=tuple(session.notices))
 
 
@@ -75,9 +73,8 @@ def tag(
         for entry in (entries := find_entries(session, ids)):
             tags = {*entry.record["tags"], *split_list(add)} - set(split_list(remove))
             set_keys(session, batch, entry, {"tags": tags})
-            confirm_written(
-                session, batch, entry.record | {"tags": [*tags]}, entry.scope, None, {"tags": add}
-            )
+            tagged = entry.record | {"tags": [*tags]}
+            confirm_written(session, batch, tagged, entry.scope, None, {"tags": add})
     return read_back(session, (entry.id for entry in entries))
 
 
@@ -111,10 +108,10 @@ def forget(session: Session, ids: Sequence[str]) -> list[Memory]:
 def keep_both(session: Session, one: str, other: str) -> list[Memory]:
     """Declare that two memories neither conflict nor repeat. Between team memories, that is shared."""
     with session.write("settle") as batch:
+        if len(pair := find_entries(session, [one, other])) < 2:
+            raise InputError(*_SAME_MEMORY)
         # The narrower scope holds the relation, so that the file never names a private memory.
-        first, second = sorted(
-            find_pair(session, one, other), key=lambda each: _NARROWEST_FIRST.index(each.scope)
-        )
+        first, second = sorted(pair, key=lambda each: _NARROWEST_FIRST.index(each.scope))
         distinct = [*first.record.get("distinct", ()), second.id]
         set_keys(session, batch, first, _without_rival(first, second) | {"distinct": distinct})
         set_keys(session, batch, second, _without_rival(second, first))
@@ -127,15 +124,28 @@ def keep_one(
     """Let one memory replace others and take on their fields; with `content`, as a merge of them all."""
     with session.write("settle") as batch:
         winner = find_entry(session, kept)
-        record = winner.record
-        for loser in find_entries(session, others):
-            if loser.id == winner.id:
-                raise InputError("Both ids name the same memory.", "Give two different ones.")
-            record = take_over(session, batch, loser, record, winner.scope)
+        record = _replacing(session, batch, winner, others, winner.scope)
         record = with_fields(session, record, content, fields)
         batch.save(*screened(session, record, winner.scope, winner.record), winner)
         confirm_written(session, batch, record, winner.scope, content, fields)
     return read_back(session, [winner.id])[0]
+
+
+def _replacing(session: Session, batch: Batch, entry: Entry, ids: Sequence[str], scope: Scope) -> Record:
+    """Let a stored memory replace others, and return it with their fields where it has none."""
+    record = entry.record
+    for old in find_entries(session, ids):
+        if old.id == entry.id:
+            raise InputError(*_SAME_MEMORY)
+        kept = drafting.inherited(old, scope)
+        both = {
+            "kind": kept["kind"] if record["kind"] == "note" else record["kind"],
+            "tags": record["tags"] + kept.get("tags", []),
+            "links": renewed_links(session, kept | {"content": record["content"]}) + record.get("links", []),
+            "conflicts": [rival for rival in record.get("conflicts", ()) if rival != old.id],
+        }
+        record = drafting.mark_replaced(session, batch, old, normalize(kept | record | both), scope)
+    return record
 
 
 def _without_rival(entry: Entry, rival: Entry) -> Record:
@@ -148,13 +158,9 @@ def _rebased(ours: Record, base: Record, current: Record) -> list[Record]:
     return merge_record(base, next_version(ours, base, [base]), current)
 
 
-VERDICTS = ("helped", "still-true", "wrong")
-_LONGEST_NOTE = 300
-
-
 def feedback(session: Session, memory_id: str, verdict: str, note: str) -> Memory:
     """Record a verdict. "still-true" clears a flag about the code; "wrong" sends the memory to Review."""
-    verdict = choose("verdict", verdict.replace("_", "-").replace(" ", "-"), VERDICTS)
+    verdict = choose("verdict", verdict.replace("_", "-").replace(" ", "-"), _VERDICTS)
     entry = find_entry(session, memory_id)
     if verdict != "helped":
         with session.write(verdict) as batch:

@@ -141,6 +141,10 @@ def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int
     return _RULES[flag](session, None) if flag in _RULES else set(session.view.rows_with("mark", [flag]))
 
 
+def flagged(session: Session, flag: str) -> list[Entry]:
+    return session.view.entries(sorted(flagged_rows(session, flag)))
+
+
 def checksum(entry: Entry) -> int:
     """Return what a dispute keeps of the text that it is about."""
     return zlib.crc32(entry.record["content"].encode())
@@ -209,11 +213,10 @@ def _with_code(flag: str, session: Session, among: _Among) -> set[int]:
 def _code(session: Session, among: _Among) -> dict[int, _Code]:
     """Compare the linked memories with their code, once in a call."""
     view = session.view
-    if among is None:
-        return session.once("code", lambda: _drifted(session, view.entries(view.rows_with("path"))))
-    if not (linked := [entry for entry in among if "links" in entry.record]):
-        return {}
-    return session.once(f"code {[entry.row for entry in linked]}", lambda: _drifted(session, linked))
+    rows = view.rows_with("path") if among is None else [each.row for each in among if "links" in each.record]
+    return (
+        session.once(f"code {rows}", lambda: _drifted(session, among or view.entries(rows))) if rows else {}
+    )
 
 
 def _drifted(session: Session, entries: list[Entry]) -> dict[int, _Code]:

@@ -28,12 +28,6 @@ def find_entries(session: Session, prefixes: Sequence[str]) -> list[Entry]:
     return list({entry.id: entry for entry in entries}.values())
 
 
-def find_pair(session: Session, one: str, other: str) -> list[Entry]:
-    if len(entries := find_entries(session, [one, other])) < 2:
-        raise InputError("Both ids name the same memory.", "Give two different ones.")
-    return entries
-
-
 def find_any_id(session: Session, prefix: str) -> str:
     """Return the whole id of a memory that is live, forgotten, or only in git's history."""
     known = [entry.id for entry in session.view.starting_with(cleaned(prefix))]

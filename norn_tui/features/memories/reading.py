@@ -17,27 +17,20 @@ if TYPE_CHECKING:
     from norn_tui.core.language.periods import Period
 
 _LEAST_USED = "unused"  # The least used first; of those, the most often shown.
+_MOST_OPENED = 50
 
 
 def passing_rows(session: Session, where: Filter = EVERYTHING, sort: str = "") -> list[int]:
     """Return the view's rows that pass the filter and the actor's rights."""
     filters, among = (where, session.actor.rights.filter), _among(session, where)
-    if (order := _sort(sort)) != _LEAST_USED:
+    if (order := sort and choose("sort order", sort, (*SORTS, _LEAST_USED))) != _LEAST_USED:
         return session.view.rows(*filters, among=among, sort=order)
     usage = session.stores.activity.usage()
     rank = {
         entry.row: (usage[entry.id].uses, -usage[entry.id].recalls) for entry in session.view.by_ids(usage)
     }
-    return sorted(
-        session.view.rows(*filters, among=among, sort="oldest"), key=lambda row: rank.get(row, (0, 0))
-    )
-
-
-def passing_ids(session: Session, where: Filter = EVERYTHING, sort: str = "") -> list[str]:
-    if (order := _sort(sort)) != _LEAST_USED:
-        return session.view.ids(where, session.actor.rights.filter, among=_among(session, where), sort=order)
-    ids = session.view.ids_of(rows := passing_rows(session, where, order))
-    return [ids[row] for row in rows if row in ids]
+    oldest_first = session.view.rows(*filters, among=among, sort="oldest")
+    return sorted(oldest_first, key=lambda row: rank.get(row, (0, 0)))
 
 
 def searchable_rows(session: Session, where: Filter = EVERYTHING) -> list[int] | None:
@@ -66,13 +59,6 @@ def _among(session: Session, where: Filter) -> set[int] | None:
 
         subsets.append(rows_about(session, where.files))
     return set.intersection(*subsets) if subsets else None
-
-
-def _sort(name: str) -> str:
-    return name and choose("sort order", name, (*SORTS, _LEAST_USED))
-
-
-_MOST_OPENED = 50
 
 
 class Opened(NamedTuple):
@@ -123,11 +109,8 @@ def page(
     session: Session, where: Filter, offset: int, limit: int, budget: int | None
 ) -> tuple[list[tuple[Memory, str]], int]:
     """Return the newest memories that fit a token budget, each with the text to show; and how many pass."""
-    rows, room, fitted = (
-        passing_rows(session, where, "updated"),
-        Budget(budget or session.settings.budget),
-        [],
-    )
+    rows = passing_rows(session, where, "updated")
+    room, fitted = Budget(budget or session.settings.budget), []
     for memory in with_flags(session, session.view.entries(rows[offset : offset + limit])):
         if (text := room.fit(memory, titled=True)) is None:
             break

@@ -15,6 +15,7 @@ from norn_tui.core.store.doubts import UNANSWERED, Kind
 from norn_tui.core.store.journal import Removal
 from norn_tui.core.store.steps import ASSIGNED, Step
 from norn_tui.core.store.view import Entry
+from norn_tui.features.review.rows import ReviewRow
 from norn_tui.session import Session
 
 _SETS = ("tags", *RELATIONS)
@@ -78,7 +79,7 @@ def mark_answered(batch: Batch, writes: Writes) -> None:
         batch.end_doubts(writes.subject, *UNANSWERED, at=step.at)
 
 
-def take_back(session: Session, batch: Batch, writes: Writes) -> None:
+def take_back(batch: Batch, writes: Writes) -> None:
     """Put a memory back as it would be without these writes, in the scope that it had."""
     entry, earlier = writes.entry, writes.earlier
     mark_answered(batch, writes)
@@ -92,7 +93,26 @@ def take_back(session: Session, batch: Batch, writes: Writes) -> None:
         batch.reinstate(earlier.record, earlier.scope)
 
 
-def bring_back_replaced(session: Session, batch: Batch, dropped: Record, kept: Record | None) -> None:
+def drop_change(session: Session, batch: Batch, row: ReviewRow, entry: Entry, writes: Writes | None) -> None:
+    """Take back what the last agent did to a memory; where no write is unanswered, the whole change."""
+    origin = entry.origin or entry.id
+    if entry.scope == "team" and any(each.file_id == each.id for each in session.view.split_from([origin])):
+        writes = None  # Of a change that conflicts with the file, no step tells which text is the agent's.
+    if latest := writes and writes.latest():
+        kept = earlier.record if (earlier := latest.earlier) else None
+    else:
+        kept = row.difference.before if row.difference else None
+    if row.is_live:
+        _bring_back_replaced(session, batch, entry.record, kept)
+    if latest:
+        take_back(batch, latest)
+    for change in () if latest else session.stores.own_changes([origin]):
+        batch.withdraw(change)
+    if kept and latest == writes:  # Nothing is left of what was held.
+        batch.end_doubts(entry, Kind.HELD)
+
+
+def _bring_back_replaced(session: Session, batch: Batch, dropped: Record, kept: Record | None) -> None:
     """Bring back what a dropped version had replaced; not what those had replaced in their turn."""
     ids = set(dropped.get("replaces", ())) - set((kept or {}).get("replaces", ()))
     trashed = [item for journal in session.stores.journals for item in journal.trash(ids)] if ids else []

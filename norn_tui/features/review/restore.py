@@ -28,6 +28,7 @@ from norn_tui.session import Session
 
 
 def restore(session: Session, prefixes: Sequence[str], version: str | None) -> list[Memory]:
+    """Bring back a version; else what git lost, what an agent overruled, or the last text."""
     with session.write("restore") as batch:
         recoverable = {lost.id: lost for lost in reversed([] if version else find_recoverable(session))}
         overruled = {} if session.actor.agent else find_overruled(session)
@@ -37,7 +38,7 @@ def restore(session: Session, prefixes: Sequence[str], version: str | None) -> l
             elif memory_id in recoverable:
                 recover(session, batch, recoverable[memory_id])
             elif memory_id in overruled:
-                take_back(session, batch, overruled[memory_id])
+                take_back(batch, overruled[memory_id])
             else:
                 _reinstate(session, batch, _last_text(session, memory_id))
     return read_back(session, batch.touched)
@@ -123,11 +124,9 @@ def recover(session: Session, batch: Batch, lost: Recoverable) -> None:
     record, here = lost.record, _version_here(session, lost.id)
     if here and is_live(record) and (target := moved_to(here, record)) and lists_text(here, record):
         # A conflict gave this text an id of its own, and git has dropped that record.
-        record, here = (
-            normalize(record | {"id": target, "conflicts": [lost.id]}),
-            _version_here(session, target),
-        )
-    elif here and moved_to(record, here):  # It only stood beside the text that is here, and must not beat it.
+        record = normalize(record | {"id": target, "conflicts": [lost.id]})
+        here = _version_here(session, target)
+    elif here and moved_to(record, here):  # It lost a conflict to this text, and must not win now.
         record = without_moves(record)
     entry = _entry_here(session, record["id"])
     merged = merge_record(None, record, here if entry or is_live(here) else None)

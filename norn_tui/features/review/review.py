@@ -1,5 +1,8 @@
-"""Review for both fronts: what waits for a person, as items and as rows, and answering rows."""
+"""Review for both fronts. The TUI calls `confirm_rows` and `drop_rows`; the command line finds the same
+rows by id, in `confirm` and `drop`. Both end in `_answer`, which hands each row to its topic.
+"""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -14,11 +17,16 @@ from norn_tui.features.memories.lookup import find_entry
 from norn_tui.features.memories.trust import as_shown, change_as_shown, memory_of
 from norn_tui.features.review.changes import Writes, unanswered
 from norn_tui.features.review.rows import Group, ReviewItem, ReviewRow, rows_for
-from norn_tui.features.review.topics import TOPICS, Answer, Give, topic_to_confirm, topic_to_drop, unchanged
+from norn_tui.features.review.topics import (
+    PRESSING,
+    TOPICS,
+    Answer,
+    topic_to_confirm,
+    topic_to_drop,
+    unchanged,
+)
 from norn_tui.features.sharing.export import export
 from norn_tui.session import Session
-
-_PRESSING = {name for name, topic in TOPICS.items() if topic.is_pressing}
 
 
 class Answered(NamedTuple):
@@ -41,7 +49,7 @@ def review_rows(session: Session) -> list[ReviewRow]:
 
 def unshared_rows(session: Session) -> list[ReviewRow]:
     """Return the rows of all unshared changes, the confirmed ones among them."""
-    rows = rows_of(session, review(session, {*_PRESSING, "overruled", "unshared"}))
+    rows = rows_of(session, review(session, {*PRESSING, "overruled", "unshared"}))
     return [row for row in rows if "unshared" in row.topics]
 
 
@@ -70,22 +78,23 @@ def rows_of(session: Session, items: list[ReviewItem]) -> list[ReviewRow]:
 
 def confirm_rows(session: Session, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> Answered:
     """Say yes to rows. A risky text must be among the `shown`, and a request for rights must come alone."""
-    ready = [
-        row for row in rows if row.can_be_confirmed(shown) and (len(rows) == 1 or row.topics != ["access"])
-    ]
-    return _answered(rows, _answer(session, ready, lambda row: topic_to_confirm(row).confirm))
+
+    def is_ready(row: ReviewRow) -> bool:
+        return row.can_be_confirmed(shown) and (len(rows) == 1 or row.topics != ["access"])
+
+    return _answer(session, rows, lambda row: topic_to_confirm(row).confirm if is_ready(row) else None)
 
 
 def drop_rows(session: Session, rows: Sequence[ReviewRow]) -> Answered:
     """Say no to rows: take a change back, turn an offer or a request down, or else forget the memory."""
-    return _answered(rows, _answer(session, rows, lambda row: topic_to_drop(row).drop))
+    return _answer(session, rows, lambda row: topic_to_drop(row).drop)
 
 
 def confirm(session: Session, prefixes: Sequence[str]) -> list[Memory]:
     """Confirm the rows that these ids name, and any other live memory as it stands."""
     session.require_person()
     rows = _named(session, prefixes, is_drop=False)
-    done = _answer(session, rows, lambda row: topic_to_confirm(row).confirm)
+    done = _answer(session, rows, lambda row: topic_to_confirm(row).confirm).done
     memories = [row.memory for row in done if row.memory]
     now = {memory.id: memory for memory in read_back(session, (memory.id for memory in memories))}
     return [now.get(memory.id, memory) for memory in memories]
@@ -95,7 +104,7 @@ def drop(session: Session, prefixes: Sequence[str]) -> list[str]:
     """Drop the rows that these ids name. Returns the ids concerned."""
     session.require_person()
     done = drop_rows(session, _named(session, prefixes, is_drop=True)).done
-    return sorted({key for row in done for key in row.ids or [row.items[0].subject]})
+    return sorted({key for row in done for key in row.ids or [row.subject]})
 
 
 def export_rows(
@@ -126,19 +135,16 @@ def _as_seen(record: Record | None) -> Record | None:
 
 
 def _answer(
-    session: Session, rows: Sequence[ReviewRow], choose: Callable[[ReviewRow], Answer]
-) -> list[ReviewRow]:
-    """Give each row its answer. Since it is one call, all of them are one batch."""
+    session: Session, rows: Sequence[ReviewRow], choose: Callable[[ReviewRow], Answer | None]
+) -> Answered:
+    """Give each row its answer, if it has one. Since it is one call, all of them are one batch."""
     session.require_person()
-    by_answer: dict[Give, list[ReviewRow]] = {}
+    by_function = defaultdict(list)
     for row in rows:
-        by_answer.setdefault(choose(row).give, []).append(row)
-    return [row for give, own in by_answer.items() for row in give(session, own)]
-
-
-def _answered(rows: Sequence[ReviewRow], done: list[ReviewRow]) -> Answered:
-    keys = {row.key for row in done}
-    return Answered(done, [row for row in rows if row.key not in keys])
+        if answer := choose(row):
+            by_function[answer.give].append(row)
+    done = {row.key: row for give, own in by_function.items() for row in give(session, own)}
+    return Answered([*done.values()], [row for row in rows if row.key not in done])
 
 
 def _named(session: Session, prefixes: Sequence[str], *, is_drop: bool) -> list[ReviewRow]:
@@ -146,19 +152,18 @@ def _named(session: Session, prefixes: Sequence[str], *, is_drop: bool) -> list[
     if not prefixes:
         raise InputError("No id was given.")
     rows = rows_of(session, review(session))
-    offers = {row.items[0].subject: row for row in rows if row.items[0].subject}
-    own = {key: row for row in rows if not row.items[0].subject for key in row.ids}
+    offers = {row.subject: row for row in rows if row.subject}
+    own = {key: row for row in rows if not row.subject for key in row.ids}
     if not is_drop:  # To confirm a live memory is to keep it as it stands, whatever is offered for it.
-        live = {entry.id for entry in session.view.by_ids(offers)}
-        offers = {key: row for key, row in offers.items() if key not in live}
+        for entry in session.view.by_ids(offers):
+            del offers[entry.id]
     known = own | offers
 
     def row_named(prefix: str) -> ReviewRow:
         key = prefix
         if prefix not in known and matching(prefix, known):
-            key = resolve(
-                prefix, {*known, *(each.id for each in session.view.starting_with(cleaned(prefix)))}
-            )
+            live = (each.id for each in session.view.starting_with(cleaned(prefix)))
+            key = resolve(prefix, {*known, *live})
         if key in known:
             return known[key]
         (row,) = rows_for([memory_of(session, find_entry(session, prefix))], rows)
@@ -196,7 +201,7 @@ def _grouped(session: Session, rows: list[ReviewRow]) -> list[ReviewRow]:
 
 
 def _group(row: ReviewRow, writes: Writes | None) -> Group:
-    if _PRESSING.intersection(row.topics):
+    if PRESSING.keys() & row.topics:
         return Group("pressing")
     if writes is None:
         return Group(next((topic for topic in row.topics if topic != "unshared"), "confirmed"))

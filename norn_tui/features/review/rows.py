@@ -45,6 +45,11 @@ class ReviewRow(NamedTuple):
         return [*dict.fromkeys(item.topic for item in self.items)]
 
     @property
+    def subject(self) -> str:
+        """The request, offer or document that it is about; empty if it is about a memory here."""
+        return self.items[0].subject if self.items else ""
+
+    @property
     def difference(self) -> Difference | None:
         return next((item.difference for item in self.items if item.difference), None)
 

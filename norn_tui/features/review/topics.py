@@ -1,4 +1,7 @@
-"""All that can wait for a person. `TOPICS`, at the end, says how each is found, confirmed and dropped."""
+"""All that can wait for a person. `TOPICS`, at the end, says how each is found, confirmed and dropped.
+
+An answer gets all of its rows at once, and returns those that it has answered.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,7 +14,6 @@ from norn_tui.core.store.activity import Usage
 from norn_tui.core.store.batch import Batch
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.export import held_changes
-from norn_tui.core.store.journal import Removal
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import one_line, plural
 from norn_tui.features import access
@@ -22,35 +24,34 @@ from norn_tui.features.memories.flags import (
     STALE_DAYS,
     Conflict,
     find_conflicts,
-    flagged_rows,
+    flagged,
     unsettled,
     with_flags,
 )
 from norn_tui.features.memories.links import renewed_links
-from norn_tui.features.memories.lookup import in_trash
 from norn_tui.features.memories.trust import confirm_risks, decline_risks
-from norn_tui.features.review.changes import (
-    bring_back_replaced,
-    find_overruled,
-    mark_answered,
-    take_back,
-    unanswered,
-)
+from norn_tui.features.review import changes
 from norn_tui.features.review.restore import drop_copy, find_recoverable, let_go, recover
 from norn_tui.features.review.rows import ReviewItem, ReviewRow
 from norn_tui.features.sharing.export import unshared
 from norn_tui.session import Session
 
 Rows = list[ReviewRow]
+_Finder = Callable[[Session], Iterator[ReviewItem]]
 _OF_A_CHANGE = {"held", "overruled", "unshared"}
 
 
-def confirm_memories(session: Session, rows: Rows) -> Rows:
+class Answer(NamedTuple):
+    effect: str  # As a person is told.
+    give: Callable[[Session, Rows], Rows]
+
+
+def _confirm_memories(session: Session, rows: Rows) -> Rows:
     """Confirm each memory's change, and end every doubt about it but a conflict."""
     with session.write("confirm") as batch:
         current = unchanged(session, rows)
-        for writes in unanswered(session, [key for row, _ in current for key in row.ids]).values():
-            mark_answered(batch, writes)
+        for writes in changes.unanswered(session, [key for row, _ in current for key in row.ids]).values():
+            changes.mark_answered(batch, writes)
         for row, entry in current:
             for each in (entry, *(Entry(old.record, "team") for old in row.others("unshared"))):
                 batch.end_doubts(each, Kind.HELD)
@@ -68,55 +69,33 @@ def confirm_memories(session: Session, rows: Rows) -> Rows:
     return [row for row, _ in current]
 
 
-def drop_changes(session: Session, rows: Rows) -> Rows:
-    """Take back what the last agent did to each memory; where no write is unanswered, the whole change."""
+def _drop_memories(session: Session, rows: Rows) -> Rows:
+    """Take back each memory's change or, if it has none, forget it."""
     with session.write("drop") as batch:
         current = unchanged(session, rows)
-        found = unanswered(session, [row.key for row, _ in current])
+        found = changes.unanswered(session, [row.key for row, _ in current])
         for row, entry in current:
-            # Of a change that conflicts with the file, no step tells which text is the agent's.
-            is_split = any(
-                each.file_id == each.id for each in session.view.split_from([entry.origin or entry.id])
-            )
-            writes = None if is_split and entry.scope == "team" else found.get(row.key)
-            if latest := writes and writes.latest():
-                kept = earlier.record if (earlier := latest.earlier) else None
+            if row.difference:
+                changes.drop_change(session, batch, row, entry, found.get(row.key))
             else:
-                kept = row.difference.before if row.difference else None
-            if row.is_live:
-                bring_back_replaced(session, batch, entry.record, kept)
-            if latest:
-                take_back(session, batch, latest)
-            for change in () if latest else session.stores.own_changes([entry.origin or entry.id]):
-                batch.withdraw(change)
-            if kept and latest == writes:  # Nothing is left of what was held.
-                batch.end_doubts(entry, Kind.HELD)
+                batch.discard(entry)
             decline_risks(batch, entry)
     return [row for row, _ in current]
 
 
-def forget_memories(session: Session, rows: Rows) -> Rows:
-    with session.write("drop") as batch:
-        current = unchanged(session, rows)
-        for _, entry in current:
-            batch.discard(entry)
-            decline_risks(batch, entry)
-    return [row for row, _ in current]
-
-
-def answer_offers(session: Session, rows: Rows, *, take: bool) -> Rows:
+def _answer_offers(session: Session, rows: Rows, *, take: bool) -> Rows:
     with session.write("confirm" if take else "drop") as batch:
         found = {lost.id: lost for lost in reversed(find_recoverable(session))}
-        offers = [row for row in rows if row.items[0].subject in found]
+        offers = [row for row in rows if row.subject in found]
         for row in offers:
-            (recover if take else let_go)(session, batch, found[row.items[0].subject])
+            (recover if take else let_go)(session, batch, found[row.subject])
     return offers
 
 
-def import_documents(session: Session, rows: Rows) -> Rows:
+def _import_documents(session: Session, rows: Rows) -> Rows:
     from norn_tui.features.importing.importing import import_files
 
-    sources, read = [row.items[0].subject for row in rows], session.journal.documents()
+    sources, read = [row.subject for row in rows], session.journal.documents()
     import_files(session, [session.require_project().root / source for source in sources])
     with session.write("import") as batch:
         for source in read.keys() & sources:
@@ -124,24 +103,22 @@ def import_documents(session: Session, rows: Rows) -> Rows:
     return rows
 
 
-def forget_outdated(session: Session, rows: Rows) -> Rows:
+def _forget_outdated(session: Session, rows: Rows) -> Rows:
     with session.write("drop") as batch:
-        ids = {memory.id for row in rows for memory in row.items[0].memories}
-        for entry in session.view.by_ids(ids):
+        for entry in session.view.by_ids({memory.id for row in rows for memory in row.items[0].memories}):
             batch.discard(entry)
     return [row for row in rows if row.items[0].memories]
 
 
-def answer_requests(session: Session, rows: Rows, *, grant: bool) -> Rows:
-    for row in rows:
-        access.answer(session, row.items[0].subject, grant=grant)
-    return rows
+def _one_by_one(effect: str, answer: Callable[[Session, str], object]) -> Answer:
+    """Make an answer out of an operation that takes one request's id."""
 
+    def give(session: Session, rows: Rows) -> Rows:
+        for row in rows:
+            answer(session, row.subject)
+        return rows
 
-def answer_chats(session: Session, rows: Rows, *, save: bool) -> Rows:
-    for row in rows:
-        (chats.save if save else chats.dismiss)(session, row.items[0].subject)
-    return rows
+    return Answer(effect, give)
 
 
 def unchanged(session: Session, rows: Rows) -> list[tuple[ReviewRow, Entry]]:
@@ -171,43 +148,32 @@ def _end_doubts(session: Session, batch: Batch, entry: Entry, duplicates: list[s
     set_keys(session, batch, entry, values)
 
 
-_Finder = Callable[[Session], Iterator[ReviewItem]]
-Give = Callable[[Session, Rows], Rows]  # Returns the rows that it has answered.
-
-
-class Answer(NamedTuple):
-    effect: str  # As a person is told.
-    give: Give
-
-
-_RIGHT = Answer("Confirm that it is right as it stands", confirm_memories)
-_FORGET = Answer("Forget it", forget_memories)
-_TAKE_BACK = Answer("Take the change back", drop_changes)
+_yes = partial(Answer, give=_confirm_memories)
+_TAKE_BACK = Answer("Take the change back", _drop_memories)
 
 
 class Topic(NamedTuple):
     heading: str
     find: _Finder
-    confirm: Answer = _RIGHT
-    drop: Answer = _FORGET
-    is_pressing: bool = False  # Each of its rows needs a look of its own.
+    confirm: Answer = _yes("Confirm that it is right as it stands")
+    drop: Answer = Answer("Forget it", _drop_memories)
     commands: str = "norn confirm ID, or norn drop ID"
 
 
 def topic_to_confirm(row: ReviewRow) -> Topic:
-    """Return the topic that answers a yes to a row. All that are about a memory answer for one another."""
+    """Return the topic that answers a yes: the row's most pressing one, or a plain one if it has none."""
     return next((TOPICS[name] for name in TOPICS if name in row.topics), TOPICS["stale"])
 
 
 def topic_to_drop(row: ReviewRow) -> Topic:
-    """Return the topic that answers a no to a row. A memory that has a change is not forgotten."""
-    return TOPICS["unshared"] if row.difference and not row.items[0].subject else topic_to_confirm(row)
+    """Return the topic that answers a no. A memory that has a change is not forgotten."""
+    return TOPICS["unshared"] if row.difference and not row.subject else topic_to_confirm(row)
 
 
-def _flagged(flag: str, reason: Callable[[Memory], str]) -> _Finder:
+def _flagged(flag: str, reason: str | Callable[[Memory], str]) -> _Finder:
     def find(session: Session) -> Iterator[ReviewItem]:
-        for memory in with_flags(session, session.view.entries(sorted(flagged_rows(session, flag)))):
-            yield ReviewItem(flag, (memory,), reason(memory))
+        for memory in with_flags(session, flagged(session, flag)):
+            yield ReviewItem(flag, (memory,), reason(memory) if callable(reason) else reason)
 
     return find
 
@@ -239,9 +205,9 @@ def _duplicates(session: Session) -> Iterator[ReviewItem]:
 
 
 def _unshared(session: Session) -> Iterator[ReviewItem]:
-    changes = unshared(session)
-    shown_as = {each.file_id: each.id for each in session.view.split_from(change.id for change in changes)}
-    for change in changes:
+    waiting = unshared(session)
+    shown_as = {each.file_id: each.id for each in session.view.split_from(change.id for change in waiting)}
+    for change in waiting:
         memory = Memory(change.record | {"id": shown_as.get(change.id, change.id)}, "team", ("unshared",))
         yield ReviewItem("unshared", (memory,), change.action, change)
 
@@ -254,14 +220,14 @@ def _held(session: Session) -> Iterator[ReviewItem]:
 
 
 def _overruled(session: Session) -> Iterator[ReviewItem]:
-    found = find_overruled(session)
-    replaced = {item.id for item in in_trash(session) if item.reason == Removal.REPLACED} if found else set()
+    found = changes.find_overruled(session)
+    removals = {key: why for each in session.stores.journals for key, why in each.removals(found).items()}
     for key, writes in found.items():
         now, earlier = writes.entry, writes.earlier
         if now and earlier:
             did = "changed it" if now.scope == earlier.scope else f"moved it out of {earlier.scope}"
         else:
-            did = "restored it" if now else "replaced it" if key in replaced else "forgot it"
+            did = "restored it" if now else "replaced it" if removals.get(key) == "replaced" else "forgot it"
         gone = stub(writes.subject.record)
         difference = Difference(earlier.record if earlier else gone, now.record if now else gone)
         memory = Memory(difference.record, (now or earlier or writes.subject).scope)
@@ -296,68 +262,47 @@ def _chats(session: Session) -> Iterator[ReviewItem]:
 
 _SETTLE = "norn settle KEEP OTHER [--both]"
 
-# The most pressing come first.
-TOPICS = {
+# Each row of these needs a look of its own.
+PRESSING = {
     "access": Topic(
         "Requests for rights",
         _requests,
-        Answer("Grant these rights", partial(answer_requests, grant=True)),
-        Answer("Deny the request", partial(answer_requests, grant=False)),
-        is_pressing=True,
+        _one_by_one("Grant these rights", partial(access.answer, grant=True)),
+        _one_by_one("Deny the request", partial(access.answer, grant=False)),
     ),
-    "conflict": Topic(
-        "Conflicts",
-        _conflicts,
-        _RIGHT._replace(effect="Choose which is right"),
-        is_pressing=True,
-        commands=_SETTLE,
-    ),
+    "conflict": Topic("Conflicts", _conflicts, _yes("Choose which is right"), commands=_SETTLE),
     "revived": Topic(
-        "Forgotten on one side",
-        _flagged("revived", lambda _: "edited on one side, forgotten on the other"),
-        is_pressing=True,
+        "Forgotten on one side", _flagged("revived", "edited on one side, forgotten on the other")
     ),
-    "disputed": Topic(
-        "Found wrong",
-        _flagged("disputed", lambda memory: f"found wrong by {memory.dispute}"),
-        is_pressing=True,
-    ),
+    "disputed": Topic("Found wrong", _flagged("disputed", lambda memory: f"found wrong by {memory.dispute}")),
     "unconfirmed": Topic(
         "Risky texts",
         _flagged("unconfirmed", lambda memory: "; ".join(map(str, memory.risks))),
-        _RIGHT._replace(effect="Read it whole, and confirm it"),
-        is_pressing=True,
+        _yes("Read it whole, and confirm it"),
     ),
-    "overruled": Topic(
-        "Changed by an agent", _overruled, _RIGHT._replace(effect="Let the agent's change stand"), _TAKE_BACK
-    ),
-    "held": Topic(
-        "Held back",
-        _held,
-        _RIGHT._replace(effect="Let the next export take it"),
-        _TAKE_BACK,
-        is_pressing=True,
-    ),
+    "held": Topic("Held back", _held, _yes("Let the next export take it"), _TAKE_BACK),
+}
+# The most pressing come first.
+TOPICS = PRESSING | {
+    "overruled": Topic("Changed by an agent", _overruled, _yes("Let the agent's change stand"), _TAKE_BACK),
     "offered": Topic(
         "Lost by git",
         _offered,
-        Answer("Restore it", partial(answer_offers, take=True)),
-        Answer("Let it go", partial(answer_offers, take=False)),
+        Answer("Restore it", partial(_answer_offers, take=True)),
+        Answer("Let it go", partial(_answer_offers, take=False)),
         commands="norn restore ID, or norn drop ID",
     ),
     "outdated": Topic(
         "Documents that have changed",
         _changed_documents,
-        Answer("Import the document again", import_documents),
-        Answer("Forget what it no longer says", forget_outdated),
+        Answer("Import the document again", _import_documents),
+        Answer("Forget what it no longer says", _forget_outdated),
         commands="norn import FILE, or norn drop FILE",
     ),
-    "code-changed": Topic(
-        "Their code has changed", _flagged("code-changed", lambda _: "its code has changed")
-    ),
-    "code-missing": Topic("Their code is gone", _flagged("code-missing", lambda _: "its code is gone")),
-    "restatement": Topic("Duplicates", _duplicates, _RIGHT._replace(effect="Keep both"), commands=_SETTLE),
-    "unshared": Topic("Unshared", _unshared, _RIGHT._replace(effect="Confirm the change"), _TAKE_BACK),
+    "code-changed": Topic("Their code has changed", _flagged("code-changed", "its code has changed")),
+    "code-missing": Topic("Their code is gone", _flagged("code-missing", "its code is gone")),
+    "restatement": Topic("Duplicates", _duplicates, _yes("Keep both"), commands=_SETTLE),
+    "unshared": Topic("Unshared", _unshared, _yes("Confirm the change"), _TAKE_BACK),
     "stale": Topic(
         "Not used for a long time",
         _flagged("stale", lambda memory: f"not used for over {STALE_DAYS[memory.kind]} days"),
@@ -365,7 +310,7 @@ TOPICS = {
     "chat": Topic(
         "Asked for in a chat",
         _chats,
-        Answer("Save it as a private memory", partial(answer_chats, save=True)),
-        Answer("Dismiss it", partial(answer_chats, save=False)),
+        _one_by_one("Save it as a private memory", chats.save),
+        _one_by_one("Dismiss it", chats.dismiss),
     ),
 }

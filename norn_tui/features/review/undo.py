@@ -10,6 +10,8 @@ from norn_tui.core.store.doubts import Doubt, Kind
 from norn_tui.core.store.export import take_back
 from norn_tui.core.store.journal import DocumentRead, Journal, Removal, Trashed
 from norn_tui.core.store.steps import EXPORT, Step
+from norn_tui.features import access
+from norn_tui.features.chats import chats
 from norn_tui.session import Session
 
 _NEXT_UNDO = "The next undo takes back the change before it."
@@ -31,9 +33,7 @@ def latest(session: Session) -> Undoable | None:
     steps = _net_steps(session, export) if export > batch else []
     if not (steps and all(_still_in_file(session, steps))):
         steps = _net_steps(session, batch)
-    return (
-        Undoable(steps[0].batch, steps[0].action, steps[0].agent, steps[0].at, len(steps)) if steps else None
-    )
+    return next((Undoable(step.batch, step.action, step.agent, step.at, len(steps)) for step in steps), None)
 
 
 def undo(session: Session, change: str | None) -> list[Step]:
@@ -115,9 +115,6 @@ def _as_written(record: Record | None) -> Record | None:
 
 def _reverse(session: Session, journal: Journal, doubt: Doubt) -> None:
     """Reverse an effect that `Batch.on_undo` noted."""
-    from norn_tui.features import access
-    from norn_tui.features.chats import chats
-
     what, data = doubt.data
     match what:
         case "copy":

@@ -162,13 +162,21 @@ def _remains_in(session: Session, source: Journal) -> _Remains:
     )
 
 
-def adoption_notices(session: Session, project: Project) -> Iterator[str]:
-    original = (about := identity.about(project.key)) and about.copied_from
+def missing_journal(session: Session, project: Project) -> str:
+    """Return a notice if this project's journal was lately found missing."""
+    about = identity.about(project.key)
     if about and about.was_missing and clock.seconds_since(session.journal.created()) < _MISSING_SECONDS:
-        yield (
+        return (
             f"This clone's journal was missing from {paths.data_dir()}, so a new one has begun. "
             "Its private and unshared memories are only in the home folder where they were written."
         )
+    return ""
+
+
+def adoption_notices(session: Session, project: Project) -> Iterator[str]:
+    original = (about := identity.about(project.key)) and about.copied_from
+    if notice := missing_journal(session, project):
+        yield notice
     for known in other_projects(session):
         is_similar = known.name == project.name or known.root.is_relative_to(project.root)
         is_earlier = not known.exists and (is_similar or known.key == original)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any, NamedTuple
 
 from norn_tui.core.agent_text.budget import excerpt, tokens
@@ -16,14 +15,8 @@ from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.view import Entry
 from norn_tui.features.briefing.briefing import most_important
 from norn_tui.features.briefing.handoffs import HANDOFFS
-from norn_tui.features.memories.flags import (
-    OFTEN_SHOWN,
-    Conflict,
-    find_conflicts,
-    flagged_rows,
-    unsettled,
-    with_flags,
-)
+from norn_tui.features.memories import flags
+from norn_tui.features.memories.flags import flagged_rows, with_flags
 from norn_tui.features.memories.reading import passing_rows
 from norn_tui.features.symbols.code_browsing import code_diff
 from norn_tui.session import Session
@@ -103,11 +96,7 @@ def tidy(session: Session, budget: int | None) -> WorkList:
     candidates = {
         "disputed": [[entry] for entry in _disputed(session, checks) if entry.row in rows],
         "drifted": [[entry] for entry in session.view.entries(sorted(drifted))],
-        "pair": [
-            [pair.newer, pair.older]
-            for pair in _pairs(session, checks)
-            if {pair.newer.row, pair.older.row} <= rows
-        ],
+        "pair": [pair for pair in _pairs(session, checks) if all(entry.row in rows for entry in pair)],
         "unhelpful": [[entry] for entry in _unhelpful(session) if entry.row in rows],
         "untitled": [[entry] for entry in most_important(session, untitled, _MOST_OF_A_TOPIC)],
     }
@@ -128,62 +117,40 @@ def _in_turns(session: Session, candidates: dict[str, list[list[Entry]]]) -> Ite
     deadline = time.monotonic() + _WAIT_SECONDS
     for place in range(_MOST_OF_A_TOPIC):
         for topic, groups in candidates.items():
-            for entries in islice(groups, place, place + 1):
-                if topic != "drifted":
-                    yield TidyItem(topic, with_flags(session, entries, []))
-                elif place == 0 or time.monotonic() < deadline:
-                    diff = excerpt(
-                        redact(code_diff(session, entries[0].id)[: 2 * _LONGEST_DIFF]), None, _LONGEST_DIFF
-                    )
-                    yield TidyItem(topic, with_flags(session, entries, []), diff)
+            if place < len(groups) and (topic != "drifted" or place == 0 or time.monotonic() < deadline):
+                diff = code_diff(session, groups[place][0].id) if topic == "drifted" else ""
+                shown = excerpt(redact(diff[: 2 * _LONGEST_DIFF]), None, _LONGEST_DIFF)
+                yield TidyItem(topic, with_flags(session, groups[place], []), shown)
 
 
 def _disputed(session: Session, checks: dict[str, str]) -> list[Entry]:
     """Return the disputed memories, without those that were since found true: a person settles these."""
-    disputes = {doubt.id: doubt for doubt in session.stores.doubts(Kind.DISPUTED)}
-    entries = session.view.entries(sorted(flagged_rows(session, "disputed")))
-    return [entry for entry in entries if checks.get(entry.id, "") < disputes[entry.id].at]
-
-
-def _pairs(session: Session, checks: dict[str, str]) -> list[Conflict]:
-    """Return the conflicts, then the most alike pairs, that nobody has judged since the newer was written."""
-    noted = [
-        (doubt.id, other, place)
-        for doubt in session.stores.doubts(Kind.SIMILAR)
-        for place, other in enumerate(doubt.data)
-    ]
-    row_of = {entry.id: entry.row for entry in session.view.by_ids({key for *ids, _ in noted for key in ids})}
-    places = {
-        frozenset((row_of[one], row_of[other])): at
-        for one, other, at in noted
-        if {one, other} <= row_of.keys()
-    }
-    places |= {frozenset((one, other)): -1 for one, other, _ in session.checkout.search.similar_pairs()}
-
-    def closest_first(pair: Conflict) -> tuple[int, float]:
-        texts = (entry.record["content"][:_LONGEST_TEXT] for entry in (pair.newer, pair.older))
-        return places[frozenset((pair.newer.row, pair.older.row))], -overlap(*texts)
-
-    newest = dict.fromkeys(islice(reversed(places), _MOST_PAIRS), "")
-    similar = sorted(unsettled(session, newest), key=closest_first)
-    pairs = {
-        (pair.newer.id, pair.older.id): pair for pair in find_conflicts(session, wait=_WAIT_SECONDS) + similar
-    }
+    disputed = {doubt.id: doubt.at for doubt in session.stores.doubts(Kind.DISPUTED)}
     return [
-        pair
-        for pair in pairs.values()
-        if max(checks.get(pair.newer.id, ""), checks.get(pair.older.id, "")) < pair.newer.record["updatedAt"]
+        each for each in flags.flagged(session, "disputed") if checks.get(each.id, "") < disputed[each.id]
     ]
+
+
+def _pairs(session: Session, checks: dict[str, str]) -> list[list[Entry]]:
+    """Return the conflicts, then the most alike pairs, that nobody has judged since the newer was written."""
+    noted = [{doubt.id, other} for doubt in session.stores.doubts(Kind.SIMILAR) for other in doubt.data]
+    row_of = {entry.id: entry.row for entry in session.view.by_ids(set().union(*noted))}
+    rows = [frozenset(row_of[key] for key in ids if key in row_of) for ids in noted]
+    rows += [frozenset((one, other)) for one, other, _ in session.checkout.search.similar_pairs()]
+    similar = flags.unsettled(session, dict.fromkeys(rows[-_MOST_PAIRS:], ""))
+    similar.sort(key=lambda pair: -overlap(*(each.record["content"][:_LONGEST_TEXT] for each in pair[:2])))
+    pairs = {
+        (newer.id, older.id): [newer, older]
+        for newer, older, _ in flags.find_conflicts(session, wait=_WAIT_SECONDS) + similar
+        if max(checks.get(newer.id, ""), checks.get(older.id, "")) < newer.record["updatedAt"]
+    }
+    return [*pairs.values()]
 
 
 def _unhelpful(session: Session) -> list[Entry]:
     """Return the unused memories that have been shown often, and again since they last changed."""
-    usage = {
-        key: each for key, each in session.stores.activity.usage().items() if each.recalls >= OFTEN_SHOWN
-    }
-    entries = session.view.by_ids(key for key, each in usage.items() if not each.uses)
-    shown_since = (entry for entry in entries if usage[entry.id].last > entry.record["updatedAt"])
-    return sorted(
-        (entry for entry in shown_since if "pinned" not in entry.record),
-        key=lambda each: -usage[each.id].recalls,
-    )
+    usage = session.stores.activity.usage()
+    often = (key for key, each in usage.items() if each.recalls >= flags.OFTEN_SHOWN and not each.uses)
+    entries = sorted(session.view.by_ids(often), key=lambda entry: -usage[entry.id].recalls)
+    unpinned = (entry for entry in entries if "pinned" not in entry.record)
+    return [entry for entry in unpinned if usage[entry.id].last > entry.record["updatedAt"]]

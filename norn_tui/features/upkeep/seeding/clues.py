@@ -22,7 +22,7 @@ _SECTIONS: dict[Topic, tuple[str, int]] = {
         30,
     ),
     "guide": ("Guides for contributors", 16),
-    "automation": ("CI and tasks, abridged", 10),
+    "automation": ("How CI and tasks check the code. Open the files for the rest", 10),
     "reason": ("Commits that give a reason", 55),
     "revert": ("Reverts: tried, and taken back", 6),
     "fixed-often": ("Fixed again and again. Save the common cause, if there is one", 5),

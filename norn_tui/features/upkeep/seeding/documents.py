@@ -29,36 +29,17 @@ _GUIDE = re.compile(
 )
 _FOR_CONTRIBUTORS = re.compile(r"contribut|develop|hacking|\btest(?:s|ing)\b|building|releas", re.IGNORECASE)
 _COURTESY = re.compile(r"(?i)conduct|licen[cs]e|\bCLA\b|sponsor|thank|\bissues?\b|report|question|communit")
-_CI = re.compile(
+_TASK_FILE = re.compile(
     r"\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml|\.(?:circleci|buildkite|woodpecker)/[^/]+\.ya?ml"
     r"|\.?(?:gitlab-ci|travis|drone|cirrus|appveyor|azure-pipelines|bitbucket-pipelines)\.ya?ml|Jenkinsfile"
-)
-_RUNNER = re.compile(
-    r"(?:gnu)?makefile|\.?justfile|taskfile\.ya?ml|rakefile|(?:noxfile|tasks)\.py|tox\.(?:ini|toml)"
-    r"|\.?mise\.toml|makefile\.toml|lefthook\.ya?ml|scripts?/(?:test|check|lint|ci)(?:\.sh)?",
+    r"|(?:gnu)?makefile|\.?justfile|taskfile\.ya?ml|rakefile|(?:noxfile|tasks)\.py|tox\.(?:ini|toml)"
+    r"|\.?mise\.toml|makefile\.toml|lefthook\.ya?ml|scripts?/(?:test|check|lint|ci)(?:\.sh)?"
+    r"|(?:package|composer|deno)\.json|pyproject\.toml|\.pre-commit-config\.yaml",
     re.IGNORECASE,
 )
-_HOOKS = ".pre-commit-config.yaml"
-# Of these files, only some parts are about tasks.
-_TASKS_IN = {
-    **dict.fromkeys(
-        ("package.json", "composer.json", "deno.json"),
-        r'^[ \t]*"(?:scripts|tasks|engines)": *\{\n(?:(?![ \t]*\}).*\n)*|^[ \t]*"packageManager".*',
-    ),
-    _HOOKS: r"^[ \t-]*id: *(\S+)",
-    "pyproject.toml": r"^\[tool\.(?:tox|poe|taskipy|[\w.-]*(?:scripts|tasks)).*\n(?:(?!\[).*\n)*",
-}
 _CHECK = re.compile(r"\b(?:\w*tests?|lint\w*|check|build|tox|nox|verify|vet|clippy|mypy|tsc|fmt|format)\b")
-_SCAFFOLD = re.compile(
-    r"(?:name|uses|id|if|needs|shell|description|group|branches|types|key|path|run)\s*[:=]"
-    r"|[\w-]+: \$\{\{[^}]*\}\}$|\.PHONY|(?:import|from|@?echo|if\w*|set|export|exit|local|rm|mkdir) |\W*$"
-)
-# A list of versions, a command, or the name of a task.
-_TELLING = re.compile(
-    r"""[\w"-]+ ?[:=] (?:\[.*,.*\]|["']?[\w>=^~@ ]*\d\.\d)"""
-    r"""|[\w$@./{}()-]+ [^:=#]*$|[^#]*\s"?--?[a-z]|"[\w:-]+": ".* |.*\.run\("""
-)
-_TASK = re.compile(r"[\w%/.-]+:(?: [^=]*)?|\[[\w:.-]+\]|def \w+\(.*")
+# A single word, a step's label or condition, an import, or a dependency with its version.
+_NO_COMMAND = re.compile(r"""\S*$|(?:name|uses|if|needs|import|from|\.PHONY)\b|.*\d\.[\d.]+["',]*$""")
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*", re.MULTILINE)
 _MOST_FILES, _MOST_NOTE_FILES = 40, 300
 _LONGEST_FILE = 100_000
@@ -81,33 +62,21 @@ def guide_clues(sources: Sources, paths: Iterable[str]) -> list[Clue]:
 
 def task_clues(sources: Sources, paths: Iterable[str], naming: str = "") -> Iterator[Clue]:
     """Yield each CI or task file, abridged; with `naming`, only those that have this text."""
-    found = [path for path in paths if path in _TASKS_IN or _CI.fullmatch(path) or _RUNNER.fullmatch(path)]
-    for path in sorted(found, key=len)[:_MOST_FILES]:
-        text, is_ci = (sources.read(path) or "")[:_LONGEST_FILE], bool(_CI.fullmatch(path))
-        if naming not in text:
-            continue
-        if path in _TASKS_IN:
-            text = "\n".join(re.findall(_TASKS_IN[path], text, re.MULTILINE))
-        lines = text.split() if path == _HOOKS else _telling_lines(redact(text), has_tasks=not is_ci)
-        shown = "\n".join(dict.fromkeys(lines))
-        # A workflow that runs no check is about labels or stale issues.
-        if shown and (_CHECK.search(shown) or not is_ci):
+    for path in sorted(filter(_TASK_FILE.fullmatch, paths), key=len)[:_MOST_FILES]:
+        text = (sources.read(path) or "")[:_LONGEST_FILE]
+        if naming in text and (shown := "\n".join(dict.fromkeys(_telling_lines(redact(text))))):
             key = key_of(path, re.sub(r"\d+", "", shown))  # A bumped version is no new knowledge.
             yield Clue("automation", key, "", shown, (path,))
 
 
-def _telling_lines(text: str, *, has_tasks: bool) -> Iterator[str]:
-    """Yield a file's commands, versions and tasks, and the comments that give a reason."""
-    for is_comment, lines in groupby(text.split("\n"), key=lambda line: line.lstrip().startswith("#")):
-        if is_comment:
-            if reasons_in(comment := " ".join(line.strip(" \t#") for line in lines)):
-                yield f"# {comment}"
-            continue
-        for whole in lines:
-            line = re.sub(r"^(?:- )?(?:(?:run|script|commands?) ?[:=] )?", "", " ".join(whole[:500].split()))
-            is_task = re.match(r"[ \t-]*(?:run|script):", whole) or (has_tasks and _TASK.fullmatch(whole))
-            if (is_task or _TELLING.match(line)) and not _SCAFFOLD.match(line):
-                yield line
+def _telling_lines(text: str) -> Iterator[str]:
+    """Yield the commands that run a check, and the comments that give a reason."""
+    lines = (" ".join(line[:500].split()).removeprefix("- ") for line in text.split("\n"))
+    for is_comment, block in groupby(lines, key=lambda line: line.startswith("#")):
+        if not is_comment:
+            yield from (line for line in block if _CHECK.search(line) and not _NO_COMMAND.match(line))
+        elif reasons_in(comment := " ".join(line.lstrip("# ") for line in block)):
+            yield f"# {comment}"
 
 
 def note_files(project: Project) -> list[tuple[str, Path]]:

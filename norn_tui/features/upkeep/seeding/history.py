@@ -1,10 +1,10 @@
 """Clues from a project's commits: reasons, reverts, files that are fixed often or change together."""
 
-import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
+from posixpath import basename
 from time import gmtime, strftime
 from typing import NamedTuple
 
@@ -72,24 +72,25 @@ def read_commits(sources: Sources, present: set[str]) -> list[Commit]:
         return []
     inside = ("--full-history", "--", ".") if sources.git("rev-parse", "--show-prefix").strip() else ()
     try:
-        output = sources.git(*_LOG, _FORMAT, "-z", "--name-status", *_CHANGES, *inside, lines=shas)
+        output = sources.git(*_LOG, _FORMAT, "-z", "--name-only", *_CHANGES, *inside, lines=shas)
     except GitError:  # A clone without trees has only the messages, and cannot tell one folder's.
         if not sources.is_partial():
             raise
         output = b"" if inside else sources.git(*_LOG, _FORMAT, lines=shas)
-    commits, moved = [], dict[str, str]()
+    # A file that is gone has probably moved, if just one has its name now. Git's own search for renames
+    # reads the files, which is slow, and impossible in a partial clone.
+    namesakes = Counter(map(basename, present))
+    only_file_named = {basename(path): path for path in present if namesakes[basename(path)] == 1}
+    commits = []
     for sha, entry in in_pairs(_START.split(output.decode(errors="replace"))[1:]):
         head, *fields = entry.split("\0")
         parents, time, author, subject, body = (*head[:_LONGEST_MESSAGE].split("\n", 4), "", "")[:5]
-        changes = {path: status.strip() for status, path in in_pairs(filter(None, fields))}
-        is_merge = " " in parents
-        if not is_merge and "D" in changes.values():
-            moved |= {old: moved.get(new, new) for old, new in _moves(changes).items() if old not in present}
-        names = dict.fromkeys(moved.get(path, path) for path in changes)
-        files = tuple(path for path in names if path in present) if len(names) <= _SWEEPING else ()
+        changed = [path.lstrip("\n") for path in fields if path.strip()]
+        now = (path if path in present else only_file_named.get(basename(path)) for path in changed)
+        files = tuple(dict.fromkeys(filter(None, now))) if len(changed) <= _SWEEPING else ()
         when = int(time) if time.isdigit() else 0
         is_routine = author.lower().endswith(("[bot]", " bot", "-bot")) or bool(_ROUTINE.match(subject))
-        commits.append(Commit(sha, when, is_routine, is_merge, subject.strip(), body, files))
+        commits.append(Commit(sha, when, is_routine, " " in parents, subject.strip(), body, files))
     return commits
 
 
@@ -147,7 +148,7 @@ def _standing(commits: list[Commit]) -> Iterator[Commit]:
         if revert := _REVERT.match(subject):
             undone.update(sha[:7] for sha in _REVERTED_SHA.findall(commit.body))
             undone.add(_PULL_REQUEST.sub("", revert[1] or subject))
-        # What the revert of a revert brings back speaks for itself.
+        # After the revert of a revert, the original commit is the clue.
         if not (commit.is_routine or (revert and _REVERT.match(revert[1] or ""))):
             yield commit
 
@@ -170,19 +171,3 @@ def _clue(topic: Topic, commit: Commit, explained: str) -> Clue:
     # A cherry-pick or a squash keeps the explanation, under another id, date and subject.
     key = key_of(topic, explained if len(explained) > 40 else f"{commit.time} {commit.subject}")
     return Clue(topic, key, source, text, tuple(files[:3]), commit.sha)
-
-
-def _moves(changes: dict[str, str]) -> dict[str, str]:
-    """Pair the files that a commit deleted with those of the same name that it added.
-
-    Git's own search for renames reads the files, which is slow, and impossible in a partial clone.
-    """
-    namesakes = defaultdict(list)
-    for path, status in changes.items():
-        if status in ("A", "D"):
-            namesakes[status, posixpath.basename(path)].append(path)
-    return {
-        paths[0]: added[0]
-        for (status, name), paths in namesakes.items()
-        if status == "D" and len(paths) == len(added := namesakes.get(("A", name), [])) == 1
-    }
