@@ -273,3 +273,12 @@ def test_status_marks_what_is_unreviewed_and_the_hook_leaves_out_what_is_held(re
     assert repo.norn.status().unreviewed == []
     repo.commit()
     assert len(repo.records()) == 3
+
+
+def test_a_dropped_text_takes_a_later_title_with_it(repo):
+    memory_id = repo.remember("Refunds are allowed for 30 days.", title="Thirty")
+    repo.norn.as_agent("codex").edit(memory_id, "Refunds are allowed for 60 days.")
+    repo.norn.edit(memory_id, title="Sixty")
+    repo.cli("drop", memory_id)
+    memory = repo.norn.show(memory_id)
+    assert (memory.title, memory.content) == ("Thirty", "Refunds are allowed for 30 days.")

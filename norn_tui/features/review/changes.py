@@ -153,5 +153,7 @@ def _without(entry: Entry | None, step: Step) -> Entry | None:
             values[key] = now - (became - was) | (was - became)
         elif record.get(key) == after.get(key):
             values[key] = before.get(key)
+    if "content" in values:  # A title belongs to its text, whoever has given it since.
+        values["title"] = before.get("title")
     scope = step.before_scope if entry.scope == step.after_scope else entry.scope
     return entry._replace(record=normalize(record | values), scope=scope)
