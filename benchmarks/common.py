@@ -16,7 +16,7 @@ from norn_tui.core import clock, paths
 from norn_tui.core.clients.shell import MARKS
 from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.model.record import KINDS, normalize
-from norn_tui.core.store import readable_copy
+from norn_tui.core.store import readable
 
 DATA = Path(__file__).parent / "data"
 NORN = str(Path(sys.executable).with_name("norn"))
@@ -115,7 +115,7 @@ def project(folder, contents):
     (folder / ".norn" / "memory.json").write_bytes(
         MemoryFile({each["id"]: each for each in records}).to_bytes()
     )
-    readable_copy.write(folder / ".norn" / "memory.json", records)
+    readable.write(folder / ".norn" / "memory.json", records)
     git(folder, "add", "-A")
     git(folder, "commit", "-qm", "Memories")
     return folder

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.core import clock
-from norn_tui.core.model import order, readable
+from norn_tui.core.model import order
 from norn_tui.core.model.lineage import next_version
 from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.model.record import normalize
+from norn_tui.core.store import readable
 
 
 class Case(NamedTuple):

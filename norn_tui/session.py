@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from norn_tui.checkout import Checkout
 from norn_tui.core import clock, paths
@@ -16,13 +16,11 @@ from norn_tui.core.db import is_damage, rebuilding_if_damaged
 from norn_tui.core.errors import InputError, NornError, RefusedError, StoreError
 from norn_tui.core.model.memory import Rights, Scope
 from norn_tui.core.screening.secrets import redact
+from norn_tui.core.store.batch import Batch
 from norn_tui.core.store.project import Project
 from norn_tui.core.store.steps import Writer
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import one_line
-
-if TYPE_CHECKING:
-    from norn_tui.core.store.batch import Batch
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -113,13 +111,11 @@ class Session:
         return rebuilding_if_damaged(attempt, self.view.database, self.stores.activity.database)
 
     @contextmanager
-    def write(self, action: str) -> Iterator["Batch"]:
+    def write(self, action: str) -> Iterator[Batch]:
         """Read, decide and write with no other writer in between. When the block ends, all is on disk.
 
         The view shows the writes from the next `read` on. All the blocks of one call are one batch.
         """
-        from norn_tui.core.store.batch import Batch
-
         if not self.actor.rights.write:
             raise RefusedError(
                 "This client may only read memories.", "The user can change that with `norn access`."
@@ -189,9 +185,8 @@ class Session:
     def _safe_to_show(self, warning: str) -> str:
         """Keep from an agent a warning that quotes something risky from the repository."""
         # From each of the first quote marks on, or Norn's own "…, not 'value'" would make a warning of it.
-        quoted = [
-            warning[mark.end() :] for mark in islice(re.finditer(" [\\[{]?['\"]", warning), _MOST_NAMED)
-        ]
+        marks = islice(re.finditer(" [\\[{]?['\"]", warning), _MOST_NAMED)
+        quoted = [warning[mark.end() :] for mark in marks]
         if self.actor.agent and any(self.stores.waiting_risks({"content": text}) for text in quoted):
             return "Something in .norn/ is not valid, and is set aside. The user sees it in `norn status`."
         return warning

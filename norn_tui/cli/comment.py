@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from difflib import unified_diff
 
 from norn_tui.core import markdown
-from norn_tui.core.model import readable
 from norn_tui.core.model.difference import Difference, field_change
+from norn_tui.core.store import readable
 from norn_tui.core.text import plural
 
 _MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536.

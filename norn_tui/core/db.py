@@ -1,6 +1,7 @@
 """A SQLite file that any number of threads and processes use at once."""
 
 import json
+import shutil
 import sqlite3
 import sys
 import threading
@@ -191,10 +192,9 @@ class Database:
         return connection
 
     def _inode(self) -> int | None:
-        try:
+        with suppress(FileNotFoundError, NotADirectoryError):
             return self.path.stat().st_ino
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        return None
 
     def _open(self) -> None:
         paths.private_dir(self.path.parent)
@@ -234,8 +234,6 @@ class Database:
 
 def _copy_once(original: Path, copy: Path) -> None:
     """Copy a database with its log, at a moment when no other process is writing to it."""
-    import shutil
-
     pairs = [(Path(f"{original}{suffix}"), Path(f"{copy}{suffix}")) for suffix in ("", "-wal", "-journal")]
     with _copying:
         deadline = time.monotonic() + _STATEMENT_SECONDS

@@ -3,6 +3,7 @@
 The key is derived from NORN_KEY, or from a random passphrase in the system keyring.
 """
 
+import hashlib
 import os
 import shutil
 import sqlite3
@@ -54,8 +55,6 @@ def _checked_key(stored: bytes, passphrase: str | None) -> str:
 
 def _derive(passphrase: str, salt: str) -> tuple[str, str]:
     """Return a raw key, so that the slow derivation runs once and not for each file; and its check value."""
-    import hashlib
-
     material = hashlib.scrypt(os.fsencode(passphrase), salt=salt.encode(), n=2**14, r=8, p=1, dklen=48).hex()
     return f"x'{material[:64]}'", material[64:]
 

@@ -9,7 +9,6 @@ _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`).{1,1000}?(?<!`)(?P=ticks)(?!`)"
 _FORGE_LINK = r"(?:\bhttps?://|\bwww\.|(?<!\w)@(?=\w)|(?<!\w)#(?=\d))[^\s`]*[\w/]"
 _MARKUP = r"[\\`*\[\]<>&~|$#]|(?<![^\W_])_|_(?![^\W_])"
 _SIGN = r"\\`*\[\]<>&~|$#_@"
-_SIGNS = re.compile(f"[{_SIGN}]")
 # The look-ahead passes quickly over the characters with which no piece starts.
 _PIECE = re.compile(rf"(?=[{_SIGN}hw])(?:(?P<span>{_CODE_SPAN})|(?P<link>{_FORGE_LINK})|{_MARKUP})")
 _BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?!\S))")
@@ -17,10 +16,7 @@ _BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?!\S))")
 
 def inline(text: str) -> str:
     """Return text for use inside a line. Its own `code spans` are kept, since nothing in them is live."""
-    is_plain = text.isprintable() and "  " not in text
-    line = text.strip() if is_plain else printable(" ".join(text.split()))
-    needs_care = _SIGNS.search(line) or "://" in line or "www." in line
-    return _PIECE.sub(_harmless, line) if needs_care else line
+    return _PIECE.sub(_harmless, printable(" ".join(text.split())))
 
 
 def code(text: str) -> str:

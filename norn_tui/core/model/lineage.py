@@ -120,11 +120,8 @@ def next_version(record: Record, parent: Record, shared: Sequence[Record]) -> Re
         earlier.insert(0, _mark(record["content"], earlier))
     own = _listed(record) if _starts_with_own_text(_listed(record), record) else []
     is_shared = substance(parent) in map(substance, shared)
-    return with_ancestry(
-        redated(record, parent),
-        [*earlier, *own],
-        ancestry([parent]) if is_shared else _versions(parent),
-    )
+    versions = ancestry([parent]) if is_shared else _versions(parent)
+    return with_ancestry(redated(record, parent), [*earlier, *own], versions)
 
 
 def redated(record: Record, parent: Record) -> Record:

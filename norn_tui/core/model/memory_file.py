@@ -86,13 +86,9 @@ def pick(items: dict[str, Any], ids: Iterable[str]) -> Records:
 def merge_documents(base: MemoryFile, ours: MemoryFile, theirs: MemoryFile) -> MemoryFile:
     first, second = sorted((ours.unknown, theirs.unknown), key=orjson.dumps)
     removed = base.set_aside.keys() - (ours.set_aside.keys() & theirs.set_aside.keys())
-    return MemoryFile(
-        merge(base.records, ours.records, theirs.records),
-        merge_fields(base.unknown, first, second),
-        set_aside={
-            key: each for key, each in (ours.set_aside | theirs.set_aside).items() if key not in removed
-        },
-    )
+    records = merge(base.records, ours.records, theirs.records)
+    set_aside = {key: each for key, each in (ours.set_aside | theirs.set_aside).items() if key not in removed}
+    return MemoryFile(records, merge_fields(base.unknown, first, second), set_aside=set_aside)
 
 
 def _parse(text: str, name: str, known: Container[bytes], nesting: int) -> MemoryFile:

@@ -251,9 +251,8 @@ class Batch:
         assert old and new
         agent, conversation, _ = self._writer
         versions = before and before.record, old.scope, after and after.record, new.scope
-        step = Step(
-            self.id, clock.now(), work.action if work else self._action, agent, *versions, conversation
-        )
+        action = work.action if work else self._action
+        step = Step(self.id, clock.now(), action, agent, *versions, conversation)
         # The global journal takes only steps that involve no project's text.
         journal = self._stores.journal_of(new.scope if old.scope == "global" else old.scope)
         journal.steps.add(step, undoable=bool(work) or not (agent or self._action == "undo"))
@@ -264,9 +263,8 @@ class Batch:
         is_team = step.after is not None and step.after_scope == "team"
         if not step.agent:
             is_adopted = step.action == "adopt" and "agent" in (step.after or ())
-            return (
-                Kind.NEW if step.after_scope == "team" and (is_adopted or step.action == "import") else None
-            )
+            is_brought_in = is_adopted or step.action == "import"
+            return Kind.NEW if is_brought_in and step.after_scope == "team" else None
         if not (earlier := step.before or (self._action == "restore" and step.after)):
             return Kind.NEW if is_team else None
         is_persons = "agent" not in earlier or "order" in earlier  # Only an exported record has an order.

@@ -115,7 +115,7 @@ def _lost(project: Project, stores: Stores, copies: list[_Copy]) -> set[str]:
             known = answers.setdefault(blob, earlier.get(blob, {}))
             unknown = [copy for copy in wanted if copy.key not in known and copy.key not in held]
             if unknown and not history.has_read_enough():
-                records = history.find(blob, [copy.record for copy in unknown])
+                records = history.find(blob, {copy.record["id"] for copy in unknown})
                 known |= {copy.key: is_held(copy.record, records) for copy in unknown}
             held.update(copy.key for copy in wanted if known.get(copy.key))
         return held

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from norn_tui.core import clock, files, paths
 from norn_tui.core.db import BRIEF, PATIENT
 from norn_tui.core.errors import GitError, InputError, StoreError
-from norn_tui.core.git.tracked_file import NotFetchedError
+from norn_tui.core.git.tracked_file import NotFetchedError, TrackedFile
 from norn_tui.core.model import memory_file, order
 from norn_tui.core.model.change import Change
 from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.model.merge import Records
 from norn_tui.core.model.record import RELATIONS, Record, is_live, normalize
-from norn_tui.core.store import committing, readable_copy
+from norn_tui.core.store import readable
 from norn_tui.core.store.doubts import UNANSWERED, Kind
 from norn_tui.core.store.file_reader import digest_of
-from norn_tui.core.store.journal import Journal
+from norn_tui.core.store.history import follow_exports
 from norn_tui.core.store.project import Project, read_memory_file
 from norn_tui.core.store.steps import EXPORT, Step
 from norn_tui.core.store.stores import Stores
@@ -139,12 +139,12 @@ def _rewrite(
         for _ in range(_ATTEMPTS):
             stores.sync(patience)
             if (data := read_memory_file(project.file)) is None:
-                raise _absent(project)
+                raise StoreError(*_why_absent(project))
             if stores.file.digest != digest_of(data):  # Git is writing it.
                 continue
             document = memory_file.parse(data, str(project.file), known=stores.view.packed_file())
             try:
-                committing.follow_exports(project, stores.journal, stores.view, patience)
+                follow_exports(project, stores.journal, stores.view, patience)
             except GitError as error:
                 # Without git's answer, what another branch has committed would be exported here too.
                 if stores.journal.exported() and not isinstance(error, NotFetchedError):
@@ -160,28 +160,23 @@ def _rewrite(
             if read_memory_file(project.file) == data:  # Git or an editor may have got there first.
                 if (output := document.to_bytes()) != data:
                     files.replace(project.file, output)
-                readable_copy.renew(project.file, document.records.values())
+                if readable.is_kept(project.file):
+                    readable.write(project.file, document.records.values())
                 return between(before, written)
     raise StoreError(f"{project.file} keeps changing, so nothing was exported.", "Try again.")
 
 
-def _absent(project: Project) -> StoreError:
+def _why_absent(project: Project) -> tuple[str, str]:
     if project.staged_file() is not None:
-        return StoreError(
-            f"{project.file} is not checked out, so nothing was exported.", project.checkout_advice()
-        )
-    return StoreError(
-        f"{project.file} does not exist on this branch, so nothing was exported.",
-        "Switch to a branch that has it, or run `norn init`.",
-    )
+        return f"{project.file} is not checked out, so nothing was exported.", project.checkout_advice()
+    cause = f"{project.file} does not exist on this branch, so nothing was exported."
+    return cause, "Switch to a branch that has it, or run `norn init`."
 
 
 def _not_contained(project: Project, branches: set[str]) -> set[str]:
     """Return the branches that HEAD does not contain. One that git has no trace of is taken to be in it."""
     if not (branches and project.repository):
         return set()
-    from norn_tui.core.git.tracked_file import TrackedFile
-
     git = TrackedFile(project.repository, project.file)
     tips = {branch: tip for branch in branches if (tip := git.branch_tip(branch))}
     contained = git.contained_in(head, tips.values()) if (head := git.resolve("HEAD")) else set()
@@ -191,6 +186,7 @@ def _not_contained(project: Project, branches: set[str]) -> set[str]:
 def _take(
     stores: Stores, project: Project, takes: Picker, named: Container[str], in_file: Records
 ) -> Records:
+    """Mark the chosen changes as exported, and return their records as the file is to have them."""
     journal = stores.journal
     left = {each.id for each in left_out(stores, project) if each.id not in named}
     changes, branch = journal.changes(), project.branch
@@ -212,12 +208,17 @@ def _take(
             taken.append(change._replace(record=first))
             taken += [Change(change.checkout, change.branch, record) for record in second_texts]
     unplaced = [change for change in taken if "order" not in change.record and change.id not in in_file]
-    keys = _place(journal, branch, in_file, unplaced)
+    unplaced.sort(key=lambda change: change.record["createdAt"])
+    keys, last = [], f"last key on {branch}"  # New records go behind this branch's last ones.
+    if unplaced:
+        keys = order.new_keys(in_file.values(), len(unplaced), journal.database.get(last))
+        journal.database.set(last, keys[-1])
+    places = {change.id: {"order": key} for change, key in zip(unplaced, keys, strict=True)}
     written: Records = {}
     for change in taken:
         old = in_file.get(change.id, {})
         record = _for_the_file(change.record, old, team_ids)
-        record |= {"unconfirmed": _is_marked(stores, record, old)} | keys.get(change.id, {})
+        record |= {"unconfirmed": _is_marked(stores, record, old)} | places.get(change.id, {})
         written[change.id] = record = normalize(record)
         journal.put_change(change._replace(record=record, exported=record))
     return written
@@ -232,16 +233,6 @@ def _is_marked(stores: Stores, record: Record, theirs: Record) -> bool:
         "unconfirmed" in theirs or record[risk.field] != theirs.get(risk.field)
         for risk in stores.waiting_risks(record)
     )
-
-
-def _place(journal: Journal, branch: str, in_file: Records, changes: list[Change]) -> dict[str, Record]:
-    """Return sort keys for new records, behind this branch's last ones."""
-    if not changes:
-        return {}
-    changes.sort(key=lambda change: change.record["createdAt"])
-    keys = order.new_keys(in_file.values(), len(changes), journal.database.get(f"last key on {branch}"))
-    journal.database.set(f"last key on {branch}", keys[-1])
-    return {change.id: {"order": key} for change, key in zip(changes, keys, strict=True)}
 
 
 def _for_the_file(record: Record, theirs: Record, team_ids: set[str]) -> Record:

@@ -1,16 +1,20 @@
-"""The records that git's commits hold."""
+"""The records that git's commits hold, and following exported records into commits."""
 
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache, partial
 
 from norn_tui.core.git.tracked_file import Commit, TrackedFile
 from norn_tui.core.model import memory_file
+from norn_tui.core.model.change import Change
 from norn_tui.core.model.difference import Difference, between
-from norn_tui.core.model.lineage import with_moved
+from norn_tui.core.model.lineage import moved_to, with_moved
 from norn_tui.core.model.memory_file import pick, skim
-from norn_tui.core.model.merge import Records
+from norn_tui.core.model.merge import Records, merge_record
 from norn_tui.core.model.record import Record, is_live, substance
+from norn_tui.core.store.doubts import Kind
+from norn_tui.core.store.journal import Journal
 from norn_tui.core.store.project import Project
+from norn_tui.core.store.view import View
 
 # What one call reads of other commits' files. The next call goes on where it stopped.
 _BYTES_PER_CALL = 16 * 2**20
@@ -35,9 +39,9 @@ class FileHistory:
         name = f"{self.git.path} at {commit[:12]}"
         return memory_file.parse(data, name, known=self._known).records if data else {}
 
-    def find(self, blob: str | None, versions: Collection[Record]) -> Records:
-        """Return what a file has under these versions' ids, and wherever a conflict moved them."""
-        return with_moved(partial(pick, skim(self._read(blob))), {each["id"] for each in versions})
+    def find(self, blob: str | None, ids: set[str]) -> Records:
+        """Return what a file has under these ids, and wherever a conflict moved their texts."""
+        return with_moved(partial(pick, skim(self._read(blob))), ids)
 
     def uncommitted(self, data: bytes) -> list[Difference]:
         """Return how the file, whose content is `data`, differs from the last commit."""
@@ -89,3 +93,74 @@ def _differences(old: bytes, new: bytes) -> list[Difference]:
     before, after = skim(old), skim(new)
     ids = _unequal(after, before)
     return between(pick(before, ids), pick(after, ids))
+
+
+def follow_exports(project: Project, journal: Journal, view: View, patience: float) -> bool:
+    """Adopt edits by hand to exported records, and end the changes that a commit now holds.
+
+    Git is read before the journal is locked. Returns False if commits are left for the next call.
+    """
+    waiting = {(change.id, change.checkout): change for change in journal.exported()}
+    at_head: Records = {}
+    committed: dict[tuple[str, str], tuple[str, Records]] = {}
+    seen = set(journal.database.get("tips", []))  # The commits that have been searched before.
+    tips, unread = [], []
+    if project.repository:
+        history = FileHistory(project)
+        tips, head = history.git.tips(), history.git.resolve("HEAD")
+        # Whatever this clone committed, a reflog names. Tips that were read before hold nothing newer.
+        unread = [*filter(None, [head]), *(tip for tip in tips if tip not in seen and tip != head)]
+        left, blobs = dict(waiting), set()
+        while left and unread and not history.has_read_enough():
+            if (blob := history.git.blob_at(commit := unread.pop(0))) not in blobs:
+                blobs.add(blob)
+                records = history.find(blob, {change.id for change in left.values()})
+                at_head = records if commit == head else at_head
+                for key in [key for key, each in left.items() if each.is_exported_as(records.get(each.id))]:
+                    committed[key] = commit, records
+                    del left[key]
+        unread = unread if left else []
+
+    with journal.database.transaction(patience=patience):
+        in_file = view.in_file(change.id for change in waiting.values())
+        for change in journal.exported():
+            key = change.id, change.checkout
+            if key not in waiting or change.exported != waiting[key].exported:  # Exported again meanwhile.
+                continue
+            if key in committed:
+                _end(journal, change, *committed[key])
+            elif change.checkout == project.checkout and (theirs := in_file.get(change.id)):
+                _touch_up(journal, view, change, theirs, at_head.get(change.id))
+        if (read := set(tips) - set(unread)) != seen:
+            journal.database.set("tips", sorted(read))
+    return not unread
+
+
+def _touch_up(journal: Journal, view: View, change: Change, theirs: Record, committed: Record | None) -> None:
+    """Take the file's version for ours, where a person or a merge has changed it since the export."""
+    assert change.exported
+    is_redated = theirs["updatedAt"] > change.exported["updatedAt"] and change.may_be_touch_up(theirs)
+    is_ours = change.is_exported_as(theirs) or (is_redated and theirs != committed)
+    if theirs == change.exported or not is_ours:
+        return
+    if moved := moved_to(theirs, change.exported):
+        if change.record != change.exported:
+            return
+        for second in view.in_file([moved]).values():
+            journal.put_change(Change(change.checkout, change.branch, second, exported=second))
+    merged = merge_record(change.exported, change.record, theirs)
+    if len(merged) == 1:  # Otherwise it conflicts with a later edit, and the view goes on showing both.
+        journal.put_change(change._replace(record=merged[0], exported=theirs))
+
+
+def _end(journal: Journal, change: Change, commit: str, records: Records) -> None:
+    """Swap a change for a copy of what was committed. An edit made since the export stays a change."""
+    assert change.exported
+    journal.doubts.delete(change.id, Kind.NEW)
+    journal.keep_committed(records[change.id], commit)
+    if moved := records.get(moved_to(records[change.id], change.exported) or ""):
+        journal.keep_committed(moved, commit)
+    if change.record == change.exported:
+        journal.drop_change(change)
+    else:
+        journal.put_change(change._replace(base=change.exported, exported=None))

@@ -1,7 +1,7 @@
 """A journal's log of each write to each memory, for history, for undo and to tell who wrote what."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
@@ -117,9 +117,8 @@ class Steps:
     def end_undo(self, batch: str = "") -> None:
         """Take one batch, or all, out of undo's reach. An assignment ends with its batch."""
         with self._database.transaction():
-            self._database.execute(
-                "UPDATE steps SET undoable = 0 WHERE undoable AND ? IN ('', batch)", (batch,)
-            )
+            sql = "UPDATE steps SET undoable = 0 WHERE undoable AND ? IN ('', batch)"
+            self._database.execute(sql, (batch,))
             self.set_assignments([each for each in self.assignments() if not batch or each.batch != batch])
 
     def assignments(self) -> list[Assignment]:
@@ -135,13 +134,8 @@ class Steps:
             self.set_assignments([Assignment(action, clock.now(), *writer), *others])
 
     def _select(self, condition: str, *parameters: object) -> list[Step]:
-        rows = self._database.execute(
-            f"SELECT {_STEP} FROM steps WHERE {condition} ORDER BY number", parameters
-        )
-        return [_step(*row) for row in rows]
-
-
-def _step(*row: Any) -> Step:
-    *about, before, before_scope, after, after_scope, conversation = row
-    old, new = (packed and orjson.loads(packed) for packed in (before, after))
-    return Step._make((*about, old, before_scope, new, after_scope, conversation))
+        sql = f"SELECT {_STEP} FROM steps WHERE {condition} ORDER BY number"
+        return [  # The records are the only blobs.
+            Step._make(orjson.loads(each) if isinstance(each, bytes) else each for each in row)
+            for row in self._database.execute(sql, parameters)
+        ]

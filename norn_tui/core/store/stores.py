@@ -167,12 +167,12 @@ class Stores:
         return entry._replace(risks=risks) if (risks := self.waiting_risks(entry.record)) else entry
 
     def _notice_commits(self, project: Project) -> None:
-        from norn_tui.core.store import committing
+        from norn_tui.core.store.history import follow_exports
 
         stamp = [self.file.digest, project.repository and project.repository.commit_signature()]
 
         def follow() -> bool | None:
-            is_done = committing.follow_exports(project, self.journal, self.view, BRIEF)
+            is_done = follow_exports(project, self.journal, self.view, BRIEF)
             self.sync(BRIEF)
             return is_done or None
 

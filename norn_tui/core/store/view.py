@@ -161,11 +161,9 @@ class View:
 
     def stamps(self, facet: str, values: Iterable[str] | None = None) -> dict[str, str]:
         """Return each of a facet's values, or of these, with a stamp that changes when its rows do."""
-        among, parameters = (
-            ("", [facet]) if values is None else (f"AND value {IN_LIST}", [facet, json_list(values)])
-        )
+        among, listed = ("", []) if values is None else (f"AND value {IN_LIST}", [json_list(values)])
         sql = f"SELECT value, count(*) || ':' || sum(row) FROM facets WHERE name = ? {among}"
-        return dict(self.database.execute(f"{sql} GROUP BY value COLLATE BINARY", parameters))
+        return dict(self.database.execute(f"{sql} GROUP BY value COLLATE BINARY", [facet, *listed]))
 
     def counts(self, name: str, *filters: Filter, among: Iterable[int] | None = None) -> dict[str, int]:
         """Count the memories by scope, kind or a facet's value, most first."""

@@ -17,7 +17,7 @@ from norn_tui.core.errors import InputError, NornError
 from norn_tui.core.git import ignoring, setup
 from norn_tui.core.git.hook import CommitHook
 from norn_tui.core.model.memory import choose
-from norn_tui.core.store import readable_copy
+from norn_tui.core.store import readable
 from norn_tui.features.sharing.projects import other_projects
 from norn_tui.session import Session
 
@@ -57,7 +57,7 @@ def connect(
     installers = [_Installer(session, target, dry_run) for target in targets]
     setups = [each.connect(hooks=hooks, refresh=refresh_documents, allow=allow) for each in installers]
     last = next((each for each in installers[::-1] if each.target.root), None)
-    if last and readable_copy.is_kept((project := session.require_project()).file):
+    if last and readable.is_kept((project := session.require_project()).file):
         steps = map(last.add, parts.pointers(project.root, [target.client.name for target in targets]))
         # The clients work without a pointer.
         setups[-1].steps.extend(s._replace(outcome="kept") if s.outcome == "failed" else s for s in steps)

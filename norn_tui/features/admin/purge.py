@@ -31,7 +31,7 @@ from norn_tui.core.model.memory_file import pick, skim
 from norn_tui.core.model.merge import UNKNOWN_TEXT, unknown_base
 from norn_tui.core.model.record import Record, Wording, is_live, normalize, stub
 from norn_tui.core.search.keywords import KeywordIndex
-from norn_tui.core.store import identity, readable_copy, spare
+from norn_tui.core.store import identity, readable, spare
 from norn_tui.core.store.activity import Activity
 from norn_tui.core.store.export import export_changes
 from norn_tui.core.store.journal import Journal, Removal
@@ -264,7 +264,7 @@ def _remove(session: Session, texts: _Texts, scopes: dict[str, Scope], file_ids:
 def _erase_from_file(session: Session, ids: Collection[str]) -> None:
     """Export these forgets alone. It is no person's export, so it decides nothing about other changes."""
     project = session.project
-    if project and (session.stores.own_changes(ids) or readable_copy.holds_any(project.file, ids)):
+    if project and (session.stores.own_changes(ids) or readable.holds_any(project.file, ids)):
         export_changes(session.stores, project, lambda change, _: change.id in ids, ids)
 
 

@@ -12,7 +12,7 @@ from norn_tui.core.model import memory_file
 from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.search.contradictions import find_pairs
 from norn_tui.core.search.results import OnProgress
-from norn_tui.core.store import readable_copy
+from norn_tui.core.store import readable
 from norn_tui.core.store.export import export_changes
 from norn_tui.core.store.project import FILE, Project, read_memory_file
 from norn_tui.features.recall.recall import search_remark
@@ -81,9 +81,9 @@ def index(session: Session, progress: OnProgress | None) -> Indexed:
 
 
 def _write_readable_copy(project: Project) -> list[str]:
-    verb = "Renewed" if readable_copy.is_kept(project.file) else "Wrote"
+    verb = "Renewed" if readable.is_kept(project.file) else "Wrote"
     document = memory_file.parse(read_memory_file(project.file) or b"", str(project.file))
-    is_changed = readable_copy.write(project.file, document.records.values())
+    is_changed = readable.write(project.file, document.records.values())
     return [f"{verb} .norn/MEMORY.md, a copy for readers without Norn."] if is_changed else []
 
 
@@ -94,7 +94,7 @@ def _write_attributes(project: Project) -> list[str]:
     named = {line.split()[0].lstrip("/") for line in present.splitlines() if "merge=" in line}
     wanted = files.read_text(paths.template_dir() / "gitattributes").splitlines()
     missing = [line for line in wanted if line.split()[0] not in named]
-    shared = [project.file, readable_copy.beside(project.file)] if project.repository else []
+    shared = [project.file, readable.beside(project.file)] if project.repository else []
     filters = {setup.attribute(each, "filter") for each in shared} - {""}
     # Any other filter stays, as it may encrypt the files.
     if filters <= {"lfs"} and (filters or not present) and _OUT_OF_LFS not in present:

@@ -11,9 +11,9 @@ import orjson
 from norn_tui.core import files, markdown
 from norn_tui.core.errors import GitError, InputError
 from norn_tui.core.git.ignoring import ignored
-from norn_tui.core.model import readable
 from norn_tui.core.model.memory import SCOPES, Filter, Memory, Scope, choose
 from norn_tui.core.model.memory_file import VERSION
+from norn_tui.core.store import readable
 from norn_tui.core.text import one_line, plural
 from norn_tui.features.importing.formats.notes import EXPORT_MARK
 from norn_tui.session import Session

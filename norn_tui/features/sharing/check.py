@@ -10,7 +10,7 @@ from norn_tui.core.model import memory_file
 from norn_tui.core.model.record import Record, are_comparable, is_live
 from norn_tui.core.screening import gate, secrets
 from norn_tui.core.screening.risks import risks_in
-from norn_tui.core.store import project, readable_copy
+from norn_tui.core.store import project, readable
 from norn_tui.core.store.project import read_memory_file
 from norn_tui.session import Actor
 
@@ -23,23 +23,16 @@ class Checked(NamedTuple):
 
 def check_files(paths: Sequence[Path], folder: Path | None) -> Checked:
     """Check these files or, without any, that of the project at `folder`."""
-    files = dict.fromkeys(map(_memory_file_of, paths or [_project_file(folder)]))
-    results = [_check(file) for file in files]
+    if not paths:
+        root, _ = project.locate(start := starting_folder(folder))
+        if root is None:
+            raise InputError(f"There is no .norn/memory.json at or above {start}.", "Run `norn init` first.")
+        paths = [root / project.FILE]
+    # A commit may change only the readable copy, which then stands for its memory file.
+    files = (path.with_name(project.FILE.name) if path.name == readable.NAME else path for path in paths)
+    results = [_check(file) for file in dict.fromkeys(files)]
     problems = [problem for result in results for problem in result.problems]
     return Checked(problems, [line for result in results for line in result.risky])
-
-
-def _project_file(folder: Path | None) -> Path:
-    start = starting_folder(folder)
-    root, _ = project.locate(start)
-    if root is None:
-        raise InputError(f"There is no .norn/memory.json at or above {start}.", "Run `norn init` first.")
-    return root / project.FILE
-
-
-def _memory_file_of(path: Path) -> Path:
-    """Return the memory file that a path stands for. A commit may change only the readable copy."""
-    return path.with_name(project.FILE.name) if path.name == readable_copy.NAME else path
 
 
 def _check(file: Path) -> Checked:
@@ -54,8 +47,8 @@ def _check(file: Path) -> Checked:
     problems += [secrets.redact(each.problem) for each in document.set_aside.values()]
     if found := secrets.find_secret(document.unknown):
         problems.append(f"{file} holds a secret ({found.kind}: {found.masked}). Remove it and revoke it.")
-    if readable_copy.is_outdated(file, document.records.values()):
-        copy = readable_copy.beside(file)
+    if readable.is_outdated(file, document.records.values()):
+        copy = readable.beside(file)
         problems.append(f"{copy} says something other than {file.name} does. `norn export` renews it.")
     live = {key: record for key, record in document.records.items() if is_live(record)}
     problems += _rival_replacements(live)

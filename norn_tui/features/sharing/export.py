@@ -14,7 +14,7 @@ from norn_tui.core.model.change import Change
 from norn_tui.core.model.difference import Difference
 from norn_tui.core.model.memory import Memory, matching, resolve
 from norn_tui.core.model.record import Record, is_live
-from norn_tui.core.store import readable_copy
+from norn_tui.core.store import readable
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.export import (
     LeftOut,
@@ -103,8 +103,8 @@ def export_for_commit(session: Session) -> list[Difference]:
     session.has_committed = True
     if session.read(lambda: _file_holds_an_export(session)):
         TrackedFile(project.repository, project.file).stage()
-        copy = readable_copy.beside(project.file)
-        if readable_copy.is_kept(project.file) and not ignored(project.repository, [copy]):
+        copy = readable.beside(project.file)
+        if readable.is_kept(project.file) and not ignored(project.repository, [copy]):
             TrackedFile(project.repository, copy).stage()
     return [change_as_shown(session, change) for change in written]
 
@@ -134,10 +134,8 @@ def unshared_ids(session: Session, prefixes: Sequence[str]) -> set[str]:
             )
         ids.add(key := prefix if prefix in known else resolve(prefix, known))
         if entry := known[key]:  # A replacement is one change to two memories.
-            ids |= {
-                entry.origin or key,
-                *(old for old in entry.record.get("replaces", ()) if not known.get(old)),
-            }
+            ids.add(entry.origin or key)
+            ids.update(old for old in entry.record.get("replaces", ()) if not known.get(old))
     return ids
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from norn_tui.core.errors import GitError
 from norn_tui.core.model.difference import Difference, between
-from norn_tui.core.model.record import Record
+from norn_tui.core.screening.risks import risks_in
 from norn_tui.core.store.history import FileHistory
 from norn_tui.features.memories.lookup import find_any_id
 from norn_tui.features.memories.trust import change_as_shown
@@ -36,8 +36,6 @@ class Version(NamedTuple):
 
 def diff(session: Session, revisions: str) -> list[Difference]:
     """Return what changed, each new version with its risks, whoever has confirmed them."""
-    from norn_tui.core.screening.risks import risks_in
-
     changes = _compare(session, revisions)
     return [change_as_shown(session, replace(each, risks=risks_in(each.after or {}))) for each in changes]
 
@@ -46,15 +44,15 @@ def _compare(session: Session, revisions: str) -> list[Difference]:
     """Compare `A..B` or `A...B` as git does, or one revision with the team memories as they are here."""
     history = FileHistory(session.require_project(), session.view.packed_file())
     old, dots, new = revisions.partition("..." if "..." in revisions else "..")
-    if revisions == "HEAD" and history.git.resolve("HEAD") is None:
-        return between({}, _team_records(session))
-    start = _commit(history, old or "HEAD")
     if not dots:
-        return between(history.records(start), _team_records(session))
-    end = _commit(history, new or "HEAD")
-    if dots == "...":
-        start = _fork(history, start, end)
-    return between(history.records(start), history.records(end))
+        is_unborn = revisions == "HEAD" and history.git.resolve("HEAD") is None
+        here = session.view.in_file() | {each.id: each.after or {} for each in unshared(session)}
+        return between({} if is_unborn else history.records(_commit(history, old)), here)
+    start, end = _commit(history, old), _commit(history, new)
+    if not (base := history.git.merge_base(start, end) if dots == "..." else start):
+        cure = "If the clone is shallow, run `git fetch --unshallow`."
+        raise GitError("The two revisions have no commit in common here.", cure)
+    return between(history.records(base), history.records(end))
 
 
 def log(
@@ -70,7 +68,10 @@ def log(
 
 def versions_of(session: Session, memory_id: str, *, with_git: bool = True) -> list[Version]:
     """Return a memory's versions as they are stored, newest first."""
-    versions = _local_versions(session, memory_id)
+    versions = []
+    for number, step in enumerate(session.stores.steps_of(memory_id), 1):
+        difference = Difference(step.before, step.after or {"id": memory_id, "forgotten": True})
+        versions.append(Version(f"v{number}", step.at, step.agent or "you", difference, step.action))
     if with_git and session.project and session.project.repository:
         versions += committed_versions(session, memory_id)
     # Git's dates stop at whole seconds, and a commit follows the local change that it holds.
@@ -92,34 +93,7 @@ def committed_versions(session: Session, memory_id: str | None) -> Iterator[Vers
         yield Version(commit.sha[:8], commit.at, commit.author, difference, commit.subject, commit.sha)
 
 
-def _local_versions(session: Session, memory_id: str) -> list[Version]:
-    forgotten = {"id": memory_id, "forgotten": True}
-    return [
-        Version(
-            f"v{number}",
-            step.at,
-            step.agent or "you",
-            Difference(step.before, step.after or forgotten),
-            step.action,
-        )
-        for number, step in enumerate(session.stores.steps_of(memory_id), 1)
-    ]
-
-
-def _team_records(session: Session) -> dict[str, Record]:
-    return session.view.in_file() | {each.id: each.after or {} for each in unshared(session)}
-
-
-def _fork(history: FileHistory, one: str, other: str) -> str:
-    if (fork := history.git.merge_base(one, other)) is None:
-        raise GitError(
-            "The two revisions have no commit in common here.",
-            "If the clone is shallow, run `git fetch --unshallow`.",
-        )
-    return fork
-
-
 def _commit(history: FileHistory, revision: str) -> str:
-    if (sha := history.git.resolve(revision)) is None:
+    if (sha := history.git.resolve(revision or "HEAD")) is None:
         raise GitError(f"Git knows no revision {revision!r}.", "Give a branch, a tag or a commit.")
     return sha

@@ -15,7 +15,7 @@ from norn_tui.core.model.memory import Memory, matching, resolve
 from norn_tui.core.model.record import Record, is_live, new_id
 from norn_tui.core.store import identity
 from norn_tui.core.store.batch import Batch
-from norn_tui.core.store.doubts import Doubt, Kind
+from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.history import FileHistory
 from norn_tui.core.store.journal import Journal
 from norn_tui.core.store.project import FILE, Project, root_of
@@ -45,7 +45,6 @@ class _Remains(NamedTuple):
     private: list[Record]
     changes: list[Change]
     committed: list[tuple[str, Record]]
-    answers: list[Doubt]
 
 
 def projects(session: Session) -> list[KnownProject]:
@@ -82,8 +81,7 @@ def adopt(session: Session, key: str) -> list[Memory]:
     # The source stays locked, and is emptied only once all that it held is on disk here.
     with source.database.transaction():
         with session.write("adopt") as batch:
-            left = _remains_in(session, source)
-            waiting = _take_over(session, batch, left)
+            waiting = _take_over(session, batch, source)
         for memory_id in source.touched_since(0):
             source.delete(memory_id, "personal", "changes", "shared")
     offered = {record["id"]: record for record in waiting if is_live(record)}
@@ -116,11 +114,11 @@ def _history_of_absent_file(project: Project, known: KnownProject) -> FileHistor
     return FileHistory(replace(project, root=known.root)) if is_absent else None
 
 
-def _take_over(session: Session, batch: Batch, left: _Remains) -> list[Record]:
+def _take_over(session: Session, batch: Batch, source: Journal) -> list[Record]:
     """Store what was left, and overwrite nothing. Returns the records that Review is to offer."""
-    journal, checkout = session.journal, session.stores.checkout
+    journal, checkout, left = session.journal, session.stores.checkout, _remains_in(session, source)
     waiting = [record for _, record in left.committed]
-    for memory_id, kind, data, _ in left.answers:
+    for memory_id, kind, data, _ in source.doubts.open(Kind.CONFIRMED, Kind.DECLINED, Kind.HELD):
         journal.doubts.add(memory_id, kind, data)
         journal.touch(memory_id)
     for sha, record in left.committed:
@@ -150,16 +148,9 @@ def _remains_in(session: Session, source: Journal) -> _Remains:
     changes, shared = source.changes(), source.committed()
     ids = {change.id for change in changes} | {record["id"] for _, record in shared}
     in_file = with_moved(session.view.in_file, ids)
-    return _Remains(
-        list(source.personal().values()),
-        [
-            each
-            for each in changes
-            if each.lacks_memory(in_file.get(each.id)) or each.over(in_file.get(each.id))
-        ],
-        [(sha, record) for sha, record in shared if not is_held(record, in_file)],
-        source.doubts.open(Kind.CONFIRMED, Kind.DECLINED, Kind.HELD),
-    )
+    changes = [each for each in changes if each.lacks_memory(old := in_file.get(each.id)) or each.over(old)]
+    shared = [(sha, record) for sha, record in shared if not is_held(record, in_file)]
+    return _Remains([*source.personal().values()], changes, shared)
 
 
 def missing_journal(session: Session, project: Project) -> str:
@@ -183,11 +174,7 @@ def adoption_notices(session: Session, project: Project) -> Iterator[str]:
         is_earlier = is_earlier and not _is_on_another_branch(project, known)
         if is_earlier or (known.local_memories and _has_moved_here(session, known)):
             left = _remains_in(session, Journal(identity.journals_dir() / known.key))
-            texts = [
-                *left.private,
-                *(each.record for each in left.changes),
-                *(each for _, each in left.committed),
-            ]
+            texts = left.private + [each.record for each in left.changes] + [old for _, old in left.committed]
             if count := sum(map(is_live, texts)):
                 command = f"norn adopt {known.key[:8]}"
                 yield f"An earlier {known.root} left {plural(count, 'memory')}; see `{command}`."

@@ -11,7 +11,6 @@ from norn_tui.core.clients import pointer
 from norn_tui.core.code.link import is_glob
 from norn_tui.core.code.sources import is_plain
 from norn_tui.core.errors import InputError
-from norn_tui.core.model import readable
 from norn_tui.core.model.imported import (
     LONGEST_CONTEXT,
     NEXT_HEADING,
@@ -24,6 +23,7 @@ from norn_tui.core.model.imported import (
 from norn_tui.core.model.record import HEADINGS, Record, normalize
 from norn_tui.core.screening import gate
 from norn_tui.core.screening.secrets import redact
+from norn_tui.core.store import readable
 from norn_tui.core.text import one_line
 from norn_tui.features.importing.formats import finding, other_markup
 from norn_tui.features.importing.formats.cutting import Piece, is_decision, pieces, read_decision
