@@ -59,7 +59,7 @@ NornApp.post_display_hook = shown
 main()
 """
 OPENED_BY = {"Review": "2", "Live": "3", "Code": "4", "Trash": "5", "Memories": "1"}
-DIALOGS = {"Export": "x", "Preview": "v", "Import": "I", "Editor": "e", "HistoryDialog": "h", "Help": "?"}
+DIALOGS = {"Export": "x", "Preview": "v", "Import": "I", "Editor": "e", "Choose": "h", "Help": "?"}
 PAGE_DOWN = "\x1b[6~"
 FILES = 200
 BETWEEN_KEYS = 0.12

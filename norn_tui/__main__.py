@@ -9,15 +9,13 @@ import sys
 COMMANDS = {
     "launch": "tui serve hook",
     "cli.reading": "recall list show trash",
-    "cli.writing": "remember edit forget restore move confirm settle drop undo",
+    "cli.writing": "remember edit",
+    "cli.reviewing": "status forget restore move confirm settle drop undo",
     "cli.setup": "init uninstall",
     "cli.sharing": "diff log check merge-driver",
-    "cli.exporting": "export",
-    "cli.importing": "import",
+    "cli.transfer": "export import",
     "cli.connecting": "connect disconnect access chats",
-    "cli.briefing": "context handoff",
-    "cli.upkeep": "status seed tidy",
-    "cli.symbols": "symbol verify",
+    "cli.agents": "context handoff seed tidy symbol verify",
     "cli.machine": "stats projects adopt doctor engine encrypt completion",
 }
 

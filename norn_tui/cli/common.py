@@ -3,22 +3,24 @@
 import re
 import sys
 from collections.abc import Callable, Iterable
-from functools import cached_property, wraps
+from functools import cached_property, reduce, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import orjson
+from click.shell_completion import CompletionItem
 
-from norn_tui.core.errors import NornError
-from norn_tui.core.model.memory import SCOPES, Filter
-from norn_tui.core.text import plural, printable
+from norn_tui.api import Norn
+from norn_tui.core.errors import InputError, NornError
+from norn_tui.core.model.memory import SCOPES
+from norn_tui.core.model.record import MAX_CONTENT
+from norn_tui.core.text import decode, one_line, printable
 from norn_tui.features.memories.reading import starting_with
 
-if TYPE_CHECKING:
-    from norn_tui.api import Norn
-
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 MOST_LISTED = 15  # Lines of one list in a summary.
+_MOST_BYTES = 4 * MAX_CONTENT + 4  # Four for each character at most, and a byte order mark.
 # JSON allows these control characters unescaped, but a terminal would act on them.
 _RAW_IN_JSON = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
@@ -31,9 +33,7 @@ class Call:
         self.as_json = as_json
 
     @cached_property
-    def norn(self) -> "Norn":
-        from norn_tui.api import Norn
-
+    def norn(self) -> Norn:
         return Norn(self.folder)
 
     def path(self, given: str | Path) -> Path:
@@ -55,10 +55,10 @@ class Call:
     def show(self, result: object, lines: Iterable[str]) -> None:
         """Print `result` under `--json`, else the lines, whose user text must be printable already."""
         if self.as_json:
-            options = orjson.OPT_INDENT_2 | orjson.OPT_PASSTHROUGH_DATACLASS
-            text = orjson.dumps(result, default=_as_json, option=options).decode()
+            style = orjson.OPT_INDENT_2 | orjson.OPT_PASSTHROUGH_DATACLASS
+            text = orjson.dumps(result, default=_as_json, option=style).decode()
             if not text.isascii() or "\x7f" in text:
-                text = re.sub(_RAW_IN_JSON, _escaped, text)
+                text = re.sub(_RAW_IN_JSON, lambda found: f"\\u{ord(found[0]):04x}", text)
             click.echo(text)
         elif text := "\n".join(lines):
             click.echo(text)
@@ -104,11 +104,11 @@ def command(
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)
-        def run(**options: object) -> None:
+        def run(**given: object) -> None:
             meta = click.get_current_context().meta
             call = Call(meta.get("norn.folder"), meta.get("norn.json", False))
             try:
-                function(call, **options)
+                function(call, **given)
                 if warns:
                     for warning in call.norn.run_in(["private"], lambda session: session.warnings()):
                         tell(warning)
@@ -130,13 +130,20 @@ def tell(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
-def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[Any]:
+def text_of(argument: str) -> str:
+    """Return the argument or, if it is "-", what stdin holds."""
+    if argument != "-":
+        return argument
+    data = sys.stdin.buffer.read(_MOST_BYTES + 1)
+    if len(data) > _MOST_BYTES:
+        raise InputError(
+            f"The input is over the limit of {MAX_CONTENT:,} characters.", "Split it into several."
+        )
+    return decode(data, "The input")
+
+
+def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
     """Return the shell's completions for a memory's id."""
-    from click.shell_completion import CompletionItem
-
-    from norn_tui.api import Norn
-    from norn_tui.core.text import one_line
-
     try:
         found = Norn(context.meta.get("norn.folder")).run(starting_with, typed)
     except NornError:
@@ -144,7 +151,12 @@ def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[
     return [CompletionItem(memory.short_id, help=one_line(memory.content, 60)) for memory in found]
 
 
-def ids_argument(*, required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def options(*parameters: Decorator) -> Decorator:
+    """Return one decorator for several options, to share among commands."""
+    return lambda function: reduce(lambda inner, each: each(inner), reversed(parameters), function)
+
+
+def ids_argument(*, required: bool = True) -> Decorator:
     return click.argument("ids", nargs=-1, required=required, shell_complete=complete_id)
 
 
@@ -155,16 +167,3 @@ def _as_json(value: Any) -> object:
     if isinstance(value, Path):
         return printable(str(value))
     return value._asdict() if hasattr(value, "_asdict") else vars(value)
-
-
-def _escaped(character: re.Match[str]) -> str:
-    return f"\\u{ord(character[0]):04x}"
-
-
-def tell_what_waits(call: Call, ids: list[str]) -> None:
-    """Say how many of these memories are unconfirmed, if any is."""
-    if not ids:
-        return
-    unconfirmed = {memory.id for memory in call.norn.list(Filter(flags=("unconfirmed",)))}
-    if waiting := unconfirmed.intersection(ids):
-        tell(f"Unconfirmed, and so kept from agents: {plural(len(waiting), 'memory')}. See `norn status`.")

@@ -3,35 +3,26 @@
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import click
 
 from norn_tui.cli import render
-from norn_tui.cli.common import TEXT, Call, command
+from norn_tui.cli.common import TEXT, Call, command, options
 from norn_tui.core import clock
 from norn_tui.core.clients.table import CLIENTS
 from norn_tui.core.text import printable
 from norn_tui.features import access
-from norn_tui.features.admin.connect import connect, disconnect
+from norn_tui.features.admin.connect import ClientSetup, connect, disconnect
 from norn_tui.features.chats import chats
-
-if TYPE_CHECKING:
-    from norn_tui.features.admin.connect import ClientSetup
-    from norn_tui.features.chats.index import Turn
+from norn_tui.features.chats.index import Turn
 
 _COLOURS = {"added": "green", "updated": "yellow", "removed": "yellow", "failed": "red"}
-_SHARED = (
+_shared = options(
     click.argument("clients", metavar="[CLIENT]...", nargs=-1, type=click.Choice(CLIENTS, False)),
     click.option("--user", is_flag=True, help="In your own settings, for every project."),
     click.option("--dry-run", is_flag=True, help="List the changes, and make none."),
 )
-
-
-def _shared(function: Callable[..., None]) -> Callable[..., None]:
-    for parameter in reversed(_SHARED):
-        function = parameter(function)
-    return function
 
 
 @command("connect")
@@ -45,23 +36,23 @@ def _shared(function: Callable[..., None]) -> Callable[..., None]:
     default=True,
     help="Whether it may call Norn's tools without asking.  [default: allow]",
 )
-def connect_command(call: Call, clients: tuple[str, ...], **options: bool) -> None:
+def connect_command(call: Call, clients: tuple[str, ...], **flags: bool) -> None:
     """Connect coding agents to Norn; by default, all that are installed.
 
     CLIENT is claude-code, claude-desktop, cursor, windsurf, devin, vscode, copilot, gemini, codex,
     antigravity, opencode or zed.
     """
-    _report(call, connect(call.norn.session(), clients, **options), options["dry_run"])
+    _report(call, connect(call.norn.session(), clients, **flags), flags["dry_run"])
 
 
 @command("disconnect")
 @_shared
-def disconnect_command(call: Call, clients: tuple[str, ...], **options: bool) -> None:
+def disconnect_command(call: Call, clients: tuple[str, ...], **flags: bool) -> None:
     """Take out of clients' settings what `norn connect` put in."""
-    _report(call, disconnect(call.norn.session(), clients, **options), options["dry_run"])
+    _report(call, disconnect(call.norn.session(), clients, **flags), flags["dry_run"])
 
 
-def _report(call: Call, setups: "list[ClientSetup]", dry_run: bool) -> None:
+def _report(call: Call, setups: list[ClientSetup], dry_run: bool) -> None:
     lines = [line for setup in setups for line in setup_lines(setup)] or ["Nothing is connected here."]
     if dry_run:
         lines.append("A dry run: nothing was changed.")
@@ -69,7 +60,7 @@ def _report(call: Call, setups: "list[ClientSetup]", dry_run: bool) -> None:
     sys.exit(any(step.outcome == "failed" for setup in setups for step in setup.steps))
 
 
-def setup_lines(setup: "ClientSetup", spelled: Callable[[Path], str] = str) -> Iterator[str]:
+def setup_lines(setup: ClientSetup, spelled: Callable[[Path], str] = str) -> Iterator[str]:
     yield render.styled(setup.client, bold=True)
     for step in setup.steps:
         outcome = render.styled(f"{step.outcome:9}", _COLOURS.get(step.outcome))
@@ -146,7 +137,7 @@ def chats_command(
         call.show({"on": on}, [f"Past chats are {'on' if on else 'off'} for this project."])
 
 
-def _card(turn: "Turn") -> Iterator[str]:
+def _card(turn: Turn) -> Iterator[str]:
     about = render.styled(f"{turn.role} · {turn.client} · {clock.age(turn.at)}", dim=True)
     yield f"{render.styled(turn.id[:8], 'cyan')}  {about}"
     yield from render.indented(turn.text)

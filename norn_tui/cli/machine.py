@@ -2,25 +2,21 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
+from click.shell_completion import get_completion_class
 
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command
 from norn_tui.core.engine.client import stop_engine
 from norn_tui.core.model.difference import in_words
 from norn_tui.core.text import one_line, plural, printable
-from norn_tui.features.admin.doctor import examine
+from norn_tui.features.admin.doctor import Finding, examine
 from norn_tui.features.admin.encrypt import encrypt
 from norn_tui.features.admin.engine import status
-from norn_tui.features.browsing.stats import stats
+from norn_tui.features.browsing.stats import Stats, stats
 from norn_tui.features.sharing import projects
-
-if TYPE_CHECKING:
-    from norn_tui.features.admin.doctor import Finding
-    from norn_tui.features.browsing.stats import Stats
-    from norn_tui.features.sharing.projects import KnownProject
+from norn_tui.features.sharing.projects import KnownProject
 
 _MOST_COUNTS = 12
 
@@ -32,7 +28,7 @@ def stats_command(call: Call) -> None:
     call.show(result, _stats(result))
 
 
-def _stats(result: "Stats") -> Iterator[str]:
+def _stats(result: Stats) -> Iterator[str]:
     yield f"{plural(result.total, 'memory')}, {result.never_used_count:,} never recalled"
     for title in ("scopes", "kinds", "tags", "authors"):
         if counts := list(getattr(result, title).items())[:_MOST_COUNTS]:
@@ -52,7 +48,7 @@ def projects_command(call: Call) -> None:
     call.show(known, map(_project, known) if known else ["No projects yet. Run `norn init` in one."])
 
 
-def _project(known: "KnownProject") -> str:
+def _project(known: KnownProject) -> str:
     place = printable(str(known.root) if known.exists else f"{known.root} (gone)")
     count = render.styled(f"{known.local_memories:,} private or unshared", dim=True)
     return f"{render.styled(known.key[:8], 'cyan')}  {place}  {count}"
@@ -77,7 +73,7 @@ def doctor(call: Call) -> None:
     sys.exit(0 if is_healthy else 1)
 
 
-def _finding(finding: "Finding") -> str:
+def _finding(finding: Finding) -> str:
     if finding.fix:
         mark = render.styled("FAULT", "red")
     else:
@@ -117,8 +113,6 @@ def encrypt_command(call: Call, off: bool) -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(call: Call, shell: str) -> None:
     """Print a completion script. Use it as: eval "$(norn completion bash)"."""
-    from click.shell_completion import get_completion_class
-
     root, writer = click.get_current_context().find_root().command, get_completion_class(shell)
     assert writer
     script = writer(root, {}, "norn", "_NORN_COMPLETE").source()

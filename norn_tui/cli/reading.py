@@ -1,12 +1,12 @@
 """Commands that read memories."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from norn_tui.cli import render
-from norn_tui.cli.common import TEXT, Call, command, complete_id, tell
+from norn_tui.cli.common import TEXT, Call, command, complete_id, options, tell
 from norn_tui.core import clock
 from norn_tui.core.model.difference import in_words
 from norn_tui.core.model.memory import FLAGS, SCOPES, Filter, Memory
@@ -30,17 +30,22 @@ _FILTERS = (
 _NOT_LISTED = ("id", "title", "content", "kind", "tags", "textHistory", "was", "order", "unconfirmed")
 
 
-def filter_options(function: Callable[..., None]) -> Callable[..., None]:
-    for option, field, text in reversed(_FILTERS):
-        function = click.option(option, field, type=TEXT, multiple=True, help=text)(function)
-    since = "Only if written or changed since: 2027-01-31, yesterday, 3d."
-    return click.option("--since", default="", metavar="WHEN", help=since)(function)
+filter_options = options(
+    click.option(
+        "--since",
+        default="",
+        metavar="WHEN",
+        help="Only if written or changed since: 2027-01-31, yesterday, 3d.",
+    ),
+    *(click.option(name, field, type=TEXT, multiple=True, help=text) for name, field, text in _FILTERS),
+)
 
 
-def _filter(options: dict[str, Any]) -> Filter:
-    for key in ("kinds", "tags", "scopes", "flags"):
-        options = options | {key: tuple(split_list(",".join(options[key])))}
-    return Filter(**options)
+def _filter(given: dict[str, Any]) -> Filter:
+    lists: dict[str, Any] = {
+        key: tuple(split_list(",".join(given[key]))) for key in ("kinds", "tags", "scopes", "flags")
+    }
+    return Filter(**given | lists)
 
 
 @command()
@@ -54,16 +59,9 @@ def recall(
     call: Call, query: tuple[str, ...], limit: int, budget: int | None, why: bool, deep: bool, **filters: Any
 ) -> None:
     """Find memories by meaning and by keyword."""
-    with render.progress_bar() as progress:
-        found = call.norn.recall(
-            " ".join(query),
-            _filter(filters),
-            limit=limit,
-            budget=budget,
-            deep=deep,
-            wait=600,
-            progress=progress,
-        )
+    words, where = " ".join(query), _filter(filters)
+    with render.progress_bar() as bar:
+        found = call.norn.recall(words, where, limit=limit, budget=budget, deep=deep, wait=600, progress=bar)
     call.show(found.to_json(why=why), _matches(found, why))
 
 

@@ -6,17 +6,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from norn_tui.core.model.difference import Difference, field_change
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import Record
+from norn_tui.core.search.results import OnProgress
 from norn_tui.core.text import one_line, printable
-
-if TYPE_CHECKING:
-    from norn_tui.core.search.results import OnProgress
 
 _ACTION_COLOURS = {"added": "green", "restored": "green", "edited": "yellow"}
 _PHASES = {"downloading": "Downloading the model", "indexing": "Indexing"}

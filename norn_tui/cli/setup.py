@@ -3,21 +3,18 @@
 import shlex
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
 from norn_tui.cli import render
 from norn_tui.cli.common import Call, command
+from norn_tui.cli.connecting import setup_lines
 from norn_tui.core.errors import NornError
 from norn_tui.core.text import plural, printable
-from norn_tui.features.admin.connect import connect
+from norn_tui.features.admin.connect import Uninstalled, connect
+from norn_tui.features.admin.setup import Initialized
 from norn_tui.features.importing import importing
 from norn_tui.features.memories import reading
-
-if TYPE_CHECKING:
-    from norn_tui.features.admin.connect import Uninstalled
-    from norn_tui.features.admin.setup import Initialized
 
 _SEED = "To fill it from this repository's history and guides, tell your agent: run `norn seed`."
 _MOST_LISTED = 8
@@ -52,7 +49,7 @@ def init(call: Call, hooks: bool | None, yes: bool) -> None:
         call.show(result, [*lines, *map(printable, _advice(call, result))])
 
 
-def _advice(call: Call, result: "Initialized") -> Iterator[str]:
+def _advice(call: Call, result: Initialized) -> Iterator[str]:
     if result.created:
         yield '\nNext: commit .norn/, then `norn connect --hooks` your agent or `norn remember "…"`.'
         yield _SEED
@@ -60,7 +57,7 @@ def _advice(call: Call, result: "Initialized") -> Iterator[str]:
         yield f"These could become memories: norn import {shlex.join(documents)}"
 
 
-def _walk_through(call: Call, result: "Initialized", *, asks: bool) -> None:
+def _walk_through(call: Call, result: Initialized, *, asks: bool) -> None:
     """Offer each further step. One that fails says why, and the next goes on."""
     # In a clone, what was not imported was left out by the team.
     is_first = not call.norn.run(reading.counts, "scope").get("team")
@@ -79,9 +76,7 @@ def _walk_through(call: Call, result: "Initialized", *, asks: bool) -> None:
     click.echo("\n" + printable("\n".join(filter(None, said))))
 
 
-def _connect(call: Call, result: "Initialized", asks: bool) -> None:
-    from norn_tui.cli.connecting import setup_lines
-
+def _connect(call: Call, result: Initialized, asks: bool) -> None:
     click.echo()
     for found in connect(call.norn.session(), dry_run=True):
         # Planned anew, as an earlier client may have brought what they share.
@@ -96,10 +91,8 @@ def _connect(call: Call, result: "Initialized", asks: bool) -> None:
             click.echo("\n".join(setup_lines(done, call.short_path)))
 
 
-def _import(call: Call, result: "Initialized", asks: bool) -> None:
-    from norn_tui.features.importing.importing import preview
-
-    counts = {each.name: len(each.memories) for each in call.norn.run(preview) if each.ticked}
+def _import(call: Call, result: Initialized, asks: bool) -> None:
+    counts = {each.name: len(each.memories) for each in call.norn.run(importing.preview) if each.ticked}
     if not (total := sum(counts.values())):
         return
     click.echo("\nThese hold rules or decisions. They stay the source; Norn finds the part that fits a task.")
@@ -125,9 +118,7 @@ def uninstall(call: Call, user: bool) -> None:
     sys.exit(any(step.outcome == "failed" for setup in result.clients for step in setup.steps))
 
 
-def _uninstalled(call: Call, result: "Uninstalled") -> Iterator[str]:
-    from norn_tui.cli.connecting import setup_lines
-
+def _uninstalled(call: Call, result: Uninstalled) -> Iterator[str]:
     yield from map(printable, result.done)
     yield from (line for setup in result.clients for line in setup_lines(setup, call.short_path))
     if not (result.done or result.clients):

@@ -93,9 +93,7 @@ class NornApp(App[None]):
         overview = self.main.watcher.overview
         if overview and theme.name != (self._kept_theme or overview.theme or themes.DARK.name):
             self._kept_theme = theme.name
-            start(
-                self, partial(self.backend.ask, "write", lambda norn: norn.run(browse.save_theme, theme.name))
-            )
+            start(self, lambda: self.backend.ask("write", browse.save_theme, theme.name))
 
 
 def _commands(node: Widget) -> Iterator[SystemCommand]:

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 from textual.app import App
 from textual.dom import DOMNode
@@ -17,23 +17,15 @@ from textual.message import Message
 from norn_tui.api import Norn
 from norn_tui.core.errors import NornError
 from norn_tui.core.text import printable
+from norn_tui.session import Session
 
+P = ParamSpec("P")
 T = TypeVar("T")
 PAUSE = 0.2
 # Each lane is a thread: "list" answers keystrokes, "detail" fills the panes, "slow" has the calls that read
 # all memories or git's history, and "write" keeps changes in order.
 Lane = Literal["list", "detail", "slow", "write"]
 _Call = tuple[Future[Any], Callable[[], Any]]
-
-
-class Done(NamedTuple):
-    """What to say after a change. A plain string will do where there is no `advice`."""
-
-    what: str
-    advice: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.what} {self.advice}".rstrip()
 
 
 class Failed(Message):
@@ -93,52 +85,41 @@ class Backend:
     def __init__(self, app: App[None], norn: Norn) -> None:
         self.norn = norn
         self.on_change: Callable[[], None] = lambda: None
-        self.changes = 0
         self._app = app
         self._lanes: dict[Lane, SimpleQueue[_Call | None]] = {}
 
-    def switch(self, norn: Norn) -> None:
-        self.norn = norn
-        self._changed()
+    async def ask(
+        self, lane: Lane, operation: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run an operation on a lane's thread, after those that wait there, and return its result."""
+        return await self.call(lane, lambda norn: norn.run(operation, *args, **kwargs))
 
-    async def ask(self, lane: Lane, question: Callable[[Norn], T]) -> T:
-        """Run a call on a lane's thread, after those that wait there, and return its result."""
-        return await asyncio.wrap_future(self.submit(lane, question))
-
-    def submit(self, lane: Lane, question: Callable[[Norn], T]) -> Future[T]:
+    async def call(self, lane: Lane, question: Callable[[Norn], T]) -> T:
+        """As `ask`, for any function of `Norn`."""
         if lane not in self._lanes:
             self._lanes[lane] = SimpleQueue()
             # A daemon, so that quitting does not wait for an index or a lock.
             threading.Thread(target=_serve, args=(self._lanes[lane],), name=lane, daemon=True).start()
         answer: Future[T] = Future()
         self._lanes[lane].put((answer, partial(question, self.norn)))
-        return answer
+        return await asyncio.wrap_future(answer)
 
-    async def write(self, work: Callable[[Norn], T], done: str | Done | Callable[[T], str | Done]) -> T:
+    async def write(self, work: Callable[[Norn], T], done: str | Callable[[T], str]) -> T:
         """Make a change, and say so."""
 
         def make(norn: Norn) -> tuple[T, bool]:
             before = norn.last_change
             return work(norn), norn.last_change != before
 
-        result, can_be_undone = await self.ask("write", make)
+        result, can_be_undone = await self.call("write", make)
         said = done(result) if callable(done) else done
-        self.say(f"{said}  (u undoes it)" if can_be_undone else str(said))
-        self._changed()
+        self.say(f"{said}  (u undoes it)" if can_be_undone else said)
+        self.on_change()
         return result
 
-    def change(self, work: Callable[[Norn], T], done: str | Done | Callable[[T], str | Done]) -> None:
+    def change(self, work: Callable[[Norn], T], done: str | Callable[[T], str]) -> None:
         """Start a `write`, for a caller that needs no answer."""
         start(self._app, partial(self.write, work, done))
-
-    async def undo(self, batch: str, name: str) -> None:
-        await self.ask("write", lambda norn: norn.undo(batch))
-        self.say(f"Undid {name}.")
-        self._changed()
-
-    def _changed(self) -> None:
-        self.changes += 1
-        self.on_change()
 
     def say(self, text: str) -> None:
         self._app.clear_notifications()
@@ -147,7 +128,7 @@ class Backend:
     async def finish(self) -> None:
         """Wait for the changes that are under way, but not for a lock that nobody lets go of."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.ask("write", lambda _: None), 5)
+            await asyncio.wait_for(self.call("write", lambda _: None), 5)
 
     def close(self) -> None:
         for calls in self._lanes.values():

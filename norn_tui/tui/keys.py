@@ -34,11 +34,12 @@ def explained(bindings: Iterable[BindingType]) -> list[Binding]:
 
 CONFIRM = _key("a", "confirm", "Confirm", "Confirm that it is right as it stands", show=True)
 CONFIRM_GROUP = _key("A", "confirm_group", "Confirm group", "Confirm its whole group in Review", show=True)
-DROP = _key("d", "drop", "Drop", "Drop it: forget a memory, turn down a change or a request", show=True)
+DROP = _key("d", "drop", "Drop", "Drop a change or a request; forget a memory", show=True)
 PRIVATE = _key("P", "make_private", "Private", "Make it private, for you alone", show=True)
 EDIT = _key("e", "edit", "Edit", "Edit it in a form", show=True)
 MARK = _key("space", "mark", "Mark", "Mark it; the next key acts on all that are marked", show=True)
 MARK_GROUP = _key("asterisk", "mark_group", "Mark all", "Mark or unmark its group, or a list without groups")
+ON_THE_CHOSEN = [CONFIRM, DROP, MARK, MARK_GROUP, PRIVATE]
 RESTORE = _key("U", "restore", "Restore", "Bring it back from the trash", show=True)
 PURGE = _key("D", "purge", "Purge", "Erase it from the trash and this machine, for good", show=True)
 ON_A_MEMORY = [

@@ -1,7 +1,6 @@
 """The main screen: the bars, the open tab, and the keys that work everywhere."""
 
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,15 +13,17 @@ from norn_tui.core import clock
 from norn_tui.core.errors import InputError
 from norn_tui.core.text import plural
 from norn_tui.features.memories import reading
+from norn_tui.features.review.undo import latest
 from norn_tui.tui import keys, themes
-from norn_tui.tui.backend import Backend, Done, start
+from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Choose, Confirm
-from norn_tui.tui.render.inline import MUTED, ago, line
+from norn_tui.tui.dialogs.help import Help
+from norn_tui.tui.render.parts import MUTED, ago, line
 from norn_tui.tui.tabs.memories import Memories
-from norn_tui.tui.tabs.tab import OpenProject, ShowConflict, ShowMemory, Tab
+from norn_tui.tui.tabs.tab import ShowConflict, ShowMemory, Tab
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.bars import Banner, KeyBar, StatusBar, TabBar
-from norn_tui.tui.widgets.item_list import ItemList, Row
+from norn_tui.tui.widgets.item_list import Row
 
 
 class Main(Screen[None]):
@@ -34,10 +35,10 @@ class Main(Screen[None]):
         self._opened_at = clock.now()
         self.backend = backend
         self.watcher = Watcher(self, backend)
-        self.memories = Memories(backend, self.watcher)
+        self.memories = Memories(self.watcher)
         self.tab: Tab = self.memories
         self._tabs: dict[str, Tab] = {"memories": self.tab}  # The others are made when they are first opened.
-        self._tab_bar, self._banner, self._status_bar = TabBar([*keys.TABS]), Banner(), StatusBar()
+        self._tab_bar, self._banner, self._status_bar = TabBar(), Banner(), StatusBar(self.watcher)
         self._key_bar = KeyBar()
         self._key_bar.leading = self.tab.KEY_BAR
 
@@ -63,14 +64,12 @@ class Main(Screen[None]):
             self.tab.reload()
 
     def on_watcher_status_changed(self) -> None:
-        self._status_bar.overview, self._status_bar.index = self.watcher.overview, self.watcher.index
         self._status_bar.refresh()
         self._banner.show(self.watcher.failure, self.watcher.notices)
 
     def on_watcher_review_loaded(self) -> None:
         self._tab_bar.waiting = len(self.watcher.review_rows or [])
         self._tab_bar.refresh()
-        self._status_bar.sharing = self.watcher.sharing
         self.on_watcher_status_changed()
         if self._tab_bar.active == "review":
             self.tab.reload()
@@ -81,11 +80,6 @@ class Main(Screen[None]):
     async def on_show_conflict(self, message: ShowConflict) -> None:
         self.watcher.wanted_conflict = message.memory_id
         await self.action_tab("review")
-
-    def on_open_project(self, message: OpenProject) -> None:
-        for listed in self.query(ItemList):
-            listed.mark([])
-        self.watcher.open_project(message.project)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         overview = self.watcher.overview
@@ -107,22 +101,13 @@ class Main(Screen[None]):
     def _new_tab(self, name: str) -> Tab:
         from norn_tui.tui.tabs import code, live, review, trash  # The first list does not wait for them.
 
-        match name:
-            case "review":
-                return review.Review(self.backend, self.watcher)
-            case "code":
-                return code.Code(self.backend, self.watcher)
-            case "live":
-                return live.Live(self.backend)
-            case _:
-                return trash.Trash(self.backend)
+        tabs = {"review": review.Review, "code": code.Code, "live": live.Live, "trash": trash.Trash}
+        return tabs[name](self.watcher)
 
     def action_visit(self, memory_id: str) -> None:
         async def go() -> None:
-            if not await self.backend.ask(
-                "list", lambda norn: norn.run(reading.fetch, [memory_id], quick=True)
-            ):
-                self.backend.say("That memory is forgotten. The trash may have it.")
+            if not await self.backend.ask("list", reading.fetch, [memory_id], quick=True):
+                self.backend.say("That memory is in the trash, or on another branch.")
             else:
                 await self.action_tab("memories")
                 self.memories.visit(memory_id)
@@ -138,27 +123,28 @@ class Main(Screen[None]):
         self.tab.back()
 
     async def action_help(self) -> None:
-        from norn_tui.tui.dialogs.help import Help
-
         await Help().open(self)
 
     async def action_new(self) -> None:
-        from norn_tui.tui.dialogs import editing  # Its widgets are slow to import.
+        from norn_tui.tui.dialogs import editor  # Its widgets are slow to import.
 
         if overview := self.watcher.overview:
-            await editing.new_memory(self, self.backend, overview.scopes)
+            await editor.new_memory(self, self.backend, overview.scopes)
 
     def action_undo(self) -> None:
         start(self, self._undo)
 
     async def _undo(self) -> None:
         """Undo the journal's latest change. Ask first if it is older than this screen, or an agent's."""
-        from norn_tui.features.review.undo import latest
-
-        if (last := await self.backend.ask("write", lambda norn: norn.run(latest))) is None:
+        if (last := await self.backend.ask("write", latest)) is None:
             raise InputError("There is nothing to undo.")
         name = f"the {last.action} of {plural(last.size, 'memory')} by {last.agent or 'you'}"
-        undo = partial(self.backend.undo, last.batch, name)
+
+        async def undo() -> None:
+            await self.backend.call("write", lambda norn: norn.undo(last.batch))
+            self.backend.say(f"Undid {name}.")
+            self.backend.on_change()
+
         if last.agent or last.at < self._opened_at:
             row = Row(line(f"Undo {name}"), aside=line(ago(last.at), MUTED))
             await Choose("Undo this?", {"undo": row}).open(self, lambda _: start(self, undo))
@@ -186,7 +172,7 @@ class Main(Screen[None]):
         question = Confirm(
             "Set up a team memory?", f"This creates .norn/ in {folder.name}/, for you to commit.", "Set up"
         )
-        done = Done("Created .norn/.", "Commit it, then run `norn connect`.")
+        done = "Created .norn/. Commit it, then run `norn connect`."
         await question.open(self, lambda _: self.backend.change(lambda norn: norn.init(folder), done))
 
     def action_explain_index(self) -> None:

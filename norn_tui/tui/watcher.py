@@ -1,27 +1,23 @@
 """Polls the store, holds the state that the tabs and bars share, and tells the screen what has changed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from textual.dom import DOMNode
 from textual.message import Message
 
 from norn_tui.api import Norn
 from norn_tui.core.errors import NornError
-from norn_tui.core.model.memory import Memory
+from norn_tui.core.search.results import IndexState
 from norn_tui.features.admin import engine
 from norn_tui.features.browsing import browse
 from norn_tui.features.browsing.browse import Overview
 from norn_tui.features.review import status
+from norn_tui.features.review.review import review_rows
+from norn_tui.features.review.rows import ReviewRow
+from norn_tui.features.review.status import Sharing
 from norn_tui.features.sharing.projects import KnownProject, finder_for
-from norn_tui.tui.backend import Backend, Done, Job, start
-
-if TYPE_CHECKING:
-    from norn_tui.core.search.results import IndexState
-    from norn_tui.features.review.rows import ReviewRow
-    from norn_tui.features.review.status import Sharing
+from norn_tui.tui.backend import Backend, Job, start
 
 T = TypeVar("T")
 POLL_SECONDS = 0.3
@@ -49,14 +45,14 @@ class Watcher:
         self.on_answer: Callable[[], None] = lambda: None
         self.notices: list[str] = []
         self.failure: NornError | None = None  # Why the store cannot be read.
-        self.poll = backend.on_change = Job(screen, self._load_overview)
+        self.poll = Job(screen, self._load_overview)
         self.load_review = Job(screen, self._load_review)
-        self._load_sharing = Job(screen, self._count_sharing)
         self._poll_index = Job(screen, self._load_index_state, patient=True)
-        self._screen, self._backend = screen, backend
+        self._screen, self.backend = screen, backend
         self._is_warm = False
-        self._changes_seen = 0
+        self._has_written = False  # A change of our own, such as a denied request, may not show in a poll.
         self._answers_begun = self._answers_ended = 0
+        backend.on_change = self._note_change
 
     def start(self) -> None:
         self.poll()
@@ -64,22 +60,22 @@ class Watcher:
 
     def open_project(self, project: KnownProject) -> None:
         self._is_warm, self.review_rows = False, None
-        self._backend.switch(Norn(finder_for(project), self._backend.norn.actor))
+        self.backend.norn = Norn(finder_for(project), self.backend.norn.actor)
+        self._note_change()
 
     def reload(self) -> None:
         """Have the open tab and Review's rows read again."""
         self._screen.post_message(self.StoreChanged())
         self.load_review()
-        self._load_sharing()
 
     def answer(
-        self, rows: Sequence[ReviewRow], work: Callable[[Norn], T], done: str | Callable[[T], str | Done]
+        self, rows: Sequence[ReviewRow], work: Callable[[Norn], T], done: str | Callable[[T], str]
     ) -> None:
         """Start a change that answers rows of Review. They go at once, so the next key meets the next row."""
 
         async def write() -> None:
             try:
-                await self._backend.write(work, done)
+                await self.backend.write(work, done)
             finally:
                 self._answers_ended += 1
                 self.load_review()
@@ -91,20 +87,18 @@ class Watcher:
             self.on_answer()
         start(self._screen, write)
 
-    def rows_of(self, memories: list[Memory]) -> list[ReviewRow]:
-        """Return each memory's row in Review, or a row without a reason where it has none."""
-        from norn_tui.features.review.rows import rows_for
-
-        return rows_for(memories, self.review_rows or [])
-
     def has_reported(self, error: NornError) -> bool:
         """Tell whether this error is the one that keeps the store from being read."""
         return self.failure is not None and error.args == self.failure.args
 
+    def _note_change(self) -> None:
+        self._has_written = True
+        self.poll()
+
     async def _load_overview(self) -> None:
-        changes = self._backend.changes
+        has_written, self._has_written = self._has_written, False
         try:
-            overview = await self._backend.ask("list", lambda norn: norn.run(browse.overview))
+            overview = await self.backend.ask("list", browse.overview)
         except NornError as error:
             if not self.has_reported(error):
                 self._screen.app.clear_notifications()
@@ -112,52 +106,35 @@ class Watcher:
                 self._screen.post_message(self.StatusChanged())
             return
         before, self.overview = self.overview, overview
+        has_failed, self.failure = self.failure is not None, None
         if before is None:  # The first list is on its way, and the rest can wait for it.
             if overview.theme in self._screen.app.available_themes:
                 self._screen.app.theme = overview.theme
-            self._note_success(changes)
-        # A change of our own, such as a denied request, may leave the overview as it was.
-        elif self.failure or changes != self._changes_seen or _differ_beyond_events(before, overview):
-            self._note_success(changes)
+            self._screen.post_message(self.StatusChanged())
+        elif has_failed or has_written or before._replace(last_event=overview.last_event) != overview:
+            self._screen.post_message(self.StatusChanged())
             self.reload()
-        elif before.last_event != overview.last_event:
+        elif before != overview:
             self._screen.post_message(self.EventLogged())
         self._poll_index()
-
-    def _note_success(self, changes: int) -> None:
-        self._changes_seen, self.failure = changes, None
-        self._screen.post_message(self.StatusChanged())
 
     async def _load_index_state(self) -> None:
         if not self._is_warm:
             self._is_warm = True
             self.reload()
-            await self._backend.ask("detail", lambda norn: norn.run(engine.warm))
-        before, self.index = (
-            self.index,
-            await self._backend.ask("detail", lambda norn: norn.run(engine.index_state)),
-        )
+            await self.backend.ask("detail", engine.warm)
+        before, self.index = self.index, await self.backend.ask("detail", engine.index_state)
         if self.index != before:
             self._screen.post_message(self.StatusChanged())
-            has_become_ready = before and before.phase != "ready" and self.index.phase == "ready"
-            if has_become_ready:  # Search and Review can now go by meaning.
-                self.reload()
+            if before and before.phase != "ready" and self.index.phase == "ready":
+                self.reload()  # Search and Review can now go by meaning.
 
     async def _load_review(self) -> None:
-        from norn_tui.features.review.review import review_rows
-
         ended = self._answers_ended
-        found = await self._backend.ask(
-            "slow", lambda norn: (norn.run(review_rows), norn.run(status.notices))
-        )
+        rows = await self.backend.ask("slow", review_rows)
         if ended == self._answers_begun:  # Otherwise it may hold rows that were answered meanwhile.
-            self.review_rows, self.notices = found
+            self.review_rows = rows
             self._screen.post_message(self.ReviewLoaded())
-
-    async def _count_sharing(self) -> None:
-        self.sharing = await self._backend.ask("slow", lambda norn: norn.run(status.sharing))
+        self.notices = await self.backend.ask("slow", status.notices)
+        self.sharing = await self.backend.ask("slow", status.sharing)
         self._screen.post_message(self.ReviewLoaded())
-
-
-def _differ_beyond_events(one: Overview, other: Overview) -> bool:
-    return one._replace(last_event=other.last_event) != other

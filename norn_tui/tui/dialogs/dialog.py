@@ -1,4 +1,4 @@
-"""The frame of every dialog, and the small ones: choose, confirm and ask."""
+"""The frame of every dialog, the small ones (choose, confirm and ask), and the list to tick."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import ClassVar, TypeVar
@@ -14,7 +14,7 @@ from textual.widgets import Button, Static
 
 from norn_tui.core.text import printable
 from norn_tui.tui import keys
-from norn_tui.tui.render.inline import line
+from norn_tui.tui.render.parts import MUTED, line
 from norn_tui.tui.widgets.bars import KeyBar
 from norn_tui.tui.widgets.completing import CompletingInput
 from norn_tui.tui.widgets.item_list import ItemList, Row
@@ -87,13 +87,13 @@ class Choose(Dialog[T]):
     def __init__(
         self,
         heading: str,
-        choices: Mapping[T, Row],
+        choices: Mapping[T, Row | str],
         current: T | None = None,
         page: Callable[[T], Iterable[Block]] | None = None,
     ) -> None:
         """Offer rows to choose from. `page` draws more about the one under the cursor, below the list."""
         super().__init__(heading)
-        self._list = _Choices(choices.__getitem__)
+        self._list = _Choices[T](lambda key: Row(line(row)) if isinstance(row := choices[key], str) else row)
         self._choices, self._current = list(choices), current
         self._describe, self._page = page, Page(classes="below")
         self.set_class(page is not None, "-large")
@@ -164,3 +164,19 @@ class Ask(Dialog[str]):
     def action_submit(self) -> None:
         """Answer with the field's text, once it has taken in the keys that are on their way."""
         self._field.call_later(lambda: self.answer(self._field.value))
+
+
+class Checklist(ItemList[T]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "pick", show=False),  # Without its priority, so that the key bar has the dialog's.
+        keys.shown(keys.MARK, "Tick"),
+        keys.shown(keys.MARK_GROUP, "Tick group"),
+    ]
+
+    def mark_of(self, item: T) -> Content:
+        is_ticked = self._identify(item) in self.marks
+        return Content.styled("✓ ", "bold $text-success") if is_ticked else Content.styled("· ", MUTED)
+
+
+def go_on(label: str) -> Binding:
+    return Binding("enter", "go_on", label, priority=True)

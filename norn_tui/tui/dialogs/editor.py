@@ -1,8 +1,12 @@
-"""Writing a memory. The dialog closes only once the text is stored, or the user has let it go."""
+"""The editor, and its three uses: a new memory, an edit, and one text in place of several.
+
+It closes only once the text is stored, or the user has discarded it.
+"""
 
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import nullcontext
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any, ClassVar, cast
 
 import click
 from textual.binding import BindingType
@@ -11,15 +15,20 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Label, Select, Static, TextArea
 
+from norn_tui.api import Norn
 from norn_tui.core.errors import NornError
-from norn_tui.core.model.memory import Memory, Scope
+from norn_tui.core.model.memory import Fields, Memory, Scope
 from norn_tui.core.model.record import KINDS
 from norn_tui.core.text import printable
+from norn_tui.features.memories.edit import keep_one
+from norn_tui.features.memories.remember import Remembered
 from norn_tui.features.symbols.code_browsing import complete_link
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Dialog
-from norn_tui.tui.render.inline import kind, line
+from norn_tui.tui.dialogs.reading import Reading
+from norn_tui.tui.render.parts import kind, line, named
+from norn_tui.tui.tabs.tab import ShowConflict, ShowMemory
 from norn_tui.tui.widgets.completing import Completer, CompletingInput, in_use, listed
 
 Values = dict[str, Any]  # Keyword arguments for `Norn.remember` and `Norn.edit`.
@@ -32,7 +41,7 @@ class MemoryFields(Grid):
     ) -> None:
         super().__init__()
         self._backend = backend
-        links = listed(lambda norn, start: norn.run(complete_link, start))
+        links = listed(complete_link)
         self._inputs: dict[str, Select[str] | Input] = {
             "title": _long(shown.record.get("title", ""), "the point, in about ten words"),
             "when": _long(shown.when, "the tasks, questions or symptoms for which to show it"),
@@ -113,11 +122,14 @@ class Editor(Dialog[Memory]):
     def on_completing_input_offered(self, event: CompletingInput.Offered) -> None:
         self._hint.update(event.choices.pad_left(9))
 
-    def action_save(self) -> None:
+    def action_save(self, has_seen_title: bool = True) -> None:
+        changes, title = self.changes, self.values()["title"]
+        if has_seen_title and title and "content" in changes:  # Else the title would go with the old text.
+            changes["title"] = title
         if not self._is_saving:
             self._is_saving = self._text.read_only = True
             self._hint.update(line("Saving…", "$text-muted"))
-            start(self, self._save)
+            start(self, partial(self._save, changes))
 
     def action_external(self) -> bool:
         """Open the text in the user's own editor, and tell whether it was changed there."""
@@ -131,12 +143,93 @@ class Editor(Dialog[Memory]):
             self._text.replace(printable(edited).rstrip(), (0, 0), self._text.document.end)
         return edited is not None
 
-    async def _save(self) -> None:
+    async def _save(self, changes: Values) -> None:
         try:
-            self.answer(await self._store(self.changes))
+            self.answer(await self._store(changes))
         except NornError as error:
             self._complain(str(error))
         self._is_saving = self._text.read_only = False
 
     def _complain(self, message: str) -> None:
         self._hint.update(line(message, "bold $text-error", 400))
+
+
+async def new_memory(over: Widget, backend: Backend, scopes: tuple[Scope, ...]) -> None:
+    """Open an empty editor, and show the memory once it is stored."""
+
+    async def store(changes: Values) -> Memory:
+        values: Values = {"content": ""} | changes
+        return (await backend.write(lambda norn: norn.remember(**values), _remembered)).memory
+
+    editor = Editor("New memory", "", store, MemoryFields(backend, scopes, Memory({}, scopes[0])))
+    await editor.open(over, lambda memory: over.post_message(ShowMemory(memory.id)))
+
+
+async def edit_memory(
+    over: Widget, backend: Backend, scopes: tuple[Scope, ...], memory: Memory, *, external: bool = False
+) -> None:
+    """Open the editor on a memory. If another's text arrives meanwhile, Review shows the two."""
+
+    async def store(changes: Values) -> Memory | None:
+        def edit(norn: Norn) -> Memory:
+            return norn.edit(memory.id, based_on=memory, **changes)
+
+        def done(saved: Memory) -> str:
+            return " ".join((f"Edited {named([saved])}.", *saved.notices))
+
+        return await backend.write(edit, done) if changes else None
+
+    def show_new_conflict(saved: Memory) -> None:
+        if len(saved.record.get("conflicts", ())) > len(memory.record.get("conflicts", ())):
+            backend.say("Someone changed this memory while you edited it. Both texts are kept.")
+            over.post_message(ShowConflict(saved.id))
+
+    async def show() -> None:
+        editor = Editor(
+            f"Edit {memory.short_id}", memory.content, store, MemoryFields(backend, scopes, memory)
+        )
+        await editor.open(over, show_new_conflict)
+        if external and editor.action_external():
+            editor.action_save(has_seen_title=False)
+
+    await _after_reading(over, [memory], show)
+
+
+async def merge_memories(
+    over: Widget, backend: Backend, chosen: list[Memory], then: Callable[[], None]
+) -> None:
+    """Open the editor on all the texts. What is saved replaces them, under the first one's id and scope."""
+    kept, *others = chosen
+    texts = "\n\n".join(memory.content for memory in chosen)
+
+    async def store(changes: Values) -> Memory:
+        content, ids = changes.pop("content", printable(texts)), [other.id for other in others]
+        fields = cast(Fields, {"title": kept.record.get("title")} | changes)
+        done = f"Merged {named(chosen)}."
+        return await backend.write(lambda norn: norn.run(keep_one, kept.id, ids, content, fields), done)
+
+    heading = f"Merge {named(chosen)} into one {kept.scope} memory"
+    editor = Editor(heading, texts, store, MemoryFields(backend, (), kept, only=("title", "when")))
+    await _after_reading(over, chosen, partial(editor.open, over, lambda _: then()))
+
+
+async def _after_reading(over: Widget, edited: list[Memory], then: Callable[[], Awaitable[None]]) -> None:
+    """Go on once all that is risky has been read: what a person saves counts as confirmed."""
+    risky = [memory for memory in edited if memory.risks]
+
+    def go_on(agreed: list[Memory]) -> None:
+        if agreed == risky:
+            over.call_next(then)
+
+    if risky:
+        await Reading(risky, "Edit it, and so confirm what you save").open(over, go_on)
+    else:
+        await then()
+
+
+def _remembered(result: Remembered) -> str:
+    if result.outcome == "duplicate":
+        return f"Already remembered {named([result.memory])}."
+    rivals = [other.memory for other in result.related if other.relation == "conflict"]
+    advice = f" It may conflict with {named(rivals)}: see Review." if rivals else ""
+    return f"Remembered {named([result.memory])}.{advice}"

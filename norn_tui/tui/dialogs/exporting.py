@@ -14,11 +14,10 @@ from norn_tui.core.text import plural
 from norn_tui.features.review.review import export_rows, unshared_rows
 from norn_tui.features.review.rows import ReviewRow
 from norn_tui.features.sharing.export import not_exported
-from norn_tui.tui.backend import Backend, Done, start
-from norn_tui.tui.dialogs.checklist import Checklist, go_on
-from norn_tui.tui.dialogs.dialog import Dialog
+from norn_tui.tui.backend import Backend, start
+from norn_tui.tui.dialogs.dialog import Checklist, Dialog, go_on
 from norn_tui.tui.dialogs.reading import Reading
-from norn_tui.tui.render.inline import line
+from norn_tui.tui.render.parts import line
 from norn_tui.tui.widgets import review_list
 from norn_tui.tui.widgets.page import Page
 
@@ -46,11 +45,11 @@ def _changes(rows: Iterable[ReviewRow]) -> int:
     return sum(1 + len(row.others("unshared")) for row in rows)
 
 
-def _exported(rows: list[ReviewRow], written: list[Difference]) -> Done:
+def _exported(rows: list[ReviewRow], written: list[Difference]) -> str:
     ids = {change.id for change in written}
     left = sum(ids.isdisjoint(item.difference.id for item in row.items if item.difference) for row in rows)
     advice = f"{left:,} had changed meanwhile, and stayed unshared." if left else "Now commit .norn/."
-    return Done(f"Exported {plural(len(written), 'change')}.", advice)
+    return f"Exported {plural(len(written), 'change')}. {advice}"
 
 
 class Export(Dialog[list[ReviewRow]]):
@@ -89,9 +88,8 @@ class Export(Dialog[list[ReviewRow]]):
 
     async def _load(self) -> None:
         # On the lane for writes, so that it follows what was just confirmed.
-        rows, left = await self._backend.ask(
-            "write", lambda norn: (norn.run(unshared_rows), norn.run(not_exported))
-        )
+        rows = await self._backend.ask("write", unshared_rows)
+        left = await self._backend.ask("write", not_exported)
         self._left_out = {each.id: each.reason for each in left}
         self.proposed = [row for row in rows if row.difference and row.difference.id not in self._left_out]
         self._list.empty = "There is nothing to export: .norn/memory.json has every change."

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from norn_tui.core.search.filters import STATES
 from norn_tui.tui.dialogs.dialog import Dialog
 from norn_tui.tui.keys import GROUPS, spelled
-from norn_tui.tui.render.blocks import section
+from norn_tui.tui.render.parts import section
 from norn_tui.tui.widgets.page import Block, Page
 
 FILTERS = {
@@ -38,7 +38,7 @@ class Help(Dialog[None]):
 
     def __init__(self) -> None:
         super().__init__("Help")
-        self._page = Page([*_tables((tables() | {"Signs": MARKS}).items())][1:])
+        self._page = Page([*_blocks()][1:])
         self.add_class("-large")
 
     def parts(self) -> Iterable[Widget]:
@@ -54,8 +54,8 @@ def tables() -> dict[str, dict[str, str]]:
     return keys | {"Search filters": FILTERS}
 
 
-def _tables(titled: Iterable[tuple[str, dict[str, str]]]) -> Iterator[Block]:
-    for title, rows in titled:
+def _blocks() -> Iterator[Block]:
+    for title, rows in (tables() | {"Signs": MARKS}).items():
         yield from section(title)
         for typed, meaning in rows.items():
             yield Block(Content(meaning), Content.styled(f"{typed:>11}  ", "bold $text-accent"))

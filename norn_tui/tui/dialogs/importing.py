@@ -11,10 +11,9 @@ from norn_tui.core.model.memory import Memory
 from norn_tui.core.text import plural
 from norn_tui.features.importing.importing import LeftOut, PreviewedFile, import_files, preview
 from norn_tui.tui.backend import Backend, start
-from norn_tui.tui.dialogs.checklist import Checklist, go_on
-from norn_tui.tui.dialogs.dialog import Dialog
-from norn_tui.tui.render import blocks, memories
-from norn_tui.tui.render.inline import MUTED, dot, dotted, gist, line
+from norn_tui.tui.dialogs.dialog import Checklist, Dialog, go_on
+from norn_tui.tui.render import memories
+from norn_tui.tui.render.parts import MUTED, dot, dotted, fact, gist, line, remark
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block, Page
 
@@ -24,10 +23,7 @@ _MOST_FILES_IN_VIEW = 6
 
 async def choose_and_import(over: Widget, backend: Backend) -> None:
     def go(left: LeftOut) -> None:
-        backend.change(
-            lambda norn: norn.run(import_files, [], left_out=left),
-            lambda imported: imported.summary,
-        )
+        backend.change(lambda norn: norn.run(import_files, [], left_out=left), lambda result: result.summary)
 
     await Import(backend).open(over, go)
 
@@ -98,7 +94,7 @@ class Import(Dialog[LeftOut]):
 
     async def _load(self) -> None:
         try:
-            files = await self._backend.ask("detail", lambda norn: norn.run(preview))
+            files = await self._backend.ask("detail", preview)
         finally:
             self._files.empty = (
                 "No instruction file or ADR was found. `norn import PATH` takes any other file."
@@ -126,9 +122,9 @@ def _memory_row(memory: Memory) -> Row:
 def _text(memory: Memory) -> Iterator[Block]:
     yield from memories.body(memory, whole=False)
     if links := [link for link in memory.links if link != memory.record.get("source")]:
-        yield blocks.fact("Code", ", ".join(links))
+        yield fact("Code", ", ".join(links))
 
 
 def _skipped(file: PreviewedFile) -> Iterator[Block]:
     for _, number, reason in file.skipped:
-        yield blocks.remark(f"Line {number}: {reason}" if number else reason, "$text-warning")
+        yield remark(f"Line {number}: {reason}" if number else reason, "$text-warning")

@@ -18,8 +18,7 @@ from norn_tui.features.symbols.code_browsing import complete_link
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job, start
 from norn_tui.tui.dialogs.dialog import Dialog
-from norn_tui.tui.render.blocks import remark
-from norn_tui.tui.render.inline import MUTED, line
+from norn_tui.tui.render.parts import MUTED, line, remark
 from norn_tui.tui.widgets.completing import CompletingInput, listed
 from norn_tui.tui.widgets.page import Block, Page
 
@@ -37,7 +36,7 @@ class Preview(Dialog[None]):
         super().__init__("What an agent would be given")
         self._backend = backend
         self._prompt = Input(placeholder="what you would type to the agent", compact=True, classes="long")
-        files = listed(lambda norn, typed: norn.run(complete_link, typed))
+        files = listed(complete_link)
         self._file = CompletingInput(backend, files, file, placeholder="one that it reads", compact=True)
         self._client = Select([(line(name), name) for name in CLIENTS], allow_blank=False, compact=True)
         self._page, self._summary = Page(classes="below"), Static(line("Looking…", MUTED), id="hint")
@@ -69,7 +68,7 @@ class Preview(Dialog[None]):
             return
         self._asked = prompt, client, files
         try:
-            text = await self._backend.ask(
+            text = await self._backend.call(
                 "detail", lambda norn: norn.as_client(client).run(activity.preview, prompt, files)
             )
         except NornError as error:

@@ -13,8 +13,8 @@ from textual.widgets import Static
 from norn_tui.core.model.memory import Memory
 from norn_tui.tui import keys
 from norn_tui.tui.dialogs.dialog import Dialog
-from norn_tui.tui.render import blocks, memories
-from norn_tui.tui.render.inline import MUTED, hint, line
+from norn_tui.tui.render import memories
+from norn_tui.tui.render.parts import GAP, MUTED, hint, line
 from norn_tui.tui.widgets.page import Page
 
 
@@ -72,7 +72,7 @@ class Reading(Dialog[list[Memory]]):
         memory, count = self._waiting[self._place], len(self._waiting)
         place = f", {self._place + 1} of {count}" if count > 1 else ""
         self.query_one("#frame").border_title = line(f"Read this first{place}")
-        self._page.show([*memories.risky(memory), blocks.GAP, memories.signature(memory)], memory.id)
+        self._page.show([*memories.risky(memory), GAP, memories.signature(memory)], memory.id)
         self.refresh_bindings()
 
     def _ask(self) -> None:

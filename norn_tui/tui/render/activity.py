@@ -12,8 +12,7 @@ from norn_tui.core.store.activity import Event
 from norn_tui.core.text import one_line, plural
 from norn_tui.features.browsing.stats import Stats
 from norn_tui.tui.render import memories
-from norn_tui.tui.render.blocks import mention, remark, section
-from norn_tui.tui.render.inline import MUTED, dotted, gauge, gist, kind_colour, line
+from norn_tui.tui.render.parts import MUTED, dotted, gauge, gist, kind_colour, line, mention, remark, section
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
 
@@ -85,11 +84,11 @@ def rhythm(times: list[str]) -> tuple[str, list[float]]:
 
 def insights(stats: Stats) -> Iterator[Block]:
     yield remark(
-        f"{plural(stats.total, 'memory')}, {stats.total - stats.never_used_count:,} shown to agents", "bold"
+        f"{plural(stats.total, 'memory')}, {stats.total - stats.never_used_count:,} recalled", "bold"
     )
     yield from _ranking("Helped", stats.most_helpful, "No agent has said so yet.")
-    yield from _ranking("Most shown", stats.most_shown, "None yet.")
-    yield from section(f"Never shown: {stats.never_used_count:,}")
+    yield from _ranking("Most recalled", stats.most_shown, "None yet.")
+    yield from section(f"Never recalled: {stats.never_used_count:,}")
     for memory in stats.never_used[:_FEW]:
         yield from mention(memory, memory.age)
     yield from section("By kind")
@@ -123,4 +122,6 @@ def _story(event: Event) -> str:
 
 
 def _action(event: Event) -> Content:
-    return line(event.action, _COLOURS.get(event.action, "$text-accent"))
+    return line(
+        "reminder" if event.action == "hint" else event.action, _COLOURS.get(event.action, "$text-accent")
+    )

@@ -8,8 +8,7 @@ from textual.content import Content, Span
 
 from norn_tui.core.model.difference import Difference, field_change
 from norn_tui.core.text import printable
-from norn_tui.tui.render.blocks import fact
-from norn_tui.tui.render.inline import MUTED, line
+from norn_tui.tui.render.parts import MUTED, fact, line, section
 from norn_tui.tui.widgets.page import Block
 
 OLD = "underline $text-error on $error 16%"
@@ -42,12 +41,16 @@ def change(difference: Difference, *, brief: bool = False) -> Iterator[Block]:
     for name, values in fields.items():
         parts = field_change(name, *values)
         styles = ("$text-error", "$text-success") if len(parts) > 1 else (MUTED,)
-        yield fact(name, Content.styled(" → ", MUTED).join(map(line, parts, styles)))
+        yield fact(
+            "cue" if name == "when" else name, Content.styled(" → ", MUTED).join(map(line, parts, styles))
+        )
 
 
 def code_change(diff: str) -> Iterator[Block]:
-    """Draw a unified diff."""
-    for text in printable(diff).split("\n"):
+    """Draw a unified diff, if there is one."""
+    if diff:
+        yield from section("The code")
+    for text in printable(diff).split("\n") if diff else ():
         if text.startswith(("--- ", "+++ ", "@@ ")):
             yield Block(Content.styled(text, MUTED))
         elif text[:1] in ("+", "-"):

@@ -8,7 +8,7 @@ from markdown_it.token import Token
 from textual.content import Content, Span
 
 from norn_tui.core.text import printable
-from norn_tui.tui.render.inline import MUTED
+from norn_tui.tui.render.parts import MUTED
 from norn_tui.tui.widgets.page import Block
 
 _CODE = "$text-success"

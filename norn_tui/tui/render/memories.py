@@ -1,39 +1,40 @@
 """A memory as a row of a list, and as a page."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from textual.content import Content, Span
 
 from norn_tui.core import clock
+from norn_tui.core.language.terms import highlights
 from norn_tui.core.model.memory import Memory
+from norn_tui.core.screening.invisible import spelt_out
 from norn_tui.core.store.activity import Usage
 from norn_tui.core.text import plural
 from norn_tui.features.browsing.browse import Relevance
+from norn_tui.features.memories.related import Related
+from norn_tui.features.sharing.history import Version
 from norn_tui.tui.render import diffs
-from norn_tui.tui.render.blocks import GAP, fact, mention, section
-from norn_tui.tui.render.inline import (
+from norn_tui.tui.render.markdown import rendered
+from norn_tui.tui.render.parts import (
+    GAP,
     MUTED,
     ago,
     column,
     dot,
     dotted,
+    fact,
     gauge,
     gist,
     hint,
     kind,
     line,
+    mention,
+    section,
     state,
     writer,
 )
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
-
-if TYPE_CHECKING:
-    from norn_tui.features.memories.related import Related
-    from norn_tui.features.sharing.history import Version
 
 _MATCH = "bold underline $text-accent"
 LONG = 5000  # Characters. Laying out more would slow the cursor down.
@@ -83,8 +84,6 @@ def title(memory: Memory) -> Content:
 
 def body(memory: Memory, words: str = "", *, whole: bool = True) -> Iterator[Block]:
     """Draw all that an agent would read: the title, the text and the cue."""
-    from norn_tui.tui.render.markdown import rendered  # The first list is painted before the parser loads.
-
     if memory.risks:
         yield from risky(memory)
         return
@@ -143,7 +142,7 @@ def provenance(memory: Memory, usage: Usage | None = None) -> Iterator[Block]:
         fact("" if at else "Code", line(link, "$text-primary")) for at, link in enumerate(memory.places)
     )
     if usage is not None:
-        yield fact("Shown", _times(usage.recalls, usage.last))
+        yield fact("Recalled", _times(usage.recalls, usage.last))
         yield fact("Used", _times(usage.uses, usage.last_use))
 
 
@@ -193,26 +192,16 @@ def version_row(version: Version) -> Row:
     return Row(line(version.summary), ref, aside=dotted((version.who, clock.age(version.at))))
 
 
-def _matches(words: str, text: str) -> Sequence[tuple[int, int]]:
-    if not words:
-        return ()
-    from norn_tui.core.language.terms import (
-        highlights,  # The first list has no search, and does not wait for it.
-    )
-
-    return highlights(words, text)
-
-
 def _highlighted(text: Content, words: str) -> Content:
     if not words:
         return text
-    return text.add_spans([Span(start, end, _MATCH) for start, end in _matches(words, text.plain)])
+    return text.add_spans([Span(start, end, _MATCH) for start, end in highlights(words, text.plain)])
 
 
 def _from_the_match(text: str, words: str, hit: Relevance | None) -> str:
     """Return the text from a word or two before its first match."""
     start = 0
-    if found := _matches(words, text[:4000]):
+    if words and (found := highlights(words, text[:4000])):
         start, _ = found[0]
     elif hit and hit.span:
         start, _ = hit.span
@@ -237,7 +226,5 @@ def risky(memory: Memory) -> Iterator[Block]:
 
 def exposed(text: str) -> Content:
     """Return a text with its invisible characters spelt out."""
-    from norn_tui.core.screening.invisible import spelt_out
-
     parts = (Content.styled(part, _EXPOSED if is_hidden else "") for part, is_hidden in spelt_out(text))
     return Content("").join(parts)

@@ -10,8 +10,8 @@ from textual.widget import Widget
 from norn_tui.features.browsing.browse import Listing
 from norn_tui.features.symbols.code_browsing import CodeNode, code_tree
 from norn_tui.tui import keys
-from norn_tui.tui.backend import Backend, Job
-from norn_tui.tui.render.inline import MUTED, line
+from norn_tui.tui.backend import Job
+from norn_tui.tui.render.parts import MUTED, line
 from norn_tui.tui.tabs.memory_actions import MemoryActions
 from norn_tui.tui.tabs.tab import Panes, Tab
 from norn_tui.tui.watcher import Watcher
@@ -65,22 +65,20 @@ class CodeTree(ItemList[Branch]):
 class Code(Tab):
     KEY_BAR = ("fold(True)", "fold(False)", "preview", "edit", "drop", "mark", "undo")
 
-    def __init__(self, backend: Backend, watcher: Watcher) -> None:
-        super().__init__()
-        self._backend = backend
+    def __init__(self, watcher: Watcher) -> None:
+        super().__init__(watcher)
         self.home = self._tree = CodeTree()
-        self.list, self.page = MemoryList(backend), MemoryPage(backend)
+        self.list, self.page = MemoryList(self.backend), MemoryPage(self.backend)
         panes = Panes(self.list, self.page)
-        self._actions = MemoryActions(backend, watcher, self.list, self._tree, panes)
-        self.reload = Job(self, self._load)
+        self._actions = MemoryActions(watcher, self.list, self._tree, panes)
         self._target = ""  # Whose memories are listed.
         self._list_rows = Job(self, self._load_rows)
 
     def compose(self) -> Iterable[Widget]:
         yield self._actions
 
-    async def _load(self) -> None:
-        self._tree.fill(await self._backend.ask("detail", lambda norn: norn.run(code_tree)))
+    async def load(self) -> None:
+        self._tree.fill(await self.backend.ask("detail", code_tree))
         self.set_class(not self._tree.items, "-empty")
 
     def back(self) -> None:
@@ -93,7 +91,7 @@ class Code(Tab):
         if event.control is self._tree:
             self._list_rows()
         else:
-            self.page.follow(self.list)
+            self.page.describe(self.list.memory)
 
     @property
     def file(self) -> str:

@@ -14,11 +14,13 @@ from norn_tui.core.store.activity import Event
 from norn_tui.features.browsing.activity import happenings
 from norn_tui.features.browsing.stats import stats
 from norn_tui.tui import keys
-from norn_tui.tui.backend import Backend, Job
+from norn_tui.tui.backend import Job
 from norn_tui.tui.dialogs.dialog import Choose
-from norn_tui.tui.render import activity, memories
-from norn_tui.tui.render.inline import MUTED, line
-from norn_tui.tui.tabs.tab import Panes, ShowMemory, Tab
+from norn_tui.tui.render import activity
+from norn_tui.tui.render.parts import MUTED, line
+from norn_tui.tui.tabs.memory_actions import offer_visit
+from norn_tui.tui.tabs.tab import Panes, Tab
+from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.item_list import ItemList, Row
 from norn_tui.tui.widgets.page import Page
 
@@ -32,10 +34,8 @@ class Live(Tab):
     KEY_BAR = ("preview", "agent", "browse", "related")
     SHOWS_EVENTS = True
 
-    def __init__(self, backend: Backend) -> None:
-        super().__init__()
-        self._backend = backend
-        self.reload = Job(self, self._load)
+    def __init__(self, watcher: Watcher) -> None:
+        super().__init__(watcher)
         self.page = Page(id="detail")
         self.home = self.list = ItemList[Event](
             lambda event: activity.row(event, self._named, self._helpful), lambda event: event.number
@@ -55,10 +55,10 @@ class Live(Tab):
         yield Container(self._sparkline, Panes(self.list, self.page), id="feed")
         yield self._insights
 
-    async def _load(self) -> None:
+    async def load(self) -> None:
         agent = None if self._agent == _EVERYONE else self._agent
 
-        found = await self._backend.ask("detail", lambda norn: norn.run(happenings, _EVENTS, agent))
+        found = await self.backend.ask("detail", happenings, _EVENTS, agent)
         events, self._named, self._helpful = found.events, found.memories, found.helpful
         self._agents = Counter(found.agents)
         period, self._sparkline.data = activity.rhythm(found.times)
@@ -99,12 +99,10 @@ class Live(Tab):
 
     async def action_related(self) -> None:
         ids = self.list.current.ids if self.list.current else []
-        if rows := {each: memories.row(self._named[each]) for each in ids if each in self._named}:
-            await Choose("Go to a memory", rows).open(
-                self, lambda chosen: self.post_message(ShowMemory(chosen))
-            )
+        if found := [self._named[each] for each in ids if each in self._named]:
+            await offer_visit(self, "Go to a memory", found)
         else:
-            self._backend.say("This event names no memory.")
+            self.backend.say("This event names no memory.")
 
     async def _find_insights(self) -> None:
-        self._insights.show(activity.insights(await self._backend.ask("slow", lambda norn: norn.run(stats))))
+        self._insights.show(activity.insights(await self.backend.ask("slow", stats)))

@@ -1,11 +1,10 @@
 """Browsing and searching."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -14,25 +13,22 @@ from textual.widget import Widget
 
 from norn_tui.core.errors import InputError, NornError
 from norn_tui.features.browsing import browse
-from norn_tui.features.browsing.browse import complete_search
 from norn_tui.features.importing import importing
-from norn_tui.features.sharing.projects import adopt, other_projects
+from norn_tui.features.sharing.projects import KnownProject, adopt, other_projects
 from norn_tui.tui import keys
-from norn_tui.tui.backend import Backend, Job
+from norn_tui.tui.backend import Job
 from norn_tui.tui.dialogs.dialog import Choose
-from norn_tui.tui.render.inline import MUTED, hint, line, named
+from norn_tui.tui.render import welcome
+from norn_tui.tui.render.parts import MUTED, hint, line, named
 from norn_tui.tui.tabs.memory_actions import MemoryActions
-from norn_tui.tui.tabs.tab import OpenProject, Panes, Tab
+from norn_tui.tui.tabs.tab import Panes, Tab
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput
-from norn_tui.tui.widgets.item_list import Row
+from norn_tui.tui.widgets.item_list import ItemList
 from norn_tui.tui.widgets.memory_list import MemoryList
 from norn_tui.tui.widgets.memory_page import MemoryPage
 from norn_tui.tui.widgets.page import Page
 from norn_tui.tui.widgets.side_bar import SideBar
-
-if TYPE_CHECKING:
-    from norn_tui.features.sharing.projects import KnownProject
 
 _FIRST_LIST_SECONDS = 0.25
 _SORTS = {
@@ -65,28 +61,21 @@ class Memories(Tab):
     BINDINGS: ClassVar[list[BindingType]] = [keys.SORT, keys.ROWS, keys.SIDE]
     KEY_BAR = ("search", "new", "edit", "drop", "mark", "export", "undo", "preview", "pin", "tag", "merge")
 
-    def __init__(self, backend: Backend, watcher: Watcher) -> None:
-        super().__init__()
-        self._backend, self._watcher = backend, watcher
-        self.home = self.list = MemoryList(backend)
-        self.page = MemoryPage(backend)
+    def __init__(self, watcher: Watcher) -> None:
+        super().__init__(watcher)
+        self.home = self.list = MemoryList(self.backend)
+        self.page = MemoryPage(self.backend)
         placeholder = "Press / and ask, or filter: kind: tag: by: is:"
-        self.search = SearchBox(
-            self._backend, lambda norn, text: norn.run(complete_search, text), placeholder=placeholder
-        )
+        self.search = SearchBox(self.backend, browse.complete_search, placeholder=placeholder)
         self.search.border_title = "Search"
         self._side_bar, self._welcome = SideBar(), Page(id="welcome")
         column = Container(self.search, self._welcome, Panes(self.list, self.page))
-        self._actions = MemoryActions(backend, watcher, self.list, self._side_bar, column)
+        self._actions = MemoryActions(watcher, self.list, self._side_bar, column)
         self._sort = "updated"
         self._shown = _Query("", self._sort)  # What the list reflects.
         self._wanted = ""  # The id of a memory to go to.
-        self._is_counted = False
+        self._is_counted = True  # The side bar waits for the first `load`.
         self._choices, self._doubt = Content(), ""  # What the search box says under itself.
-        height = self.app.size.height
-        # The first list is read while Textual builds the screen.
-        self._first = self._backend.submit("list", lambda norn: norn.run(browse.newest, height))
-        self.reload = Job(self, self._load)
         self._list_rows = Job(self, self._by_keywords)
         self._add_meaning = Job(self, self._by_meaning, patient=True)
         self._count = Job(self, self._load_side_bar)
@@ -97,10 +86,9 @@ class Memories(Tab):
     async def on_mount(self) -> None:
         """Have the list in the first frame, if it is about ready: an empty frame takes as long to paint."""
         with suppress(NornError, TimeoutError):  # Then `reload` lists it, or says why it cannot.
-            self.list.show_top(await asyncio.wait_for(asyncio.wrap_future(self._first), _FIRST_LIST_SECONDS))
-            self._label_list()
+            await asyncio.wait_for(self._by_keywords(), _FIRST_LIST_SECONDS)
 
-    async def _load(self) -> None:
+    async def load(self) -> None:
         self._is_counted = False
         self._list_rows()
 
@@ -128,7 +116,7 @@ class Memories(Tab):
         self.search.border_subtitle = self._choices or line(self._doubt, "bold $text-warning")
 
     def on_item_list_moved(self) -> None:
-        self.page.follow(self.list)
+        self.page.describe(self.list.memory, listing=self.list.listing)
 
     def action_rows(self) -> None:
         self.list.toggle_height()
@@ -156,9 +144,7 @@ class Memories(Tab):
             self._sort = order
             self._list_rows()
 
-        await Choose("Sort", {name: Row(Content(words)) for name, words in _SORTS.items()}, self._sort).open(
-            self, sort
-        )
+        await Choose("Sort", _SORTS, self._sort).open(self, sort)
 
     async def _by_keywords(self) -> None:
         """List what the search box asks for, by keywords alone, which is quick."""
@@ -171,18 +157,12 @@ class Memories(Tab):
             is_cleared = not text and order == self._shown.order
             stay = self.list.memory_id if is_cleared or not is_new else None
             try:
-                await self.list.load(
-                    "list", lambda norn: norn.run(browse.browse, text, order), wanted or stay
-                )
+                await self.list.load("list", partial(browse.browse, text=text, sort=order), wanted or stay)
             except InputError as error:
                 self._doubt = str(error)
                 self._explain_search()
                 return
-        self._shown = asked
-        self._after_listing()
-
-    def _label_list(self) -> None:
-        (text, order), words = self._shown, self.list.listing.words
+        self._shown, words = asked, self.list.listing.words
         self._doubt = self.list.listing.doubt
         self._explain_search()
         sorting = Content("best match first") if words else hint("s", _SORTS[order])
@@ -191,10 +171,7 @@ class Memories(Tab):
         )
         self.list.empty = "Nothing matches. Try other words, or press esc to clear the search."
         self.set_class(not text and not self.list.items, "-empty")
-
-    def _after_listing(self) -> None:
-        self._label_list()
-        if self.list.listing.words:
+        if words:
             self._add_meaning()
         if not self._is_counted:  # The list comes first.
             self._is_counted = True
@@ -205,42 +182,32 @@ class Memories(Tab):
         text = self._shown.text
         stay = self.list.memory_id if self.list.cursor or self.list.has_focus else None
         if self.list.listing.words:
-            await self.list.load(
-                "detail",
-                lambda norn: norn.run(browse.browse, text, meaning=True),
-                stay,
-                is_due=lambda: text == self.search.value,
-            )
+            question = partial(browse.browse, text=text, meaning=True)
+            await self.list.load("detail", question, stay, is_due=lambda: text == self.search.value)
 
     async def _load_side_bar(self) -> None:
-        facets, projects = await self._backend.ask(
-            "detail", lambda norn: (norn.run(browse.facets), norn.run(other_projects))
-        )
-        self._side_bar.fill(facets, projects)
-        overview, is_new = self._watcher.overview, facets["is"].keys().isdisjoint(("team", "private"))
-        documents = (
-            await self._backend.ask("detail", lambda norn: norn.run(importing.documents)) if is_new else []
-        )
+        facets = await self.backend.ask("detail", browse.facets)
+        self._side_bar.fill(facets, await self.backend.ask("detail", other_projects))
+        overview, is_new = self.watcher.overview, facets["is"].keys().isdisjoint(("team", "private"))
+        documents = await self.backend.ask("detail", importing.documents) if is_new else []
         self.set_class(is_new, "-offering")
         if overview and is_new:
-            from norn_tui.tui.render import welcome
-
-            page = welcome.in_brief if facets["is"] else welcome.page  # Global memories leave less room.
-            self._welcome.show(page(overview, documents))
+            self._welcome.show(welcome.page(overview, documents, is_brief=bool(facets["is"])))
 
     async def _open(self, known: KnownProject) -> None:
         def go(choice: str) -> None:
             if choice == "open":
                 self.search.value = ""
-                self.post_message(OpenProject(known))
+                for listed in self.screen.query(ItemList):
+                    listed.mark([])
+                self.watcher.open_project(known)
             else:
-                self._backend.change(
-                    lambda norn: norn.run(adopt, known.key), lambda got: f"Took in {named(got)}."
+                self.backend.change(
+                    lambda norn: norn.run(adopt, known.key), lambda got: f"Adopted {named(got)}."
                 )
 
         if known.exists:
             go("open")
         else:
             choices = {"open": "Look at what it left", "adopt": "Bring its memories into this project"}
-            rows = {name: Row(Content(words)) for name, words in choices.items()}
-            await Choose(f"The folder of {known.name} is gone", rows).open(self, go)
+            await Choose(f"The folder of {known.name} is gone", choices).open(self, go)

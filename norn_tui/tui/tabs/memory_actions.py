@@ -1,34 +1,37 @@
-"""The keys that act on memories, wherever those are listed."""
+"""The keys that act on memories, wherever those are listed, and the questions that they ask."""
 
-from collections.abc import Awaitable, Callable
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
+from typing import ClassVar
 
 from textual.binding import BindingType
 from textual.containers import Container
 from textual.widget import Widget
 
 from norn_tui.api import Norn
+from norn_tui.core.errors import InputError, NotFoundError
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import split_list
 from norn_tui.core.text import plural
+from norn_tui.features.memories import reading
+from norn_tui.features.memories.edit import keep_both, keep_one
+from norn_tui.features.memories.related import related
+from norn_tui.features.review.review import Answered, confirm_rows, drop_rows
+from norn_tui.features.review.rows import ReviewRow, rows_for
+from norn_tui.features.sharing.export import hold
 from norn_tui.tui import keys
-from norn_tui.tui.backend import Backend, start
+from norn_tui.tui.backend import start
 from norn_tui.tui.dialogs.dialog import Ask, Choose
-from norn_tui.tui.render import memories
-from norn_tui.tui.render.inline import MUTED, line, named
+from norn_tui.tui.dialogs.reading import Reading
+from norn_tui.tui.render import diffs, memories
+from norn_tui.tui.render.parts import MUTED, dot, gist, line, named, remark
 from norn_tui.tui.tabs.tab import ShowMemory
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput, in_use
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.memory_list import MemoryList
-
-if TYPE_CHECKING:
-    from norn_tui.features.sharing.history import Version
-    from norn_tui.tui.tabs.decisions import Decisions
-    from norn_tui.tui.widgets.review_list import ReviewList
-
-_ON_ANY_ROW = ("mark", "mark_group")
+from norn_tui.tui.widgets.page import Block
+from norn_tui.tui.widgets.review_list import ReviewList, pair
 
 
 class MemoryActions(Container):
@@ -37,32 +40,16 @@ class MemoryActions(Container):
     Review answers its rows with the same keys that confirm and drop a memory here, and has them first.
     """
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        keys.CONFIRM,
-        keys.DROP,
-        keys.MARK,
-        keys.MARK_GROUP,
-        keys.PRIVATE,
-        *keys.ON_A_MEMORY,
-        keys.RELATED,
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.ON_THE_CHOSEN, *keys.ON_A_MEMORY, keys.RELATED]
 
-    def __init__(
-        self, backend: Backend, watcher: Watcher, listed: "MemoryList | ReviewList", *layout: Widget
-    ) -> None:
+    def __init__(self, watcher: Watcher, listed: MemoryList | ReviewList, *layout: Widget) -> None:
         """Take the `layout`, which must hold the list somewhere."""
         super().__init__(*layout)
-        self._backend, self._watcher, self._list = backend, watcher, listed
+        self._backend, self._watcher, self._list = watcher.backend, watcher, listed
         self._state = (False, False)
 
-    @cached_property
-    def decisions(self) -> "Decisions":
-        from norn_tui.tui.tabs.decisions import Decisions  # The first list does not wait for its dialogs.
-
-        return Decisions(self, self._backend, self._watcher, lambda: self._list.mark([]))
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self._list.items) and (action in _ON_ANY_ROW or self._has_a_memory)
+        return bool(self._list.items) and (action.startswith("mark") or self._has_a_memory)
 
     def on_item_list_moved(self) -> None:
         if self._state != (state := (bool(self._list.items), self._has_a_memory)):
@@ -75,127 +62,221 @@ class MemoryActions(Container):
             self._list.mark([])
         self.screen.set_focus(self._list)
 
+    async def confirm(self, rows: Sequence[ReviewRow]) -> None:
+        """Confirm rows. A risky text is put before the person first, and a lone conflict is a question."""
+        if risky := [row.memory for row in rows if row.memory and row.is_risky]:
+            await Reading(risky, "Confirm it").open(self, partial(self._confirm, rows))
+        elif len(rows) == 1 and rows[0].memory and rows[0].rivals:
+            await self._settle(rows[0], rows[0].memory, rows[0].rivals[0])
+        else:
+            self._confirm(rows, [])
+
+    def drop(self, rows: Sequence[ReviewRow]) -> None:
+        self._watcher.answer(rows, lambda norn: norn.run(drop_rows, rows), partial(_said, "Dropped"))
+
     def action_mark(self) -> None:
-        self._list.toggle_mark()
+        self._list.action_mark()
 
     def action_mark_group(self) -> None:
-        self._list.toggle_group()
+        self._list.action_mark_group()
 
     def action_confirm(self) -> None:
-        self._decide(lambda chosen: self.decisions.confirm(self._watcher.rows_of(chosen)))
+        self._with_chosen(lambda chosen: self.confirm(rows_for(chosen, self._watcher.review_rows or [])))
 
     def action_replace(self) -> None:
-        self._decide(self.decisions.replace)
+        self._with_chosen(self._replace)
 
     def action_merge(self) -> None:
-        self._decide(self.decisions.merge)
+        self._with_chosen(self._merge)
 
     def action_make_private(self) -> None:
-        pick = self._list.pick()
+        ids = self._list.chosen_ids
         rows = [] if isinstance(self._list, MemoryList) else [row for row in self._list.chosen if row.is_live]
         self._watcher.answer(
-            rows,
-            lambda norn: norn.move(_ids(pick(norn)), "private"),
-            lambda moved: f"Made {named(moved)} private.",
+            rows, lambda norn: norn.move(ids, "private"), lambda moved: f"Made {named(moved)} private."
         )
 
     async def action_edit(self, external: bool = False) -> None:
-        from norn_tui.tui.dialogs import editing  # Its widgets are slow to import.
+        from norn_tui.tui.dialogs import editor  # Its widgets are slow to import.
 
         if (memory := self._list.memory) and (overview := self._watcher.overview):
-            await editing.edit_memory(self, self._backend, overview.scopes, memory, external=external)
+            await editor.edit_memory(self, self._backend, overview.scopes, memory, external=external)
 
     def action_drop(self) -> None:
-        self._change(lambda norn, chosen: norn.forget(*_ids(chosen)), lambda gone: f"Forgot {named(gone)}.")
+        ids = self._list.chosen_ids
+        self._backend.change(lambda norn: norn.forget(*ids), lambda gone: f"Forgot {named(gone)}.")
 
     def action_pin(self) -> None:
-        self._change(
-            lambda norn, chosen: norn.pin(*_ids(chosen), pinned=not all(each.pinned for each in chosen)),
-            lambda changed: f"{'Pinned' if changed[0].pinned else 'Unpinned'} {named(changed)}.",
-        )
+        ids = self._list.chosen_ids
+
+        def pin(norn: Norn) -> list[Memory]:
+            chosen = norn.run(reading.fetch, ids, quick=True).values()
+            return norn.pin(*ids, pinned=not all(each.pinned for each in chosen))
+
+        self._backend.change(pin, lambda got: f"{'Pinned' if got[0].pinned else 'Unpinned'} {named(got)}.")
 
     async def action_tag(self) -> None:
-        def retag(norn: Norn, chosen: list[Memory], text: str) -> list[Memory]:
-            names = split_list(text)
-            removed = [name.removeprefix("-") for name in names if name.startswith("-")]
-            return norn.tag(_ids(chosen), [name for name in names if not name.startswith("-")], removed)
+        ids = self._list.chosen_ids
 
-        field = CompletingInput(self._backend, in_use("tag"), placeholder="deploy, -draft", compact=True)
-        change = self._deferred_change(retag, lambda changed: f"Tagged {named(changed)}.")
-        explanation = "Commas between tags; a minus before one removes it."
-        await Ask(f"Tag {self._subject}", explanation, field).open(self, change)
-
-    async def action_move(self) -> None:
-        scopes = self._watcher.overview.scopes if self._watcher.overview else ()
-        choices = {scope: Row(line(memories.SCOPES[scope], MUTED), line(scope)) for scope in scopes}
-        change = self._deferred_change(
-            lambda norn, chosen, scope: norn.move(_ids(chosen), scope),
-            lambda moved: f"Moved {named(moved)} to {moved[0].scope}.",
-        )
-        await Choose(f"Move {self._subject} to", choices).open(self, change)
-
-    def action_copy(self, part: str = "content") -> None:
-        pick = self._list.pick()
-
-        async def copy() -> None:
-            chosen = await self._backend.ask("list", pick)
-            self.app.copy_to_clipboard("\n\n".join(each.record[part] for each in chosen))
-            what = f"the id of {named(chosen)}" if part == "id" else named(chosen)
-            self._backend.say(f"Copied {what}.")
-
-        start(self, copy)
-
-    async def action_history(self) -> None:
-        from norn_tui.tui.dialogs.history import HistoryDialog
-
-        def restore(version: "Version") -> None:
+        def tag(text: str) -> None:
+            added = [name for name in split_list(text) if not name.startswith("-")]
+            removed = [name[1:] for name in split_list(text) if name.startswith("-")]
             self._backend.change(
-                lambda norn: norn.restore(version.difference.id, version=version.ref),
-                f"Restored version {version.ref}.",
+                lambda norn: norn.tag(ids, added, removed), lambda got: f"Tagged {named(got)}."
             )
 
+        field = CompletingInput(self._backend, in_use("tag"), placeholder="deploy, -draft", compact=True)
+        explanation = "Commas between tags; a minus before one removes it."
+        await Ask(f"Tag {self._subject}", explanation, field).open(self, tag)
+
+    async def action_move(self) -> None:
+        ids, scopes = self._list.chosen_ids, self._watcher.overview.scopes if self._watcher.overview else ()
+
+        def move(scope: str) -> None:
+            self._backend.change(
+                lambda norn: norn.move(ids, scope), lambda got: f"Moved {named(got)} to {scope}."
+            )
+
+        choices = {scope: Row(line(memories.SCOPES[scope], MUTED), line(scope)) for scope in scopes}
+        await Choose(f"Move {self._subject} to", choices).open(self, move)
+
+    def action_copy(self, part: str = "content") -> None:
+        async def copy(chosen: list[Memory]) -> None:
+            self.app.copy_to_clipboard("\n\n".join(each.record[part] for each in chosen))
+            self._backend.say(f"Copied {'the id of ' if part == 'id' else ''}{named(chosen)}.")
+
+        self._with_chosen(copy)
+
+    def action_history(self) -> None:
         if memory := self._list.memory:
-            await HistoryDialog(self._backend, memory).open(self, restore)
+            start(self, partial(self._history, memory))
 
     def action_related(self) -> None:
         async def offer(memory: Memory) -> None:
-            rows = {other.id: memories.row(other) for other in await self.decisions.related(memory)}
-            await Choose("Go to a related memory", rows).open(
-                self, lambda chosen: self.post_message(ShowMemory(chosen))
-            )
+            await offer_visit(self, "Go to a related memory", await self._related(memory))
 
         if memory := self._list.memory:
             start(self, partial(offer, memory))
 
     @property
     def _has_a_memory(self) -> bool:
-        return isinstance(self._list, MemoryList) or bool(self._list.marks or self._list.memory)
+        return isinstance(self._list, MemoryList) or bool(self._list.chosen_ids)
 
     @property
     def _subject(self) -> str:
         marked, memory = len(self._list.marks), self._list.memory
         return named([memory]) if memory and not marked else plural(marked, "memory")
 
-    def _decide(self, decide: Callable[[list[Memory]], Awaitable[None]]) -> None:
-        pick = self._list.pick()
+    def _with_chosen(self, then: Callable[[list[Memory]], Awaitable[None]]) -> None:
+        """Go on with the memories that are chosen now, wherever the cursor goes afterwards."""
+        ids = self._list.chosen_ids
 
-        async def go() -> None:
-            await decide(await self._backend.ask("list", pick))
+        async def fetch() -> None:
+            if len(found := await self._backend.ask("list", reading.fetch, ids, quick=True)) < len(ids):
+                raise NotFoundError("A chosen memory has just changed, so nothing was done.")
+            await then([*found.values()])
 
-        start(self, go)
+        start(self, fetch)
 
-    def _change(
-        self, work: Callable[[Norn, list[Memory]], list[Memory]], done: Callable[[list[Memory]], str]
-    ) -> None:
-        self._deferred_change(lambda norn, chosen, _: work(norn, chosen), done)("")
+    def _confirm(self, rows: Sequence[ReviewRow], shown: list[Memory]) -> None:
+        ready = [row for row in rows if row.can_be_confirmed(shown)]
+        if unread := [row.key for row in rows if not row.is_read(shown)]:
+            self._backend.change(lambda norn: norn.run(hold, unread), "Held: no export takes it.")
+        if ready or not unread:
+            self._watcher.answer(
+                ready, lambda norn: norn.run(confirm_rows, rows, shown), partial(_said, "Confirmed")
+            )
 
-    def _deferred_change(
-        self, work: Callable[[Norn, list[Memory], str], list[Memory]], done: Callable[[list[Memory]], str]
-    ) -> Callable[[str], None]:
-        """Return a function that takes a dialog's answer and changes the memories that are chosen now."""
-        pick = self._list.pick()
-        return lambda answer: self._backend.change(lambda norn: work(norn, pick(norn), answer), done)
+    async def _settle(self, row: ReviewRow, own: Memory, rival: Memory) -> None:
+        def settle(answer: str) -> None:
+            kept, other = (own, rival) if answer == "this" else (rival, own)
+            if answer == "both":
+                self._watcher.answer([row], lambda norn: norn.run(keep_both, own.id, rival.id), "Kept both.")
+            else:
+                done = f"Kept {named([kept])}."
+                self._watcher.answer(
+                    [row], lambda norn: norn.run(keep_one, kept.id, [other.id], None, {}), done
+                )
+
+        choices = {
+            "this": "This one is right, and replaces the other",
+            "other": "The other is right, and replaces this one",
+            "both": "Both are right: never ask again",
+        }
+        await Choose("They cannot both be true", choices, page=lambda _: pair(own, rival)).open(self, settle)
+
+    async def _replace(self, chosen: list[Memory]) -> None:
+        """Let one of several memories replace the others, or a single one replace one that is related."""
+
+        def keep(kept: Memory, among: list[Memory]) -> None:
+            others = [each for each in among if each.id != kept.id]
+            ids, done = [each.id for each in others], f"{named([kept])} has replaced {named(others)}."
+            self._list.mark([])
+            self._backend.change(lambda norn: norn.run(keep_one, kept.id, ids, None, {}), done)
+
+        if len(chosen) > 1:
+            await self._choose("Which one replaces the others?", chosen, lambda kept: keep(kept, chosen))
+        else:
+            question = f"What does {named(chosen)} replace?"
+            await self._choose(question, await self._related(chosen[0]), lambda old: keep(chosen[0], [old]))
+
+    async def _merge(self, chosen: list[Memory]) -> None:
+        from norn_tui.tui.dialogs import editor
+
+        def merge_with(other: Memory) -> None:
+            self.call_next(self._merge, [*chosen, other])
+
+        if len(chosen) > 1:
+            await editor.merge_memories(self, self._backend, chosen, lambda: self._list.mark([]))
+        else:
+            await self._choose(f"Merge {named(chosen)} with", await self._related(chosen[0]), merge_with)
+
+    async def _history(self, memory: Memory) -> None:
+        versions = {
+            each.ref: each for each in await self._backend.call("slow", lambda norn: norn.log(memory.id))
+        }
+        if not versions:
+            raise InputError("No version is on record yet.")
+
+        def page(ref: str) -> list[Block]:
+            return [*diffs.change(versions[ref].difference)] or [remark("Its text is the same.")]
+
+        def restore(ref: str) -> None:
+            key = versions[ref].difference.id
+            self._backend.change(lambda norn: norn.restore(key, version=ref), f"Restored version {ref}.")
+
+        rows = {ref: memories.version_row(version) for ref, version in versions.items()}
+        await Choose(f"History of {named([memory])}: choose a version to restore", rows, page=page).open(
+            self, restore
+        )
+
+    async def _related(self, memory: Memory) -> list[Memory]:
+        if not (found := await self._backend.ask("detail", related, memory.id)):
+            raise InputError("No memory is related to this one.", "To act on several, mark them with space.")
+        return [other.memory for other in found]
+
+    async def _choose(self, question: str, among: list[Memory], then: Callable[[Memory], None]) -> None:
+        by_id = {memory.id: memory for memory in among}
+        choices = {each.id: Row(dot(each) + gist(each.title), aside=line(each.age, MUTED)) for each in among}
+
+        def page(memory_id: str) -> Iterator[Block]:
+            yield from memories.body(by_id[memory_id], whole=False)
+            yield from memories.warnings(by_id[memory_id])
+
+        await Choose(question, choices, page=page).open(self, lambda chosen: then(by_id[chosen]))
 
 
-def _ids(chosen: list[Memory]) -> list[str]:
-    return [memory.id for memory in chosen]
+async def offer_visit(over: Widget, heading: str, among: list[Memory]) -> None:
+    """Let the person choose a memory, and go to it."""
+    rows = {memory.id: memories.row(memory) for memory in among}
+    await Choose(heading, rows).open(over, lambda chosen: over.post_message(ShowMemory(chosen)))
+
+
+def _said(verb: str, answered: Answered) -> str:
+    done, left = answered
+    advice = f"{plural(len(left), 'row')} left: risky, in conflict or just changed." if left else ""
+    if not done:
+        raise InputError(f"Nothing was {verb.lower()}.", advice)
+    about = [row.memory for row in done if row.memory]
+    rows = "it" if len(done) == 1 else plural(len(done), "row")
+    return f"{verb} {named(about) if len(about) == len(done) else rows}. {advice}".rstrip()

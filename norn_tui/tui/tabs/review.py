@@ -9,25 +9,22 @@ from textual.widget import Widget
 from norn_tui.core.text import plural
 from norn_tui.features.review.rows import ReviewRow
 from norn_tui.tui import keys
-from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.tabs.memory_actions import MemoryActions
 from norn_tui.tui.tabs.tab import Panes, Tab
 from norn_tui.tui.watcher import Watcher
-from norn_tui.tui.widgets.review_list import ReviewCard, ReviewList, headings
+from norn_tui.tui.widgets.memory_page import MemoryPage
+from norn_tui.tui.widgets.review_list import ReviewList, headings
 
 
 class Review(Tab):
     BINDINGS: ClassVar[list[BindingType]] = [keys.CONFIRM, keys.CONFIRM_GROUP, keys.DROP]
     KEY_BAR = ("confirm", "confirm_group", "drop", "mark", "export", "undo", "make_private", "edit", "merge")
 
-    def __init__(self, backend: Backend, watcher: Watcher) -> None:
-        super().__init__()
-        self._backend, self._watcher = backend, watcher
-        self.reload = Job(self, self._load)
+    def __init__(self, watcher: Watcher) -> None:
+        super().__init__(watcher)
         self.home = self.list = ReviewList()
-        self.page = ReviewCard(backend)
-        self._actions = MemoryActions(backend, watcher, self.list, Panes(self.list, self.page))
-        self._decisions = self._actions.decisions
+        self.page = MemoryPage(self.backend)
+        self._actions = MemoryActions(watcher, self.list, Panes(self.list, self.page))
         watcher.on_answer = self._show
 
     def back(self) -> None:
@@ -41,40 +38,41 @@ class Review(Tab):
 
     def on_item_list_moved(self) -> None:
         self.list.border_title = self.list.counted("To review")
-        self.page.describe(self.list.current)
+        row = self.list.current
+        self.page.describe(row and row.memory, row)
 
     async def action_confirm(self) -> None:
-        await self._decisions.confirm(self.list.chosen)
+        await self._actions.confirm(self.list.chosen)
 
     async def action_confirm_group(self) -> None:
         if self.list.group[0].group.kind == "pressing":
-            self._backend.say("Each of these needs a decision of its own: a confirms one, d drops it.")
+            self.backend.say("Each of these needs a decision of its own: a confirms one, d drops it.")
         else:
-            await self._decisions.confirm(self.list.group)
+            await self._actions.confirm(self.list.group)
 
     def action_drop(self) -> None:
-        self._decisions.drop(self.list.chosen)
+        self._actions.drop(self.list.chosen)
 
-    async def _load(self) -> None:
+    async def load(self) -> None:
         self._show()
 
     def _show(self) -> None:
         """List the watcher's rows. The watcher loads them, since their count is always on screen."""
-        if (found := self._watcher.review_rows) is None:
+        if (found := self.watcher.review_rows) is None:
             return
         self.list.empty = self._what_is_next()
         if found is self.list.items:
             self.list.refresh()
             return
-        wanted = self._watcher.wanted_conflict
+        wanted = self.watcher.wanted_conflict
         at = _place_of_conflict(wanted, found) if wanted else None
         if at is not None:
-            self._watcher.wanted_conflict = ""
+            self.watcher.wanted_conflict = ""
         self.set_class(not found, "-empty")
         self.list.show(found, at, headings(found))
 
     def _what_is_next(self) -> str:
-        sharing = self._watcher.sharing
+        sharing = self.watcher.sharing
         if sharing and sharing.unshared:
             return f"Nothing needs you. Press x to export {plural(sharing.unshared, 'change')}."
         if sharing and sharing.uncommitted:

@@ -1,20 +1,16 @@
 """What the tabs share: their base, their two panes, and the messages that they send the main screen."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from textual.containers import Container
 from textual.message import Message
 from textual.widget import Widget
 
 from norn_tui.tui.backend import Job
+from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.item_list import ItemList
 from norn_tui.tui.widgets.page import Page
-
-if TYPE_CHECKING:
-    from norn_tui.features.sharing.projects import KnownProject
 
 
 @dataclass
@@ -27,17 +23,20 @@ class ShowConflict(Message):
     memory_id: str  # Either of the pair.
 
 
-@dataclass
-class OpenProject(Message):
-    project: KnownProject
-
-
 class Tab(Container):
     SHOWS_EVENTS: ClassVar[bool] = False  # If so, even a recall makes it reload.
     KEY_BAR: ClassVar[tuple[str, ...]] = ()  # The actions whose keys matter most here.
 
     home: Widget  # Takes the keys when the tab opens.
-    reload: Job  # Asks Norn for what the tab shows.
+
+    def __init__(self, watcher: Watcher) -> None:
+        super().__init__()
+        self.watcher, self.backend = watcher, watcher.backend
+        self.reload = Job(self, self.load)
+
+    async def load(self) -> None:
+        """Ask Norn for what the tab shows."""
+        raise NotImplementedError
 
     @property
     def file(self) -> str:

@@ -13,31 +13,34 @@ from norn_tui.core.text import plural
 from norn_tui.features.admin.purge import Purged, purge
 from norn_tui.features.memories import lookup
 from norn_tui.tui import keys
-from norn_tui.tui.backend import Backend, Done, Job
 from norn_tui.tui.dialogs.dialog import Confirm
-from norn_tui.tui.render import blocks, memories
-from norn_tui.tui.render.inline import MUTED, ago, line, named
+from norn_tui.tui.render import memories
+from norn_tui.tui.render.parts import MUTED, ago, fact, line, named
 from norn_tui.tui.tabs.tab import Panes, Tab
+from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.item_list import ItemList, Row
 from norn_tui.tui.widgets.page import Block, Page
 
 
-class Trash(Tab):
-    BINDINGS: ClassVar[list[BindingType]] = [keys.RESTORE, keys.PURGE, keys.MARK, keys.shown(keys.MARK_GROUP)]
+class _Trashed(ItemList[Trashed]):
+    BINDINGS: ClassVar[list[BindingType]] = [keys.MARK, keys.shown(keys.MARK_GROUP)]
 
-    def __init__(self, backend: Backend) -> None:
-        super().__init__()
-        self._backend = backend
-        self.reload = Job(self, self._load)
+
+class Trash(Tab):
+    BINDINGS: ClassVar[list[BindingType]] = [keys.RESTORE, keys.PURGE]
+    KEY_BAR = ("restore", "purge")
+
+    def __init__(self, watcher: Watcher) -> None:
+        super().__init__(watcher)
         self.page = Page(id="detail")
-        self.home = self.list = ItemList[Trashed](_row, lambda item: item.record["id"])
+        self.home = self.list = _Trashed(_row, lambda item: item.record["id"])
         self.list.empty = "The trash is empty. What you or an agent forgets waits here for 30 days."
 
     def compose(self) -> Iterable[Widget]:
         yield Panes(self.list, self.page)
 
-    async def _load(self) -> None:
-        self.list.show(await self._backend.ask("detail", lambda norn: norn.run(lookup.trashed)))
+    async def load(self) -> None:
+        self.list.show(await self.backend.ask("detail", lookup.trashed))
         self.set_class(not self.list.items, "-empty")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -54,15 +57,9 @@ class Trash(Tab):
         self.list.mark([])
         self.screen.set_focus(self.list)
 
-    def action_mark(self) -> None:
-        self.list.toggle_mark()
-
-    def action_mark_group(self) -> None:
-        self.list.toggle_group()
-
     def action_restore(self) -> None:
         chosen = [*map(_memory, self.list.chosen)]
-        self._backend.change(
+        self.backend.change(
             lambda norn: norn.restore(*(each.id for each in chosen)), f"Restored {named(chosen)}."
         )
 
@@ -71,12 +68,9 @@ class Trash(Tab):
         consequence = (
             "This erases the text, its versions and its activity from this machine. It cannot be undone."
         )
-        await Confirm(f"Purge {named(chosen)}?", consequence, "Purge", is_final=True).open(
-            self,
-            lambda _: self._backend.change(
-                lambda norn: norn.run(purge, [each.id for each in chosen]), _purged
-            ),
-        )
+        ids = [each.id for each in chosen]
+        question = Confirm(f"Purge {named(chosen)}?", consequence, "Purge", is_final=True)
+        await question.open(self, lambda _: self.backend.change(lambda norn: norn.run(purge, ids), _purged))
 
 
 def _memory(item: Trashed) -> Memory:
@@ -90,11 +84,8 @@ def _row(item: Trashed) -> Row:
 def _page(item: Trashed) -> Iterator[Block]:
     yield from memories.body(_memory(item))
     yield from memories.provenance(_memory(item))
-    yield blocks.fact(item.reason.title(), ago(item.at))
+    yield fact(item.reason.title(), ago(item.at))
 
 
-def _purged(purged: list[Purged]) -> Done:
-    in_git = sum(each.in_git_history for each in purged)
-    return Done(
-        f"Purged {plural(len(purged), 'memory')}.", f"Git's history still holds {in_git}." if in_git else ""
-    )
+def _purged(purged: list[Purged]) -> str:
+    return f"Purged {plural(len(purged), 'memory')}."

@@ -1,9 +1,5 @@
 """The bars around the open tab: the tabs' names, the banner, the status and the keys."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from textual import events
 from textual.content import Content
 from textual.style import Style
@@ -11,14 +7,11 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from norn_tui.core.errors import NornError
-from norn_tui.features.browsing.browse import Overview
-from norn_tui.tui.keys import spelled
-from norn_tui.tui.render.inline import MUTED, gauge, hint, line
+from norn_tui.features.review.status import Sharing
+from norn_tui.tui.keys import TABS, spelled
+from norn_tui.tui.render.parts import MUTED, gauge, hint, line
+from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.page import spread
-
-if TYPE_CHECKING:
-    from norn_tui.core.search.results import IndexState
-    from norn_tui.features.review.status import Sharing
 
 _WAYS_OUT = ("cancel", "skip", "app.quit")
 _MOST_NOTICES = 2
@@ -45,13 +38,12 @@ class Bar(Widget):
 
 
 class TabBar(Bar):
-    def __init__(self, names: list[str]) -> None:
-        super().__init__()
-        self.names, self.active, self.waiting = names, names[0], 0
+    active = TABS[0]
+    waiting = 0  # Rows of Review.
 
     def render(self) -> Content:
         tabs = [Content.styled(" ◈ norn  ", "bold $text-accent")]
-        for number, name in enumerate(self.names, 1):
+        for number, name in enumerate(TABS, 1):
             badge = f" ● {self.waiting:,}" if name == "review" and self.waiting else ""
             style = "bold $text-primary on $primary 18%" if name == self.active else ""
             title = Content.assemble((f" {number} ", MUTED), name.title())
@@ -74,44 +66,39 @@ class Banner(Static):
 
 
 class StatusBar(Bar):
-    overview: Overview | None = None
-    sharing: Sharing | None = None
-    index: IndexState | None = None
+    def __init__(self, watcher: Watcher) -> None:
+        super().__init__()
+        self._watcher = watcher
 
     def render(self) -> Content:
-        if self.overview is None:
+        if (overview := self._watcher.overview) is None:
             return Content()
-        parts = [line(self.overview.project or "no project", "bold")]
-        if self.overview.branch:
-            parts.append(Content.assemble(("on ", MUTED), line(self.overview.branch, "$text-secondary", 28)))
-        if "team" not in self.overview.scopes:
-            parts.append(_clickable("· " + hint("i", "sets up a team memory"), "screen.set_up"))
-        elif self.sharing:
-            parts.append(_sharing(self.sharing))
-        return self._fitted(Content(" ").join(parts[:-1]), parts[-1])
-
-    def _fitted(self, place: Content, state: Content) -> Content:
-        """Lay the line out. A long name of a project or a branch gives way to the counts."""
-        index = self._index()
-        room = self.size.width - state.cell_length - index.cell_length - 2
-        left = Content(" ").join(filter(None, (place.truncate(max(room, 1), ellipsis=True), state)))
-        return spread(left, index, self.size.width)
+        place, counts, index = line(overview.project or "no project", "bold"), Content(), self._index()
+        if overview.branch:
+            place += Content.assemble((" on ", MUTED), line(overview.branch, "$text-secondary", 28))
+        if "team" not in overview.scopes:
+            counts = _clickable("· " + hint("i", "sets up a team memory"), "screen.set_up")
+        elif self._watcher.sharing:
+            counts = _sharing(self._watcher.sharing)
+        # A long name of a project or a branch gives way to the counts.
+        room = max(self.size.width - counts.cell_length - index.cell_length - 2, 1)
+        return spread(place.truncate(room, ellipsis=True) + " " + counts, index, self.size.width)
 
     def _index(self) -> Content:
-        if self.index is None:
+        if (index := self._watcher.index) is None:
             return Content()
-        phase, done, total = self.index.phase, self.index.done, self.index.total
-        if phase in _PHASES:
-            return _clickable(Content.styled(*_PHASES[phase]), "screen.explain_index")
-        progress = Content.assemble(" ", gauge(done / total, 10), f" {done / total:4.0%}") if total else "…"
-        return Content.assemble((phase, "$text-primary"), progress)
+        if index.phase in _PHASES:
+            return _clickable(Content.styled(*_PHASES[index.phase]), "screen.explain_index")
+        share = index.done / max(index.total, 1)
+        progress = Content.assemble(" ", gauge(share, 10), f" {share:4.0%}") if index.total else "…"
+        return Content.assemble((index.phase, "$text-primary"), progress)
 
 
 def _sharing(sharing: Sharing) -> Content:
     colours = {"unshared": "$text-accent", "uncommitted": "$text-warning", "unpushed": "$text-primary"}
     steps = [line(f"· {count:,} {name}", colours[name]) for name, count in sharing._asdict().items() if count]
     if not steps:
-        return line("· nothing to share" if sharing.unpushed is None else "· all pushed", MUTED)
+        return line("· nothing to export" if sharing.unpushed is None else "· all pushed", MUTED)
     return _clickable(Content(" ").join(steps), "screen.export" if sharing.unshared else "")
 
 

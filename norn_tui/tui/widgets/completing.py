@@ -11,14 +11,14 @@ from textual.message import Message
 from textual.reactive import Reactive
 from textual.widgets import Input
 
-from norn_tui.api import Norn
 from norn_tui.core.text import printable
 from norn_tui.features.memories import reading
+from norn_tui.session import Session
 from norn_tui.tui.backend import Backend, Job
-from norn_tui.tui.render.inline import MUTED, line
+from norn_tui.tui.render.parts import MUTED, line
 
 # For what is typed: each choice, best first, with the whole text that it would make.
-Completer = Callable[[Norn, str], dict[str, str]]
+Completer = Callable[[Session, str], dict[str, str]]
 _SHOWN = 8
 
 
@@ -51,7 +51,7 @@ class CompletingInput(Input):
     async def _find_choices(self) -> None:
         typed, choices = self.value, {}
         if typed and self.has_focus:
-            choices = await self._backend.ask("list", lambda norn: self._complete(norn, typed))
+            choices = await self._backend.ask("list", self._complete, typed)
         best, was_offering = printable(next(iter(choices.values()), typed)), bool(self._completed)
         self._completed = {typed: best} if best != typed else {}
         names = [
@@ -63,12 +63,12 @@ class CompletingInput(Input):
             self.refresh_bindings()
 
 
-def listed(choices: Callable[[Norn, str], Iterable[str]]) -> Completer:
+def listed(choices: Callable[[Session, str], Iterable[str]]) -> Completer:
     """Complete the last of several values that commas divide."""
 
-    def complete(norn: Norn, text: str) -> dict[str, str]:
+    def complete(session: Session, text: str) -> dict[str, str]:
         last = text.rpartition(",")[2].lstrip()
-        found = sorted(choices(norn, last), key=lambda choice: choice != last) if last else []
+        found = sorted(choices(session, last), key=lambda choice: choice != last) if last else []
         return {choice: text.removesuffix(last) + choice for choice in found}
 
     return complete
@@ -77,7 +77,7 @@ def listed(choices: Callable[[Norn, str], Iterable[str]]) -> Completer:
 def in_use(facet: str) -> Completer:
     """Complete tags or labels from those that memories have."""
     return listed(
-        lambda norn, start: (
-            name for name in norn.run(reading.counts, facet) if name.lower().startswith(start.lower())
+        lambda session, start: (
+            name for name in reading.counts(session, facet) if name.lower().startswith(start.lower())
         )
     )

@@ -122,12 +122,12 @@ class ItemList(Canvas, Generic[T]):
         marked = f", {len(self.marks):,} marked" if self.marks else ""
         return f"{name} {len(self.items):,}{marked}"
 
-    def toggle_mark(self) -> None:
+    def action_mark(self) -> None:
         if self.current is not None:
             self.marks ^= {self._identify(self.current)}
             self.action_step(1)
 
-    def toggle_group(self) -> None:
+    def action_mark_group(self) -> None:
         group = set(map(self._identify, self.group))
         self.marks = self.marks - group if group <= self.marks else self.marks | group
         self.move_to(self.cursor)
@@ -162,7 +162,7 @@ class ItemList(Canvas, Generic[T]):
         if heading is None and index < len(self.items):
             self.move_to(index)
             if event.ctrl:
-                self.toggle_mark()
+                self.action_mark()
             elif event.chain > 1 or self.PICKS_ON_CLICK:
                 self.action_pick()
 

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 from textual.content import Content
 
-from norn_tui.api import Norn
-from norn_tui.core.errors import NotFoundError
 from norn_tui.core.model.memory import Memory
-from norn_tui.features.browsing.browse import Listing, Relevance
+from norn_tui.features.browsing.browse import Listing
 from norn_tui.features.memories import reading
+from norn_tui.session import Session
 from norn_tui.tui.backend import Backend, Job, Lane
 from norn_tui.tui.render import memories
 from norn_tui.tui.widgets.item_list import ItemList, Row
@@ -22,7 +21,6 @@ class MemoryList(ItemList[str]):
         self.listing = Listing([], "", {})
         self._backend = backend
         self._known: dict[str, Memory] = {}
-        self._is_whole = True  # False while only the first screenful is listed.
         self._drawn: dict[str, Row] = {}
         self._flagged: set[str] = set()  # The ids whose conflicts have been looked for.
         self._fetch = Job(self, self._fetch_missing)
@@ -37,35 +35,24 @@ class MemoryList(ItemList[str]):
         return self.memory.id if self.memory else None
 
     @property
-    def hit(self) -> Relevance | None:
-        return self.listing.hits.get(self.current or "")
-
-    def pick(self) -> Callable[[Norn], list[Memory]]:
-        """Return a function that fetches the memories chosen now, wherever the cursor goes afterwards."""
-        ids = self.chosen
-
-        def fetch(norn: Norn) -> list[Memory]:
-            if len(found := norn.run(reading.fetch, ids, quick=True)) < max(len(ids), 1):
-                raise NotFoundError("A chosen memory has just changed, so nothing was done.")
-            return list(found.values())
-
-        return fetch
+    def chosen_ids(self) -> list[str]:
+        return self.chosen
 
     async def load(
         self,
         lane: Lane,
-        question: Callable[[Norn], Listing],
+        question: Callable[[Session], Listing],
         on: str | None,
         is_due: Callable[[], bool] = lambda: True,
     ) -> None:
         """Show a listing, with the cursor on the memory with the id `on`, or else at the top."""
         cursor, current, height = self.cursor, self.current, self.size.height
 
-        def listed(norn: Norn) -> tuple[Listing, int, dict[str, Memory]]:
-            listing = question(norn)
+        def listed(session: Session) -> tuple[Listing, int, dict[str, Memory]]:
+            listing = question(session)
             at = _index(listing.ids, on, cursor) if on else 0
             near = listing.ids[max(at - height - 1, 0) : at + max(height, _NEAR)]
-            return listing, at, norn.run(reading.fetch, near, quick=True)
+            return listing, at, reading.fetch(session, near, quick=True)
 
         listing, at, known = await self._backend.ask(lane, listed)
         if not is_due():
@@ -76,20 +63,14 @@ class MemoryList(ItemList[str]):
         kept = {
             each: old
             for each, old in self._known.items()
-            if self._is_whole and each in known and known[each].record == old.record
+            if each in known and known[each].record == old.record
         }
-        self._is_whole = True
         self.listing, self._known, self._drawn, self._flagged = listing, known | kept, {}, set()
         self.show(listing.ids, at)
 
-    def show_top(self, newest: list[Memory]) -> None:
-        """Show the first screenful, until `load` brings the whole list, its length and the flags."""
-        self._known, self._is_whole = {memory.id: memory for memory in newest}, False
-        self.show([*self._known], 0)
-
     def move_to(self, index: int) -> None:
         super().move_to(index)
-        self.border_title = self.counted("Memories") if self._is_whole else "Memories"
+        self.border_title = self.counted("Memories")
         self._fetch()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
@@ -111,7 +92,7 @@ class MemoryList(ItemList[str]):
         near, listing = self._in_view(_NEAR), self.listing
         if any(each not in self._known for each in self._in_view(_NEAR // 2)):
             missing = [each for each in near if each not in self._known]
-            found = await self._backend.ask("list", lambda norn: norn.run(reading.fetch, missing, quick=True))
+            found = await self._backend.ask("list", reading.fetch, missing, quick=True)
             if listing is self.listing:
                 self._known = {each: self._known[each] for each in near if each in self._known} | found
                 self._drawn = {each: self._drawn[each] for each in near if each in self._drawn}
@@ -122,7 +103,7 @@ class MemoryList(ItemList[str]):
     async def _find_conflicts(self) -> None:
         listing = self.listing
         if ids := [each for each in self._in_view() if each not in self._flagged]:
-            found = await self._backend.ask("slow", lambda norn: norn.run(reading.fetch, ids))
+            found = await self._backend.ask("slow", reading.fetch, ids)
             if listing is self.listing:
                 self._flagged |= found.keys()
                 self._redraw(

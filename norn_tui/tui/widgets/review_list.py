@@ -1,32 +1,35 @@
 """Drawing Review: its rows, the headings of their groups, and the card of the row under the cursor."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from norn_tui.api import Norn
 from norn_tui.core import clock
-from norn_tui.core.errors import InputError, NotFoundError
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.text import printable
-from norn_tui.features.memories import reading
-from norn_tui.features.memories.related import related
 from norn_tui.features.review.rows import Group, ReviewItem, ReviewRow
 from norn_tui.features.review.topics import TOPICS, topic_to_confirm, topic_to_drop
-from norn_tui.features.symbols.code_browsing import code_diff
 from norn_tui.tui import keys
-from norn_tui.tui.backend import Backend, Job
 from norn_tui.tui.render import diffs, memories
-from norn_tui.tui.render.blocks import GAP, mention, offer, remark, section
-from norn_tui.tui.render.inline import MUTED, ago, column, dotted, gist, kind, line, state, writer
+from norn_tui.tui.render.parts import (
+    GAP,
+    MUTED,
+    ago,
+    column,
+    dotted,
+    gist,
+    kind,
+    line,
+    mention,
+    offer,
+    remark,
+    section,
+    state,
+    writer,
+)
 from norn_tui.tui.widgets.item_list import Heading, ItemList, Row
-from norn_tui.tui.widgets.page import Block, Page
-
-if TYPE_CHECKING:
-    from norn_tui.features.memories.related import Related
+from norn_tui.tui.widgets.page import Block
 
 _MOST_OUTDATED = 20
 _GROUPS = {
@@ -99,12 +102,6 @@ def pair(own: Memory, rival: Memory) -> Iterator[Block]:
         yield from (Block(text), GAP)
 
 
-def code(diff: str) -> Iterator[Block]:
-    if diff:
-        yield from section("The code")
-        yield from diffs.code_change(diff)
-
-
 def choices(row: ReviewRow) -> Iterator[Block]:
     yield from section("Decide")
     yield offer(keys.CONFIRM, topic_to_confirm(row).confirm.effect)
@@ -154,9 +151,6 @@ def _other(memory: Memory, other: Memory, topic: str) -> Iterator[Block]:
         yield from (Block(marked), remark(about))
 
 
-_RELATED = 3
-
-
 class ReviewList(ItemList[ReviewRow]):
     def __init__(self) -> None:
         super().__init__(list_row, lambda row: row.key)
@@ -167,74 +161,6 @@ class ReviewList(ItemList[ReviewRow]):
         """The memory under the cursor, unless its row is about a request or a text that is gone."""
         return self.current.memory if self.current and self.current.is_live else None
 
-    def pick(self) -> Callable[[Norn], list[Memory]]:
-        """Return a function that gives the memories chosen now, wherever the cursor goes afterwards."""
-        chosen = [row.memory for row in self.chosen if row.memory and row.is_live]
-
-        def give(_: Norn) -> list[Memory]:
-            if not chosen:
-                raise InputError("No marked row is a memory that is still there.")
-            return chosen
-
-        return give
-
-
-class ReviewCard(Page):
-    def __init__(self, backend: Backend) -> None:
-        super().__init__(id="detail")
-        self._backend = backend
-        self._row: ReviewRow | None = None
-        self._current: Memory | None = None  # With all its flags, and where its code is now.
-        self._related: list[Related] = []
-        self._code = ""
-        self._jobs = Job(self, self._load_related), Job(self, self._load_code)
-
-    def describe(self, row: ReviewRow | None) -> None:
-        if not (row and self._is_about(row)):
-            self._current, self._related, self._code = None, [], ""
-        self._row = row
-        self.call_after_refresh(self._draw)  # The list comes first.
-        for job in self._jobs:
-            job()
-
-    def on_focus(self) -> None:
-        self.call_after_refresh(self._draw)
-
-    def _is_about(self, row: ReviewRow) -> bool:
-        return self._row is not None and self._row.key == row.key
-
-    def _draw(self) -> None:
-        row = self._row
-        self.border_title = title(row) if row else ""
-        self.show(self._parts(row) if row else (), row and row.key)
-
-    def _parts(self, row: ReviewRow) -> Iterator[Block]:
-        yield from card(row, whole=self.has_focus)
-        yield from code(self._code)
-        named = {memory.id for item in row.items for memory in item.memories}
-        yield from memories.related([other for other in self._related if other.memory.id not in named])
-        yield from choices(row)
-        if row.memory:
-            yield from memories.provenance(self._current or row.memory)
-
-    async def _load_related(self) -> None:
-        if (row := self._row) and row.is_live:
-            with suppress(NotFoundError):  # It has just been forgotten.
-                found, others = await self._backend.ask(
-                    "detail",
-                    lambda norn: (
-                        norn.run(reading.fetch, [row.key], quick=True),
-                        norn.run(related, row.key, _RELATED),
-                    ),
-                )
-                if self._is_about(row):
-                    self._current, self._related = found.get(row.key), others
-                    self._draw()
-
-    async def _load_code(self) -> None:
-        if (row := self._row) and {"code-changed", "code-missing"}.intersection(row.topics):
-            with suppress(NotFoundError):
-                diff = await self._backend.ask("slow", lambda norn: norn.run(code_diff, row.key))
-                if self._is_about(row):
-                    self._code = diff
-                    self._draw()
+    @property
+    def chosen_ids(self) -> list[str]:
+        return [row.key for row in self.chosen if row.is_live]

@@ -1,18 +1,14 @@
 """What there is to browse, with counts: scopes, kinds, tags, labels, authors and other projects."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from textual.content import Content
 
 from norn_tui.core.model.memory import SCOPES
 from norn_tui.core.search.filters import term
-from norn_tui.tui.render.inline import MUTED, kind_colour, line
+from norn_tui.features.sharing.projects import KnownProject
+from norn_tui.tui.render.parts import MUTED, kind_colour, line
 from norn_tui.tui.widgets.item_list import Heading, ItemList, Row
-
-if TYPE_CHECKING:
-    from norn_tui.features.sharing.projects import KnownProject
 
 _HEADINGS = {"is": "", "kind": "Kinds", "tag": "Tags", "label": "Labels", "by": "Written by"}
 _MOST = 12  # Of each group. The search box completes the others.
