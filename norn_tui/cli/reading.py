@@ -13,6 +13,7 @@ from norn_tui.core.model.memory import FLAGS, SCOPES, Filter, Memory
 from norn_tui.core.model.record import split_list
 from norn_tui.core.text import plural
 from norn_tui.features.memories import lookup, reading, related
+from norn_tui.wording import word_for
 
 if TYPE_CHECKING:
     from norn_tui.features.recall.recall import Recalled
@@ -112,7 +113,7 @@ def _details(call: Call, memory: Memory) -> Iterator[str]:
         fields["links"] = "; ".join(memory.places)
     fields["recalled"] = plural(call.norn.run(reading.usage, memory.id).recalls, "time")
     for key, field in fields.items():
-        yield f"{render.styled(f'{in_words(key):11}', dim=True)} {in_words(field)}"
+        yield f"{render.styled(f'{in_words(word_for(key)):11}', dim=True)} {in_words(field)}"
     for relation, other in call.norn.run(related.relations, memory.id):
         yield render.brief(f"{relation:11}", other.id, other.content, "yellow")
 

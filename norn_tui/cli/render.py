@@ -15,6 +15,7 @@ from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import Record
 from norn_tui.core.search.results import OnProgress
 from norn_tui.core.text import one_line, printable
+from norn_tui.wording import word_for
 
 _ACTION_COLOURS = {"added": "green", "restored": "green", "edited": "yellow"}
 _PHASES = {"downloading": "Downloading the model", "indexing": "Indexing"}
@@ -106,7 +107,7 @@ def change_in_full(difference: Difference) -> Iterator[str]:
     else:
         yield from indented(difference.record["content"])
     for key, (old, new) in fields.items():
-        yield styled(f"  {one_line(key, 40)}: {' → '.join(field_change(key, old, new))}", dim=True)
+        yield styled(f"  {one_line(word_for(key), 40)}: {' → '.join(field_change(key, old, new))}", dim=True)
     yield from (styled(f"  Risky: {risk}", "yellow") for risk in difference.risks)
 
 

@@ -14,6 +14,7 @@ from norn_tui.cli.common import (
     complete_id,
     ids_argument,
     tell,
+    text_of,
 )
 from norn_tui.core.text import one_line, plural
 from norn_tui.features.admin.purge import purge
@@ -23,6 +24,7 @@ from norn_tui.features.review.rows import ReviewItem
 from norn_tui.features.review.status import Status
 from norn_tui.features.review.topics import TOPICS
 from norn_tui.features.sharing.export import still_in_files
+from norn_tui.wording import after_purge, word_for
 
 
 @command()
@@ -50,7 +52,7 @@ def _status(result: Status) -> Iterator[str]:
     )
     for topic in dict.fromkeys(item.topic for item in result.review):
         items = list(_review_items([item for item in result.review if item.topic == topic]))
-        yield from _section(f"Needs review: {topic}", TOPICS[topic].commands, items)
+        yield from _section(f"Needs review: {word_for(topic)}", TOPICS[topic].commands, items)
     if not (result.unshared or result.uncommitted or result.unpushed or result.review):
         yield "Nothing to export or review."
 
@@ -107,15 +109,8 @@ def forget(call: Call, ids: tuple[str, ...], purge: bool) -> None:
 def _purge(call: Call, ids: tuple[str, ...]) -> None:
     purged = call.norn.run(purge, ids)
     call.show(purged, (f"Purged {each.memory.short_id} from this machine's Norn files." for each in purged))
-    for notice in dict.fromkeys(notice for each in purged for notice in each.memory.notices):
-        tell(notice)
-    for each in purged:
-        if each.in_git_history:
-            tell(f"Git history still holds {each.memory.short_id}. If it is a secret, revoke it.")
-        if each.in_git_leftovers:
-            tell(f"Git still holds a stray copy of {each.memory.short_id}. `git gc --prune=now` erases it.")
-        for worktree in each.in_worktrees:
-            tell(f"It is still staged or in the file in {worktree}. Purge it there, and `git add .norn`.")
+    for warning in after_purge(purged):
+        tell(warning)
 
 
 @command()

@@ -123,7 +123,7 @@ class Backend:
 
     def say(self, text: str) -> None:
         self._app.clear_notifications()
-        self._app.notify(printable(text), markup=False, timeout=4)
+        self._app.notify(printable(text), markup=False, timeout=4 + len(text) // 40)  # Time to read it.
 
     async def finish(self) -> None:
         """Wait for the changes that are under way, but not for a lock that nobody lets go of."""

@@ -18,6 +18,7 @@ from norn_tui.tui import keys, themes
 from norn_tui.tui.backend import Backend, start
 from norn_tui.tui.dialogs.dialog import Choose, Confirm
 from norn_tui.tui.dialogs.help import Help
+from norn_tui.tui.render import diffs
 from norn_tui.tui.render.parts import MUTED, ago, line
 from norn_tui.tui.tabs.memories import Memories
 from norn_tui.tui.tabs.tab import ShowConflict, ShowMemory, Tab
@@ -66,11 +67,8 @@ class Main(Screen[None]):
     def on_watcher_status_changed(self) -> None:
         self._status_bar.refresh()
         self._banner.show(self.watcher.failure, self.watcher.notices)
-
-    def on_watcher_review_loaded(self) -> None:
         self._tab_bar.waiting = len(self.watcher.review_rows or [])
         self._tab_bar.refresh()
-        self.on_watcher_status_changed()
         if self._tab_bar.active == "review":
             self.tab.reload()
 
@@ -174,6 +172,12 @@ class Main(Screen[None]):
         )
         done = "Created .norn/. Commit it, then run `norn connect`."
         await question.open(self, lambda _: self.backend.change(lambda norn: norn.init(folder), done))
+
+    async def action_on_another_branch(self) -> None:
+        changes = dict(enumerate(self.watcher.on_another_branch))
+        rows = {at: each.record["content"] for at, each in changes.items()}
+        heading = "On another branch: switch to it to export these"
+        await Choose(heading, rows, page=lambda at: diffs.change(changes[at])).open(self)
 
     def action_explain_index(self) -> None:
         if index := self.watcher.index:

@@ -8,6 +8,7 @@ from textual.message import Message
 
 from norn_tui.api import Norn
 from norn_tui.core.errors import NornError
+from norn_tui.core.model.difference import Difference
 from norn_tui.core.search.results import IndexState
 from norn_tui.features.admin import engine
 from norn_tui.features.browsing import browse
@@ -16,6 +17,7 @@ from norn_tui.features.review import status
 from norn_tui.features.review.review import review_rows
 from norn_tui.features.review.rows import ReviewRow
 from norn_tui.features.review.status import Sharing
+from norn_tui.features.sharing.export import not_exported
 from norn_tui.features.sharing.projects import KnownProject, finder_for
 from norn_tui.tui.backend import Backend, Job, start
 
@@ -30,17 +32,15 @@ class Watcher:
     class EventLogged(Message):
         """There is new activity, such as a recall, but the memories are as they were."""
 
-    class ReviewLoaded(Message):
-        """`review_rows`, `notices` or `sharing` is new."""
-
     class StatusChanged(Message):
-        """`overview`, `index` or `failure` is new."""
+        """One of the attributes below is new."""
 
     def __init__(self, screen: DOMNode, backend: Backend) -> None:
         self.overview: Overview | None = None
         self.index: IndexState | None = None
         self.review_rows: list[ReviewRow] | None = None
         self.sharing: Sharing | None = None
+        self.on_another_branch: list[Difference] = []
         self.wanted_conflict = ""  # The id of a memory for Review to go to, once its conflict is listed.
         self.on_answer: Callable[[], None] = lambda: None
         self.notices: list[str] = []
@@ -134,7 +134,12 @@ class Watcher:
         rows = await self.backend.ask("slow", review_rows)
         if ended == self._answers_begun:  # Otherwise it may hold rows that were answered meanwhile.
             self.review_rows = rows
-            self._screen.post_message(self.ReviewLoaded())
+            self._screen.post_message(self.StatusChanged())
         self.notices = await self.backend.ask("slow", status.notices)
         self.sharing = await self.backend.ask("slow", status.sharing)
-        self._screen.post_message(self.ReviewLoaded())
+        left, items = (
+            await self.backend.ask("slow", not_exported),
+            [item for row in rows for item in row.items],
+        )
+        self.on_another_branch = await self.backend.ask("slow", status.on_another_branch, left, items)
+        self._screen.post_message(self.StatusChanged())

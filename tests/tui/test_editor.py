@@ -97,3 +97,11 @@ async def test_the_users_own_editor(notes, tmp_path, monkeypatch):
         monkeypatch.setenv("EDITOR", "no-such-editor")
         await user.press("E")
         assert "Set $EDITOR" in user.app.screen.query_one("#hint").content.plain
+
+
+async def test_a_title_that_was_seen_and_left_stays_with_the_new_text(repo):
+    repo.remember(SEED, title="Seeding")
+    async with using(repo.root) as user:
+        await user.type("e Twice.")
+        await user.press("ctrl+s")
+    assert [(each.title, each.content) for each in repo.norn.list()] == [("Seeding", f"{SEED} Twice.")]

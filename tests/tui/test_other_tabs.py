@@ -19,7 +19,7 @@ async def test_live_follows_agents_and_filters_by_one(notes):
         assert "cursor" in user.line_with("“seed database”")
         assert "Seed the database with make seed." in user.main.tab.page.text
         assert "Insights" in user.line_with("Activity, last")  # Its styles hold as the first tab opened.
-        assert "1×" in user.screen and "Never shown: 3" in user.screen
+        assert "1×" in user.screen and "Never recalled: 3" in user.screen
         await user.press("f", "end", "k", "enter")
         assert [event.agent for event in user.main.tab.list.items] == ["codex"]
         await user.press("r", "enter")
@@ -50,7 +50,7 @@ async def test_the_trash_restores_and_purges_only_after_asking(notes):
         await user.press("5", "U", "asterisk", "D", "enter")
         assert (len(notes.texts()), len(notes.norn.run(lookup.trashed))) == (1, 2)
         await user.press("D", "y")
-        assert "Git's history still holds 2" in user.said and "The trash is empty" in user.screen
+        assert "Git history still holds" in user.said and "The trash is empty" in user.screen
     assert (len(notes.texts()), notes.norn.run(lookup.trashed)) == (1, [])
 
 
@@ -82,3 +82,13 @@ async def test_a_new_tab_fits_although_textual_sends_it_no_resize(notes, monkeyp
         monkeypatch.setattr(Compositor, "reflow", after_an_early_look)
         await user.press("2")
         assert user.screen.count("Ledger rows never change.") == 2 and "Take the change back" in user.screen
+
+
+async def test_the_status_line_leads_to_what_is_on_another_branch(notes):
+    notes.git("switch", "-qc", "feature")
+    notes.remember("Invoices are numbered by year.")
+    notes.git("commit", "-qm", "Work", "--allow-empty")
+    notes.git("switch", "-q", "-")
+    async with using(notes.root) as user:
+        await user.click("1 on another branch")
+        assert "On another branch" in user.screen and "+ Invoices are numbered by year." in user.screen

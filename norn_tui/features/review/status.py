@@ -61,7 +61,7 @@ def status(session: Session) -> Status:
         shown(unpushed or []),
         [key for row in changes if row.group.agent or row.group.kind == "pressing" for key in row.ids],
         left,
-        shown(_on_another_branch(session, left, items)),
+        shown(on_another_branch(session, left, items)),
     )
 
 
@@ -90,7 +90,7 @@ def notices(session: Session) -> list[str]:
     return [*found, *adoption_notices(session, project)]
 
 
-def _on_another_branch(session: Session, left: list[LeftOut], items: list[ReviewItem]) -> list[Difference]:
+def on_another_branch(session: Session, left: list[LeftOut], items: list[ReviewItem]) -> list[Difference]:
     made_there = {each.id for each in left if not each.is_held}
     offered = {item.subject for item in items if item.topic == "offered"}
     edits = [each for each in session.journal.edits() if each.checkout == session.stores.checkout]

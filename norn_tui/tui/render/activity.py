@@ -15,6 +15,7 @@ from norn_tui.tui.render import memories
 from norn_tui.tui.render.parts import MUTED, dotted, gauge, gist, kind_colour, line, mention, remark, section
 from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
+from norn_tui.wording import word_for
 
 _COLOURS = {
     "remember": "$text-success",
@@ -122,6 +123,4 @@ def _story(event: Event) -> str:
 
 
 def _action(event: Event) -> Content:
-    return line(
-        "reminder" if event.action == "hint" else event.action, _COLOURS.get(event.action, "$text-accent")
-    )
+    return line(word_for(event.action), _COLOURS.get(event.action, "$text-accent"))

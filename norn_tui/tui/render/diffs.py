@@ -10,6 +10,7 @@ from norn_tui.core.model.difference import Difference, field_change
 from norn_tui.core.text import printable
 from norn_tui.tui.render.parts import MUTED, fact, line, section
 from norn_tui.tui.widgets.page import Block
+from norn_tui.wording import word_for
 
 OLD = "underline $text-error on $error 16%"
 NEW = "bold underline $text-success on $success 16%"
@@ -41,9 +42,7 @@ def change(difference: Difference, *, brief: bool = False) -> Iterator[Block]:
     for name, values in fields.items():
         parts = field_change(name, *values)
         styles = ("$text-error", "$text-success") if len(parts) > 1 else (MUTED,)
-        yield fact(
-            "cue" if name == "when" else name, Content.styled(" → ", MUTED).join(map(line, parts, styles))
-        )
+        yield fact(word_for(name), Content.styled(" → ", MUTED).join(map(line, parts, styles)))
 
 
 def code_change(diff: str) -> Iterator[Block]:

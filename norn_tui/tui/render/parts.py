@@ -11,6 +11,7 @@ from norn_tui.core.model.memory import Memory
 from norn_tui.core.text import one_line, plural
 from norn_tui.tui.keys import spelled
 from norn_tui.tui.widgets.page import Block
+from norn_tui.wording import word_for
 
 MUTED = "$text-muted"
 _KINDS = {
@@ -85,7 +86,7 @@ def column(text: Content, width: int) -> Content:
 
 def state(name: str) -> Content:
     """Draw a flag, or a topic of the review, in its colour."""
-    return line(name, _STATES.get(name, "$text-warning"))
+    return line(word_for(name), _STATES.get(name, "$text-warning"))
 
 
 def ago(moment: str) -> str:

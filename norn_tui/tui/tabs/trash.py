@@ -20,6 +20,7 @@ from norn_tui.tui.tabs.tab import Panes, Tab
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.item_list import ItemList, Row
 from norn_tui.tui.widgets.page import Block, Page
+from norn_tui.wording import after_purge
 
 
 class _Trashed(ItemList[Trashed]):
@@ -88,4 +89,4 @@ def _page(item: Trashed) -> Iterator[Block]:
 
 
 def _purged(purged: list[Purged]) -> str:
-    return f"Purged {plural(len(purged), 'memory')}."
+    return "\n".join((f"Purged {plural(len(purged), 'memory')}.", *after_purge(purged)))

@@ -80,6 +80,10 @@ class StatusBar(Bar):
             counts = _clickable("· " + hint("i", "sets up a team memory"), "screen.set_up")
         elif self._watcher.sharing:
             counts = _sharing(self._watcher.sharing)
+        if away := len(self._watcher.on_another_branch):
+            counts += " " + _clickable(
+                line(f"· {away:,} on another branch", MUTED), "screen.on_another_branch"
+            )
         # A long name of a project or a branch gives way to the counts.
         room = max(self.size.width - counts.cell_length - index.cell_length - 2, 1)
         return spread(place.truncate(room, ellipsis=True) + " " + counts, index, self.size.width)
