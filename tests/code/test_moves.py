@@ -173,3 +173,14 @@ def test_a_java_constructor_is_followed_though_its_name_is_not_in_the_code(repo)
     repo.commit()
     repo.git("mv", "Cart.java", "Old.java")
     assert state(repo, memory) == ("Old.java::Cart.new", "")
+
+
+def test_a_symbol_that_is_copied_first_and_deleted_later_is_followed(repo):
+    total = "def total(items):\n    return sum(items)\n"
+    repo.write("old.py", total)
+    memory = repo.remember("A fact", links=["old.py::total"])
+    repo.share()
+    for path, text in (("new.py", total), ("other.py", "def total(): pass\n"), ("old.py", "")):
+        repo.write(path, text)
+        repo.commit()
+    assert repo.norn.confirm(memory)[0].links == ["new.py::total"]

@@ -41,15 +41,21 @@ Piece = Node | bytes
 def of_nodes(nodes: list[Node], renamed: Mapping[bytes, bytes] | None = None) -> str:
     """Hash code; with `renamed`, as if those names were others."""
     tokens = []
-    waiting: list[tuple[Piece, str]] = [(node, "") for node in reversed(nodes)]
+    waiting: list[tuple[Iterator[Piece], str]] = [(iter(nodes), "")]
     while waiting:
-        piece, parent = waiting.pop()
-        if isinstance(piece, bytes):
-            tokens.append(renamed.get(piece, piece) if renamed else piece)
-        elif (kind := piece.type) == "identifier" and not renamed:  # Most nodes are, so this saves time.
-            tokens.append(piece.text or b"")
+        pieces, parent = waiting[-1]
+        for piece in pieces:
+            if isinstance(piece, bytes):
+                tokens.append(piece)
+            elif piece.child_count:
+                waiting.append((iter(pieces_of(piece, parent)), piece.type))
+                break
+            else:
+                tokens.append(_token(piece.type, piece.text or b""))
         else:
-            waiting += [(inner, kind) for inner in reversed(pieces_of(piece, parent))]
+            waiting.pop()
+    if renamed:
+        tokens = [renamed.get(token, token) for token in tokens]
     # Strings that stand side by side are one string.
     return _hash(b"".join(tokens).replace(_UNQUOTE + _QUOTE, b"").replace(_UNBYTES + _BYTES, b""))
 
@@ -72,11 +78,11 @@ def pieces_of(node: Node, parent: str) -> list[Piece]:
         return [_token(kind, node.text or b"")]
     # Extras are comments, and backslashes that continue a line.
     children = [child for child in node.children if not child.is_extra or child.is_error]
-    if _says_nothing(node, children, parent):
+    if _says_nothing(kind, children, parent):
         return []
-    if inside := _unwrapped(node, children, parent):
+    if inside := _unwrapped(kind, children, parent):
         return [*inside]
-    kept = _without_optional_punctuation(node, children)
+    kept = _without_optional_punctuation(kind, children)
     if (parent, kind) in _KEYED and children[0].type == "string":
         kept[0] = (children[0].text or b"")[1:-1]
     is_tuple = kind in _TUPLES and any(child.type == "," for child in children)
@@ -88,35 +94,33 @@ def _is_operator(kind: str) -> bool:
     return bool(_OPERATORS.fullmatch(kind))
 
 
-def _says_nothing(node: Node, children: list[Node], parent: str) -> bool:
+def _says_nothing(kind: str, children: list[Node], parent: str) -> bool:
     """Tell whether a node leaves the code's meaning alone.
 
     Those are a docstring, the parentheses of `class A()` and `new A()`, and JSX's `{" "}` for a space.
     """
-    if node.type == "expression_statement":
+    if kind == "expression_statement":
         is_python = parent in ("block", "module")  # In JavaScript, "use server" says a lot.
         return is_python and all(child.type in ("string", "concatenated_string") for child in children)
-    if node.type in ("argument_list", "arguments"):
+    if kind in ("argument_list", "arguments"):
         return len(children) == 2 and parent in ("class_definition", "new_expression")
-    return node.type == "jsx_expression" and all(
-        not (child.text or b"").strip(b"{}'\" ") for child in children
-    )
+    return kind == "jsx_expression" and all(not (child.text or b"").strip(b"{}'\" ") for child in children)
 
 
-def _unwrapped(node: Node, children: list[Node], parent: str) -> list[Node]:
+def _unwrapped(kind: str, children: list[Node], parent: str) -> list[Node]:
     """Return what is inside brackets that a formatter may add or take away."""
-    if node.type == "union_type" and children[0].type == "|":
+    if kind == "union_type" and children[0].type == "|":
         return children[1:]
-    if node.type == "block" and len(children) == 3 and parent in ("match_arm", "closure_expression"):
+    if kind == "block" and len(children) == 3 and parent in ("match_arm", "closure_expression"):
         return children[1:-1]
-    if node.type == "formal_parameters" and parent == "arrow_function":
+    if kind == "formal_parameters" and parent == "arrow_function":
         inside = [child for child in children if child.is_named]
         return inside if len(inside) == 1 else []
     return []
 
 
-def _without_optional_punctuation(node: Node, children: list[Node]) -> list[Piece]:
-    kind, kept = node.type, list[Piece]()
+def _without_optional_punctuation(kind: str, children: list[Node]) -> list[Piece]:
+    kept: list[Piece] = []
     for place, child in enumerate(children, 1):
         token = child.type
         if token == ",":

@@ -98,9 +98,8 @@ class Linker:
         found = self.index.likely_named(mention.symbol) if mention.is_name else []
         if len(found) > 1:
             found = [each for each in found if each.path in files]
-        return (
-            Link(found[0].path, found[0].name) if len(found) == 1 and _is_meant(found[0], mention) else None
-        )
+        is_meant = len(found) == 1 and _is_meant(found[0], mention)
+        return Link(found[0].path, found[0].name) if is_meant else None
 
     def _file(self, written: str) -> str:
         """Return the file or folder that a text names, or "".

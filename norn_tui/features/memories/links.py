@@ -1,7 +1,8 @@
 """Links from memories to code. Most of the code package loads only when there are links to handle."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
@@ -38,7 +39,7 @@ def with_links(session: Session, record: Record, before: Record, targets: Sequen
     ids = {target: _other_memory(session, target, record) for target in typed if _is_an_id(session, target)}
     if related := [found for found in ids.values() if found]:
         record = record | {"related": [*record.get("related", ()), *related]}
-    held = {Link.read(stored).target: stored for stored in record.get("links", ())}
+    held = _by_target(record.get("links", ()))
     wanted = [target for target in typed if target and target not in ids]
     if session.project and text != old_text and held:
         lasting = _after_rewording(session, held, old_text, text)
@@ -51,8 +52,7 @@ def with_links(session: Session, record: Record, before: Record, targets: Sequen
             automatic = []
             with noting_failure(session.notices):
                 automatic = with_linker(session, lambda linker: linker.automatic(new, text))
-            kept = {Link.read(stored).target: stored for stored in held.values()}
-            held = {link.target: link.stored() for link in automatic} | kept
+            held = _by_target([*map(Link.stored, automatic), *held.values()])
     return record | {"links": _watching_once(list(held.values()))}
 
 
@@ -126,17 +126,16 @@ def _rows_moved_into(session: Session, paths: set[str], known: set[int]) -> set[
 
 
 def _rows_by_path(session: Session) -> dict[str, set[int]]:
-    stored: dict[str, list[int]] = {}
+    stored, found = defaultdict[str, list[int]](list), defaultdict[str, set[int]](set)
     for path, row in session.view.linked_paths():
-        stored.setdefault(path, []).append(row)
+        stored[path].append(row)
     places = session.checkout.drift.places([*map(Link, stored)], session.notices)
-    found: dict[str, set[int]] = {}
     for link, place in places.items():
-        found.setdefault((place or link).path, set()).update(stored[link.path])
+        found[(place or link).path].update(stored[link.path])
     # A move that git cannot see is found by a fingerprint, which only the record has.
     lost = {row for link, place in places.items() if not place for row in stored[link.path]}
     for link, entry in present_links(session, session.view.entries(sorted(lost))):
-        found.setdefault(link.path, set()).add(entry.row)
+        found[link.path].add(entry.row)
     return found
 
 
@@ -163,17 +162,15 @@ def _chosen(session: Session, targets: list[str], held: _ByTarget, text: str) ->
     """
     if not targets:
         return {}
-    links = {target: Link.read(stored) for target, stored in held.items()}
-    states = (
-        session.checkout.drift.states(links.values(), session.notices) if links and session.project else {}
-    )
-    places = {target: states[link].now for target, link in links.items() if link in states}
-    known = {now.target: held[target] for target, now in places.items() if now} | held
+    links = [*map(Link.read, held.values())] if session.project else []
+    states = session.checkout.drift.states(links, session.notices) if links else {}
+    places = zip((states[link].now for link in links), held.values(), strict=False)
+    known = {now.target: stored for now, stored in places if now} | held
     chosen = [known[target] for target in targets if target in known]
     for target in (target for target in targets if target not in known):
         if new := _checked(session, target, text):
             chosen.append(known.get(new.target) or new.stored())
-    return {Link.read(stored).target: stored for stored in chosen} or held
+    return _by_target(chosen) or held
 
 
 def _checked(session: Session, target: str, text: str) -> Link | None:
@@ -230,6 +227,10 @@ def _watching_once(stored: list[Record]) -> list[Record]:
         each if each.get("symbol") or each["path"] not in with_symbols else _unwatched(each)
         for each in stored
     ]
+
+
+def _by_target(stored: Iterable[Record]) -> _ByTarget:
+    return {Link.read(each).target: each for each in stored}
 
 
 def _unwatched(stored: Record) -> Record:

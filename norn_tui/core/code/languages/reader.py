@@ -69,6 +69,7 @@ class Reader:
         self._variables: dict[str, set[str]] = {}  # The local ones, by their symbol.
         self._uses: list[tuple[str, str, CodeScope, int]] = []
         self._waiting = [(root, CodeScope())]
+        self._is_quick = bool(only)
         self._walk([name.encode(errors="replace") for name in only])
         if not only:
             self._finish_uses()
@@ -103,6 +104,9 @@ class Reader:
             return scope
         if kind == "function" and scope.kind in TYPES:
             kind = "method"
+        self.nodes.setdefault(full, []).extend([*_decorators(node), node])
+        if self._is_quick:
+            return scope.inner(full, kind)
         body = node.child_by_field_name("body")
         stop = min(body.start_byte if body else node.end_byte, node.start_byte + _MAX_NAME)
         head = self.source[node.start_byte : stop].decode(errors="replace")
@@ -112,7 +116,6 @@ class Reader:
             type_chain = joined(scope.self_type, type_chain.partition(".")[2])
         end = node.end_point[0] + 1
         self.outline.symbols.append(Symbol(full, kind, line_of(node), end, signature, type_chain))
-        self.nodes.setdefault(full, []).extend([*_decorators(node), node])
         return scope.inner(full, kind)
 
     def enter(self, node: Node, name: str, kind: str, scope: CodeScope) -> CodeScope:
