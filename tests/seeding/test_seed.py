@@ -117,7 +117,7 @@ def test_guides_and_task_files_are_abridged(repo, encoding):
         ),
         "Makefile": ".PHONY: lint\nlint:\n\truff check src\n\trm -rf out\n",
         ".github/workflows/ci.yml": workflow,
-        ".github/workflows/stale.yml": "on: schedule\nsteps:\n  - run: gh issue close\n",
+        ".github/workflows/stale.yml": "on: schedule\nsteps:\n  - run: gh issue close --label latest\n",
     }
     for path, text in texts.items():
         repo.write(path, "")
@@ -127,7 +127,7 @@ def test_guides_and_task_files_are_abridged(repo, encoding):
         "README.md": "Development: Never edit `gen/` by hand.",
         "package.json": '"test": "vitest --run"',
         "Makefile": "ruff check src",
-        ".github/workflows/ci.yml": "# One process, because the tests share a port.\nrun: pytest -n0",
+        ".github/workflows/ci.yml": "run: pytest -n0\n# One process, because the tests share a port.",
     }
 
 

@@ -34,12 +34,14 @@ _TASK_FILE = re.compile(
     r"|\.?(?:gitlab-ci|travis|drone|cirrus|appveyor|azure-pipelines|bitbucket-pipelines)\.ya?ml|Jenkinsfile"
     r"|(?:gnu)?makefile|\.?justfile|taskfile\.ya?ml|rakefile|(?:noxfile|tasks)\.py|tox\.(?:ini|toml)"
     r"|\.?mise\.toml|makefile\.toml|lefthook\.ya?ml|scripts?/(?:test|check|lint|ci)(?:\.sh)?"
-    r"|(?:package|composer|deno)\.json|pyproject\.toml|\.pre-commit-config\.yaml",
+    r"|(?:package|composer|deno)\.json|\.pre-commit-config\.yaml",
     re.IGNORECASE,
 )
-_CHECK = re.compile(r"\b(?:\w*tests?|lint\w*|check|build|tox|nox|verify|vet|clippy|mypy|tsc|fmt|format)\b")
-# A single word, a step's label or condition, an import, or a dependency with its version.
-_NO_COMMAND = re.compile(r"""\S*$|(?:name|uses|if|needs|import|from|\.PHONY)\b|.*\d\.[\d.]+["',]*$""")
+_CHECK = re.compile(r"\b(?!latest)(?:\w*tests?|lint\w*|check|build|tox|nox|vet|clippy|mypy|tsc|fmt|format)\b")
+# A single word, a setting, an import, or a dependency with its version.
+_NO_COMMAND = re.compile(
+    r"""\S*$|(?!run:|script:|entry:|commands?\b)[\w.-]+:|(?:import|from|export) |.*\d\.[\d.]+["',]*$"""
+)
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*", re.MULTILINE)
 _MOST_FILES, _MOST_NOTE_FILES = 40, 300
 _LONGEST_FILE = 100_000
@@ -64,7 +66,9 @@ def task_clues(sources: Sources, paths: Iterable[str], naming: str = "") -> Iter
     """Yield each CI or task file, abridged; with `naming`, only those that have this text."""
     for path in sorted(filter(_TASK_FILE.fullmatch, paths), key=len)[:_MOST_FILES]:
         text = (sources.read(path) or "")[:_LONGEST_FILE]
-        if naming in text and (shown := "\n".join(dict.fromkeys(_telling_lines(redact(text))))):
+        # Comments go last, as a long clue is cut.
+        lines = sorted(dict.fromkeys(_telling_lines(redact(text))), key=lambda line: line.startswith("#"))
+        if naming in text and (shown := "\n".join(lines)):
             key = key_of(path, re.sub(r"\d+", "", shown))  # A bumped version is no new knowledge.
             yield Clue("automation", key, "", shown, (path,))
 
