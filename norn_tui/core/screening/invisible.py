@@ -35,11 +35,8 @@ def spelt_out(text: str) -> Iterator[tuple[str, bool]]:
 
 def _name(character: str) -> str:
     """Return the letter that a tag character stands for, or else the character's number."""
-    return (
-        chr(ord(character) - 0xE0000)
-        if "\U000e0020" <= character < "\U000e007f"
-        else f"<U+{ord(character):04X}>"
-    )
+    code = ord(character)
+    return chr(code - 0xE0000) if 0xE0020 <= code < 0xE007F else f"<U+{code:04X}>"
 
 
 def _shapes_writing(character: str, before: str, after: str) -> bool:

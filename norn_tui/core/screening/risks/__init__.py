@@ -66,8 +66,8 @@ def _in_label(text: str) -> _Finding | None:
 
 def _findings(text: str) -> Iterator[_Finding]:
     plain = _plain(text)
-    for reason, rule in (RULES[place] for place in _prefilter().possible(plain)):
-        pattern, start = re.compile(rule.pattern, re.MULTILINE), 0
+    for place in _prefilter().possible(plain):
+        (reason, rule), pattern, start = RULES[place], _compiled(place), 0
         while match := pattern.search(plain, start):
             start = match.start() + 1  # A match that does not count may hold the start of one that does.
             if rule.harmless and re.search(rule.harmless, match[0]):
@@ -77,6 +77,11 @@ def _findings(text: str) -> Iterator[_Finding]:
             elif rule.form != "order" or grammar.is_order(plain, match.start()):
                 yield _Finding(reason, match[0], is_warning=False)
                 break
+
+
+@cache
+def _compiled(place: int) -> re.Pattern[str]:
+    return re.compile(RULES[place][1].pattern, re.MULTILINE)
 
 
 @cache

