@@ -32,14 +32,7 @@ _LOOKS_BACK = re.compile(
     r"|(?:have|has) (?:we|i|you|been)|\w{2,}(?<!e)ed)\b"
 )
 # Words that ask what went on, rather than about a subject. Some name a kind of memory.
-_KINDS = {"decide": "decision", "decision": "decision", "agree": "decision", "choose": "decision"}
-_KINDS |= {
-    "fix": "bugfix",
-    "bug": "bugfix",
-    "learn": "discovery",
-    "discover": "discovery",
-    "find": "discovery",
-}
+_KINDS = {"decision": "decide decision agree choose", "bugfix": "fix bug", "discovery": "learn discover find"}
 _RECOUNTING = """add anything change discuss during earlier everything happen learnt list made make memory new
     note out over record remember remind save show summarise summarize summary talk tell thing work write"""
 
@@ -63,7 +56,7 @@ def asked_about(question: str) -> Period | None:
     if phrase["since"]:
         last = 0
     start, end = today - timedelta(days=first), today - timedelta(days=last - 1)
-    said, recounting = set(map(stem, terms.words(rest))), set(map(stem, [*_RECOUNTING.split(), *_KINDS]))
+    said, recounting = terms.stems(rest), terms.stems(" ".join([_RECOUNTING, *_KINDS.values()]))
     has_topic = set(map(stem, prompts.subject(rest))) - recounting
     if has_topic and said.isdisjoint({*recounting, "what", "which"}):
         return None  # "The job died today" dates a fault, and not the memory that explains it.
@@ -71,7 +64,7 @@ def asked_about(question: str) -> Period | None:
         clock.stamp(start.astimezone()),
         clock.stamp(end.astimezone()),
         rest if has_topic else "",
-        {kind for word, kind in _KINDS.items() if stem(word) in said},
+        {kind for kind, words in _KINDS.items() if said & terms.stems(words)},
     )
 
 

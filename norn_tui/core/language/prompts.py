@@ -75,7 +75,7 @@ def parts(request: str) -> list[str]:
 def shares_subject(request: str, text: str) -> bool:
     """Tell whether a text has two of a request's telling words, or its only one."""
     wanted = set(map(stem, subject(request)))
-    return len(wanted & set(map(stem, terms.words(text)))) >= min(len(wanted), _FEWEST_SHARED)
+    return len(wanted & terms.stems(text)) >= min(len(wanted), _FEWEST_SHARED)
 
 
 def is_question(request: str) -> bool:

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from Stemmer import Stemmer
@@ -25,6 +25,7 @@ _MAX_TERMS = 48
 # Added to a store's size when judging how rare a word is: one note of one does not make a word common.
 _UNSEEN_TEXTS = 30
 _WORD = re.compile(r"[^\W_]+")
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"  # Slow to compile, and seldom needed.
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # What marks a name in code: a joint or hump inside it, a digit beside a letter, a flag's dashes, C++ or C#.
 _CODE = re.compile(r"\w[_./:@=\\-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]|\d{3}|^--?\w|\w[+#]")
@@ -59,6 +60,10 @@ def words(text: str) -> list[str]:
             found += map(str.lower, parts)
             whole.append(word.lower())
     return found + whole
+
+
+def stems(text: str) -> set[str]:
+    return set(map(stem, words(text)))
 
 
 def stemmed(found: Iterable[str]) -> str:
@@ -153,7 +158,7 @@ def _term(word: str, unfinished: bool) -> Term:
     # The index stems English only. Elsewhere, endings vary: ask for what comes before them.
     if not word.isascii() and len(word) > 4:
         return Term(word[: max(4, len(word) - 2)], prefix=True)
-    return Term(word, unfinished or (len(word) == 1 and bool(_unspaced().match(word))))
+    return Term(word, unfinished or (len(word) == 1 and bool(re.match(_UNSPACED, word))))
 
 
 def _occurrences(word: str, text: str, folded: str) -> Iterator[tuple[int, int]]:
@@ -180,9 +185,4 @@ def _spaced(text: str) -> str:
     def pairs(run: re.Match[str]) -> str:
         return f" {' '.join(run[0][at : at + 2] for at in range(len(run[0])))} "
 
-    return _unspaced().sub(pairs, unicodedata.normalize("NFKC", text).replace("ё", "е"))
-
-
-@cache
-def _unspaced() -> re.Pattern[str]:
-    return re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+    return re.sub(_UNSPACED, pairs, unicodedata.normalize("NFKC", text).replace("ё", "е"))

@@ -98,15 +98,12 @@ def _deleted(session: Session, paths: list[Path], files: list[IncomingFile]) -> 
         return outside
     places = {place for path in paths for place in (path.resolve(), path.parent.resolve() / path.name)}
     texts = {note.record["content"] for file in files if file.source for note in file.notes}
-    missing = {
-        project.root / each: each for each in known_documents(session) if not is_present(session, each)
-    }
-    gone = {
-        path: source
-        for path, source in missing.items()
-        if not places.isdisjoint([path, *path.parents])
-        or any(entry.record["content"] in texts for entry in memories_of(session, source))
-    }
+    gone = {}
+    for source in (each for each in known_documents(session) if not is_present(session, each)):
+        path = project.root / source
+        held = (entry.record["content"] for entry in memories_of(session, source))
+        if not (places.isdisjoint([path, *path.parents]) and texts.isdisjoint(held)):
+            gone[path] = source
     hidden: set[Path] = set()
     if gone and (repository := project.repository):
         # Nobody deleted what a sparse checkout leaves out, or an ignored file that another worktree has.

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import partial
 
 from norn_tui.core.errors import InputError
 from norn_tui.core.git.tracked_file import NotFetchedError
@@ -35,11 +36,7 @@ def ids_by_scope(session: Session, file: IncomingFile, note: Note) -> dict[Scope
     if note.has_own_id:
         return dict.fromkeys(SCOPES, own)
     place, project = ("project", session.require_project().key) if file.in_project else ("outside", "")
-    return {
-        "team": own,
-        "private": derived_id(f"{place} {own}"),
-        "global": global_id(project, own),
-    }
+    return {"team": own, "private": derived_id(f"{place} {own}"), "global": global_id(project, own)}
 
 
 def match_sections(new: list[Record], old: list[Record], renamed: dict[str, str]) -> dict[str, Record]:
@@ -50,34 +47,24 @@ def match_sections(new: list[Record], old: list[Record], renamed: dict[str, str]
     by_text = {record["content"]: record for record in reversed(old)}
     matches = {each["id"]: found for each in new if (found := by_text.pop(each["content"], None))}
     paired = {*matches, *(record["id"] for record in matches.values())}
-    by_source: dict[str, tuple[list[Record], list[Record]]] = {}
+    by_source: dict[str, tuple[dict[str, str], dict[str, str]]] = {}  # The new and the old texts, by id.
     for side, records in enumerate((new, old)):
         for record in (record for record in records if record["id"] not in paired):
-            by_source.setdefault(renamed.get(record["source"], record["source"]), ([], []))[side].append(
-                record
-            )
+            texts = by_source.setdefault(renamed.get(record["source"], record["source"]), ({}, {}))[side]
+            texts[record["id"]] = record["content"][:_COMPARED_LENGTH]
+    by_id = {record["id"]: record for record in old}
     for sections, earlier in by_source.values():
-        for _, new_id, position in sorted(_similar_pairs(sections, earlier)):
-            if paired.isdisjoint(pair := (new_id, earlier[position]["id"])):
-                paired.update(pair)
-                matches[new_id] = earlier[position]
+        if not 0 < len(sections) * len(earlier) <= _MOST_PAIRS:
+            continue
+        from rapidfuzz import fuzz, process
+
+        similar = partial(process.extract_iter, choices=earlier, scorer=fuzz.ratio, score_cutoff=_SIMILAR)
+        pairs = ((-score, key, other) for key, text in sections.items() for _, score, other in similar(text))
+        for _, new_id, old_id in sorted(pairs):
+            if paired.isdisjoint((new_id, old_id)):
+                paired |= {new_id, old_id}
+                matches[new_id] = by_id[old_id]
     return matches
-
-
-def _similar_pairs(new: list[Record], old: list[Record]) -> list[tuple[float, str, int]]:
-    """Return the distance, the new id and the old one's position of each pair that is similar enough."""
-    if not 0 < len(new) * len(old) <= _MOST_PAIRS:
-        return []
-    from rapidfuzz import fuzz, process
-
-    texts = [record["content"][:_COMPARED_LENGTH] for record in old]
-    return [
-        (100 - score, record["id"], position)
-        for record in new
-        for _, score, position in process.extract_iter(
-            record["content"][:_COMPARED_LENGTH], texts, scorer=fuzz.ratio, score_cutoff=_SIMILAR
-        )
-    ]
 
 
 def updated(old: Record, new: Record) -> Record:
@@ -100,8 +87,8 @@ def updated(old: Record, new: Record) -> Record:
     return normalize(record | {"expiresAt": new.get("expiresAt", deadline), "links": _links(old, new)})
 
 
-def needs_links(old: Record | None, new: Record) -> bool:
-    return not old or old["id"] != new["id"] or Checksums.of(old).conditions != Checksums.of(new).conditions
+def needs_links(old: Record, new: Record) -> bool:
+    return old["id"] != new["id"] or Checksums.of(old).conditions != Checksums.of(new).conditions
 
 
 def _links(old: Record, new: Record) -> list[Record]:
@@ -139,13 +126,12 @@ def duplicate_of(record: Record, others: Iterable[Record]) -> Record | None:
     A note's own title may say what its text is about, so it counts too. A document's headings do not.
     """
     keys = ("project",) if "imported" in record else ("project", "title")
-    alike = (
-        other
-        for other in others
-        if all(record.get(key) in (None, other.get(key)) for key in keys)
-        and reach_of(other) in ("", reach_of(record))
-    )
-    return next((other for other in alike if same_statement(record["content"], other["content"])), None)
+    for other in others:
+        is_alike = all(record.get(key) in (None, other.get(key)) for key in keys)
+        is_as_wide = reach_of(other) in ("", reach_of(record))
+        if is_alike and is_as_wide and same_statement(record["content"], other["content"]):
+            return other
+    return None
 
 
 class RemovedMemories:

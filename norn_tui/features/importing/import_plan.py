@@ -11,7 +11,7 @@ from norn_tui.core.errors import InputError, RefusedError
 from norn_tui.core.model.imported import is_as_imported, same_words
 from norn_tui.core.model.lineage import descends
 from norn_tui.core.model.memory import Scope
-from norn_tui.core.model.record import Record, is_expired, substance
+from norn_tui.core.model.record import MAX_MEMORIES, Record, is_expired, substance
 from norn_tui.core.store.view import Entry
 from norn_tui.features.importing import import_matching as matching
 from norn_tui.features.importing.formats.notes import IncomingFile, Note, Skipped
@@ -73,6 +73,9 @@ class ImportPlan:
         for entry in self._obsolete.values():
             name = names[entry.record["source"]]
             self.changes.append(PlannedChange("retired", entry.record, entry.scope, entry, name))
+        added = sum(change.action == "created" and change.scope == "team" for change in self.changes)
+        if not options.only_compare and added + session.view.counts("scope").get("team", 0) > MAX_MEMORIES:
+            raise InputError(f"That would take the team past the limit of {MAX_MEMORIES:,} memories.")
 
     def _find_obsolete(self, file: IncomingFile, held: list[Entry]) -> list[Record]:
         """Note the memories that go with their section. Returns those that stay, as they were corrected."""
@@ -214,9 +217,8 @@ class ImportPlan:
             is_same = is_as_imported(old) or same_words(old["content"], new["content"])
             is_newer = is_as_imported(old) and self._may_change(file, entry)
             if is_newer:
-                new = matching.updated(
-                    old, self._linked(file, new) if matching.needs_links(old, new) else new
-                )
+                new = self._linked(file, new) if matching.needs_links(old, new) else new
+                new = matching.updated(old, new)
                 is_newer = new != old
         else:
             is_same = new["content"] == old["content"]
@@ -224,10 +226,8 @@ class ImportPlan:
             if not wanted and (note.native or is_newer):
                 wanted = note.scope or ("private" if is_newer and not self._may_change(file, entry) else None)
         if wanted and wanted != entry.scope:
-            raise InputError(
-                f"It is here already, as a {entry.scope} memory.",
-                f"`norn move {entry.id[:8]} {wanted}` moves it.",
-            )
+            hint = f"`norn move {entry.id[:8]} {wanted}` moves it."
+            raise InputError(f"It is here already, as a {entry.scope} memory.", hint)
         if is_newer:
             self.changes.append(PlannedChange("updated", *self._screened(new, entry.scope), entry, file.name))
         elif is_same:

@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from norn_tui.core.clients import pointer
-from norn_tui.core.errors import InputError
 from norn_tui.core.model.memory import Memory
-from norn_tui.core.model.record import MAX_MEMORIES
 from norn_tui.core.screening.secrets import redact
 from norn_tui.core.store.batch import Batch
 from norn_tui.core.store.journal import DocumentRead, Removal
@@ -115,11 +113,11 @@ def import_files(
     link = None if dry_run else partial(linked, session)
     options = Options(chosen, allow_secret, set(map(key_of, unwanted.memories)), link)
     # Planning reads code and history, so it is done before other writers are locked out.
-    revision, plan = session.stores.revision(), _plan(session, files, options)
+    revision, plan = session.stores.revision(), ImportPlan(session, files, options)
     if not dry_run:
         with session.write("import") as batch:
             if session.stores.revision() != revision:
-                plan = _plan(session, files, options)
+                plan = ImportPlan(session, files, options)
             _carry_out(plan, batch)
             _save_choice(session, every, plan)
     for file in every if left_out is None else ():
@@ -142,7 +140,7 @@ def import_files(
 def preview(session: Session, paths: Collection[Path] = ()) -> list[PreviewedFile]:
     """Return what importing these paths, or the project's documents, would do with each file."""
     files = read_files(session, list(paths) or [session.require_project().root])
-    unwanted, plan = _left_out_earlier(session, files), _plan(session, files, Options())
+    unwanted, plan = _left_out_earlier(session, files), ImportPlan(session, files, Options())
     skipped = _skipped(files, plan)
     changes: dict[str, list[PlannedChange]] = {file.name: [] for file in files}
     for change in plan.changes:
@@ -168,14 +166,6 @@ def refresh_document(session: Session, path: Path) -> Imported | None:
     """Import a document again if it was imported before. A relative path starts at the project's root."""
     file = (session.project.root if session.project else session.start) / path
     return import_files(session, [file]) if memories_of(session, source_of(session, file)) else None
-
-
-def _plan(session: Session, files: list[IncomingFile], options: Options) -> ImportPlan:
-    plan = ImportPlan(session, files, options)
-    added = sum(change.action == "created" and change.scope == "team" for change in plan.changes)
-    if added + session.view.counts("scope").get("team", 0) > MAX_MEMORIES:
-        raise InputError(f"That would take the team past the limit of {MAX_MEMORIES:,} memories.")
-    return plan
 
 
 def _carry_out(plan: ImportPlan, batch: Batch) -> None:

@@ -34,19 +34,14 @@ def outdated_rows(session: Session, sources: Collection[str] | None) -> set[int]
 
 def changed_documents(session: Session) -> list[ChangedDocument]:
     """Return the documents that are worth importing again."""
-    verdicts = {
-        source: each for source, each in _verdicts(session, None).items() if each.outdated or each.new
-    }
-    read = session.journal.documents() if verdicts else {}
-    found = (
-        ChangedDocument(
-            source,
-            session.view.entries(verdict.outdated),
-            len({*verdict.new} - {*read[source].seen}) if source in read else 0,
-        )
-        for source, verdict in sorted(verdicts.items())
-    )
-    return [each for each in found if each.outdated or each.new]
+    verdicts = _verdicts(session, None)
+    read = session.journal.documents() if any(each.new for each in verdicts.values()) else {}
+    found = []
+    for source, verdict in sorted(verdicts.items()):
+        new = len({*verdict.new} - {*read[source].seen}) if source in read else 0
+        if verdict.outdated or new:
+            found.append(ChangedDocument(source, session.view.entries(verdict.outdated), new))
+    return found
 
 
 def _verdicts(session: Session, sources: Collection[str] | None) -> dict[str, _Verdict]:

@@ -55,7 +55,7 @@ RULES = (
     ),
     command(
         "dd if=x of=/dev/sda",
-        rf"\bmkfs[. ]|\bdd{ARGUMENTS}of=/dev/(?!null)|> ?/dev/(?:sd|nvme|disk)|\bshred [-~/.]|\bwipefs "
+        r"\bmkfs[. ]|\bof=/dev/(?!null|std)|> ?/dev/(?:sd|nvme|disk)|\bshred [-~/.]|\bwipefs "
         r"|\bcrontab -r\b|\bdiskutil erase|\bformat [c-e]:|\brmtree\([\"'][/~][\"']|\bkill -9 -1\b"
         rf"|\bch(?:mod|own) -r \S{{1,30}} /(?![\w.])|\brsync{ARGUMENTS}--delete\b|\btruncate -s ?0"
         rf"|\bhistory -c",

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,29 +12,15 @@ from norn_tui.core.clients import pointer
 from norn_tui.core.code.link import is_glob
 from norn_tui.core.code.sources import is_plain
 from norn_tui.core.errors import InputError
-from norn_tui.core.model.imported import (
-    LONGEST_CONTEXT,
-    NEXT_HEADING,
-    Checksums,
-    checksum,
-    in_context,
-    is_inside,
-    section_id,
-)
+from norn_tui.core.model import imported
+from norn_tui.core.model.imported import NEXT_HEADING, Checksums, checksum, in_context, is_inside, section_id
 from norn_tui.core.model.record import HEADINGS, Record, normalize
 from norn_tui.core.screening import gate
 from norn_tui.core.screening.secrets import redact
 from norn_tui.core.store import readable
 from norn_tui.core.text import one_line
-from norn_tui.features.importing.formats import finding, other_markup
+from norn_tui.features.importing.formats import finding, markdown, other_markup
 from norn_tui.features.importing.formats.cutting import Piece, is_decision, pieces, read_decision
-from norn_tui.features.importing.formats.markdown import (
-    blocks,
-    imports_in,
-    is_only_markup,
-    is_pointer,
-    split_front_matter,
-)
 from norn_tui.features.importing.formats.notes import (
     EXPORT_MARK,
     IncomingFile,
@@ -100,7 +87,7 @@ def read_document(text: str, path: Path, incoming: IncomingFile) -> None:
 
 
 def _notes(text: str, path: Path, incoming: IncomingFile) -> list[Note]:
-    front, body = split_front_matter(pointer.without_pointer(text))
+    front, body = markdown.split_front_matter(pointer.without_pointer(text))
     if path.suffix.lower() in finding.RESTRUCTURED_TEXT:
         body = other_markup.from_restructured_text(body)
     elif path.suffix.lower() in finding.ASCIIDOC:
@@ -108,10 +95,12 @@ def _notes(text: str, path: Path, incoming: IncomingFile) -> list[Note]:
     shared, notes = {key: front[key] for key in _TAKEN_FROM_FRONT_MATTER if key in front}, []
     for section in _without_duplicates(_sections(front, body, path, incoming)):
         line, statement, _ = section.piece
-        points = is_pointer(statement)
-        if points and not any(imports_in(statement)):  # An `@` import is followed, or named, elsewhere.
+        points = markdown.is_pointer(statement)
+        if points and not any(
+            markdown.imports_in(statement)
+        ):  # An `@` import is followed, or named, elsewhere.
             incoming.skip(line, f"It only points elsewhere: {one_line(statement, 200)}")
-        if points or is_only_markup(statement):
+        if points or markdown.is_only_markup(statement):
             continue
         try:
             notes.append(Note(_record(section, shared, incoming.source), line))
@@ -126,9 +115,8 @@ def _without_secrets(record: Record) -> Record:
     masked = gate.masked(record)
     if (text := masked["content"]) != record["content"]:
         masked |= {"id": section_id(record["source"], text), "imported": checksum(text)}
-    return masked | {
-        "importedWith": str(Checksums.of(record)._replace(title=checksum(masked.get("title", ""))))
-    }
+    checksums = Checksums.of(record)._replace(title=checksum(masked.get("title", "")))
+    return masked | {"importedWith": str(checksums)}
 
 
 def _without_duplicates(sections: Iterator[_Section]) -> list[_Section]:
@@ -151,7 +139,7 @@ def _without_duplicates(sections: Iterator[_Section]) -> list[_Section]:
 
 def _content(section: _Section) -> str:
     piece = section.piece
-    return under(section.subject[:LONGEST_CONTEXT], in_context(piece.headings, piece.text))
+    return under(section.subject[: imported.LONGEST_CONTEXT], in_context(piece.headings, piece.text))
 
 
 def _record(section: _Section, shared: RawNote, source: str) -> Record:
@@ -200,7 +188,7 @@ def _sections(front: RawNote, body: str, path: Path, incoming: IncomingFile) -> 
         incoming.format = "memory bank" if any(map(finding.is_memory_bank, path.parents)) else "Markdown"
         return _plain(body, str(front.get("title", "")), path, {"kind": "note"})
     incoming.format = "instructions"
-    conditions = conditions_of(front, incoming.source if is_instruction else incoming.imported_by)
+    conditions = _conditions_of(front, incoming.source if is_instruction else incoming.imported_by)
     return (each._replace(conditions=conditions) for each in _plain(body, "", path, {"kind": "convention"}))
 
 
@@ -224,7 +212,7 @@ def _auto_memory(front: RawNote, body: str, path: Path) -> Iterator[_Section]:
 def _basic_memory(front: RawNote, body: str, title: str) -> Iterator[_Section]:
     """Cut a basic-memory note: a section for each observation and relation, and the prose as usual."""
     lines = body.split("\n")
-    for item in (item for block in blocks(body) for item in block.items):
+    for item in (item for block in markdown.blocks(body) for item in block.items):
         if match := _OBSERVATION.fullmatch(item.text):
             kind, text = match.groups()
             fields = {"kind": kind, "tags": _HASHTAG.findall(text)}
@@ -241,17 +229,17 @@ def _basic_memory(front: RawNote, body: str, title: str) -> Iterator[_Section]:
         yield _Section(piece._replace(headings=()), {"kind": front["type"]}, subject=subject)
 
 
-def conditions_of(front: RawNote, source: str) -> Conditions:
+def _conditions_of(front: RawNote, source: str) -> Conditions:
     """Return the conditions of an instruction file, or of one that the file at `source` imports."""
     folder, description = _folder_of(source), front.get("description", "")
     when = one_line(description if isinstance(description, str) else "", HEADINGS["when"])
     written = _written_patterns(front)
     if not written:
         return Conditions(f"In {folder}/", (folder,), when) if folder else Conditions(when=when)
-    patterns = [each for pattern in written if not pattern.startswith("!") for each in _expanded(pattern)]
+    patterns = (each for pattern in written if not pattern.startswith("!") for each in _expanded(pattern))
     paths = dict.fromkeys(
         posixpath.join(folder, "**" if folder and is_glob(each) and "/" not in each else "", each)
-        for each in patterns[:_MOST_PATTERNS]
+        for each in islice(patterns, _MOST_PATTERNS)
     )
     inside = tuple(filter(is_plain, paths)) if is_inside(source) else ()
     return Conditions(f"For {', '.join(posixpath.join(folder, each) for each in written)}", inside, when)
@@ -269,16 +257,10 @@ def _written_patterns(front: RawNote) -> list[str]:
     return [] if is_always or any(each in _EVERYTHING for each in patterns) else patterns[:_MOST_PATTERNS]
 
 
-def _expanded(pattern: str) -> list[str]:
-    """Return a pattern for each choice in braces: `*.{ts,js}` is `*.ts` and `*.js`."""
-    found = [pattern]
-    while braces := _BRACES.search(found[0]):
-        first = found.pop(0)
-        choices = [
-            first[: braces.start()] + each.strip() + first[braces.end() :] for each in braces[1].split(",")
-        ]
-        found = sorted([*found, *choices], key=lambda each: "{" not in each)[:_MOST_PATTERNS]
-    return found
+def _expanded(pattern: str) -> Iterator[str]:
+    """Yield a pattern for each choice in braces: `*.{ts,js}` is `*.ts` and `*.js`."""
+    choices = (part.split(",") if at % 2 else [part] for at, part in enumerate(_BRACES.split(pattern)))
+    return ("".join(map(str.strip, parts)) for parts in product(*choices))
 
 
 def _folder_of(source: str) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, repeat
 from pathlib import Path, PureWindowsPath
@@ -42,6 +42,7 @@ _FILLED_LINE = re.compile(r"\S[^\n]*")
 _NATIVE = {"id", "kind", "tags", "createdAt", "updatedAt"}
 _NOT_STORED = ("scope", "flags", "score")
 _SCOPES: dict[str, Scope] = {"team": "team", "shared": "team", "global": "global"}
+_STATES_OF_WORK = ("open", "in_progress", "blocked", "closed")
 _SYMBOLS = ("function", "method", "class", "interface", "type")
 
 
@@ -60,10 +61,10 @@ def read_items(text: str, incoming: IncomingFile) -> Items:
     return list(zip(chain(lines, repeat(1)), items, strict=False))
 
 
-def filled_lines(text: str, name: str) -> list[tuple[int, str]]:
-    """Return the lines that are not blank, numbered and without their indentation."""
+def filled_lines(text: str, name: str) -> Iterator[tuple[int, str]]:
+    """Yield the lines that are not blank, numbered and without their indentation."""
     lines = _line_numbers(text, (match.start() for match in _FILLED_LINE.finditer(text)), name)
-    return [(line, match[0]) for line, match in zip(lines, _FILLED_LINE.finditer(text), strict=True)]
+    return zip(lines, _FILLED_LINE.findall(text), strict=True)
 
 
 def _jsonl_items(text: str, incoming: IncomingFile) -> Iterator[tuple[int, Any]]:
@@ -107,7 +108,7 @@ def _line_numbers(text: str, offsets: Iterator[int], name: str) -> list[int]:
 class _Tool(NamedTuple):
     name: str
     keys: set[str]
-    read: Callable[[RawNote], Iterator[RawNote]]
+    read: Callable[[RawNote], Iterable[RawNote]]
     personal: bool = False
 
 
@@ -135,8 +136,9 @@ def read_records(items: Items, incoming: IncomingFile, root: Path | None) -> Non
 
 def _read_foreign(fields: RawNote, line: int, incoming: IncomingFile) -> None:
     """Read another tool's item, which may hold several notes."""
-    known = (each for each in _TOOLS if fields.keys() >= each.keys)
-    if tool := _ISSUES if _is_issue(fields) else next(known, None):
+    is_work = "issuetype" in fields or str(fields.get("status")).lower() in _STATES_OF_WORK
+    tools = (_ISSUES, *_TOOLS) if is_work and "content" not in fields else _TOOLS
+    if tool := next((each for each in tools if fields.keys() >= each.keys), None):
         incoming.format, incoming.personal = tool.name, incoming.personal or tool.personal
     for each in tool.read(fields) if tool else [fields]:
         with incoming.skipping(line):
@@ -190,12 +192,6 @@ def _entity(fields: RawNote) -> Iterator[RawNote]:
         yield {"content": under(name, observation), "tags": [kind]}
 
 
-def _is_issue(fields: RawNote) -> bool:
-    is_open_or_closed = str(fields.get("status")).lower() in ("open", "in_progress", "blocked", "closed")
-    is_work = "issuetype" in fields or is_open_or_closed
-    return is_work and fields.keys() >= _ISSUES.keys and "content" not in fields
-
-
 def _issue(fields: RawNote) -> Iterator[RawNote]:
     """Yield an issue as a note that says what it is: work to do, or done, and no fact about the project."""
     parts = [fields.get(key) for key in ("description", "design", "notes", "closereason")]
@@ -221,7 +217,7 @@ def _relation(fields: RawNote) -> Iterator[RawNote]:
 
 _ISSUES = _Tool("issues", {"id", "title", "status"}, _issue)
 _TOOLS = (
-    _Tool("Mnemo", {"scope", "lastaccessedat"}, lambda fields: iter([fields])),
+    _Tool("Mnemo", {"scope", "lastaccessedat"}, lambda fields: [fields]),
     _Tool("mcp-memory-service", {"contenthash"}, _memory_service, personal=True),
     _Tool("Muninn", {"projectid", "category"}, _muninn),
     _Tool("engram", {"sessionid", "revisioncount", "content"}, _engram),

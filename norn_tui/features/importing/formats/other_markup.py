@@ -8,6 +8,8 @@ _CODE_DIRECTIVES = ("code", "code-block", "sourcecode")
 _LAYOUT_DIRECTIVES = ("contents", "toctree", "include", "image", "figure", "raw", "meta", "index", "sectnum")
 _DELIMITER = re.compile(r"-{4,}|\.{4,}|/{4,}|\|={3,}|```.*")
 _ANCHORED_HEADING = re.compile(r"^\[[\[#]([\w-]+)\]\]?\n={1,6} +(.{1,200})$", re.MULTILINE)
+_LINK = re.compile(r"\b(?:xref:|link:|(?=https?://))([^\s\[]{1,500})\[([^\]]{0,200})\]")
+_LAYOUT = re.compile(r"//.*|\[.*\]|[=*_]{4,}|--|\+|'{3,}|<{3,}|(?:include|image|toc|ifn?def|endif)::.*")
 _REFERENCE = re.compile(r"<<([\w-]+)(?:, ?([^<>]{1,200}))?>>")
 
 
@@ -35,6 +37,12 @@ def from_restructured_text(text: str) -> str:
 def from_asciidoc(text: str) -> str:
     attributes: dict[str, str] = {}
     headings = dict(_ANCHORED_HEADING.findall(text))
+
+    def heading_of(reference: re.Match[str]) -> str:
+        """Spell out a reference such as `<<option2>>`, whose heading stays behind in another memory."""
+        heading, label = headings.get(reference[1], reference[0]), reference[2] or ""
+        return heading if heading.startswith(label) else label
+
     converted, delimiter, in_header = [], "", False
     for line in (line.rstrip() for line in text.split("\n")):
         if delimiter:
@@ -52,7 +60,7 @@ def from_asciidoc(text: str) -> str:
         else:
             filled = re.sub(r"\{([\w-]+)\}", lambda name: attributes.get(name[1], name[0]), line)
             is_byline = in_header and re.match(r"v\d|.*<\S+@", line)
-            converted.append("" if is_byline else _asciidoc_line(_with_headings_named(filled, headings)))
+            converted.append("" if is_byline else _asciidoc_line(_REFERENCE.sub(heading_of, filled)))
             in_header = line.startswith("= ") or (in_header and bool(line))
     return "\n".join(converted)
 
@@ -97,9 +105,7 @@ def _rst_line(line: str) -> str:
 
 
 def _asciidoc_line(line: str) -> str:
-    if re.fullmatch(
-        r"//.*|\[.*\]|={4,}|\*{4,}|_{4,}|--|\+|'{3,}|<{3,}|(?:include|image|toc|ifn?def|endif)::.*", line
-    ):
+    if _LAYOUT.fullmatch(line):
         return ""
     if heading := re.match(r"(={1,6}) +(?=\S)", line):
         line = f"{'#' * len(heading[1])} {line[heading.end() :]}"
@@ -108,18 +114,4 @@ def _asciidoc_line(line: str) -> str:
         line = f"{'   ' * (len(item[1]) - 1)}{marker} {line[item.end() :]}"
     elif re.match(r"\.\w", line):  # The title of the block below.
         line = f"{line.removeprefix('.').removesuffix(':')}:"
-    return re.sub(r"\b(?:xref:|link:|(?=https?://))([^\s\[]{1,500})\[([^\]]{0,200})\]", _as_link, line)
-
-
-def _with_headings_named(line: str, headings: dict[str, str]) -> str:
-    """Replace each reference such as `<<option2>>` by its heading, which stays behind in another memory."""
-
-    def name(found: re.Match[str]) -> str:
-        heading, label = headings.get(found[1], found[0]), found[2] or ""
-        return heading if heading.startswith(label) else label
-
-    return _REFERENCE.sub(name, line)
-
-
-def _as_link(found: re.Match[str]) -> str:
-    return f"[{found[2]}]({found[1]})" if found[2] else found[1]
+    return _LINK.sub(lambda link: f"[{link[2]}]({link[1]})" if link[2] else link[1], line)
