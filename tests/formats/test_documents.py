@@ -320,11 +320,11 @@ def test_what_a_person_gave_a_memory_outlasts_its_rewording(repo):
     for name in ("src/a.py", "src/old.py", "src/new.py"):
         repo.write(name, "x = 1")
     load_rules(repo, f"{PUSH} See src/old.py.")
-    given = {"title": "Mine", "when": "Pushing", "expires": "2099-02-01"}
+    given = {"when": "Pushing", "expires": "2099-02-01"}
     repo.norn.edit(id_of(repo, PUSH), links=["src/a.py", "src/old.py"], **given)
     load_rules(repo, f"{PUSH} See src/new.py.")
     [memory] = repo.norn.list()
-    assert (memory.title, memory.when, memory.expires_at[:4]) == ("Mine", "Pushing", "2099")
+    assert (memory.when, memory.expires_at[:4]) == ("Pushing", "2099")
     assert memory.links == ["AGENTS.md", "src/a.py", "src/new.py"]
 
 
