@@ -19,67 +19,48 @@ from norn_tui.core.errors import BusyError
 _WATCH_SECONDS = 0.5
 
 
-class Server:
-    def __init__(self, folder: Path, first_request: bytes) -> None:
-        self._folder = folder
-        self._exiting = threading.Lock()
-        self._engine = Engine(first_request, folder)
-        self._listener, self._address = listen(folder)
+def serve(folder: Path, first_request: bytes) -> NoReturn:
+    """Answer until asked to stop, idle or unreachable. Then save, and exit without waiting for threads."""
+    engine, stopping = Engine(first_request, folder), threading.Event()
+    listener, address = listen(folder)
+    socket_file = Path(address.place) if isinstance(address.place, str) else None
 
-    def run(self) -> NoReturn:
-        for job in (self._accept, self._engine.work):
-            threading.Thread(target=job, daemon=True).start()
-        try:
-            while self._is_reachable() and self._engine.is_wanted():
-                time.sleep(_WATCH_SECONDS)
-        finally:
-            self._exit()
-
-    def _accept(self) -> None:
+    def accept() -> None:
         while True:
             try:
-                peer, _ = self._listener.accept()
+                threading.Thread(target=talk, args=(listener.accept()[0],), daemon=True).start()
             except OSError:  # Out of file descriptors, for now.
                 time.sleep(_WATCH_SECONDS)
-            else:
-                threading.Thread(target=self._serve, args=(peer,), daemon=True).start()
 
-    def _serve(self, peer: socket.socket) -> None:
+    def talk(peer: socket.socket) -> None:
         with closing(Connection(peer)) as connection, suppress(OSError):
-            connection.greet(self._address.engine_secret, self._address.client_secret)
+            connection.greet(address.engine_secret, address.client_secret)
             while (line := connection.receive()) != STOP:
-                if answer := self._engine.answer_line(line):
+                if answer := engine.answer_line(line):
                     connection.send(answer)
-            self._exit()
+            stopping.set()
+            threading.Event().wait()  # The client takes the end of the connection for that of the process.
 
-    def _is_reachable(self) -> bool:
-        place = self._address.place
-        has_socket = isinstance(place, int) or Path(place).exists()
-        return has_socket and Address.read(self._folder) == self._address
-
-    def _exit(self) -> NoReturn:
-        """Save the vectors and end the process, without waiting for other threads."""
-        self._exiting.acquire()  # Or a second thread would end the process while the first still saves.
-        self._engine.stop()
-        with suppress(OSError):
-            if Address.read(self._folder) == self._address:
-                (self._folder / ADDRESS_FILE).unlink()
-            if isinstance(place := self._address.place, str) and Path(place).parent != self._folder:
-                Path(place).unlink()
-                Path(place).parent.rmdir()
-        os._exit(0)
+    for job in (accept, engine.work):
+        threading.Thread(target=job, daemon=True).start()
+    while engine.is_wanted() and not stopping.wait(_WATCH_SECONDS):
+        if Address.read(folder) != address or (socket_file and not socket_file.exists()):
+            break
+    engine.stop()
+    with suppress(OSError):
+        if Address.read(folder) == address:
+            (folder / ADDRESS_FILE).unlink()
+        if socket_file and socket_file.parent != folder:
+            socket_file.unlink()
+            socket_file.parent.rmdir()
+    os._exit(0)
 
 
-def main() -> None:
-    gc.set_threshold(50_000)  # The libraries' imports make many objects and no garbage.
-    folder = Path(sys.argv[1])
-    try:
-        with files.locked(folder / "lock", patience=0):
-            Server(folder, os.environ.pop(process.FIRST_REQUEST_VARIABLE).encode()).run()
-    except BusyError:
-        sys.exit(0)  # Another engine was quicker.
-    except OSError:
-        sys.exit(process.NO_SOCKET_EXIT)
-
-
-main()
+gc.set_threshold(50_000)  # The libraries' imports make many objects and no garbage.
+try:
+    with files.locked(Path(sys.argv[1], "lock"), patience=0):
+        serve(Path(sys.argv[1]), os.environ.pop(process.FIRST_REQUEST_VARIABLE).encode())
+except BusyError:
+    sys.exit(0)  # Another engine was quicker.
+except OSError:
+    sys.exit(process.NO_SOCKET_EXIT)

@@ -44,16 +44,18 @@ class Connection:
         if self._lines.readline(len(expected) + 1) != f"{expected}\n".encode():
             raise ConnectionError("The other side is not Norn.")
 
-    def ask(self, line: bytes, timeout: float, check: Callable[[], None] | None = None) -> bytes:
+    def ask(self, line: bytes, timeout: float, check: Callable[[], None] = lambda: None) -> bytes:
         """Send a line and return the reply. `check` runs each second until then, and may raise."""
         deadline = time.monotonic() + timeout
         self.send(line)
         self._socket.settimeout(min(timeout, 1))
-        while not self._has_reply():
+        while True:
+            with suppress(TimeoutError):
+                self._socket.recv(1, socket.MSG_PEEK)  # A buffered read could not go on after a timeout.
+                break
             if time.monotonic() >= deadline:
                 raise TimeoutError
-            if check:
-                check()
+            check()
         self._socket.settimeout(SILENCE_SECONDS)
         return self.receive()
 
@@ -69,12 +71,6 @@ class Connection:
     def close(self) -> None:
         self._lines.close()
         self._socket.close()
-
-    def _has_reply(self) -> bool:
-        with suppress(TimeoutError):
-            self._socket.recv(1, socket.MSG_PEEK)
-            return True
-        return False
 
 
 def connect(address: Address | None, timeout: float) -> Connection | None:

@@ -76,8 +76,8 @@ class PassageMatch(NamedTuple):
 class Search(NamedTuple):
     """Pick, from each group, passages of at least `limit` rows that may answer a query, and measure each.
 
-    The result is the matches, the pairs of their rows that are so alike that one may correct the other, and
-    the boosted rows that have no vector.
+    The result is the matches, the pairs of their rows of which one may correct the other (as two lists),
+    and the boosted rows that have no vector.
     """
 
     text: str

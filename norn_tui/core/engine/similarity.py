@@ -70,7 +70,7 @@ class Matrix:
         groups = (self._candidates(self._passages(rows), scores, request.limit) for rows in request.groups)
         unembedded = list({*request.boosted} - self.rows)
         if not (picked := list(dict.fromkeys(chain(*groups)))):
-            return [], [], unembedded
+            return [], [[], []], unembedded
         labels, vectors = self._labels[picked], self._vectors[picked]
         centre = (self._sum / len(self._labels)).astype(np.float32)
         columns = [labels[name].tolist() for name in ("row", "passage", "passages", "has_cue")]
@@ -174,14 +174,15 @@ class Matrix:
             count *= 4
 
     def _alike_among(self, rows: list[int]) -> list[list[int]]:
+        """Return the first rows of the alike pairs, and their second rows."""
         places = self._wholes(RowFilter(rows))
         vectors, own, cues = (
             self._vectors[places],
             self._labels["row"][places],
             self._labels["has_cue"][places],
         )
-        table = self._similarities(vectors, vectors.T) - _ALIKE_BY_CUES * np.outer(cues, cues)
-        return list(own[np.argwhere((table >= _MAY_CORRECT) & (own[:, None] < own))].tolist())
+        table = self._similarities(vectors, vectors.T) - np.outer(cues, np.float32(_ALIKE_BY_CUES) * cues)
+        return [own[side].tolist() for side in np.nonzero((table >= _MAY_CORRECT) & (own[:, None] < own))]
 
 
 def _summaries(passages: Passages) -> Passages:

@@ -62,7 +62,7 @@ class SearchIndex:
         boosted = self._boosted(scorer, groups, limit)
         request = protocol.Search(scorer.query, groups, limit, boosted, scorer.boosts(boosted))
         state, result = self._ask(request, caller, wait, progress) if meaning else _UNASKED
-        matches, alike, unembedded = result or ([], [], boosted)
+        matches, pairs, unembedded = result or ([], [], boosted)
         parts, closest = {row: scorer.lexical(row) for row in unembedded}, {}
         for match in map(PassageMatch._make, matches):  # A row's best passage counts.
             weighed = scorer.hybrid(match)
@@ -80,6 +80,8 @@ class SearchIndex:
             note = f"{note} {self._rerank(scorer.query, texts, parts, wait)}".strip()
             rows = self._best_of_groups({row: parts[row] for row in rows}, groups, limit)
         hits = [scorer.hit(row, parts[row], spans.get(row)) for row in rows]
+        found = set(rows)
+        alike = [(one, other) for one, other in zip(*pairs, strict=True) if one in found and other in found]
         return Ranking("hybrid" if result else "keyword", hits, note, scorer.terms, alike)
 
     def expect(self, wording: Wording) -> None:

@@ -46,13 +46,6 @@ _WORD = re.compile(r"(?<!\S)[A-Za-z][a-zA-Z0-9]{1,6}(?=[,;?!.]?(?:\s|$))")
 Result = TypeVar("Result")
 
 
-class _Matches(NamedTuple):
-    """The texts that hold one term of a query."""
-
-    rowids: list[int]
-    weight: float = 1
-
-
 class Contents(NamedTuple):
     """What the index holds."""
 
@@ -104,16 +97,16 @@ class KeywordIndex:
     def scores(self, wanted: list[Term], held: Contents) -> dict[int, float]:
         """Score rows by BM25, as a share of the query: about 1 with every word, little for a stray one."""
         found = zip(wanted, self._rowids(term.pattern for term in wanted), strict=True)
-        every = (_Matches(rowids) if rowids else self._near_matches(term) for term, rowids in found)
-        rarest_first = sorted(every, key=lambda matches: len(matches.rowids))
-        rarities = [terms.rarity(len(matches.rowids), held.texts) for matches in rarest_first]
+        every = ((rowids, 1) if rowids else self._near_matches(term) for term, rowids in found)
+        rarest_first = sorted(every, key=lambda matches: len(matches[0]))
+        rarities = [terms.rarity(len(rowids), held.texts) for rowids, _ in rarest_first]
         sums: dict[int, float] = {}
-        for matches, rarity in zip(rarest_first, rarities, strict=True):
-            weight = rarity * matches.weight / sum(rarities)
-            both = {rowid: sums[rowid] + weight for rowid in sums.keys() & matches.rowids}
+        for (rowids, worth), rarity in zip(rarest_first, rarities, strict=True):
+            weight = rarity * worth / sum(rarities)
+            both = {rowid: sums[rowid] + weight for rowid in sums.keys() & rowids}
             # Among very many matches, a common word only adds to those of the rarer ones.
-            if not sums or len(sums) + len(matches.rowids) <= _MAX_POSTINGS:
-                sums |= dict.fromkeys(matches.rowids, weight)
+            if not sums or len(sums) + len(rowids) <= _MAX_POSTINGS:
+                sums |= dict.fromkeys(rowids, weight)
             sums |= both
         factors = _length_factors(round(held.lengths / max(held.texts, 1)))
         mask = (1 << _LENGTH_BITS) - 1
@@ -169,16 +162,16 @@ class KeywordIndex:
         database.set("contents", (tuple(delta.cursor), count, lengths))
         return Contents(delta.cursor, count, lengths)
 
-    def _near_matches(self, term: Term) -> _Matches:
-        """Find the texts with a word that this one, which none has, begins or is a typo for."""
+    def _near_matches(self, term: Term) -> tuple[list[int], float]:
+        """Find the texts with a word that this one, which none has, begins or is a typo for, and a weight."""
         sql = "SELECT word FROM spellings WHERE word >= ?1 AND word < ?1 || x'f7'"
         # The index holds stems, which can be shorter than what has been typed.
         if term.prefix and (longer := self._database.column(f"{sql} LIMIT 20", (term.word,))):
-            return _Matches(self._any_of(longer))
+            return self._any_of(longer), 1
         if not _shows_typos(term.word):
-            return _Matches([])
+            return [], 1
         alike = self._database.column(f"{sql} AND abs(length(word) - ?2) < 2", (term.word[0], len(term.word)))
-        return _Matches(self._any_of(terms.one_edit_away(term.word, alike)), ranking.TYPO_WEIGHT)
+        return self._any_of(terms.one_edit_away(term.word, alike)), ranking.TYPO_WEIGHT
 
     def _any_of(self, words: list[str]) -> list[int]:
         return self._rowids([" OR ".join(Term(word).pattern for word in words)])[0] if words else []

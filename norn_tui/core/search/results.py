@@ -25,7 +25,7 @@ class Ranking(NamedTuple):
     hits: list[Hit]
     note: str = ""
     terms: int = 0  # How many words the query has, besides stop words.
-    alike: Sequence[Sequence[int]] = ()  # Pairs of rows of which one may correct the other.
+    alike: Sequence[tuple[int, int]] = ()  # The pairs of hits of which one may correct the other.
 
 
 class Built(NamedTuple):

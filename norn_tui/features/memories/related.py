@@ -6,7 +6,7 @@ from norn_tui.core.engine.protocol import RowFilter
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import Wording
 from norn_tui.core.store.view import Entry
-from norn_tui.features.memories.flags import BRIEF_WAIT, Conflict, find_conflicts, flagged_rows, with_flags
+from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, flagged_rows, with_flags
 from norn_tui.features.memories.lookup import find_entry, in_trash
 from norn_tui.features.memories.reading import searchable_rows
 from norn_tui.features.memories.trust import memory_of
@@ -20,20 +20,20 @@ class Related(NamedTuple):
 
 
 def related(session: Session, memory_id: str, limit: int = 5) -> list[Related]:
-    entry = find_entry(session, memory_id)
-    return neighbours(session, entry, find_conflicts(session, [entry.row], BRIEF_WAIT), limit)
+    return with_related(session, find_entry(session, memory_id), limit)[1]
 
 
-def neighbours(session: Session, entry: Entry, conflicts: list[Conflict], limit: int) -> list[Related]:
-    """Return the memories that conflict with this one, then those nearest to it. Waits for no model."""
+def with_related(session: Session, entry: Entry, limit: int) -> tuple[Memory, list[Related]]:
+    """Return a memory, and those that conflict with it, then those nearest to it. Waits for no model."""
+    conflicts, nearest = find_conflicts(session, [entry.row], BRIEF_WAIT), []
     rivals = [(conflict.rival_of(entry), conflict.reason) for conflict in conflicts[:limit]]
-    without = [entry.row, *(rival.row for rival, _ in rivals), *flagged_rows(session, "expired")]
-    allowed = RowFilter(searchable_rows(session), without)
-    nearest = session.checkout.search.nearest(entry.row, Wording.of(entry.record), allowed, limit)
-    similar = session.view.entries(nearest)
+    if room := limit - len(rivals):
+        without = [entry.row, *(rival.row for rival, _ in rivals), *flagged_rows(session, "expired")]
+        allowed = RowFilter(searchable_rows(session), without)
+        nearest = session.checkout.search.nearest(entry.row, Wording.of(entry.record), allowed, room)
+    memory, *similar = with_flags(session, [entry, *session.view.entries(nearest)], conflicts)
     found = [Related(memory_of(session, rival, ("conflict",)), "conflict", why) for rival, why in rivals]
-    found += [Related(memory, "similar") for memory in with_flags(session, similar, [])]
-    return found[:limit]
+    return memory, found + [Related(each, "similar") for each in similar]
 
 
 def relations(session: Session, memory_id: str) -> list[tuple[str, Memory]]:

@@ -14,10 +14,9 @@ from norn_tui.core.model.record import HEADINGS, Record, Wording, new_id, normal
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
-from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, with_flags
 from norn_tui.features.memories.links import renewed_links
 from norn_tui.features.memories.lookup import find_entry
-from norn_tui.features.memories.related import Related, neighbours
+from norn_tui.features.memories.related import Related, with_related
 from norn_tui.features.memories.trust import confirm_written, memory_of
 from norn_tui.session import Session
 
@@ -78,13 +77,10 @@ def remember(
 
     def report() -> Remembered:
         entry = session.view.get(record["id"]) or Entry(record, target)
-        conflicts = find_conflicts(session, [entry.row], BRIEF_WAIT)
+        memory, related = with_related(session, entry, _MOST_RELATED)
+        replaced = memory_of(session, old) if old else None
         return Remembered(
-            "duplicate" if same else "created",
-            with_flags(session, [entry], conflicts)[0],
-            neighbours(session, entry, conflicts, _MOST_RELATED),
-            memory_of(session, old) if old else None,
-            tuple(session.notices),
+            "duplicate" if same else "created", memory, related, replaced, tuple(session.notices)
         )
 
     result = session.read(report)

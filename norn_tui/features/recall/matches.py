@@ -1,6 +1,7 @@
 """Search hits as callers get them: memories with flags, in their final order."""
 
 from collections.abc import Container, Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from norn_tui.core.model.lineage import text_history
@@ -13,7 +14,7 @@ from norn_tui.session import Session
 
 _MOST_COMPARED = 50
 _MOST_NAMED = 2
-_Pairs = Sequence[Sequence[int]]  # Of rows.
+_Pairs = Sequence[tuple[int, int]]  # Of rows.
 
 
 class Match(NamedTuple):
@@ -86,18 +87,18 @@ def as_matches(
 
 def _by_age(
     session: Session, shown: dict[int, Ranked], alike: _Pairs, conflicts: _Pairs
-) -> set[tuple[str, ...]]:
+) -> set[tuple[str, str]]:
     """Return the ids of each pair of shown rows, the older first. One of the two must be a strong match."""
-    ages = set()
-    for pair in (*alike, *conflicts):
-        if pair[0] not in shown or pair[1] not in shown or all(shown[row].hit.weak for row in pair):
-            continue
-        records = [shown[row].entry.record for row in pair]
-        is_read = all(session.checkout.search.can_read(Wording.of(record).joined) for record in records)
-        if (is_read or pair in conflicts) and are_comparable(*records):
-            dates = {record["id"]: _written_at(session, record) for record in records}
-            if len(set(dates.values())) > 1:
-                ages.add(tuple(sorted(dates, key=dates.__getitem__)))
+    ages, search = set(), session.checkout.search
+    written_at = cache(lambda row: _written_at(session, shown[row].entry.record))
+    is_read = cache(lambda row: search.can_read(Wording.of(shown[row].entry.record).joined))
+    for pair in {*alike, *conflicts}:
+        if shown.keys() >= {*pair} and (pair in conflicts or all(map(is_read, pair))):
+            older, newer = (shown[row] for row in sorted(pair, key=written_at))
+            is_dated = written_at(older.entry.row) < written_at(newer.entry.row)
+            is_weak = older.hit.weak and newer.hit.weak
+            if is_dated and not is_weak and are_comparable(older.entry.record, newer.entry.record):
+                ages.add((older.entry.id, newer.entry.id))
     return ages
 
 
