@@ -192,11 +192,11 @@ class Session:
         return warning
 
     def _export_on_write(self, project: Project) -> None:
-        from norn_tui.core.store.export import export_automatically, left_out
+        from norn_tui.core.store.export import export_changes, left_out
 
         with suppress(NornError, OSError):  # The write is safe in the journal, and shows as unshared.
-            self.read(lambda: export_automatically(self.stores, project))
-            self.notices += map(str, self.read(lambda: left_out(self.stores, project)))
+            self.read(lambda: export_changes(self.stores, project, is_automatic=True))
+            self.notices += map(str, self.read(lambda: left_out(self.stores, project, is_automatic=True)))
 
 
 @contextmanager

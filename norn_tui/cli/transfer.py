@@ -55,7 +55,7 @@ def _share(call: Call, ids: tuple[str, ...], *, for_commit: bool) -> None:
         confirmed = [memory for memory in waiting if _ask_to_confirm(memory)]
         declined = [memory.id for memory in waiting if memory not in confirmed]
         written = call.norn.export(*ids, shown=confirmed, without=declined)
-    left = call.norn.run(not_exported)
+    left = call.norn.run(not_exported, is_automatic=for_commit)
     if not for_commit:
         lines = _exported(written) if written or not left else ()
         call.show({"exported": len(written), "changes": written, "leftOut": left}, lines)

@@ -99,3 +99,12 @@ def test_what_an_older_norn_put_in_a_users_hook_is_taken_out(repo, was_renamed):
     repo.norn.init()
     assert hook.read_text() == (PYTHON if was_renamed else SHELL)
     assert not hook.with_suffix(".before-norn").exists()
+
+
+def test_the_step_names_an_export_that_was_taken_out_of_the_file(repo):
+    repo.norn.init(hooks=True)
+    repo.remember("Taken out again")
+    repo.norn.export()
+    repo.git("restore", ".norn")
+    assert "taken out of memory.json" in repo.git("commit", "--allow-empty", "-m", "Later").stderr
+    assert "Taken out again" not in repo.git("show", "HEAD:.norn/memory.json").stdout

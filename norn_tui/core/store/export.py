@@ -1,7 +1,6 @@
 """Writing unshared changes to memory.json. `left_out` is the one rule for what an export does not take."""
 
 from collections.abc import Callable, Container, Mapping
-from functools import partial
 from typing import NamedTuple
 
 from norn_tui.core import clock, files, paths
@@ -28,7 +27,7 @@ _ATTEMPTS = 5
 class LeftOut(NamedTuple):
     id: str
     reason: str
-    is_held: bool  # Otherwise it was made on another branch.
+    is_held: bool
 
     def __str__(self) -> str:
         return f"Not exported: {self.id[:8]}, as {self.reason}."
@@ -37,10 +36,11 @@ class LeftOut(NamedTuple):
         return {"id": self.id, "reason": self.reason}
 
 
-def left_out(stores: Stores, project: Project) -> list[LeftOut]:
+def left_out(stores: Stores, project: Project, *, is_automatic: bool = False) -> list[LeftOut]:
     """Return the unshared changes that no export takes unless it is given their ids.
 
-    These are the held ones, and those made on another branch that this one does not contain.
+    These are the held ones, and those made on another branch that this one does not contain. An automatic
+    export also leaves what a reset, a stash or a person has taken out of the file again.
     """
     changes = stores.own_changes()
     in_file = stores.view.in_file(change.id for change in changes)
@@ -49,8 +49,11 @@ def left_out(stores: Stores, project: Project) -> list[LeftOut]:
     held = held_changes(stores, changes)
     left = {key: LeftOut(key, f"it is held: {why}", True) for key, why in held.items()}
     for change in changes:
-        if change.branch in apart and change.id not in left:
-            left[change.id] = LeftOut(change.id, f"it was made on the branch {change.branch}", False)
+        if change.branch in apart:
+            reason = f"it was made on the branch {change.branch}"
+            left.setdefault(change.id, LeftOut(change.id, reason, False))
+        elif is_automatic and change.has_left_the_file(in_file.get(change.id)):
+            left.setdefault(change.id, LeftOut(change.id, "it was taken out of memory.json", False))
     forgets = {change.id for change in changes if not is_live(change.record)}
     for change in [each for each in changes if each.id in left]:  # A replacement changes two memories.
         for old in forgets.intersection(change.record.get("replaces", ())):
@@ -71,20 +74,27 @@ def held_changes(stores: Stores, changes: list[Change]) -> dict[str, str]:
     return {change.id: reasons[change.id] for change in changes if change.id in reasons}
 
 
-def export_automatically(stores: Stores, project: Project) -> list[Difference]:
-    """Export with no one watching. Never waits long for a lock, nor writes again what was taken out."""
-    take = partial(_take, stores, project, lambda change, theirs: not change.has_left_the_file(theirs), ())
-    return _rewrite(stores, project, take, is_automatic=True)
-
-
 def export_changes(
-    stores: Stores, project: Project, takes: Picker, named: Container[str] = ()
+    stores: Stores,
+    project: Project,
+    takes: Picker = lambda *_: True,
+    named: Container[str] = (),
+    *,
+    is_automatic: bool = False,
 ) -> list[Difference]:
     """Write the changes that `takes` picks, given each with the file's version. Also repairs the file.
 
-    Those that are `left_out` are written only if they are `named`.
+    Those that are `left_out` are written only if they are `named`. An automatic export, which no one
+    watches, never waits long for a lock.
     """
-    return _rewrite(stores, project, partial(_take, stores, project, takes, named))
+
+    def take(in_file: Records) -> Records:
+        left = {
+            each.id for each in left_out(stores, project, is_automatic=is_automatic) if each.id not in named
+        }
+        return _take(stores, project, takes, left, in_file)
+
+    return _rewrite(stores, project, take, is_automatic=is_automatic)
 
 
 def note_export(stores: Stores, written: list[Difference], agent: str) -> str:
@@ -183,13 +193,10 @@ def _not_contained(project: Project, branches: set[str]) -> set[str]:
     return {branch for branch, tip in tips.items() if tip not in contained}
 
 
-def _take(
-    stores: Stores, project: Project, takes: Picker, named: Container[str], in_file: Records
-) -> Records:
+def _take(stores: Stores, project: Project, takes: Picker, left: set[str], in_file: Records) -> Records:
     """Mark the chosen changes as exported, and return their records as the file is to have them."""
-    journal = stores.journal
-    left = {each.id for each in left_out(stores, project) if each.id not in named}
-    changes, branch = journal.changes(), project.branch
+    journal, branch = stores.journal, project.branch
+    changes = journal.changes()
     team_ids = in_file.keys() | {change.id for change in changes if is_live(change.record)}
     taken: list[Change] = []
     for change in changes:

@@ -108,10 +108,11 @@ class View:
 
     def rows(self, *filters: Filter, among: Iterable[int] | None = None, sort: str = "") -> list[int]:
         """Return the rows that pass every filter, apart from its flags and files."""
-        return self._column("row", filters, among, sort)
-
-    def ids(self, *filters: Filter, among: Iterable[int] | None = None, sort: str = "") -> list[str]:
-        return self._column("id", filters, among, sort)
+        where, parameters = _conditions(filters, among)
+        order = f"ORDER BY {SORTS[sort]}" if sort else ""
+        # As one value: sqlite3 gives up the GIL for every row, which is slow beside a busy thread.
+        sql = f"SELECT json_group_array(row) FROM (SELECT row FROM memories WHERE {where} {order})"
+        return list(orjson.loads(self.database.value(sql, parameters)))
 
     def newest(self, where: Filter, limit: int) -> list[Entry]:
         condition, parameters = _conditions([where], None)
@@ -286,15 +287,6 @@ class View:
         if announce:
             self.database.execute("DELETE FROM blanks WHERE row = ?", (entry.row,))
             self.database.execute("INSERT INTO removed (row) VALUES (?)", (entry.row,))
-
-    def _column(
-        self, name: str, filters: Iterable[Filter], among: Iterable[int] | None, sort: str
-    ) -> list[Any]:
-        where, parameters = _conditions(filters, among)
-        order = f"ORDER BY {SORTS[sort]}" if sort else ""
-        # As one value: sqlite3 gives up the GIL for every row, which is slow beside a busy thread.
-        sql = f"SELECT json_group_array({name}) FROM (SELECT {name} FROM memories WHERE {where} {order})"
-        return list(orjson.loads(self.database.value(sql, parameters)))
 
     def _select(self, condition: str, *parameters: object) -> list[Entry]:
         rows = self.database.execute(f"SELECT {_ENTRY} FROM memories WHERE {condition}", parameters)

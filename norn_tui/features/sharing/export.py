@@ -16,14 +16,7 @@ from norn_tui.core.model.memory import Memory, matching, resolve
 from norn_tui.core.model.record import Record, is_live
 from norn_tui.core.store import readable
 from norn_tui.core.store.doubts import Kind
-from norn_tui.core.store.export import (
-    LeftOut,
-    Picker,
-    export_automatically,
-    export_changes,
-    left_out,
-    note_export,
-)
+from norn_tui.core.store.export import LeftOut, Picker, export_changes, left_out, note_export
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.lookup import find_entry
 from norn_tui.features.memories.trust import change_as_shown, confirm_shown, decline_risks, memory_of
@@ -60,9 +53,9 @@ def export(
     return [change_as_shown(session, change) for change in written]
 
 
-def not_exported(session: Session) -> list[LeftOut]:
+def not_exported(session: Session, *, is_automatic: bool = False) -> list[LeftOut]:
     """Return the unshared changes that an export leaves out, each with the reason."""
-    return left_out(session.stores, session.project) if session.project else []
+    return left_out(session.stores, session.project, is_automatic=is_automatic) if session.project else []
 
 
 def waiting_to_share(session: Session, prefixes: Sequence[str]) -> list[Memory]:
@@ -99,7 +92,7 @@ def export_for_commit(session: Session) -> list[Difference]:
     is_partial = Path(os.environ.get("GIT_INDEX_FILE", "")).name.startswith("next-index")
     if is_partial or project.repository.is_mid_operation():
         return []
-    written = export_automatically(session.stores, project)
+    written = export_changes(session.stores, project, is_automatic=True)
     session.has_committed = True
     if session.read(lambda: _file_holds_an_export(session)):
         TrackedFile(project.repository, project.file).stage()
