@@ -55,8 +55,16 @@ def test_a_project_that_git_cannot_read_is_named(repo, tmp_path):
 def test_a_clone_loses_its_own_import_of_the_text(repo, home, tmp_path):
     clone = repo.clone(tmp_path / "clone")
     imported(clone)
-    repo.norn.run(purge, [imported(repo)])
-    assert clone.texts() == [] and holding(home) == []
+    (purged,) = repo.norn.run(purge, [imported(repo)])
+    assert clone.texts() == [] and holding(home) == [] and not purged.memory.notices
+
+
+def test_a_clone_that_keeps_the_memory_is_named(repo, tmp_path):
+    memory_id = repo.remember("The quokka owes us money.")
+    repo.share()
+    clone = repo.clone(tmp_path / "clone")
+    clone.norn.edit(memory_id, "The quokka owes us more.")
+    assert f"The clone {clone.root} has it" in repo.cli("forget", "--purge", memory_id).stderr
 
 
 @pytest.mark.parametrize("scope", ["team", "private"])

@@ -81,6 +81,9 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
         _erase_from_logs(folder, records)
     for folder in folders + clones:
         _erase_from_copies(Journal(folder), texts, records, is_own=folder in folders)
+    for folder in clones:
+        if (root := root_of(folder.name)) and any(map(is_live, _versions_of_project(folder, set(texts)))):
+            session.notices.append(f"The clone {root} has it in its file, or has edited it. Purge there too.")
     file_ids = _file_ids(session, texts)
     _remove(session, texts, scopes, file_ids)
     try:
@@ -150,11 +153,7 @@ def _is_clone(session: Session, folder: Path, records: list[Record], *, was_glob
 
     An id does not tell: an import gives the same text the same id in any project, though not the same date.
     """
-    root, ids = root_of(folder.name), {record["id"] for record in records}
-    theirs: list[Record] = []
-    with suppress(sqlite3.Error, NornError):  # A project that cannot be read may still have our remote.
-        theirs += pick(skim((root and read_memory_file(root / FILE)) or b""), ids).values()
-        theirs += [record for key in ids for record in _versions_in(Journal(folder), key)]
+    root, theirs = root_of(folder.name), _versions_of_project(folder, {record["id"] for record in records})
     dated = {(each["id"], each["createdAt"]) for each in records if each["createdAt"] != clock.UNDATED}
     # A clone got the memory through the file, which gave it an `order`. Any other project, from a backup.
     if any((each["id"], each["createdAt"]) in dated and (was_global or "order" in each) for each in theirs):
@@ -164,6 +163,16 @@ def _is_clone(session: Session, folder: Path, records: list[Record], *, was_glob
     except GitError:
         session.notices.append(f"Git failed to say whether {root} is a clone. If it is, purge there too.")
         return False
+
+
+def _versions_of_project(folder: Path, ids: set[str]) -> list[Record]:
+    """Return what another project's file and journal hold of these memories, as far as they can be read."""
+    root = root_of(folder.name)
+    found: list[Record] = []
+    with suppress(sqlite3.Error, NornError):
+        found += pick(skim((root and read_memory_file(root / FILE)) or b""), ids).values()
+        found += [record for key in ids for record in _versions_in(Journal(folder), key)]
+    return found
 
 
 def _addresses(root: Path) -> set[tuple[str, Path]]:
