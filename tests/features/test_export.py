@@ -74,6 +74,15 @@ def test_only_a_person_imports_a_personal_file_into_the_team(repo, export_in_eve
     assert export_in_every_way() == [PERSONAL]
 
 
+def test_a_backup_does_not_share_a_held_memory(repo, tmp_path):
+    repo.norn.as_agent("codex").move(repo.remember(PERSONAL, scope="private"), "team")
+    assert "0 memories" in repo.cli("export", "--format", "markdown", "--scope", "team").stdout
+    repo.cli("export", "--out", str(tmp_path / "backup.json"))
+    other = Repo.create(tmp_path / "other")
+    other.import_files(tmp_path / "backup.json")
+    assert [(memory.content, memory.scope) for memory in other.norn.list()] == [(PERSONAL, "private")]
+
+
 def test_a_declined_risky_text_stays_out_under_any_id_until_a_person_names_it(repo, export_in_every_way):
     agent = repo.norn.as_agent("codex")
     key = agent.remember(RISKY).memory.id

@@ -14,6 +14,7 @@ from norn_tui.core.git.ignoring import ignored
 from norn_tui.core.model.memory import SCOPES, Filter, Memory, Scope, choose
 from norn_tui.core.model.memory_file import VERSION
 from norn_tui.core.store import readable
+from norn_tui.core.store.export import held_changes
 from norn_tui.core.text import one_line, plural
 from norn_tui.features.importing.formats.notes import EXPORT_MARK
 from norn_tui.session import Session
@@ -38,8 +39,7 @@ def dump(session: Session, format: str = "json", scopes: Sequence[str] = ()) -> 
 
 def count_personal(session: Session, scopes: Sequence[str] = ()) -> int:
     """Count the private and global memories that `dump` returns."""
-    counts = session.view.counts("scope", Filter(scopes=tuple(scopes)), session.actor.rights.filter)
-    return sum(count for scope, count in counts.items() if scope != "team")
+    return sum(memory.scope != "team" for memory in _everything(session, scopes))
 
 
 def dump_to(session: Session, path: Path, format: str = "", scopes: Sequence[str] = ()) -> Dumped:
@@ -64,9 +64,14 @@ def dump_to(session: Session, path: Path, format: str = "", scopes: Sequence[str
 
 
 def _everything(session: Session, scopes: Sequence[str]) -> list[Memory]:
-    where = Filter(scopes=tuple(choose("scope", scope, SCOPES) for scope in scopes))
-    entries = session.view.all_entries(where, session.actor.rights.filter)
-    memories = [Memory(entry.record, entry.scope) for entry in entries]
+    """Return the memories of these scopes. A held one counts as private, or a restore would share it."""
+    wanted = {choose("scope", scope, SCOPES) for scope in scopes or SCOPES}
+    held = held_changes(session.stores, session.stores.own_changes())
+    memories = []
+    for entry in session.view.all_entries(Filter(), session.actor.rights.filter):
+        scope = "private" if entry.scope == "team" and (entry.origin or entry.id) in held else entry.scope
+        if scope in wanted:
+            memories.append(Memory(entry.record, scope))
     return sorted(memories, key=lambda memory: (memory.created_at, memory.id))
 
 
