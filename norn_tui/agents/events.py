@@ -76,9 +76,8 @@ class HookEvent:
     @cached_property
     def started_in(self) -> Path | None:
         """Return the folder that the client was opened on, if it tells. Of several, one with memories."""
-        roots = _listed(self._fields.get("workspace_roots")) or [
-            os.environ.get(self.dialect.project_variable)
-        ]
+        variable = os.environ.get(self.dialect.project_variable, "")
+        roots = _listed(self._fields.get("workspace_roots")) or [variable]
         if os.name == "nt":  # Cursor writes a Windows path as /c:/….
             roots = [re.sub(r"^/(?=\w:)", "", root or "") for root in roots]
         folders = [Path(root) for root in roots if root]

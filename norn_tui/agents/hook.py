@@ -119,11 +119,8 @@ class Answerer:
         if not found.situation["total"]:
             return delivery.NOTHING
         self._norn.run(engine.warm)
-        return (
-            found._replace(opening=[INSTRUCTIONS, *found.opening])
-            if event.dialect.needs_instructions
-            else found
-        )
+        instructions = [INSTRUCTIONS] if event.dialect.needs_instructions else []
+        return found._replace(opening=instructions + found.opening)
 
     def _reminder(self, files: list[str]) -> "Delivery | None":
         event = self._event
@@ -159,9 +156,8 @@ class Answerer:
 
     def _note_caller(self, call: ToolCall) -> None:
         event = self._event
-        key = (event.dialect.call_id_key and call.id) or call_key(
-            event.client, call.norns_tool, call.arguments
-        )
+        has_id = event.dialect.call_id_key and call.id
+        key = call.id if has_id else call_key(event.client, call.norns_tool, call.arguments)
         Caller(str(event.folder), event.model or event.transcript.last_model()).leave(key)
 
 

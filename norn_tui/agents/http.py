@@ -11,7 +11,7 @@ from filelock import FileLock
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from norn_tui.agents.server import build
 from norn_tui.core import files, paths
@@ -19,6 +19,7 @@ from norn_tui.core.errors import InputError, RefusedError
 
 _LOOPBACK = "127.0.0.1"
 _SHORTEST_TOKEN = 16
+_REFUSAL = PlainTextResponse("The bearer token is missing or wrong.\n", 401, {"WWW-Authenticate": "Bearer"})
 
 
 def serve_http(folder: Path | None, port: int, announce: Callable[[str, Path], None]) -> None:
@@ -35,8 +36,13 @@ def serve_http(folder: Path | None, port: int, announce: Callable[[str, Path], N
     app = build(folder, client="http").streamable_http_app(
         json_response=True, stateless_http=True, transport_security=security
     )
+
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        is_let_in = scope["type"] == "lifespan" or secrets.compare_digest(_bearer(scope), token.encode())
+        await (app if is_let_in else _REFUSAL)(scope, receive, send)
+
     announce(f"http://{hosts[0]}/mcp", token_file)
-    config = uvicorn.Config(_guarded(app, token), log_level="warning", ws="none", timeout_graceful_shutdown=2)
+    config = uvicorn.Config(guard, log_level="warning", ws="none", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([listener])
 
 
@@ -50,18 +56,6 @@ def _token(path: Path) -> str:
     if len(token) < _SHORTEST_TOKEN:
         raise RefusedError(f"The token in {path} is too short.", "Delete it, and Norn makes a new one.")
     return token
-
-
-def _guarded(app: ASGIApp, token: str) -> ASGIApp:
-    refusal = PlainTextResponse(
-        "The bearer token is missing or wrong.\n", 401, {"WWW-Authenticate": "Bearer"}
-    )
-
-    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
-        is_let_in = scope["type"] == "lifespan" or secrets.compare_digest(_bearer(scope), token.encode())
-        await (app if is_let_in else refusal)(scope, receive, send)
-
-    return guard
 
 
 def _bearer(scope: Scope) -> bytes:

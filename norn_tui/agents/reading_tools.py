@@ -1,7 +1,6 @@
 """The MCP tools that read: memories, past chats and code."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from pydantic import Field
 
@@ -13,6 +12,7 @@ from norn_tui.core.agent_text.quoting import cues, detail, quote, quoted_lines, 
 from norn_tui.core.model.memory import Filter, Memory, choose
 from norn_tui.core.model.record import KINDS
 from norn_tui.core.text import one_line
+from norn_tui.features.briefing.briefing import context
 from norn_tui.features.chats import chats
 from norn_tui.features.memories import reading, related
 
@@ -28,13 +28,14 @@ class _Filters(Tool):
     since: str = Field("", description="Date, yesterday or 3d")
     token_budget: Count | None = None
 
-    def filter(self) -> Filter:
+    def filter(self, files: Names = None) -> Filter:
         kind = self.kind and choose("kind", self.kind, KINDS)
         return Filter(
             kinds=(kind,) if kind else (),
             scopes=(self.scope,) if self.scope else (),
             projects=(self.project,) if self.project else (),
             tags=tuple(self.tags or ()),
+            files=tuple(files or ()),
             since=self.since,
         )
 
@@ -43,7 +44,6 @@ class Recall(_Filters):
     """Search memories by meaning and keyword: before a task or a design choice, and on an unfamiliar
     error. Ask in plain words, or give an identifier."""
 
-    name = "recall"
     is_always_loaded = True
 
     query: str
@@ -51,13 +51,9 @@ class Recall(_Filters):
     files: Names = Field(None, description="Paths whose memories rank higher")
 
     def run(self, norn: Norn) -> str:
-        where = replace(self.filter(), files=tuple(self.files or ()))
-        found = norn.recall(
-            self.query, where, limit=self.limit, budget=self.token_budget, wait=MODEL_WAIT_SECONDS
-        )
-        lines = [quote(match.memory, match.text, *match.remarks) for match in found.results]
-        if found.verdict:
-            lines.insert(0, found.verdict)
+        where, budget = self.filter(self.files), self.token_budget
+        found = norn.recall(self.query, where, limit=self.limit, budget=budget, wait=MODEL_WAIT_SECONDS)
+        lines = [found.verdict, *(quote(match.memory, match.text, *match.remarks) for match in found.results)]
         lines += request_to_check(match.memory for match in found.results if not match.weak)
         if found.omitted:
             lines.append(f"{found.omitted} more omitted to fit tokenBudget.")
@@ -67,7 +63,6 @@ class Recall(_Filters):
 class Get(Tool):
     """Read memories in full, by the ids in [brackets]."""
 
-    name = "get"
     is_always_loaded = True
 
     ids: Names = None
@@ -83,8 +78,6 @@ class Get(Tool):
 
 class List(_Filters):
     """List memories, newest first."""
-
-    name = "list"
 
     limit: Count = 50
     offset: int = Field(0, ge=0)
@@ -103,22 +96,16 @@ class List(_Filters):
 class Context(Tool):
     """A briefing to start on: pins, handoffs, what bears on the task, and an index."""
 
-    name = "context"
-
     task: str | None = None
     files: Names = None
     token_budget: Count | None = None
 
     def run(self, norn: Norn) -> str:
-        from norn_tui.features.briefing.briefing import context
-
         return norn.run(context, self.task or "", self.files or (), budget=self.token_budget).text
 
 
 class Chats(Tool):
     """Search this project's past chats by keyword, if the user has allowed it."""
-
-    name = "chats"
 
     query: str
     limit: Count = 5
@@ -134,14 +121,12 @@ class Chats(Tool):
 class Symbol(Tool):
     """Find a symbol's definition, callers, callees and memories. Use it before changing code."""
 
-    name = "symbol"
-
-    wanted: str = Field(alias="name", description="Name, Class.method, path::Name or a path")
+    name: str = Field(description="Name, Class.method, path::Name or a path")
 
     def run(self, norn: Norn) -> str:
         from norn_tui.features.symbols.symbols import symbol
 
-        found, room, lines = norn.run(symbol, self.wanted), Budget(_TOKENS), []
+        found, room, lines = norn.run(symbol, self.name), Budget(_TOKENS), []
         for report in found.symbols:
             lines += [_plain(line) for line in (report.title, *report.details(_LINES))]
             lines += _quoted([("", memory) for memory in report.memories] + report.nearby, room)
@@ -151,8 +136,6 @@ class Symbol(Tool):
 class Verify(Tool):
     """Check uncommitted changes for syntax errors and broken imports and references, and list the
     memories that they touch. Use it before you finish."""
-
-    name = "verify"
 
     files: Names = Field(None, description="Default: all that changed")
     since: str | None = Field(None, description="A git revision: check the branch since then")
@@ -196,3 +179,6 @@ def _in_full(norn: Norn, memory: Memory) -> Iterator[str]:
         yield f"Code: {'; '.join(map(detail, memory.places))}"
     for relation, other in norn.run(related.relations, memory.id):
         yield quote(other, one_line(other.content, PREVIEW), relation)
+
+
+TOOLS = (Recall, Get, List, Context, Chats, Symbol, Verify)

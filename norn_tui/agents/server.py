@@ -12,39 +12,22 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 import norn_tui
-from norn_tui.agents import hook
+from norn_tui.agents import hook, reading_tools, writing_tools
 from norn_tui.agents.events import HookEvent
-from norn_tui.agents.reading_tools import Chats, Context, Get, List, Recall, Symbol, Verify
 from norn_tui.agents.roots import ProjectFinder
 from norn_tui.agents.tool import Tool
-from norn_tui.agents.writing_tools import Access, Feedback, Forget, Handoff, Remember, Update
 from norn_tui.api import Norn
 from norn_tui.core.agent_text.prompts import INSTRUCTIONS, WRAP_UP
 from norn_tui.core.agent_text.quoting import detail
 from norn_tui.core.clients.conversation import Caller, call_key
 from norn_tui.core.clients.table import HOOK_TOOL, client_name, dialect_of
-from norn_tui.core.errors import InputError, NornError
+from norn_tui.core.errors import NornError
+from norn_tui.core.model.memory import Rights
 from norn_tui.core.text import one_line
-from norn_tui.features import access
+from norn_tui.features.chats import chats
 from norn_tui.session import new_conversation
 
-_LISTED = (
-    Remember,
-    Recall,
-    Get,
-    List,
-    Update,
-    Forget,
-    Feedback,
-    Context,
-    Handoff,
-    Chats,
-    Access,
-    Symbol,
-    Verify,
-)
-TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in _LISTED}
-_EXTRAS = ("chats", "access")  # Always callable, but listed only where they are in use.
+_TOOLS = {tool.__name__.lower(): tool for tool in (*writing_tools.TOOLS, *reading_tools.TOOLS)}
 _PROMPTS = {
     "seed": "Fill the memory from what the repository knows",
     "tidy": "Check the memories that are in doubt, and correct them",
@@ -57,7 +40,6 @@ _NO_PROJECT = (
     "Norn cannot tell which project this is: the client started it in {}. Only global memories are in reach."
     " The user can name the project with `norn connect` or NORN_PROJECT."
 )
-_UNKNOWN = Caller()
 _CALLS_AT_ONCE = 32
 Request = ServerRequestContext[Any, Any]
 Question = types.InputRequiredResult
@@ -93,26 +75,30 @@ class _Handlers:
         self._threads = ThreadPoolExecutor(_CALLS_AT_ONCE)
 
     async def list_tools(self, request: Request, _: object) -> types.ListToolsResult:
-        hidden = set(_EXTRAS)
+        """List `chats` and `access` only where they are in use. They can always be called."""
+
+        def unused(norn: Norn) -> dict[str, bool]:
+            return {"chats": not norn.run(chats.are_readable), "access": norn.actor.rights == Rights()}
+
+        hidden = {"chats": True, "access": True}
         with suppress(MCPError):  # The first call reports it.
-            hidden -= await self._with_norn(request, lambda norn: norn.run(access.extras_in_use))
-        return types.ListToolsResult(tools=[tool.described() for tool in _LISTED if tool.name not in hidden])
+            hidden = await self._with_norn(request, unused)
+        listed = [tool.described() for name, tool in _TOOLS.items() if not hidden.get(name)]
+        return types.ListToolsResult(tools=listed)
 
     async def call_tool(
         self, request: Request, call: types.CallToolRequestParams
     ) -> types.CallToolResult | Question:
         if call.name == HOOK_TOOL and not self._client:
             return _reply(await self._in_thread(self._answer_event, request, call.arguments or {}))
+        if call.name not in _TOOLS:
+            advice = f"Use: {', '.join(_TOOLS)}."
+            return _reply(f"There is no tool {one_line(call.name, 40)!r}. {advice}", failed=True)
+        caller, answers = self._caller(request, call), call.input_responses
+        if not caller.folder and (question := await self._finder.learn_roots(request, answers)):
+            return question
         try:
-            if call.name not in TOOLS:
-                raise InputError(
-                    f"There is no tool {one_line(call.name, 40)!r}.", f"Use: {', '.join(TOOLS)}."
-                )
-            tool, caller = TOOLS[call.name].called_with(call.arguments or {}), self._caller(request, call)
-            if not caller.folder and (
-                question := await self._finder.learn_roots(request, call.input_responses)
-            ):
-                return question
+            tool = _TOOLS[call.name].called_with(call.arguments or {})
             return _reply(await self._in_thread(self._run, request, tool, caller))
         except NornError as error:
             return _reply(one_line(str(error), 1000), failed=True)
@@ -150,21 +136,20 @@ class _Handlers:
     async def read_resource(
         self, request: Request, asked: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult | Question:
-        if not (asked.uri == _BRIEFING or asked.uri.startswith(_MEMORY)):
-            raise MCPError(
-                types.INVALID_PARAMS, f"There is no such resource. Use {_BRIEFING} or {_MEMORY}ID."
-            )
+        if asked.uri == _BRIEFING:
+            tool: Tool = reading_tools.Context()
+        elif asked.uri.startswith(_MEMORY):
+            tool = reading_tools.Get(ids=[asked.uri.removeprefix(_MEMORY)])
+        else:
+            raise MCPError(types.INVALID_PARAMS, f"No such resource. Use {_BRIEFING} or {_MEMORY}ID.")
         if question := await self._finder.learn_roots(request, asked.input_responses):
             return question
-        tool = (
-            Context() if asked.uri == _BRIEFING else Get.called_with({"id": asked.uri.removeprefix(_MEMORY)})
-        )
         text = await self._with_norn(request, tool.run)
         contents = types.TextResourceContents(uri=asked.uri, mime_type=_PLAIN, text=text)
         return types.ReadResourceResult(contents=[contents])
 
     def _run(self, request: Request, tool: Tool, caller: Caller) -> str:
-        norn = self._norn(request, tool.agent_id or "", caller)
+        norn = self._norn(request, caller, tool.agent_id or "")
         text = tool.run(norn)
         if self._client or norn.project:
             return text
@@ -194,14 +179,14 @@ class _Handlers:
 
     async def _with_norn(self, request: Request, work: Callable[[Norn], T]) -> T:
         try:
-            return await self._in_thread(lambda: work(self._norn(request)))
+            return await self._in_thread(lambda: work(self._norn(request, Caller())))
         except NornError as error:
             raise MCPError(types.INVALID_PARAMS, one_line(str(error), 1000)) from None
 
     async def _in_thread(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
 
-    def _norn(self, request: Request, agent: str = "", caller: Caller = _UNKNOWN) -> Norn:
+    def _norn(self, request: Request, caller: Caller, agent: str = "") -> Norn:
         self._require_same_installation()
         norn = self._finder.open(self._finder.folder(Path(caller.folder) if caller.folder else None))
         return norn.as_client(self._name(request), agent, self._conversation, caller.model)

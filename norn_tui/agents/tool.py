@@ -1,4 +1,4 @@
-"""What the MCP tools share. Each is a class: its docstring describes it, and its fields are the arguments."""
+"""What the MCP tools share. Each is a class, with the tool's name, description and arguments."""
 
 import json
 from typing import Annotated, Any, ClassVar, Self
@@ -50,7 +50,6 @@ class Tool(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
     )
-    name: ClassVar[str]
     hints: ClassVar[types.ToolAnnotations] = READS
     is_always_loaded: ClassVar[bool] = False  # If not, Claude Code hides the tool behind a search.
 
@@ -73,7 +72,7 @@ class Tool(BaseModel):
     @classmethod
     def described(cls) -> types.Tool:
         return types.Tool(
-            name=cls.name,
+            name=cls.__name__.lower(),
             description=" ".join((cls.__doc__ or "").split()),
             input_schema=cls.input_schema(),
             annotations=cls.hints,

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from norn_tui.agents.tool import ADDS, CHANGES, PREVIEW, Names, Scope, Tool
 from norn_tui.api import Norn
-from norn_tui.core.agent_text.quoting import cues, detail, notice_of_waiting, quote, title_line
-from norn_tui.core.model.memory import Fields, choose
+from norn_tui.core.agent_text.quoting import cues, detail, quote, title_line
+from norn_tui.core.model.memory import Fields, Memory, choose
 from norn_tui.core.model.record import KINDS
 from norn_tui.core.text import one_line
 from norn_tui.features import access
@@ -56,7 +56,6 @@ class Remember(_Writes):
     """Save one self-contained fact for later sessions: a decision and its reason, a convention, a bug's
     cause, a preference. Give title and when too. No secrets."""
 
-    name = "remember"
     hints = ADDS
     is_always_loaded = True
 
@@ -64,8 +63,7 @@ class Remember(_Writes):
     content: str
     title: str | None = Field(None, description="The point, in about 10 words")
     when: str | None = Field(
-        None,
-        description="One sentence: the tasks, questions or symptoms to show it for, in a user's words",
+        None, description="One sentence: the tasks, questions or symptoms to show it for, in a user's words"
     )
     kind: str | None = Field(None, json_schema_extra={"enum": list(KINDS)})
     project: str | None = Field(None, description="Label, as for a monorepo package")
@@ -80,34 +78,25 @@ class Remember(_Writes):
         result = norn.remember(self.content, scope=self.scope, replaces=self.replaces, **self.fields())
         memory, project = result.memory, norn.project
         verb = "Created" if result.outcome == "created" else "Duplicate: already"
-        store = (
-            f"of {detail(str(project.root))}" if project and memory.scope != "global" else "(all projects)"
-        )
-        lines = [
-            f"{verb} in the {memory.scope} memory {store}:",
-            quote(memory, one_line(memory.content, 100)),
-            *notice_of_waiting(memory),
-            *result.notices,
-        ]
+        place = f"of {detail(str(project.root))}" if project and memory.scope != "global" else ""
+        heading = f"{verb} in the {memory.scope} memory {place or '(all projects)'}:"
+        lines = [*_written(heading, memory), *result.notices]
         if result.replaced:
             lines.append(f"It replaces {result.replaced.short_id}, which the user can restore.")
         if result.related:
-            lines += [
-                "Earlier memories that are close to it:",
-                *(
-                    quote(near.memory, one_line(near.memory.content, _TO_JUDGE), near.reason)
-                    for near in result.related
-                ),
+            lines.append("Earlier memories that are close to it:")
+            for near in result.related:
+                lines.append(quote(near.memory, one_line(near.memory.content, _TO_JUDGE), near.reason))
+            lines.append(
                 "Does the new memory make one of these wrong or needless? If so, call `update` with"
-                f' id "{memory.short_id}" and `replaces` set to its id. If not, do nothing.',
-            ]
+                f' id "{memory.short_id}" and `replaces` set to its id. If not, do nothing.'
+            )
         return "\n".join(lines)
 
 
 class Update(_Writes):
     """Change a memory's given fields, as in remember. `clear` names fields to empty."""
 
-    name = "update"
     hints = CHANGES
 
     id: str
@@ -120,8 +109,7 @@ class Update(_Writes):
     def run(self, norn: Norn) -> str:
         cleared: Any = {choose("field to clear", name, _FIELDS): "" for name in self.clear or ()}
         memory = norn.edit(self.id, self.content, replaces=self.replaces or (), **cleared | self.fields())
-        shown = quote(memory, one_line(memory.content, PREVIEW))
-        lines = ["Updated:", shown, *notice_of_waiting(memory), *memory.notices]
+        lines = [*_written("Updated:", memory, PREVIEW), *memory.notices]
         if self.replaces:
             lines.append(f"It replaces {detail(', '.join(self.replaces))}, which the user can restore.")
         if self.content and (kept := cues(memory, {"title", "when"} - self.fields().keys())):
@@ -132,7 +120,6 @@ class Update(_Writes):
 class Forget(Tool):
     """Move a wrong or obsolete memory to the trash."""
 
-    name = "forget"
     hints = CHANGES
 
     id: str
@@ -145,7 +132,6 @@ class Forget(Tool):
 class Feedback(Tool):
     """Say that a memory helped, is still-true (you checked), or is wrong (say why in note)."""
 
-    name = "feedback"
     hints = ADDS
 
     id: str
@@ -170,7 +156,6 @@ Points = Annotated[str | None, BeforeValidator(_sentences)]
 class Handoff(Tool):
     """Before leaving work unfinished, record where this branch stands. With no text, read the last record."""
 
-    name = "handoff"
     hints = ADDS
 
     summary: Points = None
@@ -183,16 +168,13 @@ class Handoff(Tool):
     def run(self, norn: Norn) -> str:
         parts = self.model_dump(include={"summary", "decided", "done", "next", "open"}, exclude_none=True)
         if any(parts.values()):
-            memory = norn.run(handoffs.hand_off, parts, self.scope)
-            recorded = quote(memory, one_line(memory.content, 100))
-            return "\n".join(["Recorded:", recorded, *notice_of_waiting(memory)])
+            return "\n".join(_written("Recorded:", norn.run(handoffs.hand_off, parts, self.scope)))
         return "\n".join(map(quote, norn.run(handoffs.open_handoffs))) or "This branch has no handoff."
 
 
 class Access(Tool):
     """Read or limit this client's rights. Widening ("all") asks the user."""
 
-    name = "access"
     hints = ADDS
 
     scopes: Names = None
@@ -207,3 +189,18 @@ class Access(Tool):
             rights = norn.run(access.ask, cast(access.Limits, limits), self.reason or "")
         waiting = (f"Requested, for the user to review: {each.rights}." for each in norn.run(access.requests))
         return "\n".join(map(detail, [f"Rights of {norn.actor.client}: {rights}.", *waiting]))
+
+
+def _written(heading: str, memory: Memory, length: int = 100) -> list[str]:
+    """Return the lines that show what was just stored, and why it waits for a person if it does."""
+    lines = [heading, quote(memory, one_line(memory.content, length))]
+    if memory.risks:
+        lines.append(
+            f"It waits as unconfirmed, because {memory.risks[0]}. No agent gets it until the user confirms"
+            f" it: ask them to read it and run `norn confirm {memory.short_id}`. If it is meant as a warning,"
+            ' `update` it to say so plainly, as in "Never …".'
+        )
+    return lines
+
+
+TOOLS = (Remember, Update, Forget, Feedback, Handoff, Access)

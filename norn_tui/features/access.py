@@ -160,14 +160,6 @@ def reopen(request: dict[str, Any], earlier: dict[str, Any] | None) -> None:
             stored.rights |= {asked.client: _rights(earlier)} if earlier else {}
 
 
-def extras_in_use(session: Session) -> set[str]:
-    """Return which of the tools "chats" and "access" matter to this client."""
-    from norn_tui.features.chats import chats
-
-    in_use = {"chats": chats.are_readable(session), "access": session.actor.rights != Rights()}
-    return {name for name, is_used in in_use.items() if is_used}
-
-
 def _with_limits(rights: Rights, limits: Limits) -> Rights:
     changes: dict[str, Any] = {key: value for key, value in limits.items() if value is not None}
     for key in changes.keys() - {"write"}:

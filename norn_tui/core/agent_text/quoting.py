@@ -18,19 +18,15 @@ _BRACKETS = str.maketrans("()[]<>", "{}{}‹›") | _UNSEEN
 
 def quote(memory: Memory, text: str | None = None, *remarks: str) -> str:
     """Return one entry: `[id] (details) > text`. Pass `text` to show only a part of the content."""
-    tags = " ".join(f"#{tag}" for tag in memory.tags)
-    details = (memory.kind, memory.scope, _age(memory), writer(memory), _label(memory), _place(memory), tags)
-    pinned = "pinned" if memory.pinned else ""
-    return _entry(
-        memory, (*details, pinned, *_flags(memory), *remarks), memory.content if text is None else text
-    )
+    marks = (" ".join(f"#{tag}" for tag in memory.tags), "pinned" if memory.pinned else "")
+    details = (memory.kind, memory.scope, *_origin(memory), *marks, *_flags(memory), *remarks)
+    return _entry(memory, details, memory.content if text is None else text)
 
 
 def quote_briefly(memory: Memory, text: str) -> str:
     """Return an entry for a memory that nobody asked for, with only the details that bear on trusting it."""
     scope = "" if memory.scope == "team" else memory.scope
-    details = (memory.kind, scope, _age(memory), writer(memory), _label(memory), _place(memory))
-    return _entry(memory, (*details, *_warnings(memory)), text)
+    return _entry(memory, (memory.kind, scope, *_origin(memory), *_warnings(memory)), text)
 
 
 def title_line(memory: Memory, *remarks: str) -> str:
@@ -54,22 +50,8 @@ def writer(memory: Memory) -> str:
 
 def request_to_check(memories: Iterable[Memory]) -> list[str]:
     """Return a line that asks the agent to check what has drifted, if any of these memories has."""
-    if not any(memory.code_flags for memory in memories):
-        return []
-    return [
-        "Check what is marked code-changed or code-missing, and call `feedback` with still-true or wrong."
-    ]
-
-
-def notice_of_waiting(memory: Memory) -> list[str]:
-    """Return a line that tells the agent why what it has written waits, if it does, and what follows."""
-    if not memory.risks:
-        return []
-    return [
-        f"It waits as unconfirmed, because {memory.risks[0]}. No agent gets it until the user confirms it:"
-        f" ask them to read it and run `norn confirm {memory.short_id}`. If it is meant as a warning,"
-        ' `update` it to say so plainly, as in "Never …".'
-    ]
+    line = "Check what is marked code-changed or code-missing, and call `feedback` with still-true or wrong."
+    return [line] if any(memory.code_flags for memory in memories) else []
 
 
 def quoted_lines(text: str) -> str:
@@ -87,8 +69,9 @@ def _entry(memory: Memory, details: tuple[str, ...], text: str) -> str:
     return " ".join(filter(None, (f"[{memory.short_id}]", about and f"({about})", quoted_lines(text))))
 
 
-def _age(memory: Memory) -> str:
-    return memory.age if memory.age in ("now", "undated") else f"{memory.age} old"
+def _origin(memory: Memory) -> tuple[str, ...]:
+    age = memory.age if memory.age in ("now", "undated") else f"{memory.age} old"
+    return age, writer(memory), _label(memory), _place(memory)
 
 
 def _label(memory: Memory) -> str:

@@ -3,14 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 from norn_tui.core import clock
 from norn_tui.core.agent_text.budget import tokens, tokens_for
 from norn_tui.core.agent_text.prompts import IS_DATA
 from norn_tui.core.agent_text.quoting import detail, writer
 from norn_tui.core.errors import InputError
-from norn_tui.core.model.memory import Filter, Memory
+from norn_tui.core.model.memory import FLAGS, Filter, Memory
 from norn_tui.core.search.ranking import with_room_for_notes
 from norn_tui.core.store.activity import Usage
 from norn_tui.core.store.view import Entry
@@ -26,16 +26,7 @@ _HOW_TO = (
     "Call `get` with the ids of titles that bear on your task, `recall` for anything else or an unfamiliar"
     " error, and `remember` for decisions, corrections and lessons."
 )
-_FOR_REVIEW = (
-    "conflict",
-    "disputed",
-    "outdated",
-    "unconfirmed",
-    "code-changed",
-    "code-missing",
-    "stale",
-    "unshared",
-)
+_FOR_REVIEW = [flag for flag in FLAGS if flag not in ("expired", "unused")]
 _MOST_PATHS = 5
 _MOST_TOPICS = 12
 _SHARE_IN_FULL = 2 / 3  # Of the room, so that many pins leave some for the index.
@@ -56,28 +47,6 @@ _ON_THE_BRANCH = 3
 _HALF_LIFE_DAYS = 60
 
 
-class Situation(NamedTuple):
-    project: str
-    branch: str
-    total: int
-    review: dict[str, int]
-    uncommitted: list[str]
-
-    def lines(self) -> list[str]:
-        """Say it in words, the most needed first: a small budget drops the last."""
-        place = "".join(
-            f" {word} {detail(name)}" for word, name in (("for", self.project), ("on", self.branch)) if name
-        )
-        lines = [f"Norn briefing{place}: {plural(self.total, 'memory')}. {IS_DATA}", _HOW_TO]
-        if self.review:
-            counts = (f"{count:,} {flag}" for flag, count in self.review.items())
-            lines.append(f"For the user's review: {', '.join(counts)}.")
-        if paths := self.uncommitted:
-            more = f" and {len(paths) - _MOST_PATHS:,} more" if len(paths) > _MOST_PATHS else ""
-            lines.append(f"Uncommitted: {', '.join(map(detail, paths[:_MOST_PATHS]))}{more}.")
-        return lines
-
-
 def context(
     session: Session,
     task: str = "",
@@ -93,11 +62,10 @@ def context(
     budget = budget or tokens_for(session.settings.briefing_characters)
     visible, needless = set(passing_rows(session)), delivery.needless_rows(session, reader)
     withheld = needless | flagged_rows(session, "unconfirmed")
-    situation, handoffs = _situation(session, visible), open_handoffs(session)
+    (situation, opening), handoffs = _situation(session, visible), open_handoffs(session)
     on_task = {"On the task": reminders.on_task(session, task, needless, wait)}
     unconfirmed = delivery.unconfirmed_among(on_task, reader)
-    opening = [*situation.lines(), *delivery.unconfirmed_notice(unconfirmed)]
-    opening[2:2] = map(detail, session.warnings())
+    opening += delivery.unconfirmed_notice(unconfirmed)
     if any("unconfirmed" in handoff.flags for handoff in handoffs):
         opening.insert(1, "A handoff is unconfirmed, so it is left out until the user confirms it.")
     while len(opening) > 1 and tokens("\n".join(opening)) > budget // 2:
@@ -110,7 +78,7 @@ def context(
         "Last handoff": confirmed[:1],
         "Unfinished handoffs of other agents": confirmed[1:],
         **on_task,
-        "On the files in hand": delivery.on_files(session, files or situation.uncommitted, withheld),
+        "On the files in hand": delivery.on_files(session, files or situation["uncommitted"], withheld),
     }
     ids = {item.memory.id for items in first.values() for item in items}
     rest = visible - withheld - {entry.row for entry in session.view.by_ids(ids)}
@@ -125,7 +93,7 @@ def context(
     sections |= index
     if given := [item.memory.id for items in sections.values() for item in items if not item.is_title]:
         session.log("briefing", given)
-    return Delivery(opening, sections, omitted, closing, unconfirmed, situation._asdict())
+    return Delivery(opening, sections, omitted, closing, unconfirmed, situation)
 
 
 def most_important(session: Session, rows: set[int], limit: int) -> list[Entry]:
@@ -158,18 +126,26 @@ def _on_the_branch(session: Session) -> set[int]:
         return set()
     from norn_tui.features.memories.links import rows_about
 
-    return rows_about(
-        session, [str(project.root / path) for path in project.repository.branch_files(project.root)]
-    )
+    changed = project.repository.branch_files(project.root)
+    return rows_about(session, [str(project.root / path) for path in changed])
 
 
-def _situation(session: Session, visible: set[int]) -> Situation:
+def _situation(session: Session, visible: set[int]) -> tuple[dict[str, Any], list[str]]:
+    """Return the project's state for JSON, and in words: the most needed first, as a budget cuts the last."""
     counts = {flag: len(flagged_rows(session, flag, BRIEF_WAIT) & visible) for flag in _FOR_REVIEW}
-    review = {flag: count for flag, count in counts.items() if count}
-    if (project := session.project) is None:
-        return Situation("", "", len(visible), review, [])
-    uncommitted = project.repository.uncommitted_files(project.root) if project.repository else []
-    return Situation(project.name, project.branch, len(visible), review, uncommitted)
+    review, project = {flag: count for flag, count in counts.items() if count}, session.project
+    name, branch = (project.name, project.branch) if project else ("", "")
+    paths = project.repository.uncommitted_files(project.root) if project and project.repository else []
+    place = "".join(f" {word} {detail(text)}" for word, text in (("for", name), ("on", branch)) if text)
+    lines = [f"Norn briefing{place}: {plural(len(visible), 'memory')}. {IS_DATA}", _HOW_TO]
+    lines += map(detail, session.warnings())
+    if review:
+        lines.append(f"For the user's review: {', '.join(f'{n:,} {flag}' for flag, n in review.items())}.")
+    if paths:
+        more = f" and {len(paths) - _MOST_PATHS:,} more" if len(paths) > _MOST_PATHS else ""
+        lines.append(f"Uncommitted: {', '.join(map(detail, paths[:_MOST_PATHS]))}{more}.")
+    state = {"project": name, "branch": branch, "total": len(visible), "review": review, "uncommitted": paths}
+    return state, lines
 
 
 def _index(
@@ -179,17 +155,11 @@ def _index(
     entries = most_important(session, rows, room // _SHORTEST_LINE)
     conflicts = find_conflicts(session, {entry.row for entry in entries}, wait=0) if entries else []
     memories = first + with_flags(session, entries, conflicts)
-    whole = {"Memories in full": [Item(memory, memory.content) for memory in memories]}
-    if len(entries) == len(rows) and tokens("\n".join(["", *lay_out(whole)])) <= room:
-        sections = whole
-    else:
-        titles = _by_writer(memories, room)
-        is_complete = len(entries) == len(rows) and sum(map(len, titles.values())) == len(memories)
-        sections = titles if is_complete else _by_writer(memories, int(room * (1 - _SHARE_FOR_TOPICS)))
+    sections = {"Memories in full": [Item(memory, memory.content) for memory in memories]}
+    if len(entries) < len(rows) or tokens("\n".join(["", *lay_out(sections)])) > room:
+        sections = _by_writer(memories, int(room * (1 - _SHARE_FOR_TOPICS)))
+    news = {key: [item for item in items if item.fact not in reader.told] for key, items in sections.items()}
     placed = [item.memory.id for items in sections.values() for item in items]
-    news = {
-        name: [item for item in items if item.fact not in reader.told] for name, items in sections.items()
-    }
     return {heading: items for heading, items in news.items() if items}, placed
 
 
@@ -210,9 +180,7 @@ def _by_writer(memories: list[Memory], room: int) -> Sections:
     sections: Sections = {}
     text = ""
     for memory in memories:
-        heading = (
-            f"Titles, written by {detail(writer(memory))}" if memory.agent else "Titles, written by people"
-        )
+        heading = f"Titles, written by {detail(writer(memory)) if memory.agent else 'people'}"
         item = Item(memory, memory.title, is_title=True)
         text += f"\n{item.line}" if heading in sections else f"\n{heading}:\n{item.line}"
         if tokens(text) > room:

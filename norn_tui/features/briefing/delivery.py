@@ -96,10 +96,8 @@ def needless_rows(session: Session, reader: Reader) -> set[int]:
 def in_full(session: Session, where: Filter, withheld: set[int]) -> list[Item]:
     """Return the newest memories that pass a filter, each with its whole text."""
     rows = [row for row in passing_rows(session, where, "updated") if row not in withheld]
-    return [
-        Item(memory, memory.content)
-        for memory in with_flags(session, session.view.entries(rows[:_MOST_IN_FULL]))
-    ]
+    memories = with_flags(session, session.view.entries(rows[:_MOST_IN_FULL]))
+    return [Item(memory, memory.content) for memory in memories]
 
 
 def on_files(session: Session, files: Sequence[str], withheld: set[int]) -> list[Item]:
@@ -155,11 +153,9 @@ def lay_out(sections: Sections) -> list[str]:
     """Return the lines of the sections, and a request to check any memory whose code has changed."""
     lines = []
     for heading, items in sections.items():
-        lines.append(f"{heading}:")
-        lines += (item.line for item in items)
-    return lines + request_to_check(
-        item.memory for items in sections.values() for item in items if not item.is_title
-    )
+        lines += [f"{heading}:", *(item.line for item in items)]
+    texts = (item.memory for items in sections.values() for item in items if not item.is_title)
+    return lines + request_to_check(texts)
 
 
 def _fact(part: str, memory: Memory) -> str:

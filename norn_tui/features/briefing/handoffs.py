@@ -29,15 +29,13 @@ def hand_off(
         raise InputError("The handoff is empty.", "Say what was decided, done, is next or is open.")
     target = choose("scope for a handoff", scope or "private", ("private", "team"))
     fields = Fields(kind="handoff", branch=branch or _branch(session))
+    earlier = [each.id for each in _newest_first(session, branch)]
     result = remember(session, content, fields, scope=target)
-    memory = result.memory
-    if result.outcome == "duplicate" and memory.id in [
-        each.id for each in _newest_first(session, branch)[1:]
-    ]:
+    if result.outcome == "duplicate" and result.memory.id in earlier[1:]:
         # The work is back where an earlier handoff left it, and that must be the newest again.
-        forget(session, [memory.id])
-        return remember(session, content, fields, scope=target).memory
-    return memory
+        forget(session, [result.memory.id])
+        result = remember(session, content, fields, scope=target)
+    return result.memory
 
 
 def question_before_stopping(session: Session, since: str) -> str:

@@ -10,6 +10,7 @@ A memory is given with a prompt if it passes these steps. An error and a file go
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from norn_tui.core.agent_text.budget import Budget, tokens
@@ -136,10 +137,8 @@ def _surest(session: Session, candidates: Iterable[_Candidate]) -> list[Item]:
     """Return those that are worth giving. A doubtful one goes as its title, unless that is all of it."""
     if not (best := _best_of_each(candidates)):
         return []
-    sureness, imported = (
-        {row: each.confidence for row, each in best.items()},
-        {*session.view.rows_with("source")},
-    )
+    sureness = {row: each.confidence for row, each in best.items()}
+    imported = set(session.view.rows_with("source"))
     notes = {row: sure for row, sure in sureness.items() if row not in imported}
     # A note that would be given by itself is a candidate, however well an imported text matches.
     worthy = {row for among in (sureness, notes) for row in confidence.worth_giving(among, _MOST_PER_CAUSE)}
@@ -165,20 +164,15 @@ def _log(session: Session, chosen: Sections, files: Sequence[str]) -> None:
     """Note which memories the agent was given, and what brought them. Never the user's words."""
     for cause, heading in _HEADINGS.items():
         given = chosen.get(heading, [])
-        by_file = _by_file(session, files, given) if given and cause == "file" else {"": given}
-        for file, items in by_file.items():
-            for action, is_title in (("reminder", False), ("hint", True)):
-                if ids := [item.memory.id for item in items if item.is_title == is_title]:
-                    session.log(action, ids, file, cause)
+        about = _linked_files(session, files) if given and cause == "file" else ""
+        for action, is_title in (("reminder", False), ("hint", True)):
+            if ids := [item.memory.id for item in given if item.is_title == is_title]:
+                session.log(action, ids, about, cause)
 
 
-def _by_file(session: Session, files: Sequence[str], items: list[Item]) -> dict[str, list[Item]]:
-    """Sort items by the first of the files that each is about."""
+def _linked_files(session: Session, files: Sequence[str]) -> str:
+    """Name the first few of these files that have memories."""
     from norn_tui.features.memories.links import rows_about
 
-    left, by_file = {item.memory.id: item for item in items}, {}
-    for file in files:
-        ids = session.view.ids_of(rows_about(session, [file])).values() if left else ()
-        if about := [left.pop(memory_id) for memory_id in ids if memory_id in left]:
-            by_file[str(session.checkout.drift.sources.locate(file, session.start))] = about
-    return by_file
+    linked = islice((file for file in files if rows_about(session, [file])), _MOST_PER_CAUSE)
+    return ", ".join(str(session.checkout.drift.sources.locate(file, session.start)) for file in linked)

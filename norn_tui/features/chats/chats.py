@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from norn_tui.core.agent_text.budget import excerpt
 from norn_tui.core.errors import InputError, RefusedError
+from norn_tui.core.language.passages import best_passage
+from norn_tui.core.language.terms import overlap
 from norn_tui.core.model.memory import cleaned, resolve
+from norn_tui.core.store.stores import views_dir
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import MAX_QUERY
+from norn_tui.features.chats.index import ChatIndex, Turn
 from norn_tui.features.memories.reading import searchable_rows
+from norn_tui.features.memories.remember import Remembered, remember
 from norn_tui.session import Session
-
-if TYPE_CHECKING:
-    from norn_tui.features.chats.index import ChatIndex, Turn
-    from norn_tui.features.memories.remember import Remembered
 
 _EXCERPT = 500
 _SAME_WORDS = 0.6
@@ -35,10 +35,8 @@ def are_readable(session: Session) -> bool:
     return bool(session.project) and _may_read(session) and _switch(session).exists()
 
 
-def search(session: Session, query: str, limit: int = 5) -> "list[Turn]":
+def search(session: Session, query: str, limit: int = 5) -> list[Turn]:
     """Return the turns that best match by keyword, each cut to its matching part."""
-    from norn_tui.core.language.passages import best_passage
-
     if not _may_read(session):
         raise RefusedError("This client's rights do not cover past chats.", "See `norn access`.")
     if not (query := query[:MAX_QUERY]).strip():
@@ -49,10 +47,8 @@ def search(session: Session, query: str, limit: int = 5) -> "list[Turn]":
     ]
 
 
-def save(session: Session, turn_id: str) -> "Remembered":
+def save(session: Session, turn_id: str) -> Remembered:
     """Store what a turn asked to have remembered, else all of it, as a private memory."""
-    from norn_tui.features.memories.remember import remember
-
     session.require_person()
     turn = _turn(session, turn_id)
     saved = remember(session, turn.request or turn.text, {}, scope="private")
@@ -60,7 +56,7 @@ def save(session: Session, turn_id: str) -> "Remembered":
     return saved
 
 
-def dismiss(session: Session, turn_id: str) -> "Turn":
+def dismiss(session: Session, turn_id: str) -> Turn:
     """Take a request to remember out of Review, as a change that can be undone."""
     session.require_person()
     turn = _turn(session, turn_id)
@@ -77,7 +73,7 @@ def reopen(session: Session, turn_id: str) -> None:
         file.write_text(file.read_text().replace(f"{turn_id}\n", ""))
 
 
-def unsaved_requests(session: Session) -> "list[Turn]":
+def unsaved_requests(session: Session) -> list[Turn]:
     """Return the turns in which the user asked for something to be remembered, and nobody saved it."""
     if not are_readable(session):
         return []
@@ -87,7 +83,7 @@ def unsaved_requests(session: Session) -> "list[Turn]":
 
 
 def catch_up(session: Session) -> None:
-    """Index the chats now, if they are on. A purge does, or an index built later would take its words in."""
+    """Index the chats now, if they are on. A purge can keep out only the turns that it finds in the index."""
     if session.project and _switch(session).exists():
         _current_index(session)
 
@@ -104,15 +100,12 @@ def _switch(session: Session) -> Path:
     return session.journal.folder / "chats-on"
 
 
-def _indexes(journal_folder: Path) -> "list[ChatIndex]":
-    from norn_tui.features.chats.index import ChatIndex
+def _indexes(journal_folder: Path) -> list[ChatIndex]:
+    of_worktrees = (views_dir() / journal_folder.name).glob("*/chats.db")
+    return [ChatIndex(path.parent, journal_folder) for path in of_worktrees]
 
-    return ChatIndex.of_each_worktree(journal_folder)
 
-
-def _current_index(session: Session) -> "ChatIndex":
-    from norn_tui.features.chats.index import ChatIndex
-
+def _current_index(session: Session) -> ChatIndex:
     if not _switch(session).exists():
         raise RefusedError("Past chats are off.", "The user can turn them on with `norn chats --on`.")
     index = ChatIndex(session.view.folder, session.journal.folder)
@@ -120,7 +113,7 @@ def _current_index(session: Session) -> "ChatIndex":
     return index
 
 
-def _turn(session: Session, prefix: str) -> "Turn":
+def _turn(session: Session, prefix: str) -> Turn:
     found = {turn.id: turn for turn in _current_index(session).starting_with(cleaned(prefix))}
     return found[resolve(prefix, found, "turn of a chat")]
 
@@ -131,8 +124,6 @@ def _may_read(session: Session) -> bool:
 
 
 def _is_remembered(session: Session, text: str) -> bool:
-    from norn_tui.core.language.terms import overlap
-
     hits = session.checkout.search.rank(text, limit=3, only=searchable_rows(session), meaning=False).hits
     near = session.view.entries(hit.row for hit in hits)
     return any(overlap(text, entry.record["content"]) >= _SAME_WORDS for entry in near)

@@ -2,31 +2,28 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.core import clock
-from norn_tui.core.db import Database, rebuilding_if_damaged
+from norn_tui.core.db import IN_LIST, Database, json_list, rebuilding_if_damaged
 from norn_tui.core.errors import InputError
 from norn_tui.core.git.layout import working_trees
 from norn_tui.core.language import terms
 from norn_tui.core.model.record import MAX_CONTENT, derived_id
 from norn_tui.core.screening.secrets import redact
 from norn_tui.core.store import project
-from norn_tui.core.store.stores import views_dir
 from norn_tui.features.chats import transcripts
 
 _SCHEMA = """
-CREATE TABLE transcripts (path TEXT PRIMARY KEY, signature TEXT, position INTEGER, folder TEXT);
-CREATE TABLE turns (
-    row INTEGER PRIMARY KEY, id TEXT UNIQUE, client TEXT, role TEXT, at TEXT, text TEXT, request TEXT,
-    path TEXT
+CREATE TABLE transcripts (path TEXT PRIMARY KEY, signature TEXT);
+CREATE VIRTUAL TABLE turns USING fts5(
+    id UNINDEXED, client UNINDEXED, role UNINDEXED, at UNINDEXED, text UNINDEXED, request UNINDEXED,
+    path UNINDEXED, terms
 );
-CREATE INDEX by_path ON turns (path, role);
-CREATE VIRTUAL TABLE words USING fts5(terms, tokenize = 'unicode61');
 """
 _TURN = "id, client, role, at, text, request"
 _REPEATED_SHARE = 0.6  # The share of a memory's words that a turn needs to give it away.
@@ -50,15 +47,8 @@ class ChatIndex:
         self.database = Database(view_folder / "chats.db", _SCHEMA)
         self._purged_file = journal_folder / "chats-purged"  # Ids of turns. It outlasts the cache.
 
-    @classmethod
-    def of_each_worktree(cls, journal_folder: Path) -> list["ChatIndex"]:
-        stored = (views_dir() / journal_folder.name).glob("*/chats.db")
-        return [cls(path.parent, journal_folder) for path in stored]
-
     def update(self, root: Path) -> None:
-        """Index what was appended, and drop the chats whose transcripts are gone."""
-        self._is_ours = cache(partial(_is_in_project, root))
-        self._purged = set(self._purged_file.read_text().split() if self._purged_file.exists() else ())
+        """Index the transcripts that have changed, and drop those that are gone."""
         rebuilding_if_damaged(partial(self._update, root), self.database)
 
     def purge(self, texts: Sequence[str]) -> None:
@@ -67,85 +57,71 @@ class ChatIndex:
             if root := self.database.get("root"):
                 self.update(Path(root))
             with self._purged_file.open("a") as purged:
-                purged.writelines(f"{turn.id}\n" for turn in _repeating(self._turns(""), texts))
+                purged.writelines(f"{turn.id}\n" for turn in _repeating(self._turns("TRUE"), texts))
         self.database.delete()
 
     def search(self, query: str, limit: int) -> list[Turn]:
         wanted = " OR ".join(term.pattern for term in terms.query_terms(query))
-        order = "JOIN words ON words.rowid = row WHERE words MATCH ? ORDER BY rank, at DESC LIMIT ?"
-        return self._turns(order, wanted, limit) if wanted else []
+        return self._turns("turns MATCH ?", wanted, order="rank, at DESC", limit=limit) if wanted else []
 
     def starting_with(self, prefix: str) -> list[Turn]:
-        return self._turns("WHERE id >= ?1 AND id < ?1 || '~' LIMIT 10", prefix)
+        return self._turns("id >= ?1 AND id < ?1 || '~'", prefix, limit=10)
 
     def requests(self) -> list[Turn]:
-        return self._turns("WHERE request != '' ORDER BY at DESC")
+        return self._turns("request != ''")
 
-    def _turns(self, clause: str, *parameters: object) -> list[Turn]:
-        return [*map(Turn._make, self.database.execute(f"SELECT {_TURN} FROM turns {clause}", parameters))]
+    def _turns(self, where: str, *parameters: str, order: str = "at DESC", limit: int = -1) -> list[Turn]:
+        """Return each turn once: a resumed chat repeats its earlier turns, and those get the same ids."""
+        sql = f"SELECT {_TURN} FROM turns WHERE {where} GROUP BY id ORDER BY {order} LIMIT ?"
+        return [*map(Turn._make, self.database.execute(sql, (*parameters, limit)))]
 
     def _update(self, root: Path) -> None:
         self.database.set("root", str(root))
-        known = dict(self.database.execute("SELECT path, signature FROM transcripts"))
-        repository = project.locate(root)[1]
-        trees = working_trees(repository.common_dir) if repository else []
-        found = {each.name: each for each in transcripts.find([root, *trees])}
-        for gone in known.keys() - found.keys():  # First, as its turns may be in one that has moved.
+        purged = set(self._purged_file.read_text().split() if self._purged_file.exists() else ())
+        is_ours, repository = cache(partial(_is_in_project, root)), project.locate(root)[1]
+        found = [*transcripts.find([root, *(working_trees(repository.common_dir) if repository else ())])]
+        known = set(self.database.execute("SELECT path, signature FROM transcripts"))
+        if outdated := [path for path, _ in known - {(each.name, each.signature) for each in found}]:
             with self.database.transaction():
-                self._drop(gone)
-        for transcript in found.values():
-            is_new = known.get(transcript.name) != transcript.signature
-            if is_new and (not transcript.folder or self._is_ours(transcript.folder)):
-                with suppress(OSError), self.database.transaction():
-                    self._index(transcript)
+                for table in ("turns", "transcripts"):
+                    self.database.execute(f"DELETE FROM {table} WHERE path {IN_LIST}", (json_list(outdated),))
+        for each in found:
+            if (each.name, each.signature) not in known and (not each.folder or is_ours(each.folder)):
+                with suppress(OSError):
+                    self._add(each, [turn for turn in _turns_of(each, is_ours) if turn.id not in purged])
 
-    def _index(self, transcript: transcripts.Transcript) -> None:
-        """Index a transcript from where the last reading stopped, or anew if it has been rewritten."""
-        client, name = transcript.client, transcript.name
-        sql = "SELECT position, folder FROM transcripts WHERE path = ?"
-        position, folder = self.database.execute(sql, (name,)).fetchone() or (0, transcript.folder)
-        if (lines := transcript.lines_from(position)) is None:
-            self._drop(name)
-            position, folder, lines = 0, transcript.folder, transcript.lines_from(0)
-        for line, end in lines or ():
-            folder = transcripts.folder_of(line) or folder
-            if folder and self._is_ours(folder):
-                for said in transcripts.read(client, line):
-                    self._add(client, name, said, line.get("timestamp"))
-            elif folder and not transcript.may_move:
-                break  # It is another project's.
-            position = end
-        self.database.execute(
-            "REPLACE INTO transcripts VALUES (?, ?, ?, ?)", (name, transcript.signature, position, folder)
-        )
+    def _add(self, transcript: transcripts.Transcript, turns: list[Turn]) -> None:
+        rows = ((*turn, transcript.name, terms.stemmed(terms.words(turn.text))) for turn in turns)
+        with self.database.transaction():
+            about = transcript.name, transcript.signature
+            if self.database.execute("INSERT OR IGNORE INTO transcripts VALUES (?, ?)", about).rowcount:
+                self.database.execute_many("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def _add(self, client: str, path: str, said: transcripts.ChatMessage, timestamp: object) -> None:
-        if said.role == "saving":  # The agent has saved a memory, which answers the last request.
-            last_prompt = "SELECT max(row) FROM turns WHERE path = ? AND role = 'user'"
-            self.database.execute(f"UPDATE turns SET request = '' WHERE row = ({last_prompt})", (path,))
-            return
-        text, at = redact(said.text[: 2 * MAX_CONTENT])[:MAX_CONTENT], clock.UNDATED
-        with suppress(InputError):
-            at = clock.parse(timestamp)
-        asked = _REQUEST.search(text) if said.role == "user" else None
-        request = asked[1].strip() if asked and not asked[1].rstrip().endswith("?") else ""
-        # A resumed chat repeats its earlier turns, and those get the same ids.
-        turn = Turn(derived_id(f"{at} {said.role} {text}"), client, said.role, at, text, request)
-        if turn.id in self._purged:
-            return
-        added = self.database.execute(
-            "INSERT OR IGNORE INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (*turn, path)
-        )
-        if added.rowcount:
-            indexed = (added.lastrowid, terms.stemmed(terms.words(text)))
-            self.database.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", indexed)
 
-    def _drop(self, path: str) -> None:
-        self.database.execute(
-            "DELETE FROM words WHERE rowid IN (SELECT row FROM turns WHERE path = ?)", (path,)
-        )
-        for table in ("turns", "transcripts"):
-            self.database.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+def _turns_of(transcript: transcripts.Transcript, is_ours: Callable[[str], bool]) -> list[Turn]:
+    """Return what was said while the conversation was in one of the project's folders."""
+    turns: list[Turn] = []
+    folder, last_prompt = transcript.folder, None
+    for line in transcript.lines():
+        folder = transcripts.folder_of(line) or folder
+        if folder and not is_ours(folder) and not transcript.may_move:
+            break  # It is another project's.
+        for said in transcripts.read(transcript.client, line) if folder and is_ours(folder) else ():
+            if said.role != "saving":
+                last_prompt = len(turns) if said.role == "user" else last_prompt
+                turns.append(_turn(transcript.client, said, line.get("timestamp")))
+            elif last_prompt is not None:  # The agent has saved a memory, which answers the last request.
+                turns[last_prompt] = turns[last_prompt]._replace(request="")
+    return turns
+
+
+def _turn(client: str, said: transcripts.ChatMessage, timestamp: object) -> Turn:
+    text, at = redact(said.text[: 2 * MAX_CONTENT])[:MAX_CONTENT], clock.UNDATED
+    with suppress(InputError):
+        at = clock.parse(timestamp)
+    asked = _REQUEST.search(text) if said.role == "user" else None
+    request = asked[1].strip() if asked and not asked[1].rstrip().endswith("?") else ""
+    return Turn(derived_id(f"{at} {said.role} {text}"), client, said.role, at, text, request)
 
 
 def _is_in_project(root: Path, folder: str) -> bool:

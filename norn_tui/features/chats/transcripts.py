@@ -30,7 +30,7 @@ _NOT_TYPED = re.compile(r"\s*(?:<[a-z][\w-]*[ >]|Norn asks once:)")
 _SAVING_TOOL = re.compile(r"(?:^|norn\W*_*)(?:remember|update)$")
 _CODEX_ROLES = {"usermessage": "user", "agentmessage": "agent"}
 
-Lines = Iterator[tuple[dict[str, Any], int]]  # Each with the position after it.
+Lines = Iterator[dict[str, Any]]
 
 
 class Transcript(NamedTuple):
@@ -38,8 +38,7 @@ class Transcript(NamedTuple):
     name: str
     signature: str
     folder: str  # Where the conversation was held, unless its lines say.
-    # Its lines from a position on; None if it has been rewritten since, and must be read from 0.
-    lines_from: Callable[[int], Lines | None]
+    lines: Callable[[], Lines]
     may_move: bool = False  # Whether its conversation may go from folder to folder.
 
 
@@ -59,7 +58,7 @@ def find(roots: list[Path]) -> Iterator[Transcript]:
                     yield from _in_database(client.name, path)
                 else:
                     about = client.name, str(path), files.signature(path), _marked_folder(path)
-                    yield Transcript(*about, partial(_appended_lines, path), "{slug}" in pattern)
+                    yield Transcript(*about, partial(_lines, path), "{slug}" in pattern)
 
 
 def folder_of(line: dict[str, Any]) -> str:
@@ -68,10 +67,13 @@ def folder_of(line: dict[str, Any]) -> str:
     return next(filter(None, (_text(place.get("cwd")) for place in places)), "")
 
 
-def read(client: str, line: dict[str, Any]) -> list[ChatMessage]:
-    """Return a line's messages, without tool results, thinking, or what the client wrote as the user."""
-    spoken = (_as_typed(said) if said.role == "user" else said for said in _READERS[client](line))
-    return [said for said in spoken if said.text or said.role == "saving"]
+def read(client: str, line: dict[str, Any]) -> Iterator[ChatMessage]:
+    """Yield a line's messages, without tool results, thinking, or what the client wrote as the user."""
+    for role, text in _READERS[client](line):
+        if role == "user" and _NOT_TYPED.match(text := request_in(text)):
+            continue
+        if text or role == "saving":
+            yield ChatMessage(role, text)
 
 
 def _marked_folder(transcript: Path) -> str:
@@ -81,27 +83,18 @@ def _marked_folder(transcript: Path) -> str:
     return ""
 
 
-def _appended_lines(path: Path, position: int) -> Lines | None:
-    with path.open("rb") as file:
-        file.seek(max(position - 1, 0))
-        is_rewritten = position and (path.suffix == ".zst" or file.read(1) != b"\n")
-    return None if is_rewritten else _lines(path, position)
-
-
-def _lines(path: Path, position: int) -> Lines:
-    """Yield each whole line that holds an object. The last may be half written."""
+def _lines(path: Path) -> Lines:
+    """Yield each line that holds an object. The last may be half written."""
     with path.open("rb") as file, suppress(ImportError):  # PyArrow comes with LanceDB, where that has wheels.
-        file.seek(position)
         stream = file
         if path.suffix == ".zst":  # Codex can compress its old chats.
             import pyarrow
 
-            stream = io.BufferedReader(pyarrow.input_stream(str(path), compression="zstd"))
+            stream = io.BufferedReader(pyarrow.input_stream(file, compression="zstd"))
         while data := stream.readline(_MAX_LINE):
-            position += len(data)
             with suppress(orjson.JSONDecodeError):
                 if isinstance(line := orjson.loads(data.removeprefix(b"\xef\xbb\xbf")), dict):
-                    yield line, position
+                    yield line
 
 
 def _in_database(client: str, database: Path) -> Iterator[Transcript]:
@@ -110,24 +103,14 @@ def _in_database(client: str, database: Path) -> Iterator[Transcript]:
         with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True, timeout=1)) as connection:
             yield from connection.execute(sql, parameters)
 
-    def lines_from(query: str, session: str, position: int) -> Lines | None:
-        """Return all of a session: opencode changes its rows in place."""
-        lines = (
-            {"timestamp": at, "role": role, "data": orjson.loads(data)}
-            for at, role, data in rows(query, session)
-        )
-        return None if position else ((line, 1) for line in lines)
+    def lines(query: str, session: str) -> Lines:
+        for at, role, data in rows(query, session):
+            yield {"timestamp": at, "role": role, "data": orjson.loads(data)}
 
     for table, query in _OPENCODE.items():
-        for key, updated, folder in rows(
-            f"SELECT id, time_updated, directory FROM {table} WHERE parent_id IS NULL"
-        ):
-            yield Transcript(client, key, str(updated), folder, partial(lines_from, query, key))
-
-
-def _as_typed(said: ChatMessage) -> ChatMessage:
-    typed = request_in(said.text)
-    return said._replace(text="" if _NOT_TYPED.match(typed) else typed)
+        sessions = rows(f"SELECT id, time_updated, directory FROM {table} WHERE parent_id IS NULL")
+        for key, updated, folder in sessions:
+            yield Transcript(client, key, str(updated), folder, partial(lines, query, key))
 
 
 def _claude(line: dict[str, Any]) -> Iterator[ChatMessage]:
