@@ -108,6 +108,15 @@ def test_other_projects_chats_are_not_found(repo, claude, codex):
     assert found(repo, "walrus") == ["walrus here"]
 
 
+def test_a_resumed_chats_turns_come_once_and_outlast_the_first_transcript(repo, claude):
+    first = claude(user("walrus 1"))
+    assert found(repo, "walrus") == ["walrus 1"]
+    first.with_name("resumed.jsonl").write_text(first.read_text())
+    assert found(repo, "walrus") == ["walrus 1"]
+    first.unlink()
+    assert found(repo, "walrus") == ["walrus 1"]
+
+
 def test_the_index_follows_appends_rewrites_deletion_and_its_own_damage(repo, claude):
     path = claude(user("walrus 1"))
     line = json.dumps(user("walrus 2")) + "\n"

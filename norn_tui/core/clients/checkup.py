@@ -24,16 +24,8 @@ Starter = Callable[[tuple[str, ...], Path], str]
 _START_SECONDS = 30
 _BASIC_EVENTS = ("SessionStart", "sessionStart", "UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt")
 _UNTRUSTED = "it loads neither the server nor hooks in a folder that it does not trust"
-_HELLO = {
-    "jsonrpc": "2.0",
-    "id": 1,
-    "method": "initialize",
-    "params": {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {},
-        "clientInfo": {"name": "norn-doctor", "version": "1"},
-    },
-}
+_CLIENT_INFO = {"name": "norn-doctor", "version": "1"}
+_HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": _CLIENT_INFO}
 
 
 class Result(NamedTuple):
@@ -59,9 +51,8 @@ def check(target: ClientTarget, start: Starter, project: Path | None) -> Iterato
         roots = (target.root, target.main_top, None) if target.root else (None,)
         allowing = [part for root in roots for part in parts.permission(target._replace(root=root))]
         if allowing and not any(part.is_present() for part in allowing):
-            yield Result(
-                "it may ask before it calls Norn's tools", advice=f"`norn connect {which}` allows them."
-            )
+            advice = f"`norn connect {which}` allows them."
+            yield Result("it may ask before it calls Norn's tools", advice=advice)
     cost = "so its hooks run twice; each memory is still given once"
     if command and target.root and target._replace(root=None).is_connected():
         advice = f"`norn disconnect {name} --user` leaves only this project's."
@@ -73,14 +64,11 @@ def check(target: ClientTarget, start: Starter, project: Path | None) -> Iterato
 
 def start_server(command: tuple[str, ...], folder: Path) -> str:
     """Start the command, and return why it does not answer an MCP handshake; empty if it does."""
+    request = orjson.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": _HELLO}) + b"\n"
+    env = os.environ | {"NORN_ENGINE": "off"}
     try:
         done = subprocess.run(
-            command,
-            cwd=folder,
-            env=os.environ | {"NORN_ENGINE": "off"},
-            input=orjson.dumps(_HELLO, option=orjson.OPT_APPEND_NEWLINE),
-            capture_output=True,
-            timeout=_START_SECONDS,
+            command, cwd=folder, env=env, input=request, capture_output=True, timeout=_START_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)
@@ -142,29 +130,21 @@ def _not_found(about: str, program: str, fix: str) -> Result:
 def _claude_approvals(target: ClientTarget) -> Iterator[Result]:
     places: list[dict[str, Any]] = [SettingsFile(user_path("{claude}/settings.json")).get()]
     if target.root:
-        state = SettingsFile(user_path(target.client.servers.of_user)).get(
-            "projects", target.main_top.as_posix()
-        )
+        state = SettingsFile(user_path(target.client.servers.of_user))
+        places.append(state.get("projects", target.main_top.as_posix()) or {})
         own = (target.hooks_file, target.local_file, target.main_top / target.client.local_file)
-        places += [state or {}, *(SettingsFile(path).get() for path in own if path)]
-    listing = {
-        key for place in places for key, names in place.items() if isinstance(names, list) and "norn" in names
-    }
-    switches = {key for place in places for key, value in place.items() if value is True}
-    if target.root and "disabledMcpjsonServers" in listing:
+        places += [SettingsFile(path).get() for path in own if path]
+    # The switches that are on, and the lists that name Norn.
+    settings = (setting for place in places for setting in place.items())
+    applying = {key for key, value in settings if value is True or (type(value) is list and "norn" in value)}
+    if target.root and "disabledMcpjsonServers" in applying:
         yield Result("it has the server as rejected", "Run `claude mcp reset-project-choices`.")
-    elif "disabledMcpServers" in listing:
+    elif "disabledMcpServers" in applying:
         yield Result("it has the server turned off", "Turn it on in /mcp.")
-    elif (
-        target.root
-        and "enabledMcpjsonServers" not in listing
-        and "enableAllProjectMcpServers" not in switches
-    ):
+    elif target.root and not applying & {"enabledMcpjsonServers", "enableAllProjectMcpServers"}:
         yield Result("the server is pending approval", advice="Start `claude` here, and approve it.")
-    if "disableAllHooks" in switches:
-        yield Result(
-            "it runs no hooks", advice="Take disableAllHooks out of its settings, if you want Norn's."
-        )
+    if "disableAllHooks" in applying:
+        yield Result("it runs no hooks", advice="For Norn's, take disableAllHooks out of its settings.")
 
 
 def _gemini_approvals(target: ClientTarget) -> Iterator[Result]:
@@ -203,9 +183,8 @@ def _codex_approvals(target: ClientTarget) -> Iterator[Result]:
     for file in filter(None, (target.in_main_tree().hooks_file, target._replace(root=None).hooks_file)):
         for event in (settings := SettingsFile(file)).get("hooks") or ():
             label = re.sub(r"\B([A-Z])", r"_\1", event).lower()
-            keys = {
-                f"{file}:{label}:{hook.group[-1]}:{hook.keys[-1]}" for hook in entries.find(settings, event)
-            }
+            found = entries.find(settings, event)
+            keys = {f"{file}:{label}:{hook.group[-1]}:{hook.keys[-1]}" for hook in found}
             skipped += [event] if keys - trusted else []
     if events := ", ".join(dict.fromkeys(skipped)):
         yield Result(f"it skips the untrusted hooks for {events}", advice="Trust them in /hooks.")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from norn_tui.core.clients.jsonc import Keys
 from norn_tui.core.clients.settings import SettingsFile
-from norn_tui.core.clients.table import HOOK_TOOL, Client
+from norn_tui.core.clients.table import HOOK_TOOL, Client, Hooks
 
 # Set where the server answers after tool calls, so that a project's hook does not start Norn then.
 SKIP_AFTER_TOOLS = "NORN_SKIP_TOOLS"
@@ -39,13 +39,6 @@ _BY_PATH = re.compile(
     r"""(?:& |cmd /c call )?((?:/|\w:)[\w./\\:@%+=,-]*|'(?:/|\w:)(?:[^']|''|'"'"')*'|"\w:[^"]*")"""
     rf"( -P -m norn_tui)?{_OPTIONS}"
 )
-# What earlier releases wrote, and Norn replaces. Any other matcher is the user's own choice.
-_RELEASED_MATCHERS = {
-    "PostToolUse": ("Read|Edit|Write|NotebookEdit", "Read|Edit|Write|NotebookEdit|Bash", "apply_patch"),
-    "PostToolUseFailure": ("Bash",),
-    "postToolUse": ("Read|Write",),
-    "AfterTool": ("read_file|write_file|replace",),
-}
 
 
 class Found(NamedTuple):
@@ -64,9 +57,13 @@ class HookEntries(NamedTuple):
     server: str = ""  # The name of a server that answers after tool calls, in place of a process.
     refresh_documents: bool = False
 
+    @property
+    def table(self) -> Hooks:
+        assert self.client.hooks
+        return self.client.hooks
+
     def by_event(self) -> dict[str, dict[str, Any]]:
-        hooks, entries = self.client.hooks, {}
-        assert hooks
+        hooks, entries = self.table, {}
         for event, tools in hooks.events.items():
             if event in _AFTER_TOOLS and self.server:
                 fields = {name: f"${{{name}}}" for name in _SERVED_FIELDS[hooks.served_event].split()}
@@ -81,8 +78,7 @@ class HookEntries(NamedTuple):
         return entries
 
     def command_entry(self, tools: str, *options: str, may_skip: bool = False) -> dict[str, Any]:
-        hooks = self.client.hooks
-        assert hooks
+        hooks = self.table
         named = ["--client", self.client.name] if hooks.is_named else []
         shell = hooks.windows_shell if sys.platform == "win32" else "sh"
         command = _joined([*self.program, "hook", *named, *options], shell)
@@ -104,25 +100,23 @@ class HookEntries(NamedTuple):
             group = (*listed, index)
             inner = [(*group, "hooks", at) for at in range(len(settings.listed(*group, "hooks")))]
             for keys in inner or [group]:
-                is_served = (settings.get(*keys, "server"), settings.get(*keys, "tool")) == (
-                    "norn",
-                    HOOK_TOOL,
-                )
+                is_served = [settings.get(*keys, key) for key in ("server", "tool")] == ["norn", HOOK_TOOL]
                 if (programs := self._programs(str(settings.get(*keys, "command")))) or is_served:
                     found.append(Found(keys, group, programs))
         return found
 
     def put(self, settings: SettingsFile, event: str, entry: dict[str, Any]) -> None:
-        """Make this Norn's one hook for an event. A time-out or a matcher that the user has tuned stays."""
+        """Make this Norn's one hook for an event. A time-out that the user has tuned stays."""
         old, keys = self.find(settings, event), self._keys(event)
         handler = entry["hooks"][0] if "hooks" in entry else entry
         if old:
             handler["timeout"] = settings.get(*old[0].keys, "timeout") or handler["timeout"]
-            matcher = settings.get(*old[0].group, "matcher")
-            if matcher and matcher not in _RELEASED_MATCHERS.get(event, ()):
-                entry["matcher"] = matcher
             is_same_kind = bool(old[0].programs) == ("command" in handler)
-            if len(old) == 1 and is_same_kind and (matcher or "") == entry.get("matcher", ""):
+            if (
+                len(old) == 1
+                and is_same_kind
+                and settings.get(*old[0].group, "matcher") == entry.get("matcher")
+            ):
                 settings.put(old[0].keys, handler)
                 return
         self.remove(settings, event)
@@ -149,14 +143,11 @@ class HookEntries(NamedTuple):
         return []
 
     def _keys(self, event: str) -> Keys:
-        assert self.client.hooks
-        return (*self.client.hooks.project_keys, event) if self.program == ["norn"] else ("hooks", event)
+        return (*self.table.project_keys, event) if self.program == ["norn"] else ("hooks", event)
 
     def _entry(self, tools: str, handler: dict[str, Any]) -> dict[str, Any]:
-        assert self.client.hooks
-        handler = handler | {"timeout": self.client.hooks.timeout}
-        matcher = {"matcher": tools} if tools else {}
-        return matcher | (handler if self.client.hooks.is_flat else {"hooks": [handler]})
+        matcher, handler = {"matcher": tools} if tools else {}, handler | {"timeout": self.table.timeout}
+        return matcher | (handler if self.table.is_flat else {"hooks": [handler]})
 
 
 def _joined(words: list[str], shell: str) -> str:

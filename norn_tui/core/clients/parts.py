@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Container
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +21,8 @@ from norn_tui.core.git.setup import installed_program
 
 Change = Callable[[SettingsFile], None]
 
-PERMISSION_EVENT = "PermissionRequest"
+_PERMISSION_EVENT = "PermissionRequest"
+_YOURS = "It differs from Norn's, so it is yours. For Norn's, delete it and connect again."
 _SCRIPTS_COMMAND = '["norn", "hook"]'
 _WRITTEN_COMMAND = (
     r'\["(?:norn|(?:/|\w:)[^"]*)"(?:, "-P", "-m", "norn_tui")?, "hook", "--client", "\w+"'
@@ -36,11 +38,6 @@ _RELEASED = (
 
 class UsersOwnError(NornError):
     """The user has put something of their own in a part's place."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            "It differs from Norn's, so it is yours.", "For Norn's, delete it and connect again."
-        )
 
 
 class Part(NamedTuple):
@@ -78,7 +75,7 @@ def all_of(target: ClientTarget) -> list[Part]:
 def server(target: ClientTarget) -> Part:
     def our_entry(settings: SettingsFile) -> dict[str, object]:
         if target.has_custom_server(settings):
-            raise UsersOwnError
+            raise UsersOwnError(_YOURS)
         return target.present_entry(settings)
 
     def add(settings: SettingsFile) -> None:
@@ -162,14 +159,9 @@ def permission(target: ClientTarget) -> list[Part]:
     if wanted.kind == "hook" and client.hooks:
         entries = HookEntries(client, installed_program())
         entry = entries.command_entry(wanted.value, "--allow")
-        return [
-            Part(
-                "allow",
-                user_path(client.hooks.file.of_user),
-                lambda settings: entries.put(settings, PERMISSION_EVENT, entry),
-                lambda settings: entries.remove(settings, PERMISSION_EVENT),
-            )
-        ]
+        put = partial(entries.put, event=_PERMISSION_EVENT, entry=entry)
+        take_out = partial(entries.remove, event=_PERMISSION_EVENT)
+        return [Part("allow", user_path(client.hooks.file.of_user), put, take_out)]
     keys = tuple(str(target.main_top) if key == "{top}" else key for key in wanted.keys)
     ours = [wanted.value, *filter(None, [wanted.for_plugin])]
 
@@ -214,7 +206,7 @@ def _whole_file(name: str, path: Path, text: str) -> Part:
         old = file.text.replace("\r\n", "\n").rstrip(" ")  # Git may have converted its line ends.
         is_released = sha256(neutral(old).encode(errors="replace")).hexdigest() in _RELEASED
         if old and neutral(old) != neutral(text) and not is_released:
-            raise UsersOwnError
+            raise UsersOwnError(_YOURS)
         if old != new:
             file.text = new
 
@@ -222,8 +214,7 @@ def _whole_file(name: str, path: Path, text: str) -> Part:
 
 
 def _hooks_in(path: Path, entries: HookEntries) -> Part:
-    table = entries.client.hooks
-    assert table
+    table = entries.table
     events, skip = [*table.events, *filter(None, [table.served_event])], ["env", SKIP_AFTER_TOOLS]
 
     def put(settings: SettingsFile, wanted: dict[str, dict[str, object]]) -> None:

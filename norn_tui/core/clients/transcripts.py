@@ -18,9 +18,9 @@ class Transcript:
 
     def __init__(self, dialect: Dialect, session: str, path: str = "") -> None:
         self._dialect = dialect
-        self._path = (
-            user_path(dialect.sessions) / session / "events.jsonl" if dialect.sessions else Path(path)
-        )
+        self._path = Path(path)
+        if dialect.sessions:
+            self._path = user_path(dialect.sessions) / session / "events.jsonl"
 
     def began_attended(self) -> bool:
         """Tell whether the session was started in a user interface."""
@@ -34,9 +34,8 @@ class Transcript:
 
     def last_model(self) -> str:
         paths = self._dialect.model_at
-        models = (
-            _value_at(line, path) for line in (self._last_lines("odel") if paths else ()) for path in paths
-        )
+        lines = self._last_lines("odel") if paths else ()  # "model" or "newModel"
+        models = (_value_at(line, path) for line in lines for path in paths)
         return next((model for model in models if isinstance(model, str) and model not in ("", "auto")), "")
 
     def has_failed(self, call_id: str) -> bool:
