@@ -139,7 +139,7 @@ class _Handlers:
         if asked.uri == _BRIEFING:
             tool: Tool = reading_tools.Context()
         elif asked.uri.startswith(_MEMORY):
-            tool = reading_tools.Get(ids=[asked.uri.removeprefix(_MEMORY)])
+            tool = reading_tools.Get.called_with({"id": asked.uri.removeprefix(_MEMORY)})
         else:
             raise MCPError(types.INVALID_PARAMS, f"No such resource. Use {_BRIEFING} or {_MEMORY}ID.")
         if question := await self._finder.learn_roots(request, asked.input_responses):

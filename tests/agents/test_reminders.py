@@ -48,7 +48,7 @@ def test_a_file_read_through_the_shell_brings_its_memories(repo, hook):
     assert shell("ls src && python src/pay.py") == shell("rg frozen src") == ""
     assert shell("cd src && sed -n '1,20p' pay.py | cat - tax.py").count("is frozen") == 2
     assert shell("cat src/pay.py") == ""
-    assert {event.query for event in repo.norn.run(reading.activity, 2)} == {"src/pay.py", "src/tax.py"}
+    assert [event.query for event in repo.norn.run(reading.activity, 1)] == ["src/pay.py, src/tax.py"]
 
 
 @pytest.mark.parametrize(

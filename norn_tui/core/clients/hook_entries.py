@@ -112,11 +112,8 @@ class HookEntries(NamedTuple):
         if old:
             handler["timeout"] = settings.get(*old[0].keys, "timeout") or handler["timeout"]
             is_same_kind = bool(old[0].programs) == ("command" in handler)
-            if (
-                len(old) == 1
-                and is_same_kind
-                and settings.get(*old[0].group, "matcher") == entry.get("matcher")
-            ):
+            is_same_matcher = settings.get(*old[0].group, "matcher") == entry.get("matcher")
+            if len(old) == 1 and is_same_kind and is_same_matcher:
                 settings.put(old[0].keys, handler)
                 return
         self.remove(settings, event)

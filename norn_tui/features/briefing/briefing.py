@@ -34,7 +34,7 @@ _SHARE_FOR_TOPICS = 0.04
 _SHORTEST_LINE = 6  # In tokens.
 _CLOSING = 12
 # Rules come first: an agent cannot know to ask for them, while an error leads it to a bug's note.
-_WEIGHTS = {
+_BY_KIND = {
     "convention": 3,
     "preference": 3,
     "decision": 2,
@@ -112,7 +112,7 @@ def most_important(session: Session, rows: set[int], limit: int) -> list[Entry]:
 
     def weight(entry: Entry) -> float:
         days = max(clock.seconds_since(entry.record["updatedAt"]), 0) / clock.DAY
-        total = _WEIGHTS.get(entry.record["kind"], _OTHER_KINDS) + math.pow(0.5, days / _HALF_LIFE_DAYS)
+        total = _BY_KIND.get(entry.record["kind"], _OTHER_KINDS) + math.pow(0.5, days / _HALF_LIFE_DAYS)
         total += math.log2(1 + usage.get(entry.id, Usage()).uses)
         return total + (_ON_THE_BRANCH if entry.row in on_branch else 0)
 
