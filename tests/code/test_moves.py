@@ -175,7 +175,8 @@ def test_a_java_constructor_is_followed_though_its_name_is_not_in_the_code(repo)
     assert state(repo, memory) == ("Old.java::Cart.new", "")
 
 
-def test_a_symbol_that_is_copied_first_and_deleted_later_is_followed(repo):
+def test_a_symbol_that_is_copied_first_and_deleted_later_is_followed(repo, monkeypatch):
+    monkeypatch.setattr("norn_tui.core.code.moves._PAGE", 2)
     total = "def total(items):\n    return sum(items)\n"
     repo.write("old.py", total)
     memory = repo.remember("A fact", links=["old.py::total"])

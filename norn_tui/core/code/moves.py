@@ -7,6 +7,7 @@ same change added. Where history shows nothing, look for the one place that has 
 import posixpath
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from norn_tui.core.git.runner import ObjectReader, in_pairs
 
 # The search is limited by counts and never by time, so that every machine gives the same answer.
 _MOST_COMMITS, _MOST_VERSIONS, _MOST_MOVES, _MOST_FILES = 10_000, 50, 10, 20
-_COMMITS_BEFORE = 1000
+_PAGE, _COMMITS_BEFORE = 2000, 1000
 _ALIKE, _ALIKE_RENAMED = 0.5, 0.7  # How much of its code a symbol keeps, with its name and without.
 _TELLING_TOKENS = 20  # Shorter code is alike by chance.
 _TOKEN = re.compile(r"\w+|[^\w\s]")
@@ -41,6 +42,9 @@ class MoveFinder:
         self._sources = index.sources
         self._index = index
         self._has_commits = index.sources.head() is not None
+        self._pages = self._read_pages() if self._has_commits else iter(())
+        self._history: dict[_Change, dict[str, str]] = {}  # Each with git's status letter for its files.
+        self._by_path: dict[str, list[_Change]] = defaultdict(list)
         self._objects = ObjectReader(index.sources.root)
         self._words = cache(lambda path: {*re.findall(r"[\w$]+", index.sources.read(path) or "")})
         self._version = lru_cache(100)(self._read)
@@ -70,7 +74,7 @@ class MoveFinder:
 
     def _removal(self, place: Link) -> _Change | None:
         """Return the last change that took this code from its place."""
-        for change in self._changes_of[place.path][:_MOST_VERSIONS]:
+        for change in self._changes_of(place.path):
             if not place.symbol:
                 if self._history[change].get(place.path, "D") == "D":
                     return change
@@ -135,7 +139,9 @@ class MoveFinder:
     def _candidates(self, link: Link, removal: _Change | None) -> list[str]:
         """Return the files that may have a symbol; for a file, its namesakes and the untracked ones."""
         if link.symbol and removal:  # It was copied shortly before its removal, or pasted since.
-            changes = [*self._history.values()][: [*self._history].index(removal) + _COMMITS_BEFORE]
+            if (end := [*self._history].index(removal) + _COMMITS_BEFORE) > len(self._history):
+                self._read_more()
+            changes = [*self._history.values()][:end]
             word = last_name(link.symbol.removesuffix(".new")).lstrip("#")
             written = filter(is_source, {path for statuses in changes for path in statuses})
             return sorted(path for path in written if word in self._words(path))[: 10 * _MOST_FILES]
@@ -154,30 +160,38 @@ class MoveFinder:
             link = link._replace(fingerprint=now.fingerprint(symbol))
         return link._replace(path=path, symbol=symbol)
 
-    @cached_property
-    def _changes_of(self) -> dict[str, list[_Change]]:
-        """Return the changes to each file, and those that deleted from each folder, newest first."""
-        found = defaultdict(list)
-        for change, statuses in self._history.items():
+    def _changes_of(self, path: str) -> Iterator[_Change]:
+        """Yield the changes to a file, or those that deleted from a folder, newest first."""
+        found = self._by_path[path]
+        for place in range(_MOST_VERSIONS):
+            while place == len(found):
+                if not self._read_more():
+                    return
+            yield found[place]
+
+    def _read_more(self) -> bool:
+        """Add the next older changes to the history. Return False at its end."""
+        page = next(self._pages, {})
+        for change, statuses in page.items():
             deleted = {each for path in statuses if statuses[path] == "D" for each in with_folders(path)}
             for path in deleted.union(path for path in statuses if statuses[path] != "A"):
-                found[path].append(change)
-        return found
+                self._by_path[path].append(change)
+        self._history |= page
+        return bool(page)
 
-    @cached_property
-    def _history(self) -> dict[_Change, dict[str, str]]:
-        """Return the uncommitted work and the latest commits, each with git's status letter for its files."""
-        if not self._has_commits:
-            return {}
+    def _read_pages(self) -> Iterator[dict[_Change, dict[str, str]]]:
+        """Yield the uncommitted work, then the commits in pages: most removals are recent."""
         fields = self._sources.git_fields("diff-index", *_LISTING, "HEAD", "--")
         uncommitted = {path: status for status, path in in_pairs(fields)}
-        history = {_Change("HEAD"): uncommitted | dict.fromkeys(self._untracked, "A")}
-        options = (f"-{_MOST_COMMITS}", "--min-parents=1", "--no-merges", "--no-renames", "--format=%x00/%H")
-        log = self._sources.git("log", *_LISTING, *options, "HEAD", "--").decode(errors="replace")
-        for entry in log.split("\0/")[1:]:  # No path starts with a slash.
-            sha, *fields = entry.split("\0")
-            history[_Change(f"{sha}^", sha)] = {path: status.strip() for status, path in in_pairs(fields)}
-        return history
+        yield {_Change("HEAD"): uncommitted | dict.fromkeys(self._untracked, "A")}
+        options = (f"-{_PAGE}", "--min-parents=1", "--no-merges", "--no-renames", "--format=%x00/%H")
+        for skipped in range(0, _MOST_COMMITS, _PAGE):
+            log = self._sources.git("log", *_LISTING, *options, f"--skip={skipped}", "HEAD", "--")
+            entries = log.decode(errors="replace").split("\0/")[1:]  # No path starts with a slash.
+            yield {
+                _Change(f"{sha}^", sha): {path: status.strip() for status, path in in_pairs(fields)}
+                for sha, *fields in (entry.split("\0") for entry in entries)
+            }
 
     @cached_property
     def _untracked(self) -> list[str]:
