@@ -140,7 +140,8 @@ class MoveFinder:
         """Return the files that may have a symbol; for a file, its namesakes and the untracked ones."""
         if link.symbol and removal:  # It was copied shortly before its removal, or pasted since.
             if (end := [*self._history].index(removal) + _COMMITS_BEFORE) > len(self._history):
-                self._read_more()
+                with self._sources.as_far_as_fetched():
+                    self._read_more()
             changes = [*self._history.values()][:end]
             word = last_name(link.symbol.removesuffix(".new")).lstrip("#")
             written = filter(is_source, {path for statuses in changes for path in statuses})
