@@ -78,18 +78,17 @@ def test_the_architecture_names_only_files_that_exist():
     ] == []
 
 
-def test_the_table_of_commands_is_current():
+def test_the_list_of_commands_is_current():
     """UPDATE_SNAPSHOTS=1 rewrites it."""
-    group, rows = build(COMMANDS, "tui"), ["| Command | Does | Options |", "|---|---|---|"]
+    group, rows = build(COMMANDS, "tui"), []
     for name in group.list_commands(context := click.Context(group)):
         command = group.get_command(context, name)
-        usage = " ".join([name, *command.collect_usage_pieces(context)[1:]]).replace("|", "\\|")
+        usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
         options = [
             each.opts[0] for each in command.params[:-2] if isinstance(each, click.Option) and not each.hidden
         ]
-        rows.append(
-            f"| `{usage}` | {command.get_short_help_str(200)} | {' '.join(f'`{each}`' for each in options)} |"
-        )
+        spelled = "".join(f" `{each}`" for each in options)
+        rows.append(f"- `{usage}`: {command.get_short_help_str(200)}{spelled}")
     page = ROOT / "docs" / "cli.md"
     text = page.read_text("utf-8")
     current = re.sub(r"(?s)(?<=<!-- commands -->\n).*?(?=<!-- /)", lambda _: "\n".join([*rows, ""]), text)

@@ -5,17 +5,15 @@ from collections.abc import Sized
 from typing import NamedTuple
 
 from norn_tui.core import config
-from norn_tui.core.model.memory import SCOPES, Filter, Memory, Scope
+from norn_tui.core.model.memory import SCOPES, Filter, Scope
 from norn_tui.core.search import filters
 from norn_tui.core.search.results import Hit
 from norn_tui.core.text import printable
 from norn_tui.features import access
 from norn_tui.features.memories.flags import flagged_rows
 from norn_tui.features.memories.reading import counts, passing_rows, searchable_rows
-from norn_tui.features.memories.trust import memory_of
 from norn_tui.session import Session
 
-Relevance = Hit
 _MOST_HITS = 200
 _GUESSES = 10  # This many hits are listed even if they are weak and share no word with the search.
 _COUNTED_BY = {"kind": "kind", "tag": "tag", "by": "by", "label": "project", "file": "path"}
@@ -72,12 +70,6 @@ def browse(session: Session, text: str, sort: str = "updated", *, meaning: bool 
     ids = session.view.ids_of(hit.row for hit in hits)
     found = {ids[hit.row]: hit for hit in hits if hit.row in ids}
     return Listing(list(found), words, found, _doubt(session, words, where, found))
-
-
-def newest(session: Session, limit: int) -> list[Memory]:
-    """Return the top of the plain list, with only the flags that cost nothing to work out."""
-    entries = session.view.newest(session.actor.rights.filter, limit)
-    return [memory_of(session, entry, ("unshared",) if entry.unshared else ()) for entry in entries]
 
 
 def complete_search(session: Session, text: str) -> dict[str, str]:

@@ -8,9 +8,9 @@ from norn_tui.core import clock
 from norn_tui.core.language.terms import highlights
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.screening.invisible import spelt_out
+from norn_tui.core.search.results import Hit
 from norn_tui.core.store.activity import Usage
 from norn_tui.core.text import plural
-from norn_tui.features.browsing.browse import Relevance
 from norn_tui.features.memories.related import Related
 from norn_tui.features.sharing.history import Version
 from norn_tui.tui.render import diffs
@@ -56,7 +56,7 @@ _FLAGS = {
 }
 
 
-def row(memory: Memory, words: str = "", hit: Relevance | None = None) -> Row:
+def row(memory: Memory, words: str = "", hit: Hit | None = None) -> Row:
     text = _highlighted(gist(memory.title, MUTED if hit and hit.weak else ""), words)
 
     def excerpt() -> Content:
@@ -150,7 +150,7 @@ def _times(count: int, last: str) -> str:
     return f"{plural(count, 'time')}, last {ago(last)}" if count else "never"
 
 
-def score(hit: Relevance) -> Iterator[Block]:
+def score(hit: Hit) -> Iterator[Block]:
     yield from section(f"{'Weak match' if hit.weak else 'Match'} {hit.score:.2f}")
     for name, part in hit.parts.items():
         yield Block(line(name, MUTED), gauge(part, 10) + f" {part:+.2f} ")
@@ -198,7 +198,7 @@ def _highlighted(text: Content, words: str) -> Content:
     return text.add_spans([Span(start, end, _MATCH) for start, end in highlights(words, text.plain)])
 
 
-def _from_the_match(text: str, words: str, hit: Relevance | None) -> str:
+def _from_the_match(text: str, words: str, hit: Hit | None) -> str:
     """Return the text from a word or two before its first match."""
     start = 0
     if words and (found := highlights(words, text[:4000])):

@@ -246,9 +246,7 @@ class MemoryActions(Container):
             self._backend.change(lambda norn: norn.restore(key, version=ref), f"Restored version {ref}.")
 
         rows = {ref: memories.version_row(version) for ref, version in versions.items()}
-        await Choose(f"History of {named([memory])}: choose a version to restore", rows, page=page).open(
-            self, restore
-        )
+        await Choose(f"Restore a version of {named([memory])}", rows, page=page).open(self, restore)
 
     async def _related(self, memory: Memory) -> list[Memory]:
         if not (found := await self._backend.ask("detail", related, memory.id)):
