@@ -114,10 +114,6 @@ class View:
         sql = f"SELECT json_group_array(row) FROM (SELECT row FROM memories WHERE {where} {order})"
         return list(orjson.loads(self.database.value(sql, parameters)))
 
-    def newest(self, where: Filter, limit: int) -> list[Entry]:
-        condition, parameters = _conditions([where], None)
-        return self._select(f"{condition} ORDER BY {SORTS['updated']} LIMIT ?", *parameters, limit)
-
     def ids_of(self, rows: Iterable[int]) -> dict[int, str]:
         sql = f"SELECT row, id FROM memories WHERE row {IN_LIST}"
         return dict(self.database.execute(sql, (json_list(rows),)))
