@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from norn_tui.core.db import BRIEF, IN_LIST, json_list
 from norn_tui.core.errors import BusyError
@@ -19,7 +19,8 @@ _BATCH = 300
 _NEIGHBOURS = 4
 _FEW_ROWS = 200
 _UNREAD = f"SELECT row FROM memories WHERE row > ? ORDER BY row LIMIT {_BATCH}"
-_CONTESTED = "own.key IN (SELECT key FROM blanks GROUP BY key HAVING min(filling) != max(filling))"
+_CONTESTED = """own.key IN (SELECT key FROM blanks GROUP BY key HAVING min(filling) != max(filling))
+                AND near.position < own.position"""
 _FARTHEST = """SELECT position FROM blanks WHERE key = own.key AND position {} own.position
                ORDER BY position {} LIMIT 1 OFFSET {}"""
 # Each filling, with each of its neighbours that differs from it.
@@ -47,15 +48,21 @@ def find_pairs(view: View, rows: Iterable[int] | None = None, wait: float = math
     with suppress(BusyError):
         while time.monotonic() < deadline and _read_new_memories(view):
             pass
-    if wanted is None or len(wanted) > _FEW_ROWS:
-        found = view.database.execute(f"{_DIFFERING} WHERE {_CONTESTED} AND near.position < own.position")
-    else:
-        found = view.database.execute(f"{_DIFFERING} WHERE own.row {IN_LIST}", (json_list(wanted),))
-    reasons: dict[tuple[int, int], str] = {}
-    for both in found.fetchall():
-        (_, older, *earlier), (_, newer, *later) = sorted((both[:6], both[6:]))
-        if (wanted is None or older in wanted or newer in wanted) and (reason := _clash(earlier, later)):
-            reasons[older, newer] = min(reason, reasons.get((older, newer), reason))
+    is_many = wanted is None or len(wanted) > _FEW_ROWS
+    where, parameters = (_CONTESTED, []) if is_many else (f"own.row {IN_LIST}", [json_list(wanted or ())])
+    if not (
+        found := view.database.execute(f"{_DIFFERING} WHERE {where} ORDER BY own.key", parameters).fetchall()
+    ):
+        return []
+    from norn_tui.core.search.contradictions.rule import Blank, clash
+
+    reasons: dict[tuple[int, int], str] = {}  # The first of each pair, by key.
+    for both in found:
+        earlier, later = (both[:6], both[6:]) if both[0] < both[6] else (both[6:], both[:6])
+        pair = earlier[1], later[1]
+        is_wanted = pair not in reasons and (wanted is None or not wanted.isdisjoint(pair))
+        if is_wanted and (reason := clash(Blank._make(earlier[2:]), Blank._make(later[2:]))):
+            reasons[pair] = reason
     return [Contradiction(*pair, reason) for pair, reason in sorted(reasons.items())]
 
 
@@ -75,9 +82,3 @@ def _read_new_memories(view: View) -> bool:
         if rows:
             database.set("blanks up to", rows[-1])
     return len(rows) == _BATCH
-
-
-def _clash(earlier: list[Any], later: list[Any]) -> str | None:
-    from norn_tui.core.search.contradictions.rule import Blank, clash  # Most answers need none of the rule.
-
-    return clash(Blank(*earlier), Blank(*later))
