@@ -151,7 +151,7 @@ class _Handlers:
     def _run(self, request: Request, tool: Tool, caller: Caller) -> str:
         norn = self._norn(request, caller, tool.agent_id or "")
         text = tool.run(norn)
-        if self._client or norn.project:
+        if self._client or norn.last_project or norn.project:
             return text
         return f"{text}\n{_NO_PROJECT.format(detail(str(self._finder.folder())))}"
 

@@ -76,7 +76,7 @@ class Remember(_Writes):
 
     def run(self, norn: Norn) -> str:
         result = norn.remember(self.content, scope=self.scope, replaces=self.replaces, **self.fields())
-        memory, project = result.memory, norn.project
+        memory, project = result.memory, norn.last_project
         verb = "Created" if result.outcome == "created" else "Duplicate: already"
         place = f"of {detail(str(project.root))}" if project and memory.scope != "global" else ""
         heading = f"{verb} in the {memory.scope} memory {place or '(all projects)'}:"
