@@ -32,7 +32,7 @@ features.upkeep
 features.review
 features.browsing
 features.admin
-api
+api wording
 cli tui agents
 launch __main__
 """
