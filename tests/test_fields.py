@@ -15,6 +15,8 @@ VALUES = {
     "tags": (["billing"], "tags", ["billing"]),
     "project": ("shop", "project", "shop"),
     "links": (["pay"], "links", [{"path": "pay"}]),
+    "rule": (True, "rule", True),
+    "triggers": (["refund(a, "], "triggers", ["refund(a, "]),
     "expires": ("2099-01-01", "expiresAt", "2099-01-01T00:00:00.000Z"),
     "confidence": (0.5, "confidence", 0.5),
 }
@@ -47,7 +49,8 @@ def test_through_the_library_the_file_a_clone_and_a_backup(repo, tmp_path):
 
 
 def test_through_the_command_line(repo):
-    options = [(f"--{name}".replace("links", "link"), value) for name, value in GIVEN.items()]
+    given = GIVEN | {"rule": []}
+    options = [(f"--{name}".replace("links", "link").replace("gers", "ger"), given[name]) for name in given]
     arguments = [
         each for option, value in options for each in (option, *(value if type(value) is list else [value]))
     ]

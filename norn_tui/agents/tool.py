@@ -37,7 +37,15 @@ def _names(value: object) -> object:
     return json.loads(value) if value.lstrip().startswith(('["', "[]")) else split_list(value)
 
 
+def _texts(value: object) -> object:
+    """Like `_names`, where a comma is a part of the text."""
+    if not isinstance(value, str):
+        return value
+    return json.loads(value) if value.lstrip().startswith('["') and value.rstrip().endswith('"]') else [value]
+
+
 Names = Annotated[list[str] | None, BeforeValidator(_names)]
+Texts = Annotated[list[str] | None, BeforeValidator(_texts)]
 Scope = Annotated[str | None, Field(json_schema_extra={"enum": list(SCOPES)})]
 Count = Annotated[int, Field(ge=1), AfterValidator(lambda count: min(count, _PLENTY))]
 

@@ -5,8 +5,9 @@ from typing import Annotated, Any, cast
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from norn_tui.agents.tool import ADDS, CHANGES, PREVIEW, Names, Scope, Tool
+from norn_tui.agents.tool import ADDS, CHANGES, PREVIEW, Names, Scope, Texts, Tool
 from norn_tui.api import Norn
+from norn_tui.core.agent_text import prompts
 from norn_tui.core.agent_text.quoting import cues, detail, quote, title_line
 from norn_tui.core.model.memory import Fields, Memory, choose
 from norn_tui.core.model.record import KINDS
@@ -35,6 +36,8 @@ class _Writes(Tool):
     tags: Names = None
     project: str | None = None
     links: Names = None
+    rule: bool | None = None
+    triggers: Texts = None
     expires: str | None = None
     confidence: float | None = Field(None, ge=0, le=1)
 
@@ -68,6 +71,8 @@ class Remember(_Writes):
     kind: str | None = Field(None, json_schema_extra={"enum": list(KINDS)})
     project: str | None = Field(None, description="Label, as for a monorepo package")
     links: Names = Field(None, description="path, path::Symbol or path:line")
+    rule: bool | None = Field(None, description=prompts.RULE)
+    triggers: Texts = Field(None, description=prompts.TRIGGERS)
     expires: str | None = Field(None, description="Date, or 30d")
     scope: Scope = Field(
         None, description="team (default): in git; private: this user; global: all their projects"

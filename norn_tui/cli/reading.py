@@ -25,7 +25,7 @@ _FILTERS = (
     ("--project", "projects", "Only with this label."),
     ("--file", "files", "Linked to this file; recall favours those."),
     ("--by", "authors", "Only by this author or agent."),
-    ("--flag", "flags", f"Only with this flag: pinned, {', '.join(FLAGS)}."),
+    ("--flag", "flags", f"Only with this flag: pinned, rule, {', '.join(FLAGS)}."),
 )
 # `show` has these in its heading and text, or leaves them out as bookkeeping.
 _NOT_LISTED = ("id", "title", "content", "kind", "tags", "textHistory", "was", "order", "unconfirmed")

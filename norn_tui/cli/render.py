@@ -33,7 +33,7 @@ def heading(memory: Memory, *remarks: str) -> str:
     """Return a memory's id, its details and its flags, followed by the `remarks`, as one line."""
     tags = " ".join(f"#{tag}" for tag in memory.tags)
     about = (memory.kind, memory.scope, memory.age, memory.agent or memory.author, memory.project, tags)
-    warnings = " ".join(filter(None, ("pinned" if memory.pinned else "", *memory.flags, *remarks)))
+    warnings = " ".join(filter(None, (*memory.marks, *memory.flags, *remarks)))
     details = styled(one_line(" · ".join(filter(None, about)), 300), dim=True)
     return _with_warnings(f"{styled(memory.short_id, 'cyan')}  {details}", warnings)
 
@@ -44,6 +44,7 @@ def card(memory: Memory, text: str | None = None, *remarks: str) -> Iterator[str
     if _title_adds_something(memory.record):
         yield f"  {styled(memory.record['title'], bold=True)}"
     yield from indented(memory.content if text is None else text)
+    yield from (styled(f"  Trigger: {trigger}", dim=True) for trigger in memory.triggers)
     if memory.dispute:
         yield styled(f"  Disputed by {memory.dispute}", "yellow")
 
@@ -55,7 +56,7 @@ def indented(text: str, prefix: str = "  ") -> Iterator[str]:
 def row(memory: Memory) -> str:
     """Return a memory as one line that fits the terminal."""
     about = f"{one_line(memory.kind, 12):12} {memory.scope:7} {memory.age:>4}"
-    flags = " ".join(flag for flag in memory.flags if flag != "unused")
+    flags = " ".join(flag for flag in (*memory.marks, *memory.flags) if flag not in ("pinned", "unused"))
     text = _fitted(memory.title if "title" in memory.record else memory.content, len(about) + len(flags))
     short_id = styled(f"{memory.short_id:8}", "cyan")
     return _with_warnings(f"{short_id}  {styled(about, dim=True)}  {text}", flags)

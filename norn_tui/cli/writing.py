@@ -26,6 +26,14 @@ field_options = options(
         "--link", "links", type=TEXT, multiple=True, metavar="PATH[::SYMBOL]", help="The code it is about."
     ),
     click.option("--pin/--no-pin", "pinned", default=None, help="Put it in every briefing."),
+    click.option("--rule/--no-rule", default=None, help="The team requires or forbids this."),
+    click.option(
+        "--trigger",
+        "triggers",
+        type=TEXT,
+        multiple=True,
+        help="Show it on adding this text; '$ TEXT': on a command.",
+    ),
     click.option("--expires", metavar="WHEN", help="Leave recall then: 2027-06-30, 12h, 30d, 2w."),
     click.option("--confidence", metavar="0..1", help="How sure you are."),
     click.option(
@@ -39,6 +47,7 @@ def _fields(given: dict[str, Any]) -> dict[str, Any]:
     return given | {
         "tags": ",".join(given["tags"]) if given["tags"] else None,
         "links": given["links"] or None,
+        "triggers": given["triggers"] or None,
     }
 
 

@@ -26,3 +26,13 @@ WRAP_UP = f"""Wrap up this conversation with Norn's tools.
 2. For each memory that you relied on, call `feedback`: helped, or wrong with the reason.
 3. Call `handoff` with what was decided and done, and with what is next and open, if anything.
 4. Tell the user in a few lines what you saved."""
+
+RULE = (
+    "True only if the team requires or forbids this and the code does not show it, so that an agent who had"
+    " not heard it would do harm. Most notes are not rules"
+)
+TRIGGERS = (
+    "Only for a rule or a trap: up to 6 short pieces of text, one of which would be in the added code or the"
+    ' shell command of someone about to break it, such as "os.rename(" or "ALTER TABLE". Start one with "$ "'
+    " to stop a command. Plain text, no patterns; case is ignored. Leave out text that most changes have"
+)

@@ -18,7 +18,7 @@ _BRACKETS = str.maketrans("()[]<>", "{}{}‹›") | _UNSEEN
 
 def quote(memory: Memory, text: str | None = None, *remarks: str) -> str:
     """Return one entry: `[id] (details) > text`. Pass `text` to show only a part of the content."""
-    marks = (" ".join(f"#{tag}" for tag in memory.tags), "pinned" if memory.pinned else "")
+    marks = (" ".join(f"#{tag}" for tag in memory.tags), *memory.marks)
     details = (memory.kind, memory.scope, *_origin(memory), *marks, *_flags(memory), *remarks)
     return _entry(memory, details, memory.content if text is None else text)
 

@@ -12,6 +12,7 @@ from norn_tui.core.text import one_line
 
 Scope = Literal["team", "private", "global"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
+MARKS = ("pinned", "rule")  # Keys of a record that are shown and filtered like flags.
 FLAGS = (
     "unshared",
     "conflict",
@@ -24,7 +25,7 @@ FLAGS = (
     "disputed",
     "unused",
 )
-_TEXT_NAMES = {"content": "text", "title": "title", "when": "cue", "tags": "tag"}
+_TEXT_NAMES = {"content": "text", "title": "title", "when": "cue", "tags": "tag", "triggers": "trigger"}
 
 T = TypeVar("T")
 
@@ -83,6 +84,8 @@ class Memory:
     agent = _Key("agent", "")
     model = _Key("model", "")
     pinned = _Key("pinned", False)
+    rule = _Key("rule", False)
+    triggers = _Key[list[str]]("triggers", [])
     confidence = _Key[float | None]("confidence", None)
 
     @property
@@ -94,6 +97,10 @@ class Memory:
     def is_withheld(self) -> bool:
         """Whether a notice stands in for its text, because it is unconfirmed and an agent is asking."""
         return bool(self.risks) and not self.risks[0].text
+
+    @property
+    def marks(self) -> list[str]:
+        return [mark for mark in MARKS if mark in self.record]
 
     @property
     def code_flags(self) -> list[str]:
@@ -161,6 +168,8 @@ class Fields(TypedDict, total=False):
     project: str | None
     links: Sequence[str] | None
     pinned: bool | None
+    rule: bool | None
+    triggers: str | Sequence[str] | None
     expires: str | None
     confidence: float | str | None
     branch: str | None

@@ -24,7 +24,7 @@ from norn_tui.core.model.record import RELATIONS, Record, derived_id, is_live, n
 Records = dict[str, Record]
 
 UNKNOWN_TEXT = "(purged)"
-_SETS = ("tags", *RELATIONS)
+_SETS = ("tags", "triggers", *RELATIONS)
 _OF_THE_TEXT = ("content", "title", "author", "agent", "model", "unconfirmed")
 _ABSENT: Any = object()
 

@@ -206,6 +206,12 @@ def _confidence(value: Any) -> float:
     raise TypeError("a number from 0 to 1")
 
 
+def _triggers(value: object) -> list[str]:
+    """Return a sorted set of one-line texts. A comma, or a space at an end, is a part of the text."""
+    parts = value if isinstance(value, list | tuple | set) else [value]
+    return sorted({re.sub(r"\s+", " ", str(part)) for part in parts if _text(part) not in ("", "$")})
+
+
 def _links(value: object) -> list[dict[str, str]]:
     """Return links as {"path", "symbol"?, "fingerprint"?}; `path::symbol` is accepted as shorthand."""
     links = {}
@@ -234,6 +240,8 @@ OPTIONAL_KEYS: dict[str, Callable[[Any], Any]] = {
     "textHistory": _text,
     "title": _line,
     "when": _line,
+    "rule": _switch,
+    "triggers": _triggers,
 }
 # These keys come first, and all others follow alphabetically. `was` holds hashes of records in that order,
 # so it must never change: add a new key at the end of the table above.

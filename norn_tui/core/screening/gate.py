@@ -8,6 +8,7 @@ from norn_tui.core.screening import secrets
 from norn_tui.core.screening.invisible import invisible_character
 
 MAX_OTHER_FIELDS = 50_000
+MOST_TRIGGERS, LONGEST_TRIGGER = 6, 100
 
 
 def admit(record: Record, before: Record, *, by_agent: bool) -> None:
@@ -27,6 +28,9 @@ def admit(record: Record, before: Record, *, by_agent: bool) -> None:
             raise InputError(
                 f'"{key}" has {len(fields[key]):,} characters; the limit is {longest}.', "Shorten it."
             )
+    triggers, had = fields.get("triggers", ()), before.get("triggers", ())  # A merge can leave more.
+    if len(triggers) > max(MOST_TRIGGERS, len(had)) or any(len(each) > LONGEST_TRIGGER for each in triggers):
+        raise InputError(f"The limit is {MOST_TRIGGERS} triggers of {LONGEST_TRIGGER} characters each.")
     if by_agent and (character := invisible_character("\n".join(text for _, text in texts_of(fields)))):
         raise RefusedError(
             f"Not stored: it holds an invisible control character ({character}).", "Send it without that."

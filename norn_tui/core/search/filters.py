@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from norn_tui.core.model.memory import FLAGS, SCOPES, Filter, choose
+from norn_tui.core.model.memory import FLAGS, MARKS, SCOPES, Filter, choose
 
 KEYS = ("kind", "tag", "by", "is", "label", "file")
-STATES = ("pinned", *SCOPES, *FLAGS)
+STATES = (*MARKS, *SCOPES, *FLAGS)
 
 # A quoted value may lack its closing quote while it is being typed; "" inside it is one quote.
 _TERM = rf'(?i)(?<!\S)(?a:({"|".join(KEYS)})):(?:"((?:[^"]|"")*+)"?|(\S*))'

@@ -12,7 +12,7 @@ from norn_tui.core.db import IN_LIST, Database, json_list
 from norn_tui.core.errors import BusyError
 from norn_tui.core.model.change import displaced_id
 from norn_tui.core.model.duplicates import statement_key
-from norn_tui.core.model.memory import Filter, Risk, Scope
+from norn_tui.core.model.memory import MARKS, Filter, Risk, Scope
 from norn_tui.core.model.record import HEADINGS, RELATIONS, Record, Wording
 from norn_tui.core.store.feed import ChangeFeed
 
@@ -52,7 +52,7 @@ CREATE INDEX by_blank ON blanks (key, position, filling);
 CREATE TABLE file (id TEXT PRIMARY KEY, record BLOB);
 """
 _ENTRY = "record, scope, unshared, iif(origin = id, '', origin), row, risks"
-_MARKS = ("pinned", "revived")
+_MARKS = (*MARKS, "revived")
 
 
 class Entry(NamedTuple):
@@ -304,6 +304,7 @@ def _labels(record: Record) -> str:
 
 def _facets(record: Record) -> list[tuple[str, str]]:
     pairs = [("tag", tag) for tag in record["tags"]]
+    pairs += [("trigger", trigger) for trigger in record.get("triggers", ())]
     pairs += [("by", record[key]) for key in ("author", "agent") if key in record]
     pairs += [(key, record[key]) for key in ("project", "source", "branch") if key in record]
     pairs += [("mark", key) for key in _MARKS if key in record]

@@ -5,7 +5,7 @@ import textwrap
 from norn_tui.core import clock
 from norn_tui.core.errors import InputError, RefusedError
 from norn_tui.core.model.imported import headings_of
-from norn_tui.core.model.memory import SCOPES, Fields, Scope, choose
+from norn_tui.core.model.memory import MARKS, SCOPES, Fields, Scope, choose
 from norn_tui.core.model.record import KINDS, Record, normalize, substance
 from norn_tui.core.screening import gate
 from norn_tui.core.store.batch import Batch
@@ -89,7 +89,7 @@ def set_keys(session: Session, batch: Batch, entry: Entry, values: Record) -> No
 def inherited(old: Entry, scope: Scope) -> Record:
     """Return the fields that a replacement in `scope` keeps of the memory that it replaces."""
     is_published = scope == "team" and old.scope != "team"  # Then the old one's words stay personal.
-    kept = ("kind", "pinned") if is_published else Fields.__annotations__.keys() - _OF_THE_OLD_TEXT
+    kept = ("kind", *MARKS) if is_published else Fields.__annotations__.keys() - _OF_THE_OLD_TEXT
     return {key: old.record[key] for key in kept if key in old.record}
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from norn_tui.core import clock
 from norn_tui.core.git.runner import noting_failure
 from norn_tui.core.model.imported import are_meant_to_differ
-from norn_tui.core.model.memory import FLAGS, Memory
+from norn_tui.core.model.memory import FLAGS, MARKS, Memory
 from norn_tui.core.model.record import Record, are_comparable, is_expired
 from norn_tui.core.search.contradictions import find_pairs
 from norn_tui.core.store import dropped
@@ -78,7 +78,7 @@ def _recency(entry: Entry) -> tuple[str, str]:
     return entry.record["updatedAt"], entry.id
 
 
-# Days without an edit or a use. Other kinds, and pinned memories, never go stale.
+# Days without an edit or a use. Other kinds, pins and rules never go stale.
 STALE_DAYS = {
     "handoff": 7,
     "note": 120,
@@ -135,7 +135,7 @@ def read_back(session: Session, ids: Iterable[str]) -> list[Memory]:
 
 
 def flagged_rows(session: Session, flag: str, wait: float = math.inf) -> set[int]:
-    """Return all rows that have a flag, or that are "pinned" or "revived"."""
+    """Return all rows that have a flag, or that are "pinned", a "rule" or "revived"."""
     if flag == "conflict":
         return _contested(session, None, find_conflicts(session, wait=wait))
     return _RULES[flag](session, None) if flag in _RULES else set(session.view.rows_with("mark", [flag]))
@@ -200,7 +200,7 @@ def _unused(session: Session, among: _Among) -> set[int]:
     return {
         entry.row
         for entry in among
-        if not (used := usage.get(entry.id, Usage())).uses and "pinned" not in entry.record
+        if not (used := usage.get(entry.id, Usage())).uses and entry.record.keys().isdisjoint(MARKS)
         if "imported" not in entry.record  # Its document says whether it still holds.
         if used.recalls >= OFTEN_SHOWN or clock.UNDATED < entry.record["updatedAt"] < horizon
     }
@@ -254,7 +254,7 @@ def _stale(session: Session, among: _Among) -> set[int]:
     return {
         entry.row
         for entry in old
-        if "pinned" not in entry.record
+        if entry.record.keys().isdisjoint(MARKS)
         and usage.get(entry.id, Usage()).last_use < horizons[entry.record["kind"]]
     }
 

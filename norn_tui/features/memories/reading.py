@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from norn_tui.core.agent_text.budget import Budget
 from norn_tui.core.errors import InputError, NotFoundError
-from norn_tui.core.model.memory import EVERYTHING, FLAGS, SCOPES, Filter, Memory, choose, cleaned
+from norn_tui.core.model.memory import EVERYTHING, FLAGS, MARKS, SCOPES, Filter, Memory, choose, cleaned
 from norn_tui.core.store.activity import Event, Usage
 from norn_tui.core.store.view import SORTS
 from norn_tui.features.memories.flags import flagged_rows, with_flags
@@ -53,7 +53,7 @@ def _among(session: Session, where: Filter) -> set[int] | None:
     """Apply the parts of a filter that the view cannot: flags and files."""
     for scope in where.scopes:
         choose("scope", scope, SCOPES)
-    subsets = [flagged_rows(session, choose("flag", flag, (*FLAGS, "pinned"))) for flag in where.flags]
+    subsets = [flagged_rows(session, choose("flag", flag, (*FLAGS, *MARKS))) for flag in where.flags]
     if where.files:
         from norn_tui.features.memories.links import rows_about
 

@@ -142,5 +142,6 @@ def _with_duplicate(existing: Record, again: Record) -> Record:
     if existing["kind"] == "note":
         added["kind"] = again["kind"]
     added["tags"] = existing["tags"] + again["tags"]
+    added["triggers"] = existing.get("triggers", []) + again.get("triggers", [])
     added["links"] = again.get("links", []) + existing.get("links", [])
     return normalize(existing | added)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from norn_tui.core.model.difference import Difference
-from norn_tui.core.model.memory import Fields, Memory, Risk, Scope
+from norn_tui.core.model.memory import MARKS, Fields, Memory, Risk, Scope
 from norn_tui.core.model.record import Record, is_live, split_list
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.view import Entry
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from norn_tui.core.store.batch import Batch
 
 # What an agent may know of an unconfirmed memory. A title or a tag could say the same in other words.
-_ABOUT_IT = ("id", "kind", "createdAt", "updatedAt", "author", "agent", "branch", "pinned", "expiresAt")
+_ABOUT_IT = ("id", "kind", "createdAt", "updatedAt", "author", "agent", "branch", "expiresAt", *MARKS)
 
 
 def memory_of(session: Session, entry: Entry, flags: tuple[str, ...] = (), dispute: str = "") -> Memory:
@@ -58,7 +58,12 @@ def confirm_written(
     """Count what a person has just given for a memory as confirmed; not what it had, or has inherited."""
     if session.actor.agent or not (risks := session.stores.waiting_risks(record)):
         return
-    values = [content, *fields.values(), *split_list(fields.get("tags") or ())]
+    values = [
+        content,
+        *fields.values(),
+        *split_list(fields.get("tags") or ()),
+        *(fields.get("triggers") or ()),
+    ]
     given = {tuple(value.split()) for value in values if isinstance(value, str)}
     confirm_risks(batch, Entry(record, scope), (risk for risk in risks if tuple(risk.text.split()) in given))
 

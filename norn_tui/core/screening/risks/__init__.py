@@ -45,6 +45,9 @@ def risks_in(record: Record) -> tuple[Risk, ...]:
 
 
 def _first_risk(record: Record, field: str, text: str) -> _Finding | None:
+    if field == "triggers" and not re.search(rf"{ADDRESS}|\b(?:always|must)\b", text.lower()):
+        # A trigger spells what must not be done, such as a dangerous command.
+        return next((each for each in _findings(text) if each.reason == conduct.REASON), None)
     if field != "content" and field not in HEADINGS:
         return _in_label(text)
     risky = [finding for finding in _findings(text) if not finding.is_warning]

@@ -1,0 +1,45 @@
+"""Triggers: plain texts whose presence in added code, or in a shell command, brings up their memory."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+COMMAND = "$ "  # A trigger that starts with this is for shell commands only.
+Added = Mapping[str, Mapping[int, str]]  # For each file's path, the text of its new lines by their numbers.
+
+
+class Hit(NamedTuple):
+    trigger: str
+    path: str = ""  # Empty for a command.
+    line: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.path else "the command"
+
+
+class Triggers:
+    """Finds many triggers at once. Letter case and the amount of white space are ignored."""
+
+    def __init__(self, triggers: Iterable[str]) -> None:
+        self._needles = {trigger: _plain(trigger.removeprefix(COMMAND)) for trigger in triggers}
+
+    def in_files(self, added: Added) -> Iterator[Hit]:
+        """Yield each trigger's first line in each file. Norn's own files spell them all, so do not count."""
+        for path, lines in added.items():
+            if ".norn" in path.split("/"):
+                continue
+            numbers, text = list(lines), "\n".join(map(_plain, lines.values()))
+            for trigger, needle in self._needles.items():
+                if needle in text and not trigger.startswith(COMMAND):
+                    yield Hit(trigger, path, numbers[text.count("\n", 0, text.index(needle))])
+
+    def in_command(self, command: str) -> Iterator[Hit]:
+        """Yield the triggers in a command. There one starts a word: `npm install` is not `pnpm install`."""
+        text = _plain(command.replace("\\\n", ""))
+        for trigger, needle in self._needles.items():
+            if needle in text and re.search(rf"(?:(?<![a-z0-9])|(?![a-z0-9])){re.escape(needle)}", text):
+                yield Hit(trigger)
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\s+", " ", text).casefold()
