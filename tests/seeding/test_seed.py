@@ -89,14 +89,15 @@ def test_a_reverted_commit_shows_as_its_revert_until_that_is_reverted(repo):
     assert (offered(repo.norn), offered(repo.norn, "revert")) == (["Cap the pool at five"], [])
 
 
-def test_files_that_change_together(repo):
+def test_files_that_are_fixed_often_or_change_together(repo):
     for number in range(4):
         change(repo, f"Fix rounding, case {number}", "tax.py", "tests/test_tax.py", "CHANGELOG.md")
         change(repo, f"Add field {number}", "api/schema.py", "web/types.ts")
+        change(repo, f"Fix docs {number}", "help.py")
     found = {clue.topic: clue.files for clue in repo.norn.run(seed).clues}
-    assert found == {"changed-together": ("api/schema.py", "web/types.ts")}
+    assert found == {"fixed-often": ("tax.py",), "changed-together": ("api/schema.py", "web/types.ts")}
     repo.remember("Regenerate web/types.ts after changing api/schema.py.")
-    assert repo.norn.run(seed, again=True).clues == []
+    assert [clue.topic for clue in repo.norn.run(seed, again=True).clues] == ["fixed-often"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -95,7 +95,7 @@ _UNUSED_DAYS = 30
 _FEW = 100
 
 
-_Among = list[Entry] | None  # The entries to test; None for all.
+_Among = list[Entry] | None
 
 
 class _Code(NamedTuple):

@@ -12,7 +12,7 @@ from norn_tui.core.language.terms import STOP_WORDS, stem, words
 from norn_tui.core.model.record import Record
 from norn_tui.core.screening.secrets import redact
 
-Topic = Literal["auto-memory", "guide", "automation", "revert", "reason", "changed-together"]
+Topic = Literal["auto-memory", "guide", "automation", "revert", "reason", "fixed-often", "changed-together"]
 
 # Each section's heading, and its share of the budget among those that have something left to show.
 _SECTIONS: dict[Topic, tuple[str, int]] = {
@@ -25,6 +25,7 @@ _SECTIONS: dict[Topic, tuple[str, int]] = {
     "automation": ("How CI and tasks check the code. Open the files for the rest", 10),
     "reason": ("Commits that give a reason", 55),
     "revert": ("Reverts: tried, and taken back", 6),
+    "fixed-often": ("Fixed again and again. Save the common cause, if there is one", 5),
     "changed-together": ("Changed together. Save it if one must follow the other", 2),
 }
 _REASON = re.compile(
@@ -73,6 +74,8 @@ class Known:
         """Tell whether a memory cites a clue's commit, links both its files, or has most of its words."""
         if clue.topic == "changed-together":
             return bool(set.intersection(*(self._on_file[path] for path in clue.files)))
+        if clue.topic == "fixed-often":
+            return any(sha[:7] in self._cited for sha in _SHA.findall(clue.text))
         own = _stems(clue.text) if self._words else set()
         holders = (self._with_word[word] for word in own)
         shared = Counter(place for places in holders if len(places) <= _COMMON for place in places)

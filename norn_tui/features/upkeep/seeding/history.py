@@ -1,7 +1,7 @@
-"""Clues from a project's commits: reasons, reverts, and files that change together."""
+"""Clues from a project's commits: reasons, reverts, files that are fixed often or change together."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 from posixpath import basename
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from norn_tui.core.code.sources import Sources
 from norn_tui.core.errors import GitError
 from norn_tui.core.git.runner import in_pairs
+from norn_tui.core.text import one_line
 from norn_tui.features.upkeep.seeding.clues import Clue, Topic, key_of, reasons_in
 
 MAX_COMMITS = 10_000
@@ -35,6 +36,10 @@ _ROUTINE = re.compile(
     r"(?:\w+\()?deps\b|(?:\w+(?:\(.*\))?: )?(?:bump|(?:prepare )?release v?\d|v?\d+\.\d+)|.*\btypos?\b",
     re.IGNORECASE,
 )
+_FIX = re.compile(
+    r"(?i)(?!.*\b(?:doc|lint|format|style|comment|spelling))"
+    r".*\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression|crash|panic)\b"
+)
 _REVERT = re.compile(r"""revert(?:s|ed)?\b(?:\(.*?\))?:?\s*(?:"(.*)")?""", re.IGNORECASE)
 _REVERTED_SHA = re.compile(r"[Rr]everts commit ([0-9a-f]{7,64})")
 _MERGED_SUBJECTS = re.compile(r"^\* .*:(?: \(\d+ commits\))?(?:\n  .*)+", re.MULTILINE)  # From `merge --log`.
@@ -47,7 +52,7 @@ _INCIDENTAL = re.compile(
 _ENOUGH_BYTES = 150  # A message this long explains something, in any language.
 _RECENT = 1500  # Commits. Older habits may have ended.
 _FOCUSED = 8  # Files in one commit.
-_LEAST_TOGETHER, _LEAST_SHARE = 4, 0.6
+_LEAST_FIXES, _LEAST_TOGETHER, _LEAST_SHARE = 3, 4, 0.6
 
 
 class Commit(NamedTuple):
@@ -108,13 +113,21 @@ def commit_clues(commits: list[Commit]) -> list[Clue]:
 
 
 def habit_clues(commits: list[Commit]) -> Iterator[Clue]:
-    """Yield the pairs of files that most often change together."""
+    """Yield the files that are fixed most often, and those that most often change together."""
     changes, together = Counter[str](), Counter[tuple[str, str]]()
+    fixes = defaultdict[str, list[Commit]](list)
     for commit in [each for each in commits if not (each.is_merge or each.is_routine)][:_RECENT]:
         files = sorted(path for path in commit.files if not is_incidental(path))
         if len(files) <= _FOCUSED:
             changes.update(files)
             together.update(combinations(files, 2))
+            for path in files if _FIX.match(commit.subject) else ():
+                fixes[path].append(commit)
+    for path, own in sorted(fixes.items(), key=lambda each: -len(each[1])):
+        if len(own) >= _LEAST_FIXES:
+            quoted = "\n".join(f"{fix.sha[:8]} {one_line(fix.subject, 400)}" for fix in own[:4])
+            source = f"{len(own)} fixes in {changes[path]} changes"
+            yield Clue("fixed-often", key_of("fixed", path), source, quoted, (path,))
     for pair, count in together.most_common():
         if count >= max(_LEAST_TOGETHER, _LEAST_SHARE * min(changes[path] for path in pair)):
             yield Clue("changed-together", key_of("together", *pair), f"together {count} times", "", pair)
