@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 from mcp import types
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
-from pydantic.json_schema import SkipJsonSchema
+from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from norn_tui.api import Norn
 from norn_tui.core.errors import InputError
@@ -34,7 +34,7 @@ def _names(value: object) -> object:
     """Read a list that a model has sent as "a, b" or as JSON inside a string."""
     if not isinstance(value, str):
         return value
-    return json.loads(value) if value.lstrip().startswith(('["', "[]")) else split_list(value)
+    return json.loads(value) if value.lstrip().startswith(('["', "[]", "[{")) else split_list(value)
 
 
 def _texts(value: object) -> object:
@@ -46,6 +46,9 @@ def _texts(value: object) -> object:
 
 Names = Annotated[list[str] | None, BeforeValidator(_names)]
 Texts = Annotated[list[str] | None, BeforeValidator(_texts)]
+# Gemini refuses an object without properties.
+_NOTE = {"type": "object", "properties": {"content": {"type": "string"}}, "additionalProperties": True}
+Notes = Annotated[list[Annotated[dict[str, Any], WithJsonSchema(_NOTE)]] | None, BeforeValidator(_names)]
 Scope = Annotated[str | None, Field(json_schema_extra={"enum": list(SCOPES)})]
 Count = Annotated[int, Field(ge=1), AfterValidator(lambda count: min(count, _PLENTY))]
 

@@ -5,10 +5,11 @@ from typing import Annotated, Any, cast
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from norn_tui.agents.tool import ADDS, CHANGES, PREVIEW, Names, Scope, Texts, Tool
+from norn_tui.agents.tool import ADDS, CHANGES, PREVIEW, Names, Notes, Scope, Texts, Tool
 from norn_tui.api import Norn
 from norn_tui.core.agent_text import prompts
 from norn_tui.core.agent_text.quoting import cues, detail, quote, title_line
+from norn_tui.core.errors import InputError, NornError
 from norn_tui.core.model.memory import Fields, Memory, choose
 from norn_tui.core.model.record import KINDS
 from norn_tui.core.text import one_line
@@ -63,7 +64,7 @@ class Remember(_Writes):
     is_always_loaded = True
 
     agent_id: str | None = None
-    content: str
+    content: str | None = None
     title: str | None = Field(None, description="The point, in about 10 words")
     when: str | None = Field(
         None, description="One sentence: the tasks, questions or symptoms to show it for, in a user's words"
@@ -78,8 +79,28 @@ class Remember(_Writes):
         None, description="team (default): in git; private: this user; global: all their projects"
     )
     replaces: str | None = Field(None, description="Id that this corrects")
+    notes: Notes = Field(None, description="To save several: each has these arguments")
 
     def run(self, norn: Norn) -> str:
+        if self.notes is None:
+            return self._save(norn)
+        if self.content:
+            raise InputError("Give either content or notes.")
+        shared = self.model_dump(exclude={"notes"}, exclude_none=True)
+        replies, failures = [], []
+        for number, note in enumerate(self.notes, 1):
+            try:
+                own = self.called_with(note).model_dump(exclude_none=True)
+                replies.append(self.called_with(shared | own)._save(norn))
+            except NornError as error:
+                failures.append(f"Note {number} was not saved: {one_line(str(error), 500)}")
+        if not replies:
+            raise InputError(" ".join(failures))
+        return "\n".join([*replies, *failures])
+
+    def _save(self, norn: Norn) -> str:
+        if self.content is None:
+            raise InputError("The content is missing or empty.")
         result = norn.remember(self.content, scope=self.scope, replaces=self.replaces, **self.fields())
         memory, project = result.memory, norn.last_project
         verb = "Created" if result.outcome == "created" else "Duplicate: already"

@@ -381,3 +381,19 @@ async def test_a_secret_given_as_a_name_is_stored_nowhere(repo, home, connect, h
     assert not [
         path for path in home.rglob("*") if path.is_file() and secret[8:24].encode() in path.read_bytes()
     ]
+
+
+async def test_one_call_saves_several_notes_and_names_those_that_fail(repo, connect):
+    notes = [
+        {"content": "Money is in cents.", "title": "Cents", "scope": ""},
+        {"content": "Mail is queued.", "kind": "rumour"},
+        {"content": "Deploys are on Monday.", "scope": "team"},
+    ]
+    async with connect() as call:
+        reply = await call("remember", notes=notes, scope="private")
+        assert "Note 2 was not saved" in reply
+        assert "Duplicate" in await call("remember", notes=json.dumps(notes[2:]))
+        assert "Note 1" in await call("remember", notes=[{"title": "No text"}], fails=True)
+        assert "either" in await call("remember", content="One", notes=notes, fails=True)
+    saved = {memory.content: memory.scope for memory in repo.norn.list()}
+    assert saved == {"Money is in cents.": "private", "Deploys are on Monday.": "team"}
