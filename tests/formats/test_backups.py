@@ -106,3 +106,10 @@ def test_restoring_a_backup_does_not_advise_sharing_its_private_memories(repo, t
     said = repo.clone(tmp_path / "clone").cli("import", str(backup)).stdout
     assert "1 private" in said
     assert "--scope team" not in said
+
+
+def test_a_backup_never_overwrites_a_journal(repo, home):
+    repo.remember("Only mine.", scope="private")
+    for journal in (home / "norn").rglob("journal.db"):
+        assert "data folder" in repo.cli("export", "--out", journal, status=1).stderr
+    assert repo.texts() == ["Only mine."] and journal

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from norn_tui.core import files, markdown
+from norn_tui.core import files, markdown, paths
 from norn_tui.core.errors import GitError, InputError
 from norn_tui.core.git.ignoring import ignored
 from norn_tui.core.model.memory import SCOPES, Filter, Memory, Scope, choose
@@ -47,6 +47,8 @@ def dump_to(session: Session, path: Path, format: str = "", scopes: Sequence[str
     target = Path(path).expanduser().resolve()
     if ".norn" in (Path(path).parent.name.lower(), target.parent.name.lower()):
         raise InputError(f"{path} is in .norn/, which is shared with the team.", "Write it elsewhere.")
+    if target.is_relative_to(paths.data_dir().resolve()):
+        raise InputError(f"{path} is in Norn's own data folder.", "Write it elsewhere.")
     if not target.parent.is_dir() or (target.exists() and not target.is_file()):
         raise InputError(f"{path} cannot be written.", "Give a file's name in a folder that exists.")
     format = format or _BY_SUFFIX.get(target.suffix.lower(), "json")
