@@ -11,7 +11,6 @@ import resource
 import statistics
 import subprocess
 import sys
-import uuid
 from functools import partial
 from pathlib import Path
 
@@ -46,9 +45,9 @@ def filled(folder, size, program):
 
 
 def reading(root, number):
-    """An event of a new conversation, so that nothing counts as said before."""
+    """An event without a conversation, so that nothing counts as said before and no briefing is due."""
     call = {"tool_name": "Read", "tool_input": {"file_path": str(root / f"part{number}.py")}}
-    return {"hook_event_name": "PostToolUse", "session_id": uuid.uuid4().hex, "cwd": str(root)} | call
+    return {"hook_event_name": "PostToolUse", "cwd": str(root)} | call
 
 
 def by_process(program, root, number):

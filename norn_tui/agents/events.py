@@ -50,9 +50,8 @@ class HookEvent:
         session = _text(fields, "conversation_id", "session_id", "sessionId")
         self.transcript = Transcript(self.dialect, session, _text(fields, "transcript_path"))
         # A subagent has a context of its own. Without an id, nothing counts as said before.
-        if not session or (self._name == "SubagentStart" and not self.subagent):
-            session = os.urandom(8).hex()
-        self.conversation = f"{client} {session} {self.subagent}"
+        self.has_id = bool(session and (self.subagent or self._name != "SubagentStart"))
+        self.conversation = f"{client} {session if self.has_id else os.urandom(8).hex()} {self.subagent}"
 
     @property
     def moment(self) -> str:

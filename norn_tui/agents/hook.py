@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _MAX_EVENT = 32 * 2**20
 _DEADLINE_SECONDS = 8  # Under the time-out that `norn connect` gives the clients.
 _SAME_START_SECONDS = 10
-_BRIEFING_DUE = "briefing due"
+BRIEFED = "briefed"
 
 
 class Answerer:
@@ -52,7 +52,6 @@ class Answerer:
                 self._note_caller(own_call)
             case "compaction":  # This event takes no text, so the next one brings the briefing.
                 self._conversation.restart()
-                self._conversation.told.add(_BRIEFING_DUE)
             case "start":
                 text = self._at_start()
             case "prompt" | "after tool" | "failed tool":
@@ -84,28 +83,27 @@ class Answerer:
             return ""
         if not (is_first or is_resumed):
             conversation.restart()
+        if not conversation.told.add(BRIEFED) and is_first:
+            return ""  # The first prompt's hook was quicker.
         forget_old_conversations()
         for fact in briefing.facts_told:
             conversation.told.add(fact)
         return briefing.text
 
     def _during_work(self) -> str:
-        """Return a reminder or, if one is due, the briefing; and note what the agent has now been told."""
+        """Return a reminder, or the briefing if the agent has had none; and note what it has been told."""
         event, told = self._event, self._conversation.told
-        if event.dialect.names_subagent_late and event.subagent and self._conversation.history.add("begun"):
-            told.add(_BRIEFING_DUE)
         files = [path for call in event.calls for path in call.files if path not in told]
         is_passed_on = event.moment not in event.dialect.may_ignore
-        is_due = is_passed_on and _BRIEFING_DUE in told
-        delivery = self._briefing(files, told) if is_due else self._reminder(files)
+        is_due = is_passed_on and event.has_id and BRIEFED not in told
+        briefing = self._briefing(files, told) if is_due else None
+        delivery = briefing if briefing and told.add(BRIEFED) else self._reminder(files)
         facts = delivery.facts_told if delivery else []
         if is_passed_on:
             if facts and not told.add(str(facts)):
                 return ""  # A hook that runs beside this one says the same.
             for fact in (*facts, *files):
                 told.add(fact)
-        if is_due:
-            told.discard(_BRIEFING_DUE)
         return delivery.text if delivery else ""
 
     def _briefing(self, files: list[str], told: Container[str]) -> "Delivery":

@@ -1,12 +1,16 @@
 import io
 import json
 from contextlib import asynccontextmanager, redirect_stdout
+from itertools import pairwise
 
 import mcp
 import pytest
 
-from norn_tui.agents.hook import print_reply
+from norn_tui.agents.events import HookEvent
+from norn_tui.agents.hook import BRIEFED, print_reply
 from norn_tui.agents.server import build
+from norn_tui.core.clients.conversation import Conversation
+from norn_tui.core.clients.dialect import sender
 
 
 class Agent:
@@ -36,10 +40,18 @@ def connect(repo):
 
 @pytest.fixture
 def reply_to(repo):
-    """Answer an event as `norn hook` does, in this process, and give what it prints."""
+    """Answer an event as `norn hook` does, in this process, and give what it prints.
 
-    def send(name, *arguments, session="one", **fields):
+    A conversation that begins without a start event counts as briefed, unless `briefed` is false.
+    """
+    begun = set()
+
+    def send(name, *arguments, session="one", briefed=True, **fields):
         event = {"hook_event_name": name, "session_id": session, "cwd": str(repo.root)} | fields
+        read = HookEvent(event, sender(event, dict(pairwise(arguments)).get("--client", "")))
+        if briefed and read.conversation not in begun and read.moment != "start" and not read.subagent:
+            Conversation(read.conversation).told.add(BRIEFED)
+        begun.add(read.conversation)
         with redirect_stdout(io.StringIO()) as printed:
             print_reply(event, list(arguments))
         return json.loads(printed.getvalue() or "null")

@@ -35,6 +35,15 @@ def test_a_conversation_hears_each_memory_once_until_it_is_compacted(hook):
     assert NOTE in hook("UserPromptSubmit", prompt=PROMPT)
 
 
+def test_an_agent_that_got_no_start_event_is_briefed_once_at_its_first_event(hook):
+    read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
+    assert PIN in hook("PostToolUse", briefed=False, **read)
+    assert hook("PostToolUse", **read) == hook("UserPromptSubmit", prompt="money in cents") == ""
+    assert PIN in hook("UserPromptSubmit", prompt="paint the shed", session="two", briefed=False)
+    assert hook("SessionStart", source="new", session="two") == ""
+    assert hook("UserPromptSubmit", prompt="paint the shed", session="", briefed=False) == ""
+
+
 def test_an_edited_memory_is_news_again(repo, hook):
     key = repo.remember("The queue depth alarm is at 500.")
     assert "500" in hook("UserPromptSubmit", prompt="queue depth alarm")

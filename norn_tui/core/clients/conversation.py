@@ -49,9 +49,6 @@ class Facts:
             file.touch()
         return True
 
-    def discard(self, fact: str) -> None:
-        (self.folder / _hashed(fact)).unlink(missing_ok=True)
-
     def counts(self) -> Counter[str]:
         """Count the facts that were added with a kind, by kind."""
         return Counter(file.name.partition("-")[0] for file in self.folder.glob("*-*"))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 _INCLUDE = r"(?s)```.*?```|`[^`\n]*`|(?<!\S)@([\w./-]*\w)"  # In code, an @ includes nothing.
 _GEMINI_EVENTS = ("BeforeAgent", "AfterAgent", "BeforeTool", "AfterTool", "PreCompress")
+_COPILOT_VARIABLES = ("COPILOT_PROJECT_DIR", "COPILOT_AGENT_PROMPT")  # The second is its cloud agent's.
 _DEVIN_TOOLS = ("edit", "exec", "read", "write")
 
 
@@ -56,7 +57,6 @@ class Dialect(NamedTuple):
     quote_mark: str = ">"
     may_ignore: tuple[str, ...] = ()  # The moments at which added text may not reach the model.
     needs_instructions: bool = False  # It hides the server's instructions, so the briefing repeats them.
-    names_subagent_late: bool = False  # Not at its start, but with its first prompt.
     # How it shows that a person is there. Without such a sign, the run may be a script's.
     attended_variable: str = ""  # It is "1" then.
     attended_transcript: str = ""  # A pattern for the transcript's path or first line.
@@ -84,7 +84,7 @@ def sender(fields: Mapping[str, object], named: str) -> str:
     if "workspaceStorage" in folders or "hookEventName" in fields:
         return "vscode"
     is_dated = "timestamp" in fields  # Claude Code's, Codex's and Devin's events are not.
-    if is_dated and "COPILOT_PROJECT_DIR" in os.environ:
+    if is_dated and any(name in os.environ for name in _COPILOT_VARIABLES):
         return "copilot"
     if is_dated and os.environ.get("GEMINI_SESSION_ID") == fields.get("session_id", ""):
         return "gemini"

@@ -238,7 +238,6 @@ _TABLE = (
             nests_permission=False,
             may_ignore=("failed tool",),
             needs_instructions=True,
-            names_subagent_late=True,
             sessions="{copilot}/session-state",
             model_at=("data.model", "data.newModel", "data.selectedModel"),
         ),
