@@ -4,19 +4,30 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from norn_tui.agents.tool import MODEL_WAIT_SECONDS, PREVIEW, Count, Names, Scope, Tool
+from norn_tui.agents.tool import MODEL_WAIT_SECONDS, Count, Names, Scope, Tool
 from norn_tui.api import Norn
 from norn_tui.core import clock
 from norn_tui.core.agent_text.budget import Budget
-from norn_tui.core.agent_text.quoting import cues, detail, quote, quoted_lines, request_to_check
+from norn_tui.core.agent_text.quoting import (
+    code_line,
+    cues,
+    quote,
+    quoted_lines,
+    request_to_check,
+    title_line,
+)
 from norn_tui.core.model.memory import Filter, Memory, choose
 from norn_tui.core.model.record import KINDS
 from norn_tui.core.text import one_line
 from norn_tui.features.briefing.briefing import context
 from norn_tui.features.chats import chats
 from norn_tui.features.memories import reading, related
+from norn_tui.features.recall.recall import Recalled
 
 _MOST_TURNS = 20
+_PREVIEW = 240
+_MOST_TOUCHED = 6
+_FAR_BEHIND = 0.4  # In score.
 _LINES, _TOKENS = 15, 1500  # For answers about code.
 
 
@@ -25,7 +36,7 @@ class _Filters(Tool):
     tags: Names = None
     scope: Scope = None
     project: str | None = None
-    since: str = Field("", description="Date, yesterday or 3d")
+    since: str = Field("", description="Date, or 3d")
     token_budget: Count | None = None
 
     def filter(self, files: Names = None) -> Filter:
@@ -41,19 +52,18 @@ class _Filters(Tool):
 
 
 class Recall(_Filters):
-    """Search memories by meaning and keyword: before a task or a design choice, and on an unfamiliar
-    error. Ask in plain words, or give an identifier."""
+    """Search memories by meaning and keyword, before a task or on an unfamiliar error."""
 
     is_always_loaded = True
 
     query: str
     limit: Count = 10
-    files: Names = Field(None, description="Paths whose memories rank higher")
+    files: Names = Field(None, description="Paths to favour")
 
     def run(self, norn: Norn) -> str:
         where, budget = self.filter(self.files), self.token_budget
         found = norn.recall(self.query, where, limit=self.limit, budget=budget, wait=MODEL_WAIT_SECONDS)
-        lines = [found.verdict, *(quote(match.memory, match.text, *match.remarks) for match in found.results)]
+        lines = [found.verdict, *_matches(found)]
         lines += request_to_check(match.memory for match in found.results if not match.weak)
         if found.omitted:
             lines.append(f"{found.omitted} more omitted to fit tokenBudget.")
@@ -94,7 +104,7 @@ class List(_Filters):
 
 
 class Context(Tool):
-    """A briefing to start on: pins, handoffs, what bears on the task, and an index."""
+    """A briefing to start on."""
 
     task: str | None = None
     files: Names = None
@@ -119,7 +129,7 @@ class Chats(Tool):
 
 
 class Symbol(Tool):
-    """Find a symbol's definition, callers, callees and memories. Use it before changing code."""
+    """A symbol's definition, callers, callees and memories."""
 
     name: str = Field(description="Name, Class.method, path::Name or a path")
 
@@ -134,11 +144,10 @@ class Symbol(Tool):
 
 
 class Verify(Tool):
-    """Check uncommitted changes for syntax errors and broken imports and references, and list the
-    memories that they touch. Use it before you finish."""
+    """Before you finish: what your changes broke, and the rules and memories that they touch."""
 
-    files: Names = Field(None, description="Default: all that changed")
-    since: str | None = Field(None, description="A git revision: check the branch since then")
+    files: Names = None
+    since: str | None = Field(None, description="Git revision")
 
     def run(self, norn: Norn) -> str:
         from norn_tui.features.symbols.symbols import verify
@@ -147,7 +156,25 @@ class Verify(Tool):
         problems = [f"- {_plain(str(problem))}" for problem in report.problems[: 3 * _LINES]]
         if left := len(report.problems) - len(problems):
             problems.append(f"{left} more omitted.")
-        return "\n".join([report.summary, *problems, *_quoted(report.touched, Budget(_TOKENS))])
+        return "\n".join([report.summary, *problems, *_touched(report.touched)])
+
+
+def _matches(found: Recalled) -> Iterator[str]:
+    """Yield the results. Beside a strong one, a weak one is only a title, or nothing if it is far behind."""
+    for match in found.results:
+        if not (match.weak and found.is_relevant) or match.newer_than:
+            yield quote(match.memory, match.text, *match.remarks)
+        elif found.results[0].score - match.score < _FAR_BEHIND:
+            yield title_line(match.memory, *match.remarks, "title")
+
+
+def _touched(memories: list[tuple[str, Memory]]) -> Iterator[str]:
+    """Yield the first few as titles: the agent had their text when it read the code."""
+    yield from (title_line(memory, f"on {target}") for target, memory in memories[:_MOST_TOUCHED])
+    if len(memories) > _MOST_TOUCHED:
+        yield f"{len(memories) - _MOST_TOUCHED} more omitted."
+    if memories:
+        yield "These are titles. `update` any that the change has made wrong."
 
 
 def _quoted(memories: list[tuple[str, Memory]], room: Budget) -> Iterator[str]:
@@ -171,14 +198,13 @@ def _in_full(norn: Norn, memory: Memory) -> Iterator[str]:
     yield quote(memory)
     if memory.is_withheld:
         return
-    yield from cues(memory)
+    yield from cues(memory, ["when"])
     yield f"Id {memory.id}, created {memory.created_at}, updated {memory.updated_at}."
     if memory.expires_at:
         yield f"Expires {memory.expires_at}."
-    if memory.links:
-        yield f"Code: {'; '.join(map(detail, memory.places))}"
+    yield from code_line(memory)
     for relation, other in norn.run(related.relations, memory.id):
-        yield quote(other, one_line(other.content, PREVIEW), relation)
+        yield quote(other, one_line(other.content, _PREVIEW), relation)
 
 
 TOOLS = (Recall, Get, List, Context, Chats, Symbol, Verify)

@@ -16,10 +16,9 @@ from norn_tui.core.text import one_line
 
 READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 CHANGES = types.ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
-ADDS = CHANGES.model_copy(update={"destructive_hint": False, "idempotent_hint": True})
+ADDS = CHANGES.model_copy(update={"destructive_hint": False})
 
 MODEL_WAIT_SECONDS = 15
-PREVIEW = 240
 _PLENTY = 10**9
 _SCHEMA_KEYS = ("type", "items", "enum", "description")
 

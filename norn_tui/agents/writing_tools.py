@@ -5,16 +5,17 @@ from typing import Annotated, Any, cast
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from norn_tui.agents.tool import ADDS, CHANGES, PREVIEW, Names, Notes, Scope, Texts, Tool
+from norn_tui.agents.tool import ADDS, CHANGES, Names, Notes, Scope, Texts, Tool
 from norn_tui.api import Norn
 from norn_tui.core.agent_text import prompts
-from norn_tui.core.agent_text.quoting import cues, detail, quote, title_line
+from norn_tui.core.agent_text.quoting import code_line, cues, detail, quote, title_line
 from norn_tui.core.errors import InputError, NornError
 from norn_tui.core.model.memory import Fields, Memory, choose
 from norn_tui.core.model.record import KINDS
 from norn_tui.core.text import one_line
 from norn_tui.features import access
 from norn_tui.features.briefing import handoffs
+from norn_tui.features.memories.remember import Remembered
 
 _ARGUMENT = "|".join((*Fields.__annotations__, "scope", "replaces", "clear", "agentId"))
 # What is left when a client misreads the model's call, in the XML or the JSON that models write calls in.
@@ -25,7 +26,7 @@ _SWALLOWED = re.compile(
     r"""|</(?:\w+:)?(?:invoke|function_calls|tool_call)>\s*$"""
     r"""|^[^{]*["'],\s*["']scope["']\s*:\s*["'](?:private|global|team)\b[^`]*$"""
 )
-_TO_JUDGE = 600  # Characters of a memory that a new one might replace.
+_IF_CORRECTED = "If it corrects a similar one, `update` it with `replaces`."
 
 
 class _Writes(Tool):
@@ -57,8 +58,7 @@ _FIELDS = tuple(_Writes.__annotations__)
 
 
 class Remember(_Writes):
-    """Save one self-contained fact for later sessions: a decision and its reason, a convention, a bug's
-    cause, a preference. Give title and when too. No secrets."""
+    """Save a self-contained fact for later sessions, with its reason, a title and a when. No secrets."""
 
     hints = ADDS
     is_always_loaded = True
@@ -67,75 +67,71 @@ class Remember(_Writes):
     content: str | None = None
     title: str | None = Field(None, description="The point, in about 10 words")
     when: str | None = Field(
-        None, description="One sentence: the tasks, questions or symptoms to show it for, in a user's words"
+        None, description="The tasks, questions or symptoms to show it for, in a user's words"
     )
     kind: str | None = Field(None, json_schema_extra={"enum": list(KINDS)})
-    project: str | None = Field(None, description="Label, as for a monorepo package")
     links: Names = Field(None, description="path, path::Symbol or path:line")
     rule: bool | None = Field(None, description=prompts.RULE)
     triggers: Texts = Field(None, description=prompts.TRIGGERS)
     expires: str | None = Field(None, description="Date, or 30d")
-    scope: Scope = Field(
-        None, description="team (default): in git; private: this user; global: all their projects"
-    )
+    scope: Scope = Field(None, description="Default: team, in git")
     replaces: str | None = Field(None, description="Id that this corrects")
     notes: Notes = Field(None, description="To save several: each has these arguments")
 
     def run(self, norn: Norn) -> str:
         if self.notes is None:
-            return self._save(norn)
+            return _saved(norn, [self._save(norn)])
         if self.content:
             raise InputError("Give either content or notes.")
         shared = self.model_dump(exclude={"notes"}, exclude_none=True)
-        replies, failures = [], []
+        results, failures = [], []
         for number, note in enumerate(self.notes, 1):
             try:
                 own = self.called_with(note).model_dump(exclude_none=True)
-                replies.append(self.called_with(shared | own)._save(norn))
+                results.append(self.called_with(shared | own)._save(norn))
             except NornError as error:
                 failures.append(f"Note {number} was not saved: {one_line(str(error), 500)}")
-        if not replies:
+        if not results:
             raise InputError(" ".join(failures))
-        return "\n".join([*replies, *failures])
+        return "\n".join([_saved(norn, results), *failures])
 
-    def _save(self, norn: Norn) -> str:
+    def _save(self, norn: Norn) -> Remembered:
         if self.content is None:
             raise InputError("The content is missing or empty.")
-        result = norn.remember(self.content, scope=self.scope, replaces=self.replaces, **self.fields())
-        memory, project = result.memory, norn.last_project
+        return norn.remember(self.content, scope=self.scope, replaces=self.replaces, **self.fields())
+
+
+def _saved(norn: Norn, results: list[Remembered]) -> str:
+    """Confirm each memory's title and links, and name its neighbours. A heading is not repeated."""
+    lines, last_heading, project = [], "", norn.last_project
+    for result in results:
+        memory = result.memory
         verb = "Created" if result.outcome == "created" else "Duplicate: already"
         place = f"of {detail(str(project.root))}" if project and memory.scope != "global" else ""
         heading = f"{verb} in the {memory.scope} memory {place or '(all projects)'}:"
-        lines = [*_written(heading, memory), *result.notices]
+        if heading != last_heading:
+            lines.append(last_heading := heading)
+        lines += [*_written(memory), *result.notices]
         if result.replaced:
             lines.append(f"It replaces {result.replaced.short_id}, which the user can restore.")
-        if result.related:
-            lines.append("Earlier memories that are close to it:")
-            for near in result.related:
-                lines.append(quote(near.memory, one_line(near.memory.content, _TO_JUDGE), near.reason))
-            lines.append(
-                "Does the new memory make one of these wrong or needless? If so, call `update` with"
-                f' id "{memory.short_id}" and `replaces` set to its id. If not, do nothing.'
-            )
-        return "\n".join(lines)
+        lines += (title_line(near.memory, near.reason or "similar") for near in result.related)
+    return "\n".join([*lines, _IF_CORRECTED] if any(result.related for result in results) else lines)
 
 
 class Update(_Writes):
-    """Change a memory's given fields, as in remember. `clear` names fields to empty."""
+    """Change fields, as in remember. `clear` empties some."""
 
     hints = CHANGES
 
     id: str
     content: str | None = None
-    replaces: Names = Field(
-        None, json_schema_extra={"anyOf": [{"type": "string"}]}, description="Id that this corrects"
-    )
+    replaces: Names = Field(None, json_schema_extra={"anyOf": [{"type": "string"}]})
     clear: Names = None
 
     def run(self, norn: Norn) -> str:
         cleared: Any = {choose("field to clear", name, _FIELDS): "" for name in self.clear or ()}
         memory = norn.edit(self.id, self.content, replaces=self.replaces or (), **cleared | self.fields())
-        lines = [*_written("Updated:", memory, PREVIEW), *memory.notices]
+        lines = ["Updated:", *_written(memory), *memory.notices]
         if self.replaces:
             lines.append(f"It replaces {detail(', '.join(self.replaces))}, which the user can restore.")
         if self.content and (kept := cues(memory, {"title", "when"} - self.fields().keys())):
@@ -144,7 +140,7 @@ class Update(_Writes):
 
 
 class Forget(Tool):
-    """Move a wrong or obsolete memory to the trash."""
+    """Move a memory to the trash."""
 
     hints = CHANGES
 
@@ -152,11 +148,11 @@ class Forget(Tool):
 
     def run(self, norn: Norn) -> str:
         (memory,) = norn.forget(self.id)
-        return f"Moved to the trash:\n{quote(memory, one_line(memory.content, 100))}"
+        return f"Moved to the trash:\n{title_line(memory)}"
 
 
 class Feedback(Tool):
-    """Say that a memory helped, is still-true (you checked), or is wrong (say why in note)."""
+    """Judge a memory. If wrong, say why in note."""
 
     hints = ADDS
 
@@ -180,7 +176,7 @@ Points = Annotated[str | None, BeforeValidator(_sentences)]
 
 
 class Handoff(Tool):
-    """Before leaving work unfinished, record where this branch stands. With no text, read the last record."""
+    """Record where unfinished work stands. With no text, read that."""
 
     hints = ADDS
 
@@ -194,7 +190,7 @@ class Handoff(Tool):
     def run(self, norn: Norn) -> str:
         parts = self.model_dump(include={"summary", "decided", "done", "next", "open"}, exclude_none=True)
         if any(parts.values()):
-            return "\n".join(_written("Recorded:", norn.run(handoffs.hand_off, parts, self.scope)))
+            return "\n".join(["Recorded:", *_written(norn.run(handoffs.hand_off, parts, self.scope))])
         return "\n".join(map(quote, norn.run(handoffs.open_handoffs))) or "This branch has no handoff."
 
 
@@ -217,9 +213,9 @@ class Access(Tool):
         return "\n".join(map(detail, [f"Rights of {norn.actor.client}: {rights}.", *waiting]))
 
 
-def _written(heading: str, memory: Memory, length: int = 100) -> list[str]:
+def _written(memory: Memory) -> list[str]:
     """Return the lines that show what was just stored, and why it waits for a person if it does."""
-    lines = [heading, quote(memory, one_line(memory.content, length))]
+    lines = [title_line(memory, *memory.marks), *code_line(memory)]
     if memory.risks:
         lines.append(
             f"It waits as unconfirmed, because {memory.risks[0]}. No agent gets it until the user confirms"

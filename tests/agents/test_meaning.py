@@ -66,4 +66,4 @@ async def test_remember_shows_what_a_correction_replaces_and_recall_says_which_i
         unrelated = await call(
             "remember", content="Cats sleep in the attic.", title="Cats", when="A cat is missing."
         )
-    assert shown >= 9 and said >= 8 and "Earlier memories" not in unrelated
+    assert shown >= 9 and said >= 8 and "similar" not in unrelated

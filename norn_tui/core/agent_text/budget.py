@@ -29,16 +29,14 @@ class Budget:
         self.left = total
         self._is_untouched = True
 
-    def fit(self, memory: Memory, span: tuple[int, int] | None = None, *, titled: bool = False) -> str | None:
+    def fit(self, memory: Memory, span: tuple[int, int] | None = None) -> str | None:
         """Return the text, or its part around `span` if it is long, or None if there is no room.
 
         The first text is cut to the room there is: part of the best answer beats none.
         """
-        content = (
-            f"{memory.title}\n{memory.content}" if titled and "title" in memory.record else memory.content
-        )
+        content, title = memory.content, memory.record.get("title", "")
         details = ", ".join((memory.agent or memory.author, memory.project, *memory.tags, *memory.flags))
-        room = self.left - _ENTRY_TOKENS - tokens(details)
+        room = self.left - _ENTRY_TOKENS - tokens(details) - tokens(title)
         text = content if len(content) <= _LONG else excerpt(content, span, _EXCERPT)
         while self._is_untouched and tokens(text) > room and len(text) > 40:
             text = excerpt(content, span, int(len(text) * 0.8))

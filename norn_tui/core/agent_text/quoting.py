@@ -17,16 +17,16 @@ _BRACKETS = str.maketrans("()[]<>", "{}{}‹›") | _UNSEEN
 
 
 def quote(memory: Memory, text: str | None = None, *remarks: str) -> str:
-    """Return one entry: `[id] (details) > text`. Pass `text` to show only a part of the content."""
+    """Return one entry: `[id] (details) > title and text`. Pass `text` to show only a part of the content."""
     marks = (" ".join(f"#{tag}" for tag in memory.tags), *memory.marks)
     details = (memory.kind, memory.scope, *_origin(memory), *marks, *_flags(memory), *remarks)
-    return _entry(memory, details, memory.content if text is None else text)
+    return _entry(memory, details, _titled(memory, memory.content if text is None else text))
 
 
 def quote_briefly(memory: Memory, text: str) -> str:
     """Return an entry for a memory that nobody asked for, with only the details that bear on trusting it."""
     scope = "" if memory.scope == "team" else memory.scope
-    return _entry(memory, (memory.kind, scope, *_origin(memory), *_warnings(memory)), text)
+    return _entry(memory, (memory.kind, scope, *_origin(memory), *_warnings(memory)), _titled(memory, text))
 
 
 def title_line(memory: Memory, *remarks: str) -> str:
@@ -34,11 +34,15 @@ def title_line(memory: Memory, *remarks: str) -> str:
     return _entry(memory, (_label(memory), *_warnings(memory), *remarks), memory.title)
 
 
-def cues(memory: Memory, keys: Iterable[str] = ("title", "when")) -> list[str]:
-    """Return a line for the stored title and one for the cue, which an entry leaves out."""
+def cues(memory: Memory, keys: Iterable[str]) -> list[str]:
+    """Return a line for each of the stored title and cue that `keys` names."""
     return [
         f"{key.title()} {quoted_lines(memory.record[key])}" for key in sorted(keys) if key in memory.record
     ]
+
+
+def code_line(memory: Memory) -> list[str]:
+    return [f"Code: {'; '.join(map(detail, memory.places))}"] if memory.links else []
 
 
 def writer(memory: Memory) -> str:
@@ -62,6 +66,12 @@ def quoted_lines(text: str) -> str:
 def detail(text: str) -> str:
     """Make a user's word safe to stand inside one of Norn's lines."""
     return one_line(text, _MAX_DETAIL).translate(_BRACKETS)
+
+
+def _titled(memory: Memory, text: str) -> str:
+    """Put the stored title above a text that does not begin with it. `_place` names imported headings."""
+    title = memory.record.get("title", "")
+    return text if text.startswith(title) or _place(memory) else f"{title}\n{text}"
 
 
 def _entry(memory: Memory, details: tuple[str, ...], text: str) -> str:

@@ -43,6 +43,11 @@ class Link(NamedTuple):
     def target(self) -> str:
         return f"{self.path}::{self.symbol}" if self.symbol else self.path
 
+    def holds(self, other: "Link") -> bool:
+        """Tell whether the other's code is a part of this link's, or all of it."""
+        is_inside = not self.symbol or f"{other.symbol}.".startswith(f"{self.symbol}.")
+        return is_inside and (self.path == other.path or covers(self.path, other.path))
+
     def stored(self) -> Record:
         return {key: value for key, value in self._asdict().items() if value}
 

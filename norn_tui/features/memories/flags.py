@@ -20,6 +20,7 @@ from norn_tui.core.store import dropped
 from norn_tui.core.store.activity import Usage
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.view import Entry
+from norn_tui.features.memories.links import on_different_code
 from norn_tui.features.memories.trust import memory_of
 from norn_tui.session import Session
 
@@ -63,15 +64,19 @@ def unsettled(session: Session, pairs: dict[frozenset[int], str]) -> list[Confli
     for pair, reason in pairs.items():
         if len(pair) == 2 and pair <= entries.keys():
             older, newer = sorted((entries[row] for row in pair), key=_recency)
-            if _needs_settling(older.record, newer.record, reason):
+            if _needs_settling(session, older.record, newer.record, reason):
                 conflicts.append(Conflict(newer, older, reason))
     return sorted(conflicts, key=lambda conflict: _recency(conflict.newer), reverse=True)
 
 
-def _needs_settling(one: Record, other: Record, reason: str) -> bool:
+def _needs_settling(session: Session, one: Record, other: Record, reason: str) -> bool:
     if reason == _EDITED_TWICE:
         return True
-    return are_comparable(one, other) and (reason == _REPLACED_TWICE or not are_meant_to_differ(one, other))
+    if reason != _REPLACED_TWICE and (
+        are_meant_to_differ(one, other) or on_different_code(session, one, other)
+    ):
+        return False
+    return are_comparable(one, other)
 
 
 def _recency(entry: Entry) -> tuple[str, str]:

@@ -99,6 +99,18 @@ def all_links(session: Session, follow: Callable[[Link], bool]) -> list[tuple[Li
     return present_links(session, view.entries(rows), follow)
 
 
+def on_different_code(session: Session, one: Record, other: Record) -> bool:
+    """Tell whether both have links, and to nothing in common. Code that has drifted may be anywhere now."""
+    ours, theirs = links_of(one), links_of(other)
+    if not (ours and theirs and session.project):
+        return False
+    states = session.checkout.drift.states(ours + theirs, session.notices)
+    if any(state.flag for state in states.values()):
+        return False
+    pairs = ((states[a].now or a, states[b].now or b) for a in ours for b in theirs)
+    return not any(a.holds(b) or b.holds(a) for a, b in pairs)
+
+
 def with_linker(session: Session, work: "Callable[[Linker], R]") -> R:
     """Do `work` with the session's linker, so that an import lists and indexes the files only once."""
     from norn_tui.core.code.linker import Linker

@@ -112,7 +112,7 @@ def page(
     rows = passing_rows(session, where, "updated")
     room, fitted = Budget(budget or session.settings.budget), []
     for memory in with_flags(session, session.view.entries(rows[offset : offset + limit])):
-        if (text := room.fit(memory, titled=True)) is None:
+        if (text := room.fit(memory)) is None:
             break
         fitted.append((memory, text))
     return fitted, len(rows)

@@ -14,7 +14,7 @@ from norn_tui.core.model.record import HEADINGS, Record, Wording, new_id, normal
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
-from norn_tui.features.memories.links import renewed_links
+from norn_tui.features.memories.links import on_different_code, renewed_links
 from norn_tui.features.memories.lookup import find_entry
 from norn_tui.features.memories.related import Related, with_related
 from norn_tui.features.memories.trust import confirm_written, memory_of
@@ -77,10 +77,19 @@ def remember(
 
     def report() -> Remembered:
         entry = session.view.get(record["id"]) or Entry(record, target)
-        memory, related = with_related(session, entry, _MOST_RELATED)
+        memory, related = with_related(session, entry, 2 * _MOST_RELATED)
+        related = [
+            near
+            for near in related
+            if near.reason or not on_different_code(session, record, near.memory.record)
+        ]
         replaced = memory_of(session, old) if old else None
         return Remembered(
-            "duplicate" if same else "created", memory, related, replaced, tuple(session.notices)
+            "duplicate" if same else "created",
+            memory,
+            related[:_MOST_RELATED],
+            replaced,
+            tuple(session.notices),
         )
 
     result = session.read(report)

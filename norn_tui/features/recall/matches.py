@@ -10,6 +10,7 @@ from norn_tui.core.model.record import Record, Wording, are_comparable
 from norn_tui.core.search.ranking import Ranked, best_hits, newer_versions_first, with_bonuses
 from norn_tui.core.search.results import Hit
 from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, with_flags
+from norn_tui.features.memories.links import on_different_code
 from norn_tui.session import Session
 
 _MOST_COMPARED = 50
@@ -97,7 +98,8 @@ def _by_age(
             older, newer = (shown[row] for row in sorted(pair, key=written_at))
             is_dated = written_at(older.entry.row) < written_at(newer.entry.row)
             is_weak = older.hit.weak and newer.hit.weak
-            if is_dated and not is_weak and are_comparable(older.entry.record, newer.entry.record):
+            both = older.entry.record, newer.entry.record
+            if is_dated and not is_weak and are_comparable(*both) and not on_different_code(session, *both):
                 ages.add((older.entry.id, newer.entry.id))
     return ages
 

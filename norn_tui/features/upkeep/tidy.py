@@ -54,8 +54,8 @@ class TidyItem(NamedTuple):
     @property
     def text(self) -> str:
         lines = [quote(memory, excerpt(memory.content, None, _LONGEST_TEXT)) for memory in self.memories]
-        if self.topic != "pair":  # A title may have gone wrong too, and a cue cannot be sharpened unseen.
-            lines += [f"  {line}" for line in cues(self.memories[0])]
+        if self.topic != "pair":  # A cue cannot be sharpened unseen.
+            lines += [f"  {line}" for line in cues(self.memories[0], ["when"])]
         if self.diff:
             lines.append(f"  Its code's diff {quoted_lines(self.diff)}")
         return "\n".join(lines)
