@@ -1,6 +1,10 @@
 """Links to code, as an agent meets them through MCP."""
 
+import re
+
 import pytest
+
+from norn_tui.features.briefing.reminders import remind
 
 pytestmark = pytest.mark.anyio
 
@@ -16,3 +20,34 @@ async def test_replies_say_which_link_was_dropped_and_where_code_has_moved(repo,
         assert "was dropped" in reply and "\n[12345678]" not in reply
         repo.git("mv", "jobs.py", "work.py")
         assert "Code: work.py::send, moved from jobs.py::send" in await agent("get", id=memory.id)
+
+
+CODE = "def send():\n    return 1\n\n\nclass Queue:\n    def pop(self):\n        return 2\n"
+
+
+async def test_alike_notes_on_different_code_are_no_correction_of_each_other(repo, connect):
+    repo.write("jobs.py", CODE)
+    async with connect() as agent:
+
+        def save(seconds, link):
+            return agent("remember", content=f"The timeout here is {seconds} seconds.", links=[link])
+
+        assert "Code: jobs.py::send" in await save(30, "jobs.py::send")
+        assert (await save(60, "jobs.py::Queue")).count("[") == 1
+        assert not re.search("conflict|newer", await agent("recall", query="timeout"))
+        reply = await save(90, "jobs.py::Queue.pop")
+        assert "60 seconds" in reply and "30 seconds" not in reply
+
+
+def test_a_reminder_has_the_lines_in_hand_and_the_narrowest_link_first(repo):
+    repo.write("src/jobs.py", CODE)
+    for link in ("src/jobs.py::Queue.pop", "src/jobs.py::send", "src/jobs.py::Queue", "src/jobs.py", "src"):
+        repo.remember(f"A long text on {link.replace('/', ' ')}", title=f"On {link}", links=[link])
+
+    def given(place):
+        items = repo.norn.run(remind, "", [place]).sections.popitem()[1]
+        return [(item.memory.links[0].removeprefix("src/jobs.py"), item.is_title) for item in items]
+
+    assert given("src/jobs.py:1-2") == [("::send", False), ("", False), ("src", False)]
+    assert given("src/jobs.py:7") == [("::Queue.pop", False), ("::Queue", False), ("", False), ("src", True)]
+    assert len(given("src/jobs.py")) == 5

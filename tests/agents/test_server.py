@@ -279,8 +279,9 @@ async def test_any_large_limit_or_budget_is_served(repo, connect):
 
 async def test_an_agent_cannot_sign_as_a_person(connect):
     async with connect() as call:
-        assert "agent Ada" in await call("remember", content="Money is in cents.", agentId="Ada")
-        assert "by Ada" not in await call("list", agentId="Ada")
+        await call("remember", content="Money is in cents.", agentId="Ada")
+        listed = await call("list", agentId="Ada")
+    assert "agent Ada" in listed and "by Ada" not in listed
 
 
 async def test_empty_arguments_change_nothing_and_clear_names_what_to_empty(repo, connect):
@@ -324,7 +325,7 @@ async def test_get_takes_several_ids_and_names_those_that_it_lacks(repo, connect
     async with connect() as call:
         for arguments in ({"ids": [*ids, "ffff"]}, {"id": f"{ids[0]}, {ids[1]}, ffff"}):
             reply = await call("get", **arguments)
-            assert all(words in reply for words in ("> One", "Title > On Two", "When > Asked", "'ffff'"))
+            assert all(words in reply for words in ("> One", "> On Two\n  > Two", "When > Asked", "'ffff'"))
         assert "ids" in await call("get", fails=True)
 
 

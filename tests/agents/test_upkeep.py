@@ -30,7 +30,7 @@ async def test_remember_asks_about_a_near_memory_and_one_call_settles_it(repo, c
     async with connect() as call:
         reply = await call("remember", content=NEW)
         new, shown = ids_in(reply)
-        assert old.startswith(shown) and OLD in reply and reply.count("?") == 1 and "`replaces`" in reply
+        assert old.startswith(shown) and f"(similar) > {OLD[:40]}" in reply and "`replaces`" in reply
         assert "itself" in await call("update", id=new, replaces=new, fails=True)
         await call("update", id=new, replaces=shown)
     (memory,) = repo.norn.list()

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 from norn_tui.core.agent_text.budget import excerpt, tokens
 from norn_tui.core.agent_text.quoting import quote_briefly, request_to_check, title_line
 from norn_tui.core.clients.table import dialect_of
+from norn_tui.core.code.link import split_rows
 from norn_tui.core.model.imported import is_as_imported
 from norn_tui.core.model.memory import Filter, Memory
 from norn_tui.core.text import plural
 from norn_tui.features.briefing.handoffs import HANDOFFS
 from norn_tui.features.memories.flags import flagged_rows, with_flags
+from norn_tui.features.memories.links import narrowest_first
 from norn_tui.features.memories.reading import passing_rows
 from norn_tui.session import Session
 
@@ -40,6 +42,12 @@ class Item(NamedTuple):
     @property
     def line(self) -> str:
         return title_line(self.memory) if self.is_title else quote_briefly(self.memory, self.text)
+
+    def as_title(self) -> "Item":
+        """Return the item as its title, unless that is all of it."""
+        return (
+            self if self.memory.title == self.memory.content else Item(self.memory, self.memory.title, True)
+        )
 
     @property
     def fact(self) -> str:
@@ -100,14 +108,18 @@ def in_full(session: Session, where: Filter, withheld: set[int]) -> list[Item]:
     return [Item(memory, memory.content) for memory in memories]
 
 
-def on_files(session: Session, files: Sequence[str], withheld: set[int]) -> list[Item]:
-    if not (files and session.project):
+def on_files(session: Session, places: Sequence[str], withheld: set[int]) -> list[Item]:
+    """Return the memories on these files or lines (`path:10-20`), the narrowest link first."""
+    if not (places and session.project):
         return []
-    root, files = session.project.root, files[:_MOST_FILES]
-    in_hand = {root / file for file in files}
-    linked = in_full(session, Filter(files=tuple(files)), withheld)
+    root, places = session.project.root, places[:_MOST_FILES]
+    files = tuple(dict.fromkeys(split_rows(place)[0] for place in places))
+    rows = [row for row in passing_rows(session, Filter(files=files), "updated") if row not in withheld]
+    entries = narrowest_first(session, session.view.entries(rows), places) if rows else []
     # Who has a document open needs no copy of it.
-    return [item for item in linked if root / item.memory.record.get("source", "") not in in_hand]
+    in_hand = {root / file for file in files}
+    entries = [entry for entry in entries if root / entry.record.get("source", "") not in in_hand]
+    return [Item(memory, memory.content) for memory in with_flags(session, entries[:_MOST_IN_FULL])]
 
 
 def unconfirmed_among(sections: Sections, reader: Reader) -> list[Memory]:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from norn_tui.core.agent_text.budget import Budget, tokens
 from norn_tui.core.agent_text.prompts import IS_DATA
+from norn_tui.core.code.link import split_rows
 from norn_tui.core.language import failures, periods, prompts
 from norn_tui.core.search import confidence
 from norn_tui.core.search.ranking import by_time_alone, with_room_for_notes
@@ -22,6 +23,7 @@ from norn_tui.core.search.results import Hit
 from norn_tui.core.text import searchable
 from norn_tui.features.briefing import delivery
 from norn_tui.features.briefing.delivery import NEW_READER, Delivery, Item, Reader, Sections
+from norn_tui.features.memories.links import rows_about
 from norn_tui.features.memories.reading import rows_of_period, searchable_rows
 from norn_tui.features.recall.matches import as_matches
 from norn_tui.session import Session
@@ -32,7 +34,7 @@ _HEADINGS = {
     "file": "About the code just read or edited",
 }
 _OPENING = f"From Norn, the project's memory. {IS_DATA}"
-_TITLES = "A line without a kind and an age is only a title; `get` has the text."
+_TITLES = "A line without an age is a title; `get` has the text."
 _MOST_PER_CAUSE, _MOST_ON_TASK = 3, 8
 _BUDGET, _CLOSING = 500, 17  # In tokens.
 
@@ -55,7 +57,7 @@ def remind(
     found = {
         _HEADINGS["prompt"]: _surest(session, _for_prompt(session, prompt, needless, wait=0)),
         _HEADINGS["error"]: _surest(session, _for_error(session, error, needless)),
-        _HEADINGS["file"]: delivery.on_files(session, files, needless),
+        _HEADINGS["file"]: _few_in_full(delivery.on_files(session, files, needless)),
     }
     unconfirmed = delivery.unconfirmed_among(found, reader)
     closing = delivery.unconfirmed_notice(unconfirmed)
@@ -134,7 +136,7 @@ def _best_of_each(candidates: Iterable[_Candidate]) -> dict[int, _Candidate]:
 
 
 def _surest(session: Session, candidates: Iterable[_Candidate]) -> list[Item]:
-    """Return those that are worth giving. A doubtful one goes as its title, unless that is all of it."""
+    """Return those that are worth giving. A doubtful one goes as its title."""
     if not (best := _best_of_each(candidates)):
         return []
     sureness = {row: each.confidence for row, each in best.items()}
@@ -144,11 +146,15 @@ def _surest(session: Session, candidates: Iterable[_Candidate]) -> list[Item]:
     worthy = {row for among in (sureness, notes) for row in confidence.worth_giving(among, _MOST_PER_CAUSE)}
     rows = with_room_for_notes([row for row in best if row in worthy], _MOST_PER_CAUSE, imported.__contains__)
     doubtful = session.view.ids_of(row for row in rows if sureness[row] < confidence.SURE).values()
+    items = _items(session, [best[row].hit for row in rows])
+    return [item.as_title() if item.memory.id in doubtful else item for item in items]
+
+
+def _few_in_full(items: list[Item]) -> list[Item]:
+    """Keep the text of the first few, and of rules. The others go as titles."""
     return [
-        Item(memory, memory.title, is_title=True)
-        if memory.id in doubtful and memory.title != memory.content
-        else Item(memory, text)
-        for memory, text, _ in _items(session, [best[row].hit for row in rows])
+        item if place < _MOST_PER_CAUSE or item.memory.rule else item.as_title()
+        for place, item in enumerate(items)
     ]
 
 
@@ -170,9 +176,8 @@ def _log(session: Session, chosen: Sections, files: Sequence[str]) -> None:
                 session.log(action, ids, about, cause)
 
 
-def _linked_files(session: Session, files: Sequence[str]) -> str:
+def _linked_files(session: Session, places: Sequence[str]) -> str:
     """Name the first few of these files that have memories."""
-    from norn_tui.features.memories.links import rows_about
-
+    files = dict.fromkeys(split_rows(place)[0] for place in places)
     linked = islice((file for file in files if rows_about(session, [file])), _MOST_PER_CAUSE)
     return ", ".join(str(session.checkout.drift.sources.locate(file, session.start)) for file in linked)

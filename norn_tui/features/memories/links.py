@@ -1,5 +1,6 @@
 """Links from memories to code. Most of the code package loads only when there are links to handle."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
 from norn_tui.core.code.languages import is_source
-from norn_tui.core.code.link import Link, links_of, meeting, mentions, split_rows
+from norn_tui.core.code.link import Link, fixed_folder, links_of, meeting, mentions, split_rows
 from norn_tui.core.errors import InputError, NornError, NotFoundError
 from norn_tui.core.git.runner import noting_failure
 from norn_tui.core.model.record import Record
@@ -74,6 +75,27 @@ def rows_about(session: Session, files: Sequence[str]) -> set[int]:
     by_path = _rows_by_path(session)
     linked = {row for path in meeting(by_path, wanted) for row in by_path[path]}
     return linked | _rows_moved_into(session, wanted, linked)
+
+
+def narrowest_first(session: Session, entries: list[Entry], places: Sequence[str]) -> list[Entry]:
+    """Order memories by their links to these places: symbols by length, then files, then folders.
+
+    For a place like `path:10-20`, a memory that is only on symbols in other lines is left out.
+    """
+    from norn_tui.core.code.versions import FileVersion
+
+    sources, in_hand = session.checkout.drift.sources, defaultdict[str, list[range]](list)
+    for file, rows in map(split_rows, places):
+        in_hand[sources.locate(file, session.start) or ""].append(rows)
+    versions = {path: FileVersion(path, sources.read(path) or "") for path in [*in_hand][:_MOST_FILES_READ]}
+    widths = defaultdict[int, list[tuple[float, int]]](list)
+    for link, entry in present_links(session, entries, lambda _: True):
+        own = versions[link.path].rows(link.symbol) if link.symbol and link.path in versions else []
+        if own and any(not rows or any(row in rows for row in own) for rows in in_hand[link.path]):
+            widths[entry.row].append((len(own), 0))
+        elif not own and meeting([link.path], set(in_hand)):
+            widths[entry.row].append((math.inf, -len(fixed_folder(link.path))))
+    return sorted((entry for entry in entries if entry.row in widths), key=lambda each: min(widths[each.row]))
 
 
 def present_links(
