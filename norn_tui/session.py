@@ -12,6 +12,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 from norn_tui.checkout import Checkout
 from norn_tui.core import clock, paths
 from norn_tui.core.clients.shell import agent_of_this_shell, conversation_of_this_shell
+from norn_tui.core.config import is_cloud_machine
 from norn_tui.core.db import is_damage, rebuilding_if_damaged
 from norn_tui.core.errors import InputError, NornError, RefusedError, StoreError
 from norn_tui.core.model.memory import Rights, Scope
@@ -29,6 +30,7 @@ FindOutdated = Callable[["Session", Collection[str] | None], set[int]]
 
 _MAX_NAME = 80
 _MOST_NAMED = 3
+_COMMIT_IT = "Only team memories outlast this machine. Commit .norn/ with your work."
 
 
 class Actor(NamedTuple):
@@ -197,6 +199,8 @@ class Session:
         with suppress(NornError, OSError):  # The write is safe in the journal, and shows as unshared.
             self.read(lambda: export_changes(self.stores, project, is_automatic=True))
             self.notices += map(str, self.read(lambda: left_out(self.stores, project, is_automatic=True)))
+        if is_cloud_machine() and _COMMIT_IT not in self.notices:
+            self.notices.append(_COMMIT_IT)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from engine_fixture import engine, engine_home  # noqa: F401
 from support import Repo
 
 from norn_tui.core.clients.shell import MARKS
+from norn_tui.core.config import CLOUD_MARKS
 
 ROOT = Path(__file__).parent.parent
 MODELS = os.environ.get("NORN_MODELS") or str(ROOT / ".pytest_cache" / "models")
@@ -26,7 +27,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("NORN_", "XDG_", "CLAUDE", "CODEX_", "GIT_")) and name != "GIT_SSL_CAINFO":
             monkeypatch.delenv(name)
-    for name in MARKS:  # An agent may be running the tests.
+    for name in (*MARKS, *CLOUD_MARKS):  # An agent may be running the tests.
         monkeypatch.delenv(name, raising=False)
     for name in ("HOME", "USERPROFILE", "APPDATA"):
         monkeypatch.setenv(name, str(folder))

@@ -10,6 +10,12 @@ from norn_tui.core.errors import InputError
 
 # A project's file comes from whoever wrote the repository, so it names no URL, command, model or path.
 PROJECT_SETTINGS = frozenset({"ask_before_stopping", "budget", "briefing_characters", "export_on_write"})
+# What cloud agents set on their machines, which are thrown away after the task.
+CLOUD_MARKS = (
+    "CLAUDE_CODE_REMOTE",
+    *("COPILOT_AGENT_ACTION", "COPILOT_AGENT_JOB_ID", "COPILOT_AGENT_PROMPT"),
+    *("CODEX_ENV_PYTHON_VERSION", "CODEX_PROXY_CERT"),
+)
 _MAX_BYTES = 2**20
 
 
@@ -40,7 +46,12 @@ def load(project_file: Path | None = None) -> Config:
     settings |= _checked(paths.config_file(), _USER_SETTINGS, problems)
     if os.environ.get("NORN_EXPORT_ON_WRITE") == "1":
         settings["export_on_write"] = True
+    settings.setdefault("export_on_write", is_cloud_machine())
     return Config(**settings, problems=tuple(problems))
+
+
+def is_cloud_machine() -> bool:
+    return any(os.environ.get(mark, "").lower() not in ("", "0", "false") for mark in CLOUD_MARKS)
 
 
 def save(name: str, value: str) -> None:

@@ -8,10 +8,12 @@ import re
 MARKS = {
     "CODEX_THREAD_ID": "codex",
     "CODEX_SANDBOX": "codex",
+    "CODEX_PROXY_CERT": "codex",
     "GEMINI_CLI": "gemini",
     "QWEN_CODE": "qwen",
     "OPENCODE": "opencode",
     "COPILOT_CLI": "copilot",
+    "COPILOT_AGENT_JOB_ID": "copilot",
     "COPILOT_AGENT": "vscode",
     "CURSOR_AGENT": "cursor",
     "CLAUDECODE": "claude-code",

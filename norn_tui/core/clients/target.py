@@ -9,6 +9,7 @@ from norn_tui.core.clients.jsonc import Keys
 from norn_tui.core.clients.places import user_path
 from norn_tui.core.clients.settings import SettingsFile
 from norn_tui.core.clients.table import Client, Place
+from norn_tui.core.config import CLOUD_MARKS
 from norn_tui.core.errors import NornError
 from norn_tui.core.git.layout import Repository
 from norn_tui.core.git.setup import installed_program
@@ -26,6 +27,7 @@ _VARIABLES = (
     *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
     *("HF_ENDPOINT", "HF_HUB_OFFLINE", "SSL_CERT_FILE", *_PROXIES, *map(str.lower, _PROXIES)),
     *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"),  # For past chats.
+    *(mark for mark in CLOUD_MARKS if mark.startswith("CODEX")),
 )
 
 

@@ -26,6 +26,7 @@ _PAIRING_SECONDS = 1
 _ANSWER_SECONDS, _MAX_ANSWER_SECONDS = 1, 120  # Even a caller who does not wait gives the engine the first.
 _POLL_SECONDS = 0.02
 _MAX_RESTARTS = 5
+_ENDED = ("off", "failed")  # The phases in which waiting brings nothing.
 _UNASKED = Reply(IndexState("off"))
 
 
@@ -49,6 +50,7 @@ class SearchIndex:
         also: Sequence[RowFilter] = (),
         meaning: bool = True,
         wait: float = 20,
+        awaits_download: bool = True,
         deep: bool = False,
         progress: OnProgress | None = None,
     ) -> Ranking:
@@ -61,7 +63,8 @@ class SearchIndex:
         scorer = self._keywords.when_current(caller.cursor, lambda held: self._scorer(query, held, meaning))
         boosted = self._boosted(scorer, groups, limit)
         request = protocol.Search(scorer.query, groups, limit, boosted, scorer.boosts(boosted))
-        state, result = self._ask(request, caller, wait, progress) if meaning else _UNASKED
+        ends = _ENDED if awaits_download else (*_ENDED, "downloading")
+        state, result = self._ask(request, caller, wait, progress, ends) if meaning else _UNASKED
         matches, pairs, unembedded = result or ([], [], boosted)
         parts, closest = {row: scorer.lexical(row) for row in unembedded}, {}
         for match in map(PassageMatch._make, matches):  # A row's best passage counts.
@@ -149,7 +152,12 @@ class SearchIndex:
         return self._caller._replace(cursor=self._feed.cursor())
 
     def _ask(
-        self, request: protocol.Request, caller: Caller, wait: float = 0, progress: OnProgress | None = None
+        self,
+        request: protocol.Request,
+        caller: Caller,
+        wait: float = 0,
+        progress: OnProgress | None = None,
+        ends: Sequence[str] = _ENDED,
     ) -> Reply:
         """Wait up to `wait` seconds for an answer from a complete index, then settle for what there is."""
         deadline, last_phase, restarts = time.monotonic() + wait, "", 0
@@ -159,7 +167,7 @@ class SearchIndex:
             timeout = min(left + _ANSWER_SECONDS, _MAX_ANSWER_SECONDS)
             reply = self._client.ask(request, caller._replace(wants_all=left > 0), timeout)
             phase, done, total, _ = reply.state
-            if not left or reply.result is not None or phase in ("off", "failed"):
+            if not left or reply.result is not None or phase in ends:
                 return reply
             restarts, last_phase = restarts + ((last_phase, phase) == ("indexing", "starting")), phase
             if restarts > _MAX_RESTARTS:

@@ -2,6 +2,7 @@
 
 from norn_tui.core import clock
 from norn_tui.core.agent_text.prompts import QUESTION
+from norn_tui.core.config import is_cloud_machine
 from norn_tui.core.errors import InputError
 from norn_tui.core.model.memory import Fields, Filter, Memory, choose
 from norn_tui.core.store.view import Entry
@@ -18,7 +19,7 @@ _LABELS = {"summary": "", "next": "Next: ", "open": "Open: ", "decided": "Decide
 def hand_off(
     session: Session, parts: dict[str, str], scope: str | None = None, branch: str | None = None
 ) -> Memory:
-    """Record a handoff, private unless `scope` is "team". Earlier ones stay until they go stale."""
+    """Record a handoff, by default a private one. Earlier ones stay until they go stale."""
     from norn_tui.features.memories.edit import forget
     from norn_tui.features.memories.remember import remember
 
@@ -27,7 +28,9 @@ def hand_off(
     )
     if not content:
         raise InputError("The handoff is empty.", "Say what was decided, done, is next or is open.")
-    target = choose("scope for a handoff", scope or "private", ("private", "team"))
+    is_lost_if_private = is_cloud_machine() and session.default_scope() == "team"
+    default = "team" if is_lost_if_private else "private"
+    target = choose("scope for a handoff", scope or default, ("private", "team"))
     fields = Fields(kind="handoff", branch=branch or _branch(session))
     earlier = [each.id for each in _newest_first(session, branch)]
     result = remember(session, content, fields, scope=target)

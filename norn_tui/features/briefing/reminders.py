@@ -114,6 +114,7 @@ def _candidates(
             without=[*without],
             meaning=meaning,
             wait=wait,
+            awaits_download=False,
         )
         meaning, wait = ranking.mode == "hybrid", 0  # An engine that is down is not asked again.
         # To an English model, all texts in another language mean much the same.

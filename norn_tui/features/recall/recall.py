@@ -81,7 +81,15 @@ def recall(
         also.append(RowFilter(allowed, expired + imported))
     search, most = session.checkout.search, min(limit, MAX_MEMORIES) + _SPARE_HITS
     ranking = search.rank(
-        query, limit=most, only=allowed, without=expired, also=also, wait=wait, deep=deep, progress=progress
+        query,
+        limit=most,
+        only=allowed,
+        without=expired,
+        also=also,
+        wait=wait,
+        awaits_download=not session.actor.agent,  # Behind a firewall, it may never come.
+        deep=deep,
+        progress=progress,
     )
     hits = ranking.hits
     if period and not period.topic:
