@@ -9,6 +9,7 @@ import argparse
 import asyncio
 from collections import Counter
 from pathlib import Path
+from statistics import mean
 
 from benchmarks import note_sets
 from benchmarks.common import DATA, throwaway_home
@@ -29,7 +30,7 @@ async def measure(store, corrections, questions):
         await store.call("forget", id=new)
     total = len(corrections)
     shown, said = f"{counts['shown']} of {total}", f"{counts['said']} of {counts['both']}"
-    return f"{shown} | {counts['others'] / total:.1f} | {said}"
+    return f"{shown} | {counts['others'] / total:.1f} | {said} | {mean(map(len, store.replies)):.0f}"
 
 
 async def main(options):
@@ -41,8 +42,8 @@ async def main(options):
     ]
     plain = [(old, note_sets.without_cues(note)) for old, note in corrections]
     questions = {name: note["when"] for name, note in cued.notes.items()}
-    print("| Cues | Old note shown | Other notes shown, on average | Recall says which is newer |")
-    print("|---|---|---|---|")
+    print("| Cues | Old note shown | Others shown | Recall says which is newer | Characters a save |")
+    print("|---|---|---|---|---|")
     with throwaway_home() as folder:
         async with note_sets.saved(folder, cued.notes) as store:
             print(f"| On both | {await measure(store, corrections, questions)} |")

@@ -79,6 +79,7 @@ class Store(NamedTuple):
     root: object
     client: Client
     ids: dict[str, str]  # Each note's short id, by its name.
+    replies: list[str]  # To the saving of each.
 
     async def call(self, tool, **arguments):
         result = await self.client.call_tool(tool, arguments)
@@ -92,8 +93,9 @@ async def saved(folder, notes):
     root = project(folder / os.urandom(4).hex(), [])
     server = StdioServerParameters(command=NORN, args=["-C", str(root), "serve"], env=dict(os.environ))
     async with Client(server) as client:
-        store = Store(root, client, {})
+        store = Store(root, client, {}, [])
         for name, note in notes.items():
-            store.ids[name] = ENTRY.search(await store.call("remember", **note))[1]
+            store.replies.append(await store.call("remember", **note))
+            store.ids[name] = ENTRY.search(store.replies[-1])[1]
         assert json.loads(norn(root, "--json", "import"))["mode"] == "hybrid"
         yield store
