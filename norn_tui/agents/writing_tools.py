@@ -26,7 +26,7 @@ _SWALLOWED = re.compile(
     r"""|</(?:\w+:)?(?:invoke|function_calls|tool_call)>\s*$"""
     r"""|^[^{]*["'],\s*["']scope["']\s*:\s*["'](?:private|global|team)\b[^`]*$"""
 )
-_IF_CORRECTED = "If it corrects a similar one, `update` it with `replaces`."
+_IF_CORRECTED = "Only if an older one is now wrong, `update` the new one with `replaces`."
 
 
 class _Writes(Tool):
@@ -76,7 +76,7 @@ class Remember(_Writes):
     expires: str | None = Field(None, description="Date, or 30d")
     scope: Scope = Field(None, description="Default: team, in git")
     replaces: str | None = Field(None, description="Id that this corrects")
-    notes: Notes = Field(None, description="To save several: each has these arguments")
+    notes: Notes = Field(None, max_length=200, description="To save up to 200: each has these arguments")
 
     def run(self, norn: Norn) -> str:
         if self.notes is None:
@@ -93,7 +93,7 @@ class Remember(_Writes):
                 failures.append(f"Note {number} was not saved: {one_line(str(error), 500)}")
         if not results:
             raise InputError(" ".join(failures))
-        return "\n".join([_saved(norn, results), *failures])
+        return "\n".join([_saved(norn, results), *failures, f"{len(results)} of {len(self.notes)} saved."])
 
     def _save(self, norn: Norn) -> Remembered:
         if self.content is None:
@@ -102,7 +102,8 @@ class Remember(_Writes):
 
 
 def _saved(norn: Norn, results: list[Remembered]) -> str:
-    """Confirm each memory's title and links, and name its neighbours. A heading is not repeated."""
+    """Confirm each memory's title and links, and name its neighbours from before this call."""
+    new, has_neighbours = {result.memory.id for result in results}, False
     lines, last_heading, project = [], "", norn.last_project
     for result in results:
         memory = result.memory
@@ -114,8 +115,11 @@ def _saved(norn: Norn, results: list[Remembered]) -> str:
         lines += [*_written(memory), *result.notices]
         if result.replaced:
             lines.append(f"It replaces {result.replaced.short_id}, which the user can restore.")
-        lines += (title_line(near.memory, near.reason or "similar") for near in result.related)
-    return "\n".join([*lines, _IF_CORRECTED] if any(result.related for result in results) else lines)
+        for near in result.related:
+            if near.reason or near.memory.id not in new:
+                lines.append(title_line(near.memory, near.reason or "similar"))
+                has_neighbours = True
+    return "\n".join([*lines, _IF_CORRECTED] if has_neighbours else lines)
 
 
 class Update(_Writes):

@@ -392,7 +392,7 @@ async def test_one_call_saves_several_notes_and_names_those_that_fail(repo, conn
     ]
     async with connect() as call:
         reply = await call("remember", notes=notes, scope="private")
-        assert "Note 2 was not saved" in reply
+        assert "Note 2 was not saved" in reply and reply.endswith("2 of 3 saved.")
         assert "Duplicate" in await call("remember", notes=json.dumps(notes[2:]))
         assert "Note 1" in await call("remember", notes=[{"title": "No text"}], fails=True)
         assert "either" in await call("remember", content="One", notes=notes, fails=True)
