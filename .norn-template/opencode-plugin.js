@@ -6,7 +6,7 @@ import { execFile } from "node:child_process";
 // prettier-ignore
 const [PROGRAM, ...ARGUMENTS] = ["norn", "hook"];
 const WATCHED_TOOL = /^(read|edit|write|patch|apply_patch|bash|shell)$/;
-const SAVING_TOOL = /^norn_(remember|update|handoff)$/;
+const ANNOUNCED_TOOL = /^(norn_(remember|update|handoff)|bash|shell)$/;
 
 const run = (event) =>
   new Promise((resolve) => {
@@ -20,10 +20,13 @@ const run = (event) =>
     .catch(() => ({}));
 
 // What both versions of opencode tell Norn. Each answer is text for the model.
-function nornIn(cwd) {
+function nornIn(cwd, tellUser) {
   const briefed = new Set();
-  const send = (name, id, fields) =>
-    run({ hook_event_name: name, session_id: id, cwd, ...fields });
+  async function send(hook_event_name, session_id, fields) {
+    const reply = await run({ hook_event_name, session_id, cwd, ...fields });
+    if (reply.systemMessage) tellUser?.(reply.systemMessage).catch(() => {});
+    return reply;
+  }
   const context = async (...event) =>
     (await send(...event)).hookSpecificOutput?.additionalContext;
   return {
@@ -36,9 +39,13 @@ function nornIn(cwd) {
       const reminder = await context("UserPromptSubmit", id, { prompt });
       return [briefing, reminder].filter(Boolean).join("\n\n");
     },
-    beforeTool: (id, tool_name, tool_input, model) =>
-      SAVING_TOOL.test(tool_name) &&
-      send("PreToolUse", id, { tool_name, tool_input, model }),
+    async beforeTool(id, tool_name, tool_input, model) {
+      if (!ANNOUNCED_TOOL.test(tool_name)) return;
+      const call = { tool_name, tool_input, model };
+      const { hookSpecificOutput: said } = await send("PreToolUse", id, call);
+      if (said?.permissionDecision === "deny")
+        throw new Error(said.permissionDecisionReason);
+    },
     afterTool: (id, tool_name, tool_input, tool_use_id, error) =>
       WATCHED_TOOL.test(tool_name) &&
       context("PostToolUse", id, { tool_name, tool_input, tool_use_id, error }),
@@ -92,7 +99,9 @@ async function setup({ location, mcp, session, tool }) {
 
 // opencode 1.
 async function server({ client, directory }) {
-  const norn = nornIn(directory);
+  const norn = nornIn(directory, async (message) =>
+    client.tui.showToast({ body: { message, variant: "info" } }),
+  );
   const latest = new Map(); // Each session's last message from the user.
   // Only its terminal UI runs plugins in this worker.
   const attended = /tui[\\/]worker\.[jt]s$/.test(process.argv[1]);

@@ -15,7 +15,7 @@ _EVENTS = {
     "start": "SessionStart sessionStart SubagentStart",
     "prompt": "UserPromptSubmit BeforeAgent beforeSubmitPrompt",
     "permission": "PermissionRequest permissionRequest",
-    "before tool": "PreToolUse BeforeTool",
+    "before tool": "PreToolUse BeforeTool preToolUse",
     "after tool": "PostToolUse PostToolBatch AfterTool postToolUse",
     "failed tool": "PostToolUseFailure postToolUseFailure",
     "compaction": "PreCompact PreCompress preCompact PostCompaction",
@@ -100,6 +100,15 @@ class HookEvent:
         reply = {key: text} if key else self._nested({"additionalContext": text})
         return {**reply, **(self.dialect.prompt_reply if self.moment == "prompt" else {})}
 
+    def denying(self, reason: str) -> dict[str, Any]:
+        if not self.dialect.denial:
+            return self._nested({"permissionDecision": "deny", "permissionDecisionReason": reason})
+        key, value, reason_key = self.dialect.denial
+        return {key: value, reason_key: reason}
+
+    def for_user(self, line: str) -> dict[str, Any]:
+        return {self.dialect.user_key: line} if line and self.dialect.user_key else {}
+
     def one_more_turn(self, reason: str) -> dict[str, Any]:
         reply = {"decision": "block", "reason": reason}
         return self._nested(reply) if self.dialect.nests_question else reply
@@ -138,6 +147,13 @@ class ToolCall:
             return files_read(self.command, self._event.folder)
         paths = (str(self._event.folder / name) for name in ([] if self.norns_tool else self._named_files()))
         return [path for path in paths if not os.path.isdir(path)]  # noqa: PTH112 - a name may be too long
+
+    @property
+    def typed(self) -> str:
+        """Return all the text in its arguments."""
+        from norn_tui.core.model.record import strings_in
+
+        return "\n".join(strings_in([*self.arguments.values()]))
 
     @property
     def error(self) -> str:

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Container
 from functools import cached_property
 from itertools import pairwise
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
 _MAX_EVENT = 32 * 2**20
 _DEADLINE_SECONDS = 8  # Under the time-out that `norn connect` gives the clients.
 _SAME_START_SECONDS = 10
+_BESIDE_BRIEFING = 900  # Characters. Clients cut a longer text.
+_LAST_LOOK = "last look at the working tree"
+_FIRST_LOOK_SECONDS = 60
 BRIEFED = "briefed"
 
 
@@ -41,7 +45,7 @@ class Answerer:
 
     def answer(self, *, may_allow: bool = False) -> dict[str, Any] | None:
         """Return the reply, if there is one. `may_allow` lets it grant the use of Norn's own tools."""
-        event, text = self._event, ""
+        event, text, for_user = self._event, "", ""
         own_call = next((call for call in event.calls if call.norns_tool), None)
         match event.moment:
             case "permission" if may_allow and own_call:
@@ -50,14 +54,20 @@ class Answerer:
                 return event.one_more_turn(question)
             case "before tool" if own_call:
                 self._note_caller(own_call)
+            case "before tool" if event.has_id:  # Without one, the command would be stopped every time.
+                return self._stop_command()
             case "compaction":  # This event takes no text, so the next one brings the briefing.
                 self._conversation.restart()
             case "start":
+                self._mark_time()
                 text = self._at_start()
             case "prompt" | "after tool" | "failed tool":
                 self._count_work()
-                text = self._during_work()
-        return event.with_context(text) if text else None
+                alert, for_user = self._fired()
+                text = "\n".join(
+                    filter(None, (alert, self._during_work(may_brief=len(alert) < _BESIDE_BRIEFING)))
+                )
+        return event.with_context(text) | event.for_user(for_user) if text else None
 
     def refresh_documents(self) -> None:
         for path in (path for call in self._event.calls if call.is_edit for path in call.files):
@@ -90,12 +100,12 @@ class Answerer:
             conversation.told.add(fact)
         return briefing.text
 
-    def _during_work(self) -> str:
+    def _during_work(self, *, may_brief: bool) -> str:
         """Return a reminder, or the briefing if the agent has had none; and note what it has been told."""
         event, told = self._event, self._conversation.told
         files = [path for call in event.calls for path in call.files if path not in told]
         is_passed_on = event.moment not in event.dialect.may_ignore
-        is_due = is_passed_on and event.has_id and BRIEFED not in told
+        is_due = may_brief and is_passed_on and event.has_id and BRIEFED not in told
         briefing = self._briefing(files, told) if is_due else None
         delivery = briefing if briefing and told.add(BRIEFED) else self._reminder(files)
         facts = delivery.facts_told if delivery else []
@@ -105,6 +115,36 @@ class Answerer:
             for fact in (*facts, *files):
                 told.add(fact)
         return delivery.text if delivery else ""
+
+    def _stop_command(self) -> dict[str, Any] | None:
+        event, conversation = self._event, self._conversation
+        if not (command := "\n".join(call.command for call in event.calls)):
+            return None
+        from norn_tui.features.briefing.firing import before_command
+
+        conversation.history.add(_LAST_LOOK)
+        reason, for_user = self._norn.run(before_command, command, conversation.told, conversation.history)
+        return event.denying(reason) | event.for_user(for_user) if reason else None
+
+    def _fired(self) -> tuple[str, str]:
+        """Return the memories that the tools' edits and commands fire, and a line for the user."""
+        event, told = self._event, self._conversation.told
+        edits = [(path, call.typed) for call in event.calls if call.is_edit for path in call.files]
+        commands = [call.command for call in event.calls if call.command]
+        if event.moment == "prompt":  # What was written between turns is the user's.
+            self._mark_time()
+        if not (edits or commands) or event.moment in event.dialect.may_ignore:
+            return "", ""
+        from norn_tui.features.briefing.firing import Work, after_work
+
+        return self._norn.run(after_work, Work(edits, commands, self._mark_time() if commands else 0), told)
+
+    def _mark_time(self) -> float:
+        """Count the files written from now on as the agent's work, and return the last such time."""
+        history = self._conversation.history
+        last = history.time_of(_LAST_LOOK) if _LAST_LOOK in history else time.time() - _FIRST_LOOK_SECONDS
+        history.add(_LAST_LOOK, seconds=-1)
+        return last
 
     def _briefing(self, files: list[str], told: Container[str]) -> "Delivery":
         from norn_tui.core.agent_text.prompts import INSTRUCTIONS

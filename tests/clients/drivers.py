@@ -20,7 +20,7 @@ class ClaudeCode:
         machine.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
 
     def command(self, prompt):
-        allowed = ("--allowedTools", "Bash", "EnterWorktree")
+        allowed = ("--allowedTools", "Bash", "Write", "EnterWorktree")
         return ["claude", "-p", prompt, "--model", self.model, "--permission-mode", "manual", *allowed]
 
     def trust(self):
@@ -33,6 +33,9 @@ class ClaudeCode:
 
     def read(self, path):
         return Call("Read", {"file_path": str(path)})
+
+    def write(self, path, text):
+        return Call("Write", {"file_path": str(path), "content": text})
 
     def shell(self, line):
         return Call("Bash", {"command": line})
@@ -84,6 +87,10 @@ class Codex:
     def read(self, path):
         return self.shell(f"cat {path}")
 
+    def write(self, path, text):
+        added = "".join(f"+{line}\n" for line in text.splitlines())
+        return self._script("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch")
+
     def shell(self, line):
         return self._script("exec_command", {"cmd": line, "login": False})
 
@@ -123,7 +130,7 @@ class Gemini:
         machine.put_json(".gemini/settings.json", settings)
 
     def command(self, prompt):
-        return ["gemini", "-m", self.model, "-p", prompt, "--allowed-tools", "run_shell_command"]
+        return ["gemini", "-m", self.model, "-p", prompt, "--allowed-tools", "run_shell_command,write_file"]
 
     def trust(self):
         self.machine.put_json(".gemini/trustedFolders.json", {str(self.machine.project): "TRUST_FOLDER"})
@@ -134,6 +141,9 @@ class Gemini:
 
     def read(self, path):
         return Call("read_file", {"file_path": str(path)})
+
+    def write(self, path, text):
+        return Call("write_file", {"file_path": str(path), "content": text})
 
     def shell(self, line):
         return Call("run_shell_command", {"command": line})
@@ -154,7 +164,17 @@ class Copilot:
         machine.env |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
 
     def command(self, prompt):
-        return ["copilot", "--model", self.model, "-p", prompt, "--allow-tool", "shell"]
+        return [
+            "copilot",
+            "--model",
+            self.model,
+            "-p",
+            prompt,
+            "--allow-tool",
+            "shell",
+            "--allow-tool",
+            "write",
+        ]
 
     def trust(self):
         self.machine.put_json(".copilot/config.json", {"trustedFolders": [str(self.machine.project)]})
@@ -165,6 +185,9 @@ class Copilot:
 
     def read(self, path):
         return Call("view", {"path": str(path)})
+
+    def write(self, path, text):
+        return Call("create", {"path": str(path), "file_text": text})
 
     def shell(self, line):
         return Call("bash", {"command": line, "description": "Run it"})
@@ -205,6 +228,9 @@ class Opencode:
     def read(self, path):
         return Call("read", {"filePath": str(path)})
 
+    def write(self, path, text):
+        return Call("write", {"filePath": str(path), "content": text})
+
     def shell(self, line):
         return Call("bash", {"command": line, "description": "Run it"})
 
@@ -229,6 +255,9 @@ class Opencode2:
 
     def read(self, path):
         return Call("read", {"path": str(path)})
+
+    def write(self, path, text):
+        return Call("write", {"path": str(path), "content": text})
 
     def shell(self, line):
         return Call("shell", {"command": line})

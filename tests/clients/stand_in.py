@@ -58,7 +58,7 @@ class StandIn:
             self.requests.append(text)
             step = self._script.pop(0) if self._script else step
         if isinstance(step, Call):
-            name = next((name for name in offered if name.endswith(step.tool)), step.tool)
+            name = min((name for name in offered if name.endswith(step.tool)), key=len, default=step.tool)
             created = re.findall(r"Created in .*?\[(\w{8})\]", text) or [NEW_ID]
             arguments = json.loads(json.dumps(step.arguments).replace(NEW_ID, created[-1]))
             step = Call(name, arguments, offered.get(name))

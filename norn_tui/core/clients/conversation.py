@@ -49,6 +49,10 @@ class Facts:
             file.touch()
         return True
 
+    def time_of(self, fact: str) -> float:
+        """Return when a fact was last added, by the clock that dates files."""
+        return (self.folder / _hashed(fact)).stat().st_mtime
+
     def counts(self) -> Counter[str]:
         """Count the facts that were added with a kind, by kind."""
         return Counter(file.name.partition("-")[0] for file in self.folder.glob("*-*"))

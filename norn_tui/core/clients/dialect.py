@@ -54,6 +54,8 @@ class Dialect(NamedTuple):
     prompt_reply: Mapping[str, object] = {}  # What a reply to a prompt needs beside the text.
     nests_question: bool = False
     nests_permission: bool = True
+    denial: tuple[str, str, str] | None = None  # A top-level key, its value, and the key for the reason.
+    user_key: str = "systemMessage"  # For a line that the user sees; empty if it shows none.
     quote_mark: str = ">"
     may_ignore: tuple[str, ...] = ()  # The moments at which added text may not reach the model.
     needs_instructions: bool = False  # It hides the server's instructions, so the briefing repeats them.

@@ -27,6 +27,8 @@ _IF_FOUND = {
 _FOR_BOTH = (
     "${{NORN_SKIP-$(command -v norn >/dev/null && echo exec {0} || echo exit)}}\n" + _IF_FOUND["powershell"]
 )
+_BEFORE_TOOLS = ("PreToolUse", "preToolUse", "BeforeTool")
+_EXIT_0 = "; exit 0"
 _AFTER_TOOLS = ("PostToolUse", "postToolUse", "AfterTool")
 _SERVED_FIELDS = {
     "PostToolBatch": "hook_event_name session_id agent_id cwd tool_calls",
@@ -74,10 +76,12 @@ class HookEntries(NamedTuple):
                 entries[event] = self.command_entry(tools, "--refresh-documents")
             else:
                 may_skip = event in _AFTER_TOOLS and bool(self.client.local_file)
-                entries[event] = self.command_entry(tools, may_skip=may_skip)
+                entries[event] = self.command_entry(tools, may_skip=may_skip, may_deny=event in _BEFORE_TOOLS)
         return entries
 
-    def command_entry(self, tools: str, *options: str, may_skip: bool = False) -> dict[str, Any]:
+    def command_entry(
+        self, tools: str, *options: str, may_skip: bool = False, may_deny: bool = False
+    ) -> dict[str, Any]:
         hooks = self.table
         named = ["--client", self.client.name] if hooks.is_named else []
         shell = hooks.windows_shell if sys.platform == "win32" else "sh"
@@ -91,6 +95,9 @@ class HookEntries(NamedTuple):
             handler = {"command": _IF_FOUND["sh"].format(command), hooks.windows_key: on_windows}
         else:
             handler = {"command": _FOR_BOTH.format(command)}
+        # Cursor adds to the command. It and Codex, which may use cmd, deny only on an exit code of 2.
+        if may_deny and not hooks.is_plain and hooks.windows_shell != "cmd":
+            handler = {key: _never_failing(line) for key, line in handler.items()}
         return self._entry(tools, handler if hooks.is_plain else {"type": "command"} | handler)
 
     def find(self, settings: SettingsFile, event: str) -> list[Found]:
@@ -129,6 +136,7 @@ class HookEntries(NamedTuple):
 
     def _programs(self, command: str) -> list[str]:
         """Return the programs that one of Norn's commands needs; nothing for any other command."""
+        command = re.sub(f"eval '(.*?){_EXIT_0}'", r"exec \1", command).removesuffix(_EXIT_0)
         if bare := re.search(f"norn{_OPTIONS}", command):
             if command in (_THROUGH_GIT.format(skip, bare[0]) for skip in ("", _UNLESS_SKIPPED)):
                 return ["norn", "git"]
@@ -145,6 +153,12 @@ class HookEntries(NamedTuple):
     def _entry(self, tools: str, handler: dict[str, Any]) -> dict[str, Any]:
         matcher, handler = {"matcher": tools} if tools else {}, handler | {"timeout": self.table.timeout}
         return matcher | (handler if self.table.is_flat else {"hooks": [handler]})
+
+
+def _never_failing(command: str) -> str:
+    """Make a command succeed though Norn is broken or gone: a client may take a failure for a denial."""
+    command = re.sub(f"exec (norn{_OPTIONS})", rf"eval '\1{_EXIT_0}'", command)
+    return command if command.startswith("git ") else command + _EXIT_0
 
 
 def _joined(words: list[str], shell: str) -> str:

@@ -86,7 +86,7 @@ _GITHUB_HOOKS = Hooks(
     Place(".github/hooks/norn.json", "{copilot}/hooks/norn.json"),
     _events(
         "SessionStart SubagentStart UserPromptSubmit PreCompact Stop",
-        PreToolUse="norn-.*",
+        PreToolUse="norn-.*|Bash|powershell",
         PostToolUse="Read|Edit|Write|Bash|apply_patch|powershell",
     ),
     is_named=False,
@@ -106,7 +106,7 @@ _TABLE = (
             Place(".claude/settings.json", "{claude}/settings.json"),
             _events(
                 "SessionStart SubagentStart UserPromptSubmit Stop",
-                PreToolUse="mcp__(plugin_norn_)?norn__.*",
+                PreToolUse="mcp__(plugin_norn_)?norn__.*|Bash|PowerShell",
                 PostToolUse="Read|Edit|Write|NotebookEdit|Bash|PowerShell",
                 PostToolUseFailure="Bash|PowerShell",
             ),
@@ -153,6 +153,7 @@ _TABLE = (
             Place(".cursor/hooks.json", "~/.cursor/hooks.json"),
             _events(
                 "sessionStart beforeSubmitPrompt preCompact stop",
+                preToolUse="Shell",
                 postToolUse="Read|Write|Shell",
                 postToolUseFailure="Shell",
             ),
@@ -168,6 +169,8 @@ _TABLE = (
                 always=r"---\n(?:(?!---).*\n)*alwaysApply: true",
             ),
             context_key="additional_context",
+            denial=("permission", "deny", "agent_message"),
+            user_key="user_message",
             prompt_reply={"continue": True},
             may_ignore=("prompt", "failed tool"),
         ),
@@ -188,6 +191,7 @@ _TABLE = (
             Place(".devin/hooks.v1.json", "{devin}/config.json"),
             _events(
                 "SessionStart UserPromptSubmit PostCompaction Stop",
+                PreToolUse="^exec$",
                 PostToolUse="^(read|edit|write|apply_patch|exec)$",
             ),
             windows_shell="sh",
@@ -195,7 +199,12 @@ _TABLE = (
             project_keys=(),
         ),
         permission=Permission("list item", "mcp__norn__*", "{devin}/config.json"),
-        dialect=Dialect(Documents(("AGENTS.md",)), project_variable="DEVIN_PROJECT_DIR"),
+        dialect=Dialect(
+            Documents(("AGENTS.md",)),
+            project_variable="DEVIN_PROJECT_DIR",
+            denial=("decision", "block", "reason"),
+            user_key="",
+        ),
     ),
     Client(
         "vscode",
@@ -236,6 +245,8 @@ _TABLE = (
             project_variable="COPILOT_PROJECT_DIR",
             context_key="additionalContext",
             nests_permission=False,
+            denial=("permissionDecision", "deny", "permissionDecisionReason"),
+            user_key="",
             may_ignore=("failed tool",),
             needs_instructions=True,
             sessions="{copilot}/session-state",
@@ -252,7 +263,7 @@ _TABLE = (
             Place(".gemini/settings.json", "{gemini}/settings.json"),
             _events(
                 "SessionStart BeforeAgent PreCompress AfterAgent",
-                BeforeTool="^mcp_norn_(remember|update|handoff)$",
+                BeforeTool="^(mcp_norn_(remember|update|handoff)|run_shell_command)$",
                 AfterTool="read_file|write_file|replace|run_shell_command",
             ),
             timeout=10_000,  # Milliseconds.
@@ -264,6 +275,7 @@ _TABLE = (
         dialect=Dialect(
             Documents(("GEMINI.md",), follows_includes=True),
             project_variable="GEMINI_PROJECT_DIR",
+            denial=("decision", "deny", "reason"),
             quote_mark="›",  # It would write > as &gt;.
             model_at=("model",),
         ),
@@ -286,7 +298,11 @@ _TABLE = (
         withholds="all",
         hooks=Hooks(
             Place(".codex/hooks.json", "{codex}/hooks.json"),
-            _events("SessionStart SubagentStart UserPromptSubmit Stop", PostToolUse="apply_patch|Bash"),
+            _events(
+                "SessionStart SubagentStart UserPromptSubmit Stop",
+                PreToolUse="Bash",
+                PostToolUse="apply_patch|Bash",
+            ),
             windows_shell="cmd",
             windows_key="commandWindows",
             served_event="PostToolUse",

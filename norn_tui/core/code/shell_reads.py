@@ -39,6 +39,16 @@ def files_read(command: str, folder: Path) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def only_reads(command: str) -> bool:
+    """Tell whether all that a command line runs are programs that print, list or search files."""
+    readers = {*_PRINTS_FILES, *_SEARCHES_FILES, "cd", "echo", "find", "ls", "wc"}
+    return all(
+        Path(program).name.lower() in readers
+        or (program == "git" and {*_GIT_READS, "log"} & {*arguments[:1]})
+        for program, *arguments in _simple_commands(command[:_LONGEST_COMMAND])
+    )
+
+
 def _simple_commands(command: str) -> Iterator[list[str]]:
     """Yield the words of each command in a list or pipeline, from its program on."""
     text = _HERE_DOCUMENT.sub(r"\2", command).replace("\\\n", " ")

@@ -78,7 +78,7 @@ def texts_of(record: Record) -> Iterator[tuple[str, str]]:
     """Yield each text of a record that a reader may be shown, after its key. A UUID is no text."""
     for key, value in record.items():
         if key not in _NOT_TEXT and not (key == "id" and is_uuid(value)):
-            for text in [value] if isinstance(value, str) else _strings(value):
+            for text in [value] if isinstance(value, str) else strings_in(value):
                 yield key, text
 
 
@@ -135,14 +135,14 @@ def split_list(value: object) -> list[str]:
     return sorted({name for part in parts if part is not None and (name := _text(part))})
 
 
-def _strings(value: object) -> Iterator[str]:
+def strings_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
-        yield from _strings([*value, *value.values()])
+        yield from strings_in([*value, *value.values()])
     elif isinstance(value, list):
         for part in value:
-            yield from _strings(part)
+            yield from strings_in(part)
 
 
 def _field(raw: Record, key: str, read: Callable[[Any], Any]) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 COMMAND = "$ "  # A trigger that starts with this is for shell commands only.
+_GRAM = 4
 Added = Mapping[str, Mapping[int, str]]  # For each file's path, the text of its new lines by their numbers.
 
 
@@ -21,7 +22,11 @@ class Triggers:
     """Finds many triggers at once. Letter case and the amount of white space are ignored."""
 
     def __init__(self, triggers: Iterable[str]) -> None:
-        self._needles = {trigger: _plain(trigger.removeprefix(COMMAND)) for trigger in triggers}
+        needles = ((trigger, _plain(trigger.removeprefix(COMMAND))) for trigger in triggers)
+        self._needles = [(needle[:_GRAM], needle[-_GRAM:], needle, trigger) for trigger, needle in needles]
+
+    def __len__(self) -> int:
+        return len(self._needles)
 
     def in_files(self, added: Added) -> Iterator[Hit]:
         """Yield each trigger's first line in each file. Norn's own files spell them all, so do not count."""
@@ -29,16 +34,25 @@ class Triggers:
             if ".norn" in path.split("/"):
                 continue
             numbers, text = list(lines), "\n".join(map(_plain, lines.values()))
-            for trigger, needle in self._needles.items():
-                if needle in text and not trigger.startswith(COMMAND):
+            for trigger, needle in self._found_in(text):
+                if not trigger.startswith(COMMAND):
                     yield Hit(trigger, path, numbers[text.count("\n", 0, text.index(needle))])
 
     def in_command(self, command: str) -> Iterator[Hit]:
         """Yield the triggers in a command. There one starts a word: `npm install` is not `pnpm install`."""
         text = _plain(command.replace("\\\n", ""))
-        for trigger, needle in self._needles.items():
-            if needle in text and re.search(rf"(?:(?<![a-z0-9])|(?![a-z0-9])){re.escape(needle)}", text):
+        for trigger, needle in self._found_in(text):
+            if re.search(rf"(?:(?<![a-z0-9])|(?![a-z0-9])){re.escape(needle)}", text):
                 yield Hit(trigger)
+
+    def _found_in(self, text: str) -> list[tuple[str, str]]:
+        """Return each trigger in a text, with its plain form. Most are ruled out by their two ends."""
+        grams = {text[at : at + _GRAM] for at in range(len(text))}
+        return [
+            (trigger, needle)
+            for start, end, needle, trigger in self._needles
+            if ((end in grams and start in grams) or len(needle) < _GRAM) and needle in text
+        ]
 
 
 def _plain(text: str) -> str:

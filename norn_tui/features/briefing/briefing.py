@@ -11,7 +11,6 @@ from norn_tui.core.agent_text.prompts import IS_DATA
 from norn_tui.core.agent_text.quoting import detail, writer
 from norn_tui.core.errors import InputError
 from norn_tui.core.model.memory import FLAGS, Filter, Memory
-from norn_tui.core.search.ranking import with_room_for_notes
 from norn_tui.core.store.activity import Usage
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import plural
@@ -27,13 +26,15 @@ _HOW_TO = (
     " error, and `remember` for decisions, corrections and lessons."
 )
 _FOR_REVIEW = [flag for flag in FLAGS if flag not in ("expired", "unused")]
+_FIRST = _PINNED, _RULES, _MORE_RULES = "Pinned", "Rules of this project", "More rules, as titles"
+_MOST_RULES = 300  # More titles than a briefing has room for.
 _MOST_PATHS = 5
 _MOST_TOPICS = 12
 _SHARE_IN_FULL = 2 / 3  # Of the room, so that many pins leave some for the index.
 _SHARE_FOR_TOPICS = 0.04
 _SHORTEST_LINE = 6  # In tokens.
 _CLOSING = 12
-# Rules come first: an agent cannot know to ask for them, while an error leads it to a bug's note.
+# Conventions come first: an agent cannot know to ask for them, while an error leads it to a bug's note.
 _BY_KIND = {
     "convention": 3,
     "preference": 3,
@@ -74,12 +75,16 @@ def context(
 
     confirmed = [Item(handoff, handoff.content) for handoff in handoffs if "unconfirmed" not in handoff.flags]
     first = {
-        "Pinned": delivery.in_full(session, Filter(flags=("pinned",)), withheld),
+        _PINNED: delivery.in_full(session, Filter(flags=("pinned",)), withheld),
+        _RULES: _rules(session, files or situation["uncommitted"], visible - withheld),
         "Last handoff": confirmed[:1],
         "Unfinished handoffs of other agents": confirmed[1:],
         **on_task,
         "On the files in hand": delivery.on_files(session, files or situation["uncommitted"], withheld),
     }
+    first[_RULES][:0] = [item for item in first["On the task"] if item.memory.rule]
+    for heading in first.keys() - _FIRST:
+        first[heading] = [item for item in first[heading] if not item.memory.rule]
     ids = {item.memory.id for items in first.values() for item in items}
     rest = visible - withheld - {entry.row for entry in session.view.by_ids(ids)}
     sections, left_over = delivery.select(first, int(room * _SHARE_IN_FULL) if rest else room, reader)
@@ -90,14 +95,37 @@ def context(
     unshown = rest - {entry.row for entry in session.view.by_ids(shown)}
     closing = [_closing(session, omitted, unshown, int(room * _SHARE_FOR_TOPICS))] if omitted else []
     sections = _uncut(sections, room - tokens("\n".join(["", *lay_out(index), *closing])))
-    sections |= index
+    sections = dict(sorted((sections | index).items(), key=lambda each: each[0] not in _FIRST))
     if given := [item.memory.id for items in sections.values() for item in items if not item.is_title]:
         session.log("briefing", given)
     return Delivery(opening, sections, omitted, closing, unconfirmed, situation)
 
 
+def _rules(session: Session, files: Sequence[str], rows: set[int]) -> list[Item]:
+    """Return the rules: those for the folder in hand, those for all code, then the rest; the newest first."""
+    view, project = session.view, session.project
+    if not (rules := view.rows(among=rows.intersection(view.rows_with("mark", ["rule"])), sort="updated")):
+        return []
+    placed, near = {*view.rows_with("path"), *view.rows_with("project")}, set()
+    if project and placed.intersection(rules):
+        from norn_tui.features.memories.links import rows_about
+
+        inside = (
+            session.start.relative_to(project.root).parts if project.root in session.start.parents else ()
+        )
+        near = rows_about(session, [str(session.start)] if inside else files[:_MOST_RULES])
+        near.update(view.rows_with("project", [*inside, "/".join(inside)]))
+    rules.sort(key=lambda row: (row not in near, row in placed))
+    return [
+        Item(memory, memory.content) for memory in with_flags(session, view.entries(rules[:_MOST_RULES]), [])
+    ]
+
+
 def most_important(session: Session, rows: set[int], limit: int) -> list[Entry]:
-    """Return up to `limit` of these rows, by kind, use, recency and the files that the branch has changed."""
+    """Return up to `limit` of these rows, by kind, use, recency and the files that the branch has changed.
+
+    Imported text comes last, since it can be read in the repository.
+    """
     view, usage = session.view, session.stores.activity.usage()
     on_branch = _on_the_branch(session) & rows
     if len(rows) > 4 * limit:  # Read only those that could make it.
@@ -116,8 +144,10 @@ def most_important(session: Session, rows: set[int], limit: int) -> list[Entry]:
         total += math.log2(1 + usage.get(entry.id, Usage()).uses)
         return total + (_ON_THE_BRANCH if entry.row in on_branch else 0)
 
-    ordered = sorted(view.entries(rows), key=lambda entry: (-round(weight(entry), 2), entry.id))
-    return with_room_for_notes(ordered, limit, lambda entry: "imported" in entry.record)
+    def rank(entry: Entry) -> tuple[bool, bool, float, str]:
+        return "rule" not in entry.record, "imported" in entry.record, -round(weight(entry), 2), entry.id
+
+    return sorted(view.entries(rows), key=rank)[:limit]
 
 
 def _on_the_branch(session: Session) -> set[int]:
@@ -154,7 +184,7 @@ def _index(
     """Return these memories in full if all fit, else as many titles as do; and the ids with a place."""
     entries = most_important(session, rows, room // _SHORTEST_LINE)
     conflicts = find_conflicts(session, {entry.row for entry in entries}, wait=0) if entries else []
-    memories = first + with_flags(session, entries, conflicts)
+    memories = sorted(first, key=lambda memory: not memory.marks) + with_flags(session, entries, conflicts)
     sections = {"Memories in full": [Item(memory, memory.content) for memory in memories]}
     if len(entries) < len(rows) or tokens("\n".join(["", *lay_out(sections)])) > room:
         sections = _by_writer(memories, int(room * (1 - _SHARE_FOR_TOPICS)))
@@ -181,6 +211,7 @@ def _by_writer(memories: list[Memory], room: int) -> Sections:
     text = ""
     for memory in memories:
         heading = f"Titles, written by {detail(writer(memory)) if memory.agent else 'people'}"
+        heading = _MORE_RULES if memory.rule else heading
         item = Item(memory, memory.title, is_title=True)
         text += f"\n{item.line}" if heading in sections else f"\n{heading}:\n{item.line}"
         if tokens(text) > room:

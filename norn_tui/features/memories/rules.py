@@ -1,11 +1,13 @@
 """Which memories a change or a shell command brings up, by their triggers. It needs no model."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from norn_tui.core import clock
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import is_expired
-from norn_tui.core.model.triggers import Added, Hit, Triggers
+from norn_tui.core.model.triggers import COMMAND, Added, Hit, Triggers
+from norn_tui.core.store.view import View
 from norn_tui.features.memories.flags import with_flags
 from norn_tui.session import Session
 
@@ -15,18 +17,30 @@ class Firing(NamedTuple):
     hits: list[Hit]
 
 
-def fired(session: Session, added: Added, command: str = "") -> list[Firing]:
+def fired(session: Session, added: Added, command: str = "", any_command: str = "") -> list[Firing]:
     """Return the memories that have a trigger in the added lines or in the command, rules first.
 
+    In `any_command`, only the triggers for commands count.
     Paths start at the project's root. What has expired, or waits as unconfirmed, does not fire.
     """
     view, now = session.view, clock.now()
-    triggers = Triggers(view.counts("trigger"))
+    triggers = triggers_of(session)
     hits = [*triggers.in_files(added), *triggers.in_command(command)]
+    hits += [hit for hit in triggers.in_command(any_command) if hit.trigger.startswith(COMMAND)]
     found = session.visible(view.entries(view.rows_with("trigger", {hit.trigger for hit in hits})))
     entries = [entry for entry in found if not (entry.risks or is_expired(entry.record, now))]
     firings = []
     for memory in sorted(with_flags(session, entries, []), key=lambda memory: not memory.rule):
-        own = {trigger.lower() for trigger in memory.triggers}
-        firings.append(Firing(memory, [hit for hit in hits if hit.trigger.lower() in own]))
+        own = {trigger.lower(): trigger for trigger in memory.triggers}  # The view ignores letter case.
+        its = (hit._replace(trigger=own[key]) for hit in hits if (key := hit.trigger.lower()) in own)
+        firings.append(Firing(memory, list(dict.fromkeys(its))))
     return firings
+
+
+def triggers_of(session: Session) -> Triggers:
+    return _triggers(session.view, session.stores.revision())
+
+
+@lru_cache(8)  # For the server, which checks every edit.
+def _triggers(view: View, _revision: str) -> Triggers:
+    return Triggers(view.stamps("trigger"))

@@ -1,0 +1,77 @@
+"""The lines that the working tree has gained, whichever tool or command wrote them."""
+
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+
+from norn_tui.core.code.sources import Sources
+from norn_tui.core.git.layout import Repository
+from norn_tui.core.git.runner import ObjectReader
+from norn_tui.core.model.triggers import Added
+
+_MOST_FILES = 200
+_END_OF_REFLOG = 20_000  # Bytes.
+
+
+def lines_of(sources: Sources, path: str) -> dict[int, str]:
+    return dict(enumerate((sources.read(path) or "").split("\n"), 1))
+
+
+def typed_lines(sources: Sources, path: str, typed: str) -> dict[int, str]:
+    """Return a file's lines that hold a line of what a tool was given, which may be a patch."""
+    parts = {part.strip() for line in typed.split("\n") for part in (line, line.lstrip("+"))} - {""}
+    return {
+        number: line
+        for number, line in lines_of(sources, path).items()
+        if line.strip() in parts or any(part in line for part in parts)
+    }
+
+
+def version(sources: Sources, path: str) -> str:
+    return f"{path} written at {(sources.root / path).stat().st_mtime_ns}"
+
+
+def without_committed(sources: Sources, added: Added, commit: str = "HEAD") -> Added:
+    """Leave out the lines that a commit has in the same file, also if they were moved or indented."""
+    if not sources.has_git:
+        return added
+    objects, new = ObjectReader(sources.root), {path: dict[int, str]() for path in added}
+    for path, lines in added.items():
+        old = Counter(map(str.strip, (sources.read_at(commit, path, objects) or "").split("\n")))
+        for number, line in lines.items():
+            old[line.strip()] -= 1
+            if old[line.strip()] < 0:
+                new[path][number] = line
+    return new
+
+
+def written_since(sources: Sources, repository: Repository, since: float) -> tuple[list[str], str]:
+    """Return the changed files that were written since a time, and the commit to compare them with.
+
+    A command may commit what it wrote, so that is the one before its commits. What a pull brings is left out.
+    """
+    base, paths = _before_commits(repository, since), repository.uncommitted_files(sources.root)
+    if base != "HEAD":
+        paths += sources.git_fields("diff", "--name-only", "-z", "--relative", base, "HEAD", "--")
+    written = []
+    for path in dict.fromkeys(paths):
+        with suppress(OSError):
+            if (sources.root / path).stat().st_mtime >= since:
+                written.append(path)
+    return written[:_MOST_FILES], base
+
+
+def _before_commits(repository: Repository, since: float) -> str:
+    """Return where HEAD was before its latest moves, as far as those are commits made since a time."""
+    base = "HEAD"
+    with suppress(OSError, ValueError), (repository.git_dir / "logs/HEAD").open("rb") as log:
+        log.seek(max(log.seek(0, os.SEEK_END) - _END_OF_REFLOG, 0))
+        for move in reversed(log.read().decode(errors="replace").splitlines()):
+            old, new, _ = move.split(" ", 2)
+            # The log has only whole seconds, but a new commit is a file of its own.
+            made = (repository.common_dir / "objects" / new[:2] / new[2:]).stat().st_mtime
+            if made <= since or not re.search(r"\tcommit(?: \(amend\))?:", move):
+                break
+            base = old
+    return base
