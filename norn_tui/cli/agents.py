@@ -51,9 +51,21 @@ def handoff(
 @command()
 @click.option("--budget", type=int, help="At most this many tokens.  [default: 7000]")
 @click.option("--again", is_flag=True, help="Start over: also offer what earlier runs covered.")
-def seed(call: Call, budget: int | None, again: bool) -> None:
+@click.option(
+    "--reviews",
+    is_flag=False,
+    flag_value="",
+    metavar="[FILE]",
+    help="Offer the new review comments of pull requests: through `gh`, or from a FILE that `gh api` wrote.",
+)
+def seed(call: Call, budget: int | None, again: bool, reviews: str | None) -> None:
     """Print what the repository knows, for an agent to save as memories."""
-    result = call.norn.seed(budget=budget, again=again)
+    from norn_tui.features.upkeep.seed import seed_reviews
+
+    if reviews is None:
+        result = call.norn.seed(budget=budget, again=again)
+    else:
+        result = call.norn.run(seed_reviews, call.path(reviews) if reviews else None, budget, again=again)
     call.show(result, [result.text])
 
 

@@ -66,6 +66,13 @@ class Seeding(NamedTuple):
     found: Sequence[str] = ()  # By the last run. They are covered once memories come of it.
 
 
+class ReviewsGiven(NamedTuple):
+    """The review comments that seeding has handed out: all before a time, and those with these keys."""
+
+    since: str = ""
+    keys: Sequence[str] = ()
+
+
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -136,6 +143,13 @@ class Journal:
     def note_seeding(self, seeding: Seeding) -> None:
         with self.database.transaction():
             self.database.set("seeding", tuple(seeding))
+
+    def reviews_given(self) -> ReviewsGiven:
+        return ReviewsGiven(*self.database.get("reviews", ()))
+
+    def note_reviews_given(self, given: ReviewsGiven) -> None:
+        with self.database.transaction():
+            self.database.set("reviews", tuple(given))
 
     def committed_ids(self) -> list[str]:
         return self.database.column("SELECT DISTINCT id FROM shared")

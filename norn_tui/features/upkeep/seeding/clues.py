@@ -12,7 +12,9 @@ from norn_tui.core.language.terms import STOP_WORDS, stem, words
 from norn_tui.core.model.record import Record
 from norn_tui.core.screening.secrets import redact
 
-Topic = Literal["auto-memory", "guide", "automation", "revert", "reason", "fixed-often", "changed-together"]
+Topic = Literal[
+    "auto-memory", "guide", "automation", "revert", "reason", "fixed-often", "changed-together", "review"
+]
 
 # Each section's heading, and its share of the budget among those that have something left to show.
 _SECTIONS: dict[Topic, tuple[str, int]] = {
@@ -27,6 +29,7 @@ _SECTIONS: dict[Topic, tuple[str, int]] = {
     "revert": ("Reverts: tried, and taken back", 6),
     "fixed-often": ("Fixed again and again. Save the common cause, if there is one", 5),
     "changed-together": ("Changed together. Save it if one must follow the other", 2),
+    "review": ("Review comments, the newest thread first", 1),
 }
 _REASON = re.compile(
     r"(?i)\b(because|otherwise|the reason|turn(?:s|ed) out|root cause|work ?around|on purpose|deliberate"
@@ -45,6 +48,7 @@ class Clue(NamedTuple):
     text: str
     files: tuple[str, ...] = ()  # What it is about, by present name.
     commit: str = ""
+    code: str = ""  # The lines that a review comment is on.
 
 
 def key_of(*parts: str) -> str:
@@ -131,7 +135,8 @@ def _presentable(clue: Clue) -> Clue:
 def _entry(clue: Clue) -> str:
     source, files = detail(clue.source), map(_path, clue.files)
     about = f"- ({', '.join(filter(None, (source, *files) if clue.commit else (*files, source)))})"
-    return f"{about} {quoted_lines(clue.text)}" if clue.text else about
+    code = f"\n  Code {quoted_lines(clue.code)}" if clue.code else ""
+    return f"{about} {quoted_lines(clue.text)}{code}" if clue.text else about
 
 
 def _path(path: str) -> str:
