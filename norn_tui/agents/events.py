@@ -34,6 +34,7 @@ _NORNS_TOOL = r"(?:mcp__(?:plugin_norn_)?norn__|mcp_norn_|norn[-_/])([a-z]+)"
 _FAILURE = r"(?m)^(?:Exit Code:|<shellId: .* exit code|Command exited with code) [1-9]"
 _CLIENTS_LINES = r"(?m)^(?:</?untrusted_context>|<shellId: .*|Process Group PGID: .*)$|^Output: "
 _ENDING = 200
+_LAST_LINE = 10**8
 
 
 class HookEvent:
@@ -147,6 +148,22 @@ class ToolCall:
             return files_read(self.command, self._event.folder)
         paths = (str(self._event.folder / name) for name in ([] if self.norns_tool else self._named_files()))
         return [path for path in paths if not os.path.isdir(path)]  # noqa: PTH112 - a name may be too long
+
+    @property
+    def places(self) -> list[str]:
+        """Return its files, as `path:10-20` where its arguments tell which lines it reads."""
+        given = self.arguments
+        first, last = [*_listed(given.get("view_range")), None, None][:2]
+        first = first or given.get("offset") or given.get("start_line") or given.get("startLine") or 1
+        last = last or given.get("end_line") or given.get("endLine")
+        if isinstance(first, int) and isinstance(given.get("limit"), int):
+            last = first + given["limit"] - 1
+        if self.command or not isinstance(first, int) or (first <= 1 and not last):
+            return self.files
+        return [
+            f"{path}:{first}-{last if isinstance(last, int) and last > 0 else _LAST_LINE}"
+            for path in self.files
+        ]
 
     @property
     def typed(self) -> str:

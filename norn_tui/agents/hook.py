@@ -103,7 +103,7 @@ class Answerer:
     def _during_work(self, *, may_brief: bool) -> str:
         """Return a reminder, or the briefing if the agent has had none; and note what it has been told."""
         event, told = self._event, self._conversation.told
-        files = [path for call in event.calls for path in call.files if path not in told]
+        files = [place for call in event.calls for place in self._in_hand(call) if place not in told]
         is_passed_on = event.moment not in event.dialect.may_ignore
         is_due = may_brief and is_passed_on and event.has_id and BRIEFED not in told
         briefing = self._briefing(files, told) if is_due else None
@@ -115,6 +115,13 @@ class Answerer:
             for fact in (*facts, *files):
                 told.add(fact)
         return delivery.text if delivery else ""
+
+    def _in_hand(self, call: ToolCall) -> list[str]:
+        if not call.is_edit:
+            return call.places
+        from norn_tui.core.code.gains import places_of
+
+        return [place for path in call.files for place in places_of(Path(path), call.typed)]
 
     def _stop_command(self) -> dict[str, Any] | None:
         event, conversation = self._event, self._conversation

@@ -51,3 +51,25 @@ def test_a_reminder_has_the_lines_in_hand_and_the_narrowest_link_first(repo):
     assert given("src/jobs.py:1-2") == [("::send", False), ("", False), ("src", False)]
     assert given("src/jobs.py:7") == [("::Queue.pop", False), ("::Queue", False), ("", False), ("src", True)]
     assert len(given("src/jobs.py")) == 5
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("Read", {"offset": 5, "limit": 3}),
+        ("Read", {"offset": 5}),
+        ("view", {"view_range": [6, -1]}),
+        ("read_file", {"start_line": 6, "end_line": 7}),
+        ("Edit", {"old_string": "return 3", "new_string": "return 2"}),
+        ("Edit", {"old_string": "take(", "new_string": "pop("}),
+        ("Bash", {"command": "nl -ba jobs.py | sed -n '5,7p'"}),
+    ],
+)
+def test_a_hook_knows_the_lines_in_hand(repo, hook, tool, arguments):
+    repo.write("jobs.py", CODE)
+    repo.remember("Sending is slow.", links=["jobs.py::send"])
+    repo.remember("Popping blocks.", links=["jobs.py::Queue.pop"])
+    told = hook("PostToolUse", tool_name=tool, tool_input={"file_path": "jobs.py"} | arguments)
+    assert "Popping" in told and "Sending" not in told
+    told = hook("PostToolUse", tool_name="Read", tool_input={"file_path": "jobs.py", "limit": 2})
+    assert "Sending" in told and "Popping" not in told

@@ -54,7 +54,8 @@ def test_a_file_read_through_the_shell_brings_its_memories(repo, hook):
 @pytest.mark.parametrize(
     ("command", "read"),
     [
-        ("head -n 5 a.py; tail -3 'b c.py'", ["a.py", "b c.py"]),
+        ("head -n 5 a.py; tail -3 'b c.py'", ["a.py:1-5", "b c.py"]),
+        ("sed -n '3,9p;20p' a.py; nl src/d.py | sed -n 4,5p", ["a.py:3-9", "a.py:20-20", "src/d.py:4-5"]),
         ("rg -n 'x|y;' a.py src 2>/dev/null | head", ["a.py"]),
         ("grep a.py src/d.py", ["src/d.py"]),
         ('bash -lc "cd src && nl -ba d.py"', ["src/d.py"]),

@@ -4,13 +4,15 @@ import os
 import re
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
-from norn_tui.core.code.sources import Sources
+from norn_tui.core.code.sources import MAX_BYTES, Sources
 from norn_tui.core.git.layout import Repository
 from norn_tui.core.git.runner import ObjectReader
 from norn_tui.core.model.triggers import Added
 
 _MOST_FILES = 200
+_MOST_LINES = 100
 _END_OF_REFLOG = 20_000  # Bytes.
 
 
@@ -30,6 +32,19 @@ def typed_lines(sources: Sources, path: str, typed: str) -> dict[int, str]:
 
 def version(sources: Sources, path: str) -> str:
     return f"{path} written at {(sources.root / path).stat().st_mtime_ns}"
+
+
+def places_of(file: Path, typed: str) -> list[str]:
+    """Return where an edit's text now stands in a file, as `path:line`; the whole file if that is unclear."""
+    wanted, lines = {line.removeprefix("+").strip() for line in typed.split("\n")}, []
+    with suppress(OSError, ValueError):
+        if file.is_file() and file.stat().st_size <= MAX_BYTES:
+            lines = [line.strip() for line in file.read_text("utf-8", "replace").split("\n")]
+    counts = Counter(lines)
+    found = [number for number, line in enumerate(lines, 1) if line in wanted and counts[line] == 1 and line]
+    # An edit may replace only a part of a line.
+    found = found or [n for n, line in enumerate(lines, 1) if any(part in line for part in wanted - {""})]
+    return [f"{file}:{number}" for number in found] if 0 < len(found) <= _MOST_LINES else [str(file)]
 
 
 def without_committed(sources: Sources, added: Added, commit: str = "HEAD") -> Added:

@@ -23,8 +23,12 @@ _LONGEST_COMMAND = 20_000
 
 
 def files_read(command: str, folder: Path) -> list[str]:
-    """Return the full paths of the existing files that a command, run in `folder`, prints or searches."""
+    """Return the full paths of the existing files that a command, run in `folder`, prints or searches.
+
+    If it prints only some lines, they follow the path, as in `path:10-20`.
+    """
     found: list[str] = []
+    piped: list[str] = []  # What the previous command printed whole.
     for program, *arguments in _simple_commands(command[:_LONGEST_COMMAND]):
         name = Path(program).name.lower()
         operands = [word for word in _without_outputs(arguments) if not word.startswith("-")]
@@ -35,7 +39,11 @@ def files_read(command: str, folder: Path) -> list[str]:
         else:
             paths = (folder / operand for operand in _file_operands(name, operands))
             # Unlike `Path.is_file`, this takes a word that is too long for a name.
-            found += map(os.path.normpath, filter(os.path.isfile, paths))
+            files = [*map(os.path.normpath, filter(os.path.isfile, paths))]
+            if (lines := _lines_printed(name, " ".join(arguments))) and piped and not files:
+                found, files = found[: -len(piped)], piped
+            found += [file + each for file in files for each in lines or [""]]
+            piped = files if name in ("cat", "nl") else []
     return list(dict.fromkeys(found))
 
 
@@ -64,6 +72,13 @@ def _simple_commands(command: str) -> Iterator[list[str]]:
 
 def _without_outputs(arguments: list[str]) -> list[str]:
     return [word for before, word in zip(["", *arguments], arguments, strict=False) if before not in _WRITES]
+
+
+def _lines_printed(program: str, arguments: str) -> list[str]:
+    if program == "head" and (count := re.search(r"(?:^| )-(?:n ?)?(\d+)", arguments)):
+        return [f":1-{count[1]}"]
+    ranges = re.findall(r"(?<![^ ;])(\d+)(?:,(\d+))?p\b", arguments) if program == "sed" else []
+    return [f":{first}-{last or first}" for first, last in ranges]
 
 
 def _file_operands(program: str, operands: list[str]) -> list[str]:
