@@ -25,11 +25,12 @@ _OTHER_VERSION_DAYS = 1  # An agent that was started before an upgrade may still
 class Checkout:
     """Kept from call to call, and shared between threads. Each index loads when it is first used."""
 
-    def __init__(self, found: Project | None) -> None:
+    def __init__(self, found: Project | None, *, is_alone: bool = False) -> None:
+        """With `is_alone`, it is opened for its own memories only: see `Others`."""
         self.project = found
         self.settings = config.load(found.config_file if found else None)
-        self.stores = Stores(found)
-        if not self.stores.view.folder.exists():
+        self.stores = Stores(found, is_alone=is_alone)
+        if not (is_alone or self.stores.view.folder.exists()):
             remove_unused_caches()
 
     @cached_property
@@ -55,25 +56,27 @@ class Checkout:
         return os.environ.get("GIT_AUTHOR_NAME") or name.text
 
 
+Opened = dict[Project | None, tuple[object, Checkout]]  # Each with the settings that it was opened with.
+
+
 class CheckoutFinder:
     """Finds a folder's checkout for each call: `norn init`, `git init` or a setting can change it."""
 
-    def __init__(self, start: Path, fixed: Project | None = None) -> None:
-        """Look from `start` or, with `fixed`, use that project whatever is at `start`."""
+    def __init__(self, start: Path, fixed: Project | None = None, opened: Opened | None = None) -> None:
+        """Look from `start` or, with `fixed`, use that project. Finders may share what they have `opened`."""
         self.start = start
         self._fixed = fixed
-        self._checkout: Checkout | None = None
-        self._state: object = None  # The project and settings that `_checkout` was opened with.
+        self._opened = {} if opened is None else opened
         self._lock = threading.Lock()
 
     def find(self) -> Checkout:
         with self._lock:
             found = self._fixed or project.find(self.start)
             settings = [paths.config_file(), paths.encryption_file(), *([found.config_file] if found else [])]
-            state = found, settings, [*map(files.signature, settings)]
-            if self._checkout is None or self._state != state:
-                self._checkout, self._state = Checkout(found), state
-            return self._checkout
+            state = settings, [*map(files.signature, settings)]
+            if found not in self._opened or self._opened[found][0] != state:
+                self._opened[found] = state, Checkout(found)
+            return self._opened[found][1]
 
 
 def starting_folder(path: str | os.PathLike[str] | None) -> Path:

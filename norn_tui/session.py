@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
@@ -18,6 +19,7 @@ from norn_tui.core.errors import InputError, NornError, RefusedError, StoreError
 from norn_tui.core.model.memory import Rights, Scope
 from norn_tui.core.screening.secrets import redact
 from norn_tui.core.store.batch import Batch
+from norn_tui.core.store.homes import Home
 from norn_tui.core.store.project import Project
 from norn_tui.core.store.steps import Writer
 from norn_tui.core.store.view import Entry
@@ -72,6 +74,8 @@ class Session:
         self.actor = actor
         self.find_outdated = find_outdated
         self.project = checkout.project
+        self.folder = checkout.project.folder if checkout.project else ""  # From the repository's root.
+        self.origin = ""  # The project's name, if a call in another project has opened it.
         self.settings = checkout.settings
         self.stores = checkout.stores
         self.view = checkout.stores.view
@@ -97,6 +101,47 @@ class Session:
 
         with explained_errors():
             return self.read(once)
+
+    @property
+    def has_neighbours(self) -> bool:
+        """Whether this call may go on into other projects of the repository."""
+        return not self.origin and any(home.folder != self.folder for home in self.stores.homes())
+
+    def run_at(
+        self,
+        folder: str,
+        operation: Callable[Concatenate["Session", P], R],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> R:
+        """Run an operation in the repository's project at `folder`, as a part of this call."""
+        if folder == self.folder:
+            return operation(self, *args, **kwargs)
+        with self.visit(folder) as other:
+            return other.run(operation, *args, **kwargs)
+
+    @contextmanager
+    def visit(self, folder: str, *, is_alone: bool = True) -> Iterator["Session"]:
+        """Open another of the repository's projects. Only its team memories are in reach there."""
+        rights = self.actor.rights
+        scopes = ("team",) if "team" in (rights.scopes or ["team"]) else ("none",)
+        checkout = Checkout(self.require_project().at(folder), is_alone=is_alone)
+        actor = self.actor._replace(rights=replace(rights, scopes=scopes))
+        other = Session(checkout, self.start, actor, self.find_outdated)
+        other.origin, other.notices, other.last_batch = Home(folder).name, self.notices, self.last_batch
+        try:
+            yield other
+        finally:
+            self.last_batch = other.last_batch
+            self.has_committed |= other.has_committed
+            checkout.stores.close()
+
+    def path_of(self, typed: str) -> Path:
+        """Return a typed path in full: from the working folder if it starts there, else from the root."""
+        first = typed.replace("\\", "/").partition("/")[0]
+        is_near = self.project is None or os.path.lexists(self.start / first)
+        return Path(os.path.normpath((self.start if is_near else self.require_project().root) / typed))
 
     def read(self, work: Callable[[], R]) -> R:
         """Bring the view up to date and do `work`, which may run twice. Use it to read after a write."""
@@ -165,6 +210,7 @@ class Session:
         bad = [f"Set aside: {problem}" for _, problem in self.stores.file.set_aside]
         if len(bad) > _MOST_NAMED:
             bad[_MOST_NAMED:] = [f"{len(bad) - _MOST_NAMED:,} more are set aside; `norn check` lists them."]
+        bad += (self.view.cached("faults") or [])[:_MOST_NAMED] if self.stores.homes() else []
         if self.stores.is_behind:
             bad.append("Another process holds the index, so the latest changes may be missing.")
         if self.stores.spare_fault:

@@ -13,10 +13,12 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from pydantic import ValidationError
 
+from norn_tui.agents.hook import project_folder
 from norn_tui.api import Norn
+from norn_tui.checkout import CheckoutFinder, Opened, starting_folder
 from norn_tui.core.clients.table import dialect_of
 from norn_tui.core.clients.transcripts import Transcript
-from norn_tui.core.store.project import in_worktree_of
+from norn_tui.core.store.project import in_worktree_of, locate
 
 ROOTS = "roots"  # The name of the question, under the 2026-07-28 protocol.
 _TIMEOUT_SECONDS = 2
@@ -25,7 +27,7 @@ _TIMEOUT_SECONDS = 2
 class ProjectFinder:
     """In order: `-C`, `NORN_PROJECT`, `CLAUDE_PROJECT_DIR`, the client's roots, the working directory.
 
-    All but the first two follow the agent into another worktree of the same repository.
+    All but the first two follow the agent as `norn hook` does: into a package, or another worktree.
     """
 
     def __init__(self, folder: Path | None) -> None:
@@ -34,17 +36,25 @@ class ProjectFinder:
         self._roots: list[Path] = []
         self._is_silent = False  # The client has left the question for its roots unanswered.
         self._opened: dict[Path, Norn] = {}
+        self._checkouts: Opened = {}
 
     def folder(self, agents_folder: Path | None = None) -> Path:
         """Return where to look for the project, as far as is known without asking the client."""
         if self._chosen:
             return self._chosen
         start, now = self._started_in or self._best_root(), agents_folder or next(iter(self._roots), None)
-        return in_worktree_of(start, now) if now and (agents_folder or self._started_in) else start
+        place = in_worktree_of(start, now) if now and (agents_folder or self._started_in) else start
+        if agents_folder and agents_folder.is_dir() and (repository := locate(place.resolve())[1]):
+            followed = project_folder(agents_folder.resolve(), place)
+            return followed if locate(followed)[1] == repository else place
+        return place
 
     def open(self, folder: Path) -> Norn:
         """Return the one `Norn` for a folder, also to calls that ask at the same moment."""
-        return self._opened.get(folder) or self._opened.setdefault(folder, Norn(folder))
+        if folder not in self._opened:
+            finder = CheckoutFinder(starting_folder(folder), opened=self._checkouts)
+            self._opened.setdefault(folder, Norn(finder))
+        return self._opened[folder]
 
     async def learn_roots(
         self, context: ServerRequestContext[Any, Any], answers: types.InputResponses | None

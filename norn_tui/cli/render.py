@@ -32,10 +32,15 @@ def styled(text: str, colour: str | None = None, *, dim: bool = False, bold: boo
 def heading(memory: Memory, *remarks: str) -> str:
     """Return a memory's id, its details and its flags, followed by the `remarks`, as one line."""
     tags = " ".join(f"#{tag}" for tag in memory.tags)
-    about = (memory.kind, memory.scope, memory.age, memory.agent or memory.author, memory.project, tags)
+    about = (memory.kind, scope_of(memory), memory.age, memory.agent or memory.author, memory.project, tags)
     warnings = " ".join(filter(None, (*memory.marks, *memory.flags, *remarks)))
     details = styled(one_line(" · ".join(filter(None, about)), 300), dim=True)
     return _with_warnings(f"{styled(memory.short_id, 'cyan')}  {details}", warnings)
+
+
+def scope_of(memory: Memory) -> str:
+    """Return a memory's scope, with the project that it comes from if that is another."""
+    return f"{memory.scope} of {memory.origin}" if memory.origin else memory.scope
 
 
 def card(memory: Memory, text: str | None = None, *remarks: str) -> Iterator[str]:
@@ -55,7 +60,7 @@ def indented(text: str, prefix: str = "  ") -> Iterator[str]:
 
 def row(memory: Memory) -> str:
     """Return a memory as one line that fits the terminal."""
-    about = f"{one_line(memory.kind, 12):12} {memory.scope:7} {memory.age:>4}"
+    about = f"{one_line(memory.kind, 12):12} {memory.origin or memory.scope:7} {memory.age:>4}"
     flags = " ".join(flag for flag in (*memory.marks, *memory.flags) if flag not in ("pinned", "unused"))
     text = _fitted(memory.title if "title" in memory.record else memory.content, len(about) + len(flags))
     short_id = styled(f"{memory.short_id:8}", "cyan")

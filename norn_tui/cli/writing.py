@@ -75,7 +75,7 @@ def remember(
 def _remembered(result: Remembered) -> Iterator[str]:
     memory = result.memory
     verb = "Remembered" if result.outcome == "created" else "Already remembered"
-    yield render.brief(f"{verb} ({memory.scope})", memory.id, memory.content)
+    yield render.brief(f"{verb} ({render.scope_of(memory)})", memory.id, memory.content)
     yield from render.waiting(memory)
     if result.replaced:
         yield render.brief("  replaces", result.replaced.id, result.replaced.content)

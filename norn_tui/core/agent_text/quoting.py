@@ -85,7 +85,8 @@ def _origin(memory: Memory) -> tuple[str, ...]:
 
 
 def _label(memory: Memory) -> str:
-    return f"project {memory.project}" if memory.project else ""
+    labels = memory.origin and f"from {memory.origin}", memory.project and f"project {memory.project}"
+    return ", ".join(filter(None, labels))
 
 
 def _place(memory: Memory) -> str:

@@ -70,6 +70,7 @@ class Memory:
     risks: tuple[Risk, ...] = ()  # With the flag "unconfirmed": what is risky.
     moved: tuple[tuple[str, str], ...] = ()  # Each link whose code has moved, with where it is now.
     notices: tuple[str, ...] = ()  # After an edit: the links that it had to drop, and why.
+    origin: str = ""  # If it is another project's: that one's folder, or the followed repository's name.
 
     id = _Key("id", "")
     content = _Key("content", "")
@@ -132,6 +133,7 @@ class Memory:
     def to_json(self) -> dict[str, Any]:
         shown = self.record | {"scope": self.scope, "flags": list(self.flags)}
         details = {
+            "origin": self.origin,
             "dispute": self.dispute,
             "risks": [risk.to_json() for risk in self.risks],
             "moved": dict(self.moved),

@@ -43,6 +43,7 @@ _EVEN, _EVEN_BY_TERMS, _EVEN_BY_MEMORIES = 0.92, -0.15, 0.055
 # Added to the finished score.
 _TIE = 0.004  # The most that recency, use and confidence add together.
 _ON_FILE = 0.2  # For a link to a file that the caller names.
+_KEPT_WHEN_FAR = 0.05  # Of what a score has above 0.5.
 _ON_TIME = 0.5  # Times the score, for being of the time that a question names.
 _AS_GOOD_AS_IMPORTED = 0.7  # The share of an imported text's score at which a weak note may take its place.
 _ABOUT_AS_GOOD = 0.9  # The share of its best section's score at which an ADR's outcome goes first.
@@ -134,6 +135,14 @@ def _keyword_weight(readable: float) -> float:
 class Ranked(NamedTuple):
     entry: Entry
     hit: Hit
+
+
+def at_distance(hit: Hit, distance: float) -> Hit:
+    """Lower or raise a hit by its distance from the work in hand. A strong one stays above the weak."""
+    if hit.weak or not distance:
+        return hit
+    bonus = max(-distance, _KEPT_WHEN_FAR * (hit.score - 0.5) + 0.5 - hit.score)
+    return hit._replace(score=hit.score + bonus, parts=hit.parts | {"nearness": bonus})
 
 
 def with_bonuses(hits: list[Ranked], usage: Mapping[str, Usage], on_files: Container[int]) -> list[Ranked]:

@@ -103,6 +103,8 @@ class Batch:
 
     def separate(self, entry: Entry) -> None:
         """Store both texts of a change that conflicts with the file. Until then, only the view has two."""
+        if entry.home:  # Every write to a stored memory comes through here.
+            raise entry.home.refusal(entry.id)
         stores, origin = self._stores, entry.origin or entry.id
         if entry.scope != "team" or origin in self._separated:
             return

@@ -25,6 +25,7 @@ class Source(NamedTuple):
     set_aside: Sequence[tuple[str, str]] = ()  # The id, if any, and the problem of each invalid record.
     positions: Sequence[Sequence[Any]] = ()  # Of the journals.
     has_exports: bool = False  # The journal has exported changes that no commit is known to hold.
+    others: str = ""  # A digest of the state of the other projects' files.
 
     @property
     def exists(self) -> bool:

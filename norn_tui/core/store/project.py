@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from norn_tui.core import files
@@ -22,6 +23,23 @@ class Project:
     @property
     def name(self) -> str:
         return self.root.name
+
+    @property
+    def top(self) -> Path:
+        """The root of its repository or, outside git, its own."""
+        return self.repository.root if self.repository else self.root
+
+    @cached_property
+    def folder(self) -> str:
+        """Its place in the repository. Empty at the root."""
+        return "/".join(self.root.relative_to(self.top).parts)
+
+    def at(self, folder: str) -> "Project":
+        """Return the project in another folder of the same working tree."""
+        root = self.top / folder
+        if root.resolve() != root:
+            raise StoreError(f"{root} is behind a symbolic link, which Norn does not follow.")
+        return Project(root, self.repository, identity.project_key(root, self.repository), self.checkout)
 
     @property
     def file(self) -> Path:

@@ -3,9 +3,11 @@
 import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from norn_tui.core import paths
 from norn_tui.core.db import BRIEF, PATIENT, Database
@@ -16,8 +18,10 @@ from norn_tui.core.model.record import Record, is_live
 from norn_tui.core.store import identity, spare
 from norn_tui.core.store.activity import Activity
 from norn_tui.core.store.doubts import Doubt, Kind
-from norn_tui.core.store.file_reader import Source, catch_up, signature_of
+from norn_tui.core.store.file_reader import Source, catch_up, digest_of, signature_of
+from norn_tui.core.store.homes import Home
 from norn_tui.core.store.journal import Journal
+from norn_tui.core.store.others import WRITTEN, Others
 from norn_tui.core.store.project import Project
 from norn_tui.core.store.steps import Step
 from norn_tui.core.store.view import Entry, View
@@ -28,7 +32,7 @@ def views_dir() -> Path:
 
 
 class Stores:
-    def __init__(self, project: Project | None) -> None:
+    def __init__(self, project: Project | None, *, is_alone: bool = False) -> None:
         self.project = project
         self.is_behind = False  # The last refresh found the view locked.
         self.checkout = project.checkout if project else identity.MAIN_CHECKOUT
@@ -39,6 +43,7 @@ class Stores:
         views = paths.private_dir(views_dir()) / self.journal.folder.name
         self.view = View(views / f"{self.checkout}-{paths.CACHE_VERSION}")
         self.file = Source()  # `sync` keeps it current.
+        self._others = project and Others(project, self.view, is_alone=is_alone)
         self._had_file = self.journal.folder / "had-file"  # On any branch.
         self.spare_fault = ""  # Why the last update of the spare journals failed.
         self._spares: dict[Path, Journal] = {}
@@ -63,7 +68,21 @@ class Stores:
     def team_entry(self, file_id: str) -> Entry | None:
         """Return the live team memory that memory.json has, or will have, under this id."""
         entries = self.view.by_ids([file_id, displaced_id(file_id)])
-        return next((entry for entry in entries if entry.scope == "team"), None)
+        return next((entry for entry in entries if entry.scope == "team" and not entry.home), None)
+
+    def homes(self) -> list[Home]:
+        """Return the other files that the view has memories from."""
+        return list(self._others.keys) if self._others else []
+
+    def neighbours(self) -> list[str]:
+        """Return the folders of the repository's other projects."""
+        return [home.folder for home in self.homes() if not home.follows]
+
+    def projects_in_use(self) -> list[str]:
+        return self._others.in_use() if self._others else []
+
+    def journal_at(self, home: Home | None) -> AbstractContextManager[Journal | None]:
+        return self._others.journal_of(home) if self._others else nullcontext()
 
     def doubts(self, *kinds: Kind, ids: Collection[str] | None = None) -> list[Doubt]:
         return [doubt for journal in self.journals for doubt in journal.doubts.open(*kinds, ids=ids)]
@@ -103,7 +122,7 @@ class Stores:
 
     def revision(self) -> str:
         """Return a value that changes whenever the view does."""
-        return f"{self.file.digest} {self.file.positions}"
+        return f"{self.file.digest} {self.file.positions} {self.file.others}"
 
     def refresh(self) -> None:
         """Get ready for a read. If a stopped process holds the view, go on with it as it is."""
@@ -128,6 +147,9 @@ class Stores:
                 locks.enter_context(journal.database.transaction())
             self.sync()
             yield
+        if self.project:
+            with suppress(OSError):
+                (self.journal.folder / WRITTEN).touch(0o600)
         self.update_spares(PATIENT)
 
     def update_spares(self, patience: float) -> None:
@@ -150,21 +172,45 @@ class Stores:
         """Bring the view up to date. When nothing changed, this costs a stat and three small queries."""
         cache = self.view.database
         self.file = seen = Source(*cache.get("source", ()))
-        if seen.signature == signature_of(self.project) and seen.positions == self._positions():
+        signatures = self._others.signatures() if self._others else {}
+        others = digest_of(orjson.dumps(signatures, option=orjson.OPT_SORT_KEYS))
+        if (seen.signature, seen.positions, seen.others) == (
+            signature_of(self.project),
+            self._positions(),
+            others,
+        ):
             return
         with cache.transaction(patience=patience):
             seen = Source(*cache.get("source", ()))
             (source, changed), positions = catch_up(self.project, self.view, seen), self._positions()
             if source.exists and source.digest != seen.digest:
                 self._had_file.touch(0o600)
-            ids = dict.fromkeys(changed + self._changed_in_journals(seen.positions, positions))
-            self.view.update(ids, map(self._screened, self._entries(list(ids))))
-            source = source._replace(positions=positions, has_exports=bool(self.journal.exported(limit=1)))
+            if self._others and others != seen.others:
+                changed += self._others.catch_up(signatures)
+            self._update(changed + self._changed_in_journals(seen.positions, positions))
+            has_exports = bool(self.journal.exported(limit=1))
+            source = source._replace(positions=positions, has_exports=has_exports, others=others)
             cache.set("source", tuple(source))
         self.file = source
 
+    def _update(self, changed: Iterable[str]) -> None:
+        """Show these ids as they are now. Of others' memories, those that are overridden here stay out."""
+        ids, others = list(dict.fromkeys(changed)), self._others if self.homes() else None
+        overridden = set(self.view.database.get("overridden", ())) if others else set()
+        entries = others.nearest([key for key in ids if key not in overridden]) if others else {}
+        entries |= {entry.id: entry for entry in self._entries(ids)}
+        self.view.update(ids, map(self._screened, entries.values()))
+        if others and (now := set(others.overridden())) != overridden:
+            self.view.database.set("overridden", sorted(now))
+            self._update(now ^ overridden)
+
     def _screened(self, entry: Entry) -> Entry:
-        return entry._replace(risks=risks) if (risks := self.waiting_risks(entry.record)) else entry
+        if (risks := self.waiting_risks(entry.record)) and entry.home:
+            with self.journal_at(entry.home) as journal:
+                risks = tuple(
+                    each for each in risks if not (journal and journal.doubts.has(Kind.CONFIRMED, each.text))
+                )
+        return entry._replace(risks=risks) if risks else entry
 
     def _notice_commits(self, project: Project) -> None:
         from norn_tui.core.store.history import follow_exports

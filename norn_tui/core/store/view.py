@@ -15,6 +15,7 @@ from norn_tui.core.model.duplicates import statement_key
 from norn_tui.core.model.memory import MARKS, Filter, Risk, Scope
 from norn_tui.core.model.record import HEADINGS, RELATIONS, Record, Wording
 from norn_tui.core.store.feed import ChangeFeed
+from norn_tui.core.store.homes import Home
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ CREATE TABLE generation AS SELECT hex(randomblob(8)) AS id;
 CREATE TABLE memories (
     row INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, origin TEXT, scope TEXT, unshared TEXT, kind TEXT,
     created TEXT, updated TEXT, expires TEXT, statement INTEGER, labels TEXT,
-    content TEXT, title TEXT, cue TEXT, record BLOB, risks BLOB
+    content TEXT, title TEXT, cue TEXT, record BLOB, risks BLOB, home TEXT, follows TEXT
 );
 CREATE INDEX by_origin ON memories (origin) WHERE origin != id;
 CREATE INDEX by_update ON memories (updated, row, scope, kind, id);
@@ -50,8 +51,13 @@ CREATE TABLE blanks ( -- Filled by search/contradictions.
 ) WITHOUT ROWID;
 CREATE INDEX by_blank ON blanks (key, position, filling);
 CREATE TABLE file (id TEXT PRIMARY KEY, record BLOB);
+CREATE TABLE others (
+    id TEXT, home TEXT, follows TEXT, record BLOB, unshared INTEGER, PRIMARY KEY (home, follows, id)
+);
+CREATE INDEX others_by_id ON others (id);
+CREATE INDEX by_own ON memories (row) WHERE home IS NULL;
 """
-_ENTRY = "record, scope, unshared, iif(origin = id, '', origin), row, risks"
+_ENTRY = "record, scope, unshared, iif(origin = id, '', origin), row, risks, home, follows"
 _MARKS = (*MARKS, "revived")
 
 
@@ -62,6 +68,7 @@ class Entry(NamedTuple):
     origin: str = ""  # If two texts have one id, that id. This entry is then shown under a derived one.
     row: int = 0  # Its number in this view. A new text gets a new one.
     risks: tuple[Risk, ...] = ()  # Its risky texts that this user has not confirmed.
+    home: Home | None = None  # Where it comes from, if it is not this project's to change.
 
     @property
     def id(self) -> str:
@@ -100,7 +107,9 @@ class View:
 
     def same_statement(self, content: str, scope: Scope) -> list[Entry]:
         """Return the candidates for being a duplicate of `content`."""
-        return self._select("statement = ? AND scope = ? ORDER BY row", statement_key(content), scope)
+        return self._select(
+            "statement = ? AND scope = ? AND +home IS NULL ORDER BY row", statement_key(content), scope
+        )
 
     def has_personal(self, content: str) -> bool:
         """Tell whether a private or global memory says the same."""
@@ -110,9 +119,7 @@ class View:
         """Return the rows that pass every filter, apart from its flags and files."""
         where, parameters = _conditions(filters, among)
         order = f"ORDER BY {SORTS[sort]}" if sort else ""
-        # As one value: sqlite3 gives up the GIL for every row, which is slow beside a busy thread.
-        sql = f"SELECT json_group_array(row) FROM (SELECT row FROM memories WHERE {where} {order})"
-        return list(orjson.loads(self.database.value(sql, parameters)))
+        return self._rows(f"SELECT row FROM memories WHERE {where} {order}", *parameters)
 
     def ids_of(self, rows: Iterable[int]) -> dict[int, str]:
         sql = f"SELECT row, id FROM memories WHERE row {IN_LIST}"
@@ -125,6 +132,12 @@ class View:
     def all_entries(self, *filters: Filter) -> list[Entry]:
         with self.database.transaction(write=False):
             return self.entries(self.rows(*filters))
+
+    def own_rows(self) -> list[int]:
+        return self._rows("SELECT row FROM memories WHERE home IS NULL")
+
+    def values_of(self, facet: str) -> list[str]:
+        return self.database.column("SELECT DISTINCT value FROM facets WHERE name = ?", (facet,))
 
     def unshared_rows(self) -> list[int]:
         return self.database.column("SELECT row FROM memories WHERE unshared != ''")
@@ -152,9 +165,9 @@ class View:
     def rows_with(self, facet: str, values: Iterable[str] | None = None) -> list[int]:
         """Return the rows with any of these values for a facet, or with the facet at all."""
         if values is None:
-            return self.database.column("SELECT DISTINCT row FROM facets WHERE name = ?", (facet,))
+            return self._rows("SELECT DISTINCT row FROM facets WHERE name = ?", facet)
         sql = f"SELECT DISTINCT row FROM facets WHERE name = ? AND value {IN_LIST}"
-        return self.database.column(sql, (facet, json_list(values)))
+        return self._rows(sql, facet, json_list(values))
 
     def stamps(self, facet: str, values: Iterable[str] | None = None) -> dict[str, str]:
         """Return each of a facet's values, or of these, with a stamp that changes when its rows do."""
@@ -229,6 +242,38 @@ class View:
         self.database.execute_many("REPLACE INTO file VALUES (?, ?)", changed)
         return [row[0] for row in changed] + list(known)
 
+    def mirror_other(self, home: Home, records: list[tuple[Record, bool]]) -> list[str]:
+        """Take in another file's records, each with whether it is unshared. Returns the ids that differ."""
+        execute, own = self.database.execute, "FROM others WHERE home = ? AND follows = ?"
+        known = set(execute(f"SELECT id, home, follows, record, unshared {own}", home))
+        now = {(record["id"], *home, orjson.dumps(record), unshared) for record, unshared in records}
+        execute(f"DELETE {own} AND id {IN_LIST}", (*home, json_list(row[0] for row in known - now)))
+        self.database.execute_many("INSERT INTO others VALUES (?, ?, ?, ?, ?)", now - known)
+        return sorted({row[0] for row in known ^ now})
+
+    def in_others(self, ids: Iterable[str]) -> list[Entry]:
+        """Return what other files have under these ids, whether this view shows it or not."""
+        return [
+            Entry(orjson.loads(record), "team", "elsewhere" if unshared else "", home=Home(*home))
+            for record, unshared, *home in self.database.select(
+                "record, unshared, home, follows", "others", ids
+            )
+        ]
+
+    def mirrored_homes(self) -> set[Home]:
+        return set(map(Home._make, self.database.execute("SELECT DISTINCT home, follows FROM others")))
+
+    def other_homes(self) -> dict[str, Home]:
+        """Return the home of each id in the other files, stubs included."""
+        return {key: Home(*home) for key, *home in self.database.select("id, home, follows", "others")}
+
+    def replaced_others(self) -> list[tuple[str, Home, Home | None]]:
+        """Return each id of another file that a memory replaces, with its home and that memory's."""
+        sql = """SELECT others.id, others.home, others.follows, memories.home, memories.follows
+                 FROM facets CROSS JOIN others ON others.id = value CROSS JOIN memories USING (row)
+                 WHERE name = 'replaces'"""
+        return [(row[0], Home(*row[1:3]), _home(*row[3:])) for row in self.database.execute(sql)]
+
     def update(self, ids: Iterable[str], entries: Iterable[Entry]) -> None:
         """Make `entries` all that the view holds for these ids."""
         ids = list(ids)
@@ -244,7 +289,8 @@ class View:
         """Leave no trace of these memories, and have the next call read the file again."""
         with self.database.transaction():
             self.update(ids, [])
-            self.database.execute(f"DELETE FROM file WHERE id {IN_LIST}", (json_list(ids),))
+            for table in ("file", "others"):
+                self.database.execute(f"DELETE FROM {table} WHERE id {IN_LIST}", (json_list(ids),))
             self.database.execute("DELETE FROM meta")
             self.database.execute("DELETE FROM blanks")  # How far they had been filled was in `meta`.
         self.database.scrub()
@@ -255,7 +301,7 @@ class View:
         if before:
             self._remove(before, announce=not same_text)
         row = self.database.execute(
-            "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 before.row if before and same_text else None,
                 record["id"],
@@ -267,42 +313,58 @@ class View:
                 record["updatedAt"],
                 record.get("expiresAt"),
                 statement_key(record["content"]),
-                _labels(record),
+                _labels(entry),
                 *Wording.of(record),
                 orjson.dumps(record),
                 orjson.dumps([*map(tuple, entry.risks)]) if entry.risks else None,
+                *(entry.home or (None, None)),
             ),
         ).lastrowid
-        facets = [(*pair, row) for pair in _facets(record)]
+        facets = [(*pair, row) for pair in _facets(entry)]
         self.database.execute_many("REPLACE INTO facets VALUES (?, ?, ?)", facets)
 
     def _remove(self, entry: Entry, *, announce: bool = True) -> None:
         self.database.execute("DELETE FROM memories WHERE row = ?", (entry.row,))
-        facets = [(*pair, entry.row) for pair in _facets(entry.record)]
+        facets = [(*pair, entry.row) for pair in _facets(entry)]
         self.database.execute_many("DELETE FROM facets WHERE name = ? AND value = ? AND row = ?", facets)
         if announce:
             self.database.execute("DELETE FROM blanks WHERE row = ?", (entry.row,))
             self.database.execute("INSERT INTO removed (row) VALUES (?)", (entry.row,))
 
+    def _rows(self, sql: str, *parameters: object) -> list[int]:
+        # As one value: sqlite3 gives up the GIL for every row, which is slow beside a busy thread.
+        return list(
+            orjson.loads(self.database.value(f"SELECT json_group_array(row) FROM ({sql})", parameters))
+        )
+
     def _select(self, condition: str, *parameters: object) -> list[Entry]:
         rows = self.database.execute(f"SELECT {_ENTRY} FROM memories WHERE {condition}", parameters)
-        return [Entry._make((orjson.loads(record), *rest, _risks(risks))) for record, *rest, risks in rows]
+        return [
+            Entry._make((orjson.loads(record), *rest, _risks(risks), _home(home, follows)))
+            for record, *rest, risks, home, follows in rows
+        ]
+
+
+def _home(folder: str | None, follows: str | None) -> Home | None:
+    return None if folder is None else Home(folder, follows or "")
 
 
 def _risks(packed: bytes | None) -> tuple[Risk, ...]:
     return tuple(map(Risk._make, orjson.loads(packed))) if packed else ()
 
 
-def _searched(entry: Entry) -> tuple[Wording, str, Scope]:
-    return Wording.of(entry.record), _labels(entry.record), entry.scope
+def _searched(entry: Entry) -> tuple[Wording, str, Scope, Home | None]:
+    return Wording.of(entry.record), _labels(entry), entry.scope, entry.home
 
 
-def _labels(record: Record) -> str:
+def _labels(entry: Entry) -> str:
+    record = entry.record
     linked = (link.get(key) or "" for link in record.get("links", ()) for key in ("path", "symbol"))
-    return " ".join(filter(None, (*record["tags"], record.get("project"), *linked)))
+    return " ".join(filter(None, (*record["tags"], record.get("project"), *(entry.home or ()), *linked)))
 
 
-def _facets(record: Record) -> list[tuple[str, str]]:
+def _facets(entry: Entry) -> list[tuple[str, str]]:
+    record, home = entry.record, entry.home
     pairs = [("tag", tag) for tag in record["tags"]]
     pairs += [("trigger", trigger) for trigger in record.get("triggers", ())]
     pairs += [("by", record[key]) for key in ("author", "agent") if key in record]
@@ -310,9 +372,14 @@ def _facets(record: Record) -> list[tuple[str, str]]:
     pairs += [("mark", key) for key in _MARKS if key in record]
     pairs += [] if HEADINGS.keys() <= record.keys() else [("mark", "untitled")]
     links = record.get("links", ())
-    pairs += [("path", link["path"]) for link in links]
+    pairs += [
+        ("path", link["path"]) for link in links if not (home and link["path"].startswith(f"{home.follows}:"))
+    ]
     pairs += [("symbol", link["symbol"].split(".")[-1]) for link in links if "symbol" in link]
     pairs += [(key, other) for key in RELATIONS if key in record for other in record[key]]
+    if home:  # Its documents, and its lack of a title, are its own project's business.
+        pairs = [pair for pair in pairs if pair[0] != "source" and pair != ("mark", "untitled")]
+        pairs += [("home", home.folder), *([("follows", home.follows)] if home.follows else [])]
     return pairs
 
 

@@ -40,6 +40,7 @@ from norn_tui.core.store.stores import views_dir
 from norn_tui.core.store.view import View
 from norn_tui.features.chats import chats
 from norn_tui.features.memories.lookup import find_any_id, in_trash
+from norn_tui.features.memories.owners import in_owner
 from norn_tui.session import Session
 
 _Texts = dict[str, list[str]]  # By id, every text that the memory has had here.
@@ -62,6 +63,7 @@ class Purged(NamedTuple):
         }
 
 
+@in_owner
 def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
     """Erase memories, live or in the trash, for good; and say what git still holds."""
     session.require_person()
@@ -74,7 +76,14 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
     folders = [journal.folder for journal in session.stores.journals]
     others = [folder for folder in identity.journals_dir().glob("*/") if folder not in folders]
     clones = [folder for folder in others if _is_clone(session, folder, records, was_global=was_global)]
-    reached = folders + (others if was_global else clones)
+    # The repository's other projects have shown it too.
+    anchors = session.project and identity.anchor_of(session.project.root, session.project.repository).parent
+    beside = [
+        each
+        for each in others
+        if (about := identity.about(each.name)) and Path(about.anchor).parent == anchors
+    ]
+    reached = folders + (others if was_global else [*{*clones, *beside}])
 
     chats.catch_up(session)
     for folder in reached:

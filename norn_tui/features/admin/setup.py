@@ -14,6 +14,7 @@ from norn_tui.core.search.contradictions import find_pairs
 from norn_tui.core.search.results import OnProgress
 from norn_tui.core.store import readable
 from norn_tui.core.store.export import export_changes
+from norn_tui.core.store.others import announce_new_file
 from norn_tui.core.store.project import FILE, Project, read_memory_file
 from norn_tui.features.recall.recall import search_remark
 from norn_tui.session import Session
@@ -60,6 +61,8 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
         done += hook.install() if hooks else hook.remove()
     elif project.repository:
         done += CommitHook(project.repository, root).renew()
+    if created:
+        announce_new_file(project)
     return Initialized(root, done, created)
 
 

@@ -24,6 +24,7 @@ from norn_tui.core.text import searchable
 from norn_tui.features.briefing import delivery
 from norn_tui.features.briefing.delivery import NEW_READER, Delivery, Item, Reader, Sections
 from norn_tui.features.memories.links import rows_about
+from norn_tui.features.memories.reach import Reach
 from norn_tui.features.memories.reading import rows_of_period, searchable_rows
 from norn_tui.features.recall.matches import as_matches
 from norn_tui.session import Session
@@ -54,9 +55,10 @@ def remind(
 ) -> Delivery:
     """Return the memories that bear on a prompt, files or a command's error. Never waits for the model."""
     needless = delivery.needless_rows(session, reader)
+    apart = needless | Reach(session, prompt or error, files).apart if prompt or error else needless
     found = {
-        _HEADINGS["prompt"]: _surest(session, _for_prompt(session, prompt, needless, wait=0)),
-        _HEADINGS["error"]: _surest(session, _for_error(session, error, needless)),
+        _HEADINGS["prompt"]: _surest(session, _for_prompt(session, prompt, apart, wait=0)),
+        _HEADINGS["error"]: _surest(session, _for_error(session, error, apart)),
         _HEADINGS["file"]: _few_in_full(delivery.on_files(session, files, needless)),
     }
     unconfirmed = delivery.unconfirmed_among(found, reader)

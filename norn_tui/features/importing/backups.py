@@ -11,7 +11,7 @@ import orjson
 from norn_tui.core import files, markdown, paths
 from norn_tui.core.errors import GitError, InputError
 from norn_tui.core.git.ignoring import ignored
-from norn_tui.core.model.memory import SCOPES, Filter, Memory, Scope, choose
+from norn_tui.core.model.memory import SCOPES, Memory, Scope, choose
 from norn_tui.core.model.memory_file import VERSION
 from norn_tui.core.store import readable
 from norn_tui.core.store.export import held_changes
@@ -70,7 +70,7 @@ def _everything(session: Session, scopes: Sequence[str]) -> list[Memory]:
     wanted = {choose("scope", scope, SCOPES) for scope in scopes or SCOPES}
     held = held_changes(session.stores, session.stores.own_changes())
     memories = []
-    for entry in session.view.all_entries(Filter(), session.actor.rights.filter):
+    for entry in session.visible(session.view.entries(session.view.own_rows())):
         scope = "private" if entry.scope == "team" and (entry.origin or entry.id) in held else entry.scope
         if scope in wanted:
             memories.append(Memory(entry.record, scope))

@@ -60,7 +60,7 @@ class ImportPlan:
         notes = [(file, note) for file in files for note in file.notes]
         self._ids = {note.record["id"]: matching.ids_by_scope(session, file, note) for file, note in notes}
         every_id = {key for ids in self._ids.values() for key in ids.values()}
-        self._stored = {entry.id: entry for entry in session.view.by_ids(every_id)}
+        self._stored = {entry.id: entry for entry in session.view.by_ids(every_id) if not entry.home}
         held = {file.name: memories_of(session, file.source) for file in files}
         self.removed = matching.RemovedMemories(session.stores, every_id, chain(*held.values()))
 

@@ -9,6 +9,7 @@ from norn_tui.core.model.memory import MARKS, SCOPES, Fields, Scope, choose
 from norn_tui.core.model.record import KINDS, Record, normalize, substance
 from norn_tui.core.screening import gate
 from norn_tui.core.store.batch import Batch
+from norn_tui.core.store.homes import is_within
 from norn_tui.core.store.journal import Removal
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.links import with_links
@@ -71,6 +72,8 @@ def screened(
         scope = "private" if scope == "team" else scope
     if scope == "global":  # A link means something in one project only.
         record = normalize(record | {"links": None})
+    if session.origin and scope != "team":
+        raise RefusedError(f"This is a team memory of {session.origin}.", "Change its scope in that folder.")
     if not session.actor.rights.covers(record, scope):
         raise RefusedError(
             f"This client may not write a {scope} memory with this kind and these tags.",
@@ -90,7 +93,8 @@ def inherited(old: Entry, scope: Scope) -> Record:
     """Return the fields that a replacement in `scope` keeps of the memory that it replaces."""
     is_published = scope == "team" and old.scope != "team"  # Then the old one's words stay personal.
     kept = ("kind", *MARKS) if is_published else Fields.__annotations__.keys() - _OF_THE_OLD_TEXT
-    return {key: old.record[key] for key in kept if key in old.record}
+    # Another project's links are to its own code.
+    return {key: old.record[key] for key in kept if key in old.record and not (old.home and key == "links")}
 
 
 def mark_replaced(session: Session, batch: Batch, old: Entry, record: Record, scope: Scope) -> Record:
@@ -98,6 +102,9 @@ def mark_replaced(session: Session, batch: Batch, old: Entry, record: Record, sc
 
     One that others rely on is only hidden here, unless a memory of its own scope replaces it.
     """
+    if old.home and (old.home.follows or is_within(session.folder, old.home.folder)):
+        session.notices.append(f"{old.id[:8]} is overridden here, and stays as it is in {old.home.name}.")
+        return normalize(record | {"replaces": [*record.get("replaces", ()), old.id]})
     is_uncommitted = any(change.is_addition for change in session.journal.changes([old.id]))
     if old.scope in (scope, "private") or is_uncommitted:
         batch.discard(old, Removal.REPLACED)

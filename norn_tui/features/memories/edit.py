@@ -17,6 +17,7 @@ from norn_tui.features.memories.drafting import screened, set_keys, usable_scope
 from norn_tui.features.memories.flags import checksum, read_back
 from norn_tui.features.memories.links import renewed_links
 from norn_tui.features.memories.lookup import find_entries, find_entry
+from norn_tui.features.memories.owners import as_stored, in_owner
 from norn_tui.features.memories.trust import confirm_written, keep_confirmed, memory_of
 from norn_tui.session import Session
 
@@ -26,6 +27,7 @@ _LONGEST_NOTE = 300
 _SAME_MEMORY = "Both ids name the same memory, and it cannot replace itself.", "Give two different ones."
 
 
+@in_owner
 def edit(
     session: Session,
     memory_id: str,
@@ -40,6 +42,7 @@ def edit(
     """Change a memory. What others did since `based_on`, the version that the editor saw, is merged in."""
     if based_on and based_on.is_withheld:  # That is a notice, and no version of the memory.
         based_on = None
+    based_on = based_on and as_stored(session, based_on)
     with session.write("edit") as batch:
         seen = Entry(based_on.record, based_on.scope) if based_on else find_entry(session, memory_id)
         stored = session.view.get(seen.id)
@@ -66,6 +69,7 @@ def edit(
     return replace(read_back(session, [record["id"]])[0], notices=tuple(session.notices))
 
 
+@in_owner
 def tag(
     session: Session, ids: Sequence[str], add: str | Sequence[str], remove: str | Sequence[str]
 ) -> list[Memory]:
@@ -78,6 +82,7 @@ def tag(
     return read_back(session, (entry.id for entry in entries))
 
 
+@in_owner
 def pin(session: Session, ids: Sequence[str], *, pinned: bool) -> list[Memory]:
     with session.write("edit") as batch:
         for entry in (entries := find_entries(session, ids)):
@@ -85,6 +90,7 @@ def pin(session: Session, ids: Sequence[str], *, pinned: bool) -> list[Memory]:
     return read_back(session, (entry.id for entry in entries))
 
 
+@in_owner
 def move(session: Session, ids: Sequence[str], scope: str) -> list[Memory]:
     moved: dict[str, str] = {}  # A memory gets a new id where its own is taken.
     with session.write("move") as batch:
@@ -98,6 +104,7 @@ def move(session: Session, ids: Sequence[str], scope: str) -> list[Memory]:
     return read_back(session, (moved.get(entry.id, entry.id) for entry in entries))
 
 
+@in_owner
 def forget(session: Session, ids: Sequence[str]) -> list[Memory]:
     with session.write("forget") as batch:
         for entry in (entries := find_entries(session, ids)):
@@ -105,6 +112,7 @@ def forget(session: Session, ids: Sequence[str]) -> list[Memory]:
     return [memory_of(session, entry) for entry in entries]
 
 
+@in_owner
 def keep_both(session: Session, one: str, other: str) -> list[Memory]:
     """Declare that two memories neither conflict nor repeat. Between team memories, that is shared."""
     with session.write("settle") as batch:
@@ -118,6 +126,7 @@ def keep_both(session: Session, one: str, other: str) -> list[Memory]:
     return read_back(session, (first.id, second.id))
 
 
+@in_owner
 def keep_one(
     session: Session, kept: str, others: Sequence[str], content: str | None, fields: Fields
 ) -> Memory:
@@ -158,6 +167,7 @@ def _rebased(ours: Record, base: Record, current: Record) -> list[Record]:
     return merge_record(base, next_version(ours, base, [base]), current)
 
 
+@in_owner
 def feedback(session: Session, memory_id: str, verdict: str, note: str) -> Memory:
     """Record a verdict. "still-true" clears a flag about the code; "wrong" sends the memory to Review."""
     verdict = choose("verdict", verdict.replace("_", "-").replace(" ", "-"), _VERDICTS)
@@ -168,7 +178,8 @@ def feedback(session: Session, memory_id: str, verdict: str, note: str) -> Memor
             if verdict == "wrong":
                 batch.add_doubt(entry, Kind.DISPUTED, [checksum(entry), _reason(session, entry, note)])
             else:
-                set_keys(session, batch, entry, {"links": renewed_links(session, entry.record)})
+                if not entry.home:
+                    set_keys(session, batch, entry, {"links": renewed_links(session, entry.record)})
                 batch.add_doubt(entry, Kind.CHECKED)
     if verdict == "helped" or not batch.touched:
         session.log(verdict, [entry.id])

@@ -64,7 +64,8 @@ def unsettled(session: Session, pairs: dict[frozenset[int], str]) -> list[Confli
     for pair, reason in pairs.items():
         if len(pair) == 2 and pair <= entries.keys():
             older, newer = sorted((entries[row] for row in pair), key=_recency)
-            if _needs_settling(session, older.record, newer.record, reason):
+            is_within_a_project = older.home == newer.home and not (older.home and older.home.follows)
+            if is_within_a_project and _needs_settling(session, older.record, newer.record, reason):
                 conflicts.append(Conflict(newer, older, reason))
     return sorted(conflicts, key=lambda conflict: _recency(conflict.newer), reverse=True)
 
@@ -206,7 +207,7 @@ def _unused(session: Session, among: _Among) -> set[int]:
         entry.row
         for entry in among
         if not (used := usage.get(entry.id, Usage())).uses and entry.record.keys().isdisjoint(MARKS)
-        if "imported" not in entry.record  # Its document says whether it still holds.
+        if "imported" not in entry.record and not entry.home  # Its source says whether it still holds.
         if used.recalls >= OFTEN_SHOWN or clock.UNDATED < entry.record["updatedAt"] < horizon
     }
 
@@ -254,7 +255,11 @@ def _stale(session: Session, among: _Among) -> set[int]:
         among = session.view.entries(
             row for each in horizons.items() for row in session.view.rows_older(*each)
         )
-    old = [each for each in among if each.record["updatedAt"] < horizons.get(each.record["kind"], "")]
+    old = [
+        each
+        for each in among
+        if not each.home and each.record["updatedAt"] < horizons.get(each.record["kind"], "")
+    ]
     usage = session.stores.activity.usage(entry.id for entry in old) if old else {}
     return {
         entry.row

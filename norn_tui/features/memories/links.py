@@ -1,6 +1,7 @@
 """Links from memories to code. Most of the code package loads only when there are links to handle."""
 
 import math
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -69,8 +70,7 @@ def rows_about(session: Session, files: Sequence[str]) -> set[int]:
     """Return the memories on these files or folders, or on a folder or pattern that takes them in."""
     if session.project is None:
         return set()
-    sources = session.checkout.drift.sources
-    located = (sources.locate(Link.parse(file).path, session.start) for file in files)
+    located = (_located(session, Link.parse(file).path) for file in files)
     wanted = {path for path in located if path is not None}
     by_path = _rows_by_path(session)
     linked = {row for path in meeting(by_path, wanted) for row in by_path[path]}
@@ -86,7 +86,7 @@ def narrowest_first(session: Session, entries: list[Entry], places: Sequence[str
 
     sources, in_hand = session.checkout.drift.sources, defaultdict[str, list[range]](list)
     for file, rows in map(split_rows, places):
-        in_hand[sources.locate(file, session.start) or ""].append(rows)
+        in_hand[_located(session, file) or ""].append(rows)
     versions = {path: FileVersion(path, sources.read(path) or "") for path in [*in_hand][:_MOST_FILES_READ]}
     widths = defaultdict[int, list[tuple[float, int]]](list)
     for link, entry in present_links(session, entries, lambda _: True):
@@ -147,6 +147,19 @@ def with_linker(session: Session, work: "Callable[[Linker], R]") -> R:
         return result
 
     return drift.rebuilding_if_damaged(attempt)
+
+
+def _located(session: Session, typed: str) -> str | None:
+    """Return a typed path as links have it. Other projects' links may lead up into the repository."""
+    path, project = session.checkout.drift.sources.locate(typed, session.start), session.require_project()
+    if (
+        path is None
+        and session.folder
+        and typed.isprintable()
+        and project.top in (full := session.path_of(typed)).parents
+    ):
+        return posixpath.relpath(full.relative_to(project.top).as_posix(), session.folder)
+    return path
 
 
 def _rows_moved_into(session: Session, paths: set[str], known: set[int]) -> set[int]:

@@ -1,21 +1,27 @@
 """Storing a memory, and telling the writer what is there already."""
 
+import os
 import sqlite3
 import textwrap
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from norn_tui.core import clock
+from norn_tui.core.code.link import Link, fixed_folder, links_of, split_rows
 from norn_tui.core.config import Config
 from norn_tui.core.errors import BusyError, InputError
 from norn_tui.core.model.duplicates import same_statement
 from norn_tui.core.model.memory import Fields, Memory, Scope
 from norn_tui.core.model.record import HEADINGS, Record, Wording, new_id, normalize, substance
 from norn_tui.core.store.doubts import Kind
+from norn_tui.core.store.homes import is_within
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
-from norn_tui.features.memories.links import on_different_code, renewed_links
+from norn_tui.features.memories.links import on_different_code, renewed_links, with_links
 from norn_tui.features.memories.lookup import find_entry
+from norn_tui.features.memories.owners import holder_of
 from norn_tui.features.memories.related import Related, with_related
 from norn_tui.features.memories.trust import confirm_written, memory_of
 from norn_tui.session import Session
@@ -51,8 +57,18 @@ def remember(
     allow_secret: bool = False,
 ) -> Remembered:
     """Store a memory durably. Saying the same again only adds to the memory that is there."""
-    _start_embedding(session, content, fields)
     old = find_entry(session, replaces) if replaces else None
+    # A secret that a person insists on makes a memory private, and those stay in this project.
+    is_team = (scope or (old.scope if old else "team")).lower() == "team" and not allow_secret
+    if is_team and session.has_neighbours and fields.get("kind") != "handoff":
+        links = _whole_links(session, "" if old else content, fields.get("links") or ())
+        if (folder := _project_for(session, links, old)) != session.folder:
+            moved = fields | Fields(links=links) if links else fields
+            with session.visit(
+                folder, is_alone=not (old and old.home and old.home.folder != folder)
+            ) as other:
+                return other.run(remember, content, moved, scope="team", replaces=old.id if old else None)
+    _start_embedding(session, content, fields)
     target = usable_scope(session, scope or (old.scope if old else None))
     record = with_fields(session, _blank(session, old, target), content, fields)
     record, target = screened(session, record, target, {}, allow_secret=allow_secret)
@@ -96,6 +112,31 @@ def remember(
     if result.outcome == "created" and not result.replaced:
         _leave_for_tidy(session, result)
     return result
+
+
+def _project_for(session: Session, links: list[str], old: Entry | None) -> str:
+    """Return the folder of the project that a new team memory goes to."""
+    folder = holder_of(
+        session, [path for each in links if (path := Path(Link.parse(each).path)).is_absolute()]
+    )
+    if old is None:
+        return folder
+    owner = old.home.folder if old.home else session.folder
+    # Linked to a package below the other memory's project, it overrides that memory only there.
+    return folder if links and old.home and is_within(folder, owner) else owner
+
+
+def _whole_links(session: Session, content: str, given: Sequence[str]) -> list[str]:
+    """Return the given links, or else those that the text names, with paths that any project finds."""
+    if not given:
+        named = links_of(with_links(session, {"content": content}, {}, None))
+        return [f"{session.require_project().root}/{link.target}" for link in named]
+    targets = [given] if isinstance(given, str) else given
+    places = {each: fixed_folder(Link.parse(split_rows(each)[0]).path) for each in targets}
+    return [
+        str(session.path_of(each)) if place and os.path.lexists(session.path_of(place)) else each
+        for each, place in places.items()
+    ]
 
 
 def _start_embedding(session: Session, content: str, fields: Fields) -> None:

@@ -19,11 +19,12 @@ _ABOUT_IT = ("id", "kind", "createdAt", "updatedAt", "author", "agent", "branch"
 
 def memory_of(session: Session, entry: Entry, flags: tuple[str, ...] = (), dispute: str = "") -> Memory:
     """Return an entry as the actor may see it. Of an unconfirmed one, an agent gets the id and the reason."""
+    origin = entry.home.name if entry.home else session.origin
     if not entry.risks:
-        return Memory(entry.record, entry.scope, flags, dispute)
+        return Memory(entry.record, entry.scope, flags, dispute, origin=origin)
     flags = flags if "unconfirmed" in flags else (*flags, "unconfirmed")
     if not session.actor.agent:
-        return Memory(entry.record, entry.scope, flags, dispute, entry.risks)
+        return Memory(entry.record, entry.scope, flags, dispute, entry.risks, origin=origin)
     risks = tuple(risk.unquoted() for risk in entry.risks)
     risky_fields = {risk.field for risk in risks} - {"id"}
     about = {key: entry.record[key] for key in _ABOUT_IT if key in entry.record and key not in risky_fields}

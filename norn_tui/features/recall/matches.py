@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from norn_tui.core.model.lineage import text_history
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import Record, Wording, are_comparable
-from norn_tui.core.search.ranking import Ranked, best_hits, newer_versions_first, with_bonuses
+from norn_tui.core.search.ranking import Ranked, at_distance, best_hits, newer_versions_first, with_bonuses
 from norn_tui.core.search.results import Hit
 from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, with_flags
 from norn_tui.features.memories.links import on_different_code
+from norn_tui.features.memories.reach import Reach
 from norn_tui.session import Session
 
 _MOST_COMPARED = 50
@@ -61,12 +62,15 @@ def as_matches(
     limit: int,
     on_files: Container[int] = (),
     alike: _Pairs = (),
+    reach: Reach | None = None,
 ) -> list[Match]:
     """Turn hits into memories, in their final order. Of two that conflict or are `alike`, note the newer."""
     by_row = {hit.row: hit for hit in hits}
     entries = session.view.entries(by_row)
     usage = session.stores.activity.usage(entry.id for entry in entries)
-    ranked = with_bonuses([Ranked(entry, by_row[entry.row]) for entry in entries], usage, on_files)
+    distance = (reach or Reach(session)).distance
+    placed = [Ranked(entry, at_distance(by_row[entry.row], distance(entry))) for entry in entries]
+    ranked = with_bonuses(placed, usage, on_files)
     conflicts = find_conflicts(session, by_row, BRIEF_WAIT)
     newer: dict[int, list[int]] = {}
     for conflict in conflicts:

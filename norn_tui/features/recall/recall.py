@@ -13,6 +13,7 @@ from norn_tui.core.search.ranking import by_time_alone, on_time
 from norn_tui.core.search.results import OnProgress, RowFilter
 from norn_tui.core.text import one_line, searchable
 from norn_tui.features.memories.flags import flagged_rows
+from norn_tui.features.memories.reach import Reach
 from norn_tui.features.memories.reading import passing_rows, rows_of_period, searchable_rows
 from norn_tui.features.recall.matches import Match, as_matches
 from norn_tui.session import Session
@@ -71,20 +72,22 @@ def recall(
         raise InputError("The query is empty.", "Ask a question, or list the memories.")
     if limit < 1 or (budget is not None and budget < 1):
         raise InputError("The limit and the budget must be at least 1.")
-    expired, allowed = [*flagged_rows(session, "expired")], searchable_rows(session, replace(where, files=()))
+    reach, allowed = Reach(session, query, where.files), searchable_rows(session, replace(where, files=()))
+    unfit = [*flagged_rows(session, "expired"), *reach.outside]
+    near = [*(reach.near if allowed is None else reach.near.intersection(allowed))]
     on_files = passing_rows(session, where) if where.files else []
     period = periods.asked_about(query)
-    timely = rows_of_period(session, period, allowed, {*expired}) if period else []
+    timely = rows_of_period(session, period, allowed, {*unfit}) if period else []
     # Rows that may rise later are searched as groups of their own, so that the others cannot hide them.
-    also = [RowFilter(rows, expired) for rows in (on_files, timely) if rows]
+    also = [RowFilter(rows, unfit) for rows in (on_files, timely, near) if rows]
     if imported := session.view.rows_with("source"):
-        also.append(RowFilter(allowed, expired + imported))
+        also.append(RowFilter(allowed, unfit + imported))
     search, most = session.checkout.search, min(limit, MAX_MEMORIES) + _SPARE_HITS
     ranking = search.rank(
         query,
         limit=most,
         only=allowed,
-        without=expired,
+        without=unfit,
         also=also,
         wait=wait,
         awaits_download=not session.actor.agent,  # Behind a firewall, it may never come.
@@ -97,7 +100,7 @@ def recall(
     elif period and timely:
         on_topic = search.rank(period.topic, limit=most, only=timely, wait=0, deep=deep).hits
         hits = hits + [on_time(hit) for hit in on_topic if not hit.weak]
-    matches = as_matches(session, hits, limit, {*on_files}, ranking.alike)
+    matches = as_matches(session, hits, limit, {*on_files}, ranking.alike, reach)
 
     room = Budget(budget or session.settings.budget)
     fitted = [match._replace(text=text) for match in matches if (text := room.fit(match.memory, match.span))]

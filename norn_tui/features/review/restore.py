@@ -22,11 +22,13 @@ from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.drafting import screened
 from norn_tui.features.memories.flags import read_back
 from norn_tui.features.memories.lookup import find_any_id, in_trash
+from norn_tui.features.memories.owners import in_owner
 from norn_tui.features.review.changes import find_overruled, take_back
 from norn_tui.features.sharing.history import committed_versions, versions_of
 from norn_tui.session import Session
 
 
+@in_owner
 def restore(session: Session, prefixes: Sequence[str], version: str | None) -> list[Memory]:
     """Bring back a version; else what git lost, what an agent overruled, or the last text."""
     with session.write("restore") as batch:

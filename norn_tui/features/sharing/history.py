@@ -10,6 +10,7 @@ from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.screening.risks import risks_in
 from norn_tui.core.store.history import FileHistory
 from norn_tui.features.memories.lookup import find_any_id
+from norn_tui.features.memories.owners import in_owner
 from norn_tui.features.memories.trust import change_as_shown
 from norn_tui.features.sharing.export import unshared
 from norn_tui.session import Session
@@ -55,6 +56,7 @@ def _compare(session: Session, revisions: str) -> list[Difference]:
     return between(history.records(base), history.records(end))
 
 
+@in_owner
 def log(
     session: Session, prefix: str | None, limit: int | None = None, *, with_git: bool = True
 ) -> list[Version]:
@@ -78,6 +80,7 @@ def versions_of(session: Session, memory_id: str, *, with_git: bool = True) -> l
     return sorted(versions, key=lambda each: f"{each.at[:19]}~" if each.commit else each.at, reverse=True)
 
 
+@in_owner
 def recent_versions(session: Session, memory_id: str, limit: int) -> tuple[list[Version], bool]:
     """Return the latest versions, with git's if those are quick to read; and whether any may be missing."""
     project, is_quick = session.project, True

@@ -7,6 +7,7 @@ few before it. So the work is linear, and every clone finds the same pairs.
 
 import math
 import time
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -76,8 +77,14 @@ def _read_new_memories(view: View) -> bool:
     with database.transaction(patience=BRIEF):
         rows = database.column(_UNREAD, (database.get("blanks up to", 0),))
         for entry in view.entries(rows):
+            if entry.home and entry.home.follows:
+                continue
             position = f"{entry.record['createdAt']} {entry.id}"
-            found = [(entry.row, position, *blank) for blank in blanks(entry.record["content"])]
+            # Projects may differ, so each has keys of its own.
+            salt = zlib.crc32(entry.home.file.encode()) if entry.home else 0
+            found = [
+                (entry.row, position, key ^ salt, *rest) for key, *rest in blanks(entry.record["content"])
+            ]
             database.execute_many("INSERT INTO blanks VALUES (?, ?, ?, ?, ?, ?)", found)
         if rows:
             database.set("blanks up to", rows[-1])

@@ -1,0 +1,101 @@
+"""Where the memories that a project reads come from: its repository's projects, and what those follow."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from norn_tui.core.errors import RefusedError
+from norn_tui.core.git import runner
+from norn_tui.core.git.layout import Repository
+from norn_tui.core.model.record import Record
+
+FOLLOWED = ".norn/followed"
+PATHSPECS = (":(glob)**/.norn/memory.json", f":(glob)**/{FOLLOWED}/*.json")
+_FILE = re.compile(r"(?:(.+)/)?\.norn/(?:memory|followed/([\w.-]+))\.json")
+
+
+class Home(NamedTuple):
+    """One file of memories: a project's memory.json, or its copy of a repository that it follows."""
+
+    folder: str  # The project's, from the repository's root. Empty for the root itself.
+    follows: str = ""  # The name of the copy.
+
+    @property
+    def file(self) -> str:
+        inside = f"{FOLLOWED}/{self.follows}.json" if self.follows else ".norn/memory.json"
+        return posixpath.join(self.folder, inside)
+
+    @property
+    def name(self) -> str:
+        return self.follows or self.folder or "the root"
+
+    def refusal(self, memory_id: str) -> RefusedError:
+        """Return the error for a write to one of its memories from a project that only reads it."""
+        cause = f"The memory {memory_id[:8]} belongs to {self.name}"
+        if not self.follows:
+            return RefusedError(f"{cause}, another project of this repository.", "Change it by itself.")
+        return RefusedError(
+            f"{cause}, which this repository only follows.",
+            f"Propose the change there: run `norn edit {memory_id[:8]}` in a clone of it, and open a pull"
+            " request. `norn follow` shows its URL. To differ only here, remember a text that `replaces` it.",
+        )
+
+    def distance(self, folder: str) -> tuple[bool, bool, int]:
+        """Return a key that sorts the nearest first, as seen from a folder: the projects above it lead."""
+        return not is_within(folder, self.folder), bool(self.follows), abs(len(folder) - len(self.folder))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def homes_among(paths: Iterable[str]) -> set[Home]:
+    found = (_FILE.fullmatch(path) for path in paths if path.isprintable() and ".." not in path.split("/"))
+    return {Home(each[1] or "", each[2] or "") for each in found if each and not each[0].startswith("/")}
+
+
+def listed(repository: Repository, *, untracked: bool = True) -> set[Home]:
+    """Ask git for a repository's files of memories. Finding untracked ones walks the whole working tree."""
+    which = ("--cached", "--others", "--exclude-standard") if untracked else ("--cached",)
+    listing = ("--no-literal-pathspecs", "ls-files", "-z", *which, "--", *PATHSPECS)
+    return homes_among(runner.run_for_fields(repository.root, *listing))
+
+
+def at_and_above(top: Path, folder: str) -> set[Home]:
+    """Return the files of memories in a folder and in those above it, whether git has them or not."""
+    parts, paths = folder.split("/") if folder else [], []
+    for place in ("/".join([*parts[:depth], ""]) for depth in range(len(parts) + 1)):
+        paths.append(f"{place}.norn/memory.json")
+        with suppress(OSError):
+            names = os.listdir(f"{top}/{place}{FOLLOWED}")  # noqa: PTH208 - every call does this
+            paths += [f"{place}{FOLLOWED}/{name}" for name in names]
+    return homes_among(paths)
+
+
+def as_seen_from(folder: str, home: Home, record: Record) -> Record:
+    """Return another project's record with its links as the project in `folder` would write them.
+
+    A package's memory without links is about that package.
+    """
+    links = record.get("links") or ([] if home.follows or is_within(folder, home.folder) else [{"path": "."}])
+    return record | {"links": [_link_from(folder, home, link) for link in links]} if links else record
+
+
+def _link_from(folder: str, home: Home, link: Record) -> Record:
+    path = link["path"]
+    is_pattern = "*" in path or "?" in path
+    if home.follows and not (is_pattern and ("/" not in path or path.startswith("**/"))):
+        return {"path": f"{home.follows}:{path}", "ignored": True}  # The code is in the other repository.
+    parts = posixpath.normpath(posixpath.join(home.folder, "**" * (is_pattern and "/" not in path), path))
+    theirs, ours = parts.split("/"), folder.split("/") if folder else []
+    while theirs and ours and theirs[0] != "**" and fnmatchcase(ours[0], theirs[0].replace("[", "[[]")):
+        theirs, ours = theirs[1:], ours[1:]
+    if not theirs or theirs[0] == "**":
+        return link | {"path": "/".join(theirs) or "**"}
+    outside = {"ignored": True} if ours else {}  # Only its own project can judge that code.
+    return link | {"path": "/".join([*[".."] * len(ours), *theirs])} | outside

@@ -1,0 +1,87 @@
+"""Which of a repository's projects a memory belongs to, and running an operation there."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from norn_tui.core.model.memory import Memory, cleaned, matching
+from norn_tui.core.model.record import normalize
+from norn_tui.core.store.homes import Home, is_within
+from norn_tui.features.memories.lookup import in_trash
+from norn_tui.session import Session
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Ids = TypeVar("Ids", bound=str | Sequence[str] | None)
+
+
+def in_owner(
+    operation: Callable[Concatenate[Session, Ids, P], R],
+) -> Callable[Concatenate[Session, Ids, P], R]:
+    """Make an operation on an id run in that memory's project. With a list of ids, it returns a list."""
+
+    @wraps(operation)
+    def routed(session: Session, ids: Any, /, *args: P.args, **kwargs: P.kwargs) -> Any:
+        if not (ids and session.has_neighbours):
+            return operation(session, ids, *args, **kwargs)
+        if isinstance(ids, str):
+            return session.run_at(owner_of(session, ids), operation, ids, *args, **kwargs)  # type: ignore[arg-type]
+        groups: dict[str, Any] = by_owner(session, ids, lambda prefix: owner_of(session, prefix))
+        results: list[Any] = [
+            session.run_at(at, operation, own, *args, **kwargs) for at, own in groups.items()
+        ]
+        return [each for result in results for each in result]
+
+    return routed
+
+
+def by_owner(session: Session, items: Iterable[R], owner: Callable[[R], str]) -> dict[str, list[R]]:
+    """Group items by their project's folder. This project's come first, as they include any unknown id."""
+    groups: dict[str, list[R]] = {session.folder: []}
+    for item in items:
+        groups.setdefault(owner(item), []).append(item)
+    return {folder: own for folder, own in groups.items() if own}
+
+
+def owner_of(session: Session, prefix: str) -> str:
+    """Return the folder of the project that has, or had, a memory. By default that is this one."""
+    live = {entry.id: entry for entry in session.view.starting_with(cleaned(prefix))}
+    if found := matching(prefix, live):
+        return home.folder if len(found) == 1 and (home := live[found[0]].home) else session.folder
+    if matching(prefix, [*(item.id for item in in_trash(session)), *session.view.file_ids()]):
+        return session.folder
+    homes = session.view.other_homes()
+    for folder in session.stores.projects_in_use():
+        with session.stores.journal_at(Home(folder)) as journal:
+            homes |= dict.fromkeys(journal.touched_since(0) if journal else (), Home(folder))
+    return next((homes[key].folder for key in matching(prefix, homes)), session.folder)
+
+
+def holder_of(session: Session, paths: Sequence[Path]) -> str:
+    """Return the folder of the innermost project that holds all these paths. By default that is this one."""
+    project = session.require_project()
+    inside = [path.relative_to(project.top).as_posix() for path in paths if path.is_relative_to(project.top)]
+    own = [session.folder] if session.stores.is_team_project() else []
+    holders = (
+        each for each in own + session.stores.neighbours() if all(is_within(path, each) for path in inside)
+    )
+    return max(holders, key=len, default=session.folder) if inside else session.folder
+
+
+def everywhere(
+    session: Session, operation: Callable[[Session], list[R]], also: Iterable[str] = ()
+) -> list[R]:
+    """Join an operation's results for this project, the others that this clone has written to, and `also`."""
+    others = {*session.stores.projects_in_use(), *also} - {session.folder} if session.has_neighbours else ()
+    return [
+        each for folder in (session.folder, *sorted(others)) for each in session.run_at(folder, operation)
+    ]
+
+
+def as_stored(session: Session, memory: Memory) -> Memory:
+    """Return a memory that another project has shown, with its links as its own project has them."""
+    if not (memory.origin and (entry := session.view.get(memory.id))) or entry.home:
+        return memory
+    return replace(memory, record=normalize(memory.record | {"links": entry.record.get("links")}))

@@ -1,0 +1,161 @@
+"""How near each memory is to the work in hand: by its project's folder, its label and its links."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from norn_tui.core.code.link import fixed_folder
+from norn_tui.core.store.homes import is_within
+from norn_tui.core.store.view import Entry
+from norn_tui.session import Session
+
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle")
+_MOST_FILES = 20
+# Distances, each as what it takes from a search's score. Any is more than recency and use can add.
+_NEAR, _ABOVE, _FOLLOWED, _BELOW, FAR = -0.1, 0.01, 0.03, 0.05, 1
+
+
+class Reach:
+    """In hand are the working folder, the `files`, and the packages that `text` names."""
+
+    def __init__(self, session: Session, text: str = "", files: Sequence[str] = ()) -> None:
+        self._session, self._view, self._project = session, session.view, session.project
+        self._words = {word.rstrip(".") for word in re.findall(r"[\w.-]+", text.lower())}
+        self._files = files[:_MOST_FILES]
+
+    def distance(self, entry: Entry) -> float:
+        """Return how far a memory is. It is 0 for one of this project that is about no package."""
+        if entry.row in self.apart or self._is_linked_elsewhere(entry):
+            return FAR if self._package or self.near else _BELOW
+        if (home := entry.home) and home.follows:
+            return _FOLLOWED
+        if home and is_within(folder := self._session.folder, home.folder):
+            return min(
+                _ABOVE * (folder.count("/") - home.folder.count("/") + (not home.folder)),
+                _FOLLOWED - _ABOVE / 2,
+            )
+        return _NEAR if entry.row in self.near else 0
+
+    @cached_property
+    def near(self) -> set[int]:
+        """The rows that are about a package in hand. Empty in a project that has no packages."""
+        view = self._view
+        homes = [each for each in self._homes_in_hand if not is_within(self._session.folder, each)]
+        rows = {*(view.rows_with("home", homes) if homes else ()), *self._labelled(in_hand=True)}
+        if self._package:
+            rows.update(row for path, row in view.linked_paths() if is_within(path, self._package))
+        return rows.union(view.own_rows()) if self._session.folder and self._homes else rows
+
+    @cached_property
+    def outside(self) -> set[int]:
+        """The rows of the projects beside this one that are not in hand. No search gives them."""
+        return self._of_other_homes(below=False)
+
+    @cached_property
+    def other_projects(self) -> set[int]:
+        """The rows of all projects that are not in hand."""
+        return self.outside | self._of_other_homes(below=True)
+
+    @cached_property
+    def apart(self) -> set[int]:
+        """The rows of other projects' and other labels' packages, which only a search may give."""
+        return self.other_projects.union(self._labelled(in_hand=False))
+
+    def holds(self, entry: Entry, path: str = "") -> bool:
+        """Tell whether a memory's triggers hold for a file or, without one, in the working folder."""
+        place = posixpath.normpath(posixpath.join(self._session.folder, path)) if path else self._start
+        if entry.scope == "global" or self._project is None:
+            return True
+        if not is_within(place, entry.home.folder if entry.home else self._session.folder):
+            return False
+        label = "" if entry.home and entry.home.follows else _name(entry.record.get("project", ""))
+        return not label or label in place.lower().split("/") or label not in self._beside(place)
+
+    @cached_property
+    def _start(self) -> str:
+        """The working folder, from the repository's root."""
+        start, project = self._session.start, self._project
+        is_inside = project and start.is_relative_to(project.top)
+        return "/".join(start.relative_to(project.top).parts) if project and is_inside else ""
+
+    @cached_property
+    def _places(self) -> list[str]:
+        """The working folder and the files in hand, from the repository's root."""
+        top = self._project.top if self._project else self._session.start
+        files = (self._session.path_of(file.partition("::")[0]) for file in self._files)
+        return [
+            self._start,
+            *(file.relative_to(top).as_posix() for file in files if file.is_relative_to(top)),
+        ]
+
+    @cached_property
+    def _package(self) -> str:
+        """The working folder's package, from the project's root: the nearest manifest's folder, or itself."""
+        start, root = self._session.start, self._project and self._project.root
+        if not (root and start != root and start.is_relative_to(root)):
+            return ""
+        below = [each for each in (start, *start.parents) if root in each.parents]
+        package = next((each for each in below if any((each / name).exists() for name in _MANIFESTS)), start)
+        return package.relative_to(root).as_posix()
+
+    @cached_property
+    def _homes(self) -> set[str]:
+        return {home.folder for home in self._session.stores.homes()}
+
+    @cached_property
+    def _homes_in_hand(self) -> set[str]:
+        places = self._places if self._homes else ()
+        touched = {each for each in self._homes if any(is_within(place, each) for place in places)}
+        return touched | {each for each in self._homes if _name(each) in self._words}
+
+    def _of_other_homes(self, *, below: bool) -> set[int]:
+        folder = self._session.folder
+        homes = [each for each in self._homes - self._homes_in_hand if is_within(each, folder) == below]
+        return set(self._view.rows_with("home", homes)) if homes else set()
+
+    @cached_property
+    def _labels(self) -> dict[str, bool]:
+        """The labels that stand for packages, each with whether it is in hand."""
+        if not (self._project and (self._words or self._package or self._files)):
+            return {}
+        if not (labels := self._view.values_of("project")):
+            return {}
+        parts = {part for place in self._places for part in place.lower().split("/")}
+        in_hand = {label: _name(label) in parts or _name(label) in self._words for label in labels}
+        if any(_name(label) in parts for label in labels):
+            return in_hand
+        beside = {name for place in self._places if place for name in self._beside(place)}
+        return {label: is_near for label, is_near in in_hand.items() if is_near or _name(label) in beside}
+
+    def _labelled(self, *, in_hand: bool) -> Iterable[int]:
+        labels = [label for label, is_near in self._labels.items() if is_near == in_hand]
+        rows = set(self._view.rows_with("project", labels)) if labels else set()
+        return rows and rows.difference(self._view.rows_with("follows"))
+
+    def _beside(self, place: str) -> set[str]:
+        """Return the names of the folders that stand beside a path's own, at each of its levels."""
+        top, parts = self._session.require_project().top, place.split("/")
+        levels = (top.joinpath(*parts[:depth]) for depth in range(len(parts)))
+        return {name.lower() for level in levels for name in next(os.walk(level), ("", [], []))[1]}
+
+    def _is_linked_elsewhere(self, entry: Entry) -> bool:
+        """Tell whether all of a memory's links are to other packages. A rule or a pin holds everywhere."""
+        if (
+            not self._package
+            or entry.home
+            or entry.row in self.near
+            or {"rule", "pinned"} & entry.record.keys()
+        ):
+            return False
+        links = entry.record.get("links", ())
+        folders = [fixed_folder(link["path"]) for link in links]
+        in_hand = [posixpath.relpath(place or ".", self._session.folder or ".") for place in self._places]
+        return bool(links) and all(
+            "/" in folder and not any(is_within(place, folder) for place in in_hand) for folder in folders
+        )
+
+
+def _name(package: str) -> str:
+    return package.lower().rpartition("/")[2]

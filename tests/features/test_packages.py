@@ -1,0 +1,151 @@
+"""A repository with several projects: what each reads, and where a write goes."""
+
+import pytest
+from support import Repo
+
+from norn_tui import Norn
+from norn_tui.core.errors import NornError
+from norn_tui.core.model.memory import Filter
+
+RETRY = "A charge is retried three times at most."
+LABEL = "A parcel label is printed twice."
+TUESDAY = "Releases are cut on Tuesdays only."
+
+
+class Shop:
+    def __init__(self, root):
+        self.root = root
+        for name in ("pay", "ship"):
+            root.write(f"packages/{name}/main.py", f"def {name}_now():\n    return 1\n")
+            root.norn.init(root.root / "packages" / name)
+        root.write("lib/util.py", "def shared_helper():\n    return 1\n")
+        self.pay, self.ship = (Repo(root.root / "packages" / name) for name in ("pay", "ship"))
+        self.tuesday = root.remember(TUESDAY, pinned=True)
+        self.retry = self.pay.remember(RETRY, links=["main.py::pay_now"])
+        self.label = self.ship.remember(LABEL)
+        for each in (root, self.pay, self.ship):
+            each.norn.export()
+        root.commit()
+
+
+@pytest.fixture
+def shop(repo):
+    return Shop(repo)
+
+
+def found(norn, query):
+    return [(each.memory.content, each.memory.origin) for each in norn.recall(query).results]
+
+
+def test_a_package_reads_the_folders_above_and_not_those_beside_it(shop):
+    assert found(shop.pay.norn, "releases Tuesdays") == [(TUESDAY, "the root")]
+    assert found(shop.pay.norn, "parcel label") == []
+    assert found(shop.pay.norn, "parcel label in ship") == [(LABEL, "packages/ship")]
+    assert found(shop.root.norn, "charge retried") == [(RETRY, "packages/pay")]
+
+
+def test_the_nearer_note_comes_first(shop):
+    for each, word in ((shop.ship, "ship"), (shop.pay, "cargo"), (shop.root, "make")):
+        each.remember(f"To publish a version, run {word}.")
+    assert [origin for _, origin in found(shop.pay.norn, "publish a version")] == ["", "the root"]
+    assert found(shop.root.norn, "publish a version")[0][1] == ""
+    assert found(shop.root.norn, "publish a version of pay")[0][1] == "packages/pay"
+
+
+def test_links_lead_to_the_same_code_from_every_project(shop):
+    targets = ["lib/util.py", "packages/*/main.py", "packages"]
+    shared = {shop.root.remember(f"Mind {len(each)} things.", links=[each]) for each in targets}
+
+    def on(repo, path):
+        return {each.id for each in repo.norn.list(Filter(files=(path,)))}
+
+    assert on(shop.root, "packages/ship/main.py") - shared == {shop.label}
+    assert len(on(shop.pay, "main.py") & shared) == 2 and shop.retry in on(shop.pay, "main.py")
+    assert shop.label in on(shop.pay, "../ship/main.py")
+    assert len(on(shop.pay, "../../lib/util.py") & shared) >= 1
+    assert not any(each.code_flags for repo in (shop.root, shop.pay) for each in repo.norn.list())
+    shop.pay.write("main.py", "def pay_now():\n    return 2\n")
+    assert shop.root.norn.show(shop.retry).code_flags == ["code-changed"]
+
+
+def test_a_new_note_goes_to_the_project_that_holds_its_links(shop):
+    def goes(repo, text, **fields):
+        memory = repo.norn.remember(text, **fields).memory
+        assert repo.norn.show(memory.id).content == text
+        return memory.origin, memory.links
+
+    assert goes(shop.root, "One.", links=["packages/pay/main.py:1"]) == ("packages/pay", ["main.py::pay_now"])
+    assert goes(shop.root, "Two: packages/ship/main.py is slow.") == ("packages/ship", ["main.py"])
+    assert goes(shop.pay, "Three.", links=["../../lib/util.py"]) == ("the root", ["lib/util.py"])
+    assert goes(shop.pay, "Four.", links=["main.py", "../ship/main.py"])[0] == "the root"
+    assert goes(shop.pay, "Five.") == ("", [])
+    assert (
+        "(team of packages/pay)" in shop.root.cli("remember", "Six.", "--link", "packages/pay/main.py").stdout
+    )
+
+
+def test_private_memories_never_cross_projects(shop):
+    secret = shop.pay.remember("My own doubt about charges.", scope="private")
+    own = shop.root.norn.remember("Mine.", scope="private", links=["packages/pay/main.py"]).memory
+    assert not own.origin and "Mine." not in shop.pay.texts()
+    assert "doubt" not in str(shop.root.texts()) + shop.root.cli("status").stdout
+    for call in (shop.root.norn.show, shop.root.norn.forget):
+        with pytest.raises(NornError):
+            call(secret)
+    shop.pay.norn.forget(secret)
+    with pytest.raises(NornError):
+        shop.root.norn.restore(secret)
+
+
+def test_any_id_is_edited_and_judged_from_anywhere(shop):
+    norn = shop.ship.norn
+    seen = norn.show(shop.retry[:8])
+    norn.edit(shop.retry[:8], "A charge is retried twice.", based_on=seen)
+    assert shop.pay.norn.show(shop.retry).links == ["main.py::pay_now"]
+    assert shop.root.norn.show(shop.retry).content == "A charge is retried twice."
+    norn.feedback(shop.tuesday, "wrong", "It is Fridays now.")
+    assert "disputed" in shop.root.norn.show(shop.tuesday).flags
+    assert len(norn.forget(shop.retry, shop.tuesday, shop.label)) == 3
+    assert shop.root.texts() == []
+    assert [each.origin for each in norn.restore(shop.retry[:8])] == ["packages/pay"]
+    new = norn.remember("A charge is never retried.", replaces=shop.retry[:8]).memory
+    assert (new.origin, shop.pay.texts()) == ("packages/pay", [new.content])
+
+
+def test_a_package_overrides_a_note_from_above_only_for_itself(shop):
+    shop.pay.remember("Releases are cut daily.", replaces=shop.tuesday, links=["main.py"])
+    assert TUESDAY not in shop.pay.texts()
+    assert TUESDAY in shop.root.texts() and TUESDAY in shop.ship.texts()
+
+
+def test_a_broken_or_linked_package_is_named_and_stops_nothing(shop, tmp_path):
+    assert RETRY in shop.root.texts()
+    shop.pay.file.write_text("{")
+    assert "packages/pay/.norn/memory.json cannot be read" in shop.root.norn.recall("charge").note
+    moved = shop.ship.root.rename(tmp_path / "elsewhere")
+    (moved / ".norn" / "memory.json").write_text('{"memories": [{"content": "From outside."}]}')
+    shop.ship.root.symlink_to(moved)
+    assert "From outside." not in shop.root.texts()
+
+
+def test_a_fresh_clone_reads_all_packages_and_a_purge_reaches_every_copy(shop, tmp_path, home):
+    assert shop.root.clone(tmp_path / "clone").texts() == sorted([RETRY, LABEL, TUESDAY])
+    note = shop.pay.remember("The zanzibar gateway is flaky.")
+    assert all(repo.norn.recall("zanzibar").results for repo in (shop.root, shop.pay))
+    shop.root.cli("forget", "--purge", note)
+    assert [file for file in home.rglob("*") if file.is_file() and b"zanzibar" in file.read_bytes()] == []
+
+
+@pytest.mark.parametrize("by", ["label", "link"])
+def test_one_project_orders_by_labels_and_links(repo, by):
+    for name in ("pay", "ship"):
+        repo.write(f"packages/{name}/src/main.py", "x = 1\n")
+        repo.write(f"packages/{name}/package.json", "{}")
+        place = {"project": name} if by == "label" else {"links": [f"packages/{name}/package.json"]}
+        repo.remember(f"To release this package, run {name[::-1]}.", **place)
+    repo.remember("To release this package, ask first.")
+    for name, other in (("pay", "ship"), ("ship", "pay")):
+        texts = [
+            text for text, _ in found(Norn(repo.root / "packages" / name / "src"), "release this package")
+        ]
+        assert name[::-1] in texts[0] and other[::-1] in texts[2]
