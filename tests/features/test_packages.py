@@ -4,8 +4,14 @@ import pytest
 from support import Repo
 
 from norn_tui import Norn
+from norn_tui.agents.events import HookEvent
+from norn_tui.agents.hook import Answerer
+from norn_tui.agents.roots import ProjectFinder
 from norn_tui.core.errors import NornError
 from norn_tui.core.model.memory import Filter
+from norn_tui.features.briefing.briefing import context
+from norn_tui.features.briefing.reminders import remind
+from norn_tui.features.memories.rules import fired
 
 RETRY = "A charge is retried three times at most."
 LABEL = "A parcel label is printed twice."
@@ -149,3 +155,46 @@ def test_one_project_orders_by_labels_and_links(repo, by):
             text for text, _ in found(Norn(repo.root / "packages" / name / "src"), "release this package")
         ]
         assert name[::-1] in texts[0] and other[::-1] in texts[2]
+
+
+def test_the_briefing_has_the_nearer_notes_first_and_names_the_packages(shop):
+    shop.pay.remember("Never log a card number.", pinned=True)
+    inside, above = (repo.norn.run(context).text for repo in (shop.pay, shop.root))
+    assert 0 < inside.index("card number") < inside.index("from the root) > Releases") and LABEL not in inside
+    assert "packages/pay, packages/ship" in above and "card number" not in above
+    assert RETRY in shop.root.norn.run(remind, files=["packages/pay/main.py"]).text
+
+
+def test_a_packages_rule_fires_only_on_its_files_and_the_roots_everywhere(shop):
+    rule = {"rule": True, "triggers": ["print(", "$ npm publish"]}
+    own, general = shop.pay.remember("No prints here.", **rule), shop.root.remember("No prints.", **rule)
+
+    def fires(repo, path="", command=""):
+        firings = repo.norn.run(fired, {path: {1: "print(1)"}} if path else {}, command)
+        return {each.memory.id for each in firings}
+
+    assert fires(shop.root, "packages/pay/a.py") == fires(shop.ship, "../pay/a.py") == {own, general}
+    assert fires(shop.root, "lib/a.py") == fires(shop.pay, "../ship/a.py") == {general}
+    assert fires(shop.pay, command="npm publish") == {own, general}
+    assert fires(shop.ship, command="npm publish") == fires(shop.root, command="npm publish") == {general}
+    assert own in fires(shop.root, command="cd packages/pay && npm publish")
+
+
+def test_hooks_in_a_package_tell_of_the_roots_rule_and_stop_for_it(shop):
+    shop.root.remember("No prints.", rule=True, triggers=["print(", "$ npm publish"])
+    shop.root.write("lib/a.py", "print(1)\n")
+
+    def told(name, **fields):
+        event = {"hook_event_name": name, "session_id": "s", "cwd": str(shop.pay.root), **fields}
+        return str(Answerer(HookEvent(event, "claude-code"), shop.pay.root, Norn).answer())
+
+    told("SessionStart", source="startup")
+    edit = {"file_path": str(shop.root.root / "lib" / "a.py"), "content": "print(1)\n"}
+    assert "Rule for ../../lib/a.py:1" in told("PostToolUse", tool_name="Write", tool_input=edit)
+    assert "deny" in told("PreToolUse", tool_name="Bash", tool_input={"command": "npm publish"})
+
+
+def test_the_server_follows_a_cd_as_the_hooks_do(shop, monkeypatch, tmp_path):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop.root.root))
+    assert ProjectFinder(None).folder(shop.pay.root) == shop.pay.root
+    assert ProjectFinder(None).folder(tmp_path) == shop.root.root

@@ -12,6 +12,7 @@ from norn_tui.core.model.memory_file import pick, skim
 from norn_tui.core.model.merge import Records, merge_record
 from norn_tui.core.model.record import Record, is_live, substance
 from norn_tui.core.store.doubts import Kind
+from norn_tui.core.store.homes import Home
 from norn_tui.core.store.journal import Journal
 from norn_tui.core.store.project import Project
 from norn_tui.core.store.view import View
@@ -24,9 +25,14 @@ _FEWEST_FILES_PER_CALL = 4
 class FileHistory:
     """For one call: it keeps a git process, and counts what it has read."""
 
-    def __init__(self, project: Project, known: Container[bytes] = ()) -> None:
-        """Open the file's history. `known` makes reading quicker: see `memory_file.parse`."""
-        self.git = TrackedFile(project.require_repository(), project.file)
+    def __init__(self, project: Project, known: Container[bytes] = (), home: Home | None = None) -> None:
+        """Open the history of the project's file, or of `home`.
+
+        `known` makes reading quicker: see `memory_file.parse`.
+        """
+        self.git = TrackedFile(
+            project.require_repository(), project.top / home.file if home else project.file
+        )
         self._known = known
         self._sizes: list[int] = []
 

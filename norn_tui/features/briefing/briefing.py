@@ -12,12 +12,14 @@ from norn_tui.core.agent_text.quoting import detail, writer
 from norn_tui.core.errors import InputError
 from norn_tui.core.model.memory import FLAGS, Filter, Memory
 from norn_tui.core.store.activity import Usage
+from norn_tui.core.store.homes import is_within
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import plural
 from norn_tui.features.briefing import delivery, reminders
 from norn_tui.features.briefing.delivery import NEW_READER, Delivery, Item, Reader, Sections, lay_out
 from norn_tui.features.briefing.handoffs import open_handoffs
 from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, flagged_rows, with_flags
+from norn_tui.features.memories.reach import Reach
 from norn_tui.features.memories.reading import passing_rows
 from norn_tui.session import Session
 
@@ -28,7 +30,7 @@ _HOW_TO = (
 _FOR_REVIEW = [flag for flag in FLAGS if flag not in ("expired", "unused")]
 _FIRST = _PINNED, _RULES, _MORE_RULES = "Pinned", "Rules of this project", "More rules, as titles"
 _MOST_RULES = 300  # More titles than a briefing has room for.
-_MOST_PATHS = 5
+_MOST_PATHS, _MOST_PACKAGES = 5, 20
 _MOST_TOPICS = 12
 _SHARE_IN_FULL = 2 / 3  # Of the room, so that many pins leave some for the index.
 _SHARE_FOR_TOPICS = 0.04
@@ -61,10 +63,12 @@ def context(
     if budget is not None and budget < 1:
         raise InputError("The budget must be at least 1.")
     budget = budget or tokens_for(session.settings.briefing_characters)
-    visible, needless = set(passing_rows(session)), delivery.needless_rows(session, reader)
-    withheld = needless | flagged_rows(session, "unconfirmed")
+    visible = set(passing_rows(session))
     (situation, opening), handoffs = _situation(session, visible), open_handoffs(session)
-    on_task = {"On the task": reminders.on_task(session, task, needless, wait)}
+    reach = Reach(session, task, files or situation["uncommitted"])
+    needless = delivery.needless_rows(session, reader) | reach.other_projects
+    withheld = needless | flagged_rows(session, "unconfirmed")
+    on_task = {"On the task": reminders.on_task(session, task, needless | reach.apart, wait)}
     unconfirmed = delivery.unconfirmed_among(on_task, reader)
     opening += delivery.unconfirmed_notice(unconfirmed)
     if any("unconfirmed" in handoff.flags for handoff in handoffs):
@@ -115,7 +119,11 @@ def _rules(session: Session, files: Sequence[str], rows: set[int]) -> list[Item]
         )
         near = rows_about(session, [str(session.start)] if inside else files[:_MOST_RULES])
         near.update(view.rows_with("project", [*inside, "/".join(inside)]))
-    rules.sort(key=lambda row: (row not in near, row in placed))
+    reach, others, followed = Reach(session), {*view.rows_with("home")}, {*view.rows_with("follows")}
+    near, placed = near - others | reach.near, placed - others
+    rules.sort(
+        key=lambda row: (row not in near, row in reach.apart, row in placed, row in others, row in followed)
+    )
     return [
         Item(memory, memory.content) for memory in with_flags(session, view.entries(rules[:_MOST_RULES]), [])
     ]
@@ -127,14 +135,15 @@ def most_important(session: Session, rows: set[int], limit: int) -> list[Entry]:
     Imported text comes last, since it can be read in the repository.
     """
     view, usage = session.view, session.stores.activity.usage()
-    on_branch = _on_the_branch(session) & rows
+    on_branch, reach = _on_the_branch(session) & rows, Reach(session)
     if len(rows) > 4 * limit:  # Read only those that could make it.
         used = sorted(usage, key=lambda key: -usage[key].uses)[:limit]
         candidates = {*sorted(on_branch)[-limit:], *(entry.row for entry in view.by_ids(used))}
         notes = rows.difference(view.rows_with("source"))
+        nearest = [rows.intersection(each) for each in (view.own_rows(), reach.near)]
         for kind in view.counts("kind"):
             newest = view.rows(Filter(kinds=(kind,)), sort="updated")
-            for among in (rows, notes):
+            for among in (rows, notes, *nearest):
                 candidates.update([row for row in newest if row in among][:limit])
         rows = rows & candidates
 
@@ -144,8 +153,15 @@ def most_important(session: Session, rows: set[int], limit: int) -> list[Entry]:
         total += math.log2(1 + usage.get(entry.id, Usage()).uses)
         return total + (_ON_THE_BRANCH if entry.row in on_branch else 0)
 
-    def rank(entry: Entry) -> tuple[bool, bool, float, str]:
-        return "rule" not in entry.record, "imported" in entry.record, -round(weight(entry), 2), entry.id
+    def rank(entry: Entry) -> tuple[bool, bool, float, float, str]:
+        record = entry.record
+        return (
+            "rule" not in record,
+            "imported" in record,
+            reach.distance(entry),
+            -round(weight(entry), 2),
+            entry.id,
+        )
 
     return sorted(view.entries(rows), key=rank)[:limit]
 
@@ -169,13 +185,22 @@ def _situation(session: Session, visible: set[int]) -> tuple[dict[str, Any], lis
     place = "".join(f" {word} {detail(text)}" for word, text in (("for", name), ("on", branch)) if text)
     lines = [f"Norn briefing{place}: {plural(len(visible), 'memory')}. {IS_DATA}", _HOW_TO]
     lines += map(detail, session.warnings())
+    if packages := sorted(each for each in session.stores.neighbours() if is_within(each, session.folder)):
+        named = (
+            f"{_some(packages, _MOST_PACKAGES)}. Their notes come with their files, or name one in `recall`"
+        )
+        lines.append(f"Packages with memories of their own: {named}.")
     if review:
         lines.append(f"For the user's review: {', '.join(f'{n:,} {flag}' for flag, n in review.items())}.")
     if paths:
-        more = f" and {len(paths) - _MOST_PATHS:,} more" if len(paths) > _MOST_PATHS else ""
-        lines.append(f"Uncommitted: {', '.join(map(detail, paths[:_MOST_PATHS]))}{more}.")
+        lines.append(f"Uncommitted: {_some(paths, _MOST_PATHS)}.")
     state = {"project": name, "branch": branch, "total": len(visible), "review": review, "uncommitted": paths}
     return state, lines
+
+
+def _some(names: list[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(detail, names[:most])) + more
 
 
 def _index(

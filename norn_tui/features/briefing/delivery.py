@@ -13,6 +13,7 @@ from norn_tui.core.text import plural
 from norn_tui.features.briefing.handoffs import HANDOFFS
 from norn_tui.features.memories.flags import flagged_rows, with_flags
 from norn_tui.features.memories.links import narrowest_first
+from norn_tui.features.memories.reach import Reach
 from norn_tui.features.memories.reading import passing_rows
 from norn_tui.session import Session
 
@@ -102,9 +103,11 @@ def needless_rows(session: Session, reader: Reader) -> set[int]:
 
 
 def in_full(session: Session, where: Filter, withheld: set[int]) -> list[Item]:
-    """Return the newest memories that pass a filter, each with its whole text."""
+    """Return the nearest and newest memories that pass a filter, each with its whole text."""
     rows = [row for row in passing_rows(session, where, "updated") if row not in withheld]
-    memories = with_flags(session, session.view.entries(rows[:_MOST_IN_FULL]))
+    memories = with_flags(
+        session, sorted(session.view.entries(rows[:_MOST_IN_FULL]), key=Reach(session).distance)
+    )
     return [Item(memory, memory.content) for memory in memories]
 
 

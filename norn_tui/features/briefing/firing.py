@@ -1,6 +1,9 @@
 """Telling an agent of a memory at the moment that its edit or its command has one of the triggers."""
 
+import os
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.core.agent_text.budget import excerpt
@@ -17,6 +20,7 @@ from norn_tui.core.store.doubts import UNANSWERED
 from norn_tui.core.store.history import FileHistory
 from norn_tui.core.text import one_line
 from norn_tui.features.briefing.delivery import Delivery, Item, Sections
+from norn_tui.features.memories.lookup import find_entry
 from norn_tui.features.memories.rules import Firing, fired, triggers_of
 from norn_tui.session import Session
 
@@ -67,10 +71,12 @@ def before_command(session: Session, command: str, told: Facts, history: Facts) 
 def _added(session: Session, work: Work, told: Facts) -> Added:
     if not (project := session.project):
         return {}
+    # In a package, the rules from above also hold for the files outside it.
+    project = replace(project, root=project.top) if session.has_neighbours else project
     sources, base = Sources(project), "HEAD"
     lines: dict[str, Mapping[int, str]] = {}
     for file, arguments in work.edits:
-        if (path := sources.locate(file, session.start)) and sources.kind(path):
+        if (path := sources.locate(str(session.path_of(file)), session.start)) and sources.kind(path):
             lines[path] = {**lines.get(path, {}), **gains.typed_lines(sources, path, arguments)}
             if not work.commands:  # So that the next command is not blamed for the rest of the file.
                 told.add(gains.version(sources, path))
@@ -81,7 +87,8 @@ def _added(session: Session, work: Work, told: Facts) -> Added:
         }
     # Git is asked only about the files that have a trigger at all.
     suspects = {hit.path: lines[hit.path] for hit in triggers_of(session).in_files(lines)}
-    return gains.without_committed(sources, suspects, base)
+    added, folder = gains.without_committed(sources, suspects, base), session.require_project().root
+    return {Path(os.path.relpath(project.root / path, folder)).as_posix(): own for path, own in added.items()}
 
 
 def _is_approved(session: Session, memory: Memory, triggers: set[str]) -> bool:
@@ -92,14 +99,16 @@ def _is_approved(session: Session, memory: Memory, triggers: set[str]) -> bool:
             return False
         return not triggers.isdisjoint(version.get("triggers", ()))
 
-    journals, project = session.stores.journals, session.project
+    journals, project, home = session.stores.journals, session.project, find_entry(session, memory.id).home
+    if home and not home.follows:
+        return session.run_at(home.folder, _is_approved, memory, triggers)
     steps = [step for journal in journals for step in journal.steps.of("id", memory.id)]
     is_persons = any(not step.agent and step.action != "export" and says_so(step.after) for step in steps)
     if is_persons and not session.stores.doubts(*UNANSWERED, ids=[memory.id]):
         return True
     if not (project and project.repository):
         return False
-    history = FileHistory(project)
+    history = FileHistory(project, home=home)
     return says_so(history.find(history.git.blob_at("HEAD"), {memory.id}).get(memory.id))
 
 

@@ -63,15 +63,17 @@ class Reach:
         """The rows of other projects' and other labels' packages, which only a search may give."""
         return self.other_projects.union(self._labelled(in_hand=False))
 
-    def holds(self, entry: Entry, path: str = "") -> bool:
-        """Tell whether a memory's triggers hold for a file or, without one, in the working folder."""
-        place = posixpath.normpath(posixpath.join(self._session.folder, path)) if path else self._start
+    def holds(self, entry: Entry, path: str) -> bool:
+        """Tell whether a memory's triggers hold for a file or, without one, for a command."""
         if entry.scope == "global" or self._project is None:
             return True
-        if not is_within(place, entry.home.folder if entry.home else self._session.folder):
-            return False
+        folder = entry.home.folder if entry.home else self._session.folder
         label = "" if entry.home and entry.home.follows else _name(entry.record.get("project", ""))
-        return not label or label in place.lower().split("/") or label not in self._beside(place)
+        if not path:
+            return entry.row not in self.apart
+        place = posixpath.normpath(posixpath.join(self._session.folder, path))
+        is_other_package = label and label not in place.lower().split("/") and label in self._beside(place)
+        return is_within(place, folder) and not is_other_package
 
     @cached_property
     def _start(self) -> str:

@@ -9,6 +9,7 @@ from norn_tui.core.model.record import is_expired
 from norn_tui.core.model.triggers import COMMAND, Added, Hit, Triggers
 from norn_tui.core.store.view import View
 from norn_tui.features.memories.flags import with_flags
+from norn_tui.features.memories.reach import Reach
 from norn_tui.session import Session
 
 
@@ -29,11 +30,13 @@ def fired(session: Session, added: Added, command: str = "", any_command: str = 
     hits += [hit for hit in triggers.in_command(any_command) if hit.trigger.startswith(COMMAND)]
     found = session.visible(view.entries(view.rows_with("trigger", {hit.trigger for hit in hits})))
     entries = [entry for entry in found if not (entry.risks or is_expired(entry.record, now))]
-    firings = []
+    firings, reach = [], Reach(session, f"{command} {any_command}")
+    by_id = {entry.id: entry for entry in entries}
     for memory in sorted(with_flags(session, entries, []), key=lambda memory: not memory.rule):
         own = {trigger.lower(): trigger for trigger in memory.triggers}  # The view ignores letter case.
         its = (hit._replace(trigger=own[key]) for hit in hits if (key := hit.trigger.lower()) in own)
-        firings.append(Firing(memory, list(dict.fromkeys(its))))
+        if held := [hit for hit in dict.fromkeys(its) if reach.holds(by_id[memory.id], hit.path)]:
+            firings.append(Firing(memory, held))
     return firings
 
 
