@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, Unpack
 
@@ -59,7 +59,15 @@ class Norn:
         """Return a `Norn` on the same memories whose writes are signed and screened as an agent's."""
         return Norn(self._finder, Actor(short_name(agent) or "agent", short_name(model) or self.actor.model))
 
-    def as_client(self, name: str, agent: str = "", conversation: str = "", model: str = "") -> Norn:
+    def as_client(
+        self,
+        name: str,
+        agent: str = "",
+        conversation: str = "",
+        model: str = "",
+        *,
+        told: Container[str] = (),
+    ) -> Norn:
         """Return a `Norn` with the rights that a client has now. `agent` and `model` only sign its writes."""
         from norn_tui.features.access import of_client
 
@@ -69,7 +77,7 @@ class Norn:
         given = "" if self.actor.is_from_mark else self.actor.agent
         signature = short_name(agent or given or client)
         model = self.actor.model or short_name(model)
-        return Norn(self._finder, Actor(signature, model, rights, client, conversation))
+        return Norn(self._finder, Actor(signature, model, rights, client, conversation, told=told))
 
     @property
     def project(self) -> Project | None:

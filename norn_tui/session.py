@@ -3,7 +3,7 @@
 import os
 import re
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
@@ -45,6 +45,7 @@ class Actor(NamedTuple):
     conversation: str = ""  # From `new_conversation`, where one connection serves one conversation.
     is_from_mark: bool = False  # The agent's name comes from a variable that its client sets in the shell.
     shell: str = ""  # The client's id for the conversation whose shell this is, if it gives one.
+    told: Container[str] = ()  # What the hooks keep about its conversation, such as the files that it wrote.
 
     @property
     def writer(self) -> Writer:

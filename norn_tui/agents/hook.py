@@ -77,7 +77,7 @@ class Answerer:
 
     @cached_property
     def _norn(self) -> "Norn":
-        return self._open_norn(self._folder).as_client(self._event.client)
+        return self._open_norn(self._folder).as_client(self._event.client, told=self._conversation.told)
 
     def _at_start(self) -> str:
         """Return the briefing, unless another of the client's hooks has just given the same."""
@@ -203,7 +203,7 @@ class Answerer:
         event = self._event
         has_id = event.dialect.call_id_key and call.id
         key = call.id if has_id else call_key(event.client, call.norns_tool, call.arguments)
-        Caller(str(event.folder), event.model or event.transcript.last_model()).leave(key)
+        Caller(str(event.folder), event.model or event.transcript.last_model(), event.conversation).leave(key)
 
 
 def run_hook(arguments: list[str]) -> NoReturn:

@@ -170,7 +170,8 @@ def _matches(found: Recalled) -> Iterator[str]:
 
 def _touched(memories: list[tuple[str, Memory]]) -> Iterator[str]:
     """Yield the first few as titles: the agent had their text when it read the code."""
-    yield from (title_line(memory, f"on {target}") for target, memory in memories[:_MOST_TOUCHED])
+    symbols_first = sorted(memories, key=lambda pair: "::" not in pair[0])
+    yield from (title_line(memory, f"on {target}") for target, memory in symbols_first[:_MOST_TOUCHED])
     if len(memories) > _MOST_TOUCHED:
         yield f"{len(memories) - _MOST_TOUCHED} more omitted."
     if memories:

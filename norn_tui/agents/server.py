@@ -19,7 +19,7 @@ from norn_tui.agents.tool import Tool
 from norn_tui.api import Norn
 from norn_tui.core.agent_text.prompts import INSTRUCTIONS, WRAP_UP
 from norn_tui.core.agent_text.quoting import detail
-from norn_tui.core.clients.conversation import Caller, call_key
+from norn_tui.core.clients.conversation import Caller, Conversation, call_key
 from norn_tui.core.clients.table import HOOK_TOOL, client_name, dialect_of
 from norn_tui.core.errors import NornError
 from norn_tui.core.model.memory import Rights
@@ -173,7 +173,8 @@ class _Handlers:
         """Return where the calling agent works, and its model, as far as its client has told."""
         meta, client = dict(request.meta or {}), client_name(self._name(request))
         if isinstance(turn := meta.get("x-codex-turn-metadata"), dict):
-            return Caller(str(next(iter(turn.get("workspaces") or ()), "")), str(turn.get("model") or ""))
+            folder = next(iter(turn.get("workspaces") or ()), "")
+            return Caller(str(folder), str(turn.get("model") or ""), f"{client} {meta.get('threadId')} ")
         call_id = meta.get(dialect_of(client).call_id_key)
         return Caller.take(str(call_id or call_key(client, call.name, call.arguments or {})))
 
@@ -189,7 +190,8 @@ class _Handlers:
     def _norn(self, request: Request, caller: Caller, agent: str = "") -> Norn:
         self._require_same_installation()
         norn = self._finder.open(self._finder.folder(Path(caller.folder) if caller.folder else None))
-        return norn.as_client(self._name(request), agent, self._conversation, caller.model)
+        told = Conversation(caller.conversation).told if caller.conversation else ()
+        return norn.as_client(self._name(request), agent, self._conversation, caller.model, told=told)
 
     def _name(self, request: Request) -> str:
         connected = request.session.client_params

@@ -73,3 +73,22 @@ def test_a_hook_knows_the_lines_in_hand(repo, hook, tool, arguments):
     assert "Popping" in told and "Sending" not in told
     told = hook("PostToolUse", tool_name="Read", tool_input={"file_path": "jobs.py", "limit": 2})
     assert "Sending" in told and "Popping" not in told
+
+
+@pytest.mark.parametrize("edit", [{"tool_name": "Edit"}, {"tool_name": "Bash"}])
+async def test_an_agent_is_warned_of_others_changes_but_not_of_its_own(repo, connect, hook, edit):
+    repo.write("jobs.py", CODE)
+    repo.remember("Sending is slow.", links=["jobs.py::send"])
+    popping = repo.remember("Popping blocks.", links=["jobs.py::Queue.pop"])
+    repo.write("jobs.py", CODE.replace("1", "10"))
+    repo.commit()
+    repo.write("jobs.py", CODE.replace("1", "10").replace("2", "20"))
+    told = hook("PostToolUse", **edit, tool_input={"file_path": "jobs.py", "command": "./fix"})
+    told += hook("PostToolUse", tool_name="Read", tool_input={"file_path": "jobs.py"})
+    assert re.findall(r"code-changed\) > (\w+)", told) == ["Sending"] and "Popping" in told
+    async with connect("gemini") as agent:
+        call = {"tool_name": "mcp_norn_get", "tool_input": {"id": popping}}
+        assert "code-changed" in await agent("get", id=popping)
+        hook("AfterTool", "--client", "gemini", tool_name="replace", tool_input={"file_path": "jobs.py"})
+        hook("BeforeTool", "--client", "gemini", **call)
+        assert "code-changed" not in await agent("get", id=popping)

@@ -99,6 +99,7 @@ class Caller(NamedTuple):
 
     folder: str = ""  # Where the agent works now.
     model: str = ""
+    conversation: str = ""
 
     def leave(self, key: str) -> None:
         """Leave this where the server will look for it."""

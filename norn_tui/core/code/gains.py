@@ -22,12 +22,16 @@ def lines_of(sources: Sources, path: str) -> dict[int, str]:
 
 def typed_lines(sources: Sources, path: str, typed: str) -> dict[int, str]:
     """Return a file's lines that hold a line of what a tool was given, which may be a patch."""
-    parts = {part.strip() for line in typed.split("\n") for part in (line, line.lstrip("+"))} - {""}
+    parts = _parts(typed)
     return {
         number: line
         for number, line in lines_of(sources, path).items()
         if line.strip() in parts or any(part in line for part in parts)
     }
+
+
+def _parts(typed: str) -> set[str]:
+    return {part.strip() for line in typed.split("\n") for part in (line, line.lstrip("+"))} - {""}
 
 
 def version(sources: Sources, path: str) -> str:
@@ -36,14 +40,14 @@ def version(sources: Sources, path: str) -> str:
 
 def places_of(file: Path, typed: str) -> list[str]:
     """Return where an edit's text now stands in a file, as `path:line`; the whole file if that is unclear."""
-    wanted, lines = {line.removeprefix("+").strip() for line in typed.split("\n")}, []
+    wanted, lines = _parts(typed), []
     with suppress(OSError, ValueError):
         if file.is_file() and file.stat().st_size <= MAX_BYTES:
             lines = [line.strip() for line in file.read_text("utf-8", "replace").split("\n")]
     counts = Counter(lines)
-    found = [number for number, line in enumerate(lines, 1) if line in wanted and counts[line] == 1 and line]
+    found = [number for number, line in enumerate(lines, 1) if line in wanted and counts[line] == 1]
     # An edit may replace only a part of a line.
-    found = found or [n for n, line in enumerate(lines, 1) if any(part in line for part in wanted - {""})]
+    found = found or [n for n, line in enumerate(lines, 1) if any(part in line for part in wanted)]
     return [f"{file}:{number}" for number in found] if 0 < len(found) <= _MOST_LINES else [str(file)]
 
 

@@ -47,7 +47,7 @@ class Alert(NamedTuple):
 
 def after_work(session: Session, work: Work, told: Facts) -> Alert:
     """Return the memories that this work fires, and that have not yet fired in the conversation."""
-    if not triggers_of(session):
+    if not (triggers_of(session) or session.view.rows_with("path")):  # Drift needs to know what it wrote.
         return Alert()
     # A search for a trigger's text does not use it.
     doing = "\n".join(command for command in work.commands if not only_reads(command))
@@ -83,7 +83,7 @@ def _added(session: Session, work: Work, told: Facts) -> Added:
     if work.commands and project.repository:
         paths, base = gains.written_since(sources, project.repository, work.since)
         lines |= {
-            path: gains.lines_of(sources, path) for path in paths if gains.version(sources, path) not in told
+            path: gains.lines_of(sources, path) for path in paths if told.add(gains.version(sources, path))
         }
     # Git is asked only about the files that have a trigger at all.
     suspects = {hit.path: lines[hit.path] for hit in triggers_of(session).in_files(lines)}

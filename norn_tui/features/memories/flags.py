@@ -20,7 +20,7 @@ from norn_tui.core.store import dropped
 from norn_tui.core.store.activity import Usage
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.view import Entry
-from norn_tui.features.memories.links import on_different_code
+from norn_tui.features.memories.links import is_own_change, on_different_code
 from norn_tui.features.memories.trust import memory_of
 from norn_tui.session import Session
 
@@ -235,7 +235,12 @@ def _drifted(session: Session, entries: list[Entry]) -> dict[int, _Code]:
     links, found = {entry.row: links_of(entry.record) for entry in linked}, {}
     states = session.checkout.drift.states((link for own in links.values() for link in own), session.notices)
     for row, own in links.items():
-        flags = {states[link].flag for link in own}
+        drifted = (link for link in own if states[link].flag)
+        flags = {
+            states[link].flag
+            for link in drifted
+            if not is_own_change(session, link, states[link].now or link)
+        }
         places = ((link, now) for link in own if (now := states[link].now) and now != link)
         moved = tuple((link.target, now.target) for link, now in places)
         found[row] = _Code(next((flag for flag in (MISSING, CHANGED) if flag in flags), ""), moved)

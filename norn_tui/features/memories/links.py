@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from norn_tui.core.code.languages import is_source
 from norn_tui.core.code.link import Link, fixed_folder, links_of, meeting, mentions, split_rows
 from norn_tui.core.errors import InputError, NornError, NotFoundError
-from norn_tui.core.git.runner import noting_failure
+from norn_tui.core.git.runner import ObjectReader, noting_failure
 from norn_tui.core.model.record import Record
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import one_line
@@ -131,6 +131,18 @@ def on_different_code(session: Session, one: Record, other: Record) -> bool:
         return False
     pairs = ((states[a].now or a, states[b].now or b) for a in ours for b in theirs)
     return not any(a.holds(b) or b.holds(a) for a, b in pairs)
+
+
+def is_own_change(session: Session, link: Link, now: Link) -> bool:
+    """Tell whether a link held at the last commit, and the asking agent last wrote its file."""
+    from norn_tui.core.code.gains import version
+    from norn_tui.core.code.versions import FileVersion
+
+    sources = session.checkout.drift.sources
+    if not (sources.has_git and sources.kind(now.path) and version(sources, now.path) in session.actor.told):
+        return False
+    before = sources.read_at("HEAD", link.path, ObjectReader(sources.root))
+    return before is not None and FileVersion(link.path, before).matches(link)
 
 
 def with_linker(session: Session, work: "Callable[[Linker], R]") -> R:
