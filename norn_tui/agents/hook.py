@@ -51,7 +51,7 @@ class Answerer:
             case "permission" if may_allow and own_call:
                 return event.allowing()
             case "stop" if question := self._question():
-                return event.one_more_turn(question)
+                return event.one_more_turn(self._sent(question))
             case "before tool" if own_call:
                 self._note_caller(own_call)
             case "before tool" if event.has_id:  # Without one, the command would be stopped every time.
@@ -67,7 +67,7 @@ class Answerer:
                 text = "\n".join(
                     filter(None, (alert, self._during_work(may_brief=len(alert) < _BESIDE_BRIEFING)))
                 )
-        return event.with_context(text) | event.for_user(for_user) if text else None
+        return event.with_context(self._sent(text)) | event.for_user(for_user) if text else None
 
     def refresh_documents(self) -> None:
         for path in (path for call in self._event.calls if call.is_edit for path in call.files):
@@ -78,6 +78,11 @@ class Answerer:
     @cached_property
     def _norn(self) -> "Norn":
         return self._open_norn(self._folder).as_client(self._event.client, told=self._conversation.told)
+
+    def _sent(self, text: str) -> str:
+        from norn_tui.features.browsing.stats import sent
+
+        return sent(self._norn.session(), "hooks", text)
 
     def _at_start(self) -> str:
         """Return the briefing, unless another of the client's hooks has just given the same."""
@@ -107,6 +112,8 @@ class Answerer:
         is_passed_on = event.moment not in event.dialect.may_ignore
         is_due = may_brief and is_passed_on and event.has_id and BRIEFED not in told
         briefing = self._briefing(files, told) if is_due else None
+        if briefing and not told.add(f"{BRIEFED} {briefing.facts_told}"):
+            return ""  # A hook that runs beside this one gives it.
         delivery = briefing if briefing and told.add(BRIEFED) else self._reminder(files)
         facts = delivery.facts_told if delivery else []
         if is_passed_on:
@@ -131,7 +138,7 @@ class Answerer:
 
         conversation.history.add(_LAST_LOOK)
         reason, for_user = self._norn.run(before_command, command, conversation.told, conversation.history)
-        return event.denying(reason) | event.for_user(for_user) if reason else None
+        return event.denying(self._sent(reason)) | event.for_user(for_user) if reason else None
 
     def _fired(self) -> tuple[str, str]:
         """Return the memories that the tools' edits and commands fire, and a line for the user."""

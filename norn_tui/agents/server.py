@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ from norn_tui.core.clients.table import HOOK_TOOL, client_name, dialect_of
 from norn_tui.core.errors import NornError
 from norn_tui.core.model.memory import Rights
 from norn_tui.core.text import one_line
+from norn_tui.features.browsing.stats import sent
 from norn_tui.features.chats import chats
 from norn_tui.session import new_conversation
 
@@ -84,6 +86,11 @@ class _Handlers:
         with suppress(MCPError):  # The first call reports it.
             hidden = await self._with_norn(request, unused)
         listed = [tool.described() for name, tool in _TOOLS.items() if not hidden.get(name)]
+        text = INSTRUCTIONS + "".join(
+            tool.model_dump_json(by_alias=True, exclude_none=True) for tool in listed
+        )
+        with suppress(MCPError):
+            await self._with_norn(request, lambda norn: sent(norn.session(), "tool lists", text))
         return types.ListToolsResult(tools=listed)
 
     async def call_tool(
@@ -114,7 +121,7 @@ class _Handlers:
             raise MCPError(types.INVALID_PARAMS, f"There is no such prompt. Use: {', '.join(_PROMPTS)}.")
         if question := await self._finder.learn_roots(request, asked.input_responses):
             return question
-        text = await self._with_norn(request, lambda norn: _prompt(asked.name, norn))
+        text = await self._with_norn(request, lambda norn: _reply_of(norn, partial(_prompt, asked.name)))
         message = types.PromptMessage(role="user", content=types.TextContent(text=text))
         return types.GetPromptResult(description=_PROMPTS[asked.name], messages=[message])
 
@@ -144,13 +151,13 @@ class _Handlers:
             raise MCPError(types.INVALID_PARAMS, f"No such resource. Use {_BRIEFING} or {_MEMORY}ID.")
         if question := await self._finder.learn_roots(request, asked.input_responses):
             return question
-        text = await self._with_norn(request, tool.run)
+        text = await self._with_norn(request, lambda norn: _reply_of(norn, tool.run))
         contents = types.TextResourceContents(uri=asked.uri, mime_type=_PLAIN, text=text)
         return types.ReadResourceResult(contents=[contents])
 
     def _run(self, request: Request, tool: Tool, caller: Caller) -> str:
         norn = self._norn(request, caller, tool.agent_id or "")
-        text = tool.run(norn)
+        text = _reply_of(norn, tool.run)
         if self._client or norn.last_project or norn.project:
             return text
         return f"{text}\n{_NO_PROJECT.format(detail(str(self._finder.folder())))}"
@@ -204,6 +211,10 @@ class _Handlers:
                 "Norn was upgraded or removed while this server ran, so the call did nothing.",
                 "Ask the user to restart the client, or its server `norn`.",
             )
+
+
+def _reply_of(norn: Norn, work: Callable[[Norn], str]) -> str:
+    return sent(norn.session(), "tool replies", work(norn))
 
 
 def _installation() -> tuple[int, int] | None:

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property, reduce, wraps
 from pathlib import Path
 from typing import Any
@@ -59,9 +60,14 @@ class Call:
             text = orjson.dumps(result, default=_as_json, option=style).decode()
             if not text.isascii() or "\x7f" in text:
                 text = re.sub(_RAW_IN_JSON, lambda found: f"\\u{ord(found[0]):04x}", text)
-            click.echo(text)
-        elif text := "\n".join(lines):
-            click.echo(text)
+        elif not (text := "\n".join(lines)):
+            return
+        click.echo(text)
+        if "norn" in vars(self) and self.norn.actor.agent:
+            from norn_tui.features.browsing.stats import sent
+
+            with suppress(NornError):  # `norn doctor` answers even if the stores do not open.
+                sent(self.norn.session(), "commands", click.unstyle(text))
 
 
 class _Text(click.ParamType):  # type: ignore[type-arg, unused-ignore]

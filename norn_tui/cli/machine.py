@@ -10,20 +10,21 @@ from norn_tui.cli import render
 from norn_tui.cli.common import Call, command
 from norn_tui.core.engine.client import stop_engine
 from norn_tui.core.model.difference import in_words
+from norn_tui.core.model.memory import Memory
 from norn_tui.core.text import one_line, plural, printable
 from norn_tui.features.admin.doctor import Finding, examine
 from norn_tui.features.admin.encrypt import encrypt
 from norn_tui.features.admin.engine import status
-from norn_tui.features.browsing.stats import Stats, stats
+from norn_tui.features.browsing.stats import DAYS, Stats, stats
 from norn_tui.features.sharing import projects
 from norn_tui.features.sharing.projects import KnownProject
 
-_MOST_COUNTS = 12
+_MOST_COUNTS, _MOST_NAMED = 12, 5
 
 
 @command("stats", warns=True)
 def stats_command(call: Call) -> None:
-    """Count memories by scope, kind, tag, author and use."""
+    """Count memories, and what they did in the last 30 days."""
     result = call.norn.run(stats)
     call.show(result, _stats(result))
 
@@ -34,11 +35,17 @@ def _stats(result: Stats) -> Iterator[str]:
         if counts := list(getattr(result, title).items())[:_MOST_COUNTS]:
             listed = ", ".join(f"{one_line(name, 40)} {count:,}" for name, count in counts)
             yield f"{render.styled(f'{title:8}', dim=True)} {listed}"
+    yield render.styled(f"\nThe last {DAYS} days, on this machine", bold=True)
+    for name, tally in result.payoff.tallies.items():
+        yield from (f"{name}: {tally}", *_counted(tally.top[:_MOST_NAMED]))
+    yield result.payoff.sent_in_words
+    yield from (f"{count:9,}  {route}" for route, count in result.payoff.sent.items())
     if result.most_shown:
-        yield render.styled("\nMost recalled", bold=True)
-        yield from (
-            render.brief(f"{count:5}×", memory.id, memory.content) for memory, count in result.most_shown
-        )
+        yield from (render.styled("\nMost recalled", bold=True), *_counted(result.most_shown))
+
+
+def _counted(memories: list[tuple[Memory, int]]) -> Iterator[str]:
+    return (render.brief(f"{count:5}×", memory.id, memory.content) for memory, count in memories)
 
 
 @command("projects")

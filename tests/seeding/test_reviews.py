@@ -145,7 +145,7 @@ def test_every_form_of_ghs_output_is_read_and_any_other_is_refused(repo, tmp_pat
         file.write_text(form, encoding, newline="\r\n")
         assert numbers(seeded(repo.norn, file, again=True)) == [2, 1]
     assert repo.json("seed", "--reviews", file)["covered"] == 2
-    for bad in ('{"message": "Not Found"}', f"[{one}", "[1]", "[" * 100_000):
+    for bad in ('{"message": "Not Found"}', f"[{one}", "[1]", "", "[" * 100_000):
         file.write_text(bad)
         with pytest.raises(InputError, match=r"reviews\.json"):
             seeded(repo.norn, file)

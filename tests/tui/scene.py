@@ -10,6 +10,7 @@ from support import Repo, jsonl
 
 from norn_tui.core import clock
 from norn_tui.features.briefing import reminders
+from norn_tui.features.browsing.stats import sent
 
 NOW = datetime(2026, 3, 12, 15, 30, tzinfo=UTC).timestamp()
 HOUR, DAY = 3600, clock.DAY
@@ -125,6 +126,7 @@ def _talk(repo, time):
     claude = repo.norn.as_client("claude-code", conversation="today")
     reminder = claude.run(reminders.remind, files=["src/ledger.py"])
     claude.feedback(next(iter(reminder.sections.values()))[0].memory.id, "helped")
+    sent(claude.session(), "hooks", reminder.text)
     for number, (kind, title, text, when) in enumerate(LEARNT):
         time.go(19 * 60 - number)
         claude.remember(text, kind=kind, title=title, when=when)

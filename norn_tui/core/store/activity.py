@@ -39,12 +39,19 @@ DROP TABLE uses;
 ALTER TABLE events ADD COLUMN cause TEXT DEFAULT '';
 UPDATE events SET cause = iif(query LIKE 'file %', 'file', query),
     query = iif(query LIKE 'file %', substr(query, 6), '') WHERE action IN ('reminder', 'hint');
+CREATE TABLE daily (
+    day TEXT, action TEXT, key TEXT, amount INTEGER, PRIMARY KEY (day, action, key)
+) WITHOUT ROWID;
+INSERT INTO daily SELECT substr(at, 1, 10), action, value, count(*) FROM events, json_each(ids)
+    WHERE action IN ('helped', 'wrong') GROUP BY 1, 2, 3;
 """
 # For each action that counts, its columns. Being shown is no sign that a memory is of use; being opened is.
 _COUNTED = {
     **dict.fromkeys(("recall", "reminder"), ("recalls", "last")),
     **dict.fromkeys(("get", "helped", "still-true", "confirm"), ("uses", "last_use")),
 }
+# These are also summed by day, as a busy month has more events than are kept.
+_SUMMED = ("fired", "helped", "wrong")
 UNASKED = ("briefing", "reminder", "hint")  # A hint is a reminder that gave only the title.
 
 
@@ -86,6 +93,19 @@ class Activity:
                     sql = f"""INSERT INTO counts (id, {count}, {last}) SELECT value, 1, ?2 FROM json_each(?1)
                               WHERE true ON CONFLICT DO UPDATE SET {count} = {count} + 1, {last} = ?2"""
                     execute(sql, (json_list(ids), now))
+                for memory_id in ids if action in _SUMMED else ():
+                    self._add(action, memory_id, 1)
+
+    def count_sent(self, route: str, characters: int) -> None:
+        with suppress(sqlite3.Error, OSError, BusyError):
+            self.database.follow_path()
+            with self.database.transaction(patience=0.3):
+                self._add("sent", route, characters)
+
+    def sums(self, action: str, days: int) -> dict[str, int]:
+        """Return the last days' sums, the largest first: for "sent" by route, otherwise by memory."""
+        sql = "SELECT key, sum(amount) FROM daily WHERE day > ? AND action = ? GROUP BY 1 ORDER BY 2 DESC"
+        return dict(self._read(sql, _day(-days), action))
 
     def events(self, limit: int, agent: str | None = None) -> list[Event]:
         """Return the latest events, newest first."""
@@ -96,11 +116,6 @@ class Activity:
     def moments(self) -> list[tuple[str, str]]:
         """Return every event's agent and time."""
         return self._read("SELECT agent, at FROM events")
-
-    def times_helped(self) -> dict[str, int]:
-        """Count, for each memory, how often it was said to have helped. The most helpful come first."""
-        sql = "SELECT value, count(*) FROM events, json_each(ids) WHERE action = 'helped' GROUP BY 1"
-        return dict(self._read(f"{sql} ORDER BY 2 DESC, max(number) DESC"))
 
     def has_agent_event(self, actions: Iterable[str], since: str) -> bool:
         sql = f"SELECT 1 FROM events WHERE agent != '' AND action {IN_LIST} AND at >= ? LIMIT 1"
@@ -119,6 +134,7 @@ class Activity:
         """Erase the events that name these memories, and those whose query `gives_away` one of them."""
         with self.database.transaction():
             self.database.execute(f"DELETE FROM counts WHERE id {IN_LIST}", (json_list(ids),))
+            self.database.execute(f"DELETE FROM daily WHERE key {IN_LIST}", (json_list(ids),))
             events = self.events(-1)
             gone = [
                 each.number for each in events if gives_away(each.query) or not {*each.ids}.isdisjoint(ids)
@@ -126,9 +142,18 @@ class Activity:
             self.database.execute(f"DELETE FROM events WHERE number {IN_LIST}", (json_list(gone),))
         self.database.scrub()
 
+    def _add(self, action: str, key: str, amount: int) -> None:
+        sql = "INSERT INTO daily VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET amount = amount + ?4"
+        self.database.execute(sql, (_day(0), action, key, amount))
+        self.database.execute("DELETE FROM daily WHERE day < ?", (_day(-MAX_DAYS),))
+
     def _read(self, sql: str, *parameters: object) -> list[Any]:
         with suppress(sqlite3.Error, BusyError):
             return rebuilding_if_damaged(
                 lambda: self.database.execute(sql, parameters).fetchall(), self.database
             )
         return []
+
+
+def _day(days_ahead: int) -> str:
+    return clock.now(days_ahead * clock.DAY)[:10]

@@ -9,8 +9,8 @@ from textual.content import Content
 from norn_tui.core import clock
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.store.activity import Event
-from norn_tui.core.text import one_line, plural
-from norn_tui.features.browsing.stats import Stats
+from norn_tui.core.text import one_line
+from norn_tui.features.browsing.stats import DAYS, Stats
 from norn_tui.tui.render import memories
 from norn_tui.tui.render.parts import MUTED, dotted, gauge, gist, kind_colour, line, mention, remark, section
 from norn_tui.tui.widgets.item_list import Row
@@ -84,11 +84,12 @@ def rhythm(times: list[str]) -> tuple[str, list[float]]:
 
 
 def insights(stats: Stats) -> Iterator[Block]:
-    yield remark(
-        f"{plural(stats.total, 'memory')}, {stats.total - stats.never_used_count:,} recalled", "bold"
-    )
-    yield from _ranking("Helped", stats.most_helpful, "No agent has said so yet.")
-    yield from _ranking("Most recalled", stats.most_shown, "None yet.")
+    yield remark(f"Last {DAYS} days, on this machine", "bold")
+    yield remark(stats.payoff.sent_in_words)
+    for name, tally in stats.payoff.tallies.items():
+        yield from _ranking(f"{name}: {tally.times:,}×", tally.top)
+    recalled = f"{stats.total - stats.never_used_count:,} of {stats.total:,}"
+    yield from _ranking(f"Ever recalled: {recalled}", stats.most_shown)
     yield from section(f"Never recalled: {stats.never_used_count:,}")
     for memory in stats.never_used[:_FEW]:
         yield from mention(memory, memory.age)
@@ -99,12 +100,10 @@ def insights(stats: Stats) -> Iterator[Block]:
         yield Block(bar, line(name, width=12).truncate(13, pad=True), aside=line(f"{count:,}", MUTED))
 
 
-def _ranking(name: str, counted: list[tuple[Memory, int]], otherwise: str) -> Iterator[Block]:
+def _ranking(name: str, counted: list[tuple[Memory, int]]) -> Iterator[Block]:
     yield from section(name)
     for memory, count in counted[:_FEW]:
         yield from mention(memory, f"{count:,}×")
-    if not counted:
-        yield remark(otherwise)
 
 
 def _cause(event: Event) -> Content:

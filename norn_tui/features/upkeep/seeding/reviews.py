@@ -36,7 +36,10 @@ class Reviews(NamedTuple):
 
 
 def read_file(file: Path) -> Reviews:
-    return Reviews(_comments(files.read_text(file, _MOST_BYTES), str(file)))
+    text = files.read_text(file, _MOST_BYTES) if file.exists() else ""
+    if not text.strip():
+        raise InputError(f"{file} is missing or empty, so it has no comments.", _SAVE)
+    return Reviews(_comments(text, str(file)))
 
 
 def fetch(root: Path, since: str) -> Reviews:
