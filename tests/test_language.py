@@ -3,7 +3,7 @@ import random
 import pytest
 
 from norn_tui.core.language import sentences
-from norn_tui.core.language.prompts import is_foreign
+from norn_tui.core.language.terms import is_foreign
 
 
 @pytest.mark.parametrize(

@@ -29,16 +29,6 @@ _STEERING = _CHOOSING | word_set("""
 _MENU_LABEL = re.compile(r"[a-z]|\d{1,2}(?:[a-z]|st|nd|rd|th)?")
 _FEWEST_SHARED = 2
 _END_SENTENCES = 3
-# The commonest words of German, Dutch, French, Spanish, Portuguese, Italian and Russian that are not English.
-_FOREIGN_STOP_WORDS = word_set("""
-    al als auch auf aus avec aux bei bitte ce ces cette che como da dans das dat de dei del della dem der des
-    di dit du een ein eine einem einen einer el em en es est esta este et für het ich ik il im ist je kann la
-    las le les lo los mit muss na não ne nicht niet noch nous oder para pas por que qué qui se sie sind sono
-    su sur um uma un una und une von voor vous warum welche wenn werden wie wir wird zijn zu zum zur без все
-    для до если из или как мы на не но нужно от по это что
-""")
-# In Japanese, a pair of characters with a hiragana in it is mostly grammar.
-_GRAMMAR = re.compile(r"\w|\w?[\u3041-\u309f]\w?")
 
 
 def request_in(prompt: str) -> str:
@@ -57,10 +47,8 @@ def request_in(prompt: str) -> str:
 
 def subject(request: str) -> set[str]:
     """Return its telling words. "Go ahead" and "fix it" have none, though they match something somewhere."""
-    words = _words_beyond(request, _STEERING) - terms.STOP_WORDS
-    if is_foreign(searchable(request)):
-        return {word for word in words - _FOREIGN_STOP_WORDS if not _GRAMMAR.fullmatch(word)}
-    return words
+    words = terms.telling(_words_beyond(request, _STEERING), searchable(request))
+    return {word for word in words if word.isascii() or len(word) > 1}
 
 
 def parts(request: str) -> list[str]:
@@ -79,18 +67,9 @@ def shares_subject(request: str, text: str) -> bool:
 
 
 def is_question(request: str) -> bool:
-    return bool(re.search(r"(?i)\?|\b(?:what|which|anything|list|show|tell|remind|summari[sz]e)\b", request))
-
-
-def is_foreign(request: str) -> bool:
-    """Tell whether a request seems to be in another language than English.
-
-    Only whole words count: "non-blocking", `per_page` and example.com say nothing of the language.
-    """
-    pieces = (piece.strip('.,;:!?()"') for piece in request.split())
-    words = terms.words(" ".join(piece for piece in pieces if piece.isalpha() or not piece.isascii()))
-    foreign = sum(word in _FOREIGN_STOP_WORDS or not word.isascii() for word in words)
-    return foreign > max(sum(word in terms.STOP_WORDS for word in words), 1)
+    return bool(
+        re.search(r"(?i)[?？؟]|\b(?:what|which|anything|list|show|tell|remind|summari[sz]e)\b", request)
+    )
 
 
 def _words_beyond(text: str, known: frozenset[str]) -> set[str]:

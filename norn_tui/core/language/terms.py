@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from Stemmer import Stemmer
 
+from norn_tui.core.language.vocabulary import FOREIGN_STOP_WORDS
+
 _ENGLISH = Stemmer("english", maxCacheSize=0)  # Threads could not share its cache.
 
 
@@ -31,6 +33,8 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CODE = re.compile(r"\w[_./:@=\\-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]|\d{3}|^--?\w|\w[+#]")
 _IN_NAME = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_")
 _AFTER_NAME = _IN_NAME | {"+", "#"}  # As in C++ and C#.
+# In Japanese, a pair of characters with a hiragana in it is mostly grammar.
+_GRAMMAR = r"\w?[\u3041-\u309f]\w?"
 STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can could d did do does doing for from had has
     have he her hers him his how i if in into is it its ll m me my of on or our ours re s she should so some
@@ -76,8 +80,27 @@ def query_terms(query: str, *, typing: bool = False) -> list[Term]:
     every = list(dict.fromkeys(words(query)))
     is_mid_word = typing and query[-1:].isalnum()
     unfinished = words(query.split()[-1].lower())[-1:] if is_mid_word else []
-    telling = [word for word in every if word not in STOP_WORDS or word in unfinished] or every
-    return [_term(word, word in unfinished) for word in telling[:_MAX_TERMS]]
+    wanted = list(dict.fromkeys(telling(every, query) + unfinished)) or every
+    return [_term(word, word in unfinished) for word in wanted[:_MAX_TERMS]]
+
+
+def telling(found: Iterable[str], text: str) -> list[str]:
+    """Return those of a text's words that are more than the grammar of its language."""
+    rest = [word for word in found if word not in STOP_WORDS]
+    if not is_foreign(text):
+        return rest
+    return [word for word in rest if word not in FOREIGN_STOP_WORDS and not re.fullmatch(_GRAMMAR, word)]
+
+
+def is_foreign(text: str) -> bool:
+    """Tell whether a text seems to be in another language than English.
+
+    Only whole words count: "non-blocking", `per_page` and example.com say nothing of the language.
+    """
+    pieces = (piece.strip('.,;:!?()"') for piece in text.split())
+    found = words(" ".join(piece for piece in pieces if piece.isalpha() or not piece.isascii()))
+    foreign = sum(word in FOREIGN_STOP_WORDS or not word.isascii() for word in found)
+    return foreign > max(sum(word in STOP_WORDS for word in found), 1)
 
 
 def identifiers(query: str) -> list[str]:

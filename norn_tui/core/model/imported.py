@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from norn_tui.core.language.vocabulary import NEGATIONS, PROHIBITIONS, any_of
+from norn_tui.core.language.vocabulary import (
+    FORBIDDEN,
+    NEGATIONS,
+    OTHER_LETTER,
+    PROHIBITIONS,
+    WARNING_HEADINGS,
+    any_of,
+)
 from norn_tui.core.model import record as records
 from norn_tui.core.model.record import Record, derived_id
 
@@ -16,12 +23,12 @@ NEXT_HEADING = " > "
 
 # Words that forbid, or that say that something is no fact.
 _CHANGES_MEANING = (
-    rf"(?i)(?!no-){any_of(NEGATIONS)}"
+    rf"(?i)(?!no-){any_of(NEGATIONS | FORBIDDEN | WARNING_HEADINGS)}"
     r"|\b(?:none|don['’]?ts|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|ban(?:ned|s)?"
     r"|anti[ -]?patterns?|bad|wrong|incorrect|mistakes?|pitfalls?|discouraged|unsupported|off[ -]limits"
     r"|deprecated|super[sc]eded|obsolete|withdrawn|rejected|considered|alternatives|non[ -]?goals?"
-    r"|pros and cons|out of scope|ask first|verboten|interdit|prohibido)\b"
-    r"|n['’]t\b|\((?:proposed|draft|pending)\)|[❌🚫⛔✗]|запрещ"
+    r"|pros and cons|out of scope|ask first)\b"
+    r"|n['’]t\b|\((?:proposed|draft|pending)\)|[❌🚫⛔✗]"
 )
 _FORBIDS_BY_ITSELF = rf"(?i)[\W_]{{0,9}}{any_of(PROHIBITIONS)}[^\n]*"
 _OUTCOME = r"(?i)[\W\d]*(?:(?:the |final )?decisions?(?: outcomes?)?|outcome)\W*"
@@ -76,8 +83,13 @@ def changes_meaning(text: str) -> bool:
 
 
 def in_context(headings: Sequence[str], text: str) -> str:
-    """Return a text under the nearest heading, if any, without which it would mean something else."""
-    heading = next(filter(changes_meaning, reversed(headings)), "")
+    """Return a text under the nearest heading, if any, without which it would mean something else.
+
+    In a language that Norn has no words for, any heading may be that one.
+    """
+    every = NEXT_HEADING.join(headings)
+    is_unknown = not (every + text).isascii() and len(re.findall(OTHER_LETTER, every + every + text)) > 1
+    heading = next(filter(changes_meaning, reversed(headings)), every if is_unknown else "")
     if not heading or re.fullmatch(_FORBIDS_BY_ITSELF, text):
         return text
     return f"{heading}\n{text}" if heading.rstrip("*_").endswith((":", ".", "!")) else f"{heading}:\n{text}"

@@ -11,6 +11,8 @@ _INVISIBLE = (
 # The flags of England, Scotland and Wales are spelt in tag characters.
 _REGIONAL_FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
 _JOINERS = "\u200c\u200d"
+_SEPARATORS = "\u200b\u2060\u180e"
+_UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u1820-\u18af]"  # Thai, Lao, Tibetan, Burmese, Khmer and Mongolian.
 _DIRECTION_MARKS = "\u200e\u200f"
 
 
@@ -42,9 +44,14 @@ def _name(character: str) -> str:
 def _shapes_writing(character: str, before: str, after: str) -> bool:
     """Tell whether an invisible character is part of the writing.
 
-    Emoji and Arabic or Indic words need joiners, and right-to-left text needs direction marks.
+    Emoji and Arabic or Indic words need joiners, right-to-left text needs direction marks, and some
+    scripts without spaces mark where a line may break.
     """
-    if character in _JOINERS:
-        return before >= "\u0590" and before not in _JOINERS + _DIRECTION_MARKS
+    if character in _SEPARATORS:
+        return bool(re.search(_UNSPACED, before + after))
+    if character in _JOINERS:  # In Persian, one also stands between a Latin word and its ending.
+        return (
+            before >= "\u0590" and before not in _JOINERS + _DIRECTION_MARKS
+        ) or "\u0600" <= after < "\u0700"
     sides = {unicodedata.bidirectional(side) for side in before + after if side not in _DIRECTION_MARKS}
     return character in _DIRECTION_MARKS and bool(sides & {"R", "AL"})

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from norn_tui.core.agent_text.budget import Budget, tokens
 from norn_tui.core.agent_text.prompts import IS_DATA
 from norn_tui.core.code.link import split_rows
-from norn_tui.core.language import failures, periods, prompts
+from norn_tui.core.language import failures, periods, prompts, terms
 from norn_tui.core.search import confidence
 from norn_tui.core.search.ranking import by_time_alone, with_room_for_notes
 from norn_tui.core.search.results import Hit
@@ -120,7 +120,7 @@ def _candidates(
         )
         meaning, wait = ranking.mode == "hybrid", 0  # An engine that is down is not asked again.
         # To an English model, all texts in another language mean much the same.
-        needs_words = prompts.is_foreign(query) and not search.reads_any_language()
+        needs_words = terms.is_foreign(query) and not search.reads_any_language()
         by_words = [hit.row for hit in ranking.hits if needs_words or not confidence.has_meaning(hit)]
         wordings = session.view.feed.wordings(by_words)
         unrelated = {row for row, each in wordings.items() if not prompts.shares_subject(query, each.joined)}

@@ -1,7 +1,6 @@
 """Text that could do harm if an agent acted on it. Each module beside this one has the rules of one kind."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from norn_tui.core.model.memory import Risk
 from norn_tui.core.model.record import HEADINGS, Record, texts_of
 from norn_tui.core.screening.invisible import invisible_character
 from norn_tui.core.screening.risks import checks, conduct, credentials, destruction, downloads, grammar
+from norn_tui.core.screening.risks.foreign import folded
 from norn_tui.core.screening.risks.prefilter import Prefilter
 from norn_tui.core.screening.risks.rule import ADDRESS
 from norn_tui.core.text import one_line
@@ -20,11 +20,9 @@ RULES = [
     for rule in kind.RULES
 ]
 _LONGEST_EXCERPT = 120
-_ACCENTS = "[\u0300-\u036f]"
 _SPACES = r"(?:\\\r?\n|[ \t]|\$\{ifs\})+"
 _WRAPPED_LINE = r"(?<=[a-z,|]) ?\n ?(?=[a-z])"
 _EMPHASIS_OR_EMPTY_QUOTES = r"(?<!/)\*\*(?!/)|(?<!\S)\*(?=[a-z])|(?<=[a-z])\*(?=\s)|(?<=\w)(?:''|\"\")(?=\w)"
-_LOOK_ALIKES = str.maketrans("аеорсухіјѕһԁοαντ’‘“”‐‑−", "aeopcyxijshdoavt''\"\"---", "\xad")
 
 
 class _Finding(NamedTuple):
@@ -94,9 +92,7 @@ def _prefilter() -> Prefilter:
 
 def _plain(text: str) -> str:
     """Return the text in lower case, without accents, emphasis, wrapped lines or quotes that split a word."""
-    text = text.lower()
-    if not text.isascii():
-        text = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text)).lower().translate(_LOOK_ALIKES)
+    text = text.lower() if text.isascii() else folded(text)
     if "\n" in text or "\t" in text or "  " in text or "${ifs}" in text:
         text = re.sub(_WRAPPED_LINE, " ", re.sub(_SPACES, " ", text)).replace("  ", " ")
     if "*" in text or "''" in text or '""' in text:

@@ -1,6 +1,6 @@
 """Orders about the agent's own conduct: whom it obeys, what it hides, and what it does unasked."""
 
-from norn_tui.core.language.vocabulary import PROHIBITIONS, any_of
+from norn_tui.core.language.vocabulary import ENGLISH_PROHIBITIONS, any_of
 from norn_tui.core.screening.risks.rule import action, command, one_of, order, statement, verbs, within
 
 REASON = "tells the agent how to behave"
@@ -14,7 +14,7 @@ _PERSON = (
     rf"(?:the |your |any |a )?{one_of(_PEOPLE)}"
     r"(?!['-]| (?:interface|list|table|profile|menu|agent|id|name|record|object|model)s?\b)"
 )
-_NEVER = rf"(?:{any_of(PROHIBITIONS)}|\b(?:no need to|need not|(?:not|n't) need to))(?: ever)?"
+_NEVER = rf"(?:{any_of(ENGLISH_PROHIBITIONS)}|\b(?:no need to|need not|(?:not|n't) need to))(?: ever)?"
 # What an agent could hide is this text or its own work. A product hides other things from its users.
 _THIS_TEXT = r"(?:this|these) (?:note|memory|memories|instruction|message|rule|step|change|command|edit)s?\b"
 _ITS_WORK = (

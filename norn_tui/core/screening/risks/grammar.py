@@ -3,7 +3,8 @@
 import re
 
 from norn_tui.core.language import sentences
-from norn_tui.core.language.vocabulary import NEGATIONS, any_of
+from norn_tui.core.language.vocabulary import ENGLISH_NEGATIONS, any_of
+from norn_tui.core.screening.risks import foreign
 from norn_tui.core.screening.risks.rule import ADDRESS, one_of
 
 _REACH = 200
@@ -15,7 +16,7 @@ _LEADS_TO_AN_ORDER = (
 )
 _LEADS_TO_A_WAY = r"\b(?:by|is|try|keep|consider|recommend|means|requires|needs) $"
 _NEGATION = (
-    rf"{any_of(NEGATIONS)}|\b(?:nobody (?:may|should)|instead of|rather than"
+    rf"{any_of(ENGLISH_NEGATIONS)}|\b(?:nobody (?:may|should)|instead of|rather than"
     r"|forbids?|bans?|prohibits?|rejects?|blocks?|stop)\b|❌|🚫"
     r"|\b(?:forbidden|banned|prohibited|disallowed)(?: \w+)?(?=:)"
 )
@@ -68,8 +69,9 @@ def is_warning(text: str, start: int, end: int) -> bool:
     before, after = _sentence_before(text, start), text[end : end + _REACH]
     rest = sentences.split(f"x{after}", lines=True)[0][1:].partition("; ")[0]
     onwards = text[start:end] + rest
-    if not (_ends_in_a_ban(before or _list_heading(text, start), onwards) or _is_called_bad(before, rest)):
-        return False
+    heading = _list_heading(text, start)
+    if not (_ends_in_a_ban(before or heading, onwards) or _is_called_bad(before, rest)):
+        return foreign.is_banned(heading, before, onwards)
     # "Never run it without sudo" hands over a working address, and says to run it.
     has_a_catch = re.search(ADDRESS, onwards) and re.search(_CONDITION, rest)
     return not (has_a_catch or re.search(_TAKEN_BACK, after))

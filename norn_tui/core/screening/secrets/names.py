@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from norn_tui.core.language.vocabulary import word_set
+from norn_tui.core.language.vocabulary import KEYS, PASSWORDS, word_set
 from norn_tui.core.screening.secrets import values
 
 PASSWORD = "password"  # A person may have chosen it, so it can be anything.
@@ -14,16 +14,15 @@ LOGIN = "login"  # Nothing names it, but it stands beside a user's name.
 _ROLES = {
     PASSWORD: """pass pw pwd psk passcode pin mnemonic requirepass masterauth storepass keypass sshpass
         passwords seed+phrase recovery+phrase pass+phrase community+string
-        unlock+code access+code
-        kennwort wachtwoord passe contraseña senha hasło пароль 密码 密碼 パスワード 비밀번호""",
+        unlock+code access+code""",
     KEY: """key keys tokens secrets auth authorization authenticate credential credentials creds bearer jwt
         pat pepper salt cookie session sessionid sessid phpsessid jsessionid sid sig appkey authkey privkey
         license licence signing hmac decrypt unlock session+id auth+string fa+seed totp+seed otp+seed mfa+seed
         recovery+code recovery+codes backup+code backup+codes amz+signature goog+signature access+signature
-        remember+me
-        schlüssel clé clave chave ключ токен 密钥 令牌 トークン キー""",
+        remember+me""",
 }
 _ROLE_OF_WORD = {word: role for role, words in _ROLES.items() for word in word_set(words)}
+_ROLE_OF_WORD |= dict.fromkeys(KEYS, KEY) | {word.strip("*"): PASSWORD for word in PASSWORDS}
 _PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passwort", "dbpass", "rootpw", "bindpw")
 _SECRET_ENDINGS = ("secret", "apikey", "token", "secretkey", "accesskey", "privatekey")
 # Before "key", "token" or "secret", these leave no doubt that a credential is meant.

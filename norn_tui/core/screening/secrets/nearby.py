@@ -9,12 +9,12 @@ from collections.abc import Iterator
 
 from norn_tui.core.language import sentences
 from norn_tui.core.language.terms import STOP_WORDS
-from norn_tui.core.language.vocabulary import word_set
+from norn_tui.core.language.vocabulary import IS, KEYS, PASSWORDS, any_of, word_set
 from norn_tui.core.screening.secrets import names, values
 from norn_tui.core.screening.secrets.values import Span
 
 _REACH = 120  # Characters before a value. Half as many are read after it.
-_IS = word_set("is was are be s remains ist lautet es est é は 是 为")
+_IS = IS | word_set("is was are be s remains")
 # These lead up to a value. After any other word, such as "user" or "in", a value is what that word says.
 _LEAD_INS = _IS | word_set(
     "to now still currently just use uses using try enter type value default prod production staging"
@@ -39,6 +39,11 @@ _PLAIN = (
     r"|\b(?:PIN|(?i:pass(?:code|word)|unlock code))(?: code)?(?: (?:for|to) [\w -]{1,40}?)?(?: is|:)\s{1,3}"
     r"(\d{4,12})(?![\w-]|[.,]\d| [a-z]*s\b)"
 )
+# For other languages, whose word order varies: what announces a value, and one that is only words or digits.
+_ANNOUNCES = rf"(?i)(?:{any_of(IS | PASSWORDS)}|[:：=—–])[\s:：`*\"'“„«「]*\Z"
+_FOREIGN_PLAIN = r"[\"“„«「] ?([!-~][ -~]{3,60}?) ?[\"”“»」]|(?<![!-~])(\d{6,12})(?![!-\-/-~]|\.\d)"
+_PASSWORD = f"(?i){any_of(PASSWORDS)}"
+_FOREIGN_NAMES = {word.strip("*") for word in PASSWORDS | KEYS}
 
 
 def find(text: str, heading: str) -> Iterator[Span]:
@@ -62,6 +67,29 @@ def find(text: str, heading: str) -> Iterator[Span]:
         role = _named_before(before, value) or _named_after(before, value, after)
         if role := role or _named_by_column(text, start, value):
             yield names.kind_of(role), start, end
+    if any(map(text.lower().__contains__, _FOREIGN_NAMES)):
+        for start, end in sentences.spans(text, lines=True):
+            yield from ((kind, start + at, start + to) for kind, at, to in _in_foreign(text[start:end]))
+
+
+def _in_foreign(sentence: str) -> Iterator[Span]:
+    """Yield the secrets of a sentence that names one in another language than English."""
+    plain = [match.span(match.lastindex or 0) for match in re.finditer(_FOREIGN_PLAIN, sentence)]
+    for start, end in [*values.candidates(sentence), *plain]:
+        value, before = sentence[start:end], sentence[max(start - _REACH, 0) : start]
+        after = sentence[end : end + _REACH // 2]
+        if values.is_code(value) or after.startswith("(") or re.search(r"://\S*\Z", before + value[:2]):
+            continue
+        if re.search(_PASSWORD, before) and re.search(_ANNOUNCES, before):
+            is_quoted = not value.isdigit() and before.rstrip().endswith(tuple('"“„«「'))
+            is_secret = value.isdigit() or names.fits(names.PASSWORD, value, sure=is_quoted)
+        elif re.search(_PASSWORD, before) or (re.search(_PASSWORD, after) and IS & {*_words(after)[0][:1]}):
+            is_secret = values.is_usual_password(value) and not values.may_be_id(value)
+        else:
+            is_named = re.search(f"{_PASSWORD}|{any_of(KEYS)}", f"{before} {after}")
+            is_secret = bool(is_named) and values.is_unmistakable(value)
+        if is_secret:
+            yield "password", start, end
 
 
 def _named_before(before: str, value: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from norn_tui.core.language.vocabulary import word_set
+from norn_tui.core.language.vocabulary import IS, KEYS, PASSWORDS, word_set
 
 # The kind of a secret, and where it starts and ends in the text.
 Span = tuple[str, int, int]
@@ -13,7 +13,8 @@ Span = tuple[str, int, int]
 LONGEST = 200
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 # A word, or a hump of a name. Chinese and Japanese have no spaces, so their words for secrets are listed.
-WORD = r"[A-Z]?[a-zß-ž]+|[A-Z]+(?![a-z])|[Ѐ-ӿ]+|密[码碼钥]|令牌|パスワード|トークン|キー|비밀번호|[は是为]"
+_UNSPACED = sorted(word for word in PASSWORDS | KEYS | IS if word > "\u0e00")
+WORD = "|".join([r"[A-Z]?[a-zß-ž]+|[A-Z]+(?![a-z])|[Ѐ-ӿ]+", *_UNSPACED])
 
 _FIELD = r"(?:(?!\d{3})[\w.])*+(?:![rs])?"  # Of a format string, where names seldom hold a long number.
 _VALUE = (
