@@ -26,6 +26,7 @@ from norn_tui.features.recall.recall import Recalled
 
 _MOST_TURNS = 20
 _PREVIEW = 240
+_FOR_RULES = 2000  # Tokens.
 _MOST_TOUCHED = 6
 _FAR_BEHIND = 0.4  # In score.
 _LINES, _TOKENS = 15, 1500  # For answers about code.
@@ -156,7 +157,8 @@ class Verify(Tool):
         problems = [f"- {_plain(str(problem))}" for problem in report.problems[: 3 * _LINES]]
         if left := len(report.problems) - len(problems):
             problems.append(f"{left} more omitted.")
-        return "\n".join([report.summary, *problems, *_touched(report.touched)])
+        rules = _quoted([(each.places, each.memory) for each in report.rules], Budget(_FOR_RULES))
+        return "\n".join([report.summary, *rules, *problems, *_touched(report.touched)])
 
 
 def _matches(found: Recalled) -> Iterator[str]:
@@ -199,7 +201,7 @@ def _in_full(norn: Norn, memory: Memory) -> Iterator[str]:
     yield quote(memory)
     if memory.is_withheld:
         return
-    yield from cues(memory, ["when"])
+    yield from cues(memory, ["triggers", "when"])
     yield f"Id {memory.id}, created {memory.created_at}, updated {memory.updated_at}."
     if memory.expires_at:
         yield f"Expires {memory.expires_at}."

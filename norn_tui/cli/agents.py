@@ -108,7 +108,7 @@ def _symbols(found: SymbolSearch, limit: int) -> Iterator[str]:
 @click.option("--markdown", is_flag=True, help="Write a comment for a pull request: team memories only.")
 @click.option("--strict", is_flag=True, help="Fail also if a memory's code has changed or gone.")
 def verify(call: Call, files: tuple[str, ...], since: str | None, markdown: bool, strict: bool) -> None:
-    """Report what a change broke, and the memories that it touches.
+    """Report the rules and memories that a change touches, and what it broke.
 
     The change is what is not yet committed, in FILES if they are given. Exits with 1 if it broke something.
     """
@@ -119,6 +119,8 @@ def verify(call: Call, files: tuple[str, ...], since: str | None, markdown: bool
 
 def _verified(report: VerifyReport) -> Iterator[str]:
     yield report.summary
+    for rule in report.rules:
+        yield from render.card(rule.memory, None, f"at {rule.places}")
     yield from (render.styled(str(problem), "red") for problem in report.problems)
     for target, memory in report.touched:
         yield from render.card(memory, None, f"on {target}")

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from norn_tui.core.model.difference import Difference, field_change
+from norn_tui.core.model.difference import Difference, field_change, in_words
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import Record
 from norn_tui.core.search.results import OnProgress
@@ -112,6 +112,9 @@ def change_in_full(difference: Difference) -> Iterator[str]:
         yield from (styled(line, "green") for line in indented(new, "  + "))
     else:
         yield from indented(difference.record["content"])
+    for key in () if difference.action == "edited" else ("rule", "triggers"):
+        if key in difference.record:
+            yield styled(f"  {key}: {in_words(difference.record[key])}", dim=True)
     for key, (old, new) in fields.items():
         yield styled(f"  {one_line(word_for(key), 40)}: {' → '.join(field_change(key, old, new))}", dim=True)
     yield from (styled(f"  Risky: {risk}", "yellow") for risk in difference.risks)

@@ -1,5 +1,7 @@
 """Rules and triggers: how they are stored, and when they fire."""
 
+import time
+
 import pytest
 
 from norn_tui import NornError
@@ -61,3 +63,54 @@ def test_triggers_merge_as_a_set(repo):
     repo.git("merge", "--no-edit", "feature")
     (memory,) = repo.norn.list()
     assert (memory.rule, memory.triggers) == (True, ["four", "one", "three"])
+
+
+def test_a_trigger_that_many_commits_have_is_named_at_once(repo):
+    for number in range(5):
+        repo.write(f"part{number}.py", "import os\n" + "os.rename(a, b)\n" * (number == 2))
+        repo.git("add", "-A")
+        repo.git("commit", "-qm", "Work")
+    saved = repo.norn.remember(RULE, rule=True, triggers=["os.rename(", "IMPORT ", "$ import"])
+    (notice,) = saved.notices
+    assert "'IMPORT ' would have fired on" in notice
+    assert "'os' would" in repo.cli("edit", saved.memory.id, "--trigger", "os").stderr
+
+
+def test_verify_leads_with_the_rules_and_fails_nothing(repo):
+    repo.write("pay.py", "def pay():\n    return 1\n\n\ndef refund():\n    return 2\n")
+    repo.write("old.txt", "os.rename(a, b)\n")
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "Before")
+    repo.remember(RULE, rule=True, triggers=["os.rename("])
+    repo.remember("Refunds are never negative.", rule=True, links=["pay.py::refund"])
+    repo.remember("A trap of mine.", triggers=["return 4"])
+    repo.remember("My own rule.", rule=True, triggers=["return 3"], scope="private")
+    repo.write("pay.py", "def pay():\n    return 3\n\n\ndef refund():\n    return 4\n")
+    repo.write("old.txt", "os.rename(a, b)\nmore\n")
+    repo.write("new.txt", "\nos.rename(a, b)\nos.rename(b, c)\n")
+    report = repo.json("verify")
+    assert report["ok"] and [[(at["path"], at["line"]) for at in each["at"]] for each in report["rules"]] == [
+        [("new.txt", 2), ("new.txt", 3)],
+        [("pay.py", 2)],
+        [("pay.py", 6)],
+    ]
+    text, comment = repo.cli("verify").stdout, repo.cli("verify", "--markdown").stdout
+    assert text.index("3 rules to check") < text.index("at new.txt:2, new.txt:3") < text.index("A trap")
+    assert "new.txt:2" in comment and "My own" not in comment
+    assert repo.json("verify", "old.txt")["rules"] == []
+
+
+def test_tidy_asks_an_agent_once_whether_a_memory_is_a_rule(repo):
+    plain = repo.remember(RULE, title="No renames", when="On moving files")
+    repo.remember("Use pnpm.", title="Pnpm", when="On installing", triggers=["$ npm install"])
+    assert [memory.id for memory in repo.norn.tidy().unjudged] == [plain]
+    agent = repo.norn.as_agent("bot")
+    assert "`triggers`" in agent.tidy().text and not agent.tidy().unjudged
+
+
+def test_a_rule_never_goes_stale_or_unused(repo, monkeypatch):
+    note, _ = repo.remember("A note."), repo.remember(RULE, rule=True)
+    later = time.time() + 400 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    flagged = {each.id: {"stale", "unused"} & {*each.flags} for each in repo.norn.list()}
+    assert flagged.pop(note) == {"stale", "unused"} and [*flagged.values()] == [set()]

@@ -23,10 +23,13 @@ async def test_a_new_memory_with_every_field(notes):
         await user.type("2099-01-31")
         await user.press("tab", "enter", "down", "enter", "tab")
         await user.type("src/ledger.py::po")
-        await user.press("tab", "ctrl+s")
+        await user.press("tab", "tab", "enter", "down", "enter", "tab")
+        await user.type('UPDATE , "f(a, b"')
+        await user.press("ctrl+s")
         assert user.current == "Entries never change."
     new = notes.norn.list()[0]
     assert (new.title, new.when) == ("Append only", "Correcting an entry")
+    assert (new.rule, new.triggers) == (True, ["UPDATE ", "f(a, b"])
     assert (new.kind, new.scope, new.tags, new.project) == ("decision", "private", ["money"], "api")
     assert (new.expires_at[:10], new.pinned, new.links) == ("2099-01-31", True, ["src/ledger.py::post_entry"])
 

@@ -306,3 +306,12 @@ async def test_without_colour_the_cursor_and_marks_still_show(notes, monkeypatch
     async with using(notes.root, SMALL) as user:
         await user.press("space")
         assert "✓" in user.line_with(SEED) and "▌" in user.line_with(REFUNDS)
+
+
+async def test_a_rule_stands_out_can_be_filtered_and_shows_when_it_fired(notes):
+    rule = notes.remember("Never rename in place.", rule=True, triggers=["os.rename("])
+    notes.norn.as_agent("codex").run(lambda session: session.log("fired", [rule], "src/move.py:2", "edit"))
+    async with using(notes.root) as user:
+        await user.type("/is:rule ")
+        assert user.main.tab.list.items == [rule]
+        assert all(text in user.main.tab.page.text for text in ("os.rename(", "Fired", "src/move.py:2"))

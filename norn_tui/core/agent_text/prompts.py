@@ -33,3 +33,4 @@ TRIGGERS = (
     ' shell command of someone about to break it, such as "os.rename(" or "ALTER TABLE". Start one with "$ "'
     " to stop a command. Plain text, no patterns; case is ignored. Leave out text that most changes have"
 )
+RULE_AND_TRIGGERS = f"`rule`: {RULE}. `triggers`: {TRIGGERS}."

@@ -35,10 +35,9 @@ def title_line(memory: Memory, *remarks: str) -> str:
 
 
 def cues(memory: Memory, keys: Iterable[str]) -> list[str]:
-    """Return a line for each of the stored title and cue that `keys` names."""
-    return [
-        f"{key.title()} {quoted_lines(memory.record[key])}" for key in sorted(keys) if key in memory.record
-    ]
+    """Return a line for each of the stored title, cue and triggers that `keys` names."""
+    texts = memory.record | ({"triggers": str(memory.triggers)} if memory.triggers else {})
+    return [f"{key.title()} {quoted_lines(texts[key])}" for key in sorted(keys) if key in texts]
 
 
 def code_line(memory: Memory) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 COMMAND = "$ "  # A trigger that starts with this is for shell commands only.
-_GRAM = 4
+_GRAM, _FEW = 4, 200
 Added = Mapping[str, Mapping[int, str]]  # For each file's path, the text of its new lines by their numbers.
 
 
@@ -15,7 +15,7 @@ class Hit(NamedTuple):
     line: int = 0
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}" if self.path else "the command"
+        return f"{self.path}:{self.line}" if self.line else self.path or "the command"
 
 
 class Triggers:
@@ -29,14 +29,16 @@ class Triggers:
         return len(self._needles)
 
     def in_files(self, added: Added) -> Iterator[Hit]:
-        """Yield each trigger's first line in each file. Norn's own files spell them all, so do not count."""
+        """Yield each line that has a trigger. Norn's own files spell them all, so do not count."""
         for path, lines in added.items():
             if ".norn" in path.split("/"):
                 continue
-            numbers, text = list(lines), "\n".join(map(_plain, lines.values()))
-            for trigger, needle in self._found_in(text):
+            plain = {number: _plain(line) for number, line in lines.items()}
+            for trigger, needle in self._found_in("\n".join(plain.values())):
                 if not trigger.startswith(COMMAND):
-                    yield Hit(trigger, path, numbers[text.count("\n", 0, text.index(needle))])
+                    yield from (
+                        Hit(trigger, path, number) for number, line in plain.items() if needle in line
+                    )
 
     def in_command(self, command: str) -> Iterator[Hit]:
         """Yield the triggers in a command. There one starts a word: `npm install` is not `pnpm install`."""
@@ -47,6 +49,8 @@ class Triggers:
 
     def _found_in(self, text: str) -> list[tuple[str, str]]:
         """Return each trigger in a text, with its plain form. Most are ruled out by their two ends."""
+        if len(self._needles) < _FEW:
+            return [(trigger, needle) for _, _, needle, trigger in self._needles if needle in text]
         grams = {text[at : at + _GRAM] for at in range(len(text))}
         return [
             (trigger, needle)

@@ -63,7 +63,9 @@ class Event(NamedTuple):
     model: str
     query: str  # What was asked, or the file that caused a reminder.
     ids: list[str]
-    cause: str = ""  # Of a reminder: "prompt", "error" or "file".
+    cause: str = (
+        ""  # Of a reminder: "prompt", "error" or "file". Of a firing: "edit", "command" or "stopped".
+    )
 
 
 class Usage(NamedTuple):
@@ -107,10 +109,11 @@ class Activity:
         sql = "SELECT key, sum(amount) FROM daily WHERE day > ? AND action = ? GROUP BY 1 ORDER BY 2 DESC"
         return dict(self._read(sql, _day(-days), action))
 
-    def events(self, limit: int, agent: str | None = None) -> list[Event]:
-        """Return the latest events, newest first."""
-        sql = "SELECT * FROM events WHERE ?1 IS NULL OR agent = ?1 ORDER BY number DESC LIMIT ?2"
-        rows = self._read(sql, agent, limit)
+    def events(self, limit: int, agent: str | None = None, *, fired: str = "") -> list[Event]:
+        """Return the latest events, newest first: all, an agent's, or those in which one memory fired."""
+        sql = """SELECT * FROM events WHERE (?1 IS NULL OR agent = ?1)
+                 AND (?3 = '' OR action = 'fired' AND ids = json_array(?3)) ORDER BY number DESC LIMIT ?2"""
+        rows = self._read(sql, agent, limit, fired)
         return [Event._make((*fields, orjson.loads(ids), cause)) for *fields, ids, cause in rows]
 
     def moments(self) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Sized
 from typing import NamedTuple
 
 from norn_tui.core import config
-from norn_tui.core.model.memory import SCOPES, Filter, Scope
+from norn_tui.core.model.memory import MARKS, SCOPES, Filter, Scope
 from norn_tui.core.search import filters
 from norn_tui.core.search.results import Hit
 from norn_tui.core.text import printable
@@ -82,8 +82,7 @@ def complete_search(session: Session, text: str) -> dict[str, str]:
 def facets(session: Session) -> dict[str, dict[str, int]]:
     """Count, for the search filters' keys, how many memories have each value."""
     states = counts(session, "scope")
-    if pinned := len(flagged_rows(session, "pinned")):
-        states["pinned"] = pinned
+    states |= {mark: count for mark in MARKS if (count := len(flagged_rows(session, mark)))}
     return {"is": states} | {key: counts(session, _COUNTED_BY[key]) for key in ("kind", "tag", "label", "by")}
 
 

@@ -18,6 +18,7 @@ from norn_tui.features.memories.flags import checksum, read_back
 from norn_tui.features.memories.links import renewed_links
 from norn_tui.features.memories.lookup import find_entries, find_entry
 from norn_tui.features.memories.owners import as_stored, in_owner
+from norn_tui.features.memories.rules import warn_of_broad
 from norn_tui.features.memories.trust import confirm_written, keep_confirmed, memory_of
 from norn_tui.session import Session
 
@@ -66,6 +67,7 @@ def edit(
             keep_confirmed(session, batch, stored, target)
         new_text = None if content == seen.record["content"] else content
         confirm_written(session, batch, record, target, new_text, fields)
+    warn_of_broad(session, {*record.get("triggers", ())} - {*seen.record.get("triggers", ())})
     return replace(read_back(session, [record["id"]])[0], notices=tuple(session.notices))
 
 

@@ -128,3 +128,8 @@ def activity(session: Session, limit: int = 100, agent: str | None = None) -> li
 
 def usage(session: Session, memory_id: str) -> Usage:
     return session.stores.activity.usage([memory_id]).get(memory_id, Usage())
+
+
+def firings(session: Session, memory_id: str) -> list[Event]:
+    """Return the events in which a memory's trigger fired, newest first."""
+    return session.stores.activity.events(-1, fired=memory_id)

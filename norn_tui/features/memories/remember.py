@@ -23,6 +23,7 @@ from norn_tui.features.memories.links import on_different_code, renewed_links, w
 from norn_tui.features.memories.lookup import find_entry
 from norn_tui.features.memories.owners import holder_of
 from norn_tui.features.memories.related import Related, with_related
+from norn_tui.features.memories.rules import warn_of_broad
 from norn_tui.features.memories.trust import confirm_written, memory_of
 from norn_tui.session import Session
 
@@ -90,6 +91,8 @@ def remember(
         confirm_written(session, batch, record, target, content, fields)
     if not batch.touched:
         session.log("remember", [record["id"]])
+
+    warn_of_broad(session, record.get("triggers", ()) if fields.get("triggers") else ())
 
     def report() -> Remembered:
         entry = session.view.get(record["id"]) or Entry(record, target)

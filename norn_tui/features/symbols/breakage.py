@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from norn_tui.core.code.gains import lines_of
 from norn_tui.core.code.index import SymbolIndex
 from norn_tui.core.code.languages import is_source, language_of
 from norn_tui.core.code.link import Link, covers, is_glob, with_folders
@@ -16,7 +17,9 @@ from norn_tui.core.code.outline import STAR, Import, Outline, SyntaxFault, last_
 from norn_tui.core.code.sources import Layout, Sources, is_plain
 from norn_tui.core.code.versions import FileVersion
 from norn_tui.core.errors import GitError, InputError
+from norn_tui.core.git.added import added_by
 from norn_tui.core.git.runner import ObjectReader, ask, in_pairs, resolve
+from norn_tui.core.model.triggers import Added, Hit
 from norn_tui.core.text import one_line
 from norn_tui.features.symbols.graph import module_words
 from norn_tui.features.symbols.resolver import UNKNOWN, Resolver, Target
@@ -28,6 +31,7 @@ class CodeChange:
         self._new_version = cache(lambda path: FileVersion(path, sources.read(path) or ""))
         self._old_version = cache(lambda path: FileVersion(path, self.before[path] or ""))
         base, listed = _base(sources, since), index.paths if sources.has_git else ()
+        self._base = base
         changed = self._changed(base) if base else dict.fromkeys(listed, False)
         self.named = self._named(files, start, {*index.paths, *changed}) if files else set()
         self.paths = self.named if files else set(changed)
@@ -38,6 +42,25 @@ class CodeChange:
             path: (is_source(path) and sources.read_at(base, path, objects)) or "" if changed[path] else None
             for path in self.paths & changed.keys()
         }
+
+    @cached_property
+    def added(self) -> Added:
+        """Return the lines that the change adds."""
+        tracked = added_by(self._sources.root, self._base) if self._base else {}
+        new = {path for path, old in self.before.items() if old is None}.intersection(
+            self._sources.untracked()
+        )
+        lines = tracked | {
+            path: lines_of(self._sources, path) for path in (new if self._base else self.before)
+        }
+        return {path: lines[path] for path in sorted(self.paths & lines.keys())}
+
+    def first_line(self, link: Link) -> Hit:
+        """Return the first line that the change adds to the linked code; just its path if it adds none."""
+        rows = set(self._new_version(link.path).rows(link.symbol)) if link.symbol else None
+        linked = ((path, lines) for path, lines in self.added.items() if covers(link.path, path))
+        hits = (Hit("", path, at) for path, lines in linked for at in lines if rows is None or at - 1 in rows)
+        return next(hits, Hit("", link.path))
 
     def touches(self, link: Link) -> bool:
         """Tell whether the change touches a link. A symbol is touched only if its own code differs."""

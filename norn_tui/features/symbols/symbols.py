@@ -12,6 +12,7 @@ from norn_tui.core.store.view import Entry
 from norn_tui.core.text import one_line, plural
 from norn_tui.features.memories.flags import with_flags
 from norn_tui.features.memories.links import all_links
+from norn_tui.features.memories.rules import Firing, fired, triggers_of
 from norn_tui.features.symbols.breakage import BreakageFinder, CodeChange, Problem
 from norn_tui.features.symbols.graph import Edge, Graph, Surroundings
 from norn_tui.session import Session
@@ -78,6 +79,7 @@ class VerifyReport(NamedTuple):
     files: list[str]
     problems: list[Problem]
     touched: list[tuple[str, Memory]]  # Each with the link that the change touches; drifted ones first.
+    rules: list[Firing]  # Those whose trigger the change adds, or whose linked code it alters.
 
     @property
     def has_drift(self) -> bool:
@@ -85,19 +87,21 @@ class VerifyReport(NamedTuple):
 
     @property
     def summary(self) -> str:
-        return self._summary(len(self.touched))
+        return self._summary(len(self.touched), len(self.rules))
 
     def markdown(self) -> Iterator[str]:
         """Yield a comment for a pull request. Others read that, so it has only the team's memories."""
         shared = [(target, memory) for target, memory in self.touched if memory.scope == "team"]
+        rules = [each for each in self.rules if each.memory.scope == "team"]
         sections = {
+            "Rules to check": [_item(each.places, each.memory) for each in rules],
             "Problems": [
                 f"{_code(f'{each.path}:{each.line}')} {each.kind}: {_code(each.message)}"
                 for each in self.problems
             ],
             "Memories on this code": [_item(target, memory) for target, memory in shared],
         }
-        yield f"**Norn:** {self._summary(len(shared))}"
+        yield f"**Norn:** {self._summary(len(shared), len(rules))}"
         for heading, items in sections.items():
             if items:
                 yield from ("", f"### {heading}", "", *(f"- {item}" for item in items[:_MAX_IN_COMMENT]))
@@ -107,13 +111,22 @@ class VerifyReport(NamedTuple):
     def to_json(self) -> dict[str, Any]:
         memories = [memory.to_json() | {"on": target} for target, memory in self.touched]
         problems = [problem._asdict() for problem in self.problems]
-        return {"ok": not problems, "files": self.files, "problems": problems, "memories": memories}
+        rules = [memory.to_json() | {"at": [hit._asdict() for hit in hits]} for memory, hits in self.rules]
+        return {
+            "ok": not problems,
+            "files": self.files,
+            "rules": rules,
+            "problems": problems,
+            "memories": memories,
+        }
 
-    def _summary(self, memories: int) -> str:
+    def _summary(self, memories: int, rules: int) -> str:
         if not self.files:
             return "Nothing has changed."
         problems = plural(len(self.problems), "problem") if self.problems else "no problems"
-        return f"{plural(len(self.files), 'file')} checked: {problems}, {plural(memories, 'memory')} touched."
+        checked = f"{plural(len(self.files), 'file')} checked"
+        to_check = f"{plural(rules, 'rule')} to check, " if rules else ""
+        return f"{checked}: {to_check}{problems}, {plural(memories, 'memory')} touched."
 
 
 def _edge(edge: Edge) -> str:
@@ -171,8 +184,18 @@ def verify(session: Session, files: Sequence[str] = (), since: str | None = None
     drifted = {link for link, state in states.items() if state.flag}
     hit = [(link, entry) for link, entry in links if link in drifted or change.touches(link)]
     touched = _with_targets(session, hit)
+    firings = {each.memory.id: each for each in fired(session, change.added if triggers_of(session) else {})}
+    for target, memory in touched:
+        if memory.rule and not memory.risks and memory.id not in firings:
+            firings[memory.id] = Firing(memory, [change.first_line(Link.parse(target))])
+    rules = [each for each in firings.values() if each.memory.rule]
+    linked = {memory.id for _, memory in touched}
+    touched = [(on, memory) for on, memory in touched if memory.code_flags or not memory.rule or memory.risks]
+    touched += [
+        (each.places, each.memory) for key, each in firings.items() if not (each.memory.rule or key in linked)
+    ]
     touched.sort(key=lambda pair: (not pair[1].code_flags, pair[0]))
-    return VerifyReport(sorted(change.paths), problems, touched)
+    return VerifyReport(sorted(change.paths), problems, touched, rules)
 
 
 def _report(session: Session, code: Surroundings, links: list[tuple[Link, Entry]]) -> SymbolReport:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from norn_tui.core.agent_text.budget import excerpt, tokens
-from norn_tui.core.agent_text.prompts import IS_DATA
+from norn_tui.core.agent_text.prompts import IS_DATA, RULE_AND_TRIGGERS
 from norn_tui.core.agent_text.quoting import cues, quote, quoted_lines
 from norn_tui.core.errors import InputError
 from norn_tui.core.language.terms import overlap
-from norn_tui.core.model.memory import Memory
+from norn_tui.core.model.memory import MARKS, Memory
 from norn_tui.core.screening.secrets import redact
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.view import Entry
@@ -23,13 +23,16 @@ from norn_tui.session import Session
 
 BUDGET = 6000
 _MOST_OF_A_TOPIC = 12
+_MOST_TO_JUDGE = 60
+_ASKED = "asked whether a rule"
 _MOST_PAIRS = 2000
 _LONGEST_TEXT = 900
 _LONGEST_DIFF = 1200
 _WAIT_SECONDS = 0.4  # For each of: contradictions that are still being indexed, and the code's diffs.
 _OPENING = f"""Tidy this project's memory with Norn's tools. {IS_DATA}
 Check each item against the code before you change it, and leave alone what you cannot check. The user \
-reviews your changes, and one `norn undo` takes them all back. End with a short account of what you did."""
+reviews your changes, and one `norn undo` takes them all back. End with a short account of what you did.
+If a memory below is a rule or a trap, `update` it with these. {RULE_AND_TRIGGERS}"""
 _STILL_TRUE = "call `feedback` with still-true"
 # What to do about each topic, the most pressing first.
 _INSTRUCTIONS = {
@@ -55,7 +58,7 @@ class TidyItem(NamedTuple):
     def text(self) -> str:
         lines = [quote(memory, excerpt(memory.content, None, _LONGEST_TEXT)) for memory in self.memories]
         if self.topic != "pair":  # A cue cannot be sharpened unseen.
-            lines += [f"  {line}" for line in cues(self.memories[0], ["when"])]
+            lines += [f"  {line}" for line in cues(self.memories[0], ["triggers", "when"])]
         if self.diff:
             lines.append(f"  Its code's diff {quoted_lines(self.diff)}")
         return "\n".join(lines)
@@ -64,24 +67,28 @@ class TidyItem(NamedTuple):
 class WorkList(NamedTuple):
     items: list[TidyItem]
     omitted: int
+    unjudged: list[Memory]  # Nothing is wrong with these, but they may be rules or traps.
+    more_unjudged: int
 
     @property
     def text(self) -> str:
-        if not (self.items or self.omitted):
-            return "Nothing in this project's memory needs tidying."
-        parts = [_OPENING]
+        parts = [] if self.items or self.omitted else ["Nothing in this project's memory needs tidying."]
+        parts += [_OPENING] if self.items or self.omitted or self.unjudged else []
         for topic, instruction in _INSTRUCTIONS.items():
             if texts := [item.text for item in self.items if item.topic == topic]:
                 parts.append(instruction + "\n" + ("\n\n" if topic == "pair" else "\n").join(texts))
-        if self.omitted:
-            parts.append(f"{self.omitted:,} more wait for the next tidy.")
+        if texts := [TidyItem("", [memory]).text for memory in self.unjudged]:
+            parts.append("\n".join(["Of these, only judge whether they are rules or traps.", *texts]))
+        if waiting := self.omitted + self.more_unjudged:
+            parts.append(f"{waiting:,} more wait for the next tidy.")
         return "\n\n".join(parts)
 
     def to_json(self) -> dict[str, Any]:
         items = [
             item._asdict() | {"memories": [each.to_json() for each in item.memories]} for item in self.items
         ]
-        return {"items": items, "omitted": self.omitted, "text": self.text}
+        unjudged = [memory.to_json() for memory in self.unjudged]
+        return {"items": items, "omitted": self.omitted, "unjudged": unjudged, "text": self.text}
 
 
 def tidy(session: Session, budget: int | None) -> WorkList:
@@ -107,9 +114,18 @@ def tidy(session: Session, budget: int | None) -> WorkList:
         if (cost := tokens(item.text) + 1) <= room:
             items.append(item)
             room -= cost
-    if items:
+    # "No" leaves no trace, so an agent is asked about each memory once.
+    asked = {*(session.view.cached(_ASKED) or ()), *(memory.id for item in items for memory in item.memories)}
+    rows -= {*session.view.rows_with("trigger"), *(entry.row for entry in session.view.by_ids(asked))}
+    unjudged = []
+    for memory in with_flags(session, most_important(session, rows, _MOST_TO_JUDGE), []):
+        if (room := room - tokens(TidyItem("", [memory]).text) - 1) >= 0:
+            unjudged.append(memory)
+    if session.actor.agent:
+        session.view.cache(_ASKED, [*asked, *(memory.id for memory in unjudged)])
+    if items or unjudged:
         session.begin_assignment("tidy")
-    return WorkList(items, total - len(items))
+    return WorkList(items, total - len(items), unjudged, len(rows) - len(unjudged))
 
 
 def _in_turns(session: Session, candidates: dict[str, list[list[Entry]]]) -> Iterator[TidyItem]:
@@ -152,5 +168,5 @@ def _unhelpful(session: Session) -> list[Entry]:
     usage = session.stores.activity.usage()
     often = (key for key, each in usage.items() if each.recalls >= flags.OFTEN_SHOWN and not each.uses)
     entries = sorted(session.view.by_ids(often), key=lambda entry: -usage[entry.id].recalls)
-    unpinned = (entry for entry in entries if "pinned" not in entry.record)
+    unpinned = (entry for entry in entries if entry.record.keys().isdisjoint(MARKS))
     return [entry for entry in unpinned if usage[entry.id].last > entry.record["updatedAt"]]

@@ -3,6 +3,8 @@
 It closes only once the text is stored, or the user has discarded it.
 """
 
+import csv
+import re
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import nullcontext
 from functools import partial
@@ -17,7 +19,7 @@ from textual.widgets import Input, Label, Select, Static, TextArea
 
 from norn_tui.api import Norn
 from norn_tui.core.errors import NornError
-from norn_tui.core.model.memory import Fields, Memory, Scope
+from norn_tui.core.model.memory import MARKS, Fields, Memory, Scope
 from norn_tui.core.model.record import KINDS
 from norn_tui.core.text import printable
 from norn_tui.features.memories.edit import keep_one
@@ -52,6 +54,8 @@ class MemoryFields(Grid):
             "expires": Input(shown.expires_at[:10], "never; or 30d, or a date", compact=True),
             "pinned": _select(("no", "yes"), "yes" if shown.pinned else "no", line),
             "links": self._input(links, shown.links, "src/auth.py::verify, docs/"),
+            "rule": _select(("no", "yes"), "yes" if shown.rule else "no", line),
+            "triggers": Input(_listed(shown.triggers), "os.rename(, $ git push", compact=True),
         }
         self._inputs["links"].add_class("long")
         self._inputs = {name: field for name, field in self._inputs.items() if name in only or not only}
@@ -65,13 +69,21 @@ class MemoryFields(Grid):
         values: Values = {name: field.value for name, field in self._inputs.items()}
         if "links" in values:
             values["links"] = [link.strip() for link in values["links"].split(",") if link.strip()]
-        if "pinned" in values:
-            values["pinned"] = values["pinned"] == "yes"
-        return values
+        if "triggers" in values:
+            values["triggers"] = next(csv.reader([values["triggers"]], skipinitialspace=True))
+        return values | {mark: values[mark] == "yes" for mark in MARKS if mark in values}
 
     def _input(self, complete: Completer, values: list[str], example: str) -> Input:
         text = printable(", ".join(values))
         return CompletingInput(self._backend, complete, text, placeholder=example, compact=True)
+
+
+def _listed(texts: list[str]) -> str:
+    """Join texts with commas. One that has a comma or a quote, or starts with a space, is put in quotes."""
+    quoted = (
+        '"{}"'.format(text.replace('"', '""')) if re.search('^ |[,"]', text) else text for text in texts
+    )
+    return printable(", ".join(quoted))
 
 
 def _long(value: str, example: str) -> Input:
@@ -232,4 +244,4 @@ def _remembered(result: Remembered) -> str:
         return f"Already remembered {named([result.memory])}."
     rivals = [other.memory for other in result.related if other.relation == "conflict"]
     advice = f" It may conflict with {named(rivals)}: see Review." if rivals else ""
-    return f"Remembered {named([result.memory])}.{advice}"
+    return " ".join((f"Remembered {named([result.memory])}.{advice}", *result.notices))

@@ -25,6 +25,7 @@ _COLOURS = {
     "reminder": "$text-secondary",
     "hint": "$text-secondary",
     "briefing": "$text-secondary",
+    "fired": "bold $text-accent",
     "forget": "$text-error",
     "wrong": "$text-error",
 }
@@ -116,6 +117,10 @@ def _story(event: Event) -> str:
     agent = event.agent or "you"
     if not event.cause:
         return f"“{event.query}”"
+    if event.action == "fired":
+        what = "An edit at" if event.cause == "edit" else "A command with"
+        stopped = "was stopped once, and " if event.cause == "stopped" else ""
+        return f"{what} {event.query} {stopped}brought {agent} this:"
     causes = {"prompt": "A prompt", "error": "A failed command's error", "file": f"The file {event.query}"}
     cause = causes[event.cause]
     return f"{cause} brought {agent} {'the titles of ' if event.action == 'hint' else ''}these:"

@@ -9,7 +9,7 @@ from norn_tui.core.language.terms import highlights
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.screening.invisible import spelt_out
 from norn_tui.core.search.results import Hit
-from norn_tui.core.store.activity import Usage
+from norn_tui.core.store.activity import Event, Usage
 from norn_tui.core.text import plural
 from norn_tui.features.memories.related import Related
 from norn_tui.features.sharing.history import Version
@@ -37,8 +37,10 @@ from norn_tui.tui.widgets.item_list import Row
 from norn_tui.tui.widgets.page import Block
 
 _MATCH = "bold underline $text-accent"
+_RULE = "bold $text-accent"
 LONG = 5000  # Characters. Laying out more would slow the cursor down.
 _EXCERPT = 300
+_LAST_FIRINGS = 3
 SCOPES = {
     "team": "shared through git",
     "private": "only you, in this project",
@@ -70,6 +72,8 @@ def row(memory: Memory, words: str = "", hit: Hit | None = None) -> Row:
     marks = [state(flag) for flag in memory.flags if flag not in ("unshared", "unused")]
     if memory.scope != "team":
         marks.append(line(memory.scope, MUTED))
+    if memory.rule:
+        marks.append(line("rule", _RULE))
     if memory.pinned:
         marks.append(line("◆", "$text-accent"))
     if "unshared" in memory.flags:
@@ -103,6 +107,10 @@ def headline(memory: Memory, words: str = "") -> Iterator[Block]:
 def cue(memory: Memory, words: str = "") -> Iterator[Block]:
     if memory.when:
         yield Block(_highlighted(line(memory.when, MUTED, 2000), words), line("Cue", f"bold {MUTED}") + " ")
+    if memory.rule:
+        yield Block(line("Every briefing starts with it.", MUTED), line("Rule", _RULE) + " ")
+    for trigger in memory.triggers:
+        yield Block(line(trigger, "$text-primary"), line("Trigger", f"bold {MUTED}") + " ")
 
 
 def warnings(memory: Memory) -> Iterator[Block]:
@@ -122,7 +130,7 @@ def signature(memory: Memory) -> Block:
     return Block(dotted((memory.kind, memory.scope, writer(memory), ago(memory.updated_at))))
 
 
-def provenance(memory: Memory, usage: Usage | None = None) -> Iterator[Block]:
+def provenance(memory: Memory, usage: Usage | None = None, fired: Sequence[Event] = ()) -> Iterator[Block]:
     facts = {
         "Scope": f"{memory.scope}: {SCOPES[memory.scope]}",
         "Pinned": "in every briefing" if memory.pinned else "",
@@ -144,6 +152,11 @@ def provenance(memory: Memory, usage: Usage | None = None) -> Iterator[Block]:
     if usage is not None:
         yield fact("Recalled", _times(usage.recalls, usage.last))
         yield fact("Used", _times(usage.uses, usage.last_use))
+    if usage is not None and (memory.triggers or fired):
+        yield fact("Fired", plural(len(fired), "time") if fired else "never")
+        yield from (
+            fact("", dotted((ago(each.at), each.agent, each.query))) for each in fired[:_LAST_FIRINGS]
+        )
 
 
 def _times(count: int, last: str) -> str:
@@ -210,7 +223,7 @@ def _from_the_match(text: str, words: str, hit: Hit | None) -> str:
 
 
 _EXPOSED = "bold $text-error on $error 20%"
-_NAMES = {"title": "Title", "when": "Cue"}
+_NAMES = {"title": "Title", "when": "Cue", "triggers": "Trigger"}
 
 
 def risky(memory: Memory) -> Iterator[Block]:
@@ -219,7 +232,10 @@ def risky(memory: Memory) -> Iterator[Block]:
         yield Block(exposed(str(risk)), line("unconfirmed", "bold $text-warning") + " ", Content("  "))
     yield GAP
     texts = [(key, memory.record[key]) for key in ("title", "content", "when") if key in memory.record]
-    for field, text in dict.fromkeys([*texts, *((risk.field, risk.text) for risk in memory.risks)]):
+    triggers = (("triggers", trigger) for trigger in memory.triggers)
+    for field, text in dict.fromkeys(
+        [*texts, *triggers, *((risk.field, risk.text) for risk in memory.risks)]
+    ):
         name = line(_NAMES.get(field, field.title()), f"bold {MUTED}", 20) + " "
         yield Block(exposed(text), Content() if field == "content" else name)
 

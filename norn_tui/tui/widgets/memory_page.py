@@ -104,7 +104,8 @@ def _from_the_store(session: Session, key: str, row: ReviewRow | None) -> _Secti
     on_the_card = {memory.id for item in row.items for memory in item.memories} if row else set()
     others = [other for other in related(session, key, _RELATED) if other.memory.id not in on_the_card]
     now = reading.fetch(session, [key], quick=True).get(key)
-    about = memories.provenance(now, None if row else reading.usage(session, key)) if now else ()
+    usage = None if row else reading.usage(session, key)
+    about = memories.provenance(now, usage, reading.firings(session, key)) if now else ()
     return {"related": [*memories.related(others)], "about": [*about]}
 
 
