@@ -115,7 +115,7 @@ def project(folder, contents):
     (folder / ".norn" / "memory.json").write_bytes(
         MemoryFile({each["id"]: each for each in records}).to_bytes()
     )
-    readable.write(folder / ".norn" / "memory.json", records)
+    readable.write(folder / ".norn" / "memory.json", readable.layout(records))
     git(folder, "add", "-A")
     git(folder, "commit", "-qm", "Memories")
     return folder

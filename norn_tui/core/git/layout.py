@@ -90,6 +90,11 @@ class Repository:
         pointers = self.common_dir.glob("worktrees/*/gitdir")
         return [pointer.parent for pointer in pointers if _follow(pointer).exists()]
 
+    def has_one_branch(self) -> bool:
+        """Tell whether there is nothing to pull or to merge: no remote, and no second branch."""
+        branches = run(self.root, "for-each-ref", "--count=2", "refs/heads")
+        return branches.count(b"\n") < 2 and not run(self.root, "remote")
+
     def commit_signature(self) -> str:
         """Return a value that changes when any worktree commits."""
         folders = [self.common_dir, *self.common_dir.glob("worktrees/*")]

@@ -40,11 +40,6 @@ def remove_results(repository: Repository) -> None:
             file.unlink()
 
 
-def keep_both_sides(base: Path, ours: Path, theirs: Path) -> None:
-    """Merge as text into `ours`, with both sides' lines in place of a conflict."""
-    run(Path.cwd(), "merge-file", "--union", "--", str(ours), str(base), str(theirs))
-
-
 def _label() -> bytes:
     """Return what all files of one folder share in one merge; empty if the driver's command does not say."""
     folder = os.environ.get(_MERGING, "").rpartition("/")[0]

@@ -152,6 +152,13 @@ class TrackedFile:
             if any(ask(root, "grep", where, *search, lines=texts) for where in ("--cached", "--untracked"))
         ]
 
+    def is_in_upstream(self) -> bool:
+        """Tell whether the next pull will bring the file, as far as the last fetch shows."""
+        own = f"refs/heads/{self._repository.branch()}"
+        upstream = "".join(self._lines("for-each-ref", "--count=1", "--format=%(upstream)", own))
+        tip = self.resolve(upstream) if upstream else None
+        return bool(tip and self.merge_base("HEAD", tip) != tip and self.blob_at(tip))
+
     def is_committed(self) -> bool:
         """Tell whether the file is as HEAD has it."""
         return not self._lines("status", "--porcelain", "--ignored", "--", self.path)

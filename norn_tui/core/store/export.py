@@ -13,6 +13,7 @@ from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.model.merge import Records
 from norn_tui.core.model.record import RELATIONS, Record, is_live, normalize
 from norn_tui.core.store import readable
+from norn_tui.core.store.attributes import write_attributes
 from norn_tui.core.store.doubts import UNANSWERED, Kind
 from norn_tui.core.store.file_reader import digest_of
 from norn_tui.core.store.history import follow_exports
@@ -22,6 +23,7 @@ from norn_tui.core.store.stores import Stores
 
 Picker = Callable[[Change, Record | None], bool]
 _ATTEMPTS = 5
+SETUP_DUE = "setup due"  # In the journal: `init` has left MEMORY.md and .gitattributes to the next change.
 
 
 class LeftOut(NamedTuple):
@@ -159,6 +161,7 @@ def _rewrite(
                 # Without git's answer, what another branch has committed would be exported here too.
                 if stores.journal.exported() and not isinstance(error, NotFetchedError):
                     raise
+            readable.text_of(project.file)  # One that cannot be read stops the export before it has begun.
             # The journal goes first: after a crash the changes are unshared again, never lost.
             with stores.journal.database.transaction(patience=patience):
                 edited = edit(document.records)
@@ -167,11 +170,18 @@ def _rewrite(
             before = {key: document.records.pop(key) for key in edited.keys() & document.records.keys()}
             written = {key: record for key, record in edited.items() if record}
             document.records |= written
+            is_setting_up = bool(edited and stores.journal.database.get(SETUP_DUE))
+            page = None
+            if is_setting_up or readable.is_kept(project.file):
+                page = readable.renewed(project.file, document.records.values(), before.values())
             if read_memory_file(project.file) == data:  # Git or an editor may have got there first.
                 if (output := document.to_bytes()) != data:
                     files.replace(project.file, output)
-                if readable.is_kept(project.file):
-                    readable.write(project.file, document.records.values())
+                if is_setting_up:
+                    write_attributes(project)
+                    stores.journal.database.set(SETUP_DUE, False)
+                if page:
+                    readable.write(project.file, page)
                 return between(before, written)
     raise StoreError(f"{project.file} keeps changing, so nothing was exported.", "Try again.")
 

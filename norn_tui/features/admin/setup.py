@@ -4,22 +4,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.checkout import remove_unused_caches
-from norn_tui.core import files, paths
+from norn_tui.core import files
 from norn_tui.core.errors import StoreError
 from norn_tui.core.git import runner, setup
 from norn_tui.core.git.hook import CommitHook
+from norn_tui.core.git.tracked_file import TrackedFile
 from norn_tui.core.model import memory_file
 from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.search.contradictions import find_pairs
 from norn_tui.core.search.results import OnProgress
 from norn_tui.core.store import readable
-from norn_tui.core.store.export import export_changes
+from norn_tui.core.store.attributes import filters_of, missing_attributes, write_attributes
+from norn_tui.core.store.export import SETUP_DUE, export_changes
 from norn_tui.core.store.others import announce_new_file
 from norn_tui.core.store.project import FILE, Project, read_memory_file
 from norn_tui.features.recall.recall import search_remark
 from norn_tui.session import Session
-
-_OUT_OF_LFS = "* !filter !diff"
 
 
 class Initialized(NamedTuple):
@@ -50,12 +50,14 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
             raise StoreError(
                 f"Git tracks {project.file}, but it is not checked out.", project.checkout_advice()
             )
+        git = project.repository and TrackedFile(project.repository, project.file)
+        if git and git.is_in_upstream():
+            raise StoreError("A teammate has set Norn up already.", "Run `git pull`, then `norn init`.")
         project.file.parent.mkdir(exist_ok=True)
         files.replace(project.file, MemoryFile().to_bytes())
         apart = f", a project apart from the one in {around}" if around else ""
         done.append(f"Created {FILE.as_posix()}{apart}.")
-    done += _write_attributes(project) + _register_driver(project)
-    done += _write_readable_copy(project)
+    done += _register_driver(project) + _write_shared_files(session, project)
     if hooks is not None:
         hook = CommitHook(project.require_repository(), root)
         done += hook.install() if hooks else hook.remove()
@@ -83,31 +85,25 @@ def index(session: Session, progress: OnProgress | None) -> Indexed:
     return Indexed(total, built.embedded, built.mode, search_remark(built.mode, built.note), done)
 
 
-def _write_readable_copy(project: Project) -> list[str]:
-    verb = "Renewed" if readable.is_kept(project.file) else "Wrote"
-    document = memory_file.parse(read_memory_file(project.file) or b"", str(project.file))
-    is_changed = readable.write(project.file, document.records.values())
-    return [f"{verb} .norn/MEMORY.md, a copy for readers without Norn."] if is_changed else []
+def _write_shared_files(session: Session, project: Project) -> list[str]:
+    """Add MEMORY.md and .gitattributes where they are missing, unless that could block a pull or a merge.
 
-
-def _write_attributes(project: Project) -> list[str]:
-    """Name the merge driver, and keep the folder out of Git LFS, whose pointers cannot be merged."""
-    file = project.file.with_name(".gitattributes")
-    present = files.read_text(file) if file.is_file() and not file.is_symlink() else ""
-    named = {line.split()[0].lstrip("/") for line in present.splitlines() if "merge=" in line}
-    wanted = files.read_text(paths.template_dir() / "gitattributes").splitlines()
-    missing = [line for line in wanted if line.split()[0] not in named]
-    shared = [project.file, readable.beside(project.file)] if project.repository else []
-    filters = {setup.attribute(each, "filter") for each in shared} - {""}
-    # Any other filter stays, as it may encrypt the files.
-    if filters <= {"lfs"} and (filters or not present) and _OUT_OF_LFS not in present:
-        missing.append(_OUT_OF_LFS)
-    if not missing:
+    Git refuses to pull over a new or changed file. So these then come with the next change to memory.json.
+    """
+    repository, has_page = project.repository, readable.is_kept(project.file)
+    if has_page and not missing_attributes(project):
         return []
-    files.replace(file, "\n".join([present.rstrip(), *missing, ""]).lstrip().encode())
-    if present and filters == {"lfs"}:
-        return ["Took .norn/ out of Git LFS. Run `git add --renormalize .norn` and commit."]
-    return ["Wrote .norn/.gitattributes, which names the merge driver."]
+    is_alone = not repository or project.staged_file() is None or repository.has_one_branch()
+    if not (is_alone or "lfs" in filters_of(project)):
+        session.journal.database.set(SETUP_DUE, True)
+        lacking = ".gitattributes" if has_page else readable.NAME
+        return [f".norn/{lacking} comes with the next change that you export, so that it blocks no pull."]
+    done = write_attributes(project)
+    if not has_page:
+        document = memory_file.parse(read_memory_file(project.file) or b"", str(project.file))
+        readable.write(project.file, readable.renewed(project.file, document.records.values()))
+        done.append("Wrote .norn/MEMORY.md, a copy for readers without Norn.")
+    return done
 
 
 def _register_driver(project: Project) -> list[str]:

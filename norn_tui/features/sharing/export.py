@@ -14,7 +14,7 @@ from norn_tui.core.model.change import Change
 from norn_tui.core.model.difference import Difference
 from norn_tui.core.model.memory import Memory, matching, resolve
 from norn_tui.core.model.record import Record, is_live
-from norn_tui.core.store import readable
+from norn_tui.core.store import attributes, readable
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.export import LeftOut, Picker, export_changes, left_out, note_export
 from norn_tui.core.store.view import Entry
@@ -96,9 +96,9 @@ def export_for_commit(session: Session) -> list[Difference]:
     session.has_committed = True
     if session.read(lambda: _file_holds_an_export(session)):
         TrackedFile(project.repository, project.file).stage()
-        copy = readable.beside(project.file)
-        if readable.is_kept(project.file) and not ignored(project.repository, [copy]):
-            TrackedFile(project.repository, copy).stage()
+        for file in (readable.beside(project.file), attributes.file_of(project)):
+            if file.is_file() and not ignored(project.repository, [file]):
+                TrackedFile(project.repository, file).stage()
     return [change_as_shown(session, change) for change in written]
 
 

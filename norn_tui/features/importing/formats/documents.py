@@ -17,7 +17,7 @@ from norn_tui.core.model.imported import NEXT_HEADING, Checksums, checksum, in_c
 from norn_tui.core.model.record import HEADINGS, Record, normalize
 from norn_tui.core.screening import gate
 from norn_tui.core.screening.secrets import redact
-from norn_tui.core.store import readable
+from norn_tui.core.store import page
 from norn_tui.core.text import one_line
 from norn_tui.features.importing.formats import finding, markdown, other_markup
 from norn_tui.features.importing.formats.cutting import Piece, is_decision, pieces, read_decision
@@ -75,7 +75,7 @@ def read_document(text: str, path: Path, incoming: IncomingFile) -> None:
         raise InputError(f"{incoming.name} is past the limit of {MAX_DOCUMENT:,} characters.", "Split it.")
     if text.lstrip().startswith(EXPORT_MARK):
         raise InputError(f"{incoming.name} is Norn's export for reading.", "Import a JSON or JSONL export.")
-    if text.lstrip().startswith(readable.MARK):
+    if text.lstrip().startswith(page.MARK):
         raise InputError(f"{incoming.name} is Norn's copy for reading.", "Import the memory.json beside it.")
     text = "\n".join(line.rstrip() for line in _NO_BREAK_SPACE.sub(" ", text).split("\n"))
     # Secrets go before the text is cut, which could leave a part of one that nothing would recognise.
