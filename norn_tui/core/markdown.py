@@ -38,6 +38,13 @@ def block(text: str) -> list[str]:
     return "\n\n".join(map(_paragraph, text.split("\n\n"))).split("\n")
 
 
+def plain(written: str) -> str:
+    """Return the text that `block` or `inline` was given, as far as its Markdown shows it."""
+    if whole := re.fullmatch(r"(?s)(`{3,})text\n(.*)\n\1", written):
+        return whole[2]
+    return re.sub(rf"{_CODE_SPAN}|\\(?P<sign>[^\w\s]|_)", lambda found: found["sign"] or found[0], written)
+
+
 def fenced(lines: list[str], language: str) -> list[str]:
     fence = "`" * max(3, _longest_ticks("\n".join(lines)) + 1)
     return [fence + language, *map(printable, lines), fence]

@@ -67,6 +67,8 @@ def in_words(field: Any) -> str:
     """Return a field of a record on one line."""
     if isinstance(field, dict) and "path" in field:
         return "::".join(in_words(field[key]) for key in ("path", "symbol") if key in field)
+    if isinstance(field, dict) and "reason" in field:
+        return in_words(field["reason"])
     if isinstance(field, list):
         return ", ".join(map(in_words, field)) or "none"
     return "none" if field is None else "yes" if field is True else one_line(str(field), 200)

@@ -1,7 +1,6 @@
 """A memory that was made from a document: its text is a section, and its title holds the headings."""
 
 import re
-import zlib
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from norn_tui.core.language.vocabulary import (
     any_of,
 )
 from norn_tui.core.model import record as records
-from norn_tui.core.model.record import Record, derived_id
+from norn_tui.core.model.record import Record, checksum, derived_id
 
 OUTSIDE = "outside:"  # Starts the `source` of a document that is not in the project.
 LONGEST_CONTEXT = 1000  # Of a heading or a name that is repeated in many memories.
@@ -47,10 +46,6 @@ class Checksums(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.title} {self.conditions}"
-
-
-def checksum(text: str) -> str:
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def is_as_imported(record: Record) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+import zlib
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -41,6 +42,10 @@ _ORDER = re.compile(r"[0-9a-z]{1,200}")
 def derived_id(text: str) -> str:
     """Return an id that is the same for the same text, in every clone."""
     return str(uuid.uuid5(uuid.NAMESPACE_OID, text))
+
+
+def checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def new_id() -> str:
@@ -120,6 +125,9 @@ def normalize(raw: object) -> Record:
                 record[key] = raw[key]
             elif (value := _field(raw, key, OPTIONAL_KEYS[key])) not in (None, "", []) and value is not False:
                 record[key] = value
+    # A dispute is about one text. So a correction ends it, also one by hand or from a merge.
+    if "disputed" in record and record["disputed"].setdefault("text", checksum(content)) != checksum(content):
+        del record["disputed"]
     if earlier := _field(raw, "was", _text):
         record["was"] = earlier
     if isinstance(order := raw.get("order"), str) and _ORDER.fullmatch(order):
@@ -212,6 +220,12 @@ def _triggers(value: object) -> list[str]:
     return sorted({re.sub(r"\s+", " ", str(part)) for part in parts if _text(part) not in ("", "$")})
 
 
+def _dispute(value: object) -> dict[str, str]:
+    """Return a dispute as {"reason", "text"?}; a plain text is accepted as its reason."""
+    given = value if isinstance(value, dict) else {"reason": value}
+    return {"reason": _line(given.get("reason"))} | ({"text": _text(given["text"])} if "text" in given else {})
+
+
 def _links(value: object) -> list[dict[str, str]]:
     """Return links as {"path", "symbol"?, "fingerprint"?}; `path::symbol` is accepted as shorthand."""
     links = {}
@@ -242,6 +256,7 @@ OPTIONAL_KEYS: dict[str, Callable[[Any], Any]] = {
     "when": _line,
     "rule": _switch,
     "triggers": _triggers,
+    "disputed": _dispute,
 }
 # These keys come first, and all others follow alphabetically. `was` holds hashes of records in that order,
 # so it must never change: add a new key at the end of the table above.

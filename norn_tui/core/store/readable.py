@@ -1,5 +1,6 @@
 """MEMORY.md: the team's records as Markdown, for readers without Norn. A project may go without it."""
 
+import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
@@ -9,11 +10,13 @@ from norn_tui.core import clock, files, markdown
 from norn_tui.core.model import imported
 from norn_tui.core.model.memory import MARKS
 from norn_tui.core.model.order import sort_key
-from norn_tui.core.model.record import Record, derived_id, is_live
+from norn_tui.core.model.record import HEADINGS, KINDS, Record, derived_id, is_live
 from norn_tui.core.store import page
 from norn_tui.core.store.page import Page
 
 NAME = "MEMORY.md"
+_CUE = r"(?im)^\*\*When:\*\* +(.*)\n*"
+_DETAILS = rf"(?i)\n\*\*({'|'.join(KINDS)})\*\*((?: ·| <!--).*|)\Z"
 _UNKNOWN_TO_0_2 = ("rule", "triggers", "disputed")
 
 
@@ -95,6 +98,25 @@ def copied_documents(pages: Iterable[Page], records: Iterable[Record]) -> set[st
 def proposal_id(text: str) -> str:
     """Return the id that a proposal has as a memory, whoever accepts it."""
     return derived_id(f"{NAME} {page.words(text)}")
+
+
+def proposed(text: str, slot: str) -> tuple[Record, str]:
+    """Return the fields that a proposal gives, and the start of the id in its heading, if it has one."""
+    heading = re.match(r"#{1,6} +(?:\[([\w.:-]{8})\] *)?(.*)", text)
+    prefix, title = heading.groups("") if heading else ("", "")
+    body = text[heading.end() :] if heading else text
+    cue, details = re.search(_CUE, body), re.search(_DETAILS, body)
+    for line in filter(None, (cue, details, re.match(r"\s*> \*\*Disputed\*\*.*", body))):
+        body = body.replace(line[0], "", 1)
+    fields = {"content": body.strip("\n").rstrip(), "title": title, "when": cue[1] if cue else ""}
+    if not fields["content"] or len(title) > HEADINGS["title"]:
+        fields |= {"content": f"{title}\n\n{fields['content']}".strip() or text, "title": ""}
+    if prefix and details:  # It began as one of Norn's sections.
+        fields = {key: markdown.plain(value) for key, value in fields.items()}
+    kind, marks = (details[1].lower(), details[2].split()) if details else ("", [])
+    fields |= {"kind": kind, "title": "" if fields["title"].lower() == kind else fields["title"]}
+    record = {"id": proposal_id(text), "rule": slot in page.RULES or "rule" in marks} | fields
+    return {key: value for key, value in record.items() if value}, prefix.lower()
 
 
 def holds_any(memory_file: Path, ids: Iterable[str]) -> bool:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from norn_tui.core import config
 from norn_tui.core.model.memory import MARKS, SCOPES, Filter, Scope
+from norn_tui.core import files
+from norn_tui.core.store import readable
 from norn_tui.core.search import filters
 from norn_tui.core.search.results import Hit
 from norn_tui.core.text import printable
@@ -43,7 +45,7 @@ class Listing(NamedTuple):
 def overview(session: Session) -> Overview:
     project = session.project
     return Overview(
-        f"{project} {session.stores.revision()}",
+        f"{project} {session.stores.revision()} {project and files.signature(readable.beside(project.file))}",
         str(project.root if project else session.start),
         project.name if project else "",
         project.branch if project else "",

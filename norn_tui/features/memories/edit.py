@@ -177,7 +177,9 @@ def feedback(session: Session, memory_id: str, verdict: str, note: str) -> Memor
     if verdict != "helped":
         with session.write(verdict) as batch:
             entry = find_entry(session, entry.id)
-            if verdict == "wrong":
+            if verdict == "wrong" and entry.scope == "team":
+                set_keys(session, batch, entry, {"disputed": _reason(session, entry, note)})
+            elif verdict == "wrong":
                 batch.add_doubt(entry, Kind.DISPUTED, [checksum(entry), _reason(session, entry, note)])
             else:
                 if not entry.home:

@@ -190,11 +190,14 @@ def _disputes(session: Session, among: _Among) -> dict[int, str]:
     """Return who found each disputed memory wrong, and why. A new text ends a dispute."""
     doubts = session.stores.doubts(Kind.DISPUTED, ids=_few_ids(among))
     entries = {entry.id: entry for entry in among or session.view.by_ids(each.id for each in doubts)}
-    return {
+    # The journal has those about personal memories, and those that 0.2 stored.
+    local = {
         entry.row: doubt.data[1]
         for doubt in doubts
         if (entry := entries.get(doubt.id)) and doubt.data[0] == checksum(entry)
     }
+    marked = among or session.view.entries(session.view.rows_with("mark", ["disputed"]))
+    return local | {each.row: each.record["disputed"]["reason"] for each in marked if "disputed" in each.record}
 
 
 def _unused(session: Session, among: _Among) -> set[int]:

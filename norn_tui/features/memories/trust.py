@@ -28,6 +28,7 @@ def memory_of(session: Session, entry: Entry, flags: tuple[str, ...] = (), dispu
     risks = tuple(risk.unquoted() for risk in entry.risks)
     risky_fields = {risk.field for risk in risks} - {"id"}
     about = {key: entry.record[key] for key in _ABOUT_IT if key in entry.record and key not in risky_fields}
+    dispute = "someone, for a reason that is withheld too" if "disputed" in risky_fields else dispute
     notice = f"Withheld until the user confirms it: {risks[0]}."
     return Memory(
         {"kind": "note"} | about | {"content": notice, "tags": []}, entry.scope, flags, dispute, risks

@@ -57,7 +57,7 @@ def rows_of(session: Session, items: list[ReviewItem]) -> list[ReviewRow]:
     """Fold items into one row for each memory, request or document, and put the rows into groups."""
     rows: dict[str, ReviewRow] = {}
     for item in items:
-        memory = item.memories[0] if item.difference or not item.subject else None
+        memory = item.memories[0] if item.memories and item.topic != "outdated" else None
         row = rows.get(item.key) or ReviewRow(item.key, (), memory)
         rows[row.key] = row._replace(items=(*row.items, item))
     for item in items:  # A pair has one row, the newer memory's, unless the older waits anyway.

@@ -30,7 +30,7 @@ from norn_tui.features.memories.flags import (
 )
 from norn_tui.features.memories.links import renewed_links
 from norn_tui.features.memories.trust import confirm_risks, decline_risks
-from norn_tui.features.review import changes
+from norn_tui.features.review import changes, proposals
 from norn_tui.features.review.restore import drop_copy, find_recoverable, let_go, recover
 from norn_tui.features.review.rows import ReviewItem, ReviewRow
 from norn_tui.features.sharing.export import unshared
@@ -141,6 +141,7 @@ def _end_doubts(session: Session, batch: Batch, entry: Entry, duplicates: list[s
         drop_copy(session, batch, forget)
     values = {
         "revived": None,
+        "disputed": None,
         "unconfirmed": None,
         "distinct": [*entry.record.get("distinct", ()), *duplicates],
         "links": renewed_links(session, entry.record),
@@ -285,6 +286,12 @@ PRESSING = {
 # The most pressing come first.
 TOPICS = PRESSING | {
     "overruled": Topic("Changed by an agent", _overruled, _yes("Let the agent's change stand"), _TAKE_BACK),
+    "proposed": Topic(
+        "Proposed in MEMORY.md",
+        proposals.find,
+        Answer("Make it a memory", proposals.accept),
+        Answer("Take it off the page", proposals.drop),
+    ),
     "offered": Topic(
         "Lost by git",
         _offered,

@@ -12,6 +12,7 @@ from norn_tui.core.store.journal import DocumentRead, Journal, Removal, Trashed
 from norn_tui.core.store.steps import EXPORT, Step
 from norn_tui.features import access
 from norn_tui.features.chats import chats
+from norn_tui.features.review import proposals
 from norn_tui.session import Session
 
 _NEXT_UNDO = "The next undo takes back the change before it."
@@ -131,5 +132,7 @@ def _reverse(session: Session, journal: Journal, doubt: Doubt) -> None:
             journal.note_documents(journal.documents() | {doubt.id: DocumentRead(*data)})
         case "access":
             access.reopen(*data)
+        case "proposal":
+            proposals.put_back(session, *data)
         case "chat":
             chats.reopen(session, data)

@@ -41,22 +41,30 @@ def _check(file: Path) -> Checked:
         if (data := read_memory_file(file)) is None:
             return Checked([f"{file} does not exist. `norn init` creates it."])
         document = memory_file.parse(data, str(file))
+        page = readable.read(file, document.records.values)
     except NornError as error:
         return Checked([str(error)])
     problems = [f"{file}: {damage}. `norn import` repairs it." for damage in document.damage]
     problems += [secrets.redact(each.problem) for each in document.set_aside.values()]
     if found := secrets.find_secret(document.unknown):
         problems.append(f"{file} holds a secret ({found.kind}: {found.masked}). Remove it and revoke it.")
-    if readable.is_outdated(file, document.records.values()):
-        copy = readable.beside(file)
+    copy = readable.beside(file)
+    if readable.is_kept(file) and readable.is_outdated(page, document.records.values()):
         problems.append(f"{copy} says something other than {file.name} does. `norn export` renews it.")
     live = {key: record for key, record in document.records.items() if is_live(record)}
     problems += _rival_replacements(live)
     problems += [problem for record in live.values() for problem in _problems(record, live)]
+    proposals = [readable.proposed(*each)[0] for each in page.typed.items()]
+    for text, proposal in zip(page.typed, proposals, strict=True):
+        if found := secrets.find_secret(text) or gate.secret_in(proposal, {}):
+            secret = f"{found.kind}: {found.masked}"
+            problems.append(f"A proposal in {copy} holds a secret ({secret}). Remove it and revoke it.")
+    named = [(key[:8], record) for key, record in live.items()]
+    named += [(f"The proposal {each['id'][:8]} in {copy.name}", each) for each in proposals]
     is_agent = bool(Actor.from_environment().agent)
     risky = [
-        f"{key[:8]} is risky: {risk.unquoted() if is_agent else risk}"
-        for key, record in live.items()
+        f"{name} is risky: {risk.unquoted() if is_agent else risk}"
+        for name, record in named
         for risk in risks_in(record)
     ]
     return Checked(problems, [*map(secrets.redact, risky)])

@@ -143,7 +143,9 @@ def _disputed(session: Session, checks: dict[str, str]) -> list[Entry]:
     """Return the disputed memories, without those that were since found true: a person settles these."""
     disputed = {doubt.id: doubt.at for doubt in session.stores.doubts(Kind.DISPUTED)}
     return [
-        each for each in flags.flagged(session, "disputed") if checks.get(each.id, "") < disputed[each.id]
+        each
+        for each in flags.flagged(session, "disputed")
+        if checks.get(each.id, "") < disputed.get(each.id, each.record["updatedAt"])
     ]
 
 

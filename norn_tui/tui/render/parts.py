@@ -32,6 +32,7 @@ _STATES = {
     "outdated": "$text-warning",
     "code-missing": "$text-error",
     "restatement": "$text-secondary",
+    "proposed": "$text-primary",
     "offered": "$text-primary",
     "disputed": "$text-error",
     "held": "$text-error",
