@@ -15,7 +15,7 @@ from norn_tui.core import clock
 from norn_tui.core.model import order
 from norn_tui.core.model.lineage import next_version
 from norn_tui.core.model.memory_file import MemoryFile
-from norn_tui.core.model.record import normalize
+from norn_tui.core.model.record import normalize, stub
 from norn_tui.core.store import readable
 
 
@@ -24,27 +24,44 @@ class Case(NamedTuple):
     exports: tuple[int, ...]  # How many memories each side adds in each of its exports.
     edited: int
     target: float
+    forgotten: int = 0
+    replaced: int = 0
 
 
 FILES = (
     lambda records: MemoryFile(records).to_bytes(),
-    lambda records: readable.page(records.values()).encode(),
+    lambda records: str(readable.layout(records.values())).encode(),
 )
-CASES = (Case(200, (5, 5), 1, 0.05), Case(20, (3,), 0, 0.10))
+CASES = (
+    Case(200, (5, 5), 1, 0.02, forgotten=2, replaced=2),
+    Case(100, (3,), 1, 0.02, forgotten=2, replaced=2),
+    Case(20, (), 1, 0.02, forgotten=2),
+    Case(20, (3,), 0, 0.10, forgotten=1, replaced=1),
+)
+RULES, PINS = 0.05, 0.01  # Their shares of the memories.
 
 
-def branch(records, exports, edited=0):
+def branch(records, exports, edited=(), forgotten=(), replaced=()):
     """The file after one branch's exports, with keys placed as `norn export` places them."""
     records, last_key = dict(records), None
-    for memory_id in random.sample(list(records), edited):
+    for memory_id in edited:
         old = records[memory_id]
         records[memory_id] = next_version(old | {"content": f"Edit {random.random()}"}, old, [old])
-    for count in exports:
-        keys = order.new_keys(records.values(), count, last_key)
-        for last_key in keys:
+    batches = [
+        [{"rule": random.random() < RULES, "pinned": random.random() < PINS} for _ in range(count)]
+        for count in exports
+    ]
+    for memory_id in (*forgotten, *replaced):
+        old = records[memory_id]
+        records[memory_id] = next_version(stub(old), old, [old])
+        if memory_id in replaced:
+            batches.append([{"replaces": [memory_id], "rule": "rule" in old, "pinned": "pinned" in old}])
+    for batch in batches:
+        keys = order.new_keys(records.values(), len(batch), last_key)
+        for last_key, marks in zip(keys, batch, strict=True):
             memory_id = str(uuid.UUID(int=random.getrandbits(128)))
             new = {"id": memory_id, "content": f"Note {random.random()}", "author": "A", "order": last_key}
-            records[memory_id] = normalize(new | {"createdAt": clock.now(-random.random() * 1e6)})
+            records[memory_id] = normalize(new | marks | {"createdAt": clock.now(-random.random() * 1e6)})
     return records
 
 
@@ -62,7 +79,12 @@ def conflict_rate(case, trials, seed):
             base = {}
             while len(base) < case.stored:
                 base = branch(base, [10])
-            ours, theirs = (branch(base, case.exports, case.edited) for _ in range(2))
+            # The sides change different memories: two changes to one are a conflict by right.
+            ids, counts = random.sample(list(base), len(base)), (case.edited, case.forgotten, case.replaced)
+            ours, theirs = (
+                branch(base, case.exports, *([ids.pop() for _ in range(count)] for count in counts))
+                for _ in range(2)
+            )
             conflicts += any(conflict(folder, write, base, ours, theirs) for write in FILES)
     return conflicts / trials
 
@@ -72,6 +94,7 @@ if __name__ == "__main__":
     parser.add_argument("--trials", type=int, default=2000)
     trials = parser.parse_args().trials
     for case in CASES:
-        added = " + ".join(map(str, case.exports))
+        added = " + ".join(map(str, case.exports)) or "0"
         rate = conflict_rate(case, trials, seed=0)
-        print(f"{case.stored} stored, {added} added and {case.edited} edited a side: {rate:.1%} conflict")
+        changed = f"{case.edited} edited, {case.forgotten} forgotten and {case.replaced} replaced"
+        print(f"{case.stored} stored; {added} added, {changed} a side: {rate:.1%} conflict")

@@ -18,6 +18,12 @@ def after_purge(purged: "list[Purged]") -> Iterator[str]:
         yield f"It is still staged or in the file in {worktree}. Purge it there, and `git add .norn`."
 
 
+def after_trusting(branch: str) -> str:
+    if not branch:
+        return "A risky text waits until you confirm it, on every branch."
+    return f"Your agents get what {branch} holds, until `norn confirm --no-merged`. Other risky texts wait."
+
+
 def word_for(key: str) -> str:
     """Return a person's word for a topic, a field or an event whose key in JSON is another."""
     return {"restatement": "duplicate", "when": "cue", "hint": "reminder"}.get(key, key)

@@ -16,15 +16,16 @@ from norn_tui.cli.common import (
     tell,
     text_of,
 )
-from norn_tui.core.text import one_line, plural
+from norn_tui.core.text import one_line, plural, printable
 from norn_tui.features.admin.purge import purge
 from norn_tui.features.memories.edit import keep_both, keep_one
+from norn_tui.features.memories.trust import trust_merged
 from norn_tui.features.review import review
 from norn_tui.features.review.rows import ReviewItem
 from norn_tui.features.review.status import Status
 from norn_tui.features.review.topics import TOPICS
 from norn_tui.features.sharing.export import still_in_files
-from norn_tui.wording import after_purge, word_for
+from norn_tui.wording import after_purge, after_trusting, word_for
 
 
 @command()
@@ -134,9 +135,16 @@ def move(call: Call, ids: tuple[str, ...], scope: str) -> None:
 
 
 @command()
-@ids_argument()
-def confirm(call: Call, ids: tuple[str, ...]) -> None:
+@ids_argument(required=False)
+@click.option("--merged/--no-merged", default=None, help="Trust what the remote's default branch holds.")
+def confirm(call: Call, ids: tuple[str, ...], merged: bool | None) -> None:
     """Say yes in Review: a memory is right as it stands."""
+    if bool(ids) == (merged is not None):
+        raise click.UsageError("Give either ids or --merged.")
+    if merged is not None:
+        branch = call.norn.run(trust_merged, is_on=merged)
+        call.show({"trusted": branch}, [printable(after_trusting(branch))])
+        return
     memories = call.norn.confirm(*ids)
     call.show(memories, render.done("Confirmed", memories) if memories else ["Confirmed."])
 

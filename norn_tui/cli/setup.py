@@ -15,10 +15,16 @@ from norn_tui.features.admin.connect import Uninstalled, connect
 from norn_tui.features.admin.setup import Initialized
 from norn_tui.features.importing import importing
 from norn_tui.features.memories import reading
+from norn_tui.features.memories.trust import may_offer_merged, trust_merged
+from norn_tui.wording import after_trusting
 
 _SEED = "To fill it from this repository's history and guides, tell your agent: run `norn seed`."
 _MOST_LISTED = 8
 _MANY = 100  # More than a person wants without having seen them.
+_MERGED = (
+    "A risky memory waits until you confirm it. With `norn confirm --merged` you trust what the remote's "
+    "default branch holds, as you do its AGENTS.md."
+)
 _KEPT = {
     "team": "The team's memories, readable without Norn",
     "journal": "This project's private and unshared ones",
@@ -53,6 +59,8 @@ def _advice(call: Call, result: Initialized) -> Iterator[str]:
     if result.created:
         yield '\nNext: commit .norn/, then `norn connect --hooks` your agent or `norn remember "…"`.'
         yield _SEED
+    if call.norn.run(may_offer_merged) and result.done:
+        yield _MERGED
     if documents := [path.relative_to(result.root).as_posix() for path in call.norn.run(importing.documents)]:
         yield f"These could become memories: norn import {shlex.join(documents)}"
 
@@ -61,7 +69,7 @@ def _walk_through(call: Call, result: Initialized, *, asks: bool) -> None:
     """Offer each further step. One that fails says why, and the next goes on."""
     # In a clone, what was not imported was left out by the team.
     is_first = not call.norn.run(reading.counts, "scope").get("team")
-    for step in (_connect, _import) if is_first else (_connect,):
+    for step in (_connect, _import, _trust) if is_first else (_connect, _trust):
         try:
             step(call, result, asks)
         except NornError as error:
@@ -89,6 +97,14 @@ def _connect(call: Call, result: Initialized, asks: bool) -> None:
         if not asks or click.confirm(f"Connect {planned.client}? It changes {names}", default=True):
             (done,) = connect(call.norn.session(), [planned.client], hooks=True)
             click.echo("\n".join(setup_lines(done, call.short_path)))
+
+
+def _trust(call: Call, _: Initialized, asks: bool) -> None:
+    if call.norn.run(may_offer_merged):
+        click.echo(f"\n{_MERGED}")
+        if asks:  # Trust is never given unasked, not even with --yes.
+            is_on = click.confirm("Trust it?", default=False)
+            click.echo(printable(after_trusting(call.norn.run(trust_merged, is_on=is_on))))
 
 
 def _import(call: Call, result: Initialized, asks: bool) -> None:

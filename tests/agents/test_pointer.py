@@ -1,5 +1,7 @@
 """The lines in AGENTS.md that lead agents without Norn to MEMORY.md."""
 
+import random
+
 import pytest
 
 from norn_tui.core.clients import pointer
@@ -13,8 +15,9 @@ def test_it_is_added_once_and_goes_with_the_last_client(repo, before):
     (file := repo.root / "AGENTS.md").write_bytes(before)
     repo.connect("claude-code", "codex")
     repo.connect("codex")
-    added = file.read_bytes().removeprefix(before).strip().splitlines()
-    assert len(added) == 3 and b".norn/MEMORY.md" in added[2]
+    text = file.read_bytes()
+    assert text.count(b".norn/MEMORY.md") == 2 and text.count(b"## Code Review Rules") == 1
+    assert text.index(b".norn/MEMORY.md") < text.index(b"Use uv") < text.index(b"## Code Review Rules")
     repo.disconnect("codex")
     assert file.read_bytes() != before
     repo.disconnect("claude-code")
@@ -73,3 +76,33 @@ def test_it_needs_the_readable_copy_and_follows_no_link_out(repo, tmp_path):
     (repo.root / ".norn" / "MEMORY.md").unlink()
     repo.connect("codex")
     assert not (repo.root / "AGENTS.md").exists()
+
+
+def test_review_bots_get_it_in_their_own_files(repo):
+    repo.write(".github/CODEOWNERS", "* @ann\n")
+    repo.write(".cursor/BUGBOT.md", "# Bugbot\n\n" + "- A long rule.\n" * 3000)
+    repo.commit()
+    repo.connect("claude-code")
+    for name in (".github/instructions/norn.instructions.md", "REVIEW.md", ".cursor/BUGBOT.md"):
+        assert ".norn/MEMORY.md" in (repo.root / name).read_text("utf-8")[:300]
+    assert (repo.root / ".github/instructions/norn.instructions.md").read_text().startswith("---\napplyTo:")
+    assert [path.name for path in repo.norn.run(importing.documents)] in ([], ["BUGBOT.md"])
+    repo.disconnect()
+    assert repo.git("status", "--porcelain").stdout == ""
+
+
+def test_it_moves_up_from_the_end_of_a_long_file(tmp_path):
+    own, file = "# Rules\n\n" + "- A long rule.\n" * 3000, tmp_path / "AGENTS.md"
+    assert pointer.with_pointer(f"{own}\n{pointer.with_pointer('', file)}", file) == pointer.with_pointer(
+        own, file
+    )
+
+
+def test_any_file_gets_its_bytes_back(tmp_path):
+    chance, file = random.Random(0), tmp_path / "AGENTS.md"
+    lines = ["", "", "---", "# Title", "## Part", "## Code Review Rules", "```", "Text."]
+    for _ in range(3000):
+        own = chance.choice(["\n", "\r\n"]).join(chance.choices(lines, k=chance.randrange(7)))
+        text = pointer.with_pointer(own, file, for_codex=True)
+        assert pointer.with_pointer(text, file, for_codex=True) == text
+        assert pointer.without_pointer(text) == own

@@ -74,7 +74,8 @@ async def test_a_wrong_memory_is_disputed_wherever_it_shows_until_it_is_dealt_wi
             repo.cli(*command).stdout for command in (["show", key], ["status"], ["recall", "backups"])
         ]
         assert all("They moved to Dublin" in reply and "isputed" in reply for reply in replies)
-        assert repo.norn.export() == [] and len(repo.norn.list(Filter(flags=("disputed",)))) == 1
+        assert len(repo.norn.export()) == (scope == "team")
+        assert len(repo.norn.list(Filter(flags=("disputed",)))) == 1
         repo.norn.confirm(key) if cure == "confirm" else await call("update", id=key, content=NEW)
     assert topics(repo, "disputed") == [] and "disputed" not in repo.norn.show(key).flags
 

@@ -71,7 +71,7 @@ def change(path, how):
 def test_random_files_come_back_byte_for_byte(tmp_path, name, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)  # Hundreds of writes.
     chance, target = random.Random(name), ClientTarget(CLIENTS[name], tmp_path)
-    ours = [*parts.all_of(target), *parts.pointers(tmp_path, ())]
+    ours = [*parts.all_of(target), *parts.pointers(target, ())]
     ours = [part for part in ours if part.path.name not in ("SKILL.md", "norn.js", "norn.toml")]
     for _ in range(12):
         before = {}

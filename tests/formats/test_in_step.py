@@ -2,7 +2,8 @@
 
 import pytest
 
-from norn_tui.core.model.imported import checksum, section_id
+from norn_tui.core.model.imported import section_id
+from norn_tui.core.model.record import checksum
 from norn_tui.features.briefing import briefing, reminders
 from norn_tui.features.importing import importing
 from norn_tui.features.importing.importing import LeftOut, import_files, refresh_document

@@ -38,14 +38,19 @@ def test_check_names_the_command_that_renews_it(repo):
     sound = copy.read_bytes()
     copy.write_bytes(b"\xef\xbb\xbf" + sound.replace(b"\n", b"\r\n"))
     repo.cli("check")
-    for wrong in (sound.replace(b"from main", b"from anywhere"), b"", b"\xff\xfe\xfd"):
+    for wrong in (sound.replace(b"from main", b"from anywhere"), b""):
         copy.write_bytes(wrong)
         assert "`norn export`" in repo.cli("check", ".norn/MEMORY.md", status=1).stdout
         assert repo.texts() == ["Deploy from main."]
         repo.cli("export")
-        assert copy.read_bytes() == sound
+        repo.cli("check")
+        assert b"from main" in copy.read_bytes() and (b"anywhere" in copy.read_bytes()) == bool(wrong)
     with pytest.raises(InputError, match="for reading"):
         repo.import_files(copy)
+    copy.write_bytes(b"Caf\xe9")
+    with pytest.raises(InputError, match="UTF-8"):
+        repo.norn.export()
+    assert copy.read_bytes() == b"Caf\xe9"
 
 
 def test_a_link_in_its_place_is_not_written_through(repo, tmp_path):
@@ -101,7 +106,8 @@ def test_a_merge_goes_on_when_only_the_copy_changed_on_both_sides(repo):
         repo.write(".norn/MEMORY.md", copy_of(repo).read_text("utf-8") + f"Typed on {branch}\n")
         repo.commit()
     repo.git("merge", "--no-edit", "feature")
-    assert "MEMORY.md" in repo.cli("check", status=1).stdout
+    repo.cli("check")
+    assert len(repo.norn.review("proposed")) == 2
 
 
 @pytest.mark.parametrize("strategy", ["ort", "recursive"])

@@ -48,6 +48,7 @@ def one_row_of_each_topic(engine, repo, home):
     repo.write("retry.py", "def retry():\n    return 30\n")
     (repo.root / "gone.py").unlink()
     repo.write("AGENTS.md", "- Icons come from the design system.\n")
+    repo.write(".norn/MEMORY.md", repo.file.with_name("MEMORY.md").read_text("utf-8") + "## Use pnpm\n")
     agent.feedback("disputed", "wrong", "They do.")
     agent.forget("overruled")
     agent.remember("Feature flags live in the database.")

@@ -178,20 +178,25 @@ def permission(target: ClientTarget) -> list[Part]:
     return [Part("allow", target.local_file or user_path(wanted.file), add, remove, keys)]
 
 
-def pointers(root: Path, clients: Container[str]) -> list[Part]:
-    """Return the pointer in AGENTS.md, and one for each client that skips that file and is in use here."""
+def pointers(target: ClientTarget, clients: Container[str]) -> list[Part]:
+    """Return the pointer in AGENTS.md, and one for each client or review bot in use that skips that file."""
+    root, top = target.root, target.top
+    assert root
 
     def add(file: SettingsFile) -> None:
-        file.text = pointer.with_pointer(file.text, file.path)
+        for_codex = "codex" in clients and file.path.name == pointer.NAME
+        file.text = pointer.with_pointer(file.text, file.path, for_codex=for_codex)
 
     def remove(file: SettingsFile) -> None:
         file.text = pointer.without_pointer(file.text)
 
-    names = [pointer.NAME]
+    places = [root / pointer.NAME]
     for client in CLIENTS.values():
         if client.name in clients or any((root / name).is_file() for name in client.pointer[1:]):
-            names += client.pointer[:1]
-    return [Part("pointer", root / name, add, remove) for name in names]
+            places += [root / name for name in client.pointer[:1]]
+    for name, (maker, sign) in pointer.REVIEW_FILES.items():
+        places += [top / name] if maker in clients or (top / sign).exists() else []
+    return [Part("pointer", place, add, remove) for place in places]
 
 
 def template(name: str) -> str:

@@ -90,6 +90,11 @@ class Repository:
         pointers = self.common_dir.glob("worktrees/*/gitdir")
         return [pointer.parent for pointer in pointers if _follow(pointer).exists()]
 
+    def main_remote(self) -> str:
+        """Return `origin`, or else the only remote; empty if there is neither."""
+        remotes = run(self.root, "remote").decode(errors="replace").split()
+        return "origin" if "origin" in remotes else remotes[0] if len(remotes) == 1 else ""
+
     def has_one_branch(self) -> bool:
         """Tell whether there is nothing to pull or to merge: no remote, and no second branch."""
         branches = run(self.root, "for-each-ref", "--count=2", "refs/heads")

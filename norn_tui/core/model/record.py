@@ -223,7 +223,9 @@ def _triggers(value: object) -> list[str]:
 def _dispute(value: object) -> dict[str, str]:
     """Return a dispute as {"reason", "text"?}; a plain text is accepted as its reason."""
     given = value if isinstance(value, dict) else {"reason": value}
-    return {"reason": _line(given.get("reason"))} | ({"text": _text(given["text"])} if "text" in given else {})
+    return {"reason": _line(given.get("reason"))} | (
+        {"text": _text(given["text"])} if "text" in given else {}
+    )
 
 
 def _links(value: object) -> list[dict[str, str]]:

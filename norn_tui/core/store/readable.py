@@ -22,7 +22,8 @@ _UNKNOWN_TO_0_2 = ("rule", "triggers", "disputed")
 
 def layout(records: Iterable[Record], has_document: Callable[[str], bool] = lambda _: True) -> Page:
     """Return the page for these records. Each has a slot, also if it is not shown or stands at the top."""
-    slots = {"": page.HEADER} | {line: [] for line in (*page.PINS, *page.RULES, page.OTHERS)}
+    slots: dict[str, list[str]] = {"": page.HEADER}
+    slots |= {line: [] for line in (*page.PINS, *page.RULES, page.OTHERS)}
     named: set[str] = set()
     for record in sorted(records, key=sort_key):
         number = zlib.crc32(record["id"].encode())

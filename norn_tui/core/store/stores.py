@@ -26,6 +26,9 @@ from norn_tui.core.store.project import Project
 from norn_tui.core.store.steps import Step
 from norn_tui.core.store.view import Entry, View
 
+# In the journal: the ref of `norn confirm --merged`; "" after a no, and None if nobody was asked.
+TRUSTED = "trusted ref"
+
 
 def views_dir() -> Path:
     return paths.cache_dir() / "views"
@@ -92,7 +95,11 @@ class Stores:
         from norn_tui.core.screening.risks import risks_in
 
         def is_waiting(risk: Risk) -> bool:
-            return not any(journal.doubts.has(Kind.CONFIRMED, risk.text) for journal in self.journals)
+            is_confirmed = any(journal.doubts.has(Kind.CONFIRMED, risk.text) for journal in self.journals)
+            return not is_confirmed and risk.text not in merged()
+
+        def merged() -> list[str]:
+            return [doubt.data for doubt in self.journal.doubts.open(Kind.MERGED, ids=[record.get("id", "")])]
 
         return tuple(filter(is_waiting, risks_in(record)))
 
@@ -137,6 +144,17 @@ class Stores:
             self.is_behind = False
             if self.project and self.file.has_exports:
                 self._notice_commits(self.project)
+            if self.project and self.journal.database.get(TRUSTED):
+                self.follow_trusted_branch(self.project)
+
+    def follow_trusted_branch(self, project: Project) -> None:
+        from norn_tui.core.store import merged
+
+        with suppress(GitError, BusyError):  # The texts wait until the next call.
+            merged.follow(
+                project, self.journal, self.view, self.journal.database.get(TRUSTED), self.file.digest
+            )
+            self.sync(BRIEF)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

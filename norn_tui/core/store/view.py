@@ -58,7 +58,7 @@ CREATE INDEX others_by_id ON others (id);
 CREATE INDEX by_own ON memories (row) WHERE home IS NULL;
 """
 _ENTRY = "record, scope, unshared, iif(origin = id, '', origin), row, risks, home, follows"
-_MARKS = (*MARKS, "revived")
+_MARKS = (*MARKS, "revived", "disputed")
 
 
 class Entry(NamedTuple):

@@ -57,8 +57,8 @@ def connect(
     installers = [_Installer(session, target, dry_run) for target in targets]
     setups = [each.connect(hooks=hooks, refresh=refresh_documents, allow=allow) for each in installers]
     last = next((each for each in installers[::-1] if each.target.root), None)
-    if last and readable.is_kept((project := session.require_project()).file):
-        steps = map(last.add, parts.pointers(project.root, [target.client.name for target in targets]))
+    if last and readable.is_kept(session.require_project().file):
+        steps = map(last.add, parts.pointers(last.target, [target.client.name for target in targets]))
         # The clients work without a pointer.
         setups[-1].steps.extend(s._replace(outcome="kept") if s.outcome == "failed" else s for s in steps)
     return setups
@@ -79,7 +79,9 @@ def disconnect(
         own = [part for part in parts.all_of(target) if part.place not in spared]
         spared |= {part.place for part in own}
         if target.root and all(other.root != target.root for other in staying) and not setups:
-            own += [part for part in parts.pointers(target.root, CLIENTS) if part.is_present()]
+            present = filter(parts.Part.is_present, parts.pointers(target, CLIENTS))
+            used = {part.place for each in staying if each.root for part in parts.pointers(each, CLIENTS)}
+            own += [part for part in present if part.place not in used]
         steps = map(_Installer(session, target, dry_run).remove, own)
         notes = ["Norn's plugin stays; the client's own command removes it."] if target.has_plugin() else []
         setups.append(ClientSetup(target.client.name, [s for s in steps if s.outcome != "unchanged"], notes))

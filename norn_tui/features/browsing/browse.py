@@ -4,12 +4,11 @@ import re
 from collections.abc import Sized
 from typing import NamedTuple
 
-from norn_tui.core import config
+from norn_tui.core import config, files
 from norn_tui.core.model.memory import MARKS, SCOPES, Filter, Scope
-from norn_tui.core import files
-from norn_tui.core.store import readable
 from norn_tui.core.search import filters
 from norn_tui.core.search.results import Hit
+from norn_tui.core.store import readable
 from norn_tui.core.text import printable
 from norn_tui.features import access
 from norn_tui.features.memories.flags import flagged_rows

@@ -7,10 +7,10 @@ from functools import partial
 from norn_tui.core.errors import InputError
 from norn_tui.core.git.tracked_file import NotFetchedError
 from norn_tui.core.model.duplicates import same_statement, statement_key
-from norn_tui.core.model.imported import Checksums, checksum, global_id, is_as_imported, is_inside, reach_of
+from norn_tui.core.model.imported import Checksums, global_id, is_as_imported, is_inside, reach_of
 from norn_tui.core.model.lineage import descends
 from norn_tui.core.model.memory import SCOPES, Scope
-from norn_tui.core.model.record import Record, derived_id, is_live, normalize
+from norn_tui.core.model.record import Record, checksum, derived_id, is_live, normalize
 from norn_tui.core.store.history import FileHistory
 from norn_tui.core.store.journal import Removal
 from norn_tui.core.store.stores import Stores

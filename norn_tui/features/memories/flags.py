@@ -197,7 +197,9 @@ def _disputes(session: Session, among: _Among) -> dict[int, str]:
         if (entry := entries.get(doubt.id)) and doubt.data[0] == checksum(entry)
     }
     marked = among or session.view.entries(session.view.rows_with("mark", ["disputed"]))
-    return local | {each.row: each.record["disputed"]["reason"] for each in marked if "disputed" in each.record}
+    return local | {
+        each.row: each.record["disputed"]["reason"] for each in marked if "disputed" in each.record
+    }
 
 
 def _unused(session: Session, among: _Among) -> set[int]:

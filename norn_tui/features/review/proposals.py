@@ -34,7 +34,10 @@ def accept(session: Session, rows: list[ReviewRow]) -> list[ReviewRow]:
         rows = [row for row in rows if row.subject in waiting]
         for row in rows:
             typed, old = _proposed(session, *waiting[row.subject])
-            blank = (inherited(old, "team") if old else {}) | {"id": typed.pop("id"), "createdAt": clock.now()}
+            blank = (inherited(old, "team") if old else {}) | {
+                "id": typed.pop("id"),
+                "createdAt": clock.now(),
+            }
             record = with_fields(session, blank, typed.pop("content"), cast(Fields, typed))
             record, _ = screened(session, record, "team", {})
             if old and old.id not in batch.touched:

@@ -145,7 +145,7 @@ def _disputed(session: Session, checks: dict[str, str]) -> list[Entry]:
     return [
         each
         for each in flags.flagged(session, "disputed")
-        if checks.get(each.id, "") < disputed.get(each.id, each.record["updatedAt"])
+        if checks.get(each.id, "") < (disputed.get(each.id) or each.record["updatedAt"])
     ]
 
 

@@ -13,8 +13,8 @@ from norn_tui.core.code.link import is_glob
 from norn_tui.core.code.sources import is_plain
 from norn_tui.core.errors import InputError
 from norn_tui.core.model import imported
-from norn_tui.core.model.imported import NEXT_HEADING, Checksums, checksum, in_context, is_inside, section_id
-from norn_tui.core.model.record import HEADINGS, Record, normalize
+from norn_tui.core.model.imported import NEXT_HEADING, Checksums, in_context, is_inside, section_id
+from norn_tui.core.model.record import HEADINGS, Record, checksum, normalize
 from norn_tui.core.screening import gate
 from norn_tui.core.screening.secrets import redact
 from norn_tui.core.store import page
