@@ -49,7 +49,7 @@ def _check(file: Path) -> Checked:
     if found := secrets.find_secret(document.unknown):
         problems.append(f"{file} holds a secret ({found.kind}: {found.masked}). Remove it and revoke it.")
     copy = readable.beside(file)
-    if readable.is_kept(file) and readable.is_outdated(page, document.records.values()):
+    if copy.is_symlink() or (copy.is_file() and readable.is_outdated(page, document.records.values())):
         problems.append(f"{copy} says something other than {file.name} does. `norn export` renews it.")
     live = {key: record for key, record in document.records.items() if is_live(record)}
     problems += _rival_replacements(live)
