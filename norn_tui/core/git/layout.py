@@ -12,6 +12,7 @@ from norn_tui.core import files
 from norn_tui.core.errors import GitError
 from norn_tui.core.git.runner import in_pairs, resolve, run, run_for_lines
 
+_TRUSTED = "norn-trusted"
 _STATUS_SECONDS = 3
 _BRANCH_COMMITS, _BRANCH_FILES = 20, 200
 
@@ -89,6 +90,14 @@ class Repository:
         """Return the git folders of the linked worktrees that still exist."""
         pointers = self.common_dir.glob("worktrees/*/gitdir")
         return [pointer.parent for pointer in pointers if _follow(pointer).exists()]
+
+    def trusted_ref(self) -> str | None:
+        """Return the ref of `norn confirm --merged`: empty after a no, and None if nobody has answered."""
+        file = self.common_dir / _TRUSTED
+        return os.fsdecode(file.read_bytes()) if file.is_file() else None
+
+    def trust(self, ref: str) -> None:
+        files.replace(self.common_dir / _TRUSTED, os.fsencode(ref))
 
     def main_remote(self) -> str:
         """Return `origin`, or else the only remote; empty if there is neither."""

@@ -21,7 +21,7 @@ class Kind(StrEnum):
     HELD = "held"  # Exports leave the change out. The data says why.
 
     CONFIRMED = "confirmed"  # The data is a risky text that this user wrote or confirmed.
-    MERGED = "merged"  # The data is a risky text that the trusted branch holds in this memory.
+    MERGED = "merged"  # The data is a file of the trusted branch, and a risky text that it has for this id.
     DECLINED = "declined"  # The data is a risky text that this user has refused to share.
     DISPUTED = "disputed"  # The data is the checksum of the text, and who found it wrong and why.
     CHECKED = "checked"  # Someone found the memory still true.

@@ -13,7 +13,7 @@ from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.model.merge import Records
 from norn_tui.core.model.record import RELATIONS, Record, is_live, normalize
 from norn_tui.core.store import readable
-from norn_tui.core.store.attributes import write_attributes
+from norn_tui.core.git.attributes import write_attributes
 from norn_tui.core.store.doubts import UNANSWERED, Kind
 from norn_tui.core.store.file_reader import digest_of
 from norn_tui.core.store.history import follow_exports
@@ -178,7 +178,7 @@ def _rewrite(
                 if (output := document.to_bytes()) != data:
                     files.replace(project.file, output)
                 if is_setting_up:
-                    write_attributes(project)
+                    write_attributes(project.file.parent, project.repository)
                     stores.journal.database.set(SETUP_DUE, False)
                 if page:
                     readable.write(project.file, page)

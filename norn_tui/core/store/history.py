@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator
 from functools import lru_cache, partial
 
+from norn_tui.core.db import BRIEF
 from norn_tui.core.git.tracked_file import Commit, TrackedFile
 from norn_tui.core.model import memory_file
 from norn_tui.core.model.change import Change
@@ -10,7 +11,7 @@ from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.model.lineage import moved_to, with_moved
 from norn_tui.core.model.memory_file import pick, skim
 from norn_tui.core.model.merge import Records, merge_record
-from norn_tui.core.model.record import Record, is_live, substance
+from norn_tui.core.model.record import Record, is_live, substance, texts_of
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.homes import Home
 from norn_tui.core.store.journal import Journal
@@ -170,3 +171,27 @@ def _end(journal: Journal, change: Change, commit: str, records: Records) -> Non
         journal.drop_change(change)
     else:
         journal.put_change(change._replace(base=change.exported, exported=None))
+
+
+def follow_trusted(project: Project, journal: Journal, view: View, ref: str) -> None:
+    """Let through the waiting texts that the branch of `norn confirm --merged` holds now, and no others."""
+    repository, own = project.require_repository(), Home(project.folder)
+    before = {(doubt.id, *doubt.data) for doubt in journal.doubts.open(Kind.MERGED)}
+    asked = before | {
+        (entry.origin or entry.id, (entry.home or own).file, risk.text)
+        for entry in view.entries(view.waiting_rows())
+        for risk in entry.risks
+    }
+    held = set()
+    for file in {file for _, file, _ in asked} if ref else ():
+        git = TrackedFile(repository, repository.root / file)
+        if (tip := git.resolve(ref)) and (blob := git.blob_at(tip)):
+            records = pick(skim(git.read_blob(blob)), {key for key, _, _ in asked})
+            held |= {(key, file, text) for key, each in records.items() for _, text in texts_of(each)}
+    if changed := {key for key, _, _ in (held & asked) ^ before}:
+        with journal.database.transaction(patience=BRIEF):
+            for key in changed:
+                journal.doubts.delete(key, Kind.MERGED)
+                journal.touch(key)
+            for key, *place in (each for each in held & asked if each[0] in changed):
+                journal.doubts.add(key, Kind.MERGED, place)

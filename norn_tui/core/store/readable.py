@@ -11,8 +11,8 @@ from norn_tui.core.model import imported
 from norn_tui.core.model.memory import MARKS
 from norn_tui.core.model.order import sort_key
 from norn_tui.core.model.record import HEADINGS, KINDS, Record, derived_id, is_live
-from norn_tui.core.store import page
-from norn_tui.core.store.page import Page
+from norn_tui.core.model import page
+from norn_tui.core.model.page import Page
 
 NAME = "MEMORY.md"
 _CUE = r"(?im)^\*\*When:\*\* +(.*)\n*"

@@ -12,6 +12,7 @@ import orjson
 from norn_tui.core import paths
 from norn_tui.core.db import BRIEF, PATIENT, Database
 from norn_tui.core.errors import BusyError, GitError, StoreError
+from norn_tui.core.git.layout import Repository
 from norn_tui.core.model.change import Change, displaced_id
 from norn_tui.core.model.memory import Risk, Scope
 from norn_tui.core.model.record import Record, is_live
@@ -26,8 +27,6 @@ from norn_tui.core.store.project import Project
 from norn_tui.core.store.steps import Step
 from norn_tui.core.store.view import Entry, View
 
-# In the journal: the ref of `norn confirm --merged`; "" after a no, and None if nobody was asked.
-TRUSTED = "trusted ref"
 
 
 def views_dir() -> Path:
@@ -99,7 +98,7 @@ class Stores:
             return not is_confirmed and risk.text not in merged()
 
         def merged() -> list[str]:
-            return [doubt.data for doubt in self.journal.doubts.open(Kind.MERGED, ids=[record.get("id", "")])]
+            return [doubt.data[1] for doubt in self.journal.doubts.open(Kind.MERGED, ids=[record.get("id", "")])]
 
         return tuple(filter(is_waiting, risks_in(record)))
 
@@ -144,17 +143,8 @@ class Stores:
             self.is_behind = False
             if self.project and self.file.has_exports:
                 self._notice_commits(self.project)
-            if self.project and self.journal.database.get(TRUSTED):
-                self.follow_trusted_branch(self.project)
-
-    def follow_trusted_branch(self, project: Project) -> None:
-        from norn_tui.core.store import merged
-
-        with suppress(GitError, BusyError):  # The texts wait until the next call.
-            merged.follow(
-                project, self.journal, self.view, self.journal.database.get(TRUSTED), self.file.digest
-            )
-            self.sync(BRIEF)
+            if self.project and self.project.repository:
+                self._follow_trusted(self.project, self.project.repository)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -229,6 +219,21 @@ class Stores:
                     each for each in risks if not (journal and journal.doubts.has(Kind.CONFIRMED, each.text))
                 )
         return entry._replace(risks=risks) if risks else entry
+
+    def _follow_trusted(self, project: Project, repository: Repository) -> None:
+        if (ref := repository.trusted_ref()) is None:
+            return
+        stamp = ref and [ref, self.file.digest, repository.refs_signature(), self.view.waiting_rows()]
+
+        def follow() -> bool:
+            from norn_tui.core.store.history import follow_trusted
+
+            follow_trusted(project, self.journal, self.view, ref)
+            self.sync(BRIEF)
+            return True
+
+        with suppress(GitError, BusyError):  # The texts wait until the next call.
+            self.view.memo("trusted", stamp, follow)
 
     def _notice_commits(self, project: Project) -> None:
         from norn_tui.core.store.history import follow_exports

@@ -14,7 +14,7 @@ from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.search.contradictions import find_pairs
 from norn_tui.core.search.results import OnProgress
 from norn_tui.core.store import readable
-from norn_tui.core.store.attributes import filters_of, missing_attributes, write_attributes
+from norn_tui.core.git.attributes import filters_of, missing_attributes, write_attributes
 from norn_tui.core.store.export import SETUP_DUE, export_changes
 from norn_tui.core.store.others import announce_new_file
 from norn_tui.core.store.project import FILE, Project, read_memory_file
@@ -91,14 +91,14 @@ def _write_shared_files(session: Session, project: Project) -> list[str]:
     Git refuses to pull over a new or changed file. So these then come with the next change to memory.json.
     """
     repository, has_page = project.repository, readable.is_kept(project.file)
-    if has_page and not missing_attributes(project):
+    if has_page and not missing_attributes(project.file.parent, repository):
         return []
     is_alone = not repository or project.staged_file() is None or repository.has_one_branch()
-    if not (is_alone or "lfs" in filters_of(project)):
+    if not (is_alone or "lfs" in filters_of(project.file.parent, repository)):
         session.journal.database.set(SETUP_DUE, True)
         lacking = ".gitattributes" if has_page else readable.NAME
         return [f".norn/{lacking} comes with the next change that you export, so that it blocks no pull."]
-    done = write_attributes(project)
+    done = write_attributes(project.file.parent, repository)
     if not has_page:
         document = memory_file.parse(read_memory_file(project.file) or b"", str(project.file))
         readable.write(project.file, readable.renewed(project.file, document.records.values()))

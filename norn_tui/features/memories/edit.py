@@ -177,7 +177,7 @@ def feedback(session: Session, memory_id: str, verdict: str, note: str) -> Memor
     if verdict != "helped":
         with session.write(verdict) as batch:
             entry = find_entry(session, entry.id)
-            if verdict == "wrong" and entry.scope == "team":
+            if verdict == "wrong" and entry.scope == "team" and not entry.home:
                 set_keys(session, batch, entry, {"disputed": _reason(session, entry, note)})
             elif verdict == "wrong":
                 batch.add_doubt(entry, Kind.DISPUTED, [checksum(entry), _reason(session, entry, note)])

@@ -5,19 +5,17 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from norn_tui.core.errors import GitError, InputError
-from norn_tui.core.git.runner import ask, resolve, run
+from norn_tui.core.git.runner import ask, resolve, run_online
 from norn_tui.core.model.difference import Difference
 from norn_tui.core.model.memory import MARKS, Fields, Memory, Risk, Scope
 from norn_tui.core.model.record import Record, is_live, split_list
 from norn_tui.core.store.doubts import Kind
-from norn_tui.core.store.stores import TRUSTED
 from norn_tui.core.store.view import Entry
 from norn_tui.session import Session
 
 if TYPE_CHECKING:
     from norn_tui.core.store.batch import Batch
 
-_ASKING_SECONDS = 30
 # What an agent may know of an unconfirmed memory. A title or a tag could say the same in other words.
 _ABOUT_IT = ("id", "kind", "createdAt", "updatedAt", "author", "agent", "branch", "expiresAt", *MARKS)
 
@@ -99,28 +97,24 @@ def confirm_shown(session: Session, memories: Iterable[Memory]) -> None:
 def trust_merged(session: Session, *, is_on: bool) -> str:
     """Trust what the remote's default branch holds, now and later, or stop. Returns that branch."""
     session.require_person()
-    project, ref, branch = session.require_project(), "", ""
+    repository, ref, name = session.require_project().require_repository(), "", None
     if is_on:
-        repository = project.require_repository()
         if not (remote := repository.main_remote()):
             raise InputError("This clone has no remote `origin`, so it has no default branch to trust.")
         if not resolve(repository.root, ref := f"refs/remotes/{remote}/HEAD"):  # Only `git clone` sets it.
             with suppress(GitError):
-                run(repository.root, "remote", "set-head", "--auto", "--", remote, timeout=_ASKING_SECONDS)
+                run_online(repository.root, "remote", "set-head", "--auto", "--", remote)
         if not (name := ask(repository.root, "symbolic-ref", "-q", "--short", ref)):
             advice = f"Push or fetch it, then run `git remote set-head {remote} --auto`."
             raise InputError(f"Git does not know the default branch of {remote}.", advice)
-        branch = name.decode(errors="replace").strip()
-    session.journal.database.set(TRUSTED, ref)
-    session.stores.follow_trusted_branch(project)
-    return branch
+    repository.trust(ref)
+    return (name or b"").decode(errors="replace").strip()
 
 
 def may_offer_merged(session: Session) -> bool:
     """Tell whether this is a person who has a remote, and has not yet said whether to trust it."""
-    repository = session.project and session.project.repository
-    is_unasked = not session.actor.agent and session.journal.database.get(TRUSTED) is None
-    return bool(is_unasked and repository and repository.main_remote())
+    repository = None if session.actor.agent else session.project and session.project.repository
+    return bool(repository and repository.trusted_ref() is None and repository.main_remote())
 
 
 def confirm_risks(batch: "Batch", entry: Entry, risks: Iterable[Risk]) -> None:

@@ -10,7 +10,7 @@ from norn_tui.core.model.memory import Fields
 from norn_tui.core.model.record import MAX_CONTENT, Record, normalize
 from norn_tui.core.screening import gate
 from norn_tui.core.store import readable
-from norn_tui.core.store.page import Page
+from norn_tui.core.model.page import Page
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.drafting import inherited, mark_replaced, screened, with_fields
 from norn_tui.features.memories.trust import confirm_risks, memory_of
@@ -87,4 +87,4 @@ def _proposed(session: Session, text: str, slot: str) -> tuple[Record, Entry | N
     """Return a proposal's fields, and the memory that it corrects if its heading names one."""
     record, prefix = readable.proposed(text, slot)
     named = session.view.starting_with(prefix) if len(prefix) == 8 else []
-    return record, next((entry for entry in named if entry.scope == "team"), None)
+    return record, next((entry for entry in named if entry.scope == "team" and not entry.home), None)

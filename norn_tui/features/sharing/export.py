@@ -14,7 +14,8 @@ from norn_tui.core.model.change import Change
 from norn_tui.core.model.difference import Difference
 from norn_tui.core.model.memory import Memory, matching, resolve
 from norn_tui.core.model.record import Record, is_live
-from norn_tui.core.store import attributes, readable
+from norn_tui.core.store import readable
+from norn_tui.core.git import attributes
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.export import LeftOut, Picker, export_changes, left_out, note_export
 from norn_tui.core.store.view import Entry
@@ -96,7 +97,7 @@ def export_for_commit(session: Session) -> list[Difference]:
     session.has_committed = True
     if session.read(lambda: _file_holds_an_export(session)):
         TrackedFile(project.repository, project.file).stage()
-        for file in (readable.beside(project.file), attributes.file_of(project)):
+        for file in (readable.beside(project.file), project.file.with_name(attributes.NAME)):
             if file.is_file() and not ignored(project.repository, [file]):
                 TrackedFile(project.repository, file).stage()
     return [change_as_shown(session, change) for change in written]

@@ -16,7 +16,8 @@ from norn_tui.core.git import setup
 from norn_tui.core.git.layout import Repository
 from norn_tui.core.model import memory_file
 from norn_tui.core.model.memory_file import MemoryFile
-from norn_tui.core.store import page, readable
+from norn_tui.core.store import readable
+from norn_tui.core.model import page
 
 
 def merge_files(base: Path, ours: Path, theirs: Path) -> None:

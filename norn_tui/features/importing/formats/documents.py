@@ -17,7 +17,7 @@ from norn_tui.core.model.imported import NEXT_HEADING, Checksums, in_context, is
 from norn_tui.core.model.record import HEADINGS, Record, checksum, normalize
 from norn_tui.core.screening import gate
 from norn_tui.core.screening.secrets import redact
-from norn_tui.core.store import page
+from norn_tui.core.model import page
 from norn_tui.core.text import one_line
 from norn_tui.features.importing.formats import finding, markdown, other_markup
 from norn_tui.features.importing.formats.cutting import Piece, is_decision, pieces, read_decision

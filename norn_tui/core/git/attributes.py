@@ -4,23 +4,19 @@ from pathlib import Path
 
 from norn_tui.core import files, paths
 from norn_tui.core.git import setup
-from norn_tui.core.store import readable
-from norn_tui.core.store.project import Project
+from norn_tui.core.git.layout import Repository
 
+NAME = ".gitattributes"
 _OUT_OF_LFS = "* !filter !diff"
 
 
-def file_of(project: Project) -> Path:
-    return project.file.with_name(".gitattributes")
-
-
-def filters_of(project: Project) -> set[str]:
-    shared = [project.file, readable.beside(project.file)] if project.repository else []
+def filters_of(folder: Path, repository: Repository | None) -> set[str]:
+    shared = [folder / "memory.json", folder / "MEMORY.md"] if repository else []
     return {setup.attribute(each, "filter") for each in shared} - {""}
 
 
-def missing_attributes(project: Project) -> list[str]:
-    present, filters = _text(project), filters_of(project)
+def missing_attributes(folder: Path, repository: Repository | None) -> list[str]:
+    present, filters = _text(folder), filters_of(folder, repository)
     named = {line.split()[0].lstrip("/") for line in present.splitlines() if "merge=" in line}
     wanted = files.read_text(paths.template_dir() / "gitattributes").splitlines()
     missing = [line for line in wanted if line.split()[0] not in named]
@@ -30,17 +26,17 @@ def missing_attributes(project: Project) -> list[str]:
     return missing
 
 
-def write_attributes(project: Project) -> list[str]:
+def write_attributes(folder: Path, repository: Repository | None) -> list[str]:
     """Add the missing lines, and return what was done in words."""
-    if not (missing := missing_attributes(project)):
+    if not (missing := missing_attributes(folder, repository)):
         return []
-    present = _text(project)
-    files.replace(file_of(project), "\n".join([present.rstrip(), *missing, ""]).lstrip().encode())
+    present = _text(folder)
+    files.replace(folder / NAME, "\n".join([present.rstrip(), *missing, ""]).lstrip().encode())
     if present and _OUT_OF_LFS in missing:
         return ["Took .norn/ out of Git LFS. Run `git add --renormalize .norn` and commit."]
     return ["Wrote .norn/.gitattributes, which names the merge driver."]
 
 
-def _text(project: Project) -> str:
-    file = file_of(project)
+def _text(folder: Path) -> str:
+    file = folder / NAME
     return files.read_text(file) if file.is_file() and not file.is_symlink() else ""
