@@ -1,11 +1,14 @@
 """What reaches a teammate: the top of MEMORY.md, proposals typed there, disputes, and trusted texts."""
 
 import random
+from itertools import pairwise
 
 import pytest
 from support import run_at_a_terminal
 
+from benchmarks import merging
 from norn_tui.core.errors import RefusedError, StoreError
+from norn_tui.core.model.order import sort_key
 from norn_tui.core.model.record import normalize
 from norn_tui.core.store import readable
 from norn_tui.features.memories.trust import trust_merged
@@ -71,6 +74,17 @@ def test_pins_and_rules_come_first_and_documents_are_only_named(repo):
     assert not problems(repo)
     repo.norn.export()
     assert "the wiki" in page(repo) and not problems(repo)
+
+
+def test_changes_to_neighbours_merge_as_plain_text(tmp_path):
+    random.seed(0)
+    base = merging.branch({}, [6])
+    ids = [each["id"] for each in sorted(base.values(), key=sort_key)]
+    for one, other in pairwise(ids):
+        ours = merging.branch(base, [], forgotten=[one])
+        for theirs in ({"forgotten": [other]}, {"edited": [other]}, {"replaced": [other]}):
+            sides = ours, merging.branch(base, [], **theirs)
+            assert not any(merging.conflict(tmp_path, write, base, *sides) for write in merging.FILES)
 
 
 def test_a_proposal_stays_until_it_is_a_memory_in_the_file(repo):

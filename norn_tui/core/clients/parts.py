@@ -194,8 +194,8 @@ def pointers(target: ClientTarget, clients: Container[str]) -> list[Part]:
     for client in CLIENTS.values():
         if client.name in clients or any((root / name).is_file() for name in client.pointer[1:]):
             places += [root / name for name in client.pointer[:1]]
-    for name, (maker, sign) in pointer.REVIEW_FILES.items():
-        places += [top / name] if maker in clients or (top / sign).exists() else []
+    for name, (sign, *makers) in pointer.REVIEW_FILES.items():
+        places += [top / name] if any(each in clients for each in makers) or (top / sign).exists() else []
     return [Part("pointer", place, add, remove) for place in places]
 
 

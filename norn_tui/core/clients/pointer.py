@@ -16,11 +16,11 @@ _FOR_ALL_FILES = '---\napplyTo: "**"\n---\n'
 _CODEX_HEADING = "## Code Review Rules"
 _CODEX_MARK = "<!-- Added by `norn connect`; `norn disconnect` removes this section. -->"
 _EARLY = 2000  # Codex cuts its instructions at 32 KiB, and Bugbot at 30,000 characters.
-# Where each review bot reads, from the top of the repository; the client of the same maker; a sign of it.
+# Where each review bot reads, from the top of the repository; a sign of its use, and its maker's clients.
 REVIEW_FILES = {
-    ".github/instructions/norn.instructions.md": ("copilot", ".github"),
-    "REVIEW.md": ("claude-code", "REVIEW.md"),
-    ".cursor/BUGBOT.md": ("cursor", ".cursor"),
+    ".github/instructions/norn.instructions.md": (".github", "copilot", "vscode"),
+    "REVIEW.md": ("REVIEW.md", "claude-code"),
+    ".cursor/BUGBOT.md": (".cursor", "cursor"),
 }
 
 

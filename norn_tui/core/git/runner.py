@@ -40,6 +40,15 @@ def run(folder: Folder, *arguments: str, lines: Iterable[str] = (), timeout: flo
     return output
 
 
+def run_online(folder: Folder, *arguments: str) -> bytes:
+    """Like `run`, for a person's command that has to reach a remote."""
+    protocols = os.environ.get("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh")
+    status, output, message = _execute(folder, arguments, env={"GIT_ALLOW_PROTOCOL": protocols})
+    if status:
+        raise _failure(arguments, message)
+    return output
+
+
 def ask(folder: Folder, *arguments: str, lines: Iterable[str] = ()) -> bytes | None:
     """Like `run`, for a command that says "no" by exit status 1, such as `grep`. That gives None."""
     version()
@@ -133,7 +142,11 @@ def _version_on(path: str) -> tuple[tuple[int, ...], str]:
 
 
 def _execute(
-    folder: Folder | None, arguments: Iterable[str], lines: Iterable[str] = (), timeout: float | None = None
+    folder: Folder | None,
+    arguments: Iterable[str],
+    lines: Iterable[str] = (),
+    timeout: float | None = None,
+    env: dict[str, str] | None = None,
 ) -> tuple[int, bytes, str]:
     """Return git's exit status, its output and its messages."""
     from tempfile import TemporaryFile
@@ -148,6 +161,7 @@ def _execute(
             status, output, message = git.execute(
                 [*_GIT, *arguments],
                 istream=stdin,
+                env=env,
                 kill_after_timeout=None if os.name == "nt" else timeout,  # GitPython cannot, on Windows.
                 with_extended_output=True,
                 with_exceptions=False,

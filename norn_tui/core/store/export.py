@@ -6,6 +6,7 @@ from typing import NamedTuple
 from norn_tui.core import clock, files, paths
 from norn_tui.core.db import BRIEF, PATIENT
 from norn_tui.core.errors import GitError, InputError, StoreError
+from norn_tui.core.git.attributes import write_attributes
 from norn_tui.core.git.tracked_file import NotFetchedError, TrackedFile
 from norn_tui.core.model import memory_file, order
 from norn_tui.core.model.change import Change
@@ -13,7 +14,6 @@ from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.model.merge import Records
 from norn_tui.core.model.record import RELATIONS, Record, is_live, normalize
 from norn_tui.core.store import readable
-from norn_tui.core.git.attributes import write_attributes
 from norn_tui.core.store.doubts import UNANSWERED, Kind
 from norn_tui.core.store.file_reader import digest_of
 from norn_tui.core.store.history import follow_exports

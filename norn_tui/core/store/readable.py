@@ -7,12 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from norn_tui.core import clock, files, markdown
-from norn_tui.core.model import imported
+from norn_tui.core.model import imported, page
 from norn_tui.core.model.memory import MARKS
 from norn_tui.core.model.order import sort_key
-from norn_tui.core.model.record import HEADINGS, KINDS, Record, derived_id, is_live
-from norn_tui.core.model import page
 from norn_tui.core.model.page import Page
+from norn_tui.core.model.record import HEADINGS, KINDS, Record, derived_id, is_live
 
 NAME = "MEMORY.md"
 _CUE = r"(?im)^\*\*When:\*\* +(.*)\n*"
@@ -47,6 +46,13 @@ def beside(memory_file: Path) -> Path:
 
 def is_kept(memory_file: Path) -> bool:
     return beside(memory_file).is_symlink() or beside(memory_file).is_file()
+
+
+def changed_at(memory_file: Path) -> int:
+    try:
+        return beside(memory_file).lstat().st_ctime_ns
+    except OSError:
+        return 0
 
 
 def parse(text: str, records: Callable[[], Iterable[Record]]) -> Page:

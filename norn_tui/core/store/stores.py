@@ -28,7 +28,6 @@ from norn_tui.core.store.steps import Step
 from norn_tui.core.store.view import Entry, View
 
 
-
 def views_dir() -> Path:
     return paths.cache_dir() / "views"
 
@@ -98,7 +97,9 @@ class Stores:
             return not is_confirmed and risk.text not in merged()
 
         def merged() -> list[str]:
-            return [doubt.data[1] for doubt in self.journal.doubts.open(Kind.MERGED, ids=[record.get("id", "")])]
+            return [
+                doubt.data[1] for doubt in self.journal.doubts.open(Kind.MERGED, ids=[record.get("id", "")])
+            ]
 
         return tuple(filter(is_waiting, risks_in(record)))
 

@@ -7,6 +7,7 @@ from norn_tui.checkout import remove_unused_caches
 from norn_tui.core import files
 from norn_tui.core.errors import StoreError
 from norn_tui.core.git import runner, setup
+from norn_tui.core.git.attributes import filters_of, missing_attributes, write_attributes
 from norn_tui.core.git.hook import CommitHook
 from norn_tui.core.git.tracked_file import TrackedFile
 from norn_tui.core.model import memory_file
@@ -14,7 +15,6 @@ from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.search.contradictions import find_pairs
 from norn_tui.core.search.results import OnProgress
 from norn_tui.core.store import readable
-from norn_tui.core.git.attributes import filters_of, missing_attributes, write_attributes
 from norn_tui.core.store.export import SETUP_DUE, export_changes
 from norn_tui.core.store.others import announce_new_file
 from norn_tui.core.store.project import FILE, Project, read_memory_file

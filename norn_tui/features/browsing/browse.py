@@ -4,7 +4,7 @@ import re
 from collections.abc import Sized
 from typing import NamedTuple
 
-from norn_tui.core import config, files
+from norn_tui.core import config
 from norn_tui.core.model.memory import MARKS, SCOPES, Filter, Scope
 from norn_tui.core.search import filters
 from norn_tui.core.search.results import Hit
@@ -44,7 +44,7 @@ class Listing(NamedTuple):
 def overview(session: Session) -> Overview:
     project = session.project
     return Overview(
-        f"{project} {session.stores.revision()} {project and files.signature(readable.beside(project.file))}",
+        f"{project} {session.stores.revision()} {project and readable.changed_at(project.file)}",
         str(project.root if project else session.start),
         project.name if project else "",
         project.branch if project else "",

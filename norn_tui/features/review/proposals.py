@@ -7,10 +7,10 @@ from typing import cast
 from norn_tui.core import clock
 from norn_tui.core.errors import InputError
 from norn_tui.core.model.memory import Fields
+from norn_tui.core.model.page import Page
 from norn_tui.core.model.record import MAX_CONTENT, Record, normalize
 from norn_tui.core.screening import gate
 from norn_tui.core.store import readable
-from norn_tui.core.model.page import Page
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.drafting import inherited, mark_replaced, screened, with_fields
 from norn_tui.features.memories.trust import confirm_risks, memory_of

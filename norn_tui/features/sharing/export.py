@@ -7,6 +7,7 @@ from pathlib import Path
 import orjson
 
 from norn_tui.core.errors import NotFoundError
+from norn_tui.core.git import attributes
 from norn_tui.core.git.ignoring import ignored
 from norn_tui.core.git.runner import noting_failure
 from norn_tui.core.git.tracked_file import TrackedFile
@@ -15,7 +16,6 @@ from norn_tui.core.model.difference import Difference
 from norn_tui.core.model.memory import Memory, matching, resolve
 from norn_tui.core.model.record import Record, is_live
 from norn_tui.core.store import readable
-from norn_tui.core.git import attributes
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.export import LeftOut, Picker, export_changes, left_out, note_export
 from norn_tui.core.store.view import Entry

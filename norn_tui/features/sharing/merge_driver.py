@@ -14,10 +14,9 @@ from norn_tui.core import files
 from norn_tui.core.errors import StoreError
 from norn_tui.core.git import setup
 from norn_tui.core.git.layout import Repository
-from norn_tui.core.model import memory_file
+from norn_tui.core.model import memory_file, page
 from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.store import readable
-from norn_tui.core.model import page
 
 
 def merge_files(base: Path, ours: Path, theirs: Path) -> None:

@@ -12,12 +12,11 @@ from norn_tui.core.clients import pointer
 from norn_tui.core.code.link import is_glob
 from norn_tui.core.code.sources import is_plain
 from norn_tui.core.errors import InputError
-from norn_tui.core.model import imported
+from norn_tui.core.model import imported, page
 from norn_tui.core.model.imported import NEXT_HEADING, Checksums, in_context, is_inside, section_id
 from norn_tui.core.model.record import HEADINGS, Record, checksum, normalize
 from norn_tui.core.screening import gate
 from norn_tui.core.screening.secrets import redact
-from norn_tui.core.model import page
 from norn_tui.core.text import one_line
 from norn_tui.features.importing.formats import finding, markdown, other_markup
 from norn_tui.features.importing.formats.cutting import Piece, is_decision, pieces, read_decision
