@@ -4,3 +4,5 @@
   entry: norn check
   language: python
   files: (^|/)\.norn/(memory\.json|MEMORY\.md)$
+  # These go to pip, which then leaves out the model, LanceDB and the TUI.
+  additional_dependencies: [--no-deps, --requirement=action/requirements.txt]

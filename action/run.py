@@ -1,0 +1,122 @@
+"""Norn's step in CI: `python3 run.py BASE`, in a checkout.
+
+It runs the Norn beside it, with the few packages of requirements.txt in a temporary folder. Nothing is
+imported from the checkout, which is a stranger's in a pull request.
+"""
+
+import json
+import os
+import posixpath
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+DEPTHS = (50, 2**31 - 1)  # To git, the second means all.
+MOST_ANNOTATIONS = 50  # GitHub shows no more for a job.
+LONGEST_MESSAGE = 1000
+# What GitHub, Azure Pipelines and TeamCity would take for a command in a log.
+LOG_COMMAND = re.compile(r"(?m)^\s*:(?=:)|##(?=\w*\[)")
+
+
+def main(base: str, temporary: Path) -> int:
+    packages = temporary / "packages"
+    pip = [sys.executable, "-P", "-m", "pip", "install", "-q", "--no-deps", "--no-compile", "--target"]
+    if status := subprocess.call([*pip, packages, "--only-binary=:all:", "-r", HERE / "requirements.txt"]):
+        return status
+    os.environ["PYTHONPATH"] = os.pathsep.join(map(str, (HERE.parent, packages)))
+    os.environ |= {"NORN_HOME": str(temporary), "NORN_ENGINE": "off"}
+
+    is_github = os.environ.get("GITHUB_ACTIONS") == "true"
+    checked = norn("check")
+    log(checked.stdout)
+    if checked.returncode and is_github:
+        annotate("error", checked.stdout + checked.stderr, title="norn check")
+    since = fork_point(base)
+    changes = norn("diff", f"{since}..HEAD", "--format", "markdown" if is_github else "text")
+    report = norn("verify", "--since", since, *(["--markdown"] if is_github else []))
+    log(changes.stdout + report.stdout)
+    if is_github:
+        with Path(os.environ["GITHUB_STEP_SUMMARY"]).open("a", encoding="utf-8") as summary:
+            verdict = "**`norn check` failed.** The annotation says why.\n" if checked.returncode else ""
+            print(verdict, changes.stdout, report.stdout, sep="\n", file=summary)
+    if is_github and report.stdout:
+        found = json.loads(norn("verify", "--since", since, "--json").stdout)
+        for message, place in list(warnings(found))[:MOST_ANNOTATIONS]:
+            annotate("warning", message, **place)
+    # What `verify` finds is a pointer for the reviewer.
+    return 1 if checked.returncode or changes.returncode or not report.stdout else 0
+
+
+def norn(*arguments: str) -> "subprocess.CompletedProcess[str]":
+    command = [sys.executable, "-P", "-S", "-m", "norn_tui", *arguments]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    log(done.stderr)
+    return done
+
+
+def git(*arguments: str) -> str:
+    """Return git's output; nothing if it fails."""
+    done = subprocess.run(["git", *arguments], capture_output=True, encoding="utf-8", errors="replace")
+    return "" if done.returncode else done.stdout.strip()
+
+
+def fork_point(base: str) -> str:
+    """Return the commit at which HEAD left `base`. CI's clones lack it, so fetch as much as it takes."""
+
+    def known() -> str:
+        return git("merge-base", "HEAD", f"origin/{base}") or git("merge-base", "--", "HEAD", base)
+
+    for depth in DEPTHS:
+        if not known():
+            limit = [f"--depth={depth}"] if git("rev-parse", "--is-shallow-repository") == "true" else []
+            wanted = f"+{base}:refs/remotes/origin/{base}", git("rev-parse", "HEAD")
+            git("fetch", "--no-tags", "--no-recurse-submodules", *limit, "origin", *wanted)
+    if not (commit := known()):
+        log(f"HEAD has no commit in common with {base!r} here. Check out with the whole history.")
+        sys.exit(1)
+    return commit
+
+
+def warnings(report: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield each warning with its place. Every memory's first place comes before any second one."""
+    folder = git("rev-parse", "--show-prefix")
+    titles = {"rules": "Check the team's rule {}", "doubtful": "This change may make the note {} untrue"}
+    found = [
+        (number, title.format(memory["id"][:8]), memory["content"], hit)
+        for key, title in titles.items()
+        for memory in report[key]
+        for number, hit in enumerate(memory["at"])
+    ]
+    for _, title, text, hit in sorted(found, key=lambda each: each[0]):
+        path = posixpath.normpath(folder + hit["path"])
+        yield text, {"file": path, "line": str(hit["line"] or 1), "title": title}
+
+
+def annotate(level: str, message: str, **properties: str) -> None:
+    listed = ",".join(f"{name}={escaped(value, ':,')}" for name, value in properties.items())
+    cut = message if len(message) <= LONGEST_MESSAGE else f"{message[:LONGEST_MESSAGE]}…"
+    print(f"::{level} {listed}::{escaped(cut.strip())}")
+
+
+def escaped(text: str, also: str = "") -> str:
+    """Return a text as a workflow command takes it. GitHub has no escapes for other control characters."""
+    text = re.sub(f"[%\r\n{also}]", lambda found: f"%{ord(found[0]):02X}", text)
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", "\ufffd", text)
+
+
+def log(text: str) -> None:
+    if text:
+        print(LOG_COMMAND.sub(r"\g<0> ", text.rstrip()))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or sys.version_info < (3, 11):
+        sys.exit("With Python 3.11 or newer, run: run.py BASE, where BASE is the branch to compare with.")
+    sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)  # type: ignore[union-attr]
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        sys.exit(main(sys.argv[1], Path(folder)))
