@@ -17,7 +17,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 DEPTHS = (50, 2**31 - 1)  # To git, the second means all.
-MOST_ANNOTATIONS = 50  # GitHub shows no more for a job.
+MOST_ANNOTATIONS = 50  # GitHub keeps no more for a job, and may show only the first ten.
 LONGEST_MESSAGE = 1000
 # What GitHub, Azure Pipelines and TeamCity would take for a command in a log.
 LOG_COMMAND = re.compile(r"(?m)^\s*:(?=:)|##(?=\w*\[)")
@@ -36,7 +36,7 @@ def main(base: str, temporary: Path) -> int:
     log(checked.stdout)
     if checked.returncode and is_github:
         annotate("error", checked.stdout + checked.stderr, title="norn check")
-    since = fork_point(base)
+    since = fork_point(base.removeprefix("origin/"))
     changes = norn("diff", f"{since}..HEAD", "--format", "markdown" if is_github else "text")
     report = norn("verify", "--since", since, *(["--markdown"] if is_github else []))
     log(changes.stdout + report.stdout)
@@ -59,33 +59,31 @@ def norn(*arguments: str) -> "subprocess.CompletedProcess[str]":
     return done
 
 
-def git(*arguments: str) -> str:
-    """Return git's output; nothing if it fails."""
-    done = subprocess.run(["git", *arguments], capture_output=True, encoding="utf-8", errors="replace")
-    return "" if done.returncode else done.stdout.strip()
+def git(*arguments: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(["git", *arguments], capture_output=True, encoding="utf-8", errors="replace")
 
 
 def fork_point(base: str) -> str:
-    """Return the commit at which HEAD left `base`. CI's clones lack it, so fetch as much as it takes."""
-
-    def known() -> str:
-        return git("merge-base", "HEAD", f"origin/{base}") or git("merge-base", "--", "HEAD", base)
-
-    for depth in DEPTHS:
-        if not known():
-            limit = [f"--depth={depth}"] if git("rev-parse", "--is-shallow-repository") == "true" else []
-            wanted = f"+{base}:refs/remotes/origin/{base}", git("rev-parse", "HEAD")
-            git("fetch", "--no-tags", "--no-recurse-submodules", *limit, "origin", *wanted)
-    if not (commit := known()):
-        log(f"HEAD has no commit in common with {base!r} here. Check out with the whole history.")
-        sys.exit(1)
-    return commit
+    """Return the commit at which HEAD left `base`. CI's clones lack that branch, or have an old one."""
+    remote = f"refs/remotes/origin/{base}"
+    is_shallow = git("rev-parse", "--is-shallow-repository").stdout.strip() == "true"
+    for limit in [[f"--depth={depth}"] for depth in DEPTHS] if is_shallow else [[]]:
+        fetch = ("fetch", "-q", "--no-tags", "--no-recurse-submodules", *limit, "origin")
+        errors = git(*fetch, f"+{base}:{remote}").stderr
+        if is_shallow:  # By itself, as origin lacks a merge that CI has made.
+            errors += git(*fetch, git("rev-parse", "HEAD").stdout.strip()).stderr
+        for name in (remote, base):
+            if commit := git("merge-base", "--", "HEAD", name).stdout.strip():
+                return commit
+    log(f"{errors}HEAD has no commit in common with {base!r} here. Check its name, or fetch all history.")
+    sys.exit(1)
 
 
 def warnings(report: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each warning with its place. Every memory's first place comes before any second one."""
-    folder = git("rev-parse", "--show-prefix")
-    titles = {"rules": "Check the team's rule {}", "doubtful": "This change may make the note {} untrue"}
+    folder = git("rev-parse", "--show-prefix").stdout.strip()
+    places = set()
+    titles = {"rules": "Check the team's rule {}", "memories": "This change may make the note {} untrue"}
     found = [
         (number, title.format(memory["id"][:8]), memory["content"], hit)
         for key, title in titles.items()
@@ -94,7 +92,9 @@ def warnings(report: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
     ]
     for _, title, text, hit in sorted(found, key=lambda each: each[0]):
         path = posixpath.normpath(folder + hit["path"])
-        yield text, {"file": path, "line": str(hit["line"] or 1), "title": title}
+        if (place := (text, path, hit["line"])) not in places:  # A line can have several of its triggers.
+            places.add(place)
+            yield text, {"file": path, "line": str(hit["line"] or 1), "title": title}
 
 
 def annotate(level: str, message: str, **properties: str) -> None:

@@ -9,6 +9,14 @@ permissions:
   contents: read
 
 jobs:
+  memory:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.event.pull_request.head.sha }}
+      - uses: ./
+
   test:
     strategy:
       fail-fast: false

@@ -56,11 +56,11 @@ class CodeChange:
         return {path: lines[path] for path in sorted(self.paths & lines.keys())}
 
     def first_line(self, link: Link) -> Hit:
-        """Return the first line that the change adds to the linked code; just its path if it adds none."""
+        """Return the first line that the change adds to the linked code, or else where that code starts."""
         rows = set(self._new_version(link.path).rows(link.symbol)) if link.symbol else None
         linked = ((path, lines) for path, lines in self.added.items() if covers(link.path, path))
         hits = (Hit("", path, at) for path, lines in linked for at in lines if rows is None or at - 1 in rows)
-        return next(hits, Hit("", link.path))
+        return next(hits, Hit("", link.path, min(rows) + 1 if rows else 0))
 
     def touches(self, link: Link) -> bool:
         """Tell whether the change touches a link. A symbol is touched only if its own code differs."""

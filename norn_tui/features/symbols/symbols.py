@@ -8,6 +8,7 @@ from norn_tui.core.code.link import Link, covers
 from norn_tui.core.code.outline import last_name
 from norn_tui.core.errors import InputError
 from norn_tui.core.model.memory import Memory
+from norn_tui.core.model.triggers import Hit
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import one_line, plural
 from norn_tui.features.memories.flags import with_flags
@@ -80,6 +81,7 @@ class VerifyReport(NamedTuple):
     problems: list[Problem]
     touched: list[tuple[str, Memory]]  # Each with the link that the change touches; drifted ones first.
     rules: list[Firing]  # Those whose trigger the change adds, or whose linked code it alters.
+    doubts: list[tuple[str, Hit]]  # A memory's id, and a place where this change makes it doubtful.
 
     @property
     def has_drift(self) -> bool:
@@ -109,7 +111,10 @@ class VerifyReport(NamedTuple):
                 yield f"- and {len(items) - _MAX_IN_COMMENT} more"
 
     def to_json(self) -> dict[str, Any]:
-        memories = [memory.to_json() | {"on": target} for target, memory in self.touched]
+        memories = [
+            memory.to_json() | {"on": on, "at": [hit._asdict() for of, hit in self.doubts if of == memory.id]}
+            for on, memory in self.touched
+        ]
         problems = [problem._asdict() for problem in self.problems]
         rules = [memory.to_json() | {"at": [hit._asdict() for hit in hits]} for memory, hits in self.rules]
         return {
@@ -195,7 +200,10 @@ def verify(session: Session, files: Sequence[str] = (), since: str | None = None
         (each.places, each.memory) for key, each in firings.items() if not (each.memory.rule or key in linked)
     ]
     touched.sort(key=lambda pair: (not pair[1].code_flags, pair[0]))
-    return VerifyReport(sorted(change.paths), problems, touched, rules)
+    doubts = [
+        (entry.id, change.first_line(link)) for link, entry in hit if link in drifted and change.touches(link)
+    ]
+    return VerifyReport(sorted(change.paths), problems, touched, rules, doubts)
 
 
 def _report(session: Session, code: Surroundings, links: list[tuple[Link, Entry]]) -> SymbolReport:
