@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 import time
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,6 +46,14 @@ class Checkout:
 
         assert self.project
         return Drift(self.project, self.stores.view.folder)
+
+    @cached_property
+    def drift_from_root(self) -> "Drift":
+        """For other projects' links to code outside this one."""
+        from norn_tui.core.code.drift import Drift
+
+        assert self.project
+        return Drift(replace(self.project, root=self.project.top), self.stores.view.folder / "root")
 
     def author(self) -> str:
         """Return git's name for the user. Git is asked only when its settings have changed."""

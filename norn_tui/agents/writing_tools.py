@@ -109,7 +109,9 @@ def _saved(norn: Norn, results: list[Remembered]) -> str:
         memory = result.memory
         verb = "Created" if result.outcome == "created" else "Duplicate: already"
         place = (
-            f"of {detail(memory.origin or str(project.root))}" if project and memory.scope != "global" else ""
+            f"of {detail(result.project or str(project.root))}"
+            if project and memory.scope != "global"
+            else ""
         )
         heading = f"{verb} in the {memory.scope} memory {place or '(all projects)'}:"
         if heading != last_heading:

@@ -32,15 +32,11 @@ def styled(text: str, colour: str | None = None, *, dim: bool = False, bold: boo
 def heading(memory: Memory, *remarks: str) -> str:
     """Return a memory's id, its details and its flags, followed by the `remarks`, as one line."""
     tags = " ".join(f"#{tag}" for tag in memory.tags)
-    about = (memory.kind, scope_of(memory), memory.age, memory.agent or memory.author, memory.project, tags)
+    scope = f"{memory.scope} of {memory.origin}" if memory.origin else memory.scope
+    about = (memory.kind, scope, memory.age, memory.agent or memory.author, memory.project, tags)
     warnings = " ".join(filter(None, (*memory.marks, *memory.flags, *remarks)))
     details = styled(one_line(" · ".join(filter(None, about)), 300), dim=True)
     return _with_warnings(f"{styled(memory.short_id, 'cyan')}  {details}", warnings)
-
-
-def scope_of(memory: Memory) -> str:
-    """Return a memory's scope, with the project that it comes from if that is another."""
-    return f"{memory.scope} of {memory.origin}" if memory.origin else memory.scope
 
 
 def card(memory: Memory, text: str | None = None, *remarks: str) -> Iterator[str]:
@@ -98,13 +94,18 @@ def change(difference: Difference, mark: str = "") -> str:
     """Return a change as one line, with `mark` in front."""
     colour = _ACTION_COLOURS.get(difference.action, "red")
     label = f"{mark} {difference.action:9}" if mark else f"{difference.action:9}"
-    return brief(label, difference.id, summary(difference.record), colour)
+    return brief(label, difference.id, placed(difference.origin, summary(difference.record)), colour)
+
+
+def placed(origin: str, text: str) -> str:
+    return f"({origin}) {text}" if origin else text
 
 
 def change_in_full(difference: Difference) -> Iterator[str]:
     colour = _ACTION_COLOURS.get(difference.action, "red")
     pin = ", which was pinned" if difference.takes_pin else ""
-    yield f"{styled(difference.action, colour)} {styled(difference.id[:8], 'cyan')}{pin}"
+    place = printable(f" in {difference.origin}") if difference.origin else ""
+    yield f"{styled(difference.action, colour)} {styled(difference.id[:8], 'cyan')}{place}{pin}"
     fields = difference.fields
     if old_and_new := fields.pop("content", None):
         old, new = old_and_new

@@ -77,7 +77,10 @@ def _review_items(items: list[ReviewItem]) -> Iterator[str]:
     above = None
     for item in items:
         memories = item.memories[:MOST_LISTED]
-        lines = [render.brief(" ", each.id, render.summary(each.record)) for each in memories]
+        lines = [
+            render.brief(" ", each.id, render.placed(each.origin, render.summary(each.record)))
+            for each in memories
+        ]
         if item.reason != above or len(lines) != 1:
             lines.insert(0, render.styled(one_line(item.reason, 200), "yellow"))
         yield "\n  ".join(lines)

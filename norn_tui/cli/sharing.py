@@ -108,6 +108,8 @@ def _change(difference: Difference) -> Iterator[str]:
     record, fields = difference.record, difference.fields
     title = markdown.inline(record.get("title", ""))
     yield f"#### {difference.action.capitalize()} {markdown.code(difference.id[:8])} {title}".rstrip()
+    if difference.origin:
+        yield f"\nIn {markdown.code(difference.origin)}."
     for risk in difference.risks:
         yield f"\n**Risky: {markdown.inline(str(risk))}**"
     if difference.takes_pin:

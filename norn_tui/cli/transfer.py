@@ -14,6 +14,7 @@ from norn_tui.core.text import plural, printable
 from norn_tui.features.admin.setup import Indexed
 from norn_tui.features.importing import backups
 from norn_tui.features.importing.importing import Imported, import_files
+from norn_tui.features.memories.owners import everywhere
 from norn_tui.features.sharing.export import export_for_commit, not_exported
 
 
@@ -49,13 +50,13 @@ def export(
 def _share(call: Call, ids: tuple[str, ...], *, for_commit: bool) -> None:
     """Export to memory.json, and name what is left out. A person at a terminal is asked about risky texts."""
     if for_commit:
-        written = call.norn.run(export_for_commit)
+        written = call.norn.run(everywhere, export_for_commit)
     else:
         waiting = call.norn.waiting_to_share(*ids) if call.can_ask() else []
         confirmed = [memory for memory in waiting if _ask_to_confirm(memory)]
         declined = [memory.id for memory in waiting if memory not in confirmed]
         written = call.norn.export(*ids, shown=confirmed, without=declined)
-    left = call.norn.run(not_exported, is_automatic=for_commit)
+    left = call.norn.run(everywhere, not_exported, is_automatic=for_commit)
     if not for_commit:
         lines = _exported(written) if written or not left else ()
         call.show({"exported": len(written), "changes": written, "leftOut": left}, lines)

@@ -75,7 +75,8 @@ def remember(
 def _remembered(result: Remembered) -> Iterator[str]:
     memory = result.memory
     verb = "Remembered" if result.outcome == "created" else "Already remembered"
-    yield render.brief(f"{verb} ({render.scope_of(memory)})", memory.id, memory.content)
+    place = f"{memory.scope} of {result.project}" if result.project else memory.scope
+    yield render.brief(f"{verb} ({place})", memory.id, memory.content)
     yield from render.waiting(memory)
     if result.replaced:
         yield render.brief("  replaces", result.replaced.id, result.replaced.content)

@@ -17,7 +17,6 @@ from norn_tui.features.review import status
 from norn_tui.features.review.review import review_rows
 from norn_tui.features.review.rows import ReviewRow
 from norn_tui.features.review.status import Sharing
-from norn_tui.features.sharing.export import not_exported
 from norn_tui.features.sharing.projects import KnownProject, finder_for
 from norn_tui.tui.backend import Backend, Job, start
 
@@ -137,9 +136,6 @@ class Watcher:
             self._screen.post_message(self.StatusChanged())
         self.notices = await self.backend.ask("slow", status.notices)
         self.sharing = await self.backend.ask("slow", status.sharing)
-        left, items = (
-            await self.backend.ask("slow", not_exported),
-            [item for row in rows for item in row.items],
-        )
-        self.on_another_branch = await self.backend.ask("slow", status.on_another_branch, left, items)
+        items = [item for row in rows for item in row.items]
+        self.on_another_branch = await self.backend.ask("slow", status.on_another_branch, items)
         self._screen.post_message(self.StatusChanged())

@@ -12,6 +12,9 @@ from norn_tui.core.model.memory import Filter
 from norn_tui.features.briefing.briefing import context
 from norn_tui.features.briefing.reminders import remind
 from norn_tui.features.memories.rules import fired
+from norn_tui.features.review import review
+from norn_tui.features.sharing.check import check_files
+from norn_tui.features.symbols.symbols import verify
 
 RETRY = "A charge is retried three times at most."
 LABEL = "A parcel label is printed twice."
@@ -198,3 +201,126 @@ def test_the_server_follows_a_cd_as_the_hooks_do(shop, monkeypatch, tmp_path):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop.root.root))
     assert ProjectFinder(None).folder(shop.pay.root) == shop.pay.root
     assert ProjectFinder(None).folder(tmp_path) == shop.root.root
+
+
+@pytest.fixture(params=["root", "ship"])
+def anywhere(shop, request):
+    """The root, or a package beside the one that a test is about."""
+    return getattr(shop, request.param)
+
+
+def ids(changes):
+    return {each.id for each in changes}
+
+
+def test_status_export_and_diff_cover_the_repository(shop, anywhere):
+    new = {shop.pay.remember("Refunds take a week."), shop.root.remember("Branches start with the ticket.")}
+    shop.pay.remember("My own doubt about charges.", scope="private")
+    shop.pay.norn.forget(shop.retry)
+    norn, changed = anywhere.norn, {*new, shop.retry}
+    assert ids(norn.status().unshared) == ids(norn.diff()) == changed
+    said = anywhere.cli("status").stdout + anywhere.cli("trash").stdout
+    assert "(packages/pay) Refunds" in said and RETRY in said and "doubt" not in said
+    assert ids(norn.export(shop.retry[:8])) == {shop.retry}
+    assert ids(norn.export()) == new and "Refunds" in shop.pay.file.read_text()
+    assert "Refunds" not in shop.root.file.read_text() + shop.ship.file.read_text()
+    assert not norn.status().unshared and ids(norn.status().uncommitted) == changed
+    shop.root.commit()
+    assert not norn.diff() and ids(norn.diff("HEAD~..HEAD")) == changed
+    assert "In `packages/pay`" in anywhere.cli("diff", "HEAD~", "--format", "markdown").stdout
+
+
+def test_diff_shows_a_package_that_was_removed(shop):
+    shop.root.git("rm", "-rq", "packages/pay")
+    assert [(each.action, each.origin) for each in shop.root.norn.diff()] == [("removed", "packages/pay")]
+
+
+def test_a_broken_package_fails_the_check_and_stops_no_export(shop, anywhere):
+    shop.pay.remember("Refunds take a week.")
+    note = anywhere.remember("Branches start with the ticket.")
+    shop.pay.file.write_text("{")
+    assert "packages/pay/.norn/memory.json" in check_files([], anywhere.root).problems[0]
+    assert ids(anywhere.norn.export()) == {note}
+    assert "packages/pay/.norn/memory.json cannot be read" in str(anywhere.norn.status().notices)
+
+
+def test_a_root_without_a_project_covers_its_packages(shop):
+    shop.root.git("rm", "-rq", ".norn")
+    shop.root.commit()
+    shop.root.git("clone", ".", "../clone")
+    clone = Repo(shop.root.root.with_name("clone"))
+    note = clone.remember("Refunds take a week.", links=["packages/pay/main.py"])
+    assert ids(clone.norn.export()) == ids(clone.norn.diff()) == {note}
+    assert not check_files([], clone.root).problems and not clone.file.exists()
+
+
+def test_verify_covers_the_repository_with_each_rule_on_its_own_files(shop, anywhere):
+    rule = {"rule": True, "triggers": ["print("]}
+    own, general = shop.pay.remember("No prints here.", **rule), shop.root.remember("No prints.", **rule)
+    shop.pay.remember("My own prints are bad.", scope="private", **rule)
+    mine = anywhere.remember("Mind my prints.", scope="private", **rule)
+    shop.pay.write("main.py", "def pay_now():\n    print(2)\n")
+    shop.ship.write("more.py", "print(3)\n")
+    report = anywhere.norn.run(verify)
+    places = {each.memory.id: {hit.path for hit in each.hits} for each in report.rules}
+    assert places.keys() == {own, general, mine} and places[own] == {"packages/pay/main.py"}
+    assert len(places[general]) == 2 and report.has_drift
+    shop.pay.remember("Prints are fine here.", replaces=general, links=["main.py"], rule=False, triggers=[])
+    (firing,) = [each for each in anywhere.norn.run(verify).rules if each.memory.id == general]
+    assert firing.places == "packages/ship/more.py:1"
+
+
+def test_review_is_answered_and_undone_from_anywhere(shop, anywhere):
+    agent, norn = shop.pay.norn.as_agent("bot"), anywhere.norn
+    kept, dropped = (agent.remember(text).memory.id for text in ("Refunds take a week.", "Cards are blue."))
+    shop.pay.write("main.py", "def pay_now():\n    return 2\n")
+    assert {row.key for row in norn.run(review.review_rows)} == {kept, dropped, shop.retry}
+    norn.confirm(kept[:8], shop.retry[:8])
+    norn.run(review.drop, [dropped[:8]])
+    assert not shop.pay.norn.run(review.review_rows) and "Cards are blue." not in shop.pay.texts()
+    shop.pay.remember("My own doubt about charges.", scope="private")
+    with pytest.raises(NornError, match="nothing to undo"):
+        norn.undo(shop.pay.norn.last_change)
+    shop.pay.norn.undo()
+    assert ids(norn.undo()) == {dropped} and "Cards are blue." in shop.pay.texts()
+    rows = norn.run(review.unshared_rows)
+    held = [row for row in rows if row.key == dropped]
+    written = norn.run(review.export_rows, [row for row in rows if row not in held], held)
+    assert ids(written) == {kept, shop.retry} and ids(norn.status().left_out) == {dropped}
+
+
+def test_one_commit_hook_shares_every_projects_changes(shop, anywhere):
+    anywhere.cli("init", "--hooks")
+    shop.pay.remember("Refunds take a week.")
+    shop.root.write("lib/a.py", "x = 1\n")
+    shop.root.git("add", "lib")
+    shop.root.git("commit", "-m", "Add a")
+    assert "Refunds" in shop.root.git("show", "HEAD:packages/pay/.norn/memory.json").stdout
+
+
+def test_one_merge_joins_every_projects_files(shop):
+    for branch in ("one", "two"):
+        shop.root.git("switch", "-c", branch, "main")
+        for each in (shop.root, shop.pay, shop.ship):
+            each.norn.tag(
+                [getattr(shop, {"pay": "retry", "ship": "label"}.get(each.root.name, "tuesday"))], branch
+            )
+        shop.root.norn.export()
+        shop.root.commit()
+    shop.root.git("merge", "one")
+    assert [each.tags for each in shop.root.norn.list()] == [["one", "two"]] * 3
+    assert not check_files([], shop.root.root).problems
+
+
+def test_a_packages_rule_stops_a_command_at_the_root_only_once_it_is_approved(shop):
+    rule = shop.pay.norn.as_agent("bot").remember("Only CI publishes.", rule=True, triggers=["$ npm publish"])
+
+    def is_stopped(session):
+        command = {"tool_name": "Bash", "tool_input": {"command": "cd packages/pay && npm publish"}}
+        event = {"hook_event_name": "PreToolUse", "session_id": session, "cwd": str(shop.root.root)} | command
+        return "deny" in str(Answerer(HookEvent(event, "claude-code"), shop.root.root, Norn).answer())
+
+    assert not is_stopped("before")
+    shop.root.norn.export(rule.memory.id)
+    shop.root.commit()
+    assert is_stopped("after")

@@ -35,7 +35,7 @@ def _parts(typed: str) -> set[str]:
 
 
 def version(sources: Sources, path: str) -> str:
-    return f"{path} written at {(sources.root / path).stat().st_mtime_ns}"
+    return f"{sources.root / path} written at {(sources.root / path).stat().st_mtime_ns}"
 
 
 def places_of(file: Path, typed: str) -> list[str]:

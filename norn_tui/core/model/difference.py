@@ -14,6 +14,7 @@ class Difference:
     before: Record | None
     after: Record | None
     risks: tuple[Risk, ...] = ()  # Of the new version. Only `diff` looks for them.
+    origin: str = ""  # As a memory's.
 
     @property
     def record(self) -> Record:
@@ -45,6 +46,7 @@ class Difference:
 
     def to_json(self) -> dict[str, Any]:
         shown = {"id": self.id, "action": self.action, "before": self.before, "after": self.after}
+        shown |= {"origin": self.origin} if self.origin else {}
         return shown | {"risks": [risk.to_json() for risk in self.risks]} if self.risks else shown
 
 

@@ -66,6 +66,20 @@ def listed(repository: Repository, *, untracked: bool = True) -> set[Home]:
     return homes_among(runner.run_for_fields(repository.root, *listing))
 
 
+def changed(repository: Repository, *commits: str) -> set[Home]:
+    """Ask git for the files of memories that differ between two commits, or between one and the disk."""
+    options = ("--no-literal-pathspecs", "diff", "-z", "--name-only", "--no-renames", "--no-relative")
+    return homes_among(runner.run_for_fields(repository.root, *options, *commits, "--", *PATHSPECS))
+
+
+def uncommitted(repository: Repository) -> set[Home]:
+    """Ask git for the files of memories that no commit has as they are, new ones included."""
+    options = ("--no-literal-pathspecs", "status", "-z", "--untracked-files=all", "--no-renames")
+    return homes_among(
+        line[3:] for line in runner.run_for_fields(repository.root, *options, "--", *PATHSPECS)
+    )
+
+
 def at_and_above(top: Path, folder: str) -> set[Home]:
     """Return the files of memories in a folder and in those above it, whether git has them or not."""
     parts, paths = folder.split("/") if folder else [], []
@@ -97,5 +111,6 @@ def _link_from(folder: str, home: Home, link: Record) -> Record:
         theirs, ours = theirs[1:], ours[1:]
     if not theirs or theirs[0] == "**":
         return link | {"path": "/".join(theirs) or "**"}
-    outside = {"ignored": True} if ours else {}  # Only its own project can judge that code.
+    # Only the flags look at code outside the project, by its path from the repository's root.
+    outside = {"ignored": True, "fromRoot": parts} if ours and "ignored" not in link else {}
     return link | {"path": "/".join([*[".."] * len(ours), *theirs])} | outside

@@ -235,10 +235,18 @@ def _drifted(session: Session, entries: list[Entry]) -> dict[int, _Code]:
     if not (linked and session.project):
         return {}
     from norn_tui.core.code.drift import CHANGED, MISSING
-    from norn_tui.core.code.link import links_of
+    from norn_tui.core.code.link import Link, links_of
 
     links, found = {entry.row: links_of(entry.record) for entry in linked}, {}
     states = session.checkout.drift.states((link for own in links.values() for link in own), session.notices)
+    outside = {
+        Link.read(link): Link.read(link)._replace(path=str(link["fromRoot"]), ignored=False)
+        for entry in linked
+        for link in entry.record["links"]
+        if entry.home and "fromRoot" in link
+    }
+    far = session.checkout.drift_from_root.states(outside.values(), session.notices) if outside else {}
+    states |= {link: far[there]._replace(now=link) for link, there in outside.items()}
     for row, own in links.items():
         drifted = (link for link in own if states[link].flag)
         flags = {

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from norn_tui.core.errors import InputError, NotFoundError
-from norn_tui.core.model.memory import Memory, cleaned, matching, resolve
+from norn_tui.core.model.memory import cleaned, matching, resolve
 from norn_tui.core.store.journal import Trashed
 from norn_tui.core.store.view import Entry
-from norn_tui.features.memories.trust import as_shown
 from norn_tui.session import Session
 
 
@@ -36,14 +35,6 @@ def find_any_id(session: Session, prefix: str) -> str:
         known += session.view.file_ids() + session.journal.committed_ids()
         known += [change.id for change in session.journal.changes()]
     return resolve(prefix, known)
-
-
-def trashed(session: Session) -> list[Trashed]:
-    """Return the trash as the actor may see it."""
-    return [
-        item._replace(record=as_shown(session, Memory(item.record, item.scope)).record)
-        for item in in_trash(session)
-    ]
 
 
 def in_trash(session: Session) -> list[Trashed]:

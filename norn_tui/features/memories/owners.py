@@ -6,9 +6,11 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from norn_tui.core.errors import StoreError
+from norn_tui.core.git.runner import noting_failure
 from norn_tui.core.model.memory import Memory, cleaned, matching
 from norn_tui.core.model.record import normalize
-from norn_tui.core.store.homes import Home, is_within
+from norn_tui.core.store.homes import Home, is_within, uncommitted
 from norn_tui.features.memories.lookup import in_trash
 from norn_tui.session import Session
 
@@ -28,25 +30,27 @@ def in_owner(
             return operation(session, ids, *args, **kwargs)
         if isinstance(ids, str):
             return session.run_at(owner_of(session, ids), operation, ids, *args, **kwargs)  # type: ignore[arg-type]
-        groups: dict[str, Any] = by_owner(session, ids, lambda prefix: owner_of(session, prefix))
+        groups: dict[str, Any] = by_owner(session, ids, owner_of)
         results: list[Any] = [
             session.run_at(at, operation, own, *args, **kwargs) for at, own in groups.items()
         ]
-        return [each for result in results for each in result]
+        return [each for result in results for each in result or ()]
 
     return routed
 
 
-def by_owner(session: Session, items: Iterable[R], owner: Callable[[R], str]) -> dict[str, list[R]]:
+def by_owner(session: Session, items: Iterable[R], owner: Callable[[Session, R], str]) -> dict[str, list[R]]:
     """Group items by their project's folder. This project's come first, as they include any unknown id."""
     groups: dict[str, list[R]] = {session.folder: []}
     for item in items:
-        groups.setdefault(owner(item), []).append(item)
+        groups.setdefault(owner(session, item), []).append(item)
     return {folder: own for folder, own in groups.items() if own}
 
 
 def owner_of(session: Session, prefix: str) -> str:
     """Return the folder of the project that has, or had, a memory. By default that is this one."""
+    if not session.has_neighbours:
+        return session.folder
     live = {entry.id: entry for entry in session.view.starting_with(cleaned(prefix))}
     if found := matching(prefix, live):
         return home.folder if len(found) == 1 and (home := live[found[0]].home) else session.folder
@@ -71,13 +75,30 @@ def holder_of(session: Session, paths: Sequence[Path]) -> str:
 
 
 def everywhere(
-    session: Session, operation: Callable[[Session], list[R]], also: Iterable[str] = ()
+    session: Session,
+    operation: Callable[Concatenate[Session, P], list[R]],
+    /,
+    *args: P.args,
+    **kwargs: P.kwargs,
 ) -> list[R]:
-    """Join an operation's results for this project, the others that this clone has written to, and `also`."""
-    others = {*session.stores.projects_in_use(), *also} - {session.folder} if session.has_neighbours else ()
-    return [
-        each for folder in (session.folder, *sorted(others)) for each in session.run_at(folder, operation)
-    ]
+    """Join an operation's results for this project and for each other that can have anything waiting."""
+    results = operation(session, *args, **kwargs)
+    for folder in session.once("busy", lambda: _busy(session)) if session.has_neighbours else ():
+        with session.visit(folder) as other:
+            try:
+                results += other.run(operation, *args, **kwargs)
+            except StoreError:
+                if not other.stores.file.fault:  # A broken file is among the warnings, and stops no other.
+                    raise
+    return results
+
+
+def _busy(session: Session) -> list[str]:
+    """Return the other projects that this clone has written to or changed. To open all would take seconds."""
+    project, found = session.require_project(), set(session.stores.projects_in_use())
+    with noting_failure(session.notices):
+        found.update(home.folder for home in uncommitted(project.require_repository()))
+    return sorted(each for each in found - {session.folder} if (project.top / Home(each).file).exists())
 
 
 def as_stored(session: Session, memory: Memory) -> Memory:

@@ -73,7 +73,15 @@ class Reach:
             return entry.row not in self.apart
         place = posixpath.normpath(posixpath.join(self._session.folder, path))
         is_other_package = label and label not in place.lower().split("/") and label in self._beside(place)
-        return is_within(place, folder) and not is_other_package
+        return is_within(place, folder) and not (is_other_package or self._is_overridden(entry, place))
+
+    def _is_overridden(self, entry: Entry, place: str) -> bool:
+        """Tell whether a package that holds this place has a memory that replaces this one."""
+        homes = (each.home for each in self._view.entries(self._view.rows_with("replaces", [entry.id])))
+        return any(
+            home and home != entry.home and not home.follows and is_within(place, home.folder)
+            for home in homes
+        )
 
     @cached_property
     def _start(self) -> str:

@@ -16,7 +16,7 @@ from norn_tui.core.model.duplicates import same_statement
 from norn_tui.core.model.memory import Fields, Memory, Scope
 from norn_tui.core.model.record import HEADINGS, Record, Wording, new_id, normalize, substance
 from norn_tui.core.store.doubts import Kind
-from norn_tui.core.store.homes import is_within
+from norn_tui.core.store.homes import Home, is_within
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.drafting import inherited, mark_replaced, screened, usable_scope, with_fields
 from norn_tui.features.memories.links import on_different_code, renewed_links, with_links
@@ -36,6 +36,7 @@ class Remembered(NamedTuple):
     related: list[Related]
     replaced: Memory | None = None
     notices: tuple[str, ...] = ()  # What was not stored, such as a link, and why.
+    project: str = ""  # Which one has it, in a repository with several.
 
     @property
     def why_it_waits(self) -> str:
@@ -45,7 +46,8 @@ class Remembered(NamedTuple):
     def to_json(self) -> dict[str, Any]:
         related = [{"id": near.id, "content": near.content, "relation": how} for near, how, _ in self.related]
         shown = {"outcome": self.outcome, "memory": self.memory.to_json(), "related": related}
-        return shown | {"notices": self.notices} if self.notices else shown
+        optional = {"project": self.project, "notices": self.notices}
+        return shown | {key: value for key, value in optional.items() if value}
 
 
 def remember(
@@ -109,6 +111,9 @@ def remember(
             related[:_MOST_RELATED],
             replaced,
             tuple(session.notices),
+            Home(session.folder).name
+            if target != "global" and (session.origin or session.has_neighbours)
+            else "",
         )
 
     result = session.read(report)

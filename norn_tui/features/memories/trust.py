@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from norn_tui.core.errors import GitError, InputError
@@ -40,6 +41,8 @@ def memory_of(session: Session, entry: Entry, flags: tuple[str, ...] = (), dispu
 
 def as_shown(session: Session, memory: Memory) -> Memory:
     """Return a version from outside the view, such as git's or the trash's, as the actor may see it."""
+    if session.origin and not memory.origin:
+        memory = replace(memory, origin=session.origin)
     if not session.actor.agent or memory.is_withheld or not is_live(memory.record):
         return memory
     entry = Entry(memory.record, memory.scope, risks=session.stores.waiting_risks(memory.record))
@@ -48,13 +51,15 @@ def as_shown(session: Session, memory: Memory) -> Memory:
 
 def change_as_shown(session: Session, change: Difference) -> Difference:
     """Return a change with both its versions as the actor may see them."""
+    if session.origin:
+        change = replace(change, origin=session.origin)
     if not session.actor.agent:
         return change
     before, after = (
         record and as_shown(session, Memory(record, "team")).record
         for record in (change.before, change.after)
     )
-    return Difference(before, after, tuple(risk.unquoted() for risk in change.risks))
+    return Difference(before, after, tuple(risk.unquoted() for risk in change.risks), change.origin)
 
 
 def confirm_written(

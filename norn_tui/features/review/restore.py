@@ -22,10 +22,19 @@ from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.drafting import screened
 from norn_tui.features.memories.flags import read_back
 from norn_tui.features.memories.lookup import find_any_id, in_trash
-from norn_tui.features.memories.owners import in_owner
+from norn_tui.features.memories.owners import everywhere, in_owner
+from norn_tui.features.memories.trust import as_shown
 from norn_tui.features.review.changes import find_overruled, take_back
 from norn_tui.features.sharing.history import committed_versions, versions_of
 from norn_tui.session import Session
+
+
+def trashed(session: Session) -> list[Trashed]:
+    """Return the trash of all the repository's projects as the actor may see it, newest first."""
+    return [
+        item._replace(record=as_shown(session, Memory(item.record, item.scope)).record)
+        for item in sorted(everywhere(session, in_trash), key=lambda item: item.at, reverse=True)
+    ]
 
 
 @in_owner

@@ -14,10 +14,12 @@ from norn_tui.core.model.record import Record, is_live, substance
 from norn_tui.core.store.steps import IN_BULK
 from norn_tui.features.memories.flags import read_back
 from norn_tui.features.memories.lookup import find_entry
+from norn_tui.features.memories.owners import by_owner, everywhere, owner_of
 from norn_tui.features.memories.trust import as_shown, change_as_shown, memory_of
 from norn_tui.features.review.changes import Writes, unanswered
 from norn_tui.features.review.rows import Group, ReviewItem, ReviewRow, rows_for
 from norn_tui.features.review.topics import (
+    OF_EACH_PROJECT,
     PRESSING,
     TOPICS,
     Answer,
@@ -25,7 +27,7 @@ from norn_tui.features.review.topics import (
     topic_to_drop,
     unchanged,
 )
-from norn_tui.features.sharing.export import export
+from norn_tui.features.sharing.export import export_here
 from norn_tui.session import Session
 
 
@@ -36,10 +38,20 @@ class Answered(NamedTuple):
 
 def review(session: Session, topics: Collection[str] = ()) -> list[ReviewItem]:
     """Return what waits for a person, the most pressing first; or just the named topics."""
-    found = (item for name in TOPICS if name in topics or not topics for item in TOPICS[name].find(session))
+    wanted = [name for name in TOPICS if name in topics or not topics]
+    return sorted(everywhere(session, _items, wanted), key=lambda item: wanted.index(item.topic))
+
+
+def _items(session: Session, topics: list[str]) -> list[ReviewItem]:
+    names = [name for name in topics if name in OF_EACH_PROJECT or not session.origin]
+    found = (item for name in names for item in TOPICS[name].find(session))
     covers = session.actor.rights.covers
     items = [item for item in found if all(covers(memory.record, memory.scope) for memory in item.memories)]
-    return [_item_as_shown(session, item) for item in items] if session.actor.agent else items
+    entries = session.view.by_ids(each.id for item in items for each in item.memories if each.origin)
+    folders = {entry.id: entry.home.folder for entry in entries if entry.home}
+    return [
+        _item_as_shown(session, item._replace(folder=folders.get(item.key, session.folder))) for item in items
+    ]
 
 
 def review_rows(session: Session) -> list[ReviewRow]:
@@ -55,6 +67,11 @@ def unshared_rows(session: Session) -> list[ReviewRow]:
 
 def rows_of(session: Session, items: list[ReviewItem]) -> list[ReviewRow]:
     """Fold items into one row for each memory, request or document, and put the rows into groups."""
+    owners = by_owner(session, items, lambda _, item: item.folder)
+    return _grouped([row for folder, own in owners.items() for row in session.run_at(folder, _rows, own)])
+
+
+def _rows(session: Session, items: list[ReviewItem]) -> list[ReviewRow]:
     rows: dict[str, ReviewRow] = {}
     for item in items:
         memory = item.memories[0] if item.memories and item.topic != "outdated" else None
@@ -73,7 +90,8 @@ def rows_of(session: Session, items: list[ReviewItem]) -> list[ReviewRow]:
         for old in row.memory.record.get("replaces", ()):  # A replacement is one row.
             if old in rows and not rows[old].is_live:
                 rows[row.key] = row = row._replace(items=(*row.items, *rows.pop(old).items))
-    return _grouped(session, [*rows.values()])
+    writes = unanswered(session, [row.key for row in rows.values() if row.difference])
+    return [row._replace(group=_group(row, writes.get(row.key))) for row in rows.values()]
 
 
 def confirm_rows(session: Session, rows: Sequence[ReviewRow], shown: Sequence[Memory] = ()) -> Answered:
@@ -112,6 +130,16 @@ def export_rows(
 ) -> list[Difference]:
     """Export rows that are still as a person saw them, and hold others. A risky text must be in `shown`."""
     session.require_person()
+    ticked, unticked = by_owner(session, rows, _owner), by_owner(session, held, _owner)
+    parts = ((at, ticked.get(at, []), unticked.get(at, [])) for at in ticked | unticked)
+    return [
+        change for at, *own in parts for change in session.run_at(at, _export_rows, own[0], own[1], shown)
+    ]
+
+
+def _export_rows(
+    session: Session, rows: list[ReviewRow], held: list[ReviewRow], shown: Sequence[Memory]
+) -> list[Difference]:
     current = {row.key for row, _ in unchanged(session, [*rows, *held])}
     ready = [row for row in rows if row.key in current and row.is_read(shown)]
     kept_back = {row.key for row in (*held, *rows)} - {row.key for row in ready}
@@ -125,9 +153,10 @@ def export_rows(
     def is_as_seen(change: Change, theirs: Record | None) -> bool:
         return all(each["id"] in seen and _as_seen(each) == seen[each["id"]] for each in change.over(theirs))
 
-    waiting = {item.key for item in review(session, ["unshared"])}
+    waiting = {item.key for item in _items(session, ["unshared"])}
     named = [row.key for row in ready if row.key in waiting]
-    return export(session, named, shown=shown, without=[*waiting & kept_back & current], takes=is_as_seen)
+    own = [memory for memory in shown if memory.id in current]
+    return export_here(session, named, shown=own, without=[*waiting & kept_back & current], takes=is_as_seen)
 
 
 def _as_seen(record: Record | None) -> Record | None:
@@ -139,12 +168,16 @@ def _answer(
 ) -> Answered:
     """Give each row its answer, if it has one. Since it is one call, all of them are one batch."""
     session.require_person()
-    by_function = defaultdict(list)
+    alike = defaultdict(list)
     for row in rows:
         if answer := choose(row):
-            by_function[answer.give].append(row)
-    done = {row.key: row for give, own in by_function.items() for row in give(session, own)}
+            alike[_owner(session, row), answer.give].append(row)
+    done = {row.key: row for (at, give), own in alike.items() for row in session.run_at(at, give, own)}
     return Answered([*done.values()], [row for row in rows if row.key not in done])
+
+
+def _owner(session: Session, row: ReviewRow) -> str:
+    return row.items[0].folder if row.items else owner_of(session, row.key)
 
 
 def _named(session: Session, prefixes: Sequence[str], *, is_drop: bool) -> list[ReviewRow]:
@@ -152,7 +185,8 @@ def _named(session: Session, prefixes: Sequence[str], *, is_drop: bool) -> list[
     if not prefixes:
         raise InputError("No id was given.")
     rows = rows_of(session, review(session))
-    offers = {row.subject: row for row in rows if row.subject}
+    offers = {row.key.partition(" ")[2]: row for row in rows if row.topics == ["outdated"]}
+    offers |= {row.subject: row for row in reversed(rows) if row.subject}  # This project's come first.
     own = {key: row for row in rows if not row.subject for key in row.ids}
     if not is_drop:  # To confirm a live memory is to keep it as it stands, whatever is offered for it.
         for entry in session.view.by_ids(offers):
@@ -184,14 +218,12 @@ def _item_as_shown(session: Session, item: ReviewItem) -> ReviewItem:
     )
 
 
-def _grouped(session: Session, rows: list[ReviewRow]) -> list[ReviewRow]:
-    writes = unanswered(session, [row.key for row in rows if row.difference])
+def _grouped(rows: list[ReviewRow]) -> list[ReviewRow]:
     members: dict[Group, list[ReviewRow]] = {}
     latest: dict[Group, str] = {}
     for row in rows:
-        group = _group(row, writes.get(row.key))
-        members.setdefault(timeless := group._replace(at=""), []).append(row)
-        latest[timeless] = max(group.at, latest.get(timeless, ""))
+        members.setdefault(timeless := row.group._replace(at=""), []).append(row)
+        latest[timeless] = max(row.group.at, latest.get(timeless, ""))
     grouped = []
     for group in sorted(members, key=lambda each: (each.kind == "pressing", latest[each]), reverse=True):
         if latest[group]:  # In the order of writing.

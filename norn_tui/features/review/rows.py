@@ -1,5 +1,6 @@
 """What Review is made of: items, each one reason to look; rows, each all the items on one thing; groups."""
 
+import posixpath
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -14,10 +15,15 @@ class ReviewItem(NamedTuple):
     difference: Difference | None = None
     subject: str = ""  # Where it is not about a memory as it stands here: the id of a request, or a path.
     text: str = ""  # What a person asked for in a chat.
+    folder: str = ""  # Of the project that answers for it.
 
     @property
     def key(self) -> str:
-        return f"{self.topic} {self.subject}" if self.subject else self.memories[0].id
+        return (
+            f"{self.topic} {posixpath.join(self.folder, self.subject)}"
+            if self.subject
+            else self.memories[0].id
+        )
 
     def to_json(self) -> dict[str, Any]:
         memories = [each.to_json() for each in self.memories]

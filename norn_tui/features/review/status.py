@@ -1,5 +1,6 @@
 """Overviews of a project's state."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.store.export import LeftOut
 from norn_tui.core.store.history import FileHistory
 from norn_tui.core.store.project import read_memory_file
+from norn_tui.features.memories.owners import everywhere
 from norn_tui.features.memories.reading import counts
 from norn_tui.features.memories.trust import change_as_shown
 from norn_tui.features.review.review import review, rows_of
@@ -45,27 +47,33 @@ def status(session: Session) -> Status:
     project, items = session.project, review(session)
     changes = [row for row in rows_of(session, items) if "unshared" in row.topics]
 
-    def shown(changes: list[Difference]) -> list[Difference]:
-        return [change_as_shown(session, change) for change in changes]
+    def shown(find: Callable[[Session], list[Difference] | None]) -> list[Difference]:
+        return everywhere(
+            session, lambda each: [change_as_shown(each, change) for change in find(each) or ()]
+        )
 
-    left = not_exported(session)
-    uncommitted, unpushed = _uncommitted(session), _unpushed(session)
+    uncommitted, unpushed = shown(_uncommitted), shown(_unpushed)
     return Status(
         str(project.root) if project else None,
         project.branch if project else "",
         counts(session, "scope"),
-        shown(unshared(session)),
-        shown(uncommitted),
+        shown(unshared),
+        uncommitted,
         [item for item in items if item.topic != "unshared"],
         [*notices(session), *session.notices],
-        shown(unpushed or []),
+        unpushed,
         [key for row in changes if row.group.agent or row.group.kind == "pressing" for key in row.ids],
-        left,
-        shown(on_another_branch(session, left, items)),
+        everywhere(session, not_exported),
+        on_another_branch(session, items),
     )
 
 
 def sharing(session: Session) -> Sharing:
+    unshared, uncommitted, unpushed = zip(*everywhere(session, _sharing), strict=True)
+    return Sharing(sum(unshared), sum(uncommitted), None if None in unpushed else sum(unpushed))
+
+
+def _sharing(session: Session) -> list[Sharing]:
     repository = session.project and session.project.repository
     state = [session.stores.file.digest, repository and repository.refs_signature()]
     known, counts = session.view.cached("in git") or ([], [])
@@ -74,24 +82,37 @@ def sharing(session: Session) -> Sharing:
         counts = [len(_uncommitted(session)), None if unpushed is None else len(unpushed)]
         if not session.notices:
             session.view.cache("in git", [state, counts])
-    return Sharing(len(unshared(session)), *counts)
+    return [Sharing(len(unshared(session)), *counts)]
 
 
 def notices(session: Session) -> list[str]:
-    """Return what a person should know about the project itself, each with the next step."""
-    found, stores = session.warnings(), session.stores
+    """Return what a person should know about the projects themselves, each with the next step."""
     if (project := session.project) is None:
-        return found
+        return session.warnings()
+    found = everywhere(session, lambda each: [(each.origin, notice) for notice in _notices(each)])
+    own = [text for origin, text in found if not origin]
+    others = [f"In {origin}: {text}" for origin, text in found if text not in own]
+    return [*own, *others, *adoption_notices(session, project)]
+
+
+def _notices(session: Session) -> list[str]:
+    found, stores, project = session.warnings(), session.stores, session.require_project()
     found += [f"memory.json has {damage}; `norn import` repairs it." for damage in stores.file.damage[:3]]
     if stores.is_team_project() and not stores.file.exists:
         found.append("This branch has no memory.json; team memories wait until one that has it.")
     if ignored := config.ignored_settings(project.config_file):
         found.append(f".norn/config.toml cannot set {', '.join(ignored)}; Norn ignores that.")
-    return [*found, *adoption_notices(session, project)]
+    return found
 
 
-def on_another_branch(session: Session, left: list[LeftOut], items: list[ReviewItem]) -> list[Difference]:
-    made_there = {each.id for each in left if not each.is_held}
+def on_another_branch(session: Session, items: list[ReviewItem]) -> list[Difference]:
+    return everywhere(
+        session, lambda each: [change_as_shown(each, one) for one in _on_another_branch(each, items)]
+    )
+
+
+def _on_another_branch(session: Session, items: list[ReviewItem]) -> list[Difference]:
+    made_there = {each.id for each in not_exported(session) if not each.is_held}
     offered = {item.subject for item in items if item.topic == "offered"}
     edits = [each for each in session.journal.edits() if each.checkout == session.stores.checkout]
     known = session.view.in_file(change.id for change in edits).keys() | offered

@@ -29,6 +29,7 @@ from norn_tui.features.memories.flags import (
     with_flags,
 )
 from norn_tui.features.memories.links import renewed_links
+from norn_tui.features.memories.owners import as_stored
 from norn_tui.features.memories.trust import confirm_risks, decline_risks
 from norn_tui.features.review import changes, proposals
 from norn_tui.features.review.restore import drop_copy, find_recoverable, let_go, recover
@@ -127,7 +128,8 @@ def unchanged(session: Session, rows: Rows) -> list[tuple[ReviewRow, Entry]]:
     found = []
     for row, memory in ((row, row.memory) for row in rows if row.memory):
         entry = live.get(row.key) or Entry(memory.record, memory.scope)
-        is_same = (substance(entry.record), entry.scope) == (substance(memory.record), memory.scope)
+        seen = as_stored(session, memory)
+        is_same = (substance(entry.record), entry.scope) == (substance(seen.record), seen.scope)
         if is_same and row.is_live == (row.key in live):
             found.append((row, entry))
     return found
@@ -246,7 +248,8 @@ def _offered(session: Session) -> Iterator[ReviewItem]:
 def _changed_documents(session: Session) -> Iterator[ReviewItem]:
     for source, outdated, new in changed_documents(session):
         counts = ((len(outdated), "outdated memory"), (new, "new note"))
-        reason = f"{source}: {' and '.join(plural(*each) for each in counts if each[0])}"
+        place = f"{session.folder}/{source}".lstrip("/") if session.origin else source
+        reason = f"{place}: {' and '.join(plural(*each) for each in counts if each[0])}"
         yield ReviewItem("outdated", tuple(with_flags(session, outdated)), reason, subject=source)
 
 
@@ -262,6 +265,8 @@ def _chats(session: Session) -> Iterator[ReviewItem]:
 
 
 _SETTLE = "norn settle KEEP OTHER [--both]"
+# Only a project's own journal and files tell of these. The view tells of the rest, for all projects.
+OF_EACH_PROJECT = {"held", "overruled", "offered", "proposed", "outdated", "unshared", "stale"}
 
 # Each row of these needs a look of its own.
 PRESSING = {

@@ -13,6 +13,7 @@ from norn_tui.core.store.steps import EXPORT, Step
 from norn_tui.features import access
 from norn_tui.features.chats import chats
 from norn_tui.features.review import proposals
+from norn_tui.features.memories.owners import everywhere
 from norn_tui.session import Session
 
 _NEXT_UNDO = "The next undo takes back the change before it."
@@ -30,22 +31,34 @@ class Undoable(NamedTuple):
 
 def latest(session: Session) -> Undoable | None:
     """Return the latest batch that can be undone. That may be an export, which a plain `undo` passes over."""
+    return max(everywhere(session, _latest), default=None)
+
+
+def _latest(session: Session) -> list[Undoable]:
     batch, export = _last_batch(session), session.journal.steps.last_export()
     steps = _net_steps(session, export) if export > batch else []
     if not (steps and all(_still_in_file(session, steps))):
         steps = _net_steps(session, batch)
-    return next((Undoable(step.batch, step.action, step.agent, step.at, len(steps)) for step in steps), None)
+    return [Undoable(step.batch, step.action, step.agent, step.at, len(steps)) for step in steps[:1]]
 
 
 def undo(session: Session, change: str | None) -> list[Step]:
     """Take back one batch, by default the latest that is no export. Refuses if it has changed since."""
     session.require_person()
+    chosen = change or max(everywhere(session, lambda each: [_last_batch(each)]))
+    holders = everywhere(session, lambda each: [each.folder] if _net_steps(each, chosen) else [])
+    if holders in ([], [session.folder]):
+        return _undo(session, change)
+    return [step for folder in holders for step in session.run_at(folder, _undo, chosen)]
+
+
+def _undo(session: Session, change: str | None) -> list[Step]:
     if change and (exported := session.journal.steps.of("batch", change)) and exported[0].action == EXPORT:
         if not any(_still_in_file(session, exported)):
             raise InputError("That export is no longer in memory.json, so there is nothing of it to undo.")
         take_back(session.stores, session.require_project(), exported)
         return exported
-    journals, chosen = session.stores.journals, ""
+    journals, chosen = _journals(session), ""
     try:
         with session.write("undo") as batch:
             chosen = change or _last_batch(session)
@@ -70,17 +83,28 @@ def undo(session: Session, change: str | None) -> list[Step]:
 
 
 def _last_batch(session: Session) -> str:
-    return max(journal.steps.last_undoable_batch() for journal in session.stores.journals)
+    batch = max(journal.steps.last_undoable_batch() for journal in _journals(session))
+    return batch if not session.origin or _net_steps(session, batch) else ""
+
+
+def _journals(session: Session) -> list[Journal]:
+    return [session.journal] if session.origin else session.stores.journals
 
 
 def _net_steps(session: Session, batch: str) -> list[Step]:
     """Return one step for each memory of a batch: from before its first write to after its last."""
-    steps = [step for journal in session.stores.journals for step in journal.steps.of("batch", batch)]
+    steps = [step for journal in _journals(session) for step in journal.steps.of("batch", batch)]
+    if session.origin and not all(map(_is_the_teams, steps)):  # Private memories never cross projects.
+        return []
     net: dict[str, Step] = {}
     for step in (each for each in steps if each.is_write):
         net[step.id] = net.get(step.id, step)._replace(after=step.after, after_scope=step.after_scope)
     net |= {step.id: step for step in steps if step.id not in net}
     return [step for step in net.values() if step.before or step.after]
+
+
+def _is_the_teams(step: Step) -> bool:
+    return (not step.before or step.before_scope == "team") and (not step.after or step.after_scope == "team")
 
 
 def _still_in_file(session: Session, exported: list[Step]) -> list[bool]:

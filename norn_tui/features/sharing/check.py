@@ -1,5 +1,6 @@
 """`norn check`: is a memory file fit to merge? It reads the file alone: no journal, no model."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from norn_tui.core.model import memory_file
 from norn_tui.core.model.record import Record, are_comparable, is_live
 from norn_tui.core.screening import gate, secrets
 from norn_tui.core.screening.risks import risks_in
-from norn_tui.core.store import project, readable
+from norn_tui.core.store import homes, project, readable
 from norn_tui.core.store.project import read_memory_file
 from norn_tui.session import Actor
 
@@ -22,17 +23,22 @@ class Checked(NamedTuple):
 
 
 def check_files(paths: Sequence[Path], folder: Path | None) -> Checked:
-    """Check these files or, without any, that of the project at `folder`."""
-    if not paths:
-        root, _ = project.locate(start := starting_folder(folder))
-        if root is None:
-            raise InputError(f"There is no .norn/memory.json at or above {start}.", "Run `norn init` first.")
-        paths = [root / project.FILE]
+    """Check these files or, without any, all those of the repository at `folder`."""
+    paths = paths or _files_around(starting_folder(folder))
     # A commit may change only the readable copy, which then stands for its memory file.
     files = (path.with_name(project.FILE.name) if path.name == readable.NAME else path for path in paths)
     results = [_check(file) for file in dict.fromkeys(files)]
     problems = [problem for result in results for problem in result.problems]
     return Checked(problems, [line for result in results for line in result.risky])
+
+
+def _files_around(start: Path) -> list[Path]:
+    root, repository = project.locate(start)
+    if root is None:
+        raise InputError(f"There is no .norn/memory.json at or above {start}.", "Run `norn init` first.")
+    listed = [repository.root / home.file for home in sorted(homes.listed(repository))] if repository else []
+    # A sparse checkout lacks some files, and a repository's root need not be a project.
+    return [*filter(os.path.lexists, [root / project.FILE, *listed])] or [root / project.FILE]
 
 
 def _check(file: Path) -> Checked:

@@ -1,7 +1,7 @@
 """Sharing: writing this checkout's changes to memory.json."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
@@ -20,11 +20,33 @@ from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.export import LeftOut, Picker, export_changes, left_out, note_export
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.lookup import find_entry
+from norn_tui.features.memories.owners import by_owner, everywhere, in_owner, owner_of
 from norn_tui.features.memories.trust import change_as_shown, confirm_shown, decline_risks, memory_of
 from norn_tui.session import Session
 
 
 def export(
+    session: Session, prefixes: Sequence[str], *, shown: Sequence[Memory] = (), without: Sequence[str] = ()
+) -> list[Difference]:
+    """Export in each of the repository's projects: all its changes, or those of its own that are named."""
+    named, held = by_owner(session, prefixes, owner_of), by_owner(session, without, owner_of)
+    seen = by_owner(session, shown, lambda _, memory: owner_of(session, memory.id))
+
+    def export_own(each: Session) -> list[Difference]:
+        own, kept_back = named.get(each.folder, []), held.get(each.folder, [])
+        is_above_all = each.has_neighbours and not (each.stores.file.exists or each.stores.own_changes())
+        if own or not (prefixes or is_above_all):
+            return export_here(each, own, shown=seen.get(each.folder, []), without=kept_back)
+        if kept_back and not each.actor.agent:
+            hold(each, [*unshared_ids(each, kept_back)])
+        return []
+
+    if not prefixes:
+        return everywhere(session, export_own)
+    return [change for folder in named | held for change in session.run_at(folder, export_own)]
+
+
+def export_here(
     session: Session,
     prefixes: Sequence[str],
     *,
@@ -39,7 +61,7 @@ def export(
     stores, project, agent = session.stores, session.require_project(), session.actor.agent
     chosen, kept_back = unshared_ids(session, prefixes), unshared_ids(session, without)
     if kept_back and not agent:
-        hold(session, kept_back)
+        hold(session, [*kept_back])
     confirm_shown(session, shown)
     # Only a person overrides a hold.
     named = chosen - {each.id for each in not_exported(session) if each.is_held} if agent else chosen
@@ -61,6 +83,10 @@ def not_exported(session: Session, *, is_automatic: bool = False) -> list[LeftOu
 
 def waiting_to_share(session: Session, prefixes: Sequence[str]) -> list[Memory]:
     """Return the unconfirmed memories that an export, of all changes or of these, would write."""
+    return in_owner(_waiting_here)(session, prefixes) if prefixes else everywhere(session, _waiting_here, ())
+
+
+def _waiting_here(session: Session, prefixes: Sequence[str]) -> list[Memory]:
     entries = session.visible(session.view.entries(session.view.waiting_rows()))
     ours = [entry for entry in entries if entry.unshared == "here"]
     if prefixes:
@@ -133,7 +159,8 @@ def unshared_ids(session: Session, prefixes: Sequence[str]) -> set[str]:
     return ids
 
 
-def hold(session: Session, ids: Collection[str]) -> None:
+@in_owner
+def hold(session: Session, ids: Sequence[str]) -> None:
     """Keep these changes out of exports, as a person has decided. Their risky texts count as declined."""
     with session.write("hold") as batch:
         held = {doubt.id for doubt in session.stores.doubts(Kind.HELD)}

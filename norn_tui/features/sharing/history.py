@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 
 from norn_tui.core.errors import GitError
 from norn_tui.core.model.difference import Difference, between
+from norn_tui.core.model.record import Record
 from norn_tui.core.screening.risks import risks_in
+from norn_tui.core.store import homes
 from norn_tui.core.store.history import FileHistory
+from norn_tui.core.store.homes import Home
+from norn_tui.core.store.others import records_in
 from norn_tui.features.memories.lookup import find_any_id
-from norn_tui.features.memories.owners import in_owner
+from norn_tui.features.memories.owners import everywhere, in_owner
 from norn_tui.features.memories.trust import change_as_shown
 from norn_tui.features.sharing.export import unshared
 from norn_tui.session import Session
@@ -36,24 +40,43 @@ class Version(NamedTuple):
 
 
 def diff(session: Session, revisions: str) -> list[Difference]:
-    """Return what changed, each new version with its risks, whoever has confirmed them."""
-    changes = _compare(session, revisions)
-    return [change_as_shown(session, replace(each, risks=risks_in(each.after or {}))) for each in changes]
+    """Return what changed in the repository, each new version with its risks, whoever has confirmed them."""
+    project = session.require_project()
+    repository, (start, end) = project.require_repository(), _ends(FileHistory(project), revisions)
+    own, unexported = Home(session.folder), {} if end else dict(everywhere(session, _unexported))
+    files = homes.changed(repository, *filter(None, (start, end))) if start else set()
+    files |= set() if end else homes.uncommitted(repository) | unexported.keys()
+    changes = []
+    for home in (own, *sorted(files - {own})):
+        history = FileHistory(project, session.view.packed_file() if home == own else (), home)
+        now = (
+            history.records(end)
+            if end
+            else session.view.in_file()
+            if home == own
+            else records_in(project, home)
+        )
+        for each in between(history.records(start) if start else {}, now | unexported.get(home, {})):
+            origin = "" if home == own else home.name
+            changes.append(replace(each, risks=risks_in(each.after or {}), origin=origin))
+    return [change_as_shown(session, each) for each in changes]
 
 
-def _compare(session: Session, revisions: str) -> list[Difference]:
-    """Compare `A..B` or `A...B` as git does, or one revision with the team memories as they are here."""
-    history = FileHistory(session.require_project(), session.view.packed_file())
+def _unexported(session: Session) -> list[tuple[Home, dict[str, Record]]]:
+    return [(Home(session.folder), {each.id: each.after or {} for each in unshared(session)})]
+
+
+def _ends(history: FileHistory, revisions: str) -> tuple[str, str]:
+    """Return the commits that `A..B` or `A...B` compares. One revision has no end, and an unborn no start."""
     old, dots, new = revisions.partition("..." if "..." in revisions else "..")
     if not dots:
         is_unborn = revisions == "HEAD" and history.git.resolve("HEAD") is None
-        here = session.view.in_file() | {each.id: each.after or {} for each in unshared(session)}
-        return between({} if is_unborn else history.records(_commit(history, old)), here)
+        return "" if is_unborn else _commit(history, old), ""
     start, end = _commit(history, old), _commit(history, new)
     if not (base := history.git.merge_base(start, end) if dots == "..." else start):
         cure = "If the clone is shallow, run `git fetch --unshallow`."
         raise GitError("The two revisions have no commit in common here.", cure)
-    return between(history.records(base), history.records(end))
+    return base, end
 
 
 @in_owner

@@ -9,6 +9,7 @@ from norn_tui.core.code.link import Link, fixed_folder, links_of
 from norn_tui.core.code.outline import last_name
 from norn_tui.features.memories.links import all_links, with_linker
 from norn_tui.features.memories.lookup import find_entry
+from norn_tui.features.memories.owners import in_owner
 from norn_tui.session import Session
 
 Kind = Literal["folder", "file", "symbol", "glob"]
@@ -55,6 +56,7 @@ def code_tree(session: Session) -> CodeNode:
     return root
 
 
+@in_owner
 def code_diff(session: Session, memory_id: str) -> str:
     """Return a short diff of the changes for which the memory's code is flagged; empty if it is not."""
     from norn_tui.core.code.difference import differences

@@ -174,6 +174,22 @@ def symbol(session: Session, name: str) -> SymbolSearch:
 
 def verify(session: Session, files: Sequence[str] = (), since: str | None = None) -> VerifyReport:
     """Check what is not yet committed or, with `since`, all since the branch left that revision."""
+    if not (session.folder and session.has_neighbours):
+        return _verify(session, files, since)
+    # The root's project sees all the repository's code and team memories, but not this one's private ones.
+    places = [session.path_of(file) for file in files]
+    with session.visit("", is_alone=False) as root:
+        whole = root.run(_verify, [*map(str, places)], since)
+    inside = [str(each) for each in places if each.is_relative_to(session.require_project().root)]
+    if (files and not inside) or session.view.counts("scope").keys() <= {"team"}:
+        return whole
+    own = _verify(session, inside, since)
+    touched = [pair for pair in own.touched if pair[1].scope != "team"]
+    rules = [each for each in own.rules if each.memory.scope != "team"]
+    return whole._replace(touched=whole.touched + touched, rules=whole.rules + rules)
+
+
+def _verify(session: Session, files: Sequence[str], since: str | None) -> VerifyReport:
     project, drift = session.require_project(), session.checkout.drift
     if since or not files:
         project.require_repository()

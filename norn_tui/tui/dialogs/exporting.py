@@ -11,6 +11,7 @@ from textual.widgets import Static
 from norn_tui.core.model.difference import Difference
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.text import plural
+from norn_tui.features.memories.owners import everywhere
 from norn_tui.features.review.review import export_rows, unshared_rows
 from norn_tui.features.review.rows import ReviewRow
 from norn_tui.features.sharing.export import not_exported
@@ -89,7 +90,7 @@ class Export(Dialog[list[ReviewRow]]):
     async def _load(self) -> None:
         # On the lane for writes, so that it follows what was just confirmed.
         rows = await self._backend.ask("write", unshared_rows)
-        left = await self._backend.ask("write", not_exported)
+        left = await self._backend.ask("write", everywhere, not_exported)
         self._left_out = {each.id: each.reason for each in left}
         self.proposed = [row for row in rows if row.difference and row.difference.id not in self._left_out]
         self._list.empty = "There is nothing to export: .norn/memory.json has every change."

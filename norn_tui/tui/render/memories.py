@@ -40,6 +40,7 @@ _MATCH = "bold underline $text-accent"
 _RULE = "bold $text-accent"
 LONG = 5000  # Characters. Laying out more would slow the cursor down.
 _EXCERPT = 300
+_ORIGIN = 20
 _LAST_FIRINGS = 3
 SCOPES = {
     "team": "shared through git",
@@ -72,6 +73,8 @@ def row(memory: Memory, words: str = "", hit: Hit | None = None) -> Row:
     marks = [state(flag) for flag in memory.flags if flag not in ("unshared", "unused")]
     if memory.scope != "team":
         marks.append(line(memory.scope, MUTED))
+    if memory.origin:
+        marks.append(line(memory.origin.rpartition("/")[2], MUTED, _ORIGIN))
     if memory.rule:
         marks.append(line("rule", _RULE))
     if memory.pinned:
@@ -133,6 +136,7 @@ def signature(memory: Memory) -> Block:
 def provenance(memory: Memory, usage: Usage | None = None, fired: Sequence[Event] = ()) -> Iterator[Block]:
     facts = {
         "Scope": f"{memory.scope}: {SCOPES[memory.scope]}",
+        "From": memory.origin,
         "Pinned": "in every briefing" if memory.pinned else "",
         "Written": " by ".join(filter(None, (ago(memory.created_at), memory.author))),
         "Agent": " · ".join(filter(None, (memory.agent, memory.model))),

@@ -11,7 +11,7 @@ from norn_tui.core.model.memory import Memory
 from norn_tui.core.store.journal import Trashed
 from norn_tui.core.text import plural
 from norn_tui.features.admin.purge import Purged, purge
-from norn_tui.features.memories import lookup
+from norn_tui.features.review.restore import trashed
 from norn_tui.tui import keys
 from norn_tui.tui.dialogs.dialog import Confirm
 from norn_tui.tui.render import memories
@@ -41,7 +41,7 @@ class Trash(Tab):
         yield Panes(self.list, self.page)
 
     async def load(self) -> None:
-        self.list.show(await self.backend.ask("detail", lookup.trashed))
+        self.list.show(await self.backend.ask("detail", trashed))
         self.set_class(not self.list.items, "-empty")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
