@@ -324,3 +324,15 @@ def test_a_packages_rule_stops_a_command_at_the_root_only_once_it_is_approved(sh
     shop.root.norn.export(rule.memory.id)
     shop.root.commit()
     assert is_stopped("after")
+
+
+def test_a_fresh_clone_reviews_what_was_typed_into_a_packages_page(shop, tmp_path):
+    page = shop.pay.file.with_name("MEMORY.md")
+    page.write_text(page.read_text() + "\n## Refunds\n\nRefunds take a week.\n")
+    shop.root.commit()
+    clone = shop.root.clone(tmp_path / "clone")
+    ((proposal,),) = [item.memories for item in clone.norn.review("proposed")]
+    clone.norn.run(review.drop, [proposal.short_id])
+    clone.norn.undo()
+    clone.norn.confirm(proposal.short_id)
+    assert [each.origin for each in clone.norn.export()] == ["packages/pay"]

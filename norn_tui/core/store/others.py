@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from norn_tui.core import files
 from norn_tui.core.errors import GitError, InputError, StoreError
-from norn_tui.core.model.memory_file import parse
+from norn_tui.core.model.memory_file import MemoryFile, parse
 from norn_tui.core.model.record import Record, is_live
 from norn_tui.core.store import homes, identity
 from norn_tui.core.store.homes import Home
@@ -149,11 +149,15 @@ class Others:
 
 
 def records_in(project: Project, home: Home) -> dict[str, Record]:
-    """Return the records of one of a repository's files. No link is followed on the way to it."""
+    return document_in(project, home).records
+
+
+def document_in(project: Project, home: Home) -> MemoryFile:
+    """Read one of a repository's files of memories. No link is followed on the way to it."""
     file = project.top / home.file
     if file.parent.resolve() != file.parent:
         raise StoreError(f"{file} is behind a symbolic link, which Norn does not follow.")
-    return parse(data, home.file).records if (data := read_memory_file(file)) else {}
+    return parse(data, home.file) if (data := read_memory_file(file)) else MemoryFile()
 
 
 def announce_new_file(project: Project) -> None:

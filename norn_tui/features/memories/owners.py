@@ -1,16 +1,21 @@
 """Which of a repository's projects a memory belongs to, and running an operation there."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from norn_tui.core.errors import StoreError
+from norn_tui.core import files
+from norn_tui.core.errors import NornError, StoreError
 from norn_tui.core.git.runner import noting_failure
 from norn_tui.core.model.memory import Memory, cleaned, matching
 from norn_tui.core.model.record import normalize
+from norn_tui.core.store import readable
 from norn_tui.core.store.homes import Home, is_within, uncommitted
+from norn_tui.core.store.others import document_in
+from norn_tui.core.store.project import Project
 from norn_tui.features.memories.lookup import in_trash
 from norn_tui.session import Session
 
@@ -94,11 +99,28 @@ def everywhere(
 
 
 def _busy(session: Session) -> list[str]:
-    """Return the other projects that this clone has written to or changed. To open all would take seconds."""
-    project, found = session.require_project(), set(session.stores.projects_in_use())
+    """Return the other projects that are in use, changed or untidy. To open all would take seconds."""
+    project, folders = session.require_project(), session.stores.neighbours()
+    paths = [project.top / Home(each).file for each in folders]
+    stamp = sorted(f"{each} {files.signature(each)} {readable.changed_at(each)}" for each in paths)
+    untidy = session.view.memo(
+        "untidy", stamp, lambda: [each for each in folders if _is_untidy(project, each)]
+    )
+    found = {*session.stores.projects_in_use(), *untidy}
     with noting_failure(session.notices):
         found.update(home.folder for home in uncommitted(project.require_repository()))
     return sorted(each for each in found - {session.folder} if (project.top / Home(each).file).exists())
+
+
+def _is_untidy(project: Project, folder: str) -> bool:
+    """Tell whether a project's file is damaged, or its MEMORY.md has proposals or is outdated."""
+    file = project.top / Home(folder).file
+    with suppress(NornError, OSError):  # Then it cannot be opened either.
+        document = document_in(project, Home(folder))
+        page = readable.read(file, document.records.values)
+        is_outdated = readable.is_kept(file) and readable.is_outdated(page, document.records.values())
+        return bool(document.damage or document.set_aside or page.typed or is_outdated)
+    return False
 
 
 def as_stored(session: Session, memory: Memory) -> Memory:

@@ -54,7 +54,7 @@ def drop(session: Session, rows: list[ReviewRow]) -> list[ReviewRow]:
         rows = [row for row in rows if row.subject in waiting]
         for row in rows:
             text, slot = waiting[row.subject]
-            about = Entry({"id": row.subject, "content": "A proposal in MEMORY.md"}, "private")
+            about = Entry({"id": row.subject, "content": "A proposal in MEMORY.md"}, "team")
             batch.note_answer(about)
             if not gate.secret_in({"id": row.subject, "content": text}, {}):  # No journal may hold one.
                 batch.on_undo(about, "proposal", [text, slot])

@@ -12,8 +12,8 @@ from norn_tui.core.store.journal import DocumentRead, Journal, Removal, Trashed
 from norn_tui.core.store.steps import EXPORT, Step
 from norn_tui.features import access
 from norn_tui.features.chats import chats
-from norn_tui.features.review import proposals
 from norn_tui.features.memories.owners import everywhere
+from norn_tui.features.review import proposals
 from norn_tui.session import Session
 
 _NEXT_UNDO = "The next undo takes back the change before it."
