@@ -112,15 +112,13 @@ class Answerer:
         is_passed_on = event.moment not in event.dialect.may_ignore
         is_due = may_brief and is_passed_on and event.has_id and BRIEFED not in told
         briefing = self._briefing(files, told) if is_due else None
-        if briefing and not told.add(f"{BRIEFED} {briefing.facts_told}"):
-            return ""  # A hook that runs beside this one gives it.
         delivery = briefing if briefing and told.add(BRIEFED) else self._reminder(files)
-        facts = delivery.facts_told if delivery else []
-        if is_passed_on:
-            if facts and not told.add(str(facts)):
-                return ""  # A hook that runs beside this one says the same.
-            for fact in (*facts, *files):
-                told.add(fact)
+        if delivery and is_passed_on:
+            # Each fact is claimed by itself, since a hook that runs beside this one may have some of them.
+            news = {fact for fact in (*delivery.facts_told, *files) if told.add(fact)}
+            if delivery is not briefing and news.isdisjoint(delivery.facts_told):
+                return ""
+            delivery = delivery.with_only(news)
         return delivery.text if delivery else ""
 
     def _in_hand(self, call: ToolCall) -> list[str]:

@@ -73,6 +73,10 @@ class Delivery(NamedTuple):
         facts = {fact for item in items for fact in (item.fact, _fact("title", item.memory))}
         return sorted(facts | {_fact("id", memory) for memory in self.unconfirmed})
 
+    def with_only(self, facts: Container[str]) -> "Delivery":
+        kept = {key: [item for item in items if item.fact in facts] for key, items in self.sections.items()}
+        return self._replace(sections={heading: items for heading, items in kept.items() if items})
+
     @property
     def text(self) -> str:
         return "\n".join([*self.opening, *lay_out(self.sections), *self.closing])
