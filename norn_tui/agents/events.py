@@ -3,8 +3,10 @@
 import json
 import os
 import re
+from collections import Counter
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,9 @@ _SHELLS = ("bash", "exec", "powershell", "run_in_terminal", "run_shell_command",
 _EDITING = ("create", "edit", "patch", "replace", "write")
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
 _PATCH_KEYS = ("command", "input", "patch", "patchText")
+_OLD_KEYS = ("old_string", "oldString", "old_str", "oldText")
+_NEW_PART_KEYS = ("new_string", "newString", "new_str", "newText", "new_source", "newCode")
+_NEW_KEYS = (*_NEW_PART_KEYS, "content", "contents", "file_text", "code")
 _OUTPUT_KEYS = ("llmContent", "text_result_for_llm", "output", "stdout", "stderr")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update) File|Move to): (.+?)\r?$"
 # Norn's tools, in each client's way to join a server's name to a tool's.
@@ -172,6 +177,22 @@ class ToolCall:
 
         return "\n".join(strings_in([*self.arguments.values()]))
 
+    def added_to(self, path: str) -> str:
+        """Return the text that an edit puts in one of its files, without the lines that it only keeps."""
+        folder, lines = self._event.folder, list[str]()
+        for name, patch in pairwise(re.split(_PATCHED_FILE, self.typed)):
+            lines += re.findall(r"(?m)^\+(.*)", patch) if str(folder / name) == path else []
+        for edit in self._edits:
+            if str(folder / (_text(edit, *_PATH_KEYS) or path)) == path:
+                old, new = (map(str.strip, _text(edit, *keys).split("\n")) for keys in (_OLD_KEYS, _NEW_KEYS))
+                lines += Counter(new) - Counter(old)
+        return "\n".join(lines)
+
+    @property
+    def may_write_anywhere(self) -> bool:
+        """Tell whether it is another server's tool, whose arguments may not show what it writes."""
+        return self.name.lower().startswith("mcp") and not self.norns_tool
+
     @property
     def error(self) -> str:
         """Return what a failed command printed; empty for any other call."""
@@ -191,9 +212,12 @@ class ToolCall:
             return re.sub(_CLIENTS_LINES, "", output)
         return output if output and self._event.transcript.has_failed(self.id) else ""
 
+    @property
+    def _edits(self) -> list[object]:
+        return [self.arguments, *_listed(self.arguments.get("edits") or self.arguments.get("replacements"))]
+
     def _named_files(self) -> list[str]:
-        edits = [self.arguments, *_listed(self.arguments.get("replacements"))]
-        names = [_text(edit, key) for edit in edits for key in _PATH_KEYS]
+        names = [_text(edit, key) for edit in self._edits for key in _PATH_KEYS]
         names += _listed(self.arguments.get("files"))
         if self.is_edit:  # A patch names its files itself, whatever the tool is called.
             parts = (self.arguments.get(key) for key in _PATCH_KEYS)

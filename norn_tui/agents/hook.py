@@ -141,8 +141,8 @@ class Answerer:
     def _fired(self) -> tuple[str, str]:
         """Return the memories that the tools' edits and commands fire, and a line for the user."""
         event, told = self._event, self._conversation.told
-        edits = [(path, call.typed) for call in event.calls if call.is_edit for path in call.files]
-        commands = [call.command for call in event.calls if call.command]
+        edits = [(path, call.added_to(path)) for call in event.calls if call.is_edit for path in call.files]
+        commands = [call.command for call in event.calls if call.command or call.may_write_anywhere]
         if event.moment == "prompt":  # What was written between turns is the user's.
             self._mark_time()
         if not (edits or commands) or event.moment in event.dialect.may_ignore:

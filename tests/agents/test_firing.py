@@ -56,11 +56,34 @@ def test_an_edit_fires_once_though_the_briefing_had_the_rule(repo, rule, after, 
 
 
 @pytest.mark.parametrize(
+    ("tool", "arguments", "saved", "place"),
+    [
+        ("Edit", {"new_string": "os.rename(c,d)"}, "os.rename(c, d)", "new.py:"),  # After a formatter.
+        ("NotebookEdit", {"new_source": 'os.rename("c")'}, r'["os.rename(\"c\")"]', "new.py:"),
+        ("MultiEdit", {"edits": [{"new_string": "os.rename(c)"}]}, "\nos.rename(c)", "new.py:2:"),
+        ("create_file", {"content": "os.rename(c)"}, None, "new.py:"),  # An editor has yet to save it.
+        ("mcp__other__insert", {"body": "os.rename(c)"}, "os.rename(c)", "new.py:1:"),
+        ("Edit", {"old_string": "os.rename(c)", "new_string": "os.replace(c)"}, "os.replace(c)", None),
+        ("Edit", {"old_string": "os.rename(c)", "new_string": "os.rename(c)\ny"}, "os.rename(c)\ny", None),
+        ("replace", {"instruction": "No os.rename(c)", "new_string": "move(c)"}, "move(c)", None),
+        ("apply_patch", {"command": "*** Update File: new.py\n os.rename(c)\n+y"}, "os.rename(c)\ny", None),
+    ],
+)
+def test_an_edit_fires_by_the_text_that_it_adds(repo, rule, after, tool, arguments, saved, place):
+    if saved:
+        repo.write("new.py", saved)
+    said = after(tool, file_path="new.py", **arguments)
+    assert f"Rule for {place}\\n" in said if place else said == "null"
+
+
+@pytest.mark.parametrize(
     ("command", "place"),
     [
         ("printf 'os.%s(c)\\n' rename > new.py", "new.py:1"),
         ("printf 'os.%s(c)\\n' rename >> old.py && git commit -qam Work", "old.py:3"),
         ("true 'os.rename(c)'", "the command"),
+        ("cat > ../outside.py <<EOF\nos.rename(c)\nEOF", "the command"),
+        ("echo 'os.rename(c)' > ../outside.py", "the command"),
     ],
 )
 def test_any_command_fires_by_what_the_tree_gained(rule, after, command, place):
@@ -71,6 +94,7 @@ def test_what_the_agent_did_not_add_does_not_fire(repo, rule, after):
     repo.write("users.py", "os.rename(u, v)\n")
     os.utime(repo.root / "users.py", (1, 1))
     assert after("Bash", command="grep -c 'os.rename(' old.py; echo 'y = 2' >> old.py") == "null"
+    assert after("Bash", command="cat > old.py <<EOF\nos.rename(a, b)\ny = 3\nEOF") == "null"
     os.utime(repo.root / "old.py", (2, 2))
     assert after("Bash", command="git commit -qam Work; git mv old.py moved.py; ls") == "null"
     repo.write("users.py", "os.rename(u, v)\ntotal = 3\n")

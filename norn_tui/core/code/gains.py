@@ -21,13 +21,18 @@ def lines_of(sources: Sources, path: str) -> dict[int, str]:
 
 
 def typed_lines(sources: Sources, path: str, typed: str) -> dict[int, str]:
-    """Return a file's lines that hold a line of what a tool was given, which may be a patch."""
+    """Return a file's lines that hold a line of what a tool was given.
+
+    What the file spells otherwise, as in a notebook or after a formatter, has a number below 1.
+    """
     parts = _parts(typed)
-    return {
+    found = {
         number: line
         for number, line in lines_of(sources, path).items()
         if line.strip() in parts or any(part in line for part in parts)
     }
+    text, inexact = "\n".join(found.values()), parts - {line.strip() for line in found.values()}
+    return found | {-number: part for number, part in enumerate(inexact) if part not in text}
 
 
 def _parts(typed: str) -> set[str]:
@@ -35,7 +40,8 @@ def _parts(typed: str) -> set[str]:
 
 
 def version(sources: Sources, path: str) -> str:
-    return f"{sources.root / path} written at {(sources.root / path).stat().st_mtime_ns}"
+    file = sources.root / path
+    return f"{file} written at {sources.kind(path) and file.stat().st_mtime_ns}"
 
 
 def places_of(file: Path, typed: str) -> list[str]:

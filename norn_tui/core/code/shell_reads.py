@@ -57,6 +57,13 @@ def only_reads(command: str) -> bool:
     )
 
 
+def text_written(command: str) -> str:
+    """Return a command line's here-documents, and what it echoes into files."""
+    commands = _simple_commands(command[:_LONGEST_COMMAND])
+    echoed = [" ".join(words) for words in commands if words[0] == "echo" and {*words} & {*_WRITES}]
+    return "\n".join(echoed + [document[0] for document in _HERE_DOCUMENT.finditer(command)])
+
+
 def _simple_commands(command: str) -> Iterator[list[str]]:
     """Yield the words of each command in a list or pipeline, from its program on."""
     text = _HERE_DOCUMENT.sub(r"\2", command).replace("\\\n", " ")

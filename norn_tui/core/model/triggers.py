@@ -15,7 +15,7 @@ class Hit(NamedTuple):
     line: int = 0
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}" if self.line else self.path or "the command"
+        return f"{self.path}:{self.line}" if self.line > 0 else self.path or "the command"
 
 
 class Triggers:

@@ -11,7 +11,7 @@ from norn_tui.core.agent_text.prompts import IS_DATA
 from norn_tui.core.agent_text.quoting import detail
 from norn_tui.core.clients.conversation import Facts
 from norn_tui.core.code import gains
-from norn_tui.core.code.shell_reads import only_reads
+from norn_tui.core.code.shell_reads import only_reads, text_written
 from norn_tui.core.code.sources import Sources
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import Record
@@ -35,7 +35,7 @@ _IN_FULL, _MOST = 5000, 6500  # Characters: up to the first whole texts are give
 class Work(NamedTuple):
     """What an agent has just done."""
 
-    edits: list[tuple[str, str]]  # Each file that a tool edited, with the text of the tool's arguments.
+    edits: list[tuple[str, str]]  # Each file that a tool edited, with the text that it put there.
     commands: list[str]
     since: float  # After a command, the files that were written since this time are read.
 
@@ -49,9 +49,11 @@ def after_work(session: Session, work: Work, told: Facts) -> Alert:
     """Return the memories that this work fires, and that have not yet fired in the conversation."""
     if not (triggers_of(session) or session.view.rows_with("path")):  # Drift needs to know what it wrote.
         return Alert()
+    added, commands = _added(session, work, told), "\n".join(work.commands)
     # A search for a trigger's text does not use it.
     doing = "\n".join(command for command in work.commands if not only_reads(command))
-    found = fired(session, _added(session, work, told), doing, "\n".join(work.commands))
+    unseen = "" if added else text_written(commands)  # It may have gone where git does not look.
+    found = fired(session, added, f"{doing}\n{unseen}", commands)
     news = [firing for firing in found if _fact(firing.memory) not in told]
     return _alert(session, news, _AFTERWARDS, told)
 
@@ -75,9 +77,9 @@ def _added(session: Session, work: Work, told: Facts) -> Added:
     project = replace(project, root=project.top) if session.has_neighbours else project
     sources, base = Sources(project), "HEAD"
     lines: dict[str, Mapping[int, str]] = {}
-    for file, arguments in work.edits:
-        if (path := sources.locate(str(session.path_of(file)), session.start)) and sources.kind(path):
-            lines[path] = {**lines.get(path, {}), **gains.typed_lines(sources, path, arguments)}
+    for file, typed in work.edits:
+        if path := sources.locate(str(session.path_of(file)), session.start):
+            lines[path] = {**lines.get(path, {}), **gains.typed_lines(sources, path, typed)}
             if not work.commands:  # So that the next command is not blamed for the rest of the file.
                 told.add(gains.version(sources, path))
     if work.commands and project.repository:
