@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -229,6 +230,8 @@ def test_a_broken_store_is_named_on_stderr(repo):
 
 
 def test_a_prompt_loads_nothing_slow(repo):
+    time.sleep(0.05)  # Until then, a file counts as still changing.
+    repo.norn.list()  # The first call after git's index has changed asks git for new packages.
     event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": PROMPT})
     command = [sys.executable, "-X", "importtime", *NORN[1:], "hook"]
     done = subprocess.run(command, input=event, cwd=repo.root, capture_output=True, text=True)

@@ -55,7 +55,9 @@ def test_a_package_reads_the_folders_above_and_not_those_beside_it(shop):
 
 def test_the_nearer_note_comes_first(shop):
     for each, word in ((shop.ship, "ship"), (shop.pay, "cargo"), (shop.root, "make")):
-        each.remember(f"To publish a version, run {word}.")
+        saved = each.norn.remember(f"To publish a version, run {word}.")
+        assert each is shop.root or not saved.related
+    assert not any(each.newer_than for each in shop.pay.norn.recall("publish a version").results)
     assert [origin for _, origin in found(shop.pay.norn, "publish a version")] == ["", "the root"]
     assert found(shop.root.norn, "publish a version")[0][1] == ""
     assert found(shop.root.norn, "publish a version of pay")[0][1] == "packages/pay"
@@ -158,6 +160,10 @@ def test_one_project_orders_by_labels_and_links(repo, by):
             text for text, _ in found(Norn(repo.root / "packages" / name / "src"), "release this package")
         ]
         assert name[::-1] in texts[0] and other[::-1] in texts[2]
+        told = Norn(repo.root / "packages" / name).run(remind, "How do I release this package?").text
+        assert name[::-1] in told and other[::-1] not in told
+        in_hand = repo.norn.recall("release this package", Filter(files=(f"packages/{name}/src/main.py",)))
+        assert [each.memory.content for each in in_hand.results] == texts
 
 
 def test_the_briefing_has_the_nearer_notes_first_and_names_the_packages(shop):
@@ -264,7 +270,7 @@ def test_verify_covers_the_repository_with_each_rule_on_its_own_files(shop, anyw
     report = anywhere.norn.run(verify)
     places = {each.memory.id: {hit.path for hit in each.hits} for each in report.rules}
     assert places.keys() == {own, general, mine} and places[own] == {"packages/pay/main.py"}
-    assert len(places[general]) == 2 and report.has_drift
+    assert len(places[general]) == 2 and [memory.id for _, memory in report.touched] == [shop.retry]
     shop.pay.remember("Prints are fine here.", replaces=general, links=["main.py"], rule=False, triggers=[])
     (firing,) = [each for each in anywhere.norn.run(verify).rules if each.memory.id == general]
     assert firing.places == "packages/ship/more.py:1"

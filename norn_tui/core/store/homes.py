@@ -96,7 +96,8 @@ def as_seen_from(folder: str, home: Home, record: Record) -> Record:
 
     A package's memory without links is about that package.
     """
-    links = record.get("links") or ([] if home.follows or is_within(folder, home.folder) else [{"path": "."}])
+    implied = [] if home.follows or is_within(folder, home.folder) else [{"path": ".", "implied": True}]
+    links = record.get("links") or implied
     return record | {"links": [_link_from(folder, home, link) for link in links]} if links else record
 
 

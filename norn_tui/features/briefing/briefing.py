@@ -79,7 +79,7 @@ def context(
 
     confirmed = [Item(handoff, handoff.content) for handoff in handoffs if "unconfirmed" not in handoff.flags]
     first = {
-        _PINNED: delivery.in_full(session, Filter(flags=("pinned",)), withheld),
+        _PINNED: delivery.in_full(session, Filter(flags=("pinned",)), withheld | reach.apart),
         _RULES: _rules(session, files or situation["uncommitted"], visible - withheld),
         "Last handoff": confirmed[:1],
         "Unfinished handoffs of other agents": confirmed[1:],

@@ -24,7 +24,7 @@ from norn_tui.core.text import searchable
 from norn_tui.features.briefing import delivery
 from norn_tui.features.briefing.delivery import NEW_READER, Delivery, Item, Reader, Sections
 from norn_tui.features.memories.links import rows_about
-from norn_tui.features.memories.reach import Reach
+from norn_tui.features.memories.reach import FAR, Reach
 from norn_tui.features.memories.reading import rows_of_period, searchable_rows
 from norn_tui.features.recall.matches import as_matches
 from norn_tui.session import Session
@@ -55,10 +55,11 @@ def remind(
 ) -> Delivery:
     """Return the memories that bear on a prompt, files or a command's error. Never waits for the model."""
     needless = delivery.needless_rows(session, reader)
-    apart = needless | Reach(session, prompt or error, files).apart if prompt or error else needless
+    reach = Reach(session, prompt or error, files)
+    apart = needless | reach.apart if prompt or error else needless
     found = {
-        _HEADINGS["prompt"]: _surest(session, _for_prompt(session, prompt, apart, wait=0)),
-        _HEADINGS["error"]: _surest(session, _for_error(session, error, apart)),
+        _HEADINGS["prompt"]: _surest(session, reach, _for_prompt(session, prompt, apart, wait=0)),
+        _HEADINGS["error"]: _surest(session, reach, _for_error(session, error, apart)),
         _HEADINGS["file"]: _few_in_full(delivery.on_files(session, files, needless)),
     }
     unconfirmed = delivery.unconfirmed_among(found, reader)
@@ -138,16 +139,21 @@ def _best_of_each(candidates: Iterable[_Candidate]) -> dict[int, _Candidate]:
     return best
 
 
-def _surest(session: Session, candidates: Iterable[_Candidate]) -> list[Item]:
+def _surest(session: Session, reach: Reach, candidates: Iterable[_Candidate]) -> list[Item]:
     """Return those that are worth giving. A doubtful one goes as its title."""
     if not (best := _best_of_each(candidates)):
         return []
     sureness = {row: each.confidence for row, each in best.items()}
+    if near := {row: sure for row, sure in sureness.items() if row in reach.near and sure >= 0}:
+        far = {entry.row for entry in session.view.entries(best) if reach.distance(entry) == FAR}
+        sureness = {row: sure for row, sure in sureness.items() if row not in far}
     imported = set(session.view.rows_with("source"))
     notes = {row: sure for row, sure in sureness.items() if row not in imported}
-    # A note that would be given by itself is a candidate, however well an imported text matches.
-    worthy = {row for among in (sureness, notes) for row in confidence.worth_giving(among, _MOST_PER_CAUSE)}
-    rows = with_room_for_notes([row for row in best if row in worthy], _MOST_PER_CAUSE, imported.__contains__)
+    # A note, or a near memory, that would be given by itself is a candidate, however well others match.
+    groups = (sureness, notes, near)
+    worthy = {row for among in groups for row in confidence.worth_giving(among, _MOST_PER_CAUSE)}
+    in_order = sorted((row for row in best if row in worthy), key=lambda row: row not in near)
+    rows = with_room_for_notes(in_order, _MOST_PER_CAUSE, imported.__contains__)
     doubtful = session.view.ids_of(row for row in rows if sureness[row] < confidence.SURE).values()
     items = _items(session, [best[row].hit for row in rows])
     return [item.as_title() if item.memory.id in doubtful else item for item in items]

@@ -115,10 +115,11 @@ def present_links(
 
 
 def all_links(session: Session, follow: Callable[[Link], bool]) -> list[tuple[Link, Entry]]:
-    """Return every link that the actor may see, newest memory first."""
+    """Return every stored link that the actor may see, newest memory first."""
     view = session.view
     rows = view.rows(session.actor.rights.filter, among=view.rows_with("path"), sort="updated")
-    return present_links(session, view.entries(rows), follow)
+    linked = [each for each in view.entries(rows) if "implied" not in each.record["links"][0]]
+    return present_links(session, linked, follow)
 
 
 def on_different_code(session: Session, one: Record, other: Record) -> bool:

@@ -28,7 +28,7 @@ class Reach:
     def distance(self, entry: Entry) -> float:
         """Return how far a memory is. It is 0 for one of this project that is about no package."""
         if entry.row in self.apart or self._is_linked_elsewhere(entry):
-            return FAR if self._package or self.near else _BELOW
+            return FAR if self._packages or self.near else _BELOW
         if (home := entry.home) and home.follows:
             return _FOLLOWED
         if home and is_within(folder := self._session.folder, home.folder):
@@ -44,8 +44,8 @@ class Reach:
         view = self._view
         homes = [each for each in self._homes_in_hand if not is_within(self._session.folder, each)]
         rows = {*(view.rows_with("home", homes) if homes else ()), *self._labelled(in_hand=True)}
-        if self._package:
-            rows.update(row for path, row in view.linked_paths() if is_within(path, self._package))
+        for package in self._packages:
+            rows.update(row for path, row in view.linked_paths() if is_within(path, package))
         return rows.union(view.own_rows()) if self._session.folder and self._homes else rows
 
     @cached_property
@@ -101,14 +101,18 @@ class Reach:
         ]
 
     @cached_property
-    def _package(self) -> str:
-        """The working folder's package, from the project's root: the nearest manifest's folder, or itself."""
-        start, root = self._session.start, self._project and self._project.root
-        if not (root and start != root and start.is_relative_to(root)):
-            return ""
-        below = [each for each in (start, *start.parents) if root in each.parents]
-        package = next((each for each in below if any((each / name).exists() for name in _MANIFESTS)), start)
-        return package.relative_to(root).as_posix()
+    def _packages(self) -> set[str]:
+        """The packages in hand, from the project's root. Without a manifest, the working folder is one."""
+        if self._project is None:
+            return set()
+        root, found = self._project.root, set()
+        for place in self._places:
+            path = self._project.top / place
+            below = [each for each in (path, *path.parents) if root in each.parents]
+            packages = (each for each in below if any((each / name).exists() for name in _MANIFESTS))
+            if package := next(packages, path if below and place == self._start else None):
+                found.add(package.relative_to(root).as_posix())
+        return found
 
     @cached_property
     def _homes(self) -> set[str]:
@@ -128,7 +132,7 @@ class Reach:
     @cached_property
     def _labels(self) -> dict[str, bool]:
         """The labels that stand for packages, each with whether it is in hand."""
-        if not (self._project and (self._words or self._package or self._files)):
+        if not (self._project and (self._words or self._packages or self._files)):
             return {}
         if not (labels := self._view.values_of("project")):
             return {}
@@ -153,7 +157,7 @@ class Reach:
     def _is_linked_elsewhere(self, entry: Entry) -> bool:
         """Tell whether all of a memory's links are to other packages. A rule or a pin holds everywhere."""
         if (
-            not self._package
+            not self._packages
             or entry.home
             or entry.row in self.near
             or {"rule", "pinned"} & entry.record.keys()

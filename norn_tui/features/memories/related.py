@@ -8,6 +8,7 @@ from norn_tui.core.model.record import Wording
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.flags import BRIEF_WAIT, find_conflicts, flagged_rows, with_flags
 from norn_tui.features.memories.lookup import find_entry, in_trash
+from norn_tui.features.memories.reach import Reach
 from norn_tui.features.memories.reading import searchable_rows
 from norn_tui.features.memories.trust import memory_of
 from norn_tui.session import Session
@@ -29,6 +30,7 @@ def with_related(session: Session, entry: Entry, limit: int) -> tuple[Memory, li
     rivals = [(conflict.rival_of(entry), conflict.reason) for conflict in conflicts[:limit]]
     if room := limit - len(rivals):
         without = [entry.row, *(rival.row for rival, _ in rivals), *flagged_rows(session, "expired")]
+        without += () if entry.home else Reach(session).outside
         allowed = RowFilter(searchable_rows(session), without)
         nearest = session.checkout.search.nearest(entry.row, Wording.of(entry.record), allowed, room)
     memory, *similar = with_flags(session, [entry, *session.view.entries(nearest)], conflicts)

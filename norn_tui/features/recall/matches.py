@@ -103,7 +103,9 @@ def _by_age(
             is_dated = written_at(older.entry.row) < written_at(newer.entry.row)
             is_weak = older.hit.weak and newer.hit.weak
             both = older.entry.record, newer.entry.record
-            if is_dated and not is_weak and are_comparable(*both) and not on_different_code(session, *both):
+            # Between projects the nearer wins, whichever is newer.
+            may_correct = older.entry.home == newer.entry.home and are_comparable(*both)
+            if is_dated and not is_weak and may_correct and not on_different_code(session, *both):
                 ages.add((older.entry.id, newer.entry.id))
     return ages
 
