@@ -66,6 +66,13 @@ async def test_copilots_cloud_agent(machine, monkeypatch, tmp_path):
     event = {"hook_event_name": "SessionStart", "session_id": "job", "timestamp": "now", "source": "new"}
     reply = shell(machine, hooks["SessionStart"][0]["command"], json.dumps(event))
     assert RULE in json.loads(reply)["additionalContext"]
+    # A job that had no start event is briefed at its first, and triggers fire without the model.
+    event |= {"hook_event_name": "PostToolUse", "session_id": "late", "tool_name": "Write"}
+    for code, expected in (("total = 1", "Norn briefing"), ("primary.query(SQL)", "Rule for report.py:1")):
+        machine.write("report.py", code)
+        edit = event | {"tool_input": {"path": "report.py", "file_text": code}}
+        told = json.loads(shell(machine, hooks["PostToolUse"][0]["command"], json.dumps(edit)))
+        assert expected in told["additionalContext"] and RULE in told["additionalContext"]
     server = json.loads(recipe("Copilot", "json"))["mcpServers"]["norn"]
     await remember_over_mcp(machine, server, "copilot", {"NORN_HOME": str(tmp_path), "NORN_ENGINE": "off"})
     assert travelling(machine) == {LESSON: "copilot"}

@@ -135,6 +135,7 @@ def test_only_the_teams_comments_count_and_they_stay_data(repo, tmp_path):
     (file := tmp_path / "reviews.json").write_text(json.dumps(comments))
     result = seeded(repo.norn, file)
     assert numbers(result) == [2, 1, 3] and comments[-1]["html_url"] in result.text
+    assert "Skipped: 6 comments" in result.text
     assert not any(text in result.text for text in ("Stranger", token, "\x1b", "\n5.", "\n6.", "\n7."))
 
 
@@ -149,6 +150,8 @@ def test_every_form_of_ghs_output_is_read_and_any_other_is_refused(repo, tmp_pat
         file.write_text(bad)
         with pytest.raises(InputError, match=r"reviews\.json"):
             seeded(repo.norn, file)
+    with pytest.raises(InputError, match="a folder"):
+        seeded(repo.norn, tmp_path)
 
 
 def test_a_project_in_a_subfolder_gets_the_comments_on_its_files(repo, github):

@@ -103,7 +103,7 @@ def seed_reviews(session: Session, file: Path | None, budget: int | None, *, aga
     given = set() if again else {*last.keys}
     new = [clue for clue in found.values() if not (clue.key in given or clue.source.split()[0] in cited)]
 
-    notices = [read.notice] if read.notice else []
+    notices = read.notices()
     chosen = choose(new, budget - tokens("\n\n".join([_REVIEW_INSTRUCTIONS, *notices])) - _CLOSING_TOKENS)
     if session.actor.rights.write:
         since = (read.newest if len(chosen) == len(new) else "") or ("" if again else last.since)

@@ -34,11 +34,16 @@ class Reviews(NamedTuple):
     notice: str = ""  # Why there may be more.
     newest: str = ""  # The time from which a later run can read on; empty if this one was broken off.
 
+    def notices(self) -> list[str]:
+        others = sum(not _is_by_team(comment) for comment in self.comments)
+        skipped = f"Skipped: {plural(others, 'comment')} by bots or from outside the team." if others else ""
+        return [text for text in (self.notice, skipped) if text]
+
 
 def read_file(file: Path) -> Reviews:
-    text = files.read_text(file, _MOST_BYTES) if file.exists() else ""
+    text = files.read_text(file, _MOST_BYTES) if file.exists() and not file.is_dir() else ""
     if not text.strip():
-        raise InputError(f"{file} is missing or empty, so it has no comments.", _SAVE)
+        raise InputError(f"{file} is missing, empty or a folder, so it has no comments.", _SAVE)
     return Reviews(_comments(text, str(file)))
 
 
@@ -67,9 +72,7 @@ def review_clues(comments: list[Comment], folder: str) -> Iterator[Clue]:
         comments, key=lambda each: (-(each.get("in_reply_to_id") or each["id"]), each["id"])
     ):
         user, body, path = comment.get("user") or {}, _text(comment, "body"), _text(comment, "path")
-        if comment["author_association"] not in _TEAM or user.get("type") == "Bot" or not body.strip():
-            continue
-        if path.startswith(folder):
+        if _is_by_team(comment) and body.strip() and path.startswith(folder):
             # A hunk ends at the line that the comment is on. Masked first, as a key can span lines.
             lines = redact(_text(comment, "diff_hunk")).split("\n")[-_CODE_LINES:]
             verb = "reply by" if comment.get("in_reply_to_id") else "by"
@@ -81,6 +84,10 @@ def review_clues(comments: list[Comment], folder: str) -> Iterator[Clue]:
                 (path.removeprefix(folder),) if path else (),
                 code="\n".join(line[:_CODE_WIDTH] for line in lines),
             )
+
+
+def _is_by_team(comment: Comment) -> bool:
+    return comment["author_association"] in _TEAM and (comment.get("user") or {}).get("type") != "Bot"
 
 
 def _text(fields: Comment, key: str) -> str:
@@ -100,7 +107,8 @@ def _page(root: Path, url: str) -> tuple[list[Comment] | None, str, float]:
         ) from None
     except subprocess.TimeoutExpired:
         raise InputError("GitHub did not answer in time.", "Try again later.") from None
-    head, _, body = decode(done.stdout, "The answer of `gh`").partition("\n\n")
+    answer = decode(done.stdout, "The answer of `gh`")
+    head, _, body = answer.partition("\n\n") if answer.startswith("HTTP/") else ("", "", answer)
     status, _, fields = head.partition("\n")
     headers = email.message_from_string(fields)
     pause = _pause(headers)
