@@ -22,7 +22,7 @@ _MAX_BYTES = 2**20
 @dataclass(frozen=True)
 class Config:
     budget: int = 1500
-    briefing_characters: int = 9000
+    briefing_characters: int = 6000
     ask_before_stopping: bool = True
     export_on_write: bool = False
     theme: str = ""

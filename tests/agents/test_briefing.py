@@ -113,15 +113,15 @@ def notes(count, **more):
 
 
 @pytest.mark.parametrize(
-    ("count", "in_full", "all_listed"), [(15, True, True), (150, False, True), (3000, False, False)]
+    ("count", "in_full", "all_listed"), [(15, True, True), (100, False, True), (3000, False, False)]
 )
 def test_a_briefing_is_the_whole_store_or_else_an_index(repo, count, in_full, all_listed):
     repo.write_records(notes(count, tags="billing"))
     text = repo.norn.run(briefing.context).text
     listed = re.findall(r"(?m)^\[[0-9a-f]{8}\]", text)
-    assert len(text) <= 9000 and all(f"`{tool}`" in text for tool in ("get", "recall", "remember"))
+    assert len(text) <= 6000 and all(f"`{tool}`" in text for tool in ("get", "recall", "remember"))
     assert ("More on it." in text, len(listed) == count) == (in_full, all_listed)
-    assert all_listed or (len(text) > 7500 and text.endswith(f"Topics: billing {count - len(listed):,}."))
+    assert all_listed or (len(text) > 5000 and text.endswith(f"Topics: billing {count - len(listed):,}."))
 
 
 def test_the_index_leads_with_rules_what_was_used_and_the_branchs_files(repo):
@@ -165,12 +165,12 @@ def test_a_handoff_dated_in_the_future_does_not_hide_mine(repo):
 
 
 def test_a_long_pin_is_cut_only_where_the_index_needs_the_room(repo):
-    pin = {"content": "Mind the gap. " * 450 + "The end.", "pinned": True}
+    pin = {"content": "Mind the gap. " * 280 + "The end.", "pinned": True}
     repo.write_records([pin, *notes(2)])
     assert "The end." in repo.norn.run(briefing.context).text
     repo.write_records([pin, *notes(150)])
     text = repo.norn.run(briefing.context).text
-    assert "The end." not in text and len(text) <= 9000
+    assert "The end." not in text and len(text) <= 6000
 
 
 def test_a_numbered_lists_title_says_something_of_its_first_step(repo):

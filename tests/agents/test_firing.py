@@ -166,3 +166,21 @@ def test_the_briefing_starts_with_pins_and_rules_the_folders_first(repo, hook):
     text = hook("SessionStart", cwd=str(repo.root / "web"))
     order = ["A pin.", "The web's own.", "Rule 11. word11", "More rules, as titles", "Rule 0.", "A plain"]
     assert sorted(order, key=text.index) == order
+
+
+@pytest.mark.parametrize(("count", "least_in_full"), [(15, 15), (50, 9)])
+def test_rules_take_room_before_the_index_and_each_keeps_a_title(repo, hook, count, least_in_full):
+    rules = [{"content": f"Rule {n}. {'Mind it. ' * 30}The end.", "rule": True} for n in range(count)]
+    titled = [rule | {"title": f"Rule {n}."} for n, rule in enumerate(rules)]
+    repo.write_records(titled + [{"content": f"Plain fact {n}."} for n in range(500)])
+    text = hook("SessionStart")
+    assert text.count("> Rule ") == count and text.count("The end.") >= least_in_full
+    assert "Plain fact" in text and len(text) <= 6000
+
+
+def test_a_file_with_many_notes_brings_a_few_and_its_rules(repo, hook):
+    repo.write("big.py", "")
+    notes = [{"content": f"Fact {n}. More.", "links": ["big.py"]} for n in range(20)]
+    repo.write_records([*notes, {"content": "A rule.", "rule": True, "links": ["*.py"]}])
+    text = hook("PostToolUse", tool_name="Read", tool_input={"file_path": "big.py"})
+    assert text.count("Fact") == 6 and "A rule." in text and "14 more omitted" in text

@@ -25,8 +25,10 @@ def quote(memory: Memory, text: str | None = None, *remarks: str) -> str:
 
 def quote_briefly(memory: Memory, text: str) -> str:
     """Return an entry for a memory that nobody asked for, with only the details that bear on trusting it."""
-    scope = "" if memory.scope == "team" else memory.scope
-    return _entry(memory, (memory.kind, scope, *_origin(memory), *_warnings(memory)), _titled(memory, text))
+    scope, (age, author, *place) = "" if memory.scope == "team" else memory.scope, _origin(memory)
+    is_teams_rule = memory.rule and not scope and "unshared" not in memory.flags
+    details = (age,) if is_teams_rule else (memory.kind, scope, age, author)
+    return _entry(memory, (*details, *place, *_warnings(memory)), _titled(memory, text))
 
 
 def title_line(memory: Memory, *remarks: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from norn_tui.core import clock
 from norn_tui.core.agent_text.budget import tokens, tokens_for
 from norn_tui.core.agent_text.prompts import IS_DATA
-from norn_tui.core.agent_text.quoting import detail, writer
+from norn_tui.core.agent_text.quoting import detail, title_line, writer
 from norn_tui.core.errors import InputError
 from norn_tui.core.model.memory import FLAGS, Filter, Memory
 from norn_tui.core.store.activity import Usage
@@ -32,7 +32,7 @@ _FIRST = _PINNED, _RULES, _MORE_RULES = "Pinned", "Rules of this project", "More
 _MOST_RULES = 300  # More titles than a briefing has room for.
 _MOST_PATHS, _MOST_PACKAGES = 5, 20
 _MOST_TOPICS = 12
-_SHARE_IN_FULL = 2 / 3  # Of the room, so that many pins leave some for the index.
+_SHARES_IN_FULL = (0.92, 0.85, 0.75, 0.6)  # Of the room: the first that leaves each pin and rule a title.
 _SHARE_FOR_TOPICS = 0.04
 _SHORTEST_LINE = 6  # In tokens.
 _CLOSING = 12
@@ -91,7 +91,10 @@ def context(
         first[heading] = [item for item in first[heading] if not item.memory.rule]
     ids = {item.memory.id for items in first.values() for item in items}
     rest = visible - withheld - {entry.row for entry in session.view.by_ids(ids)}
-    sections, left_over = delivery.select(first, int(room * _SHARE_IN_FULL) if rest else room, reader)
+    for share in _SHARES_IN_FULL if rest else (1, *_SHARES_IN_FULL):
+        sections, left_over = delivery.select(first, int(room * share), reader)
+        if sum(tokens(title_line(memory)) + 1 for memory in left_over if memory.marks) <= room * (1 - share):
+            break
     room -= tokens("\n".join(["", *lay_out(sections)]))
 
     index, shown = _index(session, left_over, rest, room, reader)

@@ -36,7 +36,7 @@ _HEADINGS = {
 }
 _OPENING = f"From Norn, the project's memory. {IS_DATA}"
 _TITLES = "A line without an age is a title; `get` has the text."
-_MOST_PER_CAUSE, _MOST_ON_TASK = 3, 8
+_MOST_PER_CAUSE, _MOST_ON_FILES, _MOST_ON_TASK = 3, 6, 8
 _BUDGET, _CLOSING = 500, 17  # In tokens.
 
 
@@ -57,10 +57,12 @@ def remind(
     needless = delivery.needless_rows(session, reader)
     reach = Reach(session, prompt or error, files)
     apart = needless | reach.apart if prompt or error else needless
+    on_files = delivery.on_files(session, files, needless)
+    few = _few_in_full(on_files)
     found = {
         _HEADINGS["prompt"]: _surest(session, reach, _for_prompt(session, prompt, apart, wait=0)),
         _HEADINGS["error"]: _surest(session, reach, _for_error(session, error, apart)),
-        _HEADINGS["file"]: _few_in_full(delivery.on_files(session, files, needless)),
+        _HEADINGS["file"]: few,
     }
     unconfirmed = delivery.unconfirmed_among(found, reader)
     closing = delivery.unconfirmed_notice(unconfirmed)
@@ -71,9 +73,9 @@ def remind(
     _log(session, chosen, files)
     if any(item.is_title for items in chosen.values() for item in items):
         closing.insert(0, _TITLES)
-    if left_over:
-        closing.append(f"{len(left_over):,} more omitted; recall finds them.")
-    return Delivery([_OPENING], chosen, len(left_over), closing, unconfirmed)
+    if omitted := len(left_over) + len(on_files) - len(few):
+        closing.append(f"{omitted:,} more omitted; recall finds them.")
+    return Delivery([_OPENING], chosen, omitted, closing, unconfirmed)
 
 
 def on_task(session: Session, task: str, without: set[int], wait: float) -> list[Item]:
@@ -160,10 +162,11 @@ def _surest(session: Session, reach: Reach, candidates: Iterable[_Candidate]) ->
 
 
 def _few_in_full(items: list[Item]) -> list[Item]:
-    """Keep the text of the first few, and of rules. The others go as titles."""
+    """Keep the text of the first few, and of rules. A few more go as titles."""
     return [
         item if place < _MOST_PER_CAUSE or item.memory.rule else item.as_title()
         for place, item in enumerate(items)
+        if place < _MOST_ON_FILES or item.memory.rule or "unconfirmed" in item.memory.flags
     ]
 
 
