@@ -4,9 +4,6 @@ inputs:
   base:
     description: The branch or commit to compare with.
     default: ${{ github.base_ref || github.event.repository.default_branch }}
-  directory:
-    description: The folder with .norn/, if that is not the repository's root.
-    default: .
 runs:
   using: composite
   steps:
@@ -18,7 +15,6 @@ runs:
     # A branch's name is anyone's text, so it goes through a variable and never into the script.
     - run: '"$PYTHON" "$GITHUB_ACTION_PATH/action/run.py" "$BASE"'
       shell: bash
-      working-directory: ${{ inputs.directory }}
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         BASE: ${{ inputs.base }}

@@ -6,7 +6,6 @@ imported from the checkout, which is a stranger's in a pull request.
 
 import json
 import os
-import posixpath
 import re
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+IS_GITHUB = os.environ.get("GITHUB_ACTIONS") == "true"
 DEPTHS = (50, 2**31 - 1)  # To git, the second means all.
 MOST_ANNOTATIONS = 50  # GitHub keeps no more for a job, and may show only the first ten.
 LONGEST_MESSAGE = 1000
@@ -30,26 +30,36 @@ def main(base: str, temporary: Path) -> int:
         return status
     os.environ["PYTHONPATH"] = os.pathsep.join(map(str, (HERE.parent, packages)))
     os.environ |= {"NORN_HOME": str(temporary), "NORN_ENGINE": "off"}
+    os.chdir(git("rev-parse", "--show-toplevel").stdout.strip() or ".")
 
-    is_github = os.environ.get("GITHUB_ACTIONS") == "true"
     checked = norn("check")
     log(checked.stdout)
-    if checked.returncode and is_github:
+    if checked.returncode and IS_GITHUB:
         annotate("error", checked.stdout + checked.stderr, title="norn check")
-    since = fork_point(base.removeprefix("origin/"))
-    changes = norn("diff", f"{since}..HEAD", "--format", "markdown" if is_github else "text")
-    report = norn("verify", "--since", since, *(["--markdown"] if is_github else []))
-    log(changes.stdout + report.stdout)
-    if is_github:
-        with Path(os.environ["GITHUB_STEP_SUMMARY"]).open("a", encoding="utf-8") as summary:
-            verdict = "**`norn check` failed.** The annotation says why.\n" if checked.returncode else ""
-            print(verdict, changes.stdout, report.stdout, sep="\n", file=summary)
-    if is_github and report.stdout:
-        found = json.loads(norn("verify", "--since", since, "--json").stdout)
+        add_to_summary("**`norn check` failed.** The annotation says why.")
+    if checked.returncode and "holds a secret" in checked.stdout:
+        return 1  # The reports would copy it into a log, which outlasts the commit.
+    return 0 if report(fork_point(base.removeprefix("origin/"))) and not checked.returncode else 1
+
+
+def report(since: str) -> bool:
+    """Say what changed since a commit, and return whether that worked. No finding is a failure."""
+    changes = norn("diff", f"{since}..HEAD", "--format", "markdown" if IS_GITHUB else "text")
+    found = json.loads(norn("verify", "--since", since, "--json").stdout or "{}")
+    text = changes.stdout
+    if found.get("files"):
+        text += "\n" + norn("verify", "--since", since, *(["--markdown"] if IS_GITHUB else [])).stdout
+    log(text)
+    if IS_GITHUB:
+        add_to_summary(text)
         for message, place in list(warnings(found))[:MOST_ANNOTATIONS]:
             annotate("warning", message, **place)
-    # What `verify` finds is a pointer for the reviewer.
-    return 1 if checked.returncode or changes.returncode or not report.stdout else 0
+    return not changes.returncode and "files" in found
+
+
+def add_to_summary(text: str) -> None:
+    with Path(os.environ["GITHUB_STEP_SUMMARY"]).open("a", encoding="utf-8") as summary:
+        print(text, end="\n\n", file=summary)
 
 
 def norn(*arguments: str) -> "subprocess.CompletedProcess[str]":
@@ -79,22 +89,17 @@ def fork_point(base: str) -> str:
     sys.exit(1)
 
 
-def warnings(report: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
+def warnings(found: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each warning with its place. Every memory's first place comes before any second one."""
-    folder = git("rev-parse", "--show-prefix").stdout.strip()
-    places = set()
     titles = {"rules": "Check the team's rule {}", "memories": "This change may make the note {} untrue"}
-    found = [
-        (number, title.format(memory["id"][:8]), memory["content"], hit)
+    places = [
+        (number, title.format(memory["id"][:8]), memory["content"], path, line)
         for key, title in titles.items()
-        for memory in report[key]
-        for number, hit in enumerate(memory["at"])
+        for memory in found.get(key, ())
+        for number, (path, line) in enumerate(sorted({(hit["path"], hit["line"]) for hit in memory["at"]}))
     ]
-    for _, title, text, hit in sorted(found, key=lambda each: each[0]):
-        path = posixpath.normpath(folder + hit["path"])
-        if (place := (text, path, hit["line"])) not in places:  # A line can have several of its triggers.
-            places.add(place)
-            yield text, {"file": path, "line": str(hit["line"] or 1), "title": title}
+    for _, title, text, path, line in sorted(places, key=lambda each: each[0]):
+        yield text, {"file": path, "line": str(line or 1), "title": title}
 
 
 def annotate(level: str, message: str, **properties: str) -> None:

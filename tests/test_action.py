@@ -43,13 +43,17 @@ for name in re.findall(r"(?m)^([\\w-]+)[^;\\n]*$", pathlib.Path(sys.argv[-1]).re
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="The stand-in for pip makes symbolic links.")
 
 
-@pytest.fixture
-def pull_request(repo, tmp_path, monkeypatch):
-    """A branch that touches a rule, changes a note's code and adds a memory, while its base moves on."""
+@pytest.fixture(autouse=True)
+def stand_in_for_pip(tmp_path, monkeypatch):
     (tmp_path / "stand-in").mkdir()
     (tmp_path / "stand-in" / "pip.py").write_text(PIP)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "stand-in"))
     monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+
+
+@pytest.fixture
+def pull_request(repo):
+    """A branch that touches a rule, changes a note's code and adds a memory, while its base moves on."""
     repo.git("switch", "-qc", BASE)
     repo.write("money.py", CODE)
     repo.write("old.py", "def gone():\n    return 1\n")
@@ -94,7 +98,6 @@ def run_action(runner):
     summary.write_text("")
     values = {
         "inputs.base": BASE,
-        "inputs.directory": ".",
         "steps.python.outputs.python-path": sys.executable,
     }
     set_up, step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
@@ -103,7 +106,7 @@ def run_action(runner):
     variables |= {"GITHUB_ACTIONS": "true", "GITHUB_ACTION_PATH": ROOT, "GITHUB_STEP_SUMMARY": summary}
     done = subprocess.run(
         [step["shell"], "-e", "-o", "pipefail", "-c", step["run"]],
-        cwd=runner.root / values[step["working-directory"].strip("${ }")],
+        cwd=runner.root,
         env=os.environ | variables,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -141,6 +144,39 @@ def test_the_action_fails_on_a_broken_file_and_says_why(pull_request, tmp_path):
     pull_request.commit()
     status, ((name, _, text),), summary = run_action(checked_out(pull_request, tmp_path / "runner"))
     assert (status, name) == (1, "error") and "memory.json" in text and "failed" in summary
+
+
+def test_a_secret_fails_the_action_and_is_not_copied(pull_request, tmp_path):
+    token = "ghp_" + "aB3dE5fG7hJ9kL2mN4pQ6rS8tU0vW1xY3zA5"
+    pull_request.file.write_text(pull_request.file.read_text("utf-8").replace("in UTC", token), "utf-8")
+    pull_request.commit()
+    status, commands, summary = run_action(checked_out(pull_request, tmp_path / "runner"))
+    assert status == 1 and "holds a secret" in str(commands) and token not in f"{commands} {summary}"
+
+
+@pytest.mark.parametrize("packages", [["api"], ["api", "web"]])
+def test_one_run_covers_every_package(repo, tmp_path, packages):
+    shutil.rmtree(repo.root / ".norn")
+    repo.git("switch", "-qc", BASE)
+    for name in packages:
+        repo.write(f"{name}/money.py", CODE)
+        repo.norn.init(repo.root / name)
+        package = Repo(repo.root / name)
+        package.remember(f"{name}: {NOTE}", links=["money.py::total"])
+        package.remember(f"{name}: {RULE}", rule=True, triggers=["primary.query("])
+        package.share()
+    repo.git("switch", "-qc", "feature")
+    for name in packages:
+        repo.write(f"{name}/money.py", CODE.replace("100", "10") + "primary.query(SQL)\n")
+        (package := Repo(repo.root / name)).remember(f"The {name} package is new.")
+        package.share()
+    status, commands, summary = run_action(checked_out(repo, tmp_path / "runner"))
+    assert status == 0 and f"{len(packages)} added" in summary
+    assert sorted((given["file"], given["line"], text) for _, given, text in commands) == [
+        (f"{name}/money.py", line, f"{name}: {text}")
+        for name in packages
+        for line, text in (("11", RULE), ("5", NOTE))
+    ]
 
 
 def test_a_long_branch_of_a_fork_in_a_workspace_that_is_used_again(pull_request, tmp_path):
