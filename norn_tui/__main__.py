@@ -13,6 +13,7 @@ COMMANDS = {
     "cli.reviewing": "status forget restore move confirm settle drop undo",
     "cli.setup": "init uninstall",
     "cli.sharing": "diff log check merge-driver",
+    "cli.following": "follow",
     "cli.transfer": "export import",
     "cli.connecting": "connect disconnect access chats",
     "cli.agents": "context handoff seed tidy symbol verify",

@@ -16,7 +16,7 @@ _ABOUT = """Memory for AI coding agents that a team can see, trust and keep in g
 _EVERY_DAY = "remember recall list show edit forget status confirm drop export"
 # It only names these. What is in neither list is plumbing, which git and the coding clients call.
 _NAMED = {
-    "Setting up": "init connect import seed doctor disconnect uninstall",
+    "Setting up": "init connect import seed follow doctor disconnect uninstall",
     "Upkeep": "tui settle move tidy",
     "History": "diff log undo trash restore",
     "Agents": "context handoff chats access",

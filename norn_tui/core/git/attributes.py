@@ -8,10 +8,11 @@ from norn_tui.core.git.layout import Repository
 
 NAME = ".gitattributes"
 _OUT_OF_LFS = "* !filter !diff"
+_COPIES = "followed/*.jsonl"
 
 
 def filters_of(folder: Path, repository: Repository | None) -> set[str]:
-    shared = [folder / "memory.json", folder / "MEMORY.md"] if repository else []
+    shared = [folder / "memory.json", folder / "MEMORY.md", *folder.glob(_COPIES)] if repository else []
     return {setup.attribute(each, "filter") for each in shared} - {""}
 
 
@@ -19,6 +20,7 @@ def missing_attributes(folder: Path, repository: Repository | None) -> list[str]
     present, filters = _text(folder), filters_of(folder, repository)
     named = {line.split()[0].lstrip("/") for line in present.splitlines() if "merge=" in line}
     wanted = files.read_text(paths.template_dir() / "gitattributes").splitlines()
+    wanted += [f"{_COPIES} merge=union text eol=lf"] if any(folder.glob(_COPIES)) else []
     missing = [line for line in wanted if line.split()[0] not in named]
     # Any other filter stays, as it may encrypt the files.
     if filters <= {"lfs"} and (filters or not present) and _OUT_OF_LFS not in present:

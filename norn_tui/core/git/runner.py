@@ -1,4 +1,4 @@
-"""Running git. Nothing else in Norn starts it, and it never goes to the network.
+"""Running git. Nothing else in Norn starts it, and only `run_online` lets it go to the network.
 
 A call that fails raises `GitError`. It never looks like an empty answer.
 """
@@ -40,10 +40,10 @@ def run(folder: Folder, *arguments: str, lines: Iterable[str] = (), timeout: flo
     return output
 
 
-def run_online(folder: Folder, *arguments: str) -> bytes:
+def run_online(folder: Folder, *arguments: str, lines: Iterable[str] = ()) -> bytes:
     """Like `run`, for a person's command that has to reach a remote."""
     protocols = os.environ.get("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh")
-    status, output, message = _execute(folder, arguments, env={"GIT_ALLOW_PROTOCOL": protocols})
+    status, output, message = _execute(folder, arguments, lines, env={"GIT_ALLOW_PROTOCOL": protocols})
     if status:
         raise _failure(arguments, message)
     return output

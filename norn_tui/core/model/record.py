@@ -33,7 +33,7 @@ BOOKKEEPING = ("createdAt", "updatedAt", "textHistory", "was", "order")
 
 HEADINGS = {"title": 200, "when": 600}  # The one-line keys that go with a text, and their longest.
 
-_NOT_TEXT = {*BOOKKEEPING, *RELATIONS, "expiresAt", "imported"}
+_NOT_TEXT = {*BOOKKEEPING, *RELATIONS, "expiresAt", "imported", "overrides"}
 _DERIVED_TITLE = 120
 _ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 _ORDER = re.compile(r"[0-9a-z]{1,200}")
@@ -259,6 +259,7 @@ OPTIONAL_KEYS: dict[str, Callable[[Any], Any]] = {
     "rule": _switch,
     "triggers": _triggers,
     "disputed": _dispute,
+    "overrides": split_list,
 }
 # These keys come first, and all others follow alphabetically. `was` holds hashes of records in that order,
 # so it must never change: add a new key at the end of the table above.

@@ -208,6 +208,8 @@ def _take(stores: Stores, project: Project, takes: Picker, left: set[str], in_fi
     journal, branch = stores.journal, project.branch
     changes = journal.changes()
     team_ids = in_file.keys() | {change.id for change in changes if is_live(change.record)}
+    replaced = (old for change in changes for old in change.record.get("replaces", ()))
+    team_ids |= {entry.id for entry in stores.view.in_others(replaced)}  # Overrides.
     taken: list[Change] = []
     for change in changes:
         theirs = in_file.get(change.id)

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 from norn_tui.core.db import BRIEF
 from norn_tui.core.git.tracked_file import Commit, TrackedFile
-from norn_tui.core.model import memory_file
+from norn_tui.core.model import followed, memory_file
 from norn_tui.core.model.change import Change
 from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.model.lineage import moved_to, with_moved
@@ -34,7 +34,7 @@ class FileHistory:
         self.git = TrackedFile(
             project.require_repository(), project.top / home.file if home else project.file
         )
-        self._known = known
+        self._known, self._is_copy = known, bool(home and home.follows)
         self._sizes: list[int] = []
 
     def has_read_enough(self) -> bool:
@@ -44,17 +44,19 @@ class FileHistory:
         """Return all of a commit's records. A broken file is an error."""
         data = self._read(self.git.blob_at(commit))
         name = f"{self.git.path} at {commit[:12]}"
+        if data and self._is_copy:
+            return followed.parse(data, name)[1].records
         return memory_file.parse(data, name, known=self._known).records if data else {}
 
     def find(self, blob: str | None, ids: set[str]) -> Records:
         """Return what a file has under these ids, and wherever a conflict moved their texts."""
-        return with_moved(partial(pick, skim(self._read(blob))), ids)
+        return with_moved(partial(pick, self._skim(self._read(blob))), ids)
 
     def uncommitted(self, data: bytes) -> list[Difference]:
         """Return how the file, whose content is `data`, differs from the last commit."""
         if self.git.is_committed():
             return []
-        return _differences(self._read(self.git.blob_at("HEAD")), data)
+        return self._differences(self._read(self.git.blob_at("HEAD")), data)
 
     def unpushed(self) -> list[Difference] | None:
         """Return what this branch's commits have changed and no remote has; None if there is no remote."""
@@ -64,7 +66,7 @@ class FileHistory:
         if head in blobs:
             return []
         data = self._read(head)
-        found, *others = [_differences(self._read(blob), data) for blob in blobs or [None]]
+        found, *others = [self._differences(self._read(blob), data) for blob in blobs or [None]]
         for other in others:  # What a merge brought in from a remote is pushed already.
             ids = {each.id for each in other}
             found = [each for each in found if each.id in ids]
@@ -72,7 +74,7 @@ class FileHistory:
 
     def changes(self, memory_id: str | None = None) -> Iterator[tuple[Commit, Difference]]:
         """Yield what each commit of this branch did to the records, or to one of them, newest first."""
-        read = lru_cache(4)(lambda commit: skim(self._read(self.git.blob_at(commit))))
+        read = lru_cache(4)(lambda commit: self._skim(self._read(self.git.blob_at(commit))))
         for commit in self.git.log():
             files = [read(commit.sha), *([*map(read, commit.parents)] or [{}])]
             ids = [memory_id] if memory_id else _unequal(*files[:2])
@@ -86,6 +88,14 @@ class FileHistory:
                     if memory_id and after and not before and "was" not in after:
                         return  # Its first version: older commits cannot have it.
 
+    def _differences(self, old: bytes, new: bytes) -> list[Difference]:
+        before, after = self._skim(old), self._skim(new)
+        ids = _unequal(after, before)
+        return between(pick(before, ids), pick(after, ids))
+
+    def _skim(self, data: bytes) -> Records:
+        return followed.skim(data) if self._is_copy else skim(data)
+
     def _read(self, blob: str | None) -> bytes:
         data = self.git.read_blob(blob) if blob else b""
         self._sizes.append(len(data))
@@ -94,12 +104,6 @@ class FileHistory:
 
 def _unequal(new: Records, old: Records) -> list[str]:
     return [key for key in new | old if new.get(key) != old.get(key)]
-
-
-def _differences(old: bytes, new: bytes) -> list[Difference]:
-    before, after = skim(old), skim(new)
-    ids = _unequal(after, before)
-    return between(pick(before, ids), pick(after, ids))
 
 
 def follow_exports(project: Project, journal: Journal, view: View, patience: float) -> bool:

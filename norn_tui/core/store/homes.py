@@ -12,11 +12,12 @@ from typing import NamedTuple
 from norn_tui.core.errors import RefusedError
 from norn_tui.core.git import runner
 from norn_tui.core.git.layout import Repository
+from norn_tui.core.model import followed
 from norn_tui.core.model.record import Record
 
 FOLLOWED = ".norn/followed"
-PATHSPECS = (":(glob)**/.norn/memory.json", f":(glob)**/{FOLLOWED}/*.json")
-_FILE = re.compile(r"(?:(.+)/)?\.norn/(?:memory|followed/([\w.-]+))\.json")
+PATHSPECS = (":(glob)**/.norn/memory.json", f":(glob)**/{FOLLOWED}/*{followed.SUFFIX}")
+_FILE = re.compile(r"(?:(.+)/)?\.norn/(?:memory\.json|followed/([\w.-]+)\.jsonl)")
 
 
 class Home(NamedTuple):
@@ -27,7 +28,7 @@ class Home(NamedTuple):
 
     @property
     def file(self) -> str:
-        inside = f"{FOLLOWED}/{self.follows}.json" if self.follows else ".norn/memory.json"
+        inside = f"{FOLLOWED}/{self.follows}{followed.SUFFIX}" if self.follows else ".norn/memory.json"
         return posixpath.join(self.folder, inside)
 
     @property

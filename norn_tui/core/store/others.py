@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.core import files
 from norn_tui.core.errors import GitError, InputError, StoreError
+from norn_tui.core.model import followed
 from norn_tui.core.model.memory_file import MemoryFile, parse
 from norn_tui.core.model.record import Record, is_live
 from norn_tui.core.store import homes, identity
@@ -153,11 +155,18 @@ def records_in(project: Project, home: Home) -> dict[str, Record]:
 
 
 def document_in(project: Project, home: Home) -> MemoryFile:
-    """Read one of a repository's files of memories. No link is followed on the way to it."""
+    """Read one of a repository's files of memories."""
+    if not (data := read_memory_file(unlinked_file(project, home))):
+        return MemoryFile()
+    return followed.parse(data, home.file)[1] if home.follows else parse(data, home.file)
+
+
+def unlinked_file(project: Project, home: Home) -> Path:
+    """Return the path of one of a repository's files, unless a link is on the way to it."""
     file = project.top / home.file
     if file.parent.resolve() != file.parent:
         raise StoreError(f"{file} is behind a symbolic link, which Norn does not follow.")
-    return parse(data, home.file) if (data := read_memory_file(file)) else MemoryFile()
+    return file
 
 
 def announce_new_file(project: Project) -> None:

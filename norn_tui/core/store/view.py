@@ -274,6 +274,12 @@ class View:
                  WHERE name = 'replaces'"""
         return [(row[0], Home(*row[1:3]), _home(*row[3:])) for row in self.database.execute(sql)]
 
+    def followed_successors(self, ids: Iterable[str]) -> list[str]:
+        """Return the ids of the followed memories that have replaced one of these at their source."""
+        sql = f"""SELECT others.id FROM others, json_each(CAST(record AS TEXT), '$.replaces')
+                  WHERE follows != '' AND instr(record, CAST('"replaces"' AS BLOB)) AND value {IN_LIST}"""
+        return self.database.column(sql, (json_list(ids),)) if (ids := list(ids)) else []
+
     def update(self, ids: Iterable[str], entries: Iterable[Entry]) -> None:
         """Make `entries` all that the view holds for these ids."""
         ids = list(ids)
@@ -370,6 +376,7 @@ def _facets(entry: Entry) -> list[tuple[str, str]]:
     pairs += [("by", record[key]) for key in ("author", "agent") if key in record]
     pairs += [(key, record[key]) for key in ("project", "source", "branch") if key in record]
     pairs += [("mark", key) for key in _MARKS if key in record]
+    pairs += [("overrides", mark.split(" ")[-2:][0]) for mark in record.get("overrides", ())]
     pairs += [] if HEADINGS.keys() <= record.keys() else [("mark", "untitled")]
     links = record.get("links", ())
     pairs += [

@@ -13,6 +13,7 @@ from norn_tui.core.store.homes import is_within
 from norn_tui.core.store.journal import Removal
 from norn_tui.core.store.view import Entry
 from norn_tui.features.memories.links import with_links
+from norn_tui.features.memories.overrides import mark_of
 from norn_tui.session import Session
 
 _OF_THE_OLD_TEXT = {"title", "expires", "confidence"}
@@ -104,7 +105,8 @@ def mark_replaced(session: Session, batch: Batch, old: Entry, record: Record, sc
     """
     if old.home and (old.home.follows or is_within(session.folder, old.home.folder)):
         session.notices.append(f"{old.id[:8]} is overridden here, and stays as it is in {old.home.name}.")
-        return normalize(record | {"replaces": [*record.get("replaces", ()), old.id]})
+        marks = [*record.get("overrides", ()), *([mark_of(old)] if old.home.follows else [])]
+        return normalize(record | {"replaces": [*record.get("replaces", ()), old.id], "overrides": marks})
     is_uncommitted = any(change.is_addition for change in session.journal.changes([old.id]))
     if old.scope in (scope, "private") or is_uncommitted:
         batch.discard(old, Removal.REPLACED)
@@ -114,4 +116,5 @@ def mark_replaced(session: Session, batch: Batch, old: Entry, record: Record, sc
         return record
     # With all that the old one replaced, so that a rival replacement of any of them is noticed.
     replaced = [*record.get("replaces", ()), *old.record.get("replaces", ()), old.id]
-    return normalize(record | {"replaces": replaced})
+    marks = [*record.get("overrides", ()), *old.record.get("overrides", ())]
+    return normalize(record | {"replaces": replaced, "overrides": marks})

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from norn_tui.checkout import starting_folder
 from norn_tui.core.errors import InputError, NornError
-from norn_tui.core.model import memory_file
+from norn_tui.core.model import followed, memory_file
+from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.model.record import Record, are_comparable, is_live
 from norn_tui.core.screening import gate, secrets
 from norn_tui.core.screening.risks import risks_in
@@ -46,6 +47,8 @@ def _check(file: Path) -> Checked:
     try:
         if (data := read_memory_file(file)) is None:
             return Checked([f"{file} does not exist. `norn init` creates it."])
+        if file.suffix == followed.SUFFIX:
+            return _check_copy(file, followed.parse(data, str(file))[1])
         document = memory_file.parse(data, str(file))
         page = readable.read(file, document.records.values)
     except NornError as error:
@@ -67,13 +70,28 @@ def _check(file: Path) -> Checked:
             problems.append(f"A proposal in {copy} holds a secret ({secret}). Remove it and revoke it.")
     named = [(key[:8], record) for key, record in live.items()]
     named += [(f"The proposal {each['id'][:8]} in {copy.name}", each) for each in proposals]
+    return Checked(problems, _risky(named))
+
+
+def _check_copy(file: Path, copy: MemoryFile) -> Checked:
+    problems = [f"{file}: {damage}" for damage in copy.damage]
+    named = [(f"{key[:8]} of {file.stem}", record) for key, record in copy.records.items()]
+    problems += [
+        f"{name} holds a secret ({found.kind}: {found.masked}). Revoke it, and run `norn follow --update`."
+        for name, record in named
+        if (found := gate.secret_in(record, {}))
+    ]
+    return Checked(problems, _risky(named))
+
+
+def _risky(named: list[tuple[str, Record]]) -> list[str]:
     is_agent = bool(Actor.from_environment().agent)
     risky = [
         f"{name} is risky: {risk.unquoted() if is_agent else risk}"
         for name, record in named
         for risk in risks_in(record)
     ]
-    return Checked(problems, [*map(secrets.redact, risky)])
+    return [*map(secrets.redact, risky)]
 
 
 def _problems(record: Record, live: dict[str, Record]) -> Iterator[str]:
