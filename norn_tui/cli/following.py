@@ -10,11 +10,9 @@ from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command, tell
 from norn_tui.core import clock
 from norn_tui.core.errors import NornError
-from norn_tui.core.git.remote import without_credential
 from norn_tui.core.text import one_line, plural
 from norn_tui.features.sharing import follow as following
 from norn_tui.features.sharing.follow import Copy
-from norn_tui.session import Session
 
 _COMMIT_IT = "`norn diff` shows what changed. Commit .norn/ to share it."
 
@@ -28,13 +26,11 @@ def follow(call: Call, url: str, tags: tuple[str, ...], update: bool, remove: bo
     """Keep a read-only copy of another repository's team memories; with no URL, list the copies."""
     if update + remove + bool(tags) > 1 or ((remove or tags) and not url):
         raise click.UsageError("Give URL [--tag TAG], --update [URL] or --remove URL.")
-    if url or update:
-        call.norn.run(Session.require_person)
     if remove:
         gone = call.norn.run(following.remove, url)
         return call.show([gone], [f"No longer following {gone.home.follows}. {_COMMIT_IT}"])
     if url and not update:
-        tell(f"Fetching {without_credential(url.strip())}")
+        _announce(call, url := call.norn.run(following.address, url))
         done = wanted = [call.norn.run(following.follow, url, tags)]
     else:
         wanted = call.norn.run(following.copies, url)
@@ -45,12 +41,16 @@ def follow(call: Call, url: str, tags: tuple[str, ...], update: bool, remove: bo
     sys.exit(len(done) < len(wanted))
 
 
+def _announce(call: Call, url: str) -> None:
+    tell(f"Fetching {call.norn.run(following.checked_url, url)}")
+
+
 def _updated(call: Call, copies: list[Copy]) -> Iterator[Copy]:
     """Renew each copy. A source that fails keeps its copy, and does not stop the others."""
     for copy in copies:
-        if copy.source:
-            tell(f"Fetching {copy.source.url}")
         try:
+            if copy.source:
+                _announce(call, copy.source.url)
             yield call.norn.run(following.update, copy)
         except NornError as error:
             tell(f"Error: {copy.home.file} stays as it is. {error}")

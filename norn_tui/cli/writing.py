@@ -10,6 +10,7 @@ from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command, complete_id, options, tell, text_of
 from norn_tui.core.errors import NornError
 from norn_tui.core.model.record import KINDS
+from norn_tui.features.memories.edit import editable
 from norn_tui.features.memories.remember import Remembered
 
 field_options = options(
@@ -102,7 +103,7 @@ def edit(call: Call, memory_id: str, content: str | None, replaces: str | None, 
     fields, based_on = _fields(given), None
     sets_a_field = any(value is not None for key, value in fields.items() if key != "allow_secret")
     if content is None and not replaces and not sets_a_field:
-        based_on = call.norn.show(memory_id)
+        based_on = call.norn.show(call.norn.run(editable, memory_id))
         content = click.edit(based_on.content, extension=".md") if sys.stdin.isatty() else None
     try:
         memory = call.norn.edit(

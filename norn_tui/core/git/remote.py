@@ -16,8 +16,8 @@ MOST_BYTES = 50 * 2**20
 _DEPTH = 20  # Enough history to put the commits of one second in order.
 # No part starts with a dash, which ssh would take for an option, and `helper::` would run a program.
 _HOST = r"(\w[\w.+-]*@)?(\w[\w.-]*|\[[0-9a-fA-F:]+\])"
-_NETWORK = re.compile(rf"(https?|ssh|git)://{_HOST}(:\d+)?/[^\s?#]+|{_HOST}:(?!//)[\w~/.][^\s?#:]*")
-_CREDENTIAL = re.compile(r"(?i)^(?:(ssh://[^/:@]*):|(?!ssh:)(\w+://))(?!/).*@")
+_NETWORK = re.compile(rf"(https?|ssh|git)://{_HOST}(:\d+)?/[^\s?#]+|{_HOST}:(?!//)[\w~/.][^\s?#:@]*")
+_CREDENTIAL = re.compile(r"(?i)^(?:(ssh://[^/:@]*):|(?!ssh:)(\w+://))[^/]*@")
 
 
 class Fetched(NamedTuple):

@@ -8,6 +8,7 @@ from norn_tui.core.model.memory import Scope
 from norn_tui.core.model.record import Record, is_live, new_id, stub
 from norn_tui.core.store.doubts import UNANSWERED, Kind
 from norn_tui.core.store.journal import Journal, Removal, Trashed
+from norn_tui.core.store.others import refusal
 from norn_tui.core.store.steps import Step, Writer
 from norn_tui.core.store.stores import Stores
 from norn_tui.core.store.view import Entry
@@ -104,7 +105,7 @@ class Batch:
     def separate(self, entry: Entry) -> None:
         """Store both texts of a change that conflicts with the file. Until then, only the view has two."""
         if entry.home:  # Every write to a stored memory comes through here.
-            raise entry.home.refusal(entry.id)
+            raise refusal(self._stores.project, entry.home, entry.id)
         stores, origin = self._stores, entry.origin or entry.id
         if entry.scope != "team" or origin in self._separated:
             return

@@ -209,7 +209,11 @@ def _take(stores: Stores, project: Project, takes: Picker, left: set[str], in_fi
     changes = journal.changes()
     team_ids = in_file.keys() | {change.id for change in changes if is_live(change.record)}
     replaced = (old for change in changes for old in change.record.get("replaces", ()))
-    team_ids |= {entry.id for entry in stores.view.in_others(replaced)}  # Overrides.
+    team_ids |= {entry.id for entry in stores.view.in_others(replaced)}
+    # The source may have dropped an overridden memory by now.
+    team_ids |= {
+        word for change in changes for mark in change.record.get("overrides", ()) for word in mark.split()
+    }
     taken: list[Change] = []
     for change in changes:
         theirs = in_file.get(change.id)

@@ -9,7 +9,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from norn_tui.core.errors import RefusedError
 from norn_tui.core.git import runner
 from norn_tui.core.git.layout import Repository
 from norn_tui.core.model import followed
@@ -34,17 +33,6 @@ class Home(NamedTuple):
     @property
     def name(self) -> str:
         return self.follows or self.folder or "the root"
-
-    def refusal(self, memory_id: str) -> RefusedError:
-        """Return the error for a write to one of its memories from a project that only reads it."""
-        cause = f"The memory {memory_id[:8]} belongs to {self.name}"
-        if not self.follows:
-            return RefusedError(f"{cause}, another project of this repository.", "Change it by itself.")
-        return RefusedError(
-            f"{cause}, which this repository only follows.",
-            f"Propose the change there: run `norn edit {memory_id[:8]}` in a clone of it, and open a pull"
-            " request. `norn follow` shows its URL. To differ only here, remember a text that `replaces` it.",
-        )
 
     def distance(self, folder: str) -> tuple[bool, bool, int]:
         """Return a key that sorts the nearest first, as seen from a folder: the projects above it lead."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from norn_tui.core import files
-from norn_tui.core.errors import GitError, InputError, StoreError
+from norn_tui.core.errors import GitError, InputError, RefusedError, StoreError
 from norn_tui.core.model import followed
 from norn_tui.core.model.memory_file import MemoryFile, parse
 from norn_tui.core.model.record import Record, is_live
@@ -16,6 +16,7 @@ from norn_tui.core.store.homes import Home
 from norn_tui.core.store.journal import Journal
 from norn_tui.core.store.project import Project, read_memory_file
 from norn_tui.core.store.view import Entry, View
+from norn_tui.core.text import one_line
 
 WRITTEN = "written"  # A file beside a journal, touched after each write: a stat is cheaper than a query.
 
@@ -84,15 +85,23 @@ class Others:
         return {entry.id: entry for entry in found}
 
     def overridden(self) -> list[str]:
-        """Return the ids of others' memories that one of this project, or of a folder above, replaces."""
-        return sorted(
-            {
-                old
-                for old, theirs, home in self._view.replaced_others()
-                if not home or (not home.follows and homes.is_within(self._folder, home.folder))
-                if theirs != home and (theirs.follows or homes.is_within(self._folder, theirs.folder))
-            }
-        )
+        """Return the ids of others' memories that one of this project, or of a folder above, replaces.
+
+        An override also holds against what a followed source has since put in that memory's place.
+        """
+
+        def holds_here(home: Home | None) -> bool:
+            return not home or (not home.follows and homes.is_within(self._folder, home.folder))
+
+        replaced = {
+            old
+            for old, theirs, home in self._view.replaced_others()
+            if holds_here(home) and theirs != home
+            if theirs.follows or homes.is_within(self._folder, theirs.folder)
+        }
+        overrides = (each.record for each in self._view.overrides() if holds_here(each.home))
+        later = self._view.followed_successors(old for each in overrides for old in each.get("replaces", ()))
+        return sorted(replaced.union(later))
 
     def in_use(self) -> list[str]:
         """Return the folders of the other projects that this clone has written to."""
@@ -159,6 +168,25 @@ def document_in(project: Project, home: Home) -> MemoryFile:
     if not (data := read_memory_file(unlinked_file(project, home))):
         return MemoryFile()
     return followed.parse(data, home.file)[1] if home.follows else parse(data, home.file)
+
+
+def refusal(project: Project | None, home: Home, memory_id: str) -> RefusedError:
+    """Return the error for a write to a memory from a project that only reads it."""
+    from norn_tui.core.git.remote import without_credential
+
+    cause, place = f"The memory {memory_id[:8]} belongs to {home.name}", "it"
+    if not (project and home.follows):
+        return RefusedError(f"{cause}, another project of this repository.", "Change it by itself.")
+    with suppress(StoreError, InputError):
+        url = followed.parse(read_memory_file(unlinked_file(project, home)) or b"", "")[0].url
+        place = (
+            place if " " in url else one_line(without_credential(url), 200)
+        )  # No sentence reaches an agent.
+    return RefusedError(
+        f"{cause}, which this repository only follows.",
+        f"Propose the change at the source: make it in a clone of {place}, run `norn export`, and open a pull"
+        " request. To differ only here, remember a text that `replaces` it.",
+    )
 
 
 def unlinked_file(project: Project, home: Home) -> Path:

@@ -58,7 +58,7 @@ CREATE INDEX others_by_id ON others (id);
 CREATE INDEX by_own ON memories (row) WHERE home IS NULL;
 """
 _ENTRY = "record, scope, unshared, iif(origin = id, '', origin), row, risks, home, follows"
-_MARKS = (*MARKS, "revived", "disputed")
+_MARKS = (*MARKS, "revived", "disputed", "overrides")
 
 
 class Entry(NamedTuple):
@@ -274,6 +274,10 @@ class View:
                  WHERE name = 'replaces'"""
         return [(row[0], Home(*row[1:3]), _home(*row[3:])) for row in self.database.execute(sql)]
 
+    def overrides(self) -> list[Entry]:
+        """Return the memories that override a followed one."""
+        return self.entries(self.rows_with("mark", ["overrides"]))
+
     def followed_successors(self, ids: Iterable[str]) -> list[str]:
         """Return the ids of the followed memories that have replaced one of these at their source."""
         sql = f"""SELECT others.id FROM others, json_each(CAST(record AS TEXT), '$.replaces')
@@ -376,7 +380,6 @@ def _facets(entry: Entry) -> list[tuple[str, str]]:
     pairs += [("by", record[key]) for key in ("author", "agent") if key in record]
     pairs += [(key, record[key]) for key in ("project", "source", "branch") if key in record]
     pairs += [("mark", key) for key in _MARKS if key in record]
-    pairs += [("overrides", mark.split(" ")[-2:][0]) for mark in record.get("overrides", ())]
     pairs += [] if HEADINGS.keys() <= record.keys() else [("mark", "untitled")]
     links = record.get("links", ())
     pairs += [
@@ -386,6 +389,7 @@ def _facets(entry: Entry) -> list[tuple[str, str]]:
     pairs += [(key, other) for key in RELATIONS if key in record for other in record[key]]
     if home:  # Its documents, and its lack of a title, are its own project's business.
         pairs = [pair for pair in pairs if pair[0] != "source" and pair != ("mark", "untitled")]
+        pairs = [pair for pair in pairs if not (home.follows and pair == ("mark", "disputed"))]  # Likewise.
         pairs += [("home", home.folder), *([("follows", home.follows)] if home.follows else [])]
     return pairs
 

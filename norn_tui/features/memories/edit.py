@@ -10,6 +10,7 @@ from norn_tui.core.model.merge import merge_record
 from norn_tui.core.model.record import Record, normalize, split_list, substance
 from norn_tui.core.store.batch import Batch
 from norn_tui.core.store.doubts import Kind
+from norn_tui.core.store.others import refusal
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import one_line
 from norn_tui.features.memories import drafting
@@ -26,6 +27,13 @@ _NARROWEST_FIRST = ("private", "global", "team")
 _VERDICTS = ("helped", "still-true", "wrong")
 _LONGEST_NOTE = 300
 _SAME_MEMORY = "Both ids name the same memory, and it cannot replace itself.", "Give two different ones."
+
+
+def editable(session: Session, memory_id: str) -> str:
+    """Return a memory's whole id, or refuse a followed one before anyone types a new text for it."""
+    if (entry := find_entry(session, memory_id)).home and entry.home.follows:
+        raise refusal(session.project, entry.home, entry.id)
+    return entry.id
 
 
 @in_owner

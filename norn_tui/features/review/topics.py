@@ -29,8 +29,9 @@ from norn_tui.features.memories.flags import (
     with_flags,
 )
 from norn_tui.features.memories.links import renewed_links
+from norn_tui.features.memories.overrides import changed_at_source, renewed_marks
 from norn_tui.features.memories.owners import as_stored
-from norn_tui.features.memories.trust import confirm_risks, decline_risks
+from norn_tui.features.memories.trust import confirm_risks, decline_risks, memory_of
 from norn_tui.features.review import changes, proposals
 from norn_tui.features.review.restore import drop_copy, find_recoverable, let_go, recover
 from norn_tui.features.review.rows import ReviewItem, ReviewRow
@@ -148,7 +149,8 @@ def _end_doubts(session: Session, batch: Batch, entry: Entry, duplicates: list[s
         "distinct": [*entry.record.get("distinct", ()), *duplicates],
         "links": renewed_links(session, entry.record),
     }
-    set_keys(session, batch, entry, values)
+    if not entry.home:  # A followed memory is confirmed for this user alone.
+        set_keys(session, batch, entry, values | renewed_marks(session, entry.record))
 
 
 _yes = partial(Answer, give=_confirm_memories)
@@ -253,6 +255,15 @@ def _changed_documents(session: Session) -> Iterator[ReviewItem]:
         yield ReviewItem("outdated", tuple(with_flags(session, outdated)), reason, subject=source)
 
 
+def _changed_sources(session: Session) -> Iterator[ReviewItem]:
+    for entry in session.view.overrides():
+        for mark, now in changed_at_source(session, entry.record):
+            name, _, old = mark.partition(" ")
+            reason = f"{name} has {'changed' if now else 'dropped'} {old[:8]}, which this overrides"
+            memories = (memory_of(session, each) for each in (entry, now) if each)
+            yield ReviewItem("source-changed", (*memories,), reason)
+
+
 def _requests(session: Session) -> Iterator[ReviewItem]:
     for request in access.requests(session):
         yield ReviewItem("access", (), f"[{request.id}] {request}", subject=request.id)
@@ -310,6 +321,12 @@ TOPICS = PRESSING | {
         Answer("Import the document again", _import_documents),
         Answer("Forget what it no longer says", _forget_outdated),
         commands="norn import FILE, or norn drop FILE",
+    ),
+    "source-changed": Topic(
+        "Overrides whose source has changed",
+        _changed_sources,
+        _yes("Keep the override"),
+        Answer("Forget it, and follow the source again", _drop_memories),
     ),
     "code-changed": Topic("Their code has changed", _flagged("code-changed", "its code has changed")),
     "code-missing": Topic("Their code is gone", _flagged("code-missing", "its code is gone")),

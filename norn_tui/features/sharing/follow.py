@@ -59,11 +59,18 @@ def address(session: Session, typed: str) -> str:
     return str(folder.resolve()) if is_folder else typed.strip()
 
 
-def follow(session: Session, typed: str, tags: Sequence[str]) -> Copy:
-    """Copy a repository's team memories into this project, or those with one of the tags."""
+def checked_url(session: Session, url: str) -> str:
+    """Return a URL as it may be shown and stored. Refuse unless a person asks, and git may be given it."""
     session.require_person()
+    remote.check_url(plain := remote.without_credential(url), session.require_project().top)
+    if secrets.find_secret(plain):
+        raise RefusedError("The URL holds a secret.", "Leave that to git's credential helper.")
+    return plain
+
+
+def follow(session: Session, url: str, tags: Sequence[str]) -> Copy:
+    """Copy a repository's team memories into this project, or those with one of the tags."""
     usable_scope(session, "team")
-    url = address(session, typed)
     key, own = _identity(url), [each for each in copies(session) if each.home.folder == session.folder]
     name = re.sub(r"[^\w.-]+", "-", key.rpartition("/")[2])[:_LONGEST_NAME].strip(".-") or "followed"
     if any(each.source and each.home.follows == name for each in own):
@@ -74,7 +81,6 @@ def follow(session: Session, typed: str, tags: Sequence[str]) -> Copy:
 
 
 def update(session: Session, copy: Copy) -> Copy:
-    session.require_person()
     if copy.source is None:
         raise InputError(copy.notices[0], "Or follow its URL again.")
     return _fetch(session, copy, copy.source.url, copy.source.tags)
@@ -110,10 +116,7 @@ def _comes_from(copy: Copy, key: str) -> bool:
 
 
 def _fetch(session: Session, before: Copy, url: str, tags: list[str]) -> Copy:
-    project, plain = session.require_project(), remote.without_credential(url)
-    remote.check_url(plain, project.top)
-    if secrets.find_secret(plain):
-        raise RefusedError("The URL holds a secret.", "Leave it to git's credential helper.")
+    project, plain = session.require_project(), checked_url(session, url)
     file = unlinked_file(project, before.home)
     fetched = remote.fetch(url, project.repository.git_dir if project.repository else None, _home_at)
     if not fetched.files:

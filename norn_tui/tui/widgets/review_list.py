@@ -46,7 +46,7 @@ _SIGNS = {
     "edited": ("~ ", "$text-accent"),
     "forgotten": ("- ", "$text-error"),
 }
-_OTHERS = {"conflict": "Contradicts", "restatement": "Duplicates"}
+_OTHERS = {"conflict": "Contradicts", "restatement": "Duplicates", "source-changed": "The source now says"}
 
 
 def list_row(row: ReviewRow) -> Row:
