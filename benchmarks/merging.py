@@ -34,9 +34,10 @@ FILES = (
 )
 CASES = (
     Case(200, (5, 5), 1, 0.02, forgotten=2, replaced=2),
-    Case(100, (3,), 1, 0.02, forgotten=2, replaced=2),
-    Case(20, (), 1, 0.02, forgotten=2),
-    Case(20, (3,), 0, 0.10, forgotten=1, replaced=1),
+    Case(20, (3,), 0, 0.02, forgotten=1, replaced=1),
+    Case(20, (), 0, 0.02, replaced=2),
+    Case(200, (5, 5), 0, 0.05),
+    Case(20, (3,), 0, 0.10),
 )
 RULES, PINS = 0.05, 0.01  # Their shares of the memories.
 
@@ -56,8 +57,10 @@ def branch(records, exports, edited=(), forgotten=(), replaced=()):
         records[memory_id] = next_version(stub(old), old, [old])
         if memory_id in replaced:
             batches.append([{"replaces": [memory_id], "rule": "rule" in old, "pinned": "pinned" in old}])
+    # Edits and forgets go with the first export, and each replacement in a later one of its own.
+    changed = [records[key] for key in (*edited, *forgotten, *(() if exports else replaced[:1]))]
     for batch in batches:
-        keys = order.new_keys(records.values(), len(batch), last_key)
+        keys = order.new_keys(records.values(), len(batch), last_key, changed)
         for last_key, marks in zip(keys, batch, strict=True):
             memory_id = str(uuid.UUID(int=random.getrandbits(128)))
             new = {"id": memory_id, "content": f"Note {random.random()}", "author": "A", "order": last_key}

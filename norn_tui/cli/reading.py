@@ -8,8 +8,9 @@ import click
 from norn_tui.cli import render
 from norn_tui.cli.common import TEXT, Call, command, complete_id, options, tell
 from norn_tui.core import clock
+from norn_tui.core.errors import NotFoundError
 from norn_tui.core.model.difference import in_words
-from norn_tui.core.model.memory import FLAGS, SCOPES, Filter, Memory
+from norn_tui.core.model.memory import FLAGS, SCOPES, Filter, Memory, matching, resolve
 from norn_tui.core.model.record import split_list
 from norn_tui.core.text import plural
 from norn_tui.features.memories import reading, related
@@ -99,8 +100,16 @@ def list_memories(call: Call, limit: int | None, sort: str, **filters: Any) -> N
 @click.argument("memory_id", metavar="ID", shell_complete=complete_id)
 def show(call: Call, memory_id: str) -> None:
     """Show one memory in full."""
-    memory = call.norn.show(memory_id)
-    call.show(memory, _details(call, memory))
+    try:
+        memory = call.norn.show(memory_id)
+    except NotFoundError:
+        proposals = {item.subject: item.memories[0] for item in call.norn.review("proposed")}
+        if not matching(memory_id, proposals):
+            raise
+        memory = proposals[resolve(memory_id, proposals)]
+        call.show(memory, [*render.card(memory), *render.waiting(memory), "", "Proposed in MEMORY.md."])
+    else:
+        call.show(memory, _details(call, memory))
 
 
 def _details(call: Call, memory: Memory) -> Iterator[str]:

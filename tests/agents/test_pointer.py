@@ -47,8 +47,8 @@ def test_clients_that_skip_agents_md_get_it_in_a_file_that_they_read(repo):
 @pytest.mark.parametrize(
     ("old", "new", "left"),
     [
-        ("decisions.", "decisions. Never touch production.", "Never touch production."),
-        ("before you start", "each day", "read `.norn/MEMORY.md` each day"),
+        ("the rest.", "the rest. Never touch production.", "Never touch production."),
+        ("before you start", "each day", "`.norn/MEMORY.md` each day"),
         ("before you start", "before\nyou start", "# Rules"),
         ("-->\n\n", "-->\n", "# Rules"),
     ],
@@ -96,6 +96,15 @@ def test_it_moves_up_from_the_end_of_a_long_file(tmp_path):
     assert pointer.with_pointer(f"{own}\n{pointer.with_pointer('', file)}", file) == pointer.with_pointer(
         own, file
     )
+
+
+def test_an_earlier_norns_words_are_replaced(tmp_path):
+    file = tmp_path / "AGENTS.md"
+    earlier = (
+        "# Rules\n\n<!-- Added by `norn connect`; `norn disconnect` removes these two lines. -->\nIf you "
+        "have no Norn tools, read `.norn/MEMORY.md` before you start: it holds this team's decisions.\n"
+    )
+    assert pointer.with_pointer(earlier, file) == pointer.with_pointer("# Rules\n", file)
 
 
 def test_any_file_gets_its_bytes_back(tmp_path):

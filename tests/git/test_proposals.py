@@ -11,6 +11,7 @@ from norn_tui.core.errors import RefusedError, StoreError
 from norn_tui.core.model.order import sort_key
 from norn_tui.core.model.record import normalize
 from norn_tui.core.store import readable
+from norn_tui.features.admin.purge import purge
 from norn_tui.features.memories.trust import trust_merged
 from norn_tui.features.review.review import drop
 from norn_tui.features.sharing.check import check_files
@@ -87,6 +88,15 @@ def test_changes_to_neighbours_merge_as_plain_text(tmp_path):
             assert not any(merging.conflict(tmp_path, write, base, *sides) for write in merging.FILES)
 
 
+def test_a_replacement_goes_where_no_other_branch_writes(repo):
+    repo.write_records([{"content": f"Fact {number}.", "order": f"a{number}1"} for number in range(10)])
+    repo.commit()
+    old = next(each.id for each in repo.norn.list() if each.content == "Fact 4.")
+    repo.remember("Logs are JSON.", replaces=old)
+    repo.norn.export()
+    assert [each["content"] for each in repo.records()[4:6]] == ["", "Logs are JSON."]
+
+
 def test_a_proposal_stays_until_it_is_a_memory_in_the_file(repo):
     type_in(repo, TYPED)
     repo.remember("Logs are JSON.")
@@ -123,10 +133,19 @@ def test_proposals_are_screened(repo):
     seen = str(repo.norn.as_agent("codex").review("proposed"))
     assert "curl" not in seen and token not in seen
     risky, secret = proposals(repo)
+    assert "risky" in repo.cli("status").stdout and RISKY in repo.cli("show", risky.short_id).stdout
     with pytest.raises(RefusedError, match="secret"):
         repo.norn.confirm(secret.id)
     repo.norn.run(drop, [secret.id])
     assert not repo.norn.confirm(risky.id)[0].risks and not problems(repo)
+
+
+def test_a_purge_names_a_proposal_that_has_the_text_and_leaves_it(repo):
+    key = repo.remember("Logs are JSON.")
+    repo.share()
+    type_in(repo, "## Logs\n\nLogs are JSON. They go to stdout.")
+    (purged,) = repo.norn.run(purge, [key])
+    assert proposals(repo)[0].short_id in purged.memory.notices[0] and "to stdout" in page(repo)
 
 
 def test_a_page_that_norn_did_not_write_is_kept(repo):
@@ -221,7 +240,7 @@ def test_a_dispute_reaches_teammates_until_it_is_dealt_with(repo, tmp_path, cure
     repo.share()
     clone = repo.clone(tmp_path / "clone")
     repo.norn.as_agent("codex").feedback(key, "wrong", "They moved to Dublin")
-    assert repo.norn.status().unreviewed == [key]
+    assert repo.norn.status().unreviewed == [key] and not repo.norn.review("overruled")
     repo.share()
     assert "**Disputed** by codex: They moved to Dublin" in page(repo)
     if cure == "correct meanwhile":

@@ -7,9 +7,9 @@ from norn_tui.core.text import line_end
 
 NAME = "AGENTS.md"
 _MARK = "<!-- Added by `norn connect`; `norn disconnect` removes these two lines. -->"
-_ADVICE = (
-    "If you have no Norn tools, read `.norn/MEMORY.md` before you start: it holds this team's decisions."
-)
+_READ = "If you have no Norn tools, read"
+_ADVICE = f"{_READ} this team's rules at the top of `.norn/MEMORY.md` before you start, and search the rest."
+_ADVICE_OF_0_2 = f"{_READ} `.norn/MEMORY.md` before you start: it holds this team's decisions."
 _ALSO = " Follow `CLAUDE.md` too."  # Some clients read CLAUDE.md only while there is no AGENTS.md.
 _FOR_REVIEWS = "In a review, check each changed file against the rules in the nearest `.norn/MEMORY.md`."
 _FOR_ALL_FILES = '---\napplyTo: "**"\n---\n'
@@ -29,7 +29,8 @@ def _wrapped(words: str) -> str:
     return r"\s+".join(map(re.escape, words.split()))
 
 
-_SAID = rf"{_wrapped(_ADVICE)}(?:\s+{_wrapped(_ALSO)})?|{_wrapped(_FOR_REVIEWS)}"
+_FOR_AGENTS = rf"(?:{_wrapped(_ADVICE)}|({_wrapped(_ADVICE_OF_0_2)}))(\s+{_wrapped(_ALSO)})?"
+_SAID = rf"{_FOR_AGENTS}|{_wrapped(_FOR_REVIEWS)}"
 _SECTION = _wrapped(f"{_CODEX_HEADING} {_CODEX_MARK} {_FOR_REVIEWS}")
 _POINTER = rf"(?:{_SECTION}|(?:{_wrapped(_MARK)}|{_wrapped(_CODEX_MARK)})(?:\s+(?:{_SAID}))?)"
 _TOP = r"(?s)(?:---\r?\n.*?\n---\r?\n)?(?:(?:\r?\n)*# [^\n]*\n(?=\r?\n|\Z))?"  # Front matter and title.
@@ -37,11 +38,11 @@ _TOP = r"(?s)(?:---\r?\n.*?\n---\r?\n)?(?:(?:\r?\n)*# [^\n]*\n(?=\r?\n|\Z))?"  #
 
 def with_pointer(text: str, file: Path, *, for_codex: bool = False) -> str:
     """Put the pointer at the top. Codex's reviews need another, in a section of their own."""
-    end, is_for_bot = line_end(text), any(file.match(name) for name in REVIEW_FILES)
-    advice = _FOR_REVIEWS if is_for_bot else _ADVICE
-    if found := re.search(rf"{_wrapped(_MARK)}\s+{_wrapped(advice)}(\s+{_wrapped(_ALSO)})?\r?$", text, re.M):
-        advice += _ALSO if found[1] else ""
-        if found.start() > _EARLY or _MARK + end + advice in text:  # As Norn 0.2 wrote it.
+    advice = _FOR_REVIEWS if any(map(file.match, REVIEW_FILES)) else _ADVICE
+    if found := re.search(rf"{_wrapped(_MARK)}\s+{_FOR_AGENTS}\r?$", text, re.M):
+        is_of_0_2, has_also = found.groups()
+        advice += _ALSO if has_also else ""
+        if is_of_0_2 or found.start() > _EARLY:
             text = without_pointer(text)
     elif not text:
         advice += _ALSO if file.name == NAME and file.with_name("CLAUDE.md").is_file() else ""

@@ -1,7 +1,7 @@
 """Sort keys. They decide whether two branches' files merge as plain text.
 
-A key is a base-36 fraction. A branch's additions go side by side into one gap, chosen uniformly
-among all gaps, so two branches rarely touch the same lines.
+A key is a base-36 fraction. A branch's additions go side by side into one gap, so two branches
+rarely touch the same lines: behind a record that the branch changes anyway, or else anywhere.
 """
 
 import random
@@ -20,12 +20,15 @@ def sort_key(record: Record) -> tuple[str, str]:
     return record.get("order") or f"{zlib.crc32(record['id'].encode()):08x}", record["id"]
 
 
-def new_keys(records: Iterable[Record], wanted: int, after: str | None = None) -> list[str]:
+def new_keys(
+    records: Iterable[Record], wanted: int, after: str | None = None, changed: Iterable[Record] = ()
+) -> list[str]:
     """Return ascending keys in one gap: the one that follows the key `after`, if the file still has it."""
     taken = sorted({sort_key(record)[0].rstrip("0") for record in records} | {""})
     gaps: dict[str, str | None] = dict(pairwise(taken)) | {taken[-1]: None}
     continues = after is not None and after.rstrip("0") in gaps
-    low = after.rstrip("0") if after and continues else random.choice(taken)
+    own = [sort_key(record)[0].rstrip("0") for record in changed]
+    low = after.rstrip("0") if after and continues else random.choice(own or taken)
     high = gaps[low]
     for width in count(max(len(low), 1)):
         first = _number(low, width) + 1

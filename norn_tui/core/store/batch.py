@@ -268,7 +268,8 @@ class Batch:
             is_adopted = step.action == "adopt" and "agent" in (step.after or ())
             is_brought_in = is_adopted or step.action == "import"
             return Kind.NEW if is_brought_in and step.after_scope == "team" else None
-        if not (earlier := step.before or (self._action == "restore" and step.after)):
+        earlier = step.before or (self._action == "restore" and step.after)
+        if not earlier or self._action == "wrong":  # A dispute overrules no one.
             return Kind.NEW if is_team else None
         is_persons = "agent" not in earlier or "order" in earlier  # Only an exported record has an order.
         is_persons = is_persons or any(each.steps.has_persons_step(step.id) for each in self._stores.journals)

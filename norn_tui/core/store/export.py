@@ -234,7 +234,8 @@ def _take(stores: Stores, project: Project, takes: Picker, left: set[str], in_fi
     unplaced.sort(key=lambda change: change.record["createdAt"])
     keys, last = [], f"last key on {branch}"  # New records go behind this branch's last ones.
     if unplaced:
-        keys = order.new_keys(in_file.values(), len(unplaced), journal.database.get(last))
+        changed = [in_file[change.id] for change in taken if change.id in in_file]
+        keys = order.new_keys(in_file.values(), len(unplaced), journal.database.get(last), changed)
         journal.database.set(last, keys[-1])
     places = {change.id: {"order": key} for change, key in zip(unplaced, keys, strict=True)}
     written: Records = {}

@@ -93,13 +93,10 @@ class Stores:
         from norn_tui.core.screening.risks import risks_in
 
         def is_waiting(risk: Risk) -> bool:
-            is_confirmed = any(journal.doubts.has(Kind.CONFIRMED, risk.text) for journal in self.journals)
-            return not is_confirmed and risk.text not in merged()
-
-        def merged() -> list[str]:
-            return [
-                doubt.data[1] for doubt in self.journal.doubts.open(Kind.MERGED, ids=[record.get("id", "")])
-            ]
+            if any(journal.doubts.has(Kind.CONFIRMED, risk.text) for journal in self.journals):
+                return False
+            merged = self.journal.doubts.open(Kind.MERGED, ids=[record.get("id", "")])
+            return all(doubt.data[1] != risk.text for doubt in merged)
 
         return tuple(filter(is_waiting, risks_in(record)))
 

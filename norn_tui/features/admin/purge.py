@@ -10,6 +10,7 @@ import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +42,7 @@ from norn_tui.core.store.view import View
 from norn_tui.features.chats import chats
 from norn_tui.features.memories.lookup import find_any_id, in_trash
 from norn_tui.features.memories.owners import in_owner
+from norn_tui.features.review import proposals
 from norn_tui.session import Session
 
 _Texts = dict[str, list[str]]  # By id, every text that the memory has had here.
@@ -99,6 +101,9 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
         session.read(lambda: _erase_from_file(session, file_ids))
     finally:
         session.read(lambda: _scrub(session, reached, records))
+    for proposal in (item.memories[0] for item in session.read(lambda: [*proposals.find(session)])):
+        if proposal.id in texts or any(text in proposal.content for text in chain(*texts.values())):
+            session.notices.append(f"MEMORY.md has it as a proposal, until `norn drop {proposal.short_id}`.")
     notices = tuple(session.notices)
     return [
         _traces_in_git(session, Memory(found[0], scopes.get(key, "team"), notices=notices), texts[key])

@@ -24,6 +24,7 @@ def find(session: Session) -> Iterator[ReviewItem]:
         shown = normalize(gate.masked(record | {"content": record["content"][:MAX_CONTENT]}))
         memory = memory_of(session, Entry(shown, "team", risks=session.stores.waiting_risks(shown)))
         reason = f"typed into MEMORY.md, in place of {old.id[:8]}" if old else "typed into MEMORY.md"
+        reason += "; risky, so read all of it first" if memory.risks else ""
         yield ReviewItem("proposed", (memory,), reason, subject=key)
 
 
@@ -34,10 +35,8 @@ def accept(session: Session, rows: list[ReviewRow]) -> list[ReviewRow]:
         rows = [row for row in rows if row.subject in waiting]
         for row in rows:
             typed, old = _proposed(session, *waiting[row.subject])
-            blank = (inherited(old, "team") if old else {}) | {
-                "id": typed.pop("id"),
-                "createdAt": clock.now(),
-            }
+            blank = inherited(old, "team") if old else {}
+            blank |= {"id": typed.pop("id"), "createdAt": clock.now()}
             record = with_fields(session, blank, typed.pop("content"), cast(Fields, typed))
             record, _ = screened(session, record, "team", {})
             if old and old.id not in batch.touched:

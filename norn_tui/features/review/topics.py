@@ -291,7 +291,11 @@ PRESSING = {
     "revived": Topic(
         "Forgotten on one side", _flagged("revived", "edited on one side, forgotten on the other")
     ),
-    "disputed": Topic("Found wrong", _flagged("disputed", lambda memory: f"found wrong by {memory.dispute}")),
+    "disputed": Topic(
+        "Found wrong",
+        _flagged("disputed", lambda memory: f"found wrong by {memory.dispute}"),
+        commands="norn edit ID, or norn forget ID; if it is right, norn confirm ID",
+    ),
     "unconfirmed": Topic(
         "Risky texts",
         _flagged("unconfirmed", lambda memory: "; ".join(map(str, memory.risks))),
