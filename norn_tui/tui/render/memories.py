@@ -74,7 +74,7 @@ def row(memory: Memory, words: str = "", hit: Hit | None = None) -> Row:
     if memory.scope != "team":
         marks.append(line(memory.scope, MUTED))
     if memory.origin:
-        marks.append(line(memory.origin.rpartition("/")[2], MUTED, _ORIGIN))
+        marks.append(origin(memory))
     if memory.rule:
         marks.append(line("rule", _RULE))
     if memory.pinned:
@@ -83,6 +83,10 @@ def row(memory: Memory, words: str = "", hit: Hit | None = None) -> Row:
         marks.append(line("↑", "$text-accent"))
     aside = Content(" ").join([*marks, Content.styled(f"{memory.age:>3}", MUTED)])
     return Row(dot(memory) + text, aside=aside, columns=columns, below=excerpt)
+
+
+def origin(memory: Memory) -> Content:
+    return line(memory.origin.rpartition("/")[2], MUTED, _ORIGIN)
 
 
 def title(memory: Memory) -> Content:

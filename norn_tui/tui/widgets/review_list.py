@@ -55,7 +55,8 @@ def list_row(row: ReviewRow) -> Row:
         return Row(line("·", MUTED) + " " + line(row.items[0].text or row.items[0].reason), aside=reasons)
     sign = _SIGNS[row.difference.action] if row.difference else ("· ", MUTED)
     text = Content.assemble(sign, gist(memory.title))
-    return Row(text, aside=reasons, columns=lambda: " " + column(kind(memory.kind), 12))
+    aside = Content(" ").join(filter(None, (memories.origin(memory), reasons)))
+    return Row(text, aside=aside, columns=lambda: " " + column(kind(memory.kind), 12))
 
 
 def headings(rows: Sequence[ReviewRow]) -> list[Heading]:
