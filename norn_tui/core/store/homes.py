@@ -28,7 +28,7 @@ class Home(NamedTuple):
     @property
     def file(self) -> str:
         inside = f"{FOLLOWED}/{self.follows}{followed.SUFFIX}" if self.follows else ".norn/memory.json"
-        return posixpath.join(self.folder, inside)
+        return f"{self.folder}/{inside}" if self.folder else inside
 
     @property
     def name(self) -> str:
@@ -81,12 +81,8 @@ def at_and_above(top: Path, folder: str) -> set[Home]:
 
 
 def as_seen_from(folder: str, home: Home, record: Record) -> Record:
-    """Return another project's record with its links as the project in `folder` would write them.
-
-    A package's memory without links is about that package.
-    """
-    implied = [] if home.follows or is_within(folder, home.folder) else [{"path": ".", "implied": True}]
-    links = record.get("links") or implied
+    """Return another project's record with its links as the project in `folder` would write them."""
+    links = record.get("links")
     return record | {"links": [_link_from(folder, home, link) for link in links]} if links else record
 
 

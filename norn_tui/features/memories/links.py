@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
 from norn_tui.core.code.languages import is_source
-from norn_tui.core.code.link import Link, fixed_folder, links_of, meeting, mentions, split_rows
+from norn_tui.core.code.link import Link, fixed_folder, links_of, meeting, mentions, split_rows, with_folders
 from norn_tui.core.errors import InputError, NornError, NotFoundError
 from norn_tui.core.git.runner import ObjectReader, noting_failure
 from norn_tui.core.model.record import Record
+from norn_tui.core.store.homes import is_within
 from norn_tui.core.store.view import Entry
 from norn_tui.core.text import one_line
 from norn_tui.features.memories.lookup import find_entry
@@ -72,13 +73,33 @@ def rows_about(session: Session, files: Sequence[str]) -> set[int]:
         return set()
     located = (_located(session, Link.parse(file).path) for file in files)
     wanted = {path for path in located if path is not None}
-    by_path = _rows_by_path(session)
+    by_path = session.once("rows by path", lambda: _rows_by_path(session))
     linked = {row for path in meeting(by_path, wanted) for row in by_path[path]}
-    return linked | _rows_moved_into(session, wanted, linked)
+    return linked | _rows_moved_into(session, wanted, linked) | _rows_of_packages(session, wanted)
+
+
+def _rows_of_packages(session: Session, paths: set[str]) -> set[int]:
+    """Return the memories without links of the packages that these paths meet. They are about all of it."""
+    view, places = session.view, {posixpath.normpath(posixpath.join(session.folder, each)) for each in paths}
+    above, below = (
+        {each for place in places for each in with_folders(place)},
+        tuple(f"{each}/" for each in places),
+    )
+    met = (
+        each
+        for each in session.stores.neighbours()
+        if each in above or each.startswith(below) or "." in places
+    )
+    if not (packages := [each for each in met if not is_within(session.folder, each)]):
+        return set()
+    entries = view.entries(view.rows_with("home", packages))
+    return {
+        each.row for each in entries if "links" not in each.record and each.home and not each.home.follows
+    }
 
 
 def narrowest_first(session: Session, entries: list[Entry], places: Sequence[str]) -> list[Entry]:
-    """Order memories by their links to these places: symbols by length, then files, then folders.
+    """Order memories by their links to these places: symbols by length, then files, folders and packages.
 
     For a place like `path:10-20`, a memory that is only on symbols in other lines is left out.
     """
@@ -89,6 +110,7 @@ def narrowest_first(session: Session, entries: list[Entry], places: Sequence[str
         in_hand[_located(session, file) or ""].append(rows)
     versions = {path: FileVersion(path, sources.read(path) or "") for path in [*in_hand][:_MOST_FILES_READ]}
     widths = defaultdict[int, list[tuple[float, int]]](list)
+    widths |= {entry.row: [(math.inf, 1)] for entry in entries if "links" not in entry.record}
     for link, entry in present_links(session, entries, lambda _: True):
         own = versions[link.path].rows(link.symbol) if link.symbol and link.path in versions else []
         if own and any(not rows or any(row in rows for row in own) for rows in in_hand[link.path]):
@@ -115,11 +137,10 @@ def present_links(
 
 
 def all_links(session: Session, follow: Callable[[Link], bool]) -> list[tuple[Link, Entry]]:
-    """Return every stored link that the actor may see, newest memory first."""
+    """Return every link that the actor may see, newest memory first."""
     view = session.view
     rows = view.rows(session.actor.rights.filter, among=view.rows_with("path"), sort="updated")
-    linked = [each for each in view.entries(rows) if "implied" not in each.record["links"][0]]
-    return present_links(session, linked, follow)
+    return present_links(session, view.entries(rows), follow)
 
 
 def on_different_code(session: Session, one: Record, other: Record) -> bool:

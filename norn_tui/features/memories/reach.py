@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from norn_tui.core.code.link import fixed_folder
+from norn_tui.core.code.link import fixed_folder, with_folders
 from norn_tui.core.store.homes import is_within
 from norn_tui.core.store.view import Entry
 from norn_tui.session import Session
@@ -121,11 +121,12 @@ class Reach:
     @cached_property
     def _homes_in_hand(self) -> set[str]:
         places = self._places if self._homes else ()
-        touched = {each for each in self._homes if any(is_within(place, each) for place in places)}
-        return touched | {each for each in self._homes if _name(each) in self._words}
+        touched = {"", *(folder for place in places for folder in with_folders(place))}
+        return {each for each in self._homes if each in touched or _name(each) in self._words}
 
     def _of_other_homes(self, *, below: bool) -> set[int]:
-        folder = self._session.folder
+        if not ((folder := self._session.folder) or below):
+            return set()
         homes = [each for each in self._homes - self._homes_in_hand if is_within(each, folder) == below]
         return set(self._view.rows_with("home", homes)) if homes else set()
 
