@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from norn_tui.core import paths
 from norn_tui.core.clients.hook_entries import HookEntries
 from norn_tui.core.clients.table import CLIENTS
 from norn_tui.features.memories.reading import activity
@@ -141,18 +142,27 @@ def test_only_a_rule_and_only_its_command_trigger_stop(repo, reply_to):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs sh")
-@pytest.mark.parametrize("client", ["claude-code", "copilot", "gemini", "devin"])
+@pytest.mark.parametrize("client", [name for name, client in CLIENTS.items() if client.hooks])
 def test_a_broken_or_missing_norn_denies_nothing(tmp_path, client):
     (tmp_path / "norn").write_text("#!/bin/sh\necho started; exit 2\n")
     (tmp_path / "norn").chmod(0o700)
     for program in ("norn", str(tmp_path / "gone/norn")):
         entries = HookEntries(CLIENTS[client], [program]).by_event()
-        entry = entries.get("PreToolUse") or entries["BeforeTool"]
+        entry = entries.get("PreToolUse") or entries.get("preToolUse") or entries["BeforeTool"]
         env = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
         done = subprocess.run(
             entry.get("hooks", [entry])[0]["command"], shell=True, env=env, capture_output=True
         )
-        assert (done.returncode, b"started" in done.stdout) == (0, program == "norn")
+        harmless = 127 if client == "cursor" and program != "norn" else 0  # Cursor denies only on 2.
+        assert (done.returncode, b"started" in done.stdout) == (harmless, program == "norn")
+
+
+def test_a_norn_that_cannot_note_a_stop_makes_none(repo):
+    repo.remember("Never force a push.", rule=True, triggers=["$ git push --force"])
+    (paths.cache_dir() / "conversations").write_text("Not a folder")
+    event = {"hook_event_name": "PreToolUse", "session_id": "one"} | PUSH
+    done = repo.cli("hook", stdin=json.dumps(event))
+    assert done.stdout == "" and "norn hook:" in done.stderr
 
 
 def test_the_briefing_starts_with_pins_and_rules_the_folders_first(repo, hook):

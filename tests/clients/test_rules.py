@@ -41,7 +41,7 @@ def test_a_failing_norn_denies_no_command(client):
     machine = client.machine
     connect(client)
     (program := machine.bin / "norn").unlink()
-    fails = 'case "$event" in *PreToolUse*|*BeforeTool*) echo Broken >&2; exit 3;; esac'
+    fails = 'case "$event" in *PreToolUse*|*BeforeTool*) echo Broken >&2; exit 2;; esac'
     program.write_text(f'#!/bin/sh\n[ "$1" = hook ] || exec {NORN} "$@"\nevent=$(cat)\n{fails}\n')
     program.chmod(0o700)
     converse(client, "Hello", client.shell("touch ran.log"))

@@ -95,8 +95,8 @@ class HookEntries(NamedTuple):
             handler = {"command": _IF_FOUND["sh"].format(command), hooks.windows_key: on_windows}
         else:
             handler = {"command": _FOR_BOTH.format(command)}
-        # Cursor adds to the command. It and Codex, which may use cmd, deny only on an exit code of 2.
-        if may_deny and not hooks.is_plain and hooks.windows_shell != "cmd":
+        # Nothing can follow a path where Cursor adds to it, or cmd runs it. Only an exit with 2 denies there.
+        if may_deny and (self.program == ["norn"] or not (hooks.is_plain or shell == "cmd")):
             handler = {key: _never_failing(line) for key, line in handler.items()}
         return self._entry(tools, handler if hooks.is_plain else {"type": "command"} | handler)
 
@@ -158,7 +158,7 @@ class HookEntries(NamedTuple):
 def _never_failing(command: str) -> str:
     """Make a command succeed though Norn is broken or gone: a client may take a failure for a denial."""
     command = re.sub(f"exec (norn{_OPTIONS})", rf"eval '\1{_EXIT_0}'", command)
-    return command if command.startswith("git ") else command + _EXIT_0
+    return command if command.startswith(("git ", "cmd ")) else command + _EXIT_0
 
 
 def _joined(words: list[str], shell: str) -> str:
