@@ -3,7 +3,9 @@
 import json
 import shutil
 import subprocess
+import textwrap
 from functools import partial
+from pathlib import Path
 
 import pytest
 from support import Repo
@@ -69,7 +71,7 @@ def test_the_command_from_start_to_end(repo, source):
     assert "Nothing is followed" in repo.cli("follow").stdout
     done = repo.cli("follow", url, "--tag", "COMPANY")
     assert url in done.stderr and "2 added" in done.stdout
-    assert repo.texts() == [CENTS, PUBLISH]
+    assert repo.texts() == [CENTS, PUBLISH] and COPY in repo.norn.status().notices[0]
     (listed,) = repo.json("follow")
     assert (listed["url"], listed["commit"], listed["tags"]) == (url, commit, ["company"])
     repo.commit()
@@ -190,6 +192,9 @@ def test_review_says_in_every_clone_when_an_overridden_note_changes(app, source,
     app.share()
     clone = app.clone(tmp_path / "clone")
     assert clone.texts() == ["Log in Oslo time.", CENTS, PUBLISH] and waiting(clone) == []
+    with pytest.raises(NornError, match="overridden here"):
+        clone.norn.show(source.utc)
+    assert clone.norn.log(source.utc[:8])[0].difference.after["content"] == UTC
     update(clone)
     did = "dropped" if how == "forget" else "changed"
     assert waiting(clone) == [
@@ -318,6 +323,24 @@ def test_the_copy_stays_out_of_lfs(repo, source):
     follow(repo, source.root)
     shown = repo.git("check-attr", "filter", "merge", "--", COPY).stdout
     assert "filter: unspecified" in shown and "merge: union" in shown
+
+
+def test_the_scheduled_job_proposes_only_a_change_of_memories(app, source, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/projects.md").read_text("utf-8")
+    script = textwrap.dedent(page.partition("--update\n      - run: |\n")[2].partition("```")[0])
+    stand_in = 'gh() { cat "${@: -1}"; }'  # Prints the pull request's body.
+    clone = app.clone(tmp_path / "runner")
+
+    def job():
+        update(clone)
+        command = ["bash", "-ec", f"{stand_in}\n{script}"]
+        return subprocess.run(command, cwd=clone.root, capture_output=True, text=True, check=True).stdout
+
+    source.commit("Only code")
+    assert job() == ""
+    edit(source, source.utc, "Log in TAI.")
+    assert "Log in TAI." in job()
+    assert "Log in TAI." in app.git("show", f"norn-follow:{COPY}").stdout
 
 
 @pytest.mark.parametrize("command", [["prettier", "--check", ".norn"], ["detect-secrets-hook", COPY]])

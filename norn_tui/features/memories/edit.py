@@ -29,6 +29,7 @@ _LONGEST_NOTE = 300
 _SAME_MEMORY = "Both ids name the same memory, and it cannot replace itself.", "Give two different ones."
 
 
+@in_owner
 def editable(session: Session, memory_id: str) -> str:
     """Return a memory's whole id, or refuse a followed one before anyone types a new text for it."""
     if (entry := find_entry(session, memory_id)).home and entry.home.follows:

@@ -16,6 +16,11 @@ def find_entry(session: Session, prefix: str) -> Entry:
         raise NotFoundError(
             f"The memory {prefix} is in the trash.", f"`norn restore {prefix}` brings it back."
         )
+    if not found and (keys := matching(prefix, session.view.cached("overridden") or ())):
+        raise NotFoundError(
+            f"The memory {prefix} is overridden here by one that replaces it.",
+            f"`norn log {keys[0][:8]}` shows what it says.",
+        )
     return found[resolve(prefix, found)]
 
 
@@ -33,6 +38,7 @@ def find_any_id(session: Session, prefix: str) -> str:
     known += [item.id for item in in_trash(session)]
     if not matching(prefix, known):
         known += session.view.file_ids() + session.journal.committed_ids()
+        known += session.view.other_homes()
         known += [change.id for change in session.journal.changes()]
     return resolve(prefix, known)
 

@@ -8,6 +8,7 @@ from norn_tui.core import config
 from norn_tui.core.errors import InputError, StoreError
 from norn_tui.core.git.runner import noting_failure
 from norn_tui.core.model.difference import Difference, between
+from norn_tui.core.store import homes
 from norn_tui.core.store.export import LeftOut
 from norn_tui.core.store.history import FileHistory
 from norn_tui.core.store.project import read_memory_file
@@ -92,7 +93,16 @@ def notices(session: Session) -> list[str]:
     found = everywhere(session, lambda each: [(each.origin, notice) for notice in _notices(each)])
     own = [text for origin, text in found if not origin]
     others = [f"In {origin}: {text}" for origin, text in found if text not in own]
-    return [*own, *others, *adoption_notices(session, project)]
+    return [*own, *others, *_uncommitted_copies(session), *adoption_notices(session, project)]
+
+
+def _uncommitted_copies(session: Session) -> list[str]:
+    repository = session.project and session.project.repository
+    with noting_failure(session.notices):
+        if repository and any(home.follows for home in session.stores.homes()):
+            copies = sorted(home.file for home in homes.uncommitted(repository) if home.follows)
+            return [f"{file} has changed. `norn diff` says how; commit it to share that." for file in copies]
+    return []
 
 
 def _notices(session: Session) -> list[str]:

@@ -106,17 +106,25 @@ def versions_of(session: Session, memory_id: str, *, with_git: bool = True) -> l
 @in_owner
 def recent_versions(session: Session, memory_id: str, limit: int) -> tuple[list[Version], bool]:
     """Return the latest versions, with git's if those are quick to read; and whether any may be missing."""
-    project, is_quick = session.project, True
-    if project and project.repository and project.file.exists():
-        affordable = _QUICK_BYTES // (project.file.stat().st_size + _BYTES_PER_COMMIT)
-        is_quick = affordable > 0 and len(FileHistory(project).git.log(affordable + 1)) <= affordable
+    project, home, is_quick = session.project, _home_of(session, memory_id), True
+    if project and project.repository and (file := project.top / home.file).exists():
+        affordable = _QUICK_BYTES // (file.stat().st_size + _BYTES_PER_COMMIT)
+        is_quick = (
+            affordable > 0 and len(FileHistory(project, home=home).git.log(affordable + 1)) <= affordable
+        )
     versions = log(session, memory_id, with_git=is_quick)
     return versions[:limit], not is_quick or len(versions) > limit
 
 
 def committed_versions(session: Session, memory_id: str | None) -> Iterator[Version]:
-    for commit, difference in FileHistory(session.require_project()).changes(memory_id):
+    home = _home_of(session, memory_id or "")
+    for commit, difference in FileHistory(session.require_project(), home=home).changes(memory_id):
         yield Version(commit.sha[:8], commit.at, commit.author, difference, commit.subject, commit.sha)
+
+
+def _home_of(session: Session, memory_id: str) -> Home:
+    others = [] if session.view.in_file([memory_id]) else session.view.in_others([memory_id])
+    return next((each.home for each in others if each.home), Home(session.folder))
 
 
 def _commit(history: FileHistory, revision: str) -> str:

@@ -22,7 +22,7 @@ from norn_tui.core.errors import NornError
 from norn_tui.core.model.memory import MARKS, Fields, Memory, Scope
 from norn_tui.core.model.record import KINDS
 from norn_tui.core.text import printable
-from norn_tui.features.memories.edit import keep_one
+from norn_tui.features.memories.edit import editable, keep_one
 from norn_tui.features.memories.remember import Remembered
 from norn_tui.features.symbols.code_browsing import complete_link
 from norn_tui.tui import keys
@@ -204,7 +204,14 @@ async def edit_memory(
         if external and editor.action_external():
             editor.action_save(has_seen_title=False)
 
-    await _after_reading(over, [memory], show)
+    async def show_unless_followed() -> None:
+        await backend.ask("detail", editable, memory.id)
+        await _after_reading(over, [memory], show)
+
+    if memory.origin:
+        start(over, show_unless_followed)
+    else:
+        await _after_reading(over, [memory], show)
 
 
 async def merge_memories(
