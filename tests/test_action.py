@@ -154,6 +154,18 @@ def test_a_secret_fails_the_action_and_is_not_copied(pull_request, tmp_path):
     assert status == 1 and "holds a secret" in str(commands) and token not in f"{commands} {summary}"
 
 
+def test_a_diff_that_takes_a_secret_out_does_not_show_it(repo):
+    token = "ghp_" + "aB3dE5fG7hJ9kL2mN4pQ6rS8tU0vW1xY3zA5"
+    repo.remember("Deploy with the bot's token.")
+    repo.share()
+    clean = repo.file.read_text("utf-8")
+    for text in (clean.replace("the bot's token", token), clean):
+        repo.file.write_text(text, "utf-8")
+        repo.commit()
+    (change,) = repo.norn.diff("HEAD~1..HEAD")
+    assert "Deploy with" in change.before["content"] and token not in str(change.to_json())
+
+
 @pytest.mark.parametrize("packages", [["api"], ["api", "web"]])
 def test_one_run_covers_every_package(repo, tmp_path, packages):
     shutil.rmtree(repo.root / ".norn")

@@ -1,13 +1,13 @@
 """What changed, when and by whom, in the journals and in git."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 from norn_tui.core.errors import GitError
 from norn_tui.core.model.difference import Difference, between
-from norn_tui.core.model.record import Record
+from norn_tui.core.model.record import Record, is_live
+from norn_tui.core.screening.gate import masked
 from norn_tui.core.screening.risks import risks_in
 from norn_tui.core.store import homes
 from norn_tui.core.store.history import FileHistory
@@ -58,7 +58,11 @@ def diff(session: Session, revisions: str) -> list[Difference]:
         )
         for each in between(history.records(start) if start else {}, now | unexported.get(home, {})):
             origin = "" if home == own else home.name
-            changes.append(replace(each, risks=risks_in(each.after or {}), origin=origin))
+            # A diff ends up in CI's logs, which outlast a commit that held a secret.
+            before, after = (
+                masked(one) if one and is_live(one) else one for one in (each.before, each.after)
+            )
+            changes.append(Difference(before, after, risks_in(each.after or {}), origin))
     return [change_as_shown(session, each) for each in changes]
 
 
