@@ -83,6 +83,8 @@ def seed(session: Session, budget: int | None = None, *, again: bool = False) ->
     new = [clue for clue in found if clue.key not in held and (again or clue.key not in covered)]
 
     notices += _limits(session, log)
+    if not new and session.view.counts("kind"):
+        notices.append("`norn tidy` asks which of the memories that exist are rules, and for their triggers.")
     chosen = choose(new, budget - tokens("\n\n".join([_INSTRUCTIONS, *notices])) - _CLOSING_TOKENS)
     if session.actor.rights.write:
         session.journal.note_seeding(Seeding(sorted(covered), [clue.key for clue in chosen]))
