@@ -1,11 +1,13 @@
 """Rules and triggers: how they are stored, and when they fire."""
 
+import random
 import time
 
 import pytest
 
 from norn_tui import NornError
 from norn_tui.core.git.added import added_by
+from norn_tui.core.model.triggers import Triggers
 from norn_tui.features.memories.rules import fired
 
 RULE = "Never rename a file in place: the share is not atomic."
@@ -114,3 +116,18 @@ def test_a_rule_never_goes_stale_or_unused(repo, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: later)
     flagged = {each.id: {"stale", "unused"} & {*each.flags} for each in repo.norn.list()}
     assert flagged.pop(note) == {"stale", "unused"} and [*flagged.values()] == [set()]
+
+
+def test_many_triggers_are_found_as_a_plain_search_finds_them():
+    chance = random.Random(1)
+    triggers = {"".join(chance.choices("abc(", k=chance.randint(1, 7))) for _ in range(900)}
+    finder = Triggers(triggers)
+    for _ in range(200):
+        line = "".join(chance.choices("abcABC(", k=chance.randint(0, 12)))
+        found = sorted(hit.trigger for hit in finder.in_files({"a.py": {1: line}}))
+        assert found == sorted(trigger for trigger in triggers if trigger in line.lower())
+
+
+def test_a_seeding_without_clues_still_asks_about_the_memories(repo):
+    repo.remember("Never rename a file in place.")
+    assert "are rules, and for their triggers" in repo.norn.seed().text

@@ -22,8 +22,11 @@ class Triggers:
     """Finds many triggers at once. Letter case and the amount of white space are ignored."""
 
     def __init__(self, triggers: Iterable[str]) -> None:
-        needles = ((trigger, _plain(trigger.removeprefix(COMMAND))) for trigger in triggers)
-        self._needles = [(needle[:_GRAM], needle[-_GRAM:], needle, trigger) for trigger, needle in needles]
+        self._needles = [(trigger, _plain(trigger.removeprefix(COMMAND))) for trigger in triggers]
+        self._by_start: dict[str, list[tuple[str, str]]] = {}
+        for trigger, needle in self._needles:
+            start = needle[:_GRAM] if len(needle) >= _GRAM else ""
+            self._by_start.setdefault(start, []).append((trigger, needle))
 
     def __len__(self) -> int:
         return len(self._needles)
@@ -50,12 +53,13 @@ class Triggers:
     def _found_in(self, text: str) -> list[tuple[str, str]]:
         """Return each trigger in a text, with its plain form. Most are ruled out by their two ends."""
         if len(self._needles) < _FEW:
-            return [(trigger, needle) for _, _, needle, trigger in self._needles if needle in text]
-        grams = {text[at : at + _GRAM] for at in range(len(text))}
+            return [(trigger, needle) for trigger, needle in self._needles if needle in text]
+        grams = {text[at : at + _GRAM] for at in range(len(text) + 1)}  # The last is empty.
         return [
             (trigger, needle)
-            for start, end, needle, trigger in self._needles
-            if ((end in grams and start in grams) or len(needle) < _GRAM) and needle in text
+            for start in sorted(grams & self._by_start.keys())
+            for trigger, needle in self._by_start[start]
+            if (not start or needle[-_GRAM:] in grams) and needle in text
         ]
 
 
