@@ -35,7 +35,7 @@ class Main(Screen[None]):
         super().__init__()
         self._opened_at = clock.now()
         self.backend = backend
-        self.watcher = Watcher(self, backend)
+        self.watcher = Watcher(self, backend, self._show_status, lambda: self.tab.reload())
         self.memories = Memories(self.watcher)
         self.tab: Tab = self.memories
         self._tabs: dict[str, Tab] = {"memories": self.tab}  # The others are made when they are first opened.
@@ -57,20 +57,12 @@ class Main(Screen[None]):
         if has_focus:
             self.watcher.reload()
 
-    def on_watcher_store_changed(self) -> None:
-        self.tab.reload()
-
-    def on_watcher_event_logged(self) -> None:
-        if self.tab.SHOWS_EVENTS:
-            self.tab.reload()
-
-    def on_watcher_status_changed(self) -> None:
+    def _show_status(self) -> None:
         self._status_bar.refresh()
         self._banner.show(self.watcher.failure, self.watcher.notices)
         self._tab_bar.waiting = len(self.watcher.review_rows or [])
         self._tab_bar.refresh()
-        if self._tab_bar.active == "review":
-            self.tab.reload()
+        self.tab.show_status()
 
     def on_show_memory(self, message: ShowMemory) -> None:
         self.action_visit(message.memory_id)
@@ -91,7 +83,7 @@ class Main(Screen[None]):
         self.tab, self._tab_bar.active = self._tabs[name], name
         self.tab.display, self._key_bar.leading = True, self.tab.KEY_BAR
         self.set_focus(self.tab.home)
-        self._tab_bar.refresh()
+        self._show_status()
         self.tab.reload()
         if name == "review":
             self.watcher.load_review()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from textual.dom import DOMNode
-from textual.message import Message
 
 from norn_tui.api import Norn
 from norn_tui.core.errors import NornError
@@ -25,29 +24,27 @@ POLL_SECONDS = 0.3
 
 
 class Watcher:
-    class StoreChanged(Message):
-        """What the open tab shows may be out of date."""
-
-    class EventLogged(Message):
-        """There is new activity, such as a recall, but the memories are as they were."""
-
-    class StatusChanged(Message):
-        """One of the attributes below is new."""
-
-    def __init__(self, screen: DOMNode, backend: Backend) -> None:
+    def __init__(
+        self,
+        screen: DOMNode,
+        backend: Backend,
+        show_status: Callable[[], None],
+        reload_tab: Callable[[], None],
+    ) -> None:
+        """Call `show_status` when an attribute below is new, and `reload_tab` when the memories change."""
         self.overview: Overview | None = None
         self.index: IndexState | None = None
         self.review_rows: list[ReviewRow] | None = None
         self.sharing: Sharing | None = None
         self.on_another_branch: list[Difference] = []
         self.wanted_conflict = ""  # The id of a memory for Review to go to, once its conflict is listed.
-        self.on_answer: Callable[[], None] = lambda: None
         self.notices: list[str] = []
         self.failure: NornError | None = None  # Why the store cannot be read.
         self.poll = Job(screen, self._load_overview)
         self.load_review = Job(screen, self._load_review)
         self._poll_index = Job(screen, self._load_index_state, patient=True)
         self._screen, self.backend = screen, backend
+        self._show_status, self._reload_tab = show_status, reload_tab
         self._is_warm = False
         self._has_written = False  # A change of our own, such as a denied request, may not show in a poll.
         self._answers_begun = self._answers_ended = 0
@@ -64,7 +61,7 @@ class Watcher:
 
     def reload(self) -> None:
         """Have the open tab and Review's rows read again."""
-        self._screen.post_message(self.StoreChanged())
+        self._reload_tab()
         self.load_review()
 
     def answer(
@@ -83,7 +80,7 @@ class Watcher:
         if self.review_rows:
             gone = {row.key for row in rows}
             self.review_rows = [row for row in self.review_rows if row.key not in gone]
-            self.on_answer()
+            self._show_status()
         start(self._screen, write)
 
     def has_reported(self, error: NornError) -> bool:
@@ -102,19 +99,17 @@ class Watcher:
             if not self.has_reported(error):
                 self._screen.app.clear_notifications()
                 self.failure = error
-                self._screen.post_message(self.StatusChanged())
+                self._show_status()
             return
         before, self.overview = self.overview, overview
         has_failed, self.failure = self.failure is not None, None
         if before is None:  # The first list is on its way, and the rest can wait for it.
             if overview.theme in self._screen.app.available_themes:
                 self._screen.app.theme = overview.theme
-            self._screen.post_message(self.StatusChanged())
         elif has_failed or has_written or before._replace(last_event=overview.last_event) != overview:
-            self._screen.post_message(self.StatusChanged())
             self.reload()
-        elif before != overview:
-            self._screen.post_message(self.EventLogged())
+        if has_failed or overview != before:
+            self._show_status()
         self._poll_index()
 
     async def _load_index_state(self) -> None:
@@ -124,7 +119,7 @@ class Watcher:
             await self.backend.ask("detail", engine.warm)
         before, self.index = self.index, await self.backend.ask("detail", engine.index_state)
         if self.index != before:
-            self._screen.post_message(self.StatusChanged())
+            self._show_status()
             if before and before.phase != "ready" and self.index.phase == "ready":
                 self.reload()  # Search and Review can now go by meaning.
 
@@ -133,9 +128,9 @@ class Watcher:
         rows = await self.backend.ask("slow", review_rows)
         if ended == self._answers_begun:  # Otherwise it may hold rows that were answered meanwhile.
             self.review_rows = rows
-            self._screen.post_message(self.StatusChanged())
+            self._show_status()
         self.notices = await self.backend.ask("slow", status.notices)
         self.sharing = await self.backend.ask("slow", status.sharing)
         items = [item for row in rows for item in row.items]
         self.on_another_branch = await self.backend.ask("slow", status.on_another_branch, items)
-        self._screen.post_message(self.StatusChanged())
+        self._show_status()

@@ -122,9 +122,9 @@ class SettingsFile:
 
     @cached_property
     def _users(self) -> dict[str, str]:
-        """What was the user's before Norn came, and would look like Norn's leftovers when it goes.
+        """What the file had before Norn first changed it, and `remove` would otherwise clean away.
 
-        That is an empty file, an empty object or list with the space in it, or a key that Norn also sets.
+        That is an empty file, an empty object or list with its white space, or a key that Norn also sets.
         """
         with suppress(OSError, ValueError):
             return dict(json.loads(self._record.read_bytes())) if self._exists else {}

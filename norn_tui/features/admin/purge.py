@@ -78,7 +78,7 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
     folders = [journal.folder for journal in session.stores.journals]
     others = [folder for folder in identity.journals_dir().glob("*/") if folder not in folders]
     clones = [folder for folder in others if _is_clone(session, folder, records, was_global=was_global)]
-    # The repository's other projects have shown it too.
+    # The repository's other projects may have shown it, so their logs are searched too.
     anchors = session.project and identity.anchor_of(session.project.root, session.project.repository).parent
     beside = [
         each
@@ -285,7 +285,7 @@ def _remove(session: Session, texts: _Texts, scopes: dict[str, Scope], file_ids:
 
 
 def _erase_from_file(session: Session, ids: Collection[str]) -> None:
-    """Export these forgets alone. It is no person's export, so it decides nothing about other changes."""
+    """Export only the removal of these memories, and leave all other changes as they are."""
     project = session.project
     if project and (session.stores.own_changes(ids) or readable.holds_any(project.file, ids)):
         export_changes(session.stores, project, lambda change, _: change.id in ids, ids)

@@ -20,6 +20,9 @@ class Happenings(NamedTuple):
     agents: Counter[str]  # Everyone's number of events. A person is "".
     times: list[str]  # Of all the chosen agent's events, not only the latest.
 
+    def named_by(self, event: Event) -> list[Memory]:
+        return [self.memories[each] for each in event.ids if each in self.memories]
+
 
 def happenings(session: Session, limit: int, agent: str | None) -> Happenings:
     """Return the latest events of one agent, or of everyone."""

@@ -43,7 +43,7 @@ def source_of(session: Session, path: Path) -> str:
 
 
 def memories_of(session: Session, source: str) -> list[Entry]:
-    """Return the memories that imports made of a document. A global one may be of another project's."""
+    """Return the memories imported from a document, but no global ones, which may be another project's."""
     return [
         entry
         for entry in session.view.entries(session.view.rows_with("source", [source]))
@@ -106,7 +106,7 @@ def _deleted(session: Session, paths: list[Path], files: list[IncomingFile]) -> 
             gone[path] = source
     hidden: set[Path] = set()
     if gone and (repository := project.repository):
-        # Nobody deleted what a sparse checkout leaves out, or an ignored file that another worktree has.
+        # A file is absent, but not deleted, if it is outside a sparse checkout or is another worktree's own.
         hidden = ignored(repository, gone)
         listed = run_for_fields(project.root, "ls-files", "-z", "-t")
         absent = {project.root / each.removeprefix("S ") for each in listed if each.startswith("S ")}

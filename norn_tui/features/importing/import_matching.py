@@ -74,7 +74,7 @@ def updated(old: Record, new: Record) -> Record:
         record = old | {key: new.get(key) for key in ("content", "title", "when", "imported", "importedWith")}
     else:
         record = new | {key: old[key] for key in _KEPT_WHEN_REWORDED if key in old}
-        # Naming the old ids shows up two branches that have reworded one section differently.
+        # With the old ids, two branches' different rewordings of one section show as a conflict.
         record["replaces"] = {old["id"], *old.get("replaces", ())} - {new["id"]}
         record["tags"] = new["tags"] + old["tags"]
     is_same_text = old["id"] == new["id"] or old["content"] == new["content"]
@@ -158,14 +158,14 @@ class RemovedMemories:
                 self._forgotten.add(item.record)
 
     def is_forgotten(self, memory_id: str) -> bool:
-        """Tell whether someone removed a memory on purpose. Our own undo or move leaves a stub too."""
+        """Tell whether someone removed a memory on purpose. A stub from our own undo or move is not that."""
         if self.reasons.get(memory_id) not in _MAY_RETURN:
             return True
         stub, trashed = self._stubs.get(memory_id), self._trash.get(memory_id)
         return bool(stub and "retired" not in stub and not (trashed and stub["updatedAt"] <= trashed.at))
 
     def sections(self) -> list[Record]:
-        """Return the forgotten memories whose section has none of the ids. A teammate's are only stubs."""
+        """Return the forgotten imported memories that are not among `ids`. A teammate's come as stubs."""
         trashed = {
             key: item.record
             for key, item in self._trash.items()
@@ -190,7 +190,7 @@ class RemovedMemories:
 
 
 def as_imported(session: Session, records: list[Record], *, with_git: bool) -> list[Record]:
-    """Return corrected and forgotten memories with their document's text, or else with any that is left."""
+    """Return corrected and forgotten memories as they were imported, or else in any version with a text."""
     found = {record["id"]: record for record in records}
 
     def consider(*versions: Record | None) -> None:

@@ -36,11 +36,11 @@ class Options(NamedTuple):
     allow_secret: bool = False
     left_out: Collection[str] = ()  # The keys of new notes that a person does not want.
     link: Callable[[Record], Record] | None = None  # Gives a section its links to code.
-    only_compare: bool = False  # Leave out what depends on who asks, and git's history.
+    only_compare: bool = False  # For the `outdated` flag: skip screening, limits and git's history.
 
 
 def key_of(memory_id: str) -> str:
-    """Return enough of an id to know its note again."""
+    """Return the start of an id, by which the journal lists a document's notes."""
     return memory_id[:_KEY_LENGTH]
 
 
@@ -78,7 +78,7 @@ class ImportPlan:
             raise InputError(f"That would take the team past the limit of {MAX_MEMORIES:,} memories.")
 
     def _find_obsolete(self, file: IncomingFile, held: list[Entry]) -> list[Record]:
-        """Note the memories that go with their section. Returns those that stay, as they were corrected."""
+        """Mark as obsolete the memories whose section is gone. Corrected ones stay, and are returned."""
         corrected = []
         without_section = (each for each in held if (each.origin or each.id) not in self._stored)
         for entry in () if file.is_unreadable else without_section:
@@ -112,7 +112,7 @@ class ImportPlan:
             for each in corrected + self.removed.sections()
             if each["source"] in sources or not is_present(session, each["source"])
         ]
-        # Once an import has found a section deleted, no later one is taken for its rewording.
+        # A section that an earlier import found deleted is no candidate: new text cannot be its rewording.
         deleted = {key for past in read.values() for key in past.deleted}
         candidates = [each for each in kept_out if new and key_of(each["id"]) not in deleted]
         earlier = matching.as_imported(session, candidates, with_git=not self._options.only_compare)

@@ -21,6 +21,7 @@ class CodeNode:
     name: str
     target: str  # As a link or a file filter takes it.
     kind: Kind
+    depth: int = 0
     ids: list[str] = field(default_factory=list)  # The memories on it and beneath it.
     children: "list[CodeNode]" = field(default_factory=list)
 
@@ -46,7 +47,7 @@ def code_tree(session: Session) -> CodeNode:
         parent = root
         for name, target, kind in _steps(link):
             if target not in nodes:
-                nodes[target] = CodeNode(name, target, kind or _kind(session, target))
+                nodes[target] = CodeNode(name, target, kind or _kind(session, target), parent.depth + 1)
                 parent.children.append(nodes[target])
             parent = nodes[target]
             if parent.ids[-1:] != [entry.id]:

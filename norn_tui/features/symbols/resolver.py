@@ -68,9 +68,9 @@ class Resolver:
         return [self.resolve(target.path, outer_name(target.name), chain) or UNKNOWN for chain in chains]
 
     def _once(self, find: Callable[..., Target | None], *question: str) -> Target | None:
-        """Ask a question once, as imports run in circles.
+        """Cache a lookup, and guard against circular imports.
 
-        A failure inside a circle may be the circle's fault, so it is not kept.
+        A lookup that is already under way gives None. That may be wrong, so an inner None is not cached.
         """
         key = (find.__name__, *question)
         if key in self._found or key in self._tried:

@@ -114,7 +114,7 @@ def tidy(session: Session, budget: int | None) -> WorkList:
         if (cost := tokens(item.text) + 1) <= room:
             items.append(item)
             room -= cost
-    # "No" leaves no trace, so an agent is asked about each memory once.
+    # The answer "not a rule" changes nothing in a memory, so a list keeps it from being asked again.
     asked = {*(session.view.cached(_ASKED) or ()), *(memory.id for item in items for memory in item.memories)}
     rows -= {*session.view.rows_with("trigger"), *(entry.row for entry in session.view.by_ids(asked))}
     unjudged = []

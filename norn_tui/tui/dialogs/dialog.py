@@ -1,16 +1,16 @@
 """The frame of every dialog, the small ones (choose, confirm and ask), and the list to tick."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Grid, Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Button, Static
+from textual.widgets import Button, Label, Static
 
 from norn_tui.core.text import printable
 from norn_tui.tui import keys
@@ -25,7 +25,8 @@ T = TypeVar("T")
 
 class Dialog(ModalScreen[T]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", "Cancel")]
-    FIRST: ClassVar[str]  # Selects the widget that takes the keys at first.
+
+    parts: Sequence[Widget]
 
     def __init__(self, heading: str) -> None:
         super().__init__()
@@ -34,11 +35,8 @@ class Dialog(ModalScreen[T]):
     def compose(self) -> ComposeResult:
         with Vertical(id="frame") as frame:
             frame.border_title = line(self.heading)
-            yield from self.parts()
+            yield from self.parts
             yield KeyBar()
-
-    def parts(self) -> Iterable[Widget]:
-        raise NotImplementedError
 
     async def open(self, over: Widget, then: Callable[[T], object] = lambda _: None) -> None:
         """Show the dialog. Unless it is cancelled, `then` gets its answer."""
@@ -50,7 +48,8 @@ class Dialog(ModalScreen[T]):
         if over.screen.is_active:
             over.app.clear_notifications()  # They would cover its last lines.
             await over.app.push_screen(self, answered)
-            self.set_focus(self.query_one(self.FIRST))
+            # Textual would do this too, but only after the keys that are on their way.
+            self.set_focus(next(each for each in self.query(self.AUTO_FOCUS) if each.focusable))
 
     def answer(self, value: T | None) -> None:
         if self.is_active:
@@ -82,8 +81,6 @@ class _Choices(ItemList[T]):
 
 
 class Choose(Dialog[T]):
-    FIRST = "ItemList"
-
     def __init__(
         self,
         heading: str,
@@ -97,9 +94,7 @@ class Choose(Dialog[T]):
         self._choices, self._current = list(choices), current
         self._describe, self._page = page, Page(classes="below")
         self.set_class(page is not None, "-large")
-
-    def parts(self) -> Iterable[Widget]:
-        return (self._list, self._page) if self._describe else (self._list,)
+        self.parts = [self._list, self._page] if page else [self._list]
 
     def on_item_list_moved(self) -> None:
         if self._describe and (choice := self._list.current) is not None:
@@ -122,19 +117,14 @@ class Confirm(Dialog[bool]):
         keys.YES,
         Binding("left,right", "app.focus_next", show=False),
     ]
-    FIRST = ".first"
+    AUTO_FOCUS = ".first"
 
     def __init__(self, heading: str, consequence: str, verb: str, *, is_final: bool = False) -> None:
         super().__init__(heading)
-        self._consequence, self._verb = consequence, verb
-        self._is_final = is_final
         self.set_class(is_final, "-final")
-
-    def parts(self) -> Iterable[Widget]:
-        yield Static(Content(printable(self._consequence)))
-        yes, no = Button(self._verb, id="yes", compact=True), Button("Cancel", compact=True)
-        (no if self._is_final else yes).add_class("first")
-        yield Horizontal(yes, no, classes="buttons")
+        yes, no = Button(verb, id="yes", compact=True), Button("Cancel", compact=True)
+        (no if is_final else yes).add_class("first")
+        self.parts = [Static(Content(printable(consequence))), Horizontal(yes, no, classes="buttons")]
 
     def action_agree(self) -> None:
         self.answer(True)
@@ -147,16 +137,11 @@ class Ask(Dialog[str]):
     """One line of text."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "Apply", priority=True)]
-    FIRST = "Input"
 
     def __init__(self, heading: str, explanation: str, field: CompletingInput) -> None:
         super().__init__(heading)
-        self._explanation, self._field = explanation, field
-
-    def parts(self) -> Iterable[Widget]:
-        yield Static(Content(self._explanation), classes="muted")
-        yield self._field
-        yield Static(id="hint")
+        self._field = field
+        self.parts = [Static(Content(explanation), classes="muted"), field, Static(id="hint")]
 
     def on_completing_input_offered(self, event: CompletingInput.Offered) -> None:
         self.query_one("#hint", Static).update(event.choices.pad_left(1))
@@ -176,6 +161,11 @@ class Checklist(ItemList[T]):
     def mark_of(self, item: T) -> Content:
         is_ticked = self._identify(item) in self.marks
         return Content.styled("✓ ", "bold $text-success") if is_ticked else Content.styled("· ", MUTED)
+
+
+def form(fields: Mapping[str, Widget]) -> Grid:
+    """Lay out fields, each after its label."""
+    return Grid(*(part for label, field in fields.items() for part in (Label(label), field)))
 
 
 def go_on(label: str) -> Binding:

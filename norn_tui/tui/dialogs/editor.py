@@ -12,10 +12,9 @@ from typing import Any, ClassVar, cast
 
 import click
 from textual.binding import BindingType
-from textual.containers import Grid
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Input, Label, Select, Static, TextArea
+from textual.widgets import Input, Select, Static, TextArea
 
 from norn_tui.api import Norn
 from norn_tui.core.errors import NornError
@@ -27,7 +26,7 @@ from norn_tui.features.memories.remember import Remembered
 from norn_tui.features.symbols.code_browsing import complete_link
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, start
-from norn_tui.tui.dialogs.dialog import Dialog
+from norn_tui.tui.dialogs.dialog import Dialog, form
 from norn_tui.tui.dialogs.reading import Reading
 from norn_tui.tui.render.parts import kind, line, named
 from norn_tui.tui.tabs.tab import ShowConflict, ShowMemory
@@ -35,47 +34,39 @@ from norn_tui.tui.widgets.completing import Completer, CompletingInput, in_use, 
 
 Values = dict[str, Any]  # Keyword arguments for `Norn.remember` and `Norn.edit`.
 _LABELS = {"project": "Label", "links": "Code", "when": "Cue"}
+Inputs = dict[str, Select[str] | Input]
 
 
-class MemoryFields(Grid):
-    def __init__(
-        self, backend: Backend, scopes: tuple[Scope, ...], shown: Memory, only: tuple[str, ...] = ()
-    ) -> None:
-        super().__init__()
-        self._backend = backend
-        links = listed(complete_link)
-        self._inputs: dict[str, Select[str] | Input] = {
-            "title": _long(shown.record.get("title", ""), "the point, in about ten words"),
-            "when": _long(shown.when, "the tasks, questions or symptoms for which to show it"),
-            "kind": _select(KINDS, shown.kind, kind),
-            "scope": _select(scopes, shown.scope, line),
-            "tags": self._input(in_use("tag"), shown.tags, "deploy, ci"),
-            "project": self._input(in_use("project"), [shown.project], "a part of the project"),
-            "expires": Input(shown.expires_at[:10], "never; or 30d, or a date", compact=True),
-            "pinned": _select(("no", "yes"), "yes" if shown.pinned else "no", line),
-            "links": self._input(links, shown.links, "src/auth.py::verify, docs/"),
-            "rule": _select(("no", "yes"), "yes" if shown.rule else "no", line),
-            "triggers": Input(_listed(shown.triggers), "os.rename(, $ git push", compact=True),
-        }
-        self._inputs["links"].add_class("long")
-        self._inputs = {name: field for name, field in self._inputs.items() if name in only or not only}
+def _inputs(backend: Backend, scopes: tuple[Scope, ...], shown: Memory) -> Inputs:
+    """Return an input for each of a memory's fields but its text."""
 
-    def compose(self) -> Iterable[Widget]:
-        for name, field in self._inputs.items():
-            yield Label(_LABELS.get(name, name.title()))
-            yield field
-
-    def values(self) -> Values:
-        values: Values = {name: field.value for name, field in self._inputs.items()}
-        if "links" in values:
-            values["links"] = [link.strip() for link in values["links"].split(",") if link.strip()]
-        if "triggers" in values:
-            values["triggers"] = next(csv.reader([values["triggers"]], skipinitialspace=True))
-        return values | {mark: values[mark] == "yes" for mark in MARKS if mark in values}
-
-    def _input(self, complete: Completer, values: list[str], example: str) -> Input:
+    def completing(complete: Completer, values: list[str], example: str) -> Input:
         text = printable(", ".join(values))
-        return CompletingInput(self._backend, complete, text, placeholder=example, compact=True)
+        return CompletingInput(backend, complete, text, placeholder=example, compact=True)
+
+    links = completing(listed(complete_link), shown.links, "src/auth.py::verify, docs/")
+    return {
+        "title": _long(shown.record.get("title", ""), "the point, in about ten words"),
+        "when": _long(shown.when, "the tasks, questions or symptoms for which to show it"),
+        "kind": _select(KINDS, shown.kind, kind),
+        "scope": _select(scopes, shown.scope, line),
+        "tags": completing(in_use("tag"), shown.tags, "deploy, ci"),
+        "project": completing(in_use("project"), [shown.project], "a part of the project"),
+        "expires": Input(shown.expires_at[:10], "never; or 30d, or a date", compact=True),
+        "pinned": _select(("no", "yes"), "yes" if shown.pinned else "no", line),
+        "links": links.add_class("long"),
+        "rule": _select(("no", "yes"), "yes" if shown.rule else "no", line),
+        "triggers": Input(_listed(shown.triggers), "os.rename(, $ git push", compact=True),
+    }
+
+
+def _parsed(name: str, typed: str) -> object:
+    """Return what was typed into a field as Norn takes it."""
+    if name == "links":
+        return [link.strip() for link in typed.split(",") if link.strip()]
+    if name == "triggers":
+        return next(csv.reader([typed], skipinitialspace=True))
+    return typed == "yes" if name in MARKS else typed
 
 
 def _listed(texts: list[str]) -> str:
@@ -101,9 +92,8 @@ Store = Callable[[Values], Awaitable[Memory | None]]
 
 class Editor(Dialog[Memory]):
     BINDINGS: ClassVar[list[BindingType]] = [keys.SAVE, keys.EXTERNAL, keys.NEXT_FIELD]
-    FIRST = "TextArea"
 
-    def __init__(self, heading: str, text: str, store: Store, fields: MemoryFields) -> None:
+    def __init__(self, heading: str, text: str, store: Store, fields: Inputs) -> None:
         super().__init__(heading)
         self._store, self._fields = store, fields
         placeholder = "One fact, decision or lesson that stands on its own. Markdown works."
@@ -112,12 +102,12 @@ class Editor(Dialog[Memory]):
         self._initial: Values = {}
         self._is_saving = False
         self.add_class("-large")
-
-    def parts(self) -> Iterable[Widget]:
-        return self._text, self._fields, self._hint
+        labelled = {_LABELS.get(name, name.title()): field for name, field in fields.items()}
+        self.parts = [self._text, form(labelled), self._hint]
 
     def values(self) -> Values:
-        return {"content": self._text.text} | self._fields.values()
+        fields = {name: _parsed(name, str(field.value)) for name, field in self._fields.items()}
+        return {"content": self._text.text} | fields
 
     @property
     def changes(self) -> Values:
@@ -173,7 +163,7 @@ async def new_memory(over: Widget, backend: Backend, scopes: tuple[Scope, ...]) 
         values: Values = {"content": ""} | changes
         return (await backend.write(lambda norn: norn.remember(**values), _remembered)).memory
 
-    editor = Editor("New memory", "", store, MemoryFields(backend, scopes, Memory({}, scopes[0])))
+    editor = Editor("New memory", "", store, _inputs(backend, scopes, Memory({}, scopes[0])))
     await editor.open(over, lambda memory: over.post_message(ShowMemory(memory.id)))
 
 
@@ -197,9 +187,7 @@ async def edit_memory(
             over.post_message(ShowConflict(saved.id))
 
     async def show() -> None:
-        editor = Editor(
-            f"Edit {memory.short_id}", memory.content, store, MemoryFields(backend, scopes, memory)
-        )
+        editor = Editor(f"Edit {memory.short_id}", memory.content, store, _inputs(backend, scopes, memory))
         await editor.open(over, show_new_conflict)
         if external and editor.action_external():
             editor.action_save(has_seen_title=False)
@@ -228,7 +216,8 @@ async def merge_memories(
         return await backend.write(lambda norn: norn.run(keep_one, kept.id, ids, content, fields), done)
 
     heading = f"Merge {named(chosen)} into one {kept.scope} memory"
-    editor = Editor(heading, texts, store, MemoryFields(backend, (), kept, only=("title", "when")))
+    inputs = _inputs(backend, (), kept)
+    editor = Editor(heading, texts, store, {name: inputs[name] for name in ("title", "when")})
     await _after_reading(over, chosen, partial(editor.open, over, lambda _: then()))
 
 

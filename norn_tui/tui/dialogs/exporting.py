@@ -55,7 +55,6 @@ def _exported(rows: list[ReviewRow], written: list[Difference]) -> str:
 
 class Export(Dialog[list[ReviewRow]]):
     BINDINGS: ClassVar[list[BindingType]] = [go_on("Export")]
-    FIRST = "Checklist"
 
     def __init__(self, backend: Backend) -> None:
         super().__init__("Export to .norn/memory.json")
@@ -66,9 +65,7 @@ class Export(Dialog[list[ReviewRow]]):
         self._list.empty = "Looking…"
         self._page, self._summary = Page(classes="below"), Static(id="hint")
         self.add_class("-large")
-
-    def parts(self) -> Iterable[Widget]:
-        return self._list, self._page, self._summary
+        self.parts = [self._list, self._page, self._summary]
 
     def on_mount(self) -> None:
         start(self, self._load)

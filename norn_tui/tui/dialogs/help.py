@@ -1,11 +1,10 @@
 """Every key, and the search syntax."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widget import Widget
 
 from norn_tui.core.search.filters import STATES
 from norn_tui.tui.dialogs.dialog import Dialog
@@ -34,15 +33,12 @@ class Help(Dialog[None]):
         Binding("escape,question_mark,f1", "cancel", "Close"),
         Binding("pagedown", "page_down", "More", priority=True),
     ]
-    FIRST = "Page"
 
     def __init__(self) -> None:
         super().__init__("Help")
         self._page = Page([*_blocks()][1:])
         self.add_class("-large")
-
-    def parts(self) -> Iterable[Widget]:
-        yield self._page
+        self.parts = [self._page]
 
     def action_page_down(self) -> None:
         self._page.scroll_page_down(animate=False)

@@ -1,6 +1,6 @@
 """The project's documents and the memories that would come of them, to tick or leave."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -33,7 +33,6 @@ class Import(Dialog[LeftOut]):
         go_on("Import"),
         Binding("tab,shift+tab", "switch", "Files or memories", priority=True),
     ]
-    FIRST = "#files"
 
     def __init__(self, backend: Backend) -> None:
         super().__init__("Import this project's documents")
@@ -45,9 +44,7 @@ class Import(Dialog[LeftOut]):
         self._listed: PreviewedFile | None = None  # Whose memories are listed.
         self._left: set[str] = set()  # The ids of the memories that are not ticked, in any file.
         self.add_class("-large")
-
-    def parts(self) -> Iterable[Widget]:
-        return self._files, self._memories, self._page, self._summary
+        self.parts = [self._files, self._memories, self._page, self._summary]
 
     def on_mount(self) -> None:
         start(self, self._load)
@@ -77,9 +74,8 @@ class Import(Dialog[LeftOut]):
         if (file := self._listed) is None:
             return
         is_ticked = file.name in self._files.marks
-        self._memories.border_title = line(
-            f"New from {file.name}" if is_ticked else f"{file.name} is left out"
-        ).pad(1, 1)
+        title = f"New from {file.name}" if is_ticked else f"{file.name} is left out"
+        self._memories.border_title = line(title).pad(1, 1)
         self._memories.set_class(not is_ticked, "-left")
         self._memories.empty = "Nothing new." if file.format else "It was not read."
         memory = self._memories.current

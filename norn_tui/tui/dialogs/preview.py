@@ -1,13 +1,11 @@
 """What an agent would be given, word for word."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
-from textual.containers import Grid
 from textual.content import Content
-from textual.widget import Widget
-from textual.widgets import Input, Label, Select, Static
+from textual.widgets import Input, Select, Static
 
 from norn_tui.core.agent_text.budget import tokens
 from norn_tui.core.clients.table import CLIENTS
@@ -17,7 +15,7 @@ from norn_tui.features.browsing import activity
 from norn_tui.features.symbols.code_browsing import complete_link
 from norn_tui.tui import keys
 from norn_tui.tui.backend import Backend, Job, start
-from norn_tui.tui.dialogs.dialog import Dialog
+from norn_tui.tui.dialogs.dialog import Dialog, form
 from norn_tui.tui.render.parts import MUTED, line, remark
 from norn_tui.tui.widgets.completing import CompletingInput, listed
 from norn_tui.tui.widgets.page import Block, Page
@@ -30,7 +28,6 @@ class Preview(Dialog[None]):
         Binding("pageup", "page(-1)", show=False, priority=True),
         Binding("escape", "cancel", "Close"),
     ]
-    FIRST = "Input"
 
     def __init__(self, backend: Backend, file: str = "") -> None:
         super().__init__("What an agent would be given")
@@ -43,11 +40,8 @@ class Preview(Dialog[None]):
         self.reload = Job(self, self._load, patient=True)
         self._asked: tuple[str, str, list[str]] | None = None
         self.add_class("-large")
-
-    def parts(self) -> Iterable[Widget]:
         fields = {"Prompt": self._prompt, "File": self._file, "Client": self._client}
-        yield Grid(*(part for name, field in fields.items() for part in (Label(name), field)))
-        yield from (self._page, self._summary)
+        self.parts = [form(fields), self._page, self._summary]
 
     def on_mount(self) -> None:
         start(self, self._load)  # Nobody is typing yet, so there is no pause to wait for.

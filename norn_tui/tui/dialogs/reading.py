@@ -1,13 +1,12 @@
 """Risky memories, one at a time. None can be agreed to before its last line has been on the screen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
-from textual.widget import Widget
 from textual.widgets import Static
 
 from norn_tui.core.model.memory import Memory
@@ -36,7 +35,6 @@ class Reading(Dialog[list[Memory]]):
     """Its answer is the memories that the person agreed to."""
 
     BINDINGS: ClassVar[list[BindingType]] = [keys.YES, Binding("escape", "skip", "No")]
-    FIRST = "Page"
 
     def __init__(self, waiting: Sequence[Memory], question: str) -> None:
         super().__init__("")
@@ -45,9 +43,7 @@ class Reading(Dialog[list[Memory]]):
         self._agreed: list[Memory] = []
         self._page, self._prompt = _WholePage(), Static(id="hint")
         self.add_class("-final", "-large")
-
-    def parts(self) -> Iterable[Widget]:
-        return self._page, self._prompt
+        self.parts = [self._page, self._prompt]
 
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self._ask())

@@ -1,7 +1,7 @@
 """Events and usage figures."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 
 from textual.content import Content
@@ -10,6 +10,7 @@ from norn_tui.core import clock
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.store.activity import Event
 from norn_tui.core.text import one_line
+from norn_tui.features.browsing.activity import Happenings
 from norn_tui.features.browsing.stats import DAYS, Stats
 from norn_tui.tui.render import memories
 from norn_tui.tui.render.parts import MUTED, dotted, gauge, gist, kind_colour, line, mention, remark, section
@@ -35,18 +36,16 @@ _BARS = 24
 _FEW = 5
 
 
-Helpful = Mapping[int, Collection[str]]  # By event, its memories that the agent then said had helped.
-
-
-def row(event: Event, named: Mapping[str, Memory], helpful: Helpful) -> Row:
-    ids = reversed(event.ids) if event.action == "remember" else event.ids  # What it replaced comes first.
-    first = next((named[each] for each in ids if each in named), None)
-    text = gist(first.title) if first else line("gone" if event.ids else "nothing", MUTED)
+def row(event: Event, found: Happenings) -> Row:
+    if named := found.named_by(event):
+        text = gist(named[-1 if event.action == "remember" else 0].title)  # What it replaced comes first.
+    else:
+        text = line("gone" if event.ids else "nothing", MUTED)
     if event.query or event.cause:
         text = Content.assemble(_cause(event), (" → ", MUTED), text)
     aside = [
         line(f"+{len(event.ids) - 1}" if len(event.ids) > 1 else "", MUTED),
-        line(_HELPED if helpful.get(event.number) else "", "$text-success"),
+        line(_HELPED if found.helpful.get(event.number) else "", "$text-success"),
         line(event.agent or "you", "$text-secondary", 12).truncate(11, pad=True),
         Content.styled(f"{clock.age(event.at):>3}", MUTED),
     ]
@@ -58,18 +57,17 @@ def title(event: Event) -> Content:
     return Content.assemble(_action(event), " ", dotted((event.agent or "you", event.model, moment)))
 
 
-def page(event: Event, named: Mapping[str, Memory], helpful: Helpful) -> Iterator[Block]:
-    found = [named[each] for each in event.ids if each in named]
+def page(event: Event, found: Happenings) -> Iterator[Block]:
+    named = found.named_by(event)
     if event.query or event.cause:
         yield remark(_story(event), "bold")
         if not event.ids:
             yield remark("It found nothing relevant.")
-    elif len(found) == 1:
-        yield from memories.body(found[0], whole=False)
-        yield from memories.warnings(found[0])
+    elif len(named) == 1:
+        yield from memories.page(named[0])
         return
-    for memory in found:
-        has_helped = memory.id in helpful.get(event.number, ())
+    for memory in named:
+        has_helped = memory.id in found.helpful.get(event.number, ())
         yield from mention(memory, _HELPED if has_helped else "", "$text-success")
 
 

@@ -106,6 +106,11 @@ def body(memory: Memory, words: str = "", *, whole: bool = True) -> Iterator[Blo
     yield from cue(memory, words)
 
 
+def page(memory: Memory, words: str = "", *, whole: bool = False) -> Iterator[Block]:
+    yield from body(memory, words, whole=whole)
+    yield from _warnings(memory)
+
+
 def headline(memory: Memory, words: str = "") -> Iterator[Block]:
     if "title" in memory.record:
         yield Block(_highlighted(gist(memory.title, "bold"), words))
@@ -120,7 +125,7 @@ def cue(memory: Memory, words: str = "") -> Iterator[Block]:
         yield Block(line(trigger, "$text-primary"), line("Trigger", f"bold {MUTED}") + " ")
 
 
-def warnings(memory: Memory) -> Iterator[Block]:
+def _warnings(memory: Memory) -> Iterator[Block]:
     notes = {flag: _FLAGS.get(flag) for flag in memory.flags}
     if memory.dispute:
         notes["disputed"] = f"by {memory.dispute}"
@@ -183,10 +188,8 @@ def related(others: Sequence[Related]) -> Iterator[Block]:
         yield from section("Related")
     for other in others:
         memory = other.memory
-        if other.relation == "conflict":
-            yield from mention(memory, "conflict", "$text-error")
-        else:
-            yield from mention(memory, memory.age, MUTED)
+        aside = ("conflict", "$text-error") if other.relation == "conflict" else (memory.age, MUTED)
+        yield from mention(memory, *aside)
         if memory.content != memory.title:
             yield Block(gist(memory.content, MUTED, _EXCERPT), Content("  "))
 

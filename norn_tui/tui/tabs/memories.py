@@ -1,7 +1,6 @@
 """Browsing and searching."""
 
 import asyncio
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from typing import ClassVar, NamedTuple
@@ -9,7 +8,6 @@ from typing import ClassVar, NamedTuple
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.widget import Widget
 
 from norn_tui.core.errors import InputError, NornError
 from norn_tui.features.browsing import browse
@@ -61,6 +59,8 @@ class Memories(Tab):
     BINDINGS: ClassVar[list[BindingType]] = [keys.SORT, keys.ROWS, keys.SIDE]
     KEY_BAR = ("search", "new", "edit", "drop", "mark", "export", "undo", "preview", "pin", "tag", "merge")
 
+    list: MemoryList
+
     def __init__(self, watcher: Watcher) -> None:
         super().__init__(watcher)
         self.home = self.list = MemoryList(self.backend)
@@ -70,18 +70,14 @@ class Memories(Tab):
         self.search.border_title = "Search"
         self._side_bar, self._welcome = SideBar(), Page(id="welcome")
         column = Container(self.search, self._welcome, Panes(self.list, self.page))
-        self._actions = MemoryActions(watcher, self.list, self._side_bar, column)
+        self.parts = [MemoryActions(watcher, self.list, self._side_bar, column)]
         self._sort = "updated"
         self._shown = _Query("", self._sort)  # What the list reflects.
         self._wanted = ""  # The id of a memory to go to.
-        self._is_counted = True  # The side bar waits for the first `load`.
         self._choices, self._doubt = Content(), ""  # What the search box says under itself.
         self._list_rows = Job(self, self._by_keywords)
         self._add_meaning = Job(self, self._by_meaning, patient=True)
         self._count = Job(self, self._load_side_bar)
-
-    def compose(self) -> Iterable[Widget]:
-        yield self._actions
 
     async def on_mount(self) -> None:
         """Have the list in the first frame, if it is about ready: an empty frame takes as long to paint."""
@@ -89,8 +85,8 @@ class Memories(Tab):
             await asyncio.wait_for(self._by_keywords(), _FIRST_LIST_SECONDS)
 
     async def load(self) -> None:
-        self._is_counted = False
         self._list_rows()
+        self.call_after_refresh(self._count)  # The list comes first.
 
     def visit(self, memory_id: str) -> None:
         self._wanted, self.search.value = memory_id, ""
@@ -101,7 +97,7 @@ class Memories(Tab):
         if self.list.has_focus and not self.list.marks:
             self.search.value = ""
         self.remove_class("-browsing")
-        self._actions.back()
+        super().back()
 
     def on_input_changed(self) -> None:
         self.search.set_class(bool(self.search.value), "-filled")
@@ -123,8 +119,7 @@ class Memories(Tab):
 
     def on_item_list_picked(self) -> None:
         """Follow a line of the side bar. `Panes` takes the list's own."""
-        target = self._side_bar.current and self._side_bar.current.target
-        if target is None:
+        if (target := self._side_bar.current) is None:
             return
         self.back()
         if isinstance(target, str):
@@ -155,7 +150,7 @@ class Memories(Tab):
         # The same search is not listed again here, or its matches by meaning would vanish for a moment.
         if is_new or wanted or not self.list.listing.words:
             is_cleared = not text and order == self._shown.order
-            stay = self.list.memory_id if is_cleared or not is_new else None
+            stay = self.list.current if is_cleared or not is_new else None
             try:
                 await self.list.load("list", partial(browse.browse, text=text, sort=order), wanted or stay)
             except InputError as error:
@@ -166,21 +161,17 @@ class Memories(Tab):
         self._doubt = self.list.listing.doubt
         self._explain_search()
         sorting = Content("best match first") if words else hint("s", _SORTS[order])
-        self.list.border_subtitle = Content.assemble(hint("b", "browse"), " · ", sorting).stylize_before(
-            MUTED
-        )
+        subtitle = Content.assemble(hint("b", "browse"), " · ", sorting)
+        self.list.border_subtitle = subtitle.stylize_before(MUTED)
         self.list.empty = "Nothing matches. Try other words, or press esc to clear the search."
         self.set_class(not text and not self.list.items, "-empty")
         if words:
             self._add_meaning()
-        if not self._is_counted:  # The list comes first.
-            self._is_counted = True
-            self.call_after_refresh(self._count)
 
     async def _by_meaning(self) -> None:
         """List the search's results again, now with the matches by meaning."""
         text = self._shown.text
-        stay = self.list.memory_id if self.list.cursor or self.list.has_focus else None
+        stay = self.list.current if self.list.cursor or self.list.has_focus else None
         if self.list.listing.words:
             question = partial(browse.browse, text=text, meaning=True)
             await self.list.load("detail", question, stay, is_due=lambda: text == self.search.value)

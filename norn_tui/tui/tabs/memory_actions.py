@@ -1,6 +1,6 @@
 """The keys that act on memories, wherever those are listed, and the questions that they ask."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -24,7 +24,7 @@ from norn_tui.tui.backend import start
 from norn_tui.tui.dialogs.dialog import Ask, Choose
 from norn_tui.tui.dialogs.reading import Reading
 from norn_tui.tui.render import diffs, memories
-from norn_tui.tui.render.parts import MUTED, dot, gist, line, named, remark
+from norn_tui.tui.render.parts import MUTED, line, named, remark
 from norn_tui.tui.tabs.tab import ShowMemory
 from norn_tui.tui.watcher import Watcher
 from norn_tui.tui.widgets.completing import CompletingInput, in_use
@@ -37,7 +37,7 @@ from norn_tui.tui.widgets.review_list import ReviewList, pair
 class MemoryActions(Container):
     """Wraps a tab's widgets, so that these keys act on its list whichever of them has the focus.
 
-    Review answers its rows with the same keys that confirm and drop a memory here, and has them first.
+    The Review tab binds the keys for confirm and drop itself, to answer its rows, and so overrides these.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [*keys.ON_THE_CHOSEN, *keys.ON_A_MEMORY, keys.RELATED]
@@ -55,12 +55,6 @@ class MemoryActions(Container):
         if self._state != (state := (bool(self._list.items), self._has_a_memory)):
             self._state = state
             self.refresh_bindings()
-
-    def back(self) -> None:
-        """Go to the list or, from there, clear its marks."""
-        if self._list.has_focus:
-            self._list.mark([])
-        self.screen.set_focus(self._list)
 
     async def confirm(self, rows: Sequence[ReviewRow]) -> None:
         """Confirm rows. A risky text is put before the person first, and a lone conflict is a question."""
@@ -215,37 +209,33 @@ class MemoryActions(Container):
             self._backend.change(lambda norn: norn.run(keep_one, kept.id, ids, None, {}), done)
 
         if len(chosen) > 1:
-            await self._choose("Which one replaces the others?", chosen, lambda kept: keep(kept, chosen))
+            await choose_memory(self, "Which one replaces the others?", chosen, partial(keep, among=chosen))
         else:
-            question = f"What does {named(chosen)} replace?"
-            await self._choose(question, await self._related(chosen[0]), lambda old: keep(chosen[0], [old]))
+            question, others = f"What does {named(chosen)} replace?", await self._related(chosen[0])
+            await choose_memory(self, question, others, lambda old: keep(chosen[0], [old]))
 
     async def _merge(self, chosen: list[Memory]) -> None:
         from norn_tui.tui.dialogs import editor
 
-        def merge_with(other: Memory) -> None:
-            self.call_next(self._merge, [*chosen, other])
-
         if len(chosen) > 1:
             await editor.merge_memories(self, self._backend, chosen, lambda: self._list.mark([]))
         else:
-            await self._choose(f"Merge {named(chosen)} with", await self._related(chosen[0]), merge_with)
+            question, others = f"Merge {named(chosen)} with", await self._related(chosen[0])
+            await choose_memory(self, question, others, lambda it: self.call_next(self._merge, [*chosen, it]))
 
     async def _history(self, memory: Memory) -> None:
-        versions = {
-            each.ref: each for each in await self._backend.call("slow", lambda norn: norn.log(memory.id))
-        }
+        versions = await self._backend.call("slow", lambda norn: norn.log(memory.id))
         if not versions:
             raise InputError("No version is on record yet.")
 
-        def page(ref: str) -> list[Block]:
-            return [*diffs.change(versions[ref].difference)] or [remark("Its text is the same.")]
+        def page(at: int) -> list[Block]:
+            return [*diffs.change(versions[at].difference)] or [remark("Its text is the same.")]
 
-        def restore(ref: str) -> None:
-            key = versions[ref].difference.id
+        def restore(at: int) -> None:
+            key, ref = versions[at].difference.id, versions[at].ref
             self._backend.change(lambda norn: norn.restore(key, version=ref), f"Restored version {ref}.")
 
-        rows = {ref: memories.version_row(version) for ref, version in versions.items()}
+        rows = dict(enumerate(map(memories.version_row, versions)))
         await Choose(f"Restore a version of {named([memory])}", rows, page=page).open(self, restore)
 
     async def _related(self, memory: Memory) -> list[Memory]:
@@ -253,21 +243,18 @@ class MemoryActions(Container):
             raise InputError("No memory is related to this one.", "To act on several, mark them with space.")
         return [other.memory for other in found]
 
-    async def _choose(self, question: str, among: list[Memory], then: Callable[[Memory], None]) -> None:
-        by_id = {memory.id: memory for memory in among}
-        choices = {each.id: Row(dot(each) + gist(each.title), aside=line(each.age, MUTED)) for each in among}
 
-        def page(memory_id: str) -> Iterator[Block]:
-            yield from memories.body(by_id[memory_id], whole=False)
-            yield from memories.warnings(by_id[memory_id])
-
-        await Choose(question, choices, page=page).open(self, lambda chosen: then(by_id[chosen]))
+async def choose_memory(
+    over: Widget, question: str, among: list[Memory], then: Callable[[Memory], object]
+) -> None:
+    """Offer memories to choose from, with the text of the one under the cursor."""
+    rows = dict(enumerate(map(memories.row, among)))
+    dialog = Choose(question, rows, page=lambda at: memories.page(among[at]))
+    await dialog.open(over, lambda at: then(among[at]))
 
 
 async def offer_visit(over: Widget, heading: str, among: list[Memory]) -> None:
-    """Let the person choose a memory, and go to it."""
-    rows = {memory.id: memories.row(memory) for memory in among}
-    await Choose(heading, rows).open(over, lambda chosen: over.post_message(ShowMemory(chosen)))
+    await choose_memory(over, heading, among, lambda chosen: over.post_message(ShowMemory(chosen.id)))
 
 
 def _said(verb: str, answered: Answered) -> str:

@@ -1,10 +1,8 @@
 """What waits for a person: one row for each memory, in groups."""
 
-from collections.abc import Iterable
 from typing import ClassVar
 
 from textual.binding import BindingType
-from textual.widget import Widget
 
 from norn_tui.core.text import plural
 from norn_tui.features.review.rows import ReviewRow
@@ -20,18 +18,14 @@ class Review(Tab):
     BINDINGS: ClassVar[list[BindingType]] = [keys.CONFIRM, keys.CONFIRM_GROUP, keys.DROP]
     KEY_BAR = ("confirm", "confirm_group", "drop", "mark", "export", "undo", "make_private", "edit", "merge")
 
+    list: ReviewList
+
     def __init__(self, watcher: Watcher) -> None:
         super().__init__(watcher)
         self.home = self.list = ReviewList()
         self.page = MemoryPage(self.backend)
         self._actions = MemoryActions(watcher, self.list, Panes(self.list, self.page))
-        watcher.on_answer = self._show
-
-    def back(self) -> None:
-        self._actions.back()
-
-    def compose(self) -> Iterable[Widget]:
-        yield self._actions
+        self.parts = [self._actions]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.list.items)
@@ -53,10 +47,7 @@ class Review(Tab):
     def action_drop(self) -> None:
         self._actions.drop(self.list.chosen)
 
-    async def load(self) -> None:
-        self._show()
-
-    def _show(self) -> None:
+    def show_status(self) -> None:
         """List the watcher's rows. The watcher loads them, since their count is always on screen."""
         if (found := self.watcher.review_rows) is None:
             return

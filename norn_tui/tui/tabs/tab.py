@@ -1,5 +1,6 @@
 """What the tabs share: their base, their two panes, and the messages that they send the main screen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -24,9 +25,10 @@ class ShowConflict(Message):
 
 
 class Tab(Container):
-    SHOWS_EVENTS: ClassVar[bool] = False  # If so, even a recall makes it reload.
     KEY_BAR: ClassVar[tuple[str, ...]] = ()  # The actions whose keys matter most here.
 
+    parts: Sequence[Widget]
+    list: ItemList[Any]
     home: Widget  # Takes the keys when the tab opens.
 
     def __init__(self, watcher: Watcher) -> None:
@@ -34,9 +36,15 @@ class Tab(Container):
         self.watcher, self.backend = watcher, watcher.backend
         self.reload = Job(self, self.load)
 
+    def compose(self) -> Sequence[Widget]:
+        return self.parts
+
     async def load(self) -> None:
-        """Ask Norn for what the tab shows."""
-        raise NotImplementedError
+        """Ask Norn for what the tab shows. By default, the watcher has it already."""
+        self.show_status()
+
+    def show_status(self) -> None:
+        """Take in the watcher's new state."""
 
     @property
     def file(self) -> str:
@@ -44,8 +52,10 @@ class Tab(Container):
         return ""
 
     def back(self) -> None:
-        """Back out one step, for the escape key."""
-        raise NotImplementedError
+        """Back out one step, for the escape key: go to the list or, from there, clear its marks."""
+        if self.list.has_focus:
+            self.list.mark([])
+        self.screen.set_focus(self.list)
 
 
 class Panes(Container):

@@ -1,10 +1,9 @@
 """What was forgotten in the last 30 days."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import ClassVar
 
 from textual.binding import BindingType
-from textual.widget import Widget
 
 from norn_tui.core import clock
 from norn_tui.core.model.memory import Memory
@@ -36,9 +35,7 @@ class Trash(Tab):
         self.page = Page(id="detail")
         self.home = self.list = _Trashed(_row, lambda item: item.record["id"])
         self.list.empty = "The trash is empty. What you or an agent forgets waits here for 30 days."
-
-    def compose(self) -> Iterable[Widget]:
-        yield Panes(self.list, self.page)
+        self.parts = [Panes(self.list, self.page)]
 
     async def load(self) -> None:
         self.list.show(await self.backend.ask("detail", trashed))
@@ -53,10 +50,6 @@ class Trash(Tab):
         self.page.border_title = memories.title(_memory(item)) if item else ""
         self.page.show(_page(item) if item else (), item)
         self.refresh_bindings()
-
-    def back(self) -> None:
-        self.list.mark([])
-        self.screen.set_focus(self.list)
 
     def action_restore(self) -> None:
         chosen = [*map(_memory, self.list.chosen)]

@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from textual import events
 from textual.binding import BindingType
@@ -40,13 +41,13 @@ class Heading(NamedTuple):
 class ItemList(Canvas, Generic[T]):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.MOVING]
     PICKS_ON_CLICK: ClassVar[bool] = False
+    HIDES_IDLE_CURSOR: ClassVar[bool] = False  # While the list lacks the focus.
 
+    @dataclass
     class Moved(Message):
         """Another item may be under the cursor."""
 
-        @property
-        def control(self) -> "ItemList[object]":
-            return self._sender  # type: ignore[return-value]
+        listed: "ItemList[Any]"
 
     class Picked(Moved):
         pass
@@ -115,7 +116,7 @@ class ItemList(Canvas, Generic[T]):
             lowest = self._y_of(self.cursor) + self._lines - height
             self.jump(max(min(self.scroll_offset.y, with_heading), lowest))
         self.refresh()
-        self._tell(self.Moved())
+        self.post_message(self.Moved(self))
 
     def counted(self, name: str) -> str:
         """Return a title with the number of items, and of marks if there are any."""
@@ -153,7 +154,7 @@ class ItemList(Canvas, Generic[T]):
 
     def action_pick(self) -> None:
         if self.items:
-            self._tell(self.Picked())
+            self.post_message(self.Picked(self))
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is None:
@@ -179,17 +180,14 @@ class ItemList(Canvas, Generic[T]):
             return self.paint(" " + ruled(heading.text, heading.aside, self.width - 2))
         if heading or index >= len(self.items):
             return self.paint(Content())
-        item, is_current = self.items[index], index == self.cursor and self.shows_cursor
+        item = self.items[index]
+        is_current = index == self.cursor and (self.has_focus or not self.HIDES_IDLE_CURSOR)
         bar = ("▌", "$text-primary" if self.has_focus else "$text-muted") if is_current else " "
         row, mark = self._draw(item), self.mark_of(item)
         width = self.width - 2 - len(mark)
         text = Content(" " * len(mark)) + row.below() if line else mark + _line(row, width)
         style = ("on $primary 18%" if self.has_focus else "on $foreground 6%") if is_current else ""
         return self.paint(Content.assemble(bar, text.truncate(self.width - 2, ellipsis=True)), style)
-
-    @property
-    def shows_cursor(self) -> bool:
-        return True
 
     def mark_of(self, item: T) -> Content:
         if not self.marks:
@@ -219,13 +217,8 @@ class ItemList(Canvas, Generic[T]):
     def _measure(self) -> None:
         self.set_length(len(self.items) * self._lines + len(self._headings))
 
-    def _tell(self, message: Message) -> None:
-        self.post_message(message.set_sender(self))
-
 
 def _line(row: Row, width: int) -> Content:
-    label = (
-        row.label.truncate(_LABEL - 1, ellipsis=True).truncate(_LABEL, pad=True) if row.label else Content()
-    )
+    label = row.label and row.label.truncate(_LABEL - 1, ellipsis=True).truncate(_LABEL, pad=True)
     aside = row.aside + row.columns() if width >= _ROOM_FOR_COLUMNS else row.aside
     return spread(label + row.text, aside, width)

@@ -21,18 +21,12 @@ class MemoryList(ItemList[str]):
         self.listing = Listing([], "", {})
         self._backend = backend
         self._known: dict[str, Memory] = {}
-        self._drawn: dict[str, Row] = {}
-        self._flagged: set[str] = set()  # The ids whose conflicts have been looked for.
         self._fetch = Job(self, self._fetch_missing)
         self._flag = Job(self, self._find_conflicts, patient=True)
 
     @property
     def memory(self) -> Memory | None:
         return self._known.get(self.current or "")
-
-    @property
-    def memory_id(self) -> str | None:
-        return self.memory.id if self.memory else None
 
     @property
     def chosen_ids(self) -> list[str]:
@@ -61,11 +55,9 @@ class MemoryList(ItemList[str]):
             at = _index(listing.ids, self.current, self.cursor)
         # Until the search for conflicts has run again, an unchanged memory keeps its flags.
         kept = {
-            each: old
-            for each, old in self._known.items()
-            if each in known and known[each].record == old.record
+            key: old for key, old in self._known.items() if key in known and known[key].record == old.record
         }
-        self.listing, self._known, self._drawn, self._flagged = listing, known | kept, {}, set()
+        self.listing, self._known = listing, known | kept
         self.show(listing.ids, at)
 
     def move_to(self, index: int) -> None:
@@ -78,11 +70,9 @@ class MemoryList(ItemList[str]):
         self._fetch()
 
     def _row(self, memory_id: str) -> Row:
-        if memory_id not in self._drawn and memory_id in self._known:
-            self._drawn[memory_id] = memories.row(
-                self._known[memory_id], self.listing.words, self.listing.hits.get(memory_id)
-            )
-        return self._drawn.get(memory_id) or Row(Content())
+        if memory := self._known.get(memory_id):
+            return memories.row(memory, self.listing.words, self.listing.hits.get(memory_id))
+        return Row(Content())
 
     def _in_view(self, margin: int = 0) -> list[str]:
         ids = self.items[max(self.top - margin, 0) : self.top + self.size.height + margin]
@@ -94,30 +84,23 @@ class MemoryList(ItemList[str]):
             missing = [each for each in near if each not in self._known]
             found = await self._backend.ask("list", reading.fetch, missing, quick=True)
             if listing is self.listing:
-                self._known = {each: self._known[each] for each in near if each in self._known} | found
-                self._drawn = {each: self._drawn[each] for each in near if each in self._drawn}
-                self._flagged &= self._known.keys() - found.keys()
-                self._redraw(found)
+                self._known = {each: self._known[each] for each in near if each in self._known}
+                self._take(found)
         self._flag()
 
     async def _find_conflicts(self) -> None:
         listing = self.listing
-        if ids := [each for each in self._in_view() if each not in self._flagged]:
-            found = await self._backend.ask("slow", reading.fetch, ids)
-            if listing is self.listing:
-                self._flagged |= found.keys()
-                self._redraw(
-                    {each: memory for each, memory in found.items() if memory != self._known.get(each)}
-                )
+        found = await self._backend.ask("slow", reading.fetch, self._in_view())
+        if listing is self.listing:
+            self._take(found)
 
-    def _redraw(self, changed: dict[str, Memory]) -> None:
+    def _take(self, found: dict[str, Memory]) -> None:
+        changed = {each: memory for each, memory in found.items() if memory != self._known.get(each)}
         self._known |= changed
-        for each in changed:
-            self._drawn.pop(each, None)
         if not changed.keys().isdisjoint(self._in_view()):
             self.refresh()
         if self.current in changed:
-            self._tell(self.Moved())
+            self.post_message(self.Moved(self))
 
 
 def _index(ids: list[str], wanted: str | None, otherwise: int) -> int:

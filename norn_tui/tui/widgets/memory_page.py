@@ -71,15 +71,10 @@ class MemoryPage(Page):
         about = loaded.get("about") or (memories.provenance(memory) if memory else ())
         if row:
             yield from review_list.card(row, whole=self.has_focus)
-            yield from (
-                *loaded.get("code", ()),
-                *loaded.get("related", ()),
-                *review_list.choices(row),
-                *about,
-            )
+            yield from (*loaded.get("code", ()), *loaded.get("related", ()))
+            yield from (*review_list.choices(row), *about)
         elif memory:
-            yield from memories.body(memory, self._listing.words, whole=self.has_focus)
-            yield from memories.warnings(memory)
+            yield from memories.page(memory, self._listing.words, whole=self.has_focus)
             if hit := self._listing.hits.get(memory.id):
                 yield from memories.score(hit)
             yield from (*about, *loaded.get("related", ()), *loaded.get("history", ()))

@@ -30,20 +30,16 @@ class Canvas(ScrollView, can_focus=True):
         self.scroll_to(y=y, animate=False, immediate=True, force=True)
 
     def on_resize(self) -> None:
-        self._fitted_to = self.size
-        self.width = max(self.scrollable_content_region.width, 8)
-        self.fit()
+        if self._fitted_to != self.size:
+            self._fitted_to, self.width = self.size, max(self.scrollable_content_region.width, 8)
+            self.fit()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # Textual sends no Resize to a new widget if anything reads its size before the next layout.
         if self._fitted_to != self.size:
             self.width = max(self.scrollable_content_region.width, 8)
-            self.call_later(self._fit_if_resized)
+            self.call_later(self.on_resize)
         return super().render_lines(crop)
-
-    def _fit_if_resized(self) -> None:
-        if self._fitted_to != self.size:
-            self.on_resize()
 
     def fit(self) -> None:
         """Lay the content out for the present size."""

@@ -90,8 +90,8 @@ def _ends_before(block: Block, run: list[Block]) -> bool:
 def _is_introduction(block: Block) -> bool:
     """Tell whether a block may introduce the next.
 
-    Without its "Each of these has hurt us.", an item would say the opposite of what is meant. No word list
-    can tell that, so any short paragraph counts.
+    An introduction such as "Each of these has hurt us." reverses the meaning of a list's items. No word list
+    can detect that, so any short paragraph counts.
     """
     is_remark = len(block.text) <= _LONGEST_REMARK
     ending = block.text[-_LONGEST_REMARK:].rpartition(". ")[2]

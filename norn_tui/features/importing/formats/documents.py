@@ -119,7 +119,7 @@ def _without_secrets(record: Record) -> Record:
 
 
 def _without_duplicates(sections: Iterator[_Section]) -> list[_Section]:
-    """Keep a text that stands in several places once, with the last heading of each."""
+    """Merge the sections that have the same text into one, whose last heading lists all of theirs."""
     found: dict[str, _Section] = {}
     seen: set[str] = set()
     for section in sections:
