@@ -96,11 +96,8 @@ def of_code(reader: Reader, nodes: list[Node]) -> Statement:
         kind, inside = piece.type, pieces_of(piece, parent)
         if not piece.child_count or kind.startswith("string") or kind.endswith("string_literal"):
             statement.rows.update(range(piece.start_point[0], piece.end_point[0] + 1))
-            if (
-                kind == "identifier"
-                and reader.text(piece) in names
-                and not _is_label(piece, parent, statement)
-            ):
+            is_variable = kind == "identifier" and reader.text(piece) in names
+            if is_variable and not _is_label(piece, parent, statement):
                 statement.variables.add(len(statement.tokens))
         if piece.id in variables:
             names = names | variables[piece.id]
@@ -148,11 +145,8 @@ def of_lines(text: str) -> Statement:
 
 def _starts_a_statement(node: Node, *, is_in_list: bool) -> bool:
     """Tell whether a node is a statement of its own. Go wraps a block's statements in a further list."""
-    return (
-        node.is_named
-        and node.type != "statement_list"
-        and (is_in_list or bool(_BRANCHES.fullmatch(node.type)))
-    )
+    is_separate = is_in_list or bool(_BRANCHES.fullmatch(node.type))
+    return is_separate and node.is_named and node.type != "statement_list"
 
 
 def _is_label(name: Node, parent: str, statement: Statement) -> bool:

@@ -51,7 +51,7 @@ class MoveFinder:
         self._renames = cache(self._list_renames)
 
     def find(self, link: Link) -> tuple[Link | None, bool]:
-        """Return a lost link at its new place, or None; and whether an edit in progress cannot alter that."""
+        """Return a lost link at its new place, or None; and whether that holds whatever is edited next."""
         anchor, place, change = fixed_folder(link.path), None, None
         with self._sources.as_far_as_fetched():
             place, change = self._follow(Link(anchor, link.symbol))
@@ -113,9 +113,8 @@ class MoveFinder:
         paths = [path for path, status in statuses.items() if status != "D" and is_source(path)]
         paths.sort(key=lambda path: (path != place.path, statuses[path] != "A"))
         versions = [self._version(change.after, path) for path in paths[: 10 * _MOST_FILES]]
-        return sorted(versions, key=lambda each: each.path != place.path and name not in each.text)[
-            :_MOST_FILES
-        ]
+        versions.sort(key=lambda each: each.path != place.path and name not in each.text)
+        return versions[:_MOST_FILES]
 
     def _identical(self, link: Link, removal: _Change | None) -> Link | None:
         """Return the one place that has the link's fingerprint."""

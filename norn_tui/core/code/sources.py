@@ -68,9 +68,8 @@ class Sources:
         search = ("grep", "-lzF", "--no-recurse-submodules", "--no-full-name", "-f", "-")
         utf_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # Git cannot read such a file.
         found = runner.ask(self.root, *search, lines=map(os.fsdecode, (*words, *utf_16))) or b""
-        return sorted(
-            set(paths).intersection([*found.decode(errors="replace").split("\0"), *self.untracked()])
-        )
+        named = [*found.decode(errors="replace").split("\0"), *self.untracked()]
+        return sorted(set(paths).intersection(named))
 
     def listing(self) -> list[str]:
         """Return every file that git tracks or would track; without git, all but hidden or installed ones."""
@@ -106,8 +105,8 @@ class Sources:
         """Run git in the project's root and return its output, which is empty outside a repository."""
         return runner.run(self.root, *arguments, lines=lines) if self.has_git else b""
 
-    def git_fields(self, *arguments: str, lines: Sequence[str] = ()) -> list[str]:
-        return runner.run_for_fields(self.root, *arguments, lines=lines) if self.has_git else []
+    def git_fields(self, *arguments: str) -> list[str]:
+        return runner.run_for_fields(self.root, *arguments) if self.has_git else []
 
     def git_signature(self) -> str:
         """Return a value that changes with every commit, switch and staged change."""

@@ -47,12 +47,9 @@ class CodeChange:
     def added(self) -> Added:
         """Return the lines that the change adds."""
         tracked = added_by(self._sources.root, self._base) if self._base else {}
-        new = {path for path, old in self.before.items() if old is None}.intersection(
-            self._sources.untracked()
-        )
-        lines = tracked | {
-            path: lines_of(self._sources, path) for path in (new if self._base else self.before)
-        }
+        untracked = self._sources.untracked() if self._base else self.before
+        new = (path for path in untracked if self.before.get(path, "") is None)
+        lines = tracked | {path: lines_of(self._sources, path) for path in new}
         return {path: lines[path] for path in sorted(self.paths & lines.keys())}
 
     def first_line(self, link: Link) -> Hit:
@@ -121,23 +118,6 @@ class Problem(NamedTuple):
         return f"{self.path}:{self.line}: {self.kind}: {self.message}"
 
 
-class CodeBefore:
-    """The code before a change. `texts` has each changed source file as it was."""
-
-    def __init__(self, index: SymbolIndex, texts: Mapping[str, str]) -> None:
-        self._index = index
-        self._texts = texts
-        self._outlines = {path: language_of(path).read(text).outline for path, text in texts.items()}
-
-    def outline(self, path: str) -> Outline:
-        return self._outlines[path] if path in self._outlines else self._index.outline(path)
-
-    def mentioning(self, word: str) -> list[str]:
-        return sorted(
-            {*self._index.mentioning(word), *(path for path, text in self._texts.items() if word in text)}
-        )
-
-
 class BreakageFinder:
     def __init__(self, index: SymbolIndex, before: Mapping[str, str | None]) -> None:
         """Take, in `before`, each changed file's earlier text, or None if the file is new."""
@@ -148,10 +128,9 @@ class BreakageFinder:
         present = {path for path in index.paths if path not in before or index.sources.kind(path)}
         earlier = {path for path in (*present, *before) if before.get(path, "") is not None}
         self._deleted = earlier - present
-        self._new = Resolver(index, Layout(present, read))
-        self._old = Resolver(
-            CodeBefore(index, self._texts), Layout(earlier, lambda path: before.get(path) or read(path))
-        )
+        self._new = Resolver(index.outline, index.mentioning, Layout(present, read))
+        layout = Layout(earlier, lambda path: before.get(path) or read(path))
+        self._old = Resolver(cache(self._old_outline), self._old_mentioning, layout)
 
     def problems(self, in_full: Collection[str] = ()) -> list[Problem]:
         """Return what the change broke.
@@ -166,16 +145,24 @@ class BreakageFinder:
         found += (problem for path in users for problem in self._broken_names(path, lost, with_older=False))
         return sorted(set(found))
 
+    def _old_outline(self, path: str) -> Outline:
+        text = self._texts.get(path)
+        return self._index.outline(path) if text is None else language_of(path).read(text).outline
+
+    def _old_mentioning(self, word: str) -> list[str]:
+        changed = (path for path, text in self._texts.items() if word in text)
+        return sorted({*self._index.mentioning(word), *changed})
+
     def _lost_names(self, path: str) -> set[str]:
         """Return the names that a changed file no longer offers, to find the files that used them."""
         if not is_source(path):
             return {posixpath.basename(path).partition(".")[0]} if path in self._deleted else set()
-        old, new = self._old.code.outline(path), self._index.outline(path)
+        old, new = self._old.outline(path), self._index.outline(path)
         lost = {*map(last_name, old.named.keys() - new.named.keys())}
         for each in _bindings(old) - _bindings(new):
             lost.add(each.alias)
             if each.alias == STAR and (source := self._old.follow(path, each)):
-                lost |= self._old.code.outline(source.path).named.keys()
+                lost |= self._old.outline(source.path).named.keys()
         if path in self._deleted or "default" in lost:
             lost.update(module_words(path))
         return lost - {"", STAR}
@@ -185,7 +172,7 @@ class BreakageFinder:
 
         What the grammar failed on before is more likely its gap than the author's mistake.
         """
-        old = [] if with_older else _faults(path, self._old.code.outline(path), self._texts[path])
+        old = [] if with_older else _faults(path, self._old.outline(path), self._texts[path])
         known = {fault.text for fault in old}
         faults = _faults(path, self._index.outline(path), self._index.sources.read(path) or "")
         if len(faults) > len(old):
@@ -219,7 +206,7 @@ class BreakageFinder:
             return ""
         if old != UNKNOWN:
             return f"{dead} is no longer defined (it was {old})"
-        was_imported = any(each.alias == dead for each in self._old.code.outline(path).imports)
+        was_imported = any(each.alias == dead for each in self._old.outline(path).imports)
         is_covered = any(each.alias == STAR for each in self._index.outline(path).imports)
         return f"{dead} is no longer imported" if was_imported and not is_covered else ""
 
@@ -230,12 +217,11 @@ class BreakageFinder:
             return False
         if now == UNKNOWN:
             module = imported._replace(name="") if imported.module else imported
-            return (
-                self._is_deleted(self._old.follow(path, module)) and self._new.follow(path, module) == UNKNOWN
-            )
+            is_deleted = self._is_deleted(self._old.follow(path, module))
+            return is_deleted and self._new.follow(path, module) == UNKNOWN
         if self._old.follow(path, imported) not in (None, UNKNOWN):
             return True
-        is_new = imported._replace(line=0) not in _bindings(self._old.code.outline(path))
+        is_new = imported._replace(line=0) not in _bindings(self._old.outline(path))
         words = re.findall(r"[\w-]+", f"{imported.module} {imported.name}")
         return (with_older or is_new) and self._unseen.isdisjoint(words)
 

@@ -37,7 +37,7 @@ class Surroundings(NamedTuple):
 class Graph:
     def __init__(self, index: SymbolIndex) -> None:
         self._index = index
-        self.resolver = Resolver(index, index.layout)
+        self.resolver = Resolver(index.outline, index.mentioning, index.layout)
 
     def find(self, typed: str, start: Path) -> list[Target]:
         """Return what a typed name can mean, the likeliest first."""
@@ -61,9 +61,8 @@ class Graph:
         symbols = self._index.outline(target.path).named.values()
         members = [each for each in symbols if outer_name(each.name) == target.name]
         members.sort(key=lambda member: member.kind == "variable")
-        return Surroundings(
-            target, self.resolver.symbol(target), members, self.callers(target), self.callees(target)
-        )
+        symbol = self.resolver.symbol(target)
+        return Surroundings(target, symbol, members, self.callers(target), self.callees(target))
 
     def callees(self, target: Target) -> list[Edge]:
         """Return what a symbol uses; for a file, what it imports."""

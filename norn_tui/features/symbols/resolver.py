@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from norn_tui.core.code.languages import is_source, language_of
 from norn_tui.core.code.outline import COMPUTED, STAR, TYPES, Import, Outline, Symbol, joined, outer_name
@@ -26,23 +26,20 @@ class Target(NamedTuple):
 UNKNOWN = Target("..")
 
 
-class OutlineSource(Protocol):
-    def outline(self, path: str) -> Outline: ...
-
-    def mentioning(self, word: str) -> list[str]: ...
-
-
 class Resolver:
-    def __init__(self, code: OutlineSource, layout: Layout) -> None:
-        self.code = code
+    def __init__(
+        self, outline: Callable[[str], Outline], mentioning: Callable[[str], list[str]], layout: Layout
+    ) -> None:
+        """Take functions that give a file's outline, and the files that have a word."""
+        self.outline = outline
         self.layout = layout
-        self.mentioning = cache(code.mentioning)
+        self.mentioning = cache(mentioning)
         self._found: dict[tuple[str, ...], Target | None] = {}
         self._tried: set[tuple[str, ...]] = set()
         self._depth = 0
 
     def symbol(self, target: Target) -> Symbol | None:
-        return self.code.outline(target.path).named.get(target.name) if target.name else None
+        return self.outline(target.path).named.get(target.name) if target.name else None
 
     def resolve(self, path: str, owner: str, chain: str) -> Target | None:
         first, _, rest = chain.partition(".")
@@ -64,7 +61,7 @@ class Resolver:
         return target
 
     def bases(self, target: Target) -> list[Target]:
-        chains = self.code.outline(target.path).bases.get(target.name, ())
+        chains = self.outline(target.path).bases.get(target.name, ())
         return [self.resolve(target.path, outer_name(target.name), chain) or UNKNOWN for chain in chains]
 
     def _once(self, find: Callable[..., Target | None], *question: str) -> Target | None:
@@ -92,7 +89,7 @@ class Resolver:
         return Target(found) if found is not None else None if module.startswith(".") else UNKNOWN
 
     def _in_scope(self, path: str, owner: str, name: str) -> Target | None:
-        named, in_function = self.code.outline(path).named, False
+        named, in_function = self.outline(path).named, False
         inherited: Target | None = None  # A library's base class may have the method.
         while owner:
             kind = named[owner].kind if owner in named else "class"
@@ -115,7 +112,7 @@ class Resolver:
         return self._defined_in([path], name) or _best(self._brought_in(path, name))
 
     def _brought_in(self, path: str, name: str) -> Iterator[Target | None]:
-        outline = self.code.outline(path)
+        outline = self.outline(path)
         yield from self._imported(path, outline.imports, name)
         for folder in language_of(path).packages(path, self.layout):
             yield self._in_package(folder, name, posixpath.splitext(path)[1])
@@ -138,7 +135,7 @@ class Resolver:
         return _best(self._offered(path, name)) if is_source(path) else UNKNOWN
 
     def _offered(self, path: str, name: str) -> Iterator[Target | None]:
-        outline = self.code.outline(path)
+        outline = self.outline(path)
         is_open = outline.faults or language_of(path).is_open(path, outline)
         yield from self._imported(path, outline.exports, name)
         if is_open or not outline.exports:
@@ -156,7 +153,7 @@ class Resolver:
         return self._defined_in((path for path in files if path.endswith(suffix)), name)
 
     def _defined_in(self, paths: Iterable[str], name: str) -> Target | None:
-        return next((Target(path, name) for path in paths if name in self.code.outline(path).named), None)
+        return next((Target(path, name) for path in paths if name in self.outline(path).named), None)
 
     def _in_symbol(self, target: Target, name: str) -> Target | None:
         """Find a symbol's member.

@@ -63,6 +63,8 @@ class JavaScriptReader(Reader):
     }
     selves = ("this",)
 
+    on_catch_clause = on_for_statement = on_for_in_statement = Reader.read_closure
+
     def on_formal_parameters(self, node: Node, scope: CodeScope) -> None:
         self.read_parameters(node, scope)
         for parameter in node.named_children:
@@ -74,19 +76,6 @@ class JavaScriptReader(Reader):
     def on_type_parameter(self, node: Node, scope: CodeScope) -> None:
         scope.locals[self.field(node, "name")] = ""
         self.visit(node.named_children[1:], scope)
-
-    def on_arrow_function(self, node: Node, scope: CodeScope) -> None:
-        inner = scope.inner(scope.owner, "function")
-        self.declare(node, self.bound_names([node.child_by_field_name("parameter")]), "", inner)
-        self.visit(node.named_children, inner)
-
-    def on_for_in_statement(self, node: Node, scope: CodeScope) -> None:
-        inner = scope.inner(scope.owner, "function")
-        bound = [node.child_by_field_name("left"), node.child_by_field_name("parameter")]
-        self.declare(node, self.bound_names(bound), "", inner)
-        self.visit(node.named_children, inner)
-
-    on_catch_clause = on_for_statement = on_for_in_statement
 
     def on_method_definition(self, node: Node, scope: CodeScope) -> None:
         """Read a method. That of an object is a symbol only where a variable of the file holds the object."""

@@ -17,6 +17,7 @@ from norn_tui.core.text import one_line
 _NAMES = {"identifier", "type_identifier", "package_identifier", "shorthand_property_identifier"}
 _ROOTS = {*_NAMES, "this", "self", "super", "crate"}
 _BOUND_NAMES = {"identifier", "shorthand_property_identifier_pattern", "shorthand_field_identifier"}
+_CLOSURE_NAMES = ("name", "parameter", "left")  # Fields, as in `x => …` and `for (x of …)`.
 _MAX_CHAIN = 8
 _MAX_NAME = 300
 _MAX_NESTING = 50
@@ -198,8 +199,9 @@ class Reader:
         self.enter(node, self.field(node, "name"), self.definitions[node.type], scope)
 
     def read_closure(self, node: Node, scope: CodeScope) -> None:
+        """Read a node that has names of its own, but is no symbol."""
         inner = scope.inner(scope.owner, "function")
-        self.declare(node, self.bound_names([node.child_by_field_name("name")]), "", inner)
+        self.declare(node, self.bound_names(map(node.child_by_field_name, _CLOSURE_NAMES)), "", inner)
         self.visit(node.named_children, inner)
 
     def read_variable(self, node: Node, scope: CodeScope) -> None:
@@ -275,12 +277,10 @@ class Reader:
                 return joined(scope.self_type, chain)
             if first in self.selves:
                 return rest and joined(scope.self_type or COMPUTED, rest)
-            type_chain = next(
-                (outer.locals[first] for outer in scope.outwards() if first in outer.locals), None
-            )
-            if type_chain is None:
+            owner = next((outer for outer in scope.outwards() if first in outer.locals), None)
+            if owner is None:
                 return "" if chain == COMPUTED else chain
-            if not rest or not type_chain:
+            if not rest or not (type_chain := owner.locals[first]):
                 return rest and joined(COMPUTED, rest)
             chain = joined(type_chain, rest)
         return joined(COMPUTED, chain.rpartition(".")[2])

@@ -95,9 +95,8 @@ def _notes(text: str, path: Path, incoming: IncomingFile) -> list[Note]:
     for section in _without_duplicates(_sections(front, body, path, incoming)):
         line, statement, _ = section.piece
         points = markdown.is_pointer(statement)
-        if points and not any(
-            markdown.imports_in(statement)
-        ):  # An `@` import is followed, or named, elsewhere.
+        # An `@` import is followed, or named, elsewhere.
+        if points and not any(markdown.imports_in(statement)):
             incoming.skip(line, f"It only points elsewhere: {one_line(statement, 200)}")
         if points or markdown.is_only_markup(statement):
             continue
