@@ -48,10 +48,10 @@ async def test_the_trash_restores_and_purges_only_after_asking(notes):
     notes.norn.forget(*(memory.id for memory in notes.norn.list()))
     async with using(notes.root, SMALL) as user:
         await user.press("5", "U", "asterisk", "D", "enter")
-        assert (len(notes.texts()), len(notes.norn.run(lookup.trashed))) == (1, 2)
+        assert (len(notes.texts()), len(notes.norn.run(lookup.in_trash))) == (1, 2)
         await user.press("D", "y")
         assert "Git history still holds" in user.said and "The trash is empty" in user.screen
-    assert (len(notes.texts()), notes.norn.run(lookup.trashed)) == (1, [])
+    assert (len(notes.texts()), notes.norn.run(lookup.in_trash)) == (1, [])
 
 
 async def test_the_code_tree_counts_folds_and_lists(repo):
