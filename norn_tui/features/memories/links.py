@@ -145,7 +145,8 @@ def all_links(session: Session, follow: Callable[[Link], bool]) -> list[tuple[Li
 
 def on_different_code(session: Session, one: Record, other: Record) -> bool:
     """Tell whether both have links, and to nothing in common. Code that has drifted may be anywhere now."""
-    ours, theirs = links_of(one), links_of(other)
+    # An imported memory is linked to its document, which is not the code that it is about.
+    ours, theirs = ([link for link in links_of(it) if link.path != it.get("source")] for it in (one, other))
     if not (ours and theirs and session.project):
         return False
     states = session.checkout.drift.states(ours + theirs, session.notices)
