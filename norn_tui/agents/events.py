@@ -72,6 +72,11 @@ class HookEvent:
         was_kept_on = self._fields.get("stop_hook_active") or self._fields.get("loop_count")
         return not (was_kept_on or self.subagent) and _text(self._fields, "status") in ("", "completed")
 
+    @property
+    def is_interruption(self) -> bool:
+        """Tell whether a person has cut a tool or the whole turn short."""
+        return bool(self._fields.get("is_interrupt")) or self._fields.get("status") == "aborted"
+
     def is_attended(self, *, was_resumed: bool) -> bool:
         """Tell whether a person is known to be there. A script can resume what a person has begun."""
         if self._fields.get("attended") is True or os.environ.get(self.dialect.attended_variable) == "1":

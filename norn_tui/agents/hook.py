@@ -47,6 +47,8 @@ class Answerer:
         """Return the reply, if there is one. `may_allow` lets it grant the use of Norn's own tools."""
         event, text, for_user = self._event, "", ""
         own_call = next((call for call in event.calls if call.norns_tool), None)
+        if event.is_interruption:
+            self._conversation.count_interruption()
         match event.moment:
             case "permission" if may_allow and own_call:
                 return event.allowing()
@@ -191,10 +193,15 @@ class Answerer:
         for call in event.calls:
             if call.files or call.command:
                 self._conversation.count_step(f"{call.id or turn} {call.arguments}", is_edit=call.is_edit)
+            for path in call.files if call.is_edit else ():
+                from norn_tui.core.code.gains import written_by
+
+                self._conversation.note_lines(path, written_by(Path(path), call.typed))
 
     def _question(self) -> str:
         """Return the question before stopping. A script would get the reply to it in place of its answer."""
         event, conversation, history = self._event, self._conversation, self._conversation.history
+        conversation.note_stop()
         if not (event.is_ordinary_stop and conversation.may_have_learned()) or "asked" in history:
             return ""
         if not event.is_attended(was_resumed="resumed" in history):

@@ -201,10 +201,10 @@ def test_after_substantial_work_the_agent_is_asked_once(hook, stop):
 
 
 @pytest.mark.parametrize("reason_not_to", [None, "saved", "setting", "read-only"])
-def test_a_corrected_agent_is_asked_unless_there_is_no_need(repo, hook, stop, reason_not_to):
+def test_an_interrupted_agent_is_asked_unless_there_is_no_need(repo, hook, stop, reason_not_to):
     hook("UserPromptSubmit", prompt="Add a migration")
     edit(hook, 1)
-    hook("UserPromptSubmit", prompt="No, we never edit applied migrations")
+    hook("UserPromptSubmit", prompt="適用済みのマイグレーションは触らない")
     if reason_not_to == "saved":
         repo.norn.as_client("claude-code").remember("Applied migrations are never edited.")
     elif reason_not_to == "setting":
@@ -212,6 +212,25 @@ def test_a_corrected_agent_is_asked_unless_there_is_no_need(repo, hook, stop, re
     elif reason_not_to:
         repo.norn.run(set_limits, "claude-code", {"write": False})
     assert (stop() is None) == bool(reason_not_to)
+
+
+@pytest.mark.parametrize("event", [None, "undone", "deleted", "tool interrupted", "turn aborted"])
+def test_what_happened_decides_whether_to_ask_and_no_words_do(repo, hook, stop, event):
+    before, after = "import os\nRETRIES = 3\n", "import os\nRETRIES = 5\n"
+    hook("UserPromptSubmit", prompt="Retry more often")
+    repo.write("a.py", after)
+    change = {"file_path": "a.py", "old_string": before, "new_string": after}
+    hook("PostToolUse", tool_name="Edit", tool_input=change)
+    assert stop() is None
+    hook("UserPromptSubmit", prompt="No, wait, explain it instead")
+    repo.write("a.py", before if event == "undone" else f"{after}DELAY = 1\n")
+    if event == "deleted":
+        (repo.root / "a.py").unlink()
+    elif event == "tool interrupted":
+        hook("PostToolUseFailure", tool_name="Bash", tool_input={"command": "make"}, is_interrupt=True)
+    elif event == "turn aborted":
+        assert stop(status="aborted") is None
+    assert (stop() is None) == (event is None)
 
 
 @pytest.mark.parametrize("through", ["prompt", "command"])

@@ -4,7 +4,6 @@ No words of the user's or of a memory are kept, only hashes.
 """
 
 import json
-import re
 import time
 from collections import Counter
 from contextlib import suppress
@@ -13,20 +12,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from norn_tui.core import clock, paths
-from norn_tui.core.language.vocabulary import PROHIBITIONS, any_of
 
 _KEPT_DAYS = 30
 _MANY_EDITS, _MANY_STEPS, _MANY_PROMPTS = 4, 15, 8
-# How people correct an agent: a no, a complaint, a reminder, or a standing rule.
-_CORRECTION = (
-    r"(?i)^\W*(?:no|nope|wrong|stop|wait|actually|undo|revert)\b(?![ -](?:problem|worries|rush|need))"
-    r"|\b(?:that|this|it)(?:['’]s| is| was) (?:wrong|incorrect|not (?:right|correct|what|how))"
-    r"|\b(?:i|we) (?:said|told you|asked (?:you|for))\b"
-    r"|\byou (?:forgot|missed|broke|should(?:n['’]t| not)? have)\b"
-    rf"|\b(?:we|please) (?:always\b|{any_of(PROHIBITIONS)})"
-    rf"|(?:^|[.!,;] ){any_of(PROHIBITIONS)} (?!worry|forget)\w"
-    r"|\bfrom now on\b|\bnext time\b|\binstead\b(?! of)"
-)
+_WORKING = "working"  # A fact from the agent's first step until it stops.
 
 
 class Facts:
@@ -48,6 +37,9 @@ class Facts:
                 return False
             file.touch()
         return True
+
+    def discard(self, fact: str) -> None:
+        (self.folder / _hashed(fact)).unlink(missing_ok=True)
 
     def time_of(self, fact: str) -> float:
         """Return when a fact was last added, by the clock that dates files."""
@@ -71,22 +63,32 @@ class Conversation:
         """Count a prompt, unless it is the client's own or only answers a menu. One `key` counts once."""
         from norn_tui.core.language.prompts import request_in
 
-        if not (request := request_in(prompt)):
-            return
-        is_later = bool(self.history.counts()["prompt"])
-        if self.history.add(key, kind="prompt") and is_later and re.search(_CORRECTION, request[:500]):
-            self.history.add(key, kind="correction")
+        if request_in(prompt) and self.history.add(key, kind="prompt") and _WORKING in self.history:
+            self.count_interruption()  # Clients report no stop when a person cuts the agent short.
 
     def count_step(self, key: str, *, is_edit: bool) -> None:
         for kind in ("step", "edit") if is_edit else ("step",):
-            self.history.add(key, kind=kind)
+            if self.history.add(key, kind=kind):
+                self.history.add(_WORKING)
+
+    def count_interruption(self) -> None:
+        self.history.add("", kind="interruption")
+
+    def note_stop(self) -> None:
+        self.history.discard(_WORKING)
+
+    def note_lines(self, file: str, lines: list[str]) -> None:
+        """Keep hashes of the lines that an edit wrote, to tell later whether it was undone."""
+        if lines and self.history.counts()["edit"] < _MANY_EDITS:
+            noted = json.dumps([file, [_hashed(line.strip()) for line in lines]])
+            (self.history.folder / f"{_hashed(noted)}.lines").write_text(noted)
 
     def may_have_learned(self) -> bool:
-        """Tell whether there was substantial work, or a correction of some work."""
+        """Tell whether there was substantial work, or some work was interrupted or undone."""
         count = self.history.counts()
         if count["edit"] >= _MANY_EDITS or count["step"] >= _MANY_STEPS or count["prompt"] >= _MANY_PROMPTS:
             return True
-        return bool(count["correction"] and (count["step"] or count["prompt"] > 2))
+        return bool(count["interruption"]) or any(map(_is_undone, self.history.folder.glob("*.lines")))
 
     def started(self) -> str:
         """Return the time of the first prompt or step."""
@@ -127,6 +129,13 @@ def forget_old_conversations() -> None:
         with suppress(OSError):
             if path.stat().st_mtime < horizon:
                 _delete(path)
+
+
+def _is_undone(noted: Path) -> bool:
+    """Tell whether all the lines that an edit wrote are gone, whoever removed them."""
+    file, hashes = json.loads(noted.read_text())
+    text = Path(file).read_text("utf-8", "replace") if Path(file).is_file() else ""
+    return set(hashes).isdisjoint(_hashed(line.strip()) for line in text.split("\n"))
 
 
 def _delete(path: Path) -> None:

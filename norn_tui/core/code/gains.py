@@ -46,15 +46,27 @@ def version(sources: Sources, path: str) -> str:
 
 def places_of(file: Path, typed: str) -> list[str]:
     """Return where an edit's text now stands in a file, as `path:line`; the whole file if that is unclear."""
+    found = _standing(file, typed)
+    return [f"{file}:{number}" for number in found] if 0 < len(found) <= _MOST_LINES else [str(file)]
+
+
+def written_by(file: Path, typed: str) -> list[str]:
+    """Return the lines that an edit has just put in a file. Those that it quotes twice were there before."""
+    once = [line for line, count in Counter(typed.split("\n")).items() if count == 1]
+    added = [line for line in once if line.startswith("+")] or once
+    return list(_standing(file, "\n".join(added)).values())
+
+
+def _standing(file: Path, typed: str) -> dict[int, str]:
+    """Return the lines of a file that hold an edit's text, by number."""
     wanted, lines = _parts(typed), []
     with suppress(OSError, ValueError):
         if file.is_file() and file.stat().st_size <= MAX_BYTES:
             lines = [line.strip() for line in file.read_text("utf-8", "replace").split("\n")]
     counts = Counter(lines)
-    found = [number for number, line in enumerate(lines, 1) if line in wanted and counts[line] == 1]
+    found = {number: line for number, line in enumerate(lines, 1) if line in wanted and counts[line] == 1}
     # An edit may replace only a part of a line.
-    found = found or [n for n, line in enumerate(lines, 1) if any(part in line for part in wanted)]
-    return [f"{file}:{number}" for number in found] if 0 < len(found) <= _MOST_LINES else [str(file)]
+    return found or {n: line for n, line in enumerate(lines, 1) if any(part in line for part in wanted)}
 
 
 def without_committed(sources: Sources, added: Added, commit: str = "HEAD") -> Added:
