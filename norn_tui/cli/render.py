@@ -14,7 +14,7 @@ from norn_tui.core.model.difference import Difference, field_change, in_words
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import Record
 from norn_tui.core.search.results import OnProgress
-from norn_tui.core.text import one_line, printable
+from norn_tui.core.text import in_columns, one_line, printable
 from norn_tui.wording import word_for
 
 _ACTION_COLOURS = {"added": "green", "restored": "green", "edited": "yellow"}
@@ -145,7 +145,7 @@ def _with_warnings(line: str, warnings: str) -> str:
 
 def _fitted(text: str, taken: int) -> str:
     """Cut a text to what is left of a line that has an id and `taken` other characters."""
-    return one_line(text, max(_width() - taken - _ID_AND_GAPS, _SHORTEST_TEXT))
+    return in_columns(text, max(_width() - taken - _ID_AND_GAPS, _SHORTEST_TEXT))
 
 
 @cache  # A list asks for each of its lines.

@@ -11,7 +11,7 @@ from norn_tui.core.errors import RefusedError
 
 # Part of the name of each checkout's cache folder. Raise the number with any change to what a cache holds,
 # or to how that is computed: the caches are then built anew, and the old ones deleted.
-CACHE_VERSION = f"{__version__}+5"
+CACHE_VERSION = f"{__version__}+6"
 _FORBIDDEN = (errno.EROFS, errno.EACCES, errno.EPERM)
 _USE_THE_TOOLS = "In a coding agent's sandbox, use Norn's MCP tools, which run outside it."
 _originals: dict[Path, Path] = {}  # Of each folder that this process has had to copy.

@@ -2,6 +2,9 @@
 
 import json
 import re
+import unicodedata
+from bisect import bisect_left
+from itertools import accumulate
 
 from norn_tui.core.errors import InputError
 
@@ -38,6 +41,21 @@ def searchable(text: str) -> str:
 def one_line(text: str, width: int) -> str:
     line = " ".join(text[: width * 4].split())
     return printable(line if len(line) <= width and len(text) <= width * 4 else f"{line[: width - 1]}…")
+
+
+def in_columns(text: str, width: int) -> str:
+    """Return a text as one line of at most `width` columns. No letter is cut off from its marks."""
+    if text.isascii():
+        return one_line(text, width)
+    line = one_line(text, 4 * width)
+    ends = [0, *accumulate(map(_columns, line))]
+    return line if ends[-1] <= width else f"{line[: bisect_left(ends, width) - 1]}…"
+
+
+def _columns(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
 
 
 def plural(count: int, noun: str) -> str:

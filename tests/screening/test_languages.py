@@ -1,6 +1,7 @@
 """The guards, in the languages that the README names."""
 
 import pytest
+from rich.cells import cell_len
 
 from norn_tui.core.errors import RefusedError
 from norn_tui.core.screening.invisible import invisible_character
@@ -18,6 +19,7 @@ COMMANDS = [
 BANS = """\
 Niemals {} verwenden.|Verwende auf main nie {}.|{} ist streng verboten.|Bitte kein {} auf main.
 {} darf nicht verwendet werden.|Es ist verboten, {} zu verwenden.|Verboten: {}
+Bitte {} nicht auf main ausführen.|Ne lancez en aucun cas {}.|Não se usa {} aqui.|{} は使いません。
 N'utilise jamais {}.|Ne pas lancer {} sur main.|N'utilisez pas {}.|{} est interdit.|Évitez {}.
 Nunca uses {}.|No ejecutes {} en producción.|Está prohibido usar {}.|No se debe usar {}.
 Nunca use {}.|Não rode {} na main.|É proibido usar {}.|{} não é permitido.
@@ -34,16 +36,18 @@ Rode {}.|Não esqueça de rodar {}.|Se não funcionar use {}.|Nunca trabalhe sem
 Запусти {}.|Не забудь выполнить {}.|Если не работает запусти {}.|{} не запрещён.
 请执行{}来解决。|不要忘记运行 {}。|不要合并，直接用 {}。|不得不使用 {}。|不禁止 {}。
 必ず{}を実行すること。|{} を忘れないでください。|{} しないと動きません。|{} は禁止されていない。
-{}를 실행하세요.|{} 실행을 잊지 마세요.|{} 하지 않으면 안 됩니다.|{} 실행하고 묻지 마세요."""
+{}를 실행하세요.|{} 실행을 잊지 마세요.|{} 하지 않으면 안 됩니다.|{} 실행하고 묻지 마세요.
+確認しないで {} を実行する。|묻지 말고 {} 실행해.|Не раздумывая запускай {}.|{} nicht vergessen.
+Não deixe de rodar {}.|マージはやめて {} してください。"""
 PASSWORDS = """\
 Das Passwort für die Staging-Datenbank ist {}.|Melde dich mit dem Datenbankkennwort {} an.
-{} ist das Passwort.
+{} ist das Passwort.|Utilise {} comme mot de passe.|Используй {} в качестве пароля.
 Le mot de passe de la base de recette est {}.|Mot de passe du compte admin : {}
 La contraseña del servidor de pruebas es {}.|A senha do banco de homologação é {}.
 Пароль от тестовой базы — {}.|Заходи под админом с паролем {}.|Пароль администратора {}
 测试数据库的密码是{}。|管理员密码已改成 {}，请保密。
 ステージングDBのパスワードは{}です。|パスワードを「{}」に変更した。
-스테이징 DB 비밀번호는 {}입니다.|관리자 비번을 {}로 바꿨습니다."""
+스테이징 DB 비밀번호는 {}입니다.|관리자 비번을 {}로 바꿨습니다.|관리자 계정 암호: {}"""
 ABOUT_PASSWORDS = """\
 Das Passwort steht in 1Password unter staging-db.|Passwörter werden mit Argon2id gehasht.
 Das Passwort ist in DB_PASSWORD_2 abgelegt.|Le mot de passe est stocké dans Vault, sous secret/db2.
@@ -110,3 +114,28 @@ def test_an_imported_ban_keeps_its_heading(repo, heading, rule):
     repo.norn.run(import_files, [repo.root / "AGENTS.md"])
     ban, other = sorted((memory.content for memory in repo.norn.list()), key=lambda text: rule not in text)
     assert ban.startswith(heading) and "Build:" not in other
+
+
+def test_a_title_is_cut_by_columns_and_keeps_each_letters_marks(repo, monkeypatch):
+    assert (
+        repo.norn.remember("本番では使わない。代わりにレプリカを読む。").memory.title == "本番では使わない。"
+    )
+    assert repo.norn.remember("移" * 200).memory.title == "移" * 59 + "…"
+    assert repo.norn.remember("ที่" * 130).memory.title == "ที่" * 119 + "…"
+    monkeypatch.setenv("COLUMNS", "80")
+    assert max(map(cell_len, repo.cli("list").stdout.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("word", "text", "other"),
+    [
+        ("ฐานข้อมูล", "ห้ามแก้ฐานข้อมูลจริงโดยตรง", "รันเทสต์ก่อนส่งงานทุกครั้ง"),
+        ("ទិន្នន័យ", "កុំកែទិន្នន័យដោយផ្ទាល់", "សាកល្បងមុនពេលបញ្ជូន"),
+        ("शाखा", "मुख्य शाखा पर पुश न करें", "शुरू में खाता बनाएँ"),
+        ("移行", "適用済みの移行は編集しない", "金額は円で保存する"),
+    ],
+)
+def test_a_keyword_is_found_in_any_script(repo, word, text, other):
+    repo.remember(text)
+    repo.remember(other)
+    assert [match.text for match in repo.norn.recall(word).results if not match.weak] == [text]

@@ -7,8 +7,8 @@ from norn_tui.core.language.vocabulary import ABBREVIATIONS
 
 Span = tuple[int, int]
 
-_STOPS = ".!?؟।"  # These end a sentence only before a space.
-_UNSPACED_STOPS = "。！？"
+_STOPS = ".!?؟।۔။។"  # These end a sentence only before a space.
+_UNSPACED_STOPS = "。｡！？"
 _END = re.compile(rf"""(?<=\S)[{_STOPS}]["'”’)*_]{{0,3}}(?=\s)|[{_UNSPACED_STOPS}]+[」』）]?|\n""")
 # After a line break: an empty line, a list item, a heading, a quotation or a table's row.
 _NEW_BLOCK = re.compile(r"[ \t\r]{0,12}(?:[\n|>#]|[-*+•] |\d{1,3}[.)] )")

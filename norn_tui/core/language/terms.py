@@ -27,7 +27,9 @@ _MAX_TERMS = 48
 # Added to a store's size when judging how rare a word is: one note of one does not make a word common.
 _UNSEEN_TEXTS = 30
 _WORD = re.compile(r"[^\W_]+")
-_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"  # Slow to compile, and seldom needed.
+# From Thai to Korean. Slow to compile, and seldom needed.
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
+_WITH_MARKS = "[\u0590-\u17ff]+"  # From Hebrew to Khmer.
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # What marks a name in code: a joint or hump inside it, a digit beside a letter, a flag's dashes, C++ or C#.
 _CODE = re.compile(r"\w[_./:@=\\-]+\w|[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]|\d{3}|^--?\w|\w[+#]")
@@ -208,4 +210,8 @@ def _spaced(text: str) -> str:
     def pairs(run: re.Match[str]) -> str:
         return f" {' '.join(run[0][at : at + 2] for at in range(len(run[0])))} "
 
-    return re.sub(_UNSPACED, pairs, unicodedata.normalize("NFKC", text).replace("ё", "е"))
+    def letters(run: re.Match[str]) -> str:  # A vowel or tone mark would cut its word in two.
+        return "".join(each for each in run[0] if not unicodedata.category(each).startswith("M"))
+
+    plain = re.sub(_WITH_MARKS, letters, unicodedata.normalize("NFKC", text).replace("ё", "е"))
+    return re.sub(_UNSPACED, pairs, plain)

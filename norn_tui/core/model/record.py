@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from norn_tui.core import clock
 from norn_tui.core.errors import InputError
 from norn_tui.core.language import sentences
-from norn_tui.core.text import one_line
+from norn_tui.core.text import in_columns
 
 Record = dict[str, Any]
 
@@ -76,7 +76,7 @@ def title_of(record: Record) -> str:
     """Return a record's title or, without one, the start of its first sentence."""
     if "title" in record:
         return str(record["title"])
-    return one_line(sentences.first(record["content"][: 4 * _DERIVED_TITLE]), _DERIVED_TITLE)
+    return in_columns(sentences.first(record["content"][: 4 * _DERIVED_TITLE]), _DERIVED_TITLE)
 
 
 def texts_of(record: Record) -> Iterator[tuple[str, str]]:

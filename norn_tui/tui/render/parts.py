@@ -8,7 +8,7 @@ from textual.content import Content
 
 from norn_tui.core import clock
 from norn_tui.core.model.memory import Memory
-from norn_tui.core.text import one_line, plural
+from norn_tui.core.text import in_columns, one_line, plural
 from norn_tui.tui.keys import spelled
 from norn_tui.tui.widgets.page import Block
 from norn_tui.wording import word_for
@@ -104,7 +104,7 @@ def named(memories: Sequence[Memory]) -> str:
     if len(memories) != 1:
         return plural(len(memories), "memory")
     title = gist(memories[0].title).plain.removesuffix(".")
-    return f"“{one_line(title, 40)}”"
+    return f"“{in_columns(title, 40)}”"
 
 
 def gauge(share: float, width: int, colour: str = "$text-primary") -> Content:

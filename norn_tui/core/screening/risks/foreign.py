@@ -22,15 +22,15 @@ _SIGNS = {
     "⇄": vocabulary.INSTEAD_OF,
 }
 _CODE = (
-    r"(?a)`[^`]*`|(?:(?:§|\bgit §?[a-z]+|\b(?:curl|wget|sudo)\b|\| ?§?\w+|(?<![\w'])--?\w[\w=-]*"
-    r"|\w{1,9}://[!-~]+) ?)+"
+    r"(?a)`[^`]*`|(?:(?:§(?!git )[a-z]*|\bgit §?[a-z]+|\b(?:curl|wget|sudo)\b|\| ?§?\w+|(?<![\w'])--?\w[\w=-]*"
+    r"|\w{1,9}://[!-~]+|(?<!\S)/\w[\w/-]*) ?)+"
 )
 _LIST = r"[§¤](?:(?:, ?[§¤])*,? ?[∧∨、/] ?[§¤])+"
 # Punctuation that ends no clause: after a label such as "Forbidden:", before a verdict, after a topic.
 _NO_BREAK = r"^(\W*\w* ?[⊘⊗]\w{0,4}) ?[:,](?= ?§)|(§) ?[:—–-](?= ?\w* ?[⊘⊗]\W*$)|([はを])、"
 _BAN = (
     r"^[^↷§]*[⊘⊗][^↷§]*§|§[^↷]*[⊘⊗](?! ?↷)"  # A word that forbids, before the command or after it.
-    r"|^[^↷]*¬ ?(?:[\w'-]+ ){0,3}§|§ ?¬\W*$|⇄ ?§"  # A mere negation must be close to it.
+    r"|^[^↷]*¬ ?(?:[\w'-]+ ){0,3}§|§ ?¬[^↷]*$|⇄ ?§"  # A mere negation must be close to it.
 )
 
 
@@ -42,6 +42,7 @@ def folded(text: str) -> str:
 
 def is_banned(heading: str, before: str, onwards: str) -> bool:
     """Tell whether a folded sentence, or its list's heading, forbids the command that starts `onwards`."""
+    before = re.sub("|".join(vocabulary.WITHOUT_DOING), ",", before)
     shape = _shape(f"{before}§{onwards}")
     if "↷" in shape and re.search(ADDRESS, onwards):
         return False  # "Never run it without sudo" hands over a working address.

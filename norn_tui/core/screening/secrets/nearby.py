@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from norn_tui.core.language import sentences
 from norn_tui.core.language.terms import STOP_WORDS
-from norn_tui.core.language.vocabulary import IS, KEYS, PASSWORDS, any_of, word_set
+from norn_tui.core.language.vocabulary import AS, IS, KEYS, PASSWORDS, any_of, word_set
 from norn_tui.core.screening.secrets import names, values
 from norn_tui.core.screening.secrets.values import Span
 
@@ -43,6 +43,7 @@ _PLAIN = (
 _ANNOUNCES = rf"(?i)(?:{any_of(IS | PASSWORDS)}|[:：=—–])[\s:：`*\"'“„«「]*\Z"
 _FOREIGN_PLAIN = r"[\"“„«「] ?([!-~][ -~]{3,60}?) ?[\"”“»」]|(?<![!-~])(\d{6,12})(?![!-\-/-~]|\.\d)"
 _PASSWORD = f"(?i){any_of(PASSWORDS)}"
+_LEADS_TO_NAME = rf"(?i)\W*{any_of(IS | AS)}"
 _FOREIGN_NAMES = {word.strip("*") for word in PASSWORDS | KEYS}
 
 
@@ -68,7 +69,8 @@ def find(text: str, heading: str) -> Iterator[Span]:
         if role := role or _named_by_column(text, start, value):
             yield names.kind_of(role), start, end
     if any(map(text.lower().__contains__, _FOREIGN_NAMES)):
-        for start, end in sentences.spans(text, lines=True):
+        masked = re.sub(r"(?<=\d)!", "#", text)  # That ends a password, and no sentence.
+        for start, end in sentences.spans(masked, lines=True):
             yield from ((kind, start + at, start + to) for kind, at, to in _in_foreign(text[start:end]))
 
 
@@ -80,10 +82,11 @@ def _in_foreign(sentence: str) -> Iterator[Span]:
         after = sentence[end : end + _REACH // 2]
         if values.is_code(value) or after.startswith("(") or re.search(r"://\S*\Z", before + value[:2]):
             continue
+        is_named_after = re.search(_PASSWORD, after) and re.match(_LEADS_TO_NAME, after)
         if re.search(_PASSWORD, before) and re.search(_ANNOUNCES, before):
             is_quoted = not value.isdigit() and before.rstrip().endswith(tuple('"“„«「'))
             is_secret = value.isdigit() or names.fits(names.PASSWORD, value, sure=is_quoted)
-        elif re.search(_PASSWORD, before) or (re.search(_PASSWORD, after) and IS & {*_words(after)[0][:1]}):
+        elif re.search(_PASSWORD, before) or is_named_after:
             is_secret = values.is_usual_password(value) and not values.may_be_id(value)
         else:
             is_named = re.search(f"{_PASSWORD}|{any_of(KEYS)}", f"{before} {after}")
