@@ -12,7 +12,7 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from norn_tui.core import clock, paths
+from norn_tui.core import clock, config, paths
 from norn_tui.core.clients.shell import MARKS
 from norn_tui.core.model.memory_file import MemoryFile
 from norn_tui.core.model.record import KINDS, normalize
@@ -38,6 +38,12 @@ def throwaway_home():
             norn(folder, "engine", "stop")
             os.environ.clear()
             os.environ |= saved
+
+
+def use_model(name):
+    """Sets the model, by its name or its folder, in the throw-away home."""
+    if name:
+        config.save("model", name)
 
 
 def read(name):

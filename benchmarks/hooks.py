@@ -1,6 +1,7 @@
 """How often a reminder brings a relevant note, and how often it brings anything else.
 
 python -m benchmarks.hooks [--coding FOLDER…] [--samples SIZE…] [--cold] [--by-type]
+    [--model NAME_OR_FOLDER]
 
 An agent saves the notes over MCP. Each prompt or error goes to `Norn.remind`, as `norn hook` sends it in a
 new conversation. A note counts as given whether it comes in full or as its title. With --cold the engine is
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import note_sets
-from benchmarks.common import throwaway_home
+from benchmarks.common import throwaway_home, use_model
 from norn_tui import Norn
 from norn_tui.features.briefing import reminders
 
@@ -66,6 +67,7 @@ async def main(options):
         ]
     groups = {}
     with throwaway_home() as folder:
+        use_model(options.model)
         for name, notes, questions in sets:
             async with note_sets.saved(folder, notes) as store:
                 agent = Norn(store.root).as_client("benchmark")
@@ -84,5 +86,6 @@ if __name__ == "__main__":
     parser.add_argument("--coding", type=Path, nargs="+", default=note_sets.FOLDERS)
     parser.add_argument("--samples", type=int, nargs="*", default=[])
     parser.add_argument("--cold", action="store_true")
+    parser.add_argument("--model")
     parser.add_argument("--by-type", action="store_true")
     asyncio.run(main(parser.parse_args()))

@@ -1,6 +1,7 @@
 """How much recall finds, on default settings, through a real MCP client, with cues and without.
 
 python -m benchmarks.quality [--coding FOLDER…] [--locomo FOLDER] [--reranker NAME_OR_FOLDER] [--by-type]
+    [--model NAME_OR_FOLDER]
 
 Recall@k is the mean share of a query's relevant memories among the first k results. A LoCoMo
 conversation (locomo-*.json) is one store. With a reranker, the library answers: MCP has no `deep`.
@@ -14,7 +15,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from benchmarks import note_sets
-from benchmarks.common import throwaway_home
+from benchmarks.common import throwaway_home, use_model
 from norn_tui import Norn
 from norn_tui.core import paths
 
@@ -61,6 +62,7 @@ async def main(options):
     with throwaway_home() as folder:
         if options.reranker:
             paths.config_file().write_text(f"reranker = {json.dumps(options.reranker)}\n")
+        use_model(options.model)
         for name, notes, questions in sets:
             async with note_sets.saved(folder, notes) as store:
                 for question in (each for each in questions if each.type != "error"):
@@ -77,5 +79,6 @@ if __name__ == "__main__":
     parser.add_argument("--coding", type=Path, nargs="*", default=note_sets.FOLDERS)
     parser.add_argument("--locomo", type=Path)
     parser.add_argument("--reranker")
+    parser.add_argument("--model")
     parser.add_argument("--by-type", action="store_true")
     asyncio.run(main(parser.parse_args()))

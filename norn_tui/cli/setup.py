@@ -16,6 +16,7 @@ from norn_tui.features.admin.setup import Initialized
 from norn_tui.features.importing import importing
 from norn_tui.features.memories import reading
 from norn_tui.features.memories.trust import may_offer_merged, trust_merged
+from norn_tui.features.review.status import model_advice
 from norn_tui.wording import after_trusting
 
 _SEED = "To fill it from this repository's history and guides, tell your agent: run `norn seed`."
@@ -63,6 +64,7 @@ def _advice(call: Call, result: Initialized) -> Iterator[str]:
         yield _MERGED
     if documents := [path.relative_to(result.root).as_posix() for path in call.norn.run(importing.documents)]:
         yield f"These could become memories: norn import {shlex.join(documents)}"
+    yield from call.norn.run(model_advice)
 
 
 def _walk_through(call: Call, result: Initialized, *, asks: bool) -> None:
@@ -77,6 +79,7 @@ def _walk_through(call: Call, result: Initialized, *, asks: bool) -> None:
     with render.progress_bar() as progress:
         indexed = call.norn.index(progress)
     said = [*indexed.done, f"Norn is ready, with {plural(indexed.memories, 'memory')}.", indexed.remark]
+    said += call.norn.run(model_advice)
     if is_first:
         said += [_SEED, "Then `norn` shows what it saved, for you to review and share."]
     if result.created:

@@ -15,6 +15,7 @@ from norn_tui.features.admin.setup import Indexed
 from norn_tui.features.importing import backups
 from norn_tui.features.importing.importing import Imported, import_files
 from norn_tui.features.memories.owners import everywhere
+from norn_tui.features.review.status import model_advice
 from norn_tui.features.sharing.export import export_for_commit, not_exported
 
 
@@ -131,7 +132,7 @@ def import_memories(
         call.show(result.to_json() | {"embedded": 0}, _imported(result))
         return
     indexed = _index(call)
-    lines = [*_imported(result), *_indexed(indexed)]
+    lines = [*_imported(result), *_indexed(indexed), *call.norn.run(model_advice)]
     if result.kept_from_team:
         lines.append("Personal notes stay private. To share them all, undo and import with `--scope team`.")
     if result.changes and not call.norn.actor.agent:

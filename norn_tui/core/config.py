@@ -8,7 +8,12 @@ from typing import Any
 from norn_tui.core import files, paths
 from norn_tui.core.errors import InputError
 
-# A project's file comes from whoever wrote the repository, so it names no URL, command, model or path.
+# The models that a project may choose, by their short names.
+MODELS = {
+    "english": "Xenova/all-MiniLM-L6-v2",
+    "multilingual": "ibm-granite/granite-embedding-97m-multilingual-r2",
+}
+# A project's file comes from whoever wrote the repository, so it names no URL, command, path or other model.
 PROJECT_SETTINGS = frozenset({"ask_before_stopping", "budget", "briefing_characters", "export_on_write"})
 # What cloud agents set on their machines, which are thrown away after the task.
 CLOUD_MARKS = (
@@ -26,28 +31,34 @@ class Config:
     ask_before_stopping: bool = True
     export_on_write: bool = False
     theme: str = ""
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: str = MODELS["english"]
     provider: str = "fastembed"
     url: str = ""
     api_key_env: str = ""
     reranker: str = "Xenova/ms-marco-MiniLM-L-6-v2"
     engine_idle_seconds: int = 900
     problems: tuple[str, ...] = ()  # Not a setting: what was wrong with the settings.
+    is_model_chosen: bool = False  # Nor is this.
 
 
-_USER_SETTINGS = frozenset(field.name for field in fields(Config)) - {"problems"}
+_USER_SETTINGS = frozenset(field.name for field in fields(Config)) - {"problems", "is_model_chosen"}
 _SHAPES = {int: "a whole number above 0", bool: "true or false", str: "text in quotes"}
 
 
 def load(project_file: Path | None = None) -> Config:
     """Read the settings. The user's win over the project's; a bad one is named and left at its default."""
     problems: list[str] = []
-    settings = _checked(project_file, PROJECT_SETTINGS, problems) if project_file else {}
+    settings = _checked(project_file, PROJECT_SETTINGS | {"model"}, problems) if project_file else {}
+    projects_model = settings.pop("model", "")
     settings |= _checked(paths.config_file(), _USER_SETTINGS, problems)
+    if settings.get("provider", Config.provider).lower() == Config.provider and (
+        model := MODELS.get(settings.get("model", projects_model).lower())
+    ):
+        settings["model"] = model
     if os.environ.get("NORN_EXPORT_ON_WRITE") == "1":
         settings["export_on_write"] = True
     settings.setdefault("export_on_write", is_cloud_machine())
-    return Config(**settings, problems=tuple(problems))
+    return Config(**settings, problems=tuple(problems), is_model_chosen="model" in settings)
 
 
 def is_cloud_machine() -> bool:
@@ -69,7 +80,9 @@ def save(name: str, value: str) -> None:
 
 def ignored_settings(project_file: Path) -> list[str]:
     """Return what a project's file sets without effect. That is no fault: a teammate's Norn may be newer."""
-    return sorted(_read(project_file, []).keys() - PROJECT_SETTINGS)
+    table = _read(project_file, [])
+    model = {"model"} if str(table.get("model")).lower() in MODELS else set()
+    return sorted(table.keys() - PROJECT_SETTINGS - model)
 
 
 def _read(path: Path, problems: list[str]) -> dict[str, Any]:

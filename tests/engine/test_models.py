@@ -1,5 +1,6 @@
 """Downloading the default model, and choosing another."""
 
+import hashlib
 import json
 import shutil
 import threading
@@ -10,10 +11,10 @@ from types import SimpleNamespace
 import pytest
 
 from norn_tui.core import paths
-from norn_tui.core.config import Config
-from norn_tui.core.engine import remote
+from norn_tui.core.config import MODELS, Config
+from norn_tui.core.engine import model_files, remote
 from norn_tui.core.engine.client import stop_engine
-from norn_tui.core.engine.model_files import DEFAULT_MODEL, fetch_default, model_fault
+from norn_tui.core.engine.model_files import DEFAULT_MODEL, fetch, model_fault
 from norn_tui.core.engine.models import load_model
 from norn_tui.core.engine.protocol import ModelChoice
 
@@ -35,7 +36,7 @@ def word_counts(text):
 
 @pytest.fixture
 def model_folder():
-    return fetch_default(ModelChoice.of(Config()), lambda: None)
+    return fetch(ModelChoice.of(Config()), lambda *_: None)
 
 
 @pytest.fixture
@@ -83,6 +84,57 @@ def test_offline_then_downloaded_then_repaired_then_no_network(hub, own_engine, 
 def test_a_download_with_the_wrong_hash_is_not_loaded(hub, own_engine, repo):
     hub.damage = b" "
     assert "not the expected file" in repo.norn.recall("anything").note
+
+
+def test_the_multilingual_model_is_fetched_with_progress_and_pooled_by_its_first_token(
+    serve, model_folder, monkeypatch, tmp_path
+):
+    """The default model's files stand in for its own, which are too large for a test."""
+    name, weights = MODELS["multilingual"], model_folder / "onnx" / "model_quantized.onnx"
+    files = {file.name: file.read_bytes() for file in model_folder.glob("*.json")}
+    files["onnx/model.onnx"] = weights.read_bytes()
+    files["1_Pooling/config.json"] = b'{"pooling_mode_cls_token": true}'
+    assert files.keys() == model_files.PINNED[name].sha256.keys()
+    size, hashes = sum(map(len, files.values())), {n: hashlib.sha256(d).hexdigest() for n, d in files.items()}
+    monkeypatch.setitem(model_files.PINNED, name, model_files.Pinned("0" * 40, size, hashes))
+    headers = {"ETag": '"1"', "X-Repo-Commit": "0" * 40}
+    url = serve(lambda request, _: (200, headers, files[request.path.split("/", 5)[5]]))
+    template = url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    choice, told = ModelChoice.of(Config(model=name))._replace(models_dir=str(tmp_path)), []
+    model = load_model(choice, lambda done, total: told.append(done / total))
+    assert told == sorted(told) and (told[0], told[-1]) == (0, 1) and any(0.1 < each < 0.9 for each in told)
+    by_mean = load_model(ModelChoice.of(Config())).query(RELEASES).vector
+    assert 0 < model.query(RELEASES).vector @ by_mean < 0.9
+
+
+@pytest.mark.parametrize(
+    ("projects", "users", "used"),
+    [
+        ("Multilingual", {}, MODELS["multilingual"]),
+        ("multilingual", {"model": "english"}, DEFAULT_MODEL),
+        ("multilingual", {"provider": "ollama", "model": "mine"}, "mine"),
+        ("/models/theirs", {}, DEFAULT_MODEL),
+        (MODELS["multilingual"], {}, DEFAULT_MODEL),
+    ],
+)
+def test_a_project_chooses_only_from_the_short_list(repo, projects, users, used):
+    repo.write(".norn/config.toml", f'model = "{projects}"')
+    configure(**users)
+    assert repo.norn.session().settings.model == used
+    assert ("cannot set model" in repo.cli("status").stdout) == ("/" in projects)
+
+
+def test_the_multilingual_model_is_suggested_until_one_is_chosen(repo):
+    repo.remember(RELEASES)
+    assert "model =" not in repo.cli("status").stdout
+    repo.write("AGENTS.md", "# Regeln\n\nBeträge werden immer in Cent gespeichert, und nie als Kommazahl.\n")
+    for command in (["import", "AGENTS.md"], ["status"], ["init"], ["init", "--yes"]):
+        assert 'model = "multilingual"' in repo.cli(*command).stdout
+    repo.write(".norn/config.toml", 'model = "english"')
+    assert "model =" not in repo.cli("status").stdout
 
 
 def test_a_local_folder(engine, repo, model_folder, tmp_path):

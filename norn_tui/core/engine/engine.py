@@ -39,9 +39,9 @@ class _WantedModel:
     views: "dict[str, ViewIndex]" = field(default_factory=dict)
     wanted_until: dict[str, float] = field(default_factory=dict)  # For each view's folder.
 
-    def note_download(self) -> None:
+    def note_download(self, done: int, total: int) -> None:
         if self.state.phase != "failed":  # While a retry runs, clients hear of the failure, and do not wait.
-            self.state = IndexState("downloading")
+            self.state = IndexState("downloading", done, total)
 
     def fail(self, error: Exception) -> None:
         self.state, self.failed_at = IndexState("failed", note=_describe(error)), time.monotonic()

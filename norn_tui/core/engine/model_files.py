@@ -4,25 +4,55 @@ import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from norn_tui.core.config import Config
+from norn_tui.core.config import MODELS, Config
 from norn_tui.core.engine.protocol import ModelChoice
 from norn_tui.core.errors import EngineError
 
 DEFAULT_MODEL = Config.model
 PROVIDERS = ("fastembed", "ollama", "openai")
 TABLE = "memories"
-_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-_SHA256 = {
-    "config.json": "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7",
-    "special_tokens_map.json": "b6d346be366a7d1d48332dbc9fdf3bf8960b5d879522b7799ddba59e76237ee3",
-    "tokenizer_config.json": "9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3",
-    "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-    "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
-}
 _ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+OnDownload = Callable[[int, int], object]  # Is told how many bytes have come, and of how many, if known.
+
+
+class Pinned(NamedTuple):
+    """One version of a model on the hub."""
+
+    revision: str
+    size: int  # Of all its files, in bytes, roughly.
+    sha256: dict[str, str]
+
+
+PINNED = {
+    DEFAULT_MODEL: Pinned(
+        "751bff37182d3f1213fa05d7196b954e230abad9",
+        23_700_000,
+        {
+            "config.json": "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7",
+            "special_tokens_map.json": "b6d346be366a7d1d48332dbc9fdf3bf8960b5d879522b7799ddba59e76237ee3",
+            "tokenizer_config.json": "9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3",
+            "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+        },
+    ),
+    # Its quantized file is made for one kind of processor.
+    MODELS["multilingual"]: Pinned(
+        "835ad14087e140460703cf0fae09f97d469d65c2",
+        415_300_000,
+        {
+            "config.json": "de948b0bdc6f356afad7a84b276d8dd7e7fe10fb9add1bb5e610621c28e41ebc",
+            "1_Pooling/config.json": "8bc5c9a40814fcf48d2fbe7cfeff4bee6736c3c2a823ba0ce098985c59d12ab7",
+            "special_tokens_map.json": "013787ee251ff611722479197c00853b62113ad303cb0a36524231783c676c69",
+            "tokenizer_config.json": "6ed69389e30a8ecabfce2f9ebcdf0c908b34056f24d994340f2f216521c057d5",
+            "tokenizer.json": "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f",
+            "onnx/model.onnx": "68e592b160673d30250824c1116bc6ab33f70efb22b97c9e1d7ce1e69c1c9d70",
+        },
+    ),
+}
 
 
 class Prefixes(NamedTuple):
@@ -102,31 +132,46 @@ def model_fault(config: Config) -> str | None:
         check_choice(choice := ModelChoice.of(config))
     except EngineError as error:
         return str(error)
-    folder = Path(choice.models_dir, DEFAULT_MODEL)
-    if choice.model != DEFAULT_MODEL or not (faulty := _faulty(folder)):
+    folder, pinned = Path(choice.models_dir, choice.model), PINNED.get(choice.model)
+    if not (pinned and choice.provider == "fastembed" and (faulty := _faulty(folder, pinned))):
         return None
-    if len(faulty) == len(_SHA256):
+    if len(faulty) == len(pinned.sha256):
         return f"The model is not yet downloaded to {folder}."
     return f"The model's {faulty[0]} in {folder} is missing or damaged."
 
 
-def fetch_default(choice: ModelChoice, on_download: Callable[[], object]) -> Path:
-    """Return the default model's folder, after downloading any file that is missing or damaged."""
-    if _faulty(folder := Path(choice.models_dir, DEFAULT_MODEL)):
-        on_download()
+def fetch(choice: ModelChoice, on_download: OnDownload) -> Path:
+    """Return a pinned model's folder, after downloading any file that is missing or damaged."""
+    folder, pinned = Path(choice.models_dir, choice.model), PINNED[choice.model]
+    if _faulty(folder, pinned):
+        on_download(0, pinned.size)
         from filelock import FileLock
         from huggingface_hub import hf_hub_download
 
+        bar = _progress_bar(on_download, pinned.size)
+        download = partial(hf_hub_download, revision=pinned.revision, force_download=True, tqdm_class=bar)
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
-            for name in _faulty(folder):
-                require_hub(DEFAULT_MODEL)
-                hf_hub_download(
-                    DEFAULT_MODEL, name, revision=_REVISION, local_dir=folder, force_download=True
-                )
-        if faulty := _faulty(folder):
+            for name in _faulty(folder, pinned):
+                require_hub(choice.model)
+                download(choice.model, name, local_dir=folder)
+        if faulty := _faulty(folder, pinned):
             raise EngineError(f"The downloaded {faulty[0]} is not the expected file.", "Check your proxy.")
     return folder
+
+
+def _progress_bar(on_download: OnDownload, total: int) -> Any:
+    """Return a class of progress bars that draw nothing, and report the bytes of all files together."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        received = 0
+
+        def update(self, count: float | None = 1) -> None:
+            Bar.received += int(count or 0)
+            on_download(min(Bar.received, total), total)
+
+    return Bar
 
 
 def require_hub(repository: str) -> None:
@@ -140,8 +185,8 @@ def require_hub(repository: str) -> None:
         raise EngineError(cause, "Run `norn import` when you are online.") from None
 
 
-def _faulty(folder: Path) -> list[str]:
-    return [name for name, digest in _SHA256.items() if _digest(folder / name) != digest]
+def _faulty(folder: Path, pinned: Pinned) -> list[str]:
+    return [name for name, digest in pinned.sha256.items() if _digest(folder / name) != digest]
 
 
 def _digest(path: Path) -> str:

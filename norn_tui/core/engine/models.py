@@ -12,7 +12,7 @@ import orjson
 
 from norn_tui.core.engine import model_files
 from norn_tui.core.engine.embedding import Embedding, Floats, Model, Query, rounded, unit
-from norn_tui.core.engine.model_files import Prefixes, prefixes_for
+from norn_tui.core.engine.model_files import OnDownload, Prefixes, prefixes_for
 from norn_tui.core.engine.protocol import ModelChoice
 from norn_tui.core.errors import EngineError
 from norn_tui.core.language.terms import STOP_WORDS
@@ -32,7 +32,7 @@ T = TypeVar("T")
 _Vectors = Callable[[list[str]], Floats]
 
 
-def load_model(choice: ModelChoice, on_download: Callable[[], object] = lambda: None) -> Model:
+def load_model(choice: ModelChoice, on_download: OnDownload = lambda *_: None) -> Model:
     model_files.check_choice(choice)
     prefixes = prefixes_for(choice.model)
     if choice.provider != "fastembed":
@@ -41,18 +41,20 @@ def load_model(choice: ModelChoice, on_download: Callable[[], object] = lambda: 
         vectors = EmbeddingServer(choice).vectors
         return _pooled_model(vectors, vectors, prefixes)
     if choice.model == model_files.DEFAULT_MODEL:
-        return _token_model(_embedder_in(model_files.fetch_default(choice, on_download)))
+        return _token_model(_embedder_in(model_files.fetch(choice, on_download)))
     from fastembed import TextEmbedding
 
-    if folder := model_files.local_folder(choice.model):
+    if choice.model in model_files.PINNED:
+        embedder = _embedder_in(model_files.fetch(choice, on_download))
+    elif folder := model_files.local_folder(choice.model):
         embedder = _embedder_in(folder)
     else:
         embedder = _by_name(TextEmbedding, choice.model, choice.models_dir, on_download, threads=1)
-    return _pooled_model(
-        lambda texts: np.array(_on_all_cores(lambda text: next(embedder.passage_embed([text])), texts)),
-        lambda texts: np.array(list(embedder.query_embed(texts)), np.float32),
-        prefixes,
-    )
+
+    def vectors_by(embed: Any) -> _Vectors:
+        return lambda texts: np.array(_on_all_cores(lambda one: next(embed([one[:_MAX_CHARACTERS]])), texts))
+
+    return _pooled_model(vectors_by(embedder.passage_embed), vectors_by(embedder.query_embed), prefixes)
 
 
 def _on_all_cores(embed: Callable[[str], T], texts: list[str]) -> list[T]:
@@ -109,7 +111,7 @@ def _cross_encoder(name: str, models_dir: str) -> Any:
 
     if folder := model_files.local_folder(name):
         return _from_folder(TextCrossEncoder, folder, {})
-    return _by_name(TextCrossEncoder, name, models_dir, lambda: None)
+    return _by_name(TextCrossEncoder, name, models_dir, lambda *_: None)
 
 
 def _embedder_in(folder: Path) -> Any:
@@ -132,7 +134,7 @@ def _from_folder(kind: Any, folder: Path, description: dict[str, Any], **options
     return kind(name, cache_dir=str(folder), specific_model_path=str(folder), cuda=False, **options)
 
 
-def _by_name(kind: Any, name: str, models_dir: str, on_download: Callable[[], object], **options: int) -> Any:
+def _by_name(kind: Any, name: str, models_dir: str, on_download: OnDownload, **options: int) -> Any:
     """Load a listed model, from the cache if it is there: by default, fastembed always goes online."""
     listed = {each["model"].lower(): each for each in kind.list_supported_models()}.get(name.lower())
     if listed is None:
@@ -142,7 +144,7 @@ def _by_name(kind: Any, name: str, models_dir: str, on_download: Callable[[], ob
     try:
         return kind(name, cache_dir=models_dir, local_files_only=True, **options)
     except Exception:  # noqa: BLE001 - a missing or cut file fails in many ways
-        on_download()
+        on_download(0, 0)
     if listed["sources"]["hf"]:
         model_files.require_hub(listed["sources"]["hf"])
     return kind(name, cache_dir=models_dir, **options)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from norn_tui.core import config
 from norn_tui.core.errors import InputError, StoreError
 from norn_tui.core.git.runner import noting_failure
+from norn_tui.core.language.terms import is_foreign
 from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.store import homes
 from norn_tui.core.store.export import LeftOut
+from norn_tui.core.store.feed import Cursor
 from norn_tui.core.store.history import FileHistory
 from norn_tui.core.store.project import read_memory_file
 from norn_tui.features.memories.owners import everywhere
@@ -20,6 +22,9 @@ from norn_tui.features.review.rows import ReviewItem
 from norn_tui.features.sharing.export import not_exported, unshared
 from norn_tui.features.sharing.projects import adoption_notices
 from norn_tui.session import Session
+
+_SAMPLE, _SAMPLED_CHARACTERS, _FOREIGN_SHARE = 100, 200, 0.15
+_MODEL_ADVICE = 'For notes in other languages, set model = "multilingual" in .norn/config.toml (415 MB).'
 
 
 class Status(NamedTuple):
@@ -93,7 +98,8 @@ def notices(session: Session) -> list[str]:
     found = everywhere(session, lambda each: [(each.origin, notice) for notice in _notices(each)])
     own = [text for origin, text in found if not origin]
     others = [f"In {origin}: {text}" for origin, text in found if text not in own]
-    return [*own, *others, *_uncommitted_copies(session), *adoption_notices(session, project)]
+    others += [*_uncommitted_copies(session), *model_advice(session)]
+    return [*own, *others, *adoption_notices(session, project)]
 
 
 def _uncommitted_copies(session: Session) -> list[str]:
@@ -113,6 +119,18 @@ def _notices(session: Session) -> list[str]:
     if ignored := config.ignored_settings(project.config_file):
         found.append(f".norn/config.toml cannot set {', '.join(ignored)}; Norn ignores that.")
     return found
+
+
+def model_advice(session: Session) -> list[str]:
+    """Suggest the multilingual model if nobody has chosen one, and many notes are in another language."""
+    if session.settings.is_model_chosen or not session.project:
+        return []
+    feed = session.view.feed
+    rows = feed.rows_added(Cursor())
+    texts = feed.contents(rows[:: len(rows) // _SAMPLE + 1]).values()
+    if sum(is_foreign(text[:_SAMPLED_CHARACTERS]) for text in texts) <= _FOREIGN_SHARE * len(texts):
+        return []
+    return [_MODEL_ADVICE]
 
 
 def on_another_branch(session: Session, items: list[ReviewItem]) -> list[Difference]:
