@@ -1,6 +1,7 @@
 """Following another repository: the copy, what agents get from it, overrides, merges and hostile input."""
 
 import json
+import random
 import shutil
 import subprocess
 import textwrap
@@ -13,6 +14,8 @@ from support import Repo
 from norn_tui.core.clients.conversation import Facts
 from norn_tui.core.errors import NornError, RefusedError
 from norn_tui.core.git import remote
+from norn_tui.core.model import followed
+from norn_tui.core.model.record import normalize
 from norn_tui.features.briefing.briefing import context
 from norn_tui.features.briefing.firing import before_command
 from norn_tui.features.memories.rules import fired
@@ -175,7 +178,10 @@ def test_every_change_is_refused_with_the_way_to_propose_it(app, source):
             change()
     for arguments in (["edit", key], ["forget", "--purge", key]):
         assert "pull request" in app.cli(*arguments, status=1).stderr
-    assert UTC in app.texts()
+    assert UTC in app.texts() and UTC not in app.cli("tidy").stdout
+    app.remember("Log in local time.", replaces=key)
+    for arguments in (["restore", key], ["forget", "--purge", key]):
+        app.cli(*arguments, status=1)
 
 
 @pytest.mark.parametrize("how", ["edit", "replace", "forget"])
@@ -228,6 +234,23 @@ def test_plain_git_merges_updates_to_different_commits(app, source, monkeypatch,
     assert app.norn.diff("late") == []
     update(app)
     assert (app.root / COPY).read_bytes() == later
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_chain_of_union_merges_reads_as_the_latest_copy(tmp_path, seed):
+    chance, records, copies = random.Random(seed), {}, []
+    for step in range(5):
+        for key in chance.sample("abcdefgh", 3):
+            records[key] = chance.random() < 0.7 and normalize({"id": key, "content": f"{key} {step}"})
+        origin = followed.Source(f"2026-01-0{step + 1}T00:00:00.000Z", str(step), "/source", [])
+        copies.append(followed.to_bytes(origin, filter(None, records.values())))
+    ours, base, theirs = (tmp_path / name for name in ("ours", "base", "theirs"))
+    base.write_bytes(copies[0])
+    ours.write_bytes(copies[0])
+    for copy in chance.sample(copies[1:], 4):
+        theirs.write_bytes(copy)
+        subprocess.run(["git", "merge-file", "--union", ours, base, theirs], check=True)
+    assert followed.parse(ours.read_bytes(), "") == followed.parse(copies[-1], "")
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def parse(data: bytes, name: str) -> tuple[Source, MemoryFile]:
     source, listed = max(sources, key=lambda each: each[0])
     marks = {line: checksum(line) for line in found}
     is_whole = listed.issubset(marks.values())
-    if not (is_whole and set(marks.values()) <= {mark for _, own in sources for mark in own}):
+    if not is_whole or (len(sources) == 1 and not listed.issuperset(marks.values())):
         document.damage.append(f"it differs from the commit that it names. {_RENEW}")
     for line in sorted(found, key=lambda line: marks[line] in listed):
         if marks[line] in listed or not is_whole:

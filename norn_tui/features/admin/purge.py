@@ -40,6 +40,7 @@ from norn_tui.core.store.project import FILE, locate, read_memory_file, root_of
 from norn_tui.core.store.stores import views_dir
 from norn_tui.core.store.view import View
 from norn_tui.features.chats import chats
+from norn_tui.features.memories.edit import editable
 from norn_tui.features.memories.lookup import find_any_id, in_trash
 from norn_tui.features.memories.owners import in_owner
 from norn_tui.features.review import proposals
@@ -114,6 +115,8 @@ def purge(session: Session, prefixes: Sequence[str]) -> list[Purged]:
 def _chosen(session: Session, prefixes: Sequence[str]) -> dict[str, list[Record]]:
     """Return, by id, every local version of the named memories, the current one first."""
     chosen = {key: _versions(session, key) for key in (_whole_id(session, each) for each in prefixes)}
+    for entry in session.view.by_ids(chosen):
+        editable(session, entry.id)  # Before anything is erased.
     for current, *_ in list(chosen.values()):
         for rival in session.view.by_ids(current.get("conflicts", ())):
             if rival.record["content"] == current["content"]:

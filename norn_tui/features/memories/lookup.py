@@ -38,7 +38,6 @@ def find_any_id(session: Session, prefix: str) -> str:
     known += [item.id for item in in_trash(session)]
     if not matching(prefix, known):
         known += session.view.file_ids() + session.journal.committed_ids()
-        known += session.view.other_homes()
         known += [change.id for change in session.journal.changes()]
     return resolve(prefix, known)
 

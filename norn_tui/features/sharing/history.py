@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from norn_tui.core.errors import GitError
 from norn_tui.core.model.difference import Difference, between
+from norn_tui.core.model.memory import matching, resolve
 from norn_tui.core.model.record import Record, is_live
 from norn_tui.core.screening.gate import masked
 from norn_tui.core.screening.risks import risks_in
@@ -91,7 +92,9 @@ def log(
     if prefix is None:
         versions = list(islice(committed_versions(session, None), limit or _FIRST_PAGE))
     else:
-        versions = versions_of(session, find_any_id(session, prefix), with_git=with_git)[:limit]
+        overridden = matching(prefix, session.view.cached("overridden") or ())
+        memory_id = resolve(prefix, overridden) if overridden else find_any_id(session, prefix)
+        versions = versions_of(session, memory_id, with_git=with_git)[:limit]
     return [each._replace(difference=change_as_shown(session, each.difference)) for each in versions]
 
 

@@ -96,6 +96,7 @@ def tidy(session: Session, budget: int | None) -> WorkList:
     if budget is not None and budget < 1:
         raise InputError("The budget must be at least 1.")
     unfit = flagged_rows(session, "unconfirmed") | flagged_rows(session, "expired")
+    unfit.update(session.view.rows_with("follows"))  # Only their source can change these.
     rows = set(passing_rows(session)) - unfit - set(session.view.rows(HANDOFFS))
     checks = {doubt.id: doubt.at for doubt in session.stores.doubts(Kind.CHECKED)}
     untitled = rows & set(session.view.rows_with("mark", ["untitled"]))
