@@ -128,7 +128,7 @@ def test_a_sources_packages_come_along_without_their_rules(repo, source):
     source.share()
     follow(repo, source.root)
     memory = repo.norn.show(note)
-    assert (memory.links, memory.rule, memory.triggers) == (["handbook:pay"], False, [])
+    assert (memory.project, memory.rule, memory.triggers) == ("pay", False, [])
 
 
 def test_two_sources_of_one_name_and_one_source_by_two_spellings(app, source, tmp_path):

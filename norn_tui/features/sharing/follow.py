@@ -161,7 +161,8 @@ def _chosen(found: dict[str, bytes], tags: list[str]) -> tuple[Records, list[str
 def _as_copied(record: Record, home: Home) -> Record:
     """Return a source's record for the copy. The rule of one of its packages holds only in that package."""
     if home.folder:
-        record = homes.as_seen_from("", home, record) | dict.fromkeys((*MARKS, "triggers"))
+        record = {"project": home.folder} | homes.as_seen_from("", home, record)
+        record |= dict.fromkeys((*MARKS, "triggers"))
     links = [
         {key: link[key] for key in ("path", "symbol") if key in link} for link in record.get("links", ())
     ]
