@@ -84,7 +84,8 @@ def _ask_to_confirm(memory: Memory) -> bool:
 def _exported(written: list[Difference]) -> Iterator[str]:
     yield from map(render.change, written[:MOST_LISTED])
     if written:
-        yield f"Wrote {plural(len(written), 'change')} to .norn/memory.json. Commit .norn/ to share them."
+        place = "each project's .norn/" if any(each.origin for each in written) else ".norn/"
+        yield f"Wrote {plural(len(written), 'change')} to {place}memory.json. Commit {place} to share them."
     else:
         yield "Nothing is unshared."
 

@@ -12,6 +12,7 @@ from norn_tui.core.search.results import IndexState
 from norn_tui.features.admin import engine
 from norn_tui.features.browsing import browse
 from norn_tui.features.browsing.browse import Overview
+from norn_tui.features.memories.owners import everywhere
 from norn_tui.features.review import status
 from norn_tui.features.review.review import review_rows
 from norn_tui.features.review.rows import ReviewRow
@@ -132,5 +133,5 @@ class Watcher:
         self.notices = await self.backend.ask("slow", status.notices)
         self.sharing = await self.backend.ask("slow", status.sharing)
         items = [item for row in rows for item in row.items]
-        self.on_another_branch = await self.backend.ask("slow", status.on_another_branch, items)
+        self.on_another_branch = await self.backend.ask("slow", everywhere, status.on_another_branch, items)
         self._show_status()

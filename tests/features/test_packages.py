@@ -267,6 +267,7 @@ def test_verify_covers_the_repository_with_each_rule_on_its_own_files(shop, anyw
     mine = anywhere.remember("Mind my prints.", scope="private", **rule)
     shop.pay.write("main.py", "def pay_now():\n    print(2)\n")
     shop.ship.write("more.py", "print(3)\n")
+    shop.root.norn.export()  # A package's own files then have the trigger.
     report = anywhere.norn.run(verify)
     places = {each.memory.id: {hit.path for hit in each.hits} for each in report.rules}
     assert places.keys() == {own, general, mine} and places[own] == {"packages/pay/main.py"}
@@ -304,7 +305,10 @@ def test_one_commit_hook_shares_every_projects_changes(shop, anywhere):
     assert "Refunds" in shop.root.git("show", "HEAD:packages/pay/.norn/memory.json").stdout
 
 
-def test_one_merge_joins_every_projects_files(shop):
+@pytest.mark.parametrize("has_driver", [True, False])
+def test_one_merge_joins_every_projects_files(shop, has_driver):
+    if not has_driver:
+        shop.root.git("config", "--remove-section", "merge.norn")
     for branch in ("one", "two"):
         shop.root.git("switch", "-c", branch, "main")
         for each in (shop.root, shop.pay, shop.ship):
@@ -313,7 +317,8 @@ def test_one_merge_joins_every_projects_files(shop):
             )
         shop.root.norn.export()
         shop.root.commit()
-    shop.root.git("merge", "one")
+    shop.root.git("merge", "one", check=has_driver)
+    assert len(shop.root.norn.index().done) == (0 if has_driver else 4)
     assert [each.tags for each in shop.root.norn.list()] == [["one", "two"]] * 3
     assert not check_files([], shop.root.root).problems
 

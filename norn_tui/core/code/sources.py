@@ -83,7 +83,7 @@ class Sources:
     def edited(self) -> list[str]:
         """Return the files that differ from git's index or are not in it; without git, all."""
         paths = self._listed("--modified", "--others") if self.has_git else self.listing()
-        return [path for path in paths if not path.startswith(".norn/")]
+        return [path for path in paths if "/.norn/" not in f"/{path}"]
 
     def head(self) -> str | None:
         """Return the last commit; None before the first one, or outside a repository."""

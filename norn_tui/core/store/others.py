@@ -123,7 +123,7 @@ class Others:
 
     def _records(self, home: Home, journal: Journal | None) -> list[tuple[Record, bool]]:
         """Return a file's records with this checkout's changes, each with whether it is unshared."""
-        records, changed = records_in(self._project, home), set[str]()
+        records, changed = document_in(self._project, home).records, set[str]()
         for change in journal.changes() if journal and not home.follows else ():
             if change.checkout == self._project.checkout:
                 merged = {record["id"]: record for record in change.over(records.get(change.id))}
@@ -157,10 +157,6 @@ class Others:
                     self._view.cache("homes", [stamp, listing])
             self._listing = stamp, {Home(folder, follows): key for folder, follows, key in listing}
         return self._listing[1]
-
-
-def records_in(project: Project, home: Home) -> dict[str, Record]:
-    return document_in(project, home).records
 
 
 def document_in(project: Project, home: Home) -> MemoryFile:

@@ -1,5 +1,6 @@
 """Setting a project up for a team, and making a clone ready."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from norn_tui.core.store import readable
 from norn_tui.core.store.export import SETUP_DUE, export_changes
 from norn_tui.core.store.others import announce_new_file
 from norn_tui.core.store.project import FILE, Project, read_memory_file
+from norn_tui.features.memories.owners import everywhere
 from norn_tui.features.recall.recall import search_remark
 from norn_tui.session import Session
 
@@ -70,19 +72,23 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
 
 def index(session: Session, progress: OnProgress | None) -> Indexed:
     """Make a clone ready: register the merge driver, repair a bad merge and finish the indexes."""
-    done = []
-    if session.project and session.stores.file.exists:
-        done += _register_driver(session.project)
-        if damage := session.stores.file.damage:
-            export_changes(session.stores, session.project, lambda *_: False)
-            session.stores.sync()
-            done.append(
-                f"Repaired memory.json ({'; '.join(damage[:3])}), keeping both sides. Now `git add .norn`."
-            )
+    done = everywhere(session, _repair)
+    session.stores.sync()
     built = session.checkout.search.build(progress, meanwhile=lambda: find_pairs(session.view, []))
     remove_unused_caches()  # Only now, as their tables may have had vectors to offer.
     total = sum(session.view.counts("scope").values())
     return Indexed(total, built.embedded, built.mode, search_remark(built.mode, built.note), done)
+
+
+def _repair(session: Session) -> list[str]:
+    if not (session.project and (session.stores.file.exists or session.has_neighbours)):
+        return []
+    done = [] if session.origin else _register_driver(session.project)
+    if damage := "; ".join(session.stores.file.damage[:3]):
+        export_changes(session.stores, session.project, lambda *_: False)
+        folder = os.path.relpath(session.project.file.parent, session.start)
+        done.append(f"Repaired memory.json ({damage}), keeping both sides. Now `git add {folder}`.")
+    return done
 
 
 def _write_shared_files(session: Session, project: Project) -> list[str]:

@@ -36,10 +36,8 @@ def in_owner(
         if isinstance(ids, str):
             return session.run_at(owner_of(session, ids), operation, ids, *args, **kwargs)  # type: ignore[arg-type]
         groups: dict[str, Any] = by_owner(session, ids, owner_of)
-        results: list[Any] = [
-            session.run_at(at, operation, own, *args, **kwargs) for at, own in groups.items()
-        ]
-        return [each for result in results for each in result or ()]
+        parts: list[Any] = [session.run_at(at, operation, groups[at], *args, **kwargs) for at in groups]
+        return [each for part in parts for each in part or ()]
 
     return routed
 
@@ -80,18 +78,14 @@ def holder_of(session: Session, paths: Sequence[Path]) -> str:
 
 
 def everywhere(
-    session: Session,
-    operation: Callable[Concatenate[Session, P], list[R]],
-    /,
-    *args: P.args,
-    **kwargs: P.kwargs,
+    session: Session, work: Callable[Concatenate[Session, P], list[R]], /, *args: P.args, **kwargs: P.kwargs
 ) -> list[R]:
     """Join an operation's results for this project and for each other that can have anything waiting."""
-    results = operation(session, *args, **kwargs)
+    results = work(session, *args, **kwargs)
     for folder in session.once("busy", lambda: _busy(session)) if session.has_neighbours else ():
         with session.visit(folder) as other:
             try:
-                results += other.run(operation, *args, **kwargs)
+                results += other.run(work, *args, **kwargs)
             except StoreError:
                 if not other.stores.file.fault:  # A broken file is among the warnings, and stops no other.
                     raise
@@ -103,9 +97,7 @@ def _busy(session: Session) -> list[str]:
     project, folders = session.require_project(), session.stores.neighbours()
     paths = [project.top / Home(each).file for each in folders]
     stamp = sorted(f"{each} {files.signature(each)} {readable.changed_at(each)}" for each in paths)
-    untidy = session.view.memo(
-        "untidy", stamp, lambda: [each for each in folders if _is_untidy(project, each)]
-    )
+    untidy = session.view.memo("untidy", stamp, lambda: [at for at in folders if _is_untidy(project, at)])
     found = {*session.stores.projects_in_use(), *untidy}
     with noting_failure(session.notices):
         found.update(home.folder for home in uncommitted(project.require_repository()))

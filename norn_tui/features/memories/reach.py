@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 
 from norn_tui.core.code.link import fixed_folder, with_folders
 from norn_tui.core.store.homes import is_within
@@ -32,10 +33,8 @@ class Reach:
         if (home := entry.home) and home.follows:
             return _FOLLOWED
         if home and is_within(folder := self._session.folder, home.folder):
-            return min(
-                _ABOVE * (folder.count("/") - home.folder.count("/") + (not home.folder)),
-                _FOLLOWED - _ABOVE / 2,
-            )
+            levels = folder.count("/") - home.folder.count("/") + (not home.folder)
+            return min(_ABOVE * levels, _FOLLOWED - _ABOVE / 2)
         return _NEAR if entry.row in self.near else 0
 
     @cached_property
@@ -51,7 +50,7 @@ class Reach:
     @cached_property
     def outside(self) -> set[int]:
         """The rows of the projects beside this one that are not in hand. No search gives them."""
-        return self._of_other_homes(below=False)
+        return self._of_other_homes(below=False) if self._session.folder else set()
 
     @cached_property
     def other_projects(self) -> set[int]:
@@ -77,40 +76,32 @@ class Reach:
 
     def _is_overridden(self, entry: Entry, place: str) -> bool:
         """Tell whether a package that holds this place has a memory that replaces this one."""
-        homes = (each.home for each in self._view.entries(self._view.rows_with("replaces", [entry.id])))
-        return any(
-            home and home != entry.home and not home.follows and is_within(place, home.folder)
-            for home in homes
-        )
+        successors = self._view.entries(self._view.rows_with("replaces", [entry.id]))
+        homes = {each.home for each in successors} - {entry.home}
+        return any(home and not home.follows and is_within(place, home.folder) for home in homes)
 
     @cached_property
-    def _start(self) -> str:
-        """The working folder, from the repository's root."""
-        start, project = self._session.start, self._project
-        is_inside = project and start.is_relative_to(project.top)
-        return "/".join(start.relative_to(project.top).parts) if project and is_inside else ""
+    def _paths(self) -> list[Path]:
+        """The working folder, then the files in hand."""
+        return [
+            self._session.start,
+            *(self._session.path_of(each.partition("::")[0]) for each in self._files),
+        ]
 
     @cached_property
     def _places(self) -> list[str]:
-        """The working folder and the files in hand, from the repository's root."""
+        """Those paths, from the repository's root."""
         top = self._project.top if self._project else self._session.start
-        files = (self._session.path_of(file.partition("::")[0]) for file in self._files)
-        return [
-            self._start,
-            *(file.relative_to(top).as_posix() for file in files if file.is_relative_to(top)),
-        ]
+        return ["/".join(each.relative_to(top).parts) for each in self._paths if each.is_relative_to(top)]
 
     @cached_property
     def _packages(self) -> set[str]:
         """The packages in hand, from the project's root. Without a manifest, the working folder is one."""
-        if self._project is None:
-            return set()
-        root, found = self._project.root, set()
-        for place in self._places:
-            path = self._project.top / place
+        root, found = self._project.root if self._project else self._session.start, set()
+        for path in self._paths:
             below = [each for each in (path, *path.parents) if root in each.parents]
             packages = (each for each in below if any((each / name).exists() for name in _MANIFESTS))
-            if package := next(packages, path if below and place == self._start else None):
+            if package := next(packages, path if below and path == self._session.start else None):
                 found.add(package.relative_to(root).as_posix())
         return found
 
@@ -120,22 +111,18 @@ class Reach:
 
     @cached_property
     def _homes_in_hand(self) -> set[str]:
-        places = self._places if self._homes else ()
-        touched = {"", *(folder for place in places for folder in with_folders(place))}
+        touched = {"", *(folder for place in self._places for folder in with_folders(place))}
         return {each for each in self._homes if each in touched or _name(each) in self._words}
 
     def _of_other_homes(self, *, below: bool) -> set[int]:
-        if not ((folder := self._session.folder) or below):
-            return set()
+        folder = self._session.folder
         homes = [each for each in self._homes - self._homes_in_hand if is_within(each, folder) == below]
         return set(self._view.rows_with("home", homes)) if homes else set()
 
     @cached_property
     def _labels(self) -> dict[str, bool]:
         """The labels that stand for packages, each with whether it is in hand."""
-        if not (self._project and (self._words or self._packages or self._files)):
-            return {}
-        if not (labels := self._view.values_of("project")):
+        if not (self._project and (labels := self._view.values_of("project"))):
             return {}
         parts = {part for place in self._places for part in place.lower().split("/")}
         in_hand = {label: _name(label) in parts or _name(label) in self._words for label in labels}
@@ -157,19 +144,11 @@ class Reach:
 
     def _is_linked_elsewhere(self, entry: Entry) -> bool:
         """Tell whether all of a memory's links are to other packages. A rule or a pin holds everywhere."""
-        if (
-            not self._packages
-            or entry.home
-            or entry.row in self.near
-            or {"rule", "pinned"} & entry.record.keys()
-        ):
+        if entry.home or entry.row in self.near or {"rule", "pinned"} & entry.record.keys():
             return False
-        links = entry.record.get("links", ())
-        folders = [fixed_folder(link["path"]) for link in links]
-        in_hand = [posixpath.relpath(place or ".", self._session.folder or ".") for place in self._places]
-        return bool(links) and all(
-            "/" in folder and not any(is_within(place, folder) for place in in_hand) for folder in folders
-        )
+        folders = [fixed_folder(link["path"]) for link in entry.record.get("links", ())]
+        above = {folder for package in self._packages for folder in with_folders(package)}
+        return bool(folders and above) and all("/" in each and each not in above for each in folders)
 
 
 def _name(package: str) -> str:

@@ -53,24 +53,22 @@ def status(session: Session) -> Status:
     project, items = session.project, review(session)
     changes = [row for row in rows_of(session, items) if "unshared" in row.topics]
 
-    def shown(find: Callable[[Session], list[Difference] | None]) -> list[Difference]:
-        return everywhere(
-            session, lambda each: [change_as_shown(each, change) for change in find(each) or ()]
-        )
+    def shown(each: Session, find: Callable[[Session], list[Difference] | None]) -> list[Difference]:
+        return [change_as_shown(each, change) for change in find(each) or ()]
 
-    uncommitted, unpushed = shown(_uncommitted), shown(_unpushed)
+    uncommitted, unpushed = everywhere(session, shown, _uncommitted), everywhere(session, shown, _unpushed)
     return Status(
         str(project.root) if project else None,
         project.branch if project else "",
         counts(session, "scope"),
-        shown(unshared),
+        everywhere(session, shown, unshared),
         uncommitted,
         [item for item in items if item.topic != "unshared"],
         [*notices(session), *session.notices],
         unpushed,
         [key for row in changes if row.group.agent or row.group.kind == "pressing" for key in row.ids],
         everywhere(session, not_exported),
-        on_another_branch(session, items),
+        everywhere(session, shown, lambda each: on_another_branch(each, items)),
     )
 
 
@@ -134,12 +132,6 @@ def model_advice(session: Session) -> list[str]:
 
 
 def on_another_branch(session: Session, items: list[ReviewItem]) -> list[Difference]:
-    return everywhere(
-        session, lambda each: [change_as_shown(each, one) for one in _on_another_branch(each, items)]
-    )
-
-
-def _on_another_branch(session: Session, items: list[ReviewItem]) -> list[Difference]:
     made_there = {each.id for each in not_exported(session) if not each.is_held}
     offered = {item.subject for item in items if item.topic == "offered"}
     edits = [each for each in session.journal.edits() if each.checkout == session.stores.checkout]

@@ -28,9 +28,13 @@ def check_files(paths: Sequence[Path], folder: Path | None) -> Checked:
     paths = paths or _files_around(starting_folder(folder))
     # A commit may change only the readable copy, which then stands for its memory file.
     files = (path.with_name(project.FILE.name) if path.name == readable.NAME else path for path in paths)
-    results = [_check(file) for file in dict.fromkeys(files)]
-    problems = [problem for result in results for problem in result.problems]
-    return Checked(problems, [line for result in results for line in result.risky])
+    results = {file: _check(file) for file in dict.fromkeys(files)}
+
+    def placed(file: Path, line: str) -> str:
+        return line if len(results) == 1 or str(file.parent) in line else f"{file}: {line}"
+
+    problems = [placed(file, line) for file, result in results.items() for line in result.problems]
+    return Checked(problems, [placed(file, line) for file, each in results.items() for line in each.risky])
 
 
 def _files_around(start: Path) -> list[Path]:

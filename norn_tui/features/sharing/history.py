@@ -13,7 +13,7 @@ from norn_tui.core.screening.risks import risks_in
 from norn_tui.core.store import homes
 from norn_tui.core.store.history import FileHistory
 from norn_tui.core.store.homes import Home
-from norn_tui.core.store.others import records_in
+from norn_tui.core.store.others import document_in
 from norn_tui.features.memories.lookup import find_any_id
 from norn_tui.features.memories.owners import everywhere, in_owner
 from norn_tui.features.memories.trust import change_as_shown
@@ -50,13 +50,7 @@ def diff(session: Session, revisions: str) -> list[Difference]:
     changes = []
     for home in (own, *sorted(files - {own})):
         history = FileHistory(project, session.view.packed_file() if home == own else (), home)
-        now = (
-            history.records(end)
-            if end
-            else session.view.in_file()
-            if home == own
-            else records_in(project, home)
-        )
+        now = history.records(end) if end else document_in(project, home).records
         for each in between(history.records(start) if start else {}, now | unexported.get(home, {})):
             origin = "" if home == own else home.name
             # A diff ends up in CI's logs, which outlast a commit that held a secret.

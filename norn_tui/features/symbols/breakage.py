@@ -76,9 +76,7 @@ class CodeChange:
         fields = self._sources.git_fields("diff", *options, base, "--")
         changed = dict.fromkeys(self._sources.untracked(), False)
         changed |= {path: status != "A" for status, path in in_pairs(fields)}
-        return {
-            path: was for path, was in changed.items() if is_plain(path) and not path.startswith(".norn/")
-        }
+        return {path: was for path, was in changed.items() if is_plain(path) and "/.norn/" not in f"/{path}"}
 
     def _named(self, files: Sequence[str], start: Path, known: set[str]) -> set[str]:
         """Return the known files that the typed paths, folders and patterns take in."""

@@ -95,7 +95,7 @@ def _completions(index: SymbolIndex, typed: str) -> list[str]:
         return [
             f"{path}::{name}" for name in names if _starts(name, symbol) or _starts(last_name(name), symbol)
         ]
-    below = (file for file in index.paths if _starts(file, path) and not file.startswith(".norn/"))
+    below = (file for file in index.paths if _starts(file, path) and "/.norn/" not in f"/{file}")
     found = sorted({file[: file.find("/", len(path)) + 1] or file for file in below}, key=_folders_first)
     if len(path) >= _MIN_NAME:
         found += (file for file in index.paths if f"/{path.lower()}" in file.lower())
