@@ -16,8 +16,8 @@ from norn_tui.cli.app import build
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# CI itself runs the set-up, the benchmarks take minutes, and the HTTP example has its own test.
-RUN_ELSEWHERE = ("-m venv", "pipx ", "benchmarks", "--http", "curl ")
+# CI itself runs the set-up, the benchmarks take minutes, and HTTP and `follow` have their own tests.
+RUN_ELSEWHERE = ("-m venv", "pipx ", "benchmarks", "--http", "curl ", "norn follow ")
 
 
 def scripts(page):
@@ -35,7 +35,8 @@ def scripts(page):
 def test_a_pages_commands_run_in_order(tmp_path, home, page):
     (home / ".claude").mkdir()
     project = tmp_path / "project"
-    (project / "src" / "auth").mkdir(parents=True)
+    for folder in ("src/auth", "packages/pay"):
+        (project / folder).mkdir(parents=True)
     (project / "src" / "auth" / "port.ts").write_text("export class AuthPort { verify(token: string) {} }\n")
     (project / "CLAUDE.md").write_text("# Rules\n\n- Run the tests before each commit.\n")
     set_up = "git init && norn init && git add . && git commit -m Start"
