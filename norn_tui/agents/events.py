@@ -142,6 +142,9 @@ class ToolCall:
         self.arguments: dict[str, Any] = given if isinstance(given, dict) else {"input": given}
         self.command = _text(self.arguments, "command") if self.name.lower() in _SHELLS else ""
         self.is_edit = event.moment == "after tool" and any(word in self.name.lower() for word in _EDITING)
+        self.may_write_anywhere = self.name.lower().startswith("mcp") and not self.norns_tool
+        parts = self.arguments.get("edits") or self.arguments.get("replacements")
+        self._edits = [self.arguments, *_listed(parts)]
 
     @property
     def norns_tool(self) -> str:
@@ -194,11 +197,6 @@ class ToolCall:
         return "\n".join(lines)
 
     @property
-    def may_write_anywhere(self) -> bool:
-        """Tell whether it is another server's tool, whose arguments may not show what it writes."""
-        return self.name.lower().startswith("mcp") and not self.norns_tool
-
-    @property
     def error(self) -> str:
         """Return what a failed command printed; empty for any other call."""
         fields = self._fields
@@ -216,10 +214,6 @@ class ToolCall:
         if re.search(_FAILURE, output[-_ENDING:]):
             return re.sub(_CLIENTS_LINES, "", output)
         return output if output and self._event.transcript.has_failed(self.id) else ""
-
-    @property
-    def _edits(self) -> list[object]:
-        return [self.arguments, *_listed(self.arguments.get("edits") or self.arguments.get("replacements"))]
 
     def _named_files(self) -> list[str]:
         names = [_text(edit, key) for edit in self._edits for key in _PATH_KEYS]
