@@ -40,6 +40,7 @@ def _parts(typed: str) -> set[str]:
 
 
 def version(sources: Sources, path: str) -> str:
+    """Return a text that names a file as it is now, for a conversation to remember."""
     file = sources.root / path
     return f"{file} written at {sources.kind(path) and file.stat().st_mtime_ns}"
 

@@ -9,7 +9,7 @@ from norn_tui.core.code.difference import keep_linked_text
 from norn_tui.core.code.drift import Drift
 from norn_tui.core.code.index import Definition
 from norn_tui.core.code.languages import is_source
-from norn_tui.core.code.link import Link, Mention, covers, is_glob, split_rows
+from norn_tui.core.code.link import Link, Mention, covers, is_glob, split_rows, symbol_name
 from norn_tui.core.code.outline import last_name, outer_name
 from norn_tui.core.code.sources import is_plain
 from norn_tui.core.code.versions import FileVersion, read_version
@@ -120,7 +120,7 @@ class Linker:
 
     def _by_name(self, typed: Link) -> Link:
         """Link to what is not a path, if it is a symbol that the project has only once."""
-        name = Link.parse(f"::{typed.target}").symbol
+        name = symbol_name(typed.target)
         is_name = all(part.isidentifier() for part in name.split(".")) and not is_source(typed.path)
         self.index.expect([name] if is_name else [])
         found = self.index.likely_named(name) or self.index.named(name) if is_name else []

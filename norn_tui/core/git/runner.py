@@ -63,9 +63,9 @@ def run_for_lines(folder: Folder, *arguments: str, lines: Iterable[str] = ()) ->
     return list(filter(None, run(folder, *arguments, lines=lines).decode(errors="replace").split("\n")))
 
 
-def run_for_fields(folder: Folder, *arguments: str, lines: Iterable[str] = ()) -> list[str]:
+def run_for_fields(folder: Folder, *arguments: str) -> list[str]:
     """Return the fields of git's `-z` output that are not empty."""
-    return list(filter(None, run(folder, *arguments, lines=lines).decode(errors="replace").split("\0")))
+    return list(filter(None, run(folder, *arguments).decode(errors="replace").split("\0")))
 
 
 def in_pairs(fields: Iterable[str]) -> list[tuple[str, str]]:

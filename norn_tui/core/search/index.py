@@ -89,9 +89,7 @@ class SearchIndex:
 
     def expect(self, wording: Wording) -> None:
         """Have a running engine embed a memory that is about to be remembered. Returns at once."""
-        if wording.joined == searchable(
-            wording.joined
-        ):  # Not a very long one, nor one that JSON cannot carry.
+        if wording.joined == searchable(wording.joined):  # Not very long, and fit for JSON.
             self._client.tell(protocol.Prepare(wording, is_query=False), self._caller)
 
     def nearest(self, row: int, wording: Wording, allowed: RowFilter, limit: int) -> list[int]:

@@ -51,9 +51,8 @@ def find_pairs(view: View, rows: Iterable[int] | None = None, wait: float = math
             pass
     is_many = wanted is None or len(wanted) > _FEW_ROWS
     where, parameters = (_CONTESTED, []) if is_many else (f"own.row {IN_LIST}", [json_list(wanted or ())])
-    if not (
-        found := view.database.execute(f"{_DIFFERING} WHERE {where} ORDER BY own.key", parameters).fetchall()
-    ):
+    found = view.database.execute(f"{_DIFFERING} WHERE {where} ORDER BY own.key", parameters).fetchall()
+    if not found:
         return []
     from norn_tui.core.search.contradictions.rule import Blank, clash
 
@@ -80,7 +79,7 @@ def _read_new_memories(view: View) -> bool:
             if entry.home and entry.home.follows:
                 continue
             position = f"{entry.record['createdAt']} {entry.id}"
-            # Projects may differ, so each has keys of its own.
+            # Projects may differ, so a salt keeps their blanks apart.
             salt = zlib.crc32(entry.home.file.encode()) if entry.home else 0
             found = [
                 (entry.row, position, key ^ salt, *rest) for key, *rest in blanks(entry.record["content"])
