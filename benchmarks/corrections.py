@@ -1,6 +1,6 @@
 """Whether `remember` shows the note that a new one corrects, and whether recall then says which is newer.
 
-python -m benchmarks.corrections [--coding FOLDER]
+python -m benchmarks.corrections [--coding FOLDER] [--model NAME_OR_FOLDER]
 
 Each correction is saved over MCP beside all the old notes, and forgotten again before the next.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks import note_sets
-from benchmarks.common import DATA, throwaway_home
+from benchmarks.common import DATA, throwaway_home, use_model
 
 
 async def measure(store, corrections, questions):
@@ -45,6 +45,7 @@ async def main(options):
     print("| Cues | Old note shown | Others shown | Recall says which is newer | Characters a save |")
     print("|---|---|---|---|---|")
     with throwaway_home() as folder:
+        use_model(options.model)
         async with note_sets.saved(folder, cued.notes) as store:
             print(f"| On both | {await measure(store, corrections, questions)} |")
         async with note_sets.saved(folder, cued.without_cues().notes) as store:
@@ -55,4 +56,5 @@ async def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--coding", type=Path, default=DATA)
+    parser.add_argument("--model")
     asyncio.run(main(parser.parse_args()))

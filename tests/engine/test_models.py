@@ -137,6 +137,15 @@ def test_the_multilingual_model_is_suggested_until_one_is_chosen(repo):
     assert "model =" not in repo.cli("status").stdout
 
 
+def test_the_multilingual_model_has_weights_of_its_own_also_in_a_folder(engine, repo, model_folder, tmp_path):
+    repo.remember(RELEASES)
+    scores = []
+    for name in ("other", Path(MODELS["multilingual"]).name):
+        configure(model=str(shutil.copytree(model_folder, tmp_path / name)))
+        scores.append(repo.norn.recall("production").results[0].score)
+    assert scores[0] > scores[1]
+
+
 def test_a_local_folder(engine, repo, model_folder, tmp_path):
     configure(model=str(shutil.copytree(model_folder, tmp_path / "own")))
     repo.remember(RELEASES)

@@ -6,11 +6,12 @@ A confidence is how far a hit is above that bar, in the units of a hit's `total`
 import math
 from statistics import fmean
 
+from norn_tui.core.search.calibration import Calibration
 from norn_tui.core.search.results import Hit, Ranking
 
 # The bar for a hit's total. A hit must stand out from the runners-up, which show how well this prompt
 # matches this store by chance, whatever its size. Less of a long prompt is ever matched.
-_BAR, _BAR_BY_CHANCE, _BAR_BY_TERMS = 1.17, 0.7, -0.35
+_BAR_BY_CHANCE, _BAR_BY_TERMS = 0.7, -0.35
 _FEWEST_TERMS, _MOST_TERMS = 3, 8
 _CONTENDERS = 3
 LOOKED_AT = 10
@@ -25,11 +26,11 @@ _CLOSE_TO_BEST = 0.2
 SURE = 0.12  # Below this, a hit goes as its title.
 
 
-def confidences(ranking: Ranking) -> dict[int, float]:
+def confidences(ranking: Ranking, calibration: Calibration) -> dict[int, float]:
     """Return each hit's confidence, by row. One that the model has not measured is judged by its words."""
     totals = [hit.total for hit in ranking.hits if has_meaning(hit)]
     runners_up = [*totals, *[_USUAL_CHANCE] * LOOKED_AT][_CONTENDERS:LOOKED_AT]
-    bar = _BAR + _BAR_BY_CHANCE * min(fmean(runners_up), _MOST_CHANCE)
+    bar = calibration.reminder + _BAR_BY_CHANCE * min(fmean(runners_up), _MOST_CHANCE)
     bar += _BAR_BY_TERMS * math.log(min(max(ranking.terms, _FEWEST_TERMS), _MOST_TERMS))
     return {
         hit.row: hit.total - bar if has_meaning(hit) else hit.shared - _BAR_WITHOUT_MEANING

@@ -14,6 +14,7 @@ from norn_tui.core.language import terms
 from norn_tui.core.language.passages import best_passage
 from norn_tui.core.model.record import Wording
 from norn_tui.core.search import ranking
+from norn_tui.core.search.calibration import calibration_for
 from norn_tui.core.search.keywords import Contents, KeywordIndex
 from norn_tui.core.search.results import Built, Ranking
 from norn_tui.core.store.feed import ChangeFeed
@@ -36,6 +37,7 @@ class SearchIndex:
     def __init__(self, feed: ChangeFeed, folder: Path, config: Config) -> None:
         self._feed = feed
         self._config = config
+        self.calibration = calibration_for(config.model)
         self._caller = Caller(protocol.ModelChoice.of(config), str(folder), config.engine_idle_seconds)
         self._client = engine_client()
         self._keywords = KeywordIndex(feed, folder)
@@ -103,12 +105,13 @@ class SearchIndex:
             keywords = self._keywords.when_current(caller.cursor, scores)
             others = self._feed.wordings(self._highest(_passing(keywords, allowed), limit * 3))
             found = {row: _overlap(wording, other) for row, other in others.items()} | found
-        return [row for row in self._best(found, limit) if found[row] >= ranking.RELATED]
+        return [row for row in self._best(found, limit) if found[row] >= self.calibration.related]
 
     def similar_pairs(self) -> list[protocol.SimilarPair]:
         """Find rows that say nearly the same, the closest first. Each call goes on where the last stopped."""
         wait = _PAIRING_SECONDS if self.state().phase == "ready" else 0
-        pairs = self._ask(protocol.Pairs(ranking.SAME_MEANING), self._caller_now(), wait).result or []
+        request = protocol.Pairs(self.calibration.same_meaning)
+        pairs = self._ask(request, self._caller_now(), wait).result or []
         texts = self._feed.contents({row for pair in pairs for row in pair[:2]})
         return [
             (one, other, similarity)
@@ -186,7 +189,8 @@ class SearchIndex:
             self._client.tell(protocol.Prepare([query], is_query=True), self._caller)
         wanted = terms.query_terms(query, typing=not meaning)
         scores, exact = self._keywords.scores(wanted, held), self._keywords.exact(query)
-        return ranking.Scorer(query, scores, exact, len(wanted), held.texts, self._readable(query))
+        readable = self._readable(query)
+        return ranking.Scorer(query, scores, exact, len(wanted), held.texts, readable, self.calibration)
 
     def _readable(self, text: str) -> float:
         """Return the share of a text that the model reads. The default one knows only Latin script."""

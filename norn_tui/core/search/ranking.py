@@ -12,6 +12,7 @@ from norn_tui.core import clock
 from norn_tui.core.engine.protocol import WORD_CEILING, PassageMatch
 from norn_tui.core.model.imported import is_outcome_of_adr
 from norn_tui.core.model.record import Record
+from norn_tui.core.search.calibration import Calibration
 from norn_tui.core.search.results import Hit
 from norn_tui.core.store.activity import Usage
 from norn_tui.core.store.view import Entry
@@ -33,12 +34,11 @@ TYPO_WEIGHT = 0.8
 _SIMILAR_WORDS = 2.25
 _KEYWORDS_ALONE = 3.5
 _KEYWORDS_WITH_CUE = 0.5  # A cue is full of everyday words, which a query shares by chance.
-_GENERIC = 0.8
 _LONG, _MOST_FOR_LONG = 0.1, 0.2
 _RERANKER, _RERANKER_ZERO = 0.04, -10
 # The sum that scores 0.5, below which a match is weak. Less of a long query is ever matched,
 # and the more memories there are, the better the luckiest of them does.
-_EVEN, _EVEN_BY_TERMS, _EVEN_BY_MEMORIES = 0.92, -0.15, 0.055
+_EVEN_BY_TERMS, _EVEN_BY_MEMORIES = -0.15, 0.055
 
 # Added to the finished score.
 _TIE = 0.004  # The most that recency, use and confidence add together.
@@ -49,8 +49,6 @@ _AS_GOOD_AS_IMPORTED = 0.7  # The share of an imported text's score at which a w
 _ABOUT_AS_GOOD = 0.9  # The share of its best section's score at which an ADR's outcome goes first.
 
 # Comparing memories with each other.
-RELATED = 0.45  # The similarity from which `remember` names another memory.
-SAME_MEANING = 0.85  # That from which two may be duplicates.
 READABLE = 0.6  # The share of a text that the model must read for its similarities to count.
 SAME_WORDS = 0.6  # Failing that, the share of their words that a pair must have in common.
 
@@ -64,6 +62,7 @@ class Scorer(NamedTuple):
     terms: int
     memories: int
     readable: float  # How much of the query the model can read, from 0 to 1.
+    calibration: Calibration
 
     def boosts(self, rows: list[int]) -> list[float]:
         """Return the head start that keywords give each row when the engine picks candidates."""
@@ -76,13 +75,15 @@ class Scorer(NamedTuple):
         words = min(0.1 + 0.45 * match.meaning, WORD_CEILING) if match.words is None else match.words
         trust = max(self.readable, 0.25)
         lexical = self.lexical(match.row, self.readable)
+        lexical["keywords"] *= self.calibration.wording
+        length = self.calibration.wording * min(_LONG * math.log(match.passages), _MOST_FOR_LONG)
         if match.has_cue:
             lexical["keywords"] *= 1 - self.readable * (1 - _KEYWORDS_WITH_CUE)
         return {
-            "meaning": trust * (match.meaning - _GENERIC * match.generic),
+            "meaning": trust * (match.meaning - self.calibration.generic * match.generic),
             "similar words": trust * _SIMILAR_WORDS * words,
             **lexical,
-            "long note": -self.readable * min(_LONG * math.log(match.passages), _MOST_FOR_LONG),
+            "long note": -self.readable * length,
         }
 
     def lexical(self, row: int, readable: float = 0) -> Parts:
@@ -93,7 +94,7 @@ class Scorer(NamedTuple):
 
     def hit(self, row: int, parts: Parts, span: tuple[int, int] | None) -> Hit:
         """Turn the sum of the parts into a score from 0 to 1, and scale them so that they add up to it."""
-        even = _EVEN + _EVEN_BY_TERMS * math.log(min(max(self.terms, 3), 8))
+        even = self.calibration.weak + _EVEN_BY_TERMS * math.log(min(max(self.terms, 3), 8))
         even += _EVEN_BY_MEMORIES * math.log(min(max(self.memories, 5), 300))
         total = max(sum(parts.values()), 0)
         scale = total / (total**2 + even**2)

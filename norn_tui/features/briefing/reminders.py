@@ -127,7 +127,7 @@ def _candidates(
         by_words = [hit.row for hit in ranking.hits if needs_words or not confidence.has_meaning(hit)]
         wordings = session.view.feed.wordings(by_words)
         unrelated = {row for row, each in wordings.items() if not prompts.shares_subject(query, each.joined)}
-        sureness = confidence.confidences(ranking)
+        sureness = confidence.confidences(ranking, search.calibration)
         yield from (
             _Candidate(hit, sureness[hit.row] + shift) for hit in ranking.hits if hit.row not in unrelated
         )
