@@ -153,7 +153,7 @@ def fetch(choice: ModelChoice, on_download: OnDownload) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
             for name in _faulty(folder, pinned):
-                require_hub(choice.model)
+                require_hub(choice.model, name, pinned.revision)
                 download(choice.model, name, local_dir=folder)
         if faulty := _faulty(folder, pinned):
             raise EngineError(f"The downloaded {faulty[0]} is not the expected file.", "Check your proxy.")
@@ -167,19 +167,25 @@ def _progress_bar(on_download: OnDownload, total: int) -> Any:
     class Bar(tqdm):
         received = 0
 
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)  # type: ignore[no-untyped-call]
+            self.reached = Bar.received
+
         def update(self, count: float | None = 1) -> None:
-            Bar.received += int(count or 0)
+            self.reached += int(count or 0)
+            Bar.received = max(Bar.received, self.reached)  # One file may have two bars.
             on_download(min(Bar.received, total), total)
 
     return Bar
 
 
-def require_hub(repository: str) -> None:
+def require_hub(repository: str, file: str = "config.json", revision: str | None = None) -> None:
     """Fail now if the model hub is out of reach: a download would keep retrying for minutes."""
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 
     try:
-        get_hf_file_metadata(hf_hub_url(repository, "config.json"), timeout=constants.HF_HUB_ETAG_TIMEOUT)
+        url = hf_hub_url(repository, file, revision=revision)
+        get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
     except Exception as error:  # noqa: BLE001 - the hub's client passes on its HTTP library's errors
         cause = f"The model {repository} cannot be downloaded ({type(error).__name__})."
         raise EngineError(cause, "Run `norn import` when you are online.") from None

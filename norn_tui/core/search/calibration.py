@@ -17,7 +17,7 @@ class Calibration(NamedTuple):
     same_meaning: float = 0.85  # That from which two may be duplicates.
 
 
-# To this model, the memories that are like all the others are those in the team's own language.
+# Chosen with benchmarks/languages.py, the coding notes and their corrections.
 _MULTILINGUAL = Calibration(
     generic=0, wording=0.65, weak=0.97, reminder=1.14, related=0.52, same_meaning=0.87
 )
