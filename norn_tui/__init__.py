@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from norn_tui.core.errors import NornError
     from norn_tui.core.model.memory import Filter, Memory
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Filter", "Memory", "Norn", "NornError"]
 
 _HOMES = {
