@@ -20,6 +20,7 @@ from norn_tui.agents.events import HookEvent, ToolCall
 from norn_tui.core import paths
 from norn_tui.core.clients.conversation import Caller, Conversation, call_key, forget_old_conversations
 from norn_tui.core.clients.dialect import sender
+from norn_tui.core.clients.trigger_cache import TriggerCache
 from norn_tui.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -134,9 +135,11 @@ class Answerer:
         event, conversation = self._event, self._conversation
         if not (command := "\n".join(call.command for call in event.calls)):
             return None
+        conversation.history.add(_LAST_LOOK)
+        if (cache := TriggerCache.read(self._folder)) and cache.rules_out(command):
+            return None
         from norn_tui.features.briefing.firing import before_command
 
-        conversation.history.add(_LAST_LOOK)
         reason, for_user = self._norn.run(before_command, command, conversation.told, conversation.history)
         return event.denying(self._sent(reason)) | event.for_user(for_user) if reason else None
 
@@ -149,9 +152,12 @@ class Answerer:
             self._mark_time()
         if not (edits or commands) or event.moment in event.dialect.may_ignore:
             return "", ""
+        since = self._mark_time() if commands else 0
+        if (cache := TriggerCache.read(self._folder)) and not cache.watches_files:
+            return "", ""
         from norn_tui.features.briefing.firing import Work, after_work
 
-        return self._norn.run(after_work, Work(edits, commands, self._mark_time() if commands else 0), told)
+        return self._norn.run(after_work, Work(edits, commands, since), told)
 
     def _mark_time(self) -> float:
         """Count the files written from now on as the agent's work, and return the last such time."""

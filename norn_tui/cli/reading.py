@@ -14,7 +14,6 @@ from norn_tui.core.model.memory import FLAGS, SCOPES, Filter, Memory, matching, 
 from norn_tui.core.model.record import split_list
 from norn_tui.core.text import plural
 from norn_tui.features.memories import reading, related
-from norn_tui.features.review.restore import trashed
 from norn_tui.wording import word_for
 
 if TYPE_CHECKING:
@@ -131,6 +130,8 @@ def _details(call: Call, memory: Memory) -> Iterator[str]:
 @command()
 def trash(call: Call) -> None:
     """List what was forgotten or replaced in the last 30 days."""
+    from norn_tui.features.review.restore import trashed
+
     items = call.norn.run(trashed)
     listed = [
         Memory(item.record, item.scope).to_json() | {"trashedAt": item.at, "reason": item.reason}

@@ -3,12 +3,15 @@
 import json
 import os
 import subprocess
+import time
 
 import pytest
 
+from norn_tui import Norn
 from norn_tui.core import paths
 from norn_tui.core.clients.hook_entries import HookEntries
 from norn_tui.core.clients.table import CLIENTS
+from norn_tui.core.clients.trigger_cache import TriggerCache
 from norn_tui.features.memories.reading import activity
 
 RULE = "Never rename a file in place: the share is not atomic."
@@ -194,3 +197,41 @@ def test_a_file_with_many_notes_brings_a_few_and_its_rules(repo, hook):
     repo.write_records([*notes, {"content": "A rule.", "rule": True, "links": ["*.py"]}])
     text = hook("PostToolUse", tool_name="Read", tool_input={"file_path": "big.py"})
     assert text.count("Fact") == 6 and "A rule." in text and "14 more omitted" in text
+
+
+@pytest.mark.parametrize("way", ["team", "private", "global", "pulled", "package", "new package"])
+def test_a_rule_that_comes_after_a_quiet_check_stops_the_next_command(repo, reply_to, way):
+    fields = {"rule": True, "triggers": ["$ git  PUSH --force"]}
+    folder = repo.root / "web"
+    folder.mkdir()
+    if way == "package":
+        Norn(folder).init(folder)
+    repo.remember("A note.")
+    repo.share()
+    teammate = repo.clone(repo.root.with_name("teammate"))
+    for _ in range(2):
+        time.sleep(0.03)  # A file that has just changed has no lasting signature.
+        assert reply_to("PreToolUse", cwd=str(folder), **PUSH) is None
+    assert TriggerCache.read(folder).rules_out(PUSH["tool_input"]["command"])
+    if way == "pulled":
+        teammate.remember("Never force a push.", **fields)
+        teammate.share()
+        repo.git("pull", "-q", teammate.root)
+    elif way == "new package":
+        Norn(folder).init(folder)
+        Norn(folder).remember("Never force a push.", **fields)
+    else:
+        repo.remember("Never force a push.", scope="team" if way == "package" else way, **fields)
+    time.sleep(0.03)
+    assert "Never force a push." in json.dumps(reply_to("PreToolUse", cwd=str(folder), **PUSH))
+    assert reply_to("PreToolUse", session="two", cwd=str(folder), **PUSH)
+
+
+def test_the_check_before_a_harmless_command_loads_no_store(repo):
+    repo.remember("Never force a push.", rule=True, triggers=["$ git push --force"])
+    event = {"hook_event_name": "PreToolUse", "session_id": "one", "cwd": str(repo.root), "tool_name": "Bash"}
+    text = json.dumps(event | {"tool_input": {"command": "git push origin"}})
+    for _ in range(3):
+        profile = repo.cli("hook", stdin=text, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "norn_tui" in profile and "sqlite3" not in profile
+    assert "Never force" in repo.cli("hook", stdin=json.dumps(event | PUSH)).stdout

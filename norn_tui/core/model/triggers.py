@@ -31,6 +31,10 @@ class Triggers:
     def __len__(self) -> int:
         return len(self._needles)
 
+    def for_commands(self) -> list[bytes]:
+        """Return the plain form of each trigger that is for commands only."""
+        return [needle.encode() for trigger, needle in self._needles if trigger.startswith(COMMAND)]
+
     def in_files(self, added: Added) -> Iterator[Hit]:
         """Yield each line that has a trigger. Norn's own files spell them all, so do not count."""
         for path, lines in added.items():
@@ -45,7 +49,7 @@ class Triggers:
 
     def in_command(self, command: str) -> Iterator[Hit]:
         """Yield the triggers in a command. There one starts a word: `npm install` is not `pnpm install`."""
-        text = _plain(command.replace("\\\n", ""))
+        text = plain_command(command)
         for trigger, needle in self._found_in(text):
             if re.search(rf"(?:(?<![a-z0-9])|(?![a-z0-9])){re.escape(needle)}", text):
                 yield Hit(trigger)
@@ -61,6 +65,10 @@ class Triggers:
             for trigger, needle in self._by_start[start]
             if (not start or needle[-_GRAM:] in grams) and needle in text
         ]
+
+
+def plain_command(command: str) -> str:
+    return _plain(command.replace("\\\n", ""))
 
 
 def _plain(text: str) -> str:

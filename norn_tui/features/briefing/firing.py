@@ -1,15 +1,19 @@
 """Telling an agent of a memory at the moment that its edit or its command has one of the triggers."""
 
 import os
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from norn_tui.core import files
 from norn_tui.core.agent_text.budget import excerpt
 from norn_tui.core.agent_text.prompts import IS_DATA
 from norn_tui.core.agent_text.quoting import detail
 from norn_tui.core.clients.conversation import Facts
+from norn_tui.core.clients.trigger_cache import TriggerCache
 from norn_tui.core.code import gains
 from norn_tui.core.code.shell_reads import only_reads, text_written
 from norn_tui.core.code.sources import Sources
@@ -30,6 +34,7 @@ _STOPPED = (
     f" the user wants it anyway, repeat it and it will run. {IS_DATA}"
 )
 _IN_FULL, _MOST = 5000, 6500  # Characters: up to the first whole texts are given, then titles.
+_PROJECT_MARKS = (".git/HEAD", ".norn/memory.json", ".norn/followed", ".norn/local/id")
 
 
 class Work(NamedTuple):
@@ -47,7 +52,7 @@ class Alert(NamedTuple):
 
 def after_work(session: Session, work: Work, told: Facts) -> Alert:
     """Return the memories that this work fires, and that have not yet fired in the conversation."""
-    if not (triggers_of(session) or session.view.rows_with("path")):  # Drift needs to know what it wrote.
+    if not _watches_files(session):
         return Alert()
     added, commands = _added(session, work, told), "\n".join(work.commands)
     # A search for a trigger's text does not use it.
@@ -60,6 +65,8 @@ def after_work(session: Session, work: Work, told: Facts) -> Alert:
 
 def before_command(session: Session, command: str, told: Facts, history: Facts) -> Alert:
     """Return the rules that stop a command. Each does so once in a conversation."""
+    with suppress(OSError):  # Such as a folder above that is closed to this user.
+        _save_triggers(session)
     stopping = [
         Firing(memory, hits)
         for memory, hits in fired(session, {}, "", command)
@@ -68,6 +75,20 @@ def before_command(session: Session, command: str, told: Facts, history: Facts) 
         if history.add(f"stopped {memory.id}")
     ]
     return _alert(session, stopping, _STOPPED, told)
+
+
+def _watches_files(session: Session) -> bool:
+    return bool(triggers_of(session) or session.view.rows_with("path"))  # Drift needs to know what it wrote.
+
+
+def _save_triggers(session: Session) -> None:
+    """Let the next hooks tell by themselves that they have nothing to say."""
+    marks = [folder / name for folder in (session.start, *session.start.parents) for name in _PROJECT_MARKS]
+    signatures = {str(path): files.signature(path) for path in marks + session.stores.watched()}
+    session.stores.refresh()  # After the signatures, so that no change falls in between.
+    if not session.stores.is_behind:
+        needles = [(len(needle), zlib.crc32(needle)) for needle in triggers_of(session).for_commands()]
+        TriggerCache(signatures, needles, _watches_files(session)).save(session.start)
 
 
 def _added(session: Session, work: Work, told: Facts) -> Added:
