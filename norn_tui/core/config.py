@@ -51,9 +51,8 @@ def load(project_file: Path | None = None) -> Config:
     settings = _checked(project_file, PROJECT_SETTINGS | {"model"}, problems) if project_file else {}
     projects_model = settings.pop("model", "")
     settings |= _checked(paths.config_file(), _USER_SETTINGS, problems)
-    if settings.get("provider", Config.provider).lower() == Config.provider and (
-        model := MODELS.get(settings.get("model", projects_model).lower())
-    ):
+    model = MODELS.get(settings.get("model", projects_model).lower())
+    if model and settings.get("provider", Config.provider).lower() == Config.provider:
         settings["model"] = model
     if os.environ.get("NORN_EXPORT_ON_WRITE") == "1":
         settings["export_on_write"] = True

@@ -38,9 +38,6 @@ class Facts:
             file.touch()
         return True
 
-    def discard(self, fact: str) -> None:
-        (self.folder / _hashed(fact)).unlink(missing_ok=True)
-
     def time_of(self, fact: str) -> float:
         """Return when a fact was last added, by the clock that dates files."""
         return (self.folder / _hashed(fact)).stat().st_mtime
@@ -75,7 +72,7 @@ class Conversation:
         self.history.add("", kind="interruption")
 
     def note_stop(self) -> None:
-        self.history.discard(_WORKING)
+        _delete(self.history.folder / _hashed(_WORKING))
 
     def note_lines(self, file: str, lines: list[str]) -> None:
         """Keep hashes of the lines that an edit wrote, to tell later whether it was undone."""

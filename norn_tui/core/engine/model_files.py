@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -148,13 +147,12 @@ def fetch(choice: ModelChoice, on_download: OnDownload) -> Path:
         from filelock import FileLock
         from huggingface_hub import hf_hub_download
 
-        bar = _progress_bar(on_download, pinned.size)
-        download = partial(hf_hub_download, revision=pinned.revision, force_download=True, tqdm_class=bar)
+        options = {"revision": pinned.revision, "tqdm_class": _progress_bar(on_download, pinned.size)}
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
             for name in _faulty(folder, pinned):
                 require_hub(choice.model, name, pinned.revision)
-                download(choice.model, name, local_dir=folder)
+                hf_hub_download(choice.model, name, local_dir=folder, force_download=True, **options)
         if faulty := _faulty(folder, pinned):
             raise EngineError(f"The downloaded {faulty[0]} is not the expected file.", "Check your proxy.")
     return folder

@@ -44,9 +44,8 @@ def load_model(choice: ModelChoice, on_download: OnDownload = lambda *_: None) -
         return _token_model(_embedder_in(model_files.fetch(choice, on_download)))
     from fastembed import TextEmbedding
 
-    if choice.model in model_files.PINNED:
-        embedder = _embedder_in(model_files.fetch(choice, on_download))
-    elif folder := model_files.local_folder(choice.model):
+    pinned = model_files.fetch(choice, on_download) if choice.model in model_files.PINNED else None
+    if folder := pinned or model_files.local_folder(choice.model):
         embedder = _embedder_in(folder)
     else:
         embedder = _by_name(TextEmbedding, choice.model, choice.models_dir, on_download, threads=1)
