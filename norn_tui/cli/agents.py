@@ -16,7 +16,7 @@ from norn_tui.features.symbols.symbols import SymbolSearch, VerifyReport
 @command()
 @click.argument("task", nargs=-1, type=TEXT)
 @click.option("--file", "files", type=TEXT, multiple=True, metavar="PATH", help="A file in hand.")
-@click.option("--budget", type=click.IntRange(1), help="At most this many tokens.  [default: 2250]")
+@click.option("--budget", type=click.IntRange(1), help="At most this many tokens.")
 def context(call: Call, task: tuple[str, ...], files: tuple[str, ...], budget: int | None) -> None:
     """Print what an agent is told as it starts on the TASK."""
     in_hand = [str(call.path(file).absolute()) if call.path(file).exists() else file for file in files]

@@ -40,6 +40,10 @@ class Status(NamedTuple):
     left_out: list[LeftOut]
     on_another_branch: list[Difference]  # Changes that were made there, or to a memory that only it has.
 
+    def to_json(self) -> dict[str, object]:
+        names = {"left_out": "leftOut", "on_another_branch": "onAnotherBranch"}
+        return {names.get(key, key): value for key, value in self._asdict().items()}
+
 
 class Sharing(NamedTuple):
     """How many changes wait at each step on their way to the team."""
