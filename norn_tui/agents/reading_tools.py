@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from norn_tui.agents.tool import MODEL_WAIT_SECONDS, Count, Names, Scope, Tool
+from norn_tui.agents.tool import MODEL_WAIT_SECONDS, Count, Names, Tool
 from norn_tui.api import Norn
 from norn_tui.core import clock
 from norn_tui.core.agent_text.budget import Budget
@@ -35,7 +35,7 @@ _LINES, _TOKENS = 15, 1500  # For answers about code.
 class _Filters(Tool):
     kind: str | None = None
     tags: Names = None
-    scope: Scope = None
+    scope: str | None = None
     project: str | None = None
     since: str = Field("", description="Date, or 3d")
     token_budget: Count | None = None
@@ -53,13 +53,13 @@ class _Filters(Tool):
 
 
 class Recall(_Filters):
-    """Search memories by meaning and keyword, before a task or on an unfamiliar error."""
+    """Search memories by meaning and keyword, favouring those on `files`."""
 
     is_always_loaded = True
 
     query: str
     limit: Count = 10
-    files: Names = Field(None, description="Paths to favour")
+    files: Names = None
 
     def run(self, norn: Norn) -> str:
         where, budget = self.filter(self.files), self.token_budget
@@ -72,7 +72,7 @@ class Recall(_Filters):
 
 
 class Get(Tool):
-    """Read memories in full, by the ids in [brackets]."""
+    """Read memories in full, by their [ids]."""
 
     is_always_loaded = True
 
@@ -132,7 +132,7 @@ class Chats(Tool):
 class Symbol(Tool):
     """A symbol's definition, callers, callees and memories."""
 
-    name: str = Field(description="Name, Class.method, path::Name or a path")
+    name: str = Field(description="Class.method, path::Name or path")
 
     def run(self, norn: Norn) -> str:
         from norn_tui.features.symbols.symbols import symbol
@@ -145,7 +145,7 @@ class Symbol(Tool):
 
 
 class Verify(Tool):
-    """Before you finish: what your changes broke, and the rules and memories that they touch."""
+    """Before you finish: what your changes broke, and their rules and memories."""
 
     files: Names = None
     since: str | None = Field(None, description="Git revision")
@@ -158,7 +158,7 @@ class Verify(Tool):
         if left := len(report.problems) - len(problems):
             problems.append(f"{left} more omitted.")
         rules = _quoted([(each.places, each.memory) for each in report.rules], Budget(_FOR_RULES))
-        return "\n".join([report.summary, *rules, *problems, *_touched(report.touched)])
+        return "\n".join([report.summary, *rules, *problems, *_touched(report.notes)])
 
 
 def _matches(found: Recalled) -> Iterator[str]:

@@ -10,7 +10,6 @@ from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from norn_tui.api import Norn
 from norn_tui.core.errors import InputError
-from norn_tui.core.model.memory import SCOPES
 from norn_tui.core.model.record import split_list
 from norn_tui.core.text import one_line
 
@@ -48,7 +47,6 @@ Texts = Annotated[list[str] | None, BeforeValidator(_texts)]
 # Gemini refuses an object without properties.
 _NOTE = {"type": "object", "properties": {"content": {"type": "string"}}, "additionalProperties": True}
 Notes = Annotated[list[Annotated[dict[str, Any], WithJsonSchema(_NOTE)]] | None, BeforeValidator(_names)]
-Scope = Annotated[str | None, Field(json_schema_extra={"enum": list(SCOPES)})]
 Count = Annotated[int, Field(ge=1), AfterValidator(lambda count: min(count, _PLENTY))]
 
 

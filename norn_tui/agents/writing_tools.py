@@ -5,12 +5,12 @@ from typing import Annotated, Any, cast
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from norn_tui.agents.tool import ADDS, CHANGES, Names, Notes, Scope, Texts, Tool
+from norn_tui.agents.tool import ADDS, CHANGES, Names, Notes, Texts, Tool
 from norn_tui.api import Norn
 from norn_tui.core.agent_text import prompts
 from norn_tui.core.agent_text.quoting import code_line, cues, detail, quote, title_line
 from norn_tui.core.errors import InputError, NornError
-from norn_tui.core.model.memory import Fields, Memory, choose
+from norn_tui.core.model.memory import SCOPES, Fields, Memory, choose
 from norn_tui.core.model.record import KINDS
 from norn_tui.core.text import one_line
 from norn_tui.features import access
@@ -58,7 +58,7 @@ _FIELDS = tuple(_Writes.__annotations__)
 
 
 class Remember(_Writes):
-    """Save a self-contained fact for later sessions, with its reason, a title and a when. No secrets."""
+    """Save a self-contained fact, with its reason, a title and a when. No secrets."""
 
     hints = ADDS
     is_always_loaded = True
@@ -74,9 +74,9 @@ class Remember(_Writes):
     rule: bool | None = Field(None, description=prompts.RULE)
     triggers: Texts = Field(None, description=prompts.TRIGGERS)
     expires: str | None = Field(None, description="Date, or 30d")
-    scope: Scope = Field(None, description="Default: team, in git")
+    scope: str | None = Field(None, json_schema_extra={"enum": list(SCOPES)})
     replaces: str | None = Field(None, description="Id that this corrects")
-    notes: Notes = Field(None, max_length=200, description="To save up to 200: each has these arguments")
+    notes: Notes = Field(None, max_length=200, description="Up to 200, with these arguments")
 
     def run(self, norn: Norn) -> str:
         if self.notes is None:
@@ -184,7 +184,7 @@ Points = Annotated[str | None, BeforeValidator(_sentences)]
 
 
 class Handoff(Tool):
-    """Record where unfinished work stands. With no text, read that."""
+    """Record where unfinished work stands; if empty, read it."""
 
     hints = ADDS
 

@@ -122,5 +122,5 @@ def _verified(report: VerifyReport) -> Iterator[str]:
     for rule in report.rules:
         yield from render.card(rule.memory, None, f"at {rule.places}")
     yield from (render.styled(str(problem), "red") for problem in report.problems)
-    for target, memory in report.touched:
+    for target, memory in report.notes:
         yield from render.card(memory, None, f"on {target}")

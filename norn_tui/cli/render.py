@@ -17,7 +17,7 @@ from norn_tui.core.search.results import OnProgress
 from norn_tui.core.text import in_columns, one_line, printable
 from norn_tui.wording import word_for
 
-_ACTION_COLOURS = {"added": "green", "restored": "green", "edited": "yellow"}
+_ACTION_COLOURS = {"added": "green", "restored": "green", "edited": "yellow", "proposed": "yellow"}
 _PHASES = {"downloading": "Downloading the model", "indexing": "Indexing"}
 _ID_AND_GAPS = 14  # Columns.
 _SHORTEST_TEXT = 30

@@ -85,7 +85,7 @@ def merge_driver(call: Call, base: Path, ours: Path, theirs: Path) -> None:
 
 _MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536.
 # What could mislead an agent comes first, and what is plainly new last.
-_ORDER = ("edited", "forgotten", "removed", "restored", "added")
+_ORDER = ("edited", "forgotten", "removed", "restored", "proposed", "added")
 
 
 def _comment(differences: list[Difference]) -> Iterator[str]:

@@ -7,11 +7,15 @@ from norn_tui.core.text import one_line, printable
 _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`).{1,1000}?(?<!`)(?P=ticks)(?!`)"
 # A forge makes these live even when they are escaped.
 _FORGE_LINK = r"(?:\bhttps?://|\bwww\.|(?<!\w)@(?=\w)|(?<!\w)#(?=\d))[^\s`]*[\w/]"
-_MARKUP = r"[\\`*\[\]<>&~|$#]|(?<![^\W_])_|_(?![^\W_])"
-_SIGN = r"\\`*\[\]<>&~|$#_@"
+# Agents search the raw file, so a sign is escaped only where it could act. Emphasis needs a closing `_`.
+_MARKUP = (
+    r"[`*~]|\\(?![^\W_])|\\(?=https?://|www\.)|_(?!_?[^\W_])|\](?=\()|<(?!=? )|&(?=#?\w+;)"
+    r"|\$(?=[^$]*\$)|(?<!\S)#(?=#*$)"
+)
+_SIGN = r"\\`*\]<&~$#_@"
 # The look-ahead passes quickly over the characters with which no piece starts.
 _PIECE = re.compile(rf"(?=[{_SIGN}hw])(?:(?P<span>{_CODE_SPAN})|(?P<link>{_FORGE_LINK})|{_MARKUP})")
-_BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?!\S))")
+_BLOCK_START = re.compile(r"^(\d*)((?<!\d)[-+=#>\[]|(?<=\d)[.)](?!\S))")
 
 
 def inline(text: str) -> str:

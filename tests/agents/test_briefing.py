@@ -27,7 +27,8 @@ def test_a_briefing_has_each_part_once(repo):
         ("Memories in full", "is"),
     ]
     assert brief["text"] == repo.cli("context", "webhook retries").stdout.rstrip()
-    assert all(fact in brief["text"] for fact in ("on main", "5 memories", "4 unshared", "src/pay.py"))
+    assert all(fact in brief["text"] for fact in ("on main", "5 memories", "src/pay.py"))
+    assert "review" not in brief["text"] and brief["review"] == {"unshared": 4}
 
 
 @pytest.mark.parametrize("budget", [60, 150, 400, 1500])

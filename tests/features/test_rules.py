@@ -131,3 +131,14 @@ def test_many_triggers_are_found_as_a_plain_search_finds_them():
 def test_a_seeding_without_clues_still_asks_about_the_memories(repo):
     repo.remember("Never rename a file in place.")
     assert "are rules, and for their triggers" in repo.norn.seed().text
+
+
+def test_verify_lists_a_rule_once_when_its_code_has_changed(repo):
+    repo.write("app.py", "def save(a):\n    return a\n")
+    key = repo.remember("Saving never logs.", rule=True, links=["app.py::save"])
+    repo.share()
+    repo.write("app.py", "def save(a, b):\n    print(a, b)\n")
+    for options in ((), ("--markdown",)):
+        text = repo.cli("verify", *options).stdout
+        assert text.count(key[:8]) == 1 and "code-changed" in text
+    repo.cli("verify", "--strict", status=1)

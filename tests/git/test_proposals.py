@@ -296,3 +296,68 @@ def test_init_offers_that_trust_once(repo, tmp_path):
     clone = repo.clone(tmp_path / "clone")
     shown = [run_at_a_terminal("init", cwd=clone.root, typed="n\n" * 20) for _ in range(2)]
     assert ["Trust it?" in each for each in shown] == [True, False]
+
+
+def test_undo_puts_an_accepted_proposal_back_on_the_page(repo):
+    type_in(repo, TYPED)
+    repo.commit()
+    (memory,) = repo.norn.confirm(proposals(repo)[0].id)
+    repo.norn.undo()
+    assert not repo.git("status", "--short").stdout
+    repo.norn.confirm(memory.id)
+    repo.share()
+    repo.norn.undo()
+    repo.norn.export()
+    assert TYPED in page(repo) and not repo.norn.list() and not problems(repo)
+    repo.norn.confirm(proposals(repo)[0].id)
+    repo.norn.export()
+    assert [each.id for each in repo.norn.list()] == [memory.id] and not proposals(repo)
+
+
+def test_a_proposed_rule_keeps_its_place_and_its_triggers(repo):
+    repo.remember("Never rename in place.", rule=True, triggers=["os.rename("])
+    repo.share()
+    heading = "# Pinned notes and rules\n"
+    edited = page(repo).replace("`os.rename(`", "`os.rename(`, `` a`b ``")
+    repo.write(".norn/MEMORY.md", edited.replace(heading, f"{heading}\n## Use pnpm\n"))
+    repo.norn.export()
+    assert page(repo).index("Use pnpm") < page(repo).index("# Other notes")
+    repo.norn.confirm(*(each.id for each in proposals(repo)))
+    assert sorted((each.content, each.rule, each.triggers) for each in repo.norn.list()) == [
+        ("Never rename in place.", True, ["a`b", "os.rename("]),
+        ("Use pnpm", True, []),
+    ]
+
+
+def test_diff_lists_new_proposals(repo):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    repo.write("pkg/.norn/memory.json", repo.file.read_text())
+    type_in(repo, "## Typed earlier")
+    repo.commit()
+    type_in(repo, f"## Setup <b>\n\n{RISKY}\n\n**note** · watch for `{token}`")
+    repo.write("pkg/.norn/MEMORY.md", "## Long\n\n" + "word " * 30_000)
+    repo.commit()
+    found = [(each.action, each.origin, bool(each.risks)) for each in repo.norn.diff("HEAD~..HEAD")]
+    assert found == [("proposed", "", True), ("proposed", "pkg", False)]
+    comment = repo.cli("diff", "HEAD~", "--format", "markdown").stdout
+    assert comment.startswith("### Team memory: 2 proposed\n") and "Setup \\<b>" in comment
+    assert token not in comment + repo.cli("status", "--json").stdout
+    seen = repo.norn.as_agent("codex").diff("HEAD~")
+    assert seen[0].action == "proposed" and "curl" not in str(seen)
+    assert not repo.norn.diff()
+
+
+def test_import_repairs_markers_that_are_only_in_the_page(repo):
+    type_in(repo, "<<<<<<< HEAD\n## Use uv\n=======\n## Use pnpm\n>>>>>>> main")
+    assert "Repaired MEMORY.md" in repo.cli("import").stdout
+    assert len(proposals(repo)) == 2 and not problems(repo)
+
+
+def test_the_page_can_be_searched_and_older_escapes_are_still_norns(repo):
+    text = r"R&D -> x: user__name, rows[0] < 5 in C# | C:\dir $HOME"
+    repo.write_records([RECORDS_OF_0_2[0] | {"content": text}, RECORDS_OF_0_2[1]])
+    escaped = r"R\&D -\> x: user\_\_name, rows\[0\] \< 5 in C\# \| C:\\dir \$HOME"
+    repo.write(".norn/MEMORY.md", PAGE_OF_0_2.replace("Logs are JSON.", escaped))
+    assert not problems(repo) and not proposals(repo)
+    repo.norn.export()
+    assert text in page(repo) and not proposals(repo)

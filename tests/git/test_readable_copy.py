@@ -195,7 +195,7 @@ def test_a_comment_reads_as_prose_and_mentions_nobody(repo):
     assert comment.startswith("### Team memory: 1 added, 1 forgotten, 1 edited\n")
     assert "Deploy day\n\n> ~~Deploy on Fridays.~~\n>\n> Deploy on Mondays.\n" in comment
     assert "> ~~Use npm.~~" in comment and "- **tags:** none → ops" in comment
-    assert r"> Ask `@ops` about `#12`, see `https://example.com/a_b` \<img src=x\>." in comment
+    assert r"> Ask `@ops` about `#12`, see `https://example.com/a_b` \<img src=x>." in comment
 
 
 def test_a_memory_that_was_only_checked_says_so(repo):

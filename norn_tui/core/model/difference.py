@@ -15,6 +15,7 @@ class Difference:
     after: Record | None
     risks: tuple[Risk, ...] = ()  # Of the new version. Only `diff` looks for them.
     origin: str = ""  # As a memory's.
+    is_proposal: bool = False  # Typed into MEMORY.md, and no memory yet.
 
     @property
     def record(self) -> Record:
@@ -27,6 +28,8 @@ class Difference:
 
     @property
     def action(self) -> str:
+        if self.is_proposal:
+            return "proposed"
         if is_live(self.after):
             return "edited" if is_live(self.before) else "restored" if self.before else "added"
         return "forgotten" if self.after else "removed"

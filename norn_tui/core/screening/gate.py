@@ -51,7 +51,9 @@ def secret_in(record: Record, before: Record) -> secrets.Secret | None:
 
 
 def masked(record: Record) -> Record:
-    """Return a record with the secrets masked that its title, cue and text hold, alone or together."""
+    """Return a record with the secrets masked that its main texts and triggers hold, alone or together."""
+    if "triggers" in record:
+        record = record | {"triggers": [*map(secrets.redact, record["triggers"])]}
     return record | {key: secrets.redact(record[key], heading) for key, heading in _headings(record).items()}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator
 from functools import lru_cache, partial
+from json import detect_encoding
 
 from norn_tui.core.db import BRIEF
 from norn_tui.core.git.tracked_file import Commit, TrackedFile
@@ -11,7 +12,8 @@ from norn_tui.core.model.difference import Difference, between
 from norn_tui.core.model.lineage import moved_to, with_moved
 from norn_tui.core.model.memory_file import pick, skim
 from norn_tui.core.model.merge import Records, merge_record
-from norn_tui.core.model.record import Record, is_live, substance, texts_of
+from norn_tui.core.model.record import MAX_CONTENT, Record, is_live, normalize, substance, texts_of
+from norn_tui.core.store import readable
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.homes import Home
 from norn_tui.core.store.journal import Journal
@@ -31,9 +33,9 @@ class FileHistory:
 
         `known` makes reading quicker: see `memory_file.parse`.
         """
-        self.git = TrackedFile(
-            project.require_repository(), project.top / home.file if home else project.file
-        )
+        self._repository = project.require_repository()
+        self._file = project.top / home.file if home else project.file
+        self.git = TrackedFile(self._repository, self._file)
         self._known, self._is_copy = known, bool(home and home.follows)
         self._sizes: list[int] = []
 
@@ -47,6 +49,15 @@ class FileHistory:
         if data and self._is_copy:
             return followed.parse(data, name)[1].records
         return memory_file.parse(data, name, known=self._known).records if data else {}
+
+    def proposals(self, commit: str, records: Records) -> Records:
+        """Return what is typed into MEMORY.md in a commit or, without one, on the disk."""
+        git = TrackedFile(self._repository, readable.beside(self._file))
+        data = git.read_blob(blob) if commit and (blob := git.blob_at(commit)) else b""
+        text = data.decode(detect_encoding(data), "replace") if commit else readable.text_of(self._file)
+        typed = readable.parse(text, records.values).typed
+        found = (normalize(readable.proposed(each[:MAX_CONTENT], slot)[0]) for each, slot in typed.items())
+        return {each["id"]: each for each in found if not (self._is_copy or is_live(records.get(each["id"])))}
 
     def find(self, blob: str | None, ids: set[str]) -> Records:
         """Return what a file has under these ids, and wherever a conflict moved their texts."""

@@ -56,9 +56,10 @@ def listed(repository: Repository, *, untracked: bool = True) -> set[Home]:
 
 
 def changed(repository: Repository, *commits: str) -> set[Home]:
-    """Ask git for the files of memories that differ between two commits, or between one and the disk."""
+    """Ask git for the homes whose file or MEMORY.md differs between two commits, or one and the disk."""
     options = ("--no-literal-pathspecs", "diff", "-z", "--name-only", "--no-renames", "--no-relative")
-    return homes_among(runner.run_for_fields(repository.root, *options, *commits, "--", *PATHSPECS))
+    paths = runner.run_for_fields(repository.root, *options, *commits, "--", ":(glob)**/.norn/**")
+    return homes_among(re.sub(r"/MEMORY\.md$", "/memory.json", path) for path in paths)
 
 
 def uncommitted(repository: Repository) -> set[Home]:

@@ -16,6 +16,7 @@ from norn_tui.core.model.record import HEADINGS, KINDS, Record, derived_id, is_l
 NAME = "MEMORY.md"
 _CUE = r"(?im)^\*\*When:\*\* +(.*)\n*"
 _DETAILS = rf"(?i)\n\*\*({'|'.join(KINDS)})\*\*((?: ·| <!--).*|)\Z"
+_TRIGGER = r"(`{1,9}) ?(.{1,200}?) ?\1"
 _UNKNOWN_TO_0_2 = ("rule", "triggers", "disputed")
 
 
@@ -120,9 +121,11 @@ def proposed(text: str, slot: str) -> tuple[Record, str]:
         fields |= {"content": f"{title}\n\n{fields['content']}".strip() or text, "title": ""}
     if prefix and details:  # It began as one of Norn's sections.
         fields = {key: markdown.plain(value) for key, value in fields.items()}
-    kind, marks = (details[1].lower(), details[2].split()) if details else ("", [])
+    kind, about = (details[1].lower(), details[2]) if details else ("", "")
     fields |= {"kind": kind, "title": "" if fields["title"].lower() == kind else fields["title"]}
-    record = {"id": proposal_id(text), "rule": slot in page.RULES or "rule" in marks} | fields
+    is_rule = "rule" in about.split() or slot in page.RULES or (slot in page.PINS and not prefix)
+    triggers = [span[2] for span in re.finditer(_TRIGGER, about.partition("· watch for")[2].split(" · ")[0])]
+    record = {"id": proposal_id(text), "rule": is_rule, "triggers": triggers} | fields
     return {key: value for key, value in record.items() if value}, prefix.lower()
 
 

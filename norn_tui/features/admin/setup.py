@@ -21,6 +21,7 @@ from norn_tui.core.store.others import announce_new_file
 from norn_tui.core.store.project import FILE, Project, read_memory_file
 from norn_tui.features.memories.owners import everywhere
 from norn_tui.features.recall.recall import search_remark
+from norn_tui.features.review.proposals import legible_page
 from norn_tui.session import Session
 
 
@@ -84,10 +85,11 @@ def _repair(session: Session) -> list[str]:
     if not (session.project and (session.stores.file.exists or session.has_neighbours)):
         return []
     done = [] if session.origin else _register_driver(session.project)
-    if damage := "; ".join(session.stores.file.damage[:3]):
+    if (damage := "; ".join(session.stores.file.damage[:3])) or legible_page(session).has_markers:
         export_changes(session.stores, session.project, lambda *_: False)
         folder = os.path.relpath(session.project.file.parent, session.start)
-        done.append(f"Repaired memory.json ({damage}), keeping both sides. Now `git add {folder}`.")
+        repaired = f"memory.json ({damage})" if damage else readable.NAME
+        done.append(f"Repaired {repaired}, keeping both sides. Now `git add {folder}`.")
     return done
 
 

@@ -193,8 +193,8 @@ def _situation(session: Session, visible: set[int]) -> tuple[dict[str, Any], lis
             f"{_some(packages, _MOST_PACKAGES)}. Their notes come with their files, or name one in `recall`"
         )
         lines.append(f"Packages with memories of their own: {named}.")
-    if review:
-        lines.append(f"For the user's review: {', '.join(f'{n:,} {flag}' for flag, n in review.items())}.")
+    if doubts := ", ".join(f"{n:,} {flag}" for flag, n in review.items() if flag != "unshared"):
+        lines.append(f"For the user's review: {doubts}.")
     if paths:
         lines.append(f"Uncommitted: {_some(paths, _MOST_PATHS)}.")
     state = {"project": name, "branch": branch, "total": len(visible), "review": review, "uncommitted": paths}

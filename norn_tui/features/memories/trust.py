@@ -59,7 +59,7 @@ def change_as_shown(session: Session, change: Difference) -> Difference:
         record and as_shown(session, Memory(record, "team")).record
         for record in (change.before, change.after)
     )
-    return Difference(before, after, tuple(risk.unquoted() for risk in change.risks), change.origin)
+    return replace(change, before=before, after=after, risks=tuple(risk.unquoted() for risk in change.risks))
 
 
 def confirm_written(

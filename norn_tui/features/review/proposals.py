@@ -42,6 +42,7 @@ def accept(session: Session, rows: list[ReviewRow]) -> list[ReviewRow]:
             if old and old.id not in batch.touched:
                 record = mark_replaced(session, batch, old, record, "team")
             entry = Entry(batch.save(record, "team"), "team")
+            batch.on_undo(entry, "proposal", waiting[row.subject])
             confirm_risks(batch, entry, row.memory.risks if row.memory else ())
     return rows
 
@@ -63,19 +64,24 @@ def drop(session: Session, rows: list[ReviewRow]) -> list[ReviewRow]:
 
 
 def put_back(session: Session, text: str, slot: str) -> None:
-    page = _page(session)
-    readable.write(session.require_project().file, page._replace(typed=page.typed | {text: slot}))
+    if text not in (page := _page(session)).typed:
+        readable.write(session.require_project().file, page._replace(typed=page.typed | {text: slot}))
 
 
 def _page(session: Session) -> Page:
     return readable.read(session.require_project().file, lambda: session.view.in_file().values())
 
 
+def legible_page(session: Session) -> Page:
+    """Return the page, or an empty one: `norn check` and an export say why it cannot be read."""
+    with suppress(InputError):
+        return _page(session)
+    return Page({}, {})
+
+
 def _waiting(session: Session) -> dict[str, tuple[str, str]]:
     """Return each proposal that is no memory yet, with its slot, by the id that it would get."""
-    typed = {}
-    with suppress(InputError):  # `norn check` and an export say why the page cannot be read.
-        typed = _page(session).typed if session.project else {}
+    typed = legible_page(session).typed if session.project else {}
     found = {readable.proposal_id(text): (text, slot) for text, slot in typed.items()}
     for entry in session.view.by_ids(found):
         del found[entry.id]

@@ -51,13 +51,16 @@ def diff(session: Session, revisions: str) -> list[Difference]:
     for home in (own, *sorted(files - {own})):
         history = FileHistory(project, session.view.packed_file() if home == own else (), home)
         now = history.records(end) if end else document_in(project, home).records
-        for each in between(history.records(start) if start else {}, now | unexported.get(home, {})):
+        old, now = history.records(start) if start else {}, now | unexported.get(home, {})
+        typed = history.proposals(end, old | now)
+        new = typed.keys() - (history.proposals(start, old) if start else ())
+        for each in between(old, now | {key: typed[key] for key in sorted(new)}):
             origin = "" if home == own else home.name
             # A diff ends up in CI's logs, which outlast a commit that held a secret.
             before, after = (
                 masked(one) if one and is_live(one) else one for one in (each.before, each.after)
             )
-            changes.append(Difference(before, after, risks_in(each.after or {}), origin))
+            changes.append(Difference(before, after, risks_in(each.after or {}), origin, each.id in new))
     return [change_as_shown(session, each) for each in changes]
 
 

@@ -88,12 +88,18 @@ class VerifyReport(NamedTuple):
         return any(memory.code_flags for _, memory in self.touched)
 
     @property
+    def notes(self) -> list[tuple[str, Memory]]:
+        """Return the touched memories that are not among the rules."""
+        rules = {each.memory.id for each in self.rules}
+        return [(target, memory) for target, memory in self.touched if memory.id not in rules]
+
+    @property
     def summary(self) -> str:
-        return self._summary(len(self.touched), len(self.rules))
+        return self._summary(len(self.notes), len(self.rules))
 
     def markdown(self) -> Iterator[str]:
         """Yield a comment for a pull request. Others read that, so it has only the team's memories."""
-        shared = [(target, memory) for target, memory in self.touched if memory.scope == "team"]
+        shared = [(target, memory) for target, memory in self.notes if memory.scope == "team"]
         rules = [each for each in self.rules if each.memory.scope == "team"]
         sections = {
             "Rules to check": [_item(each.places, each.memory) for each in rules],
