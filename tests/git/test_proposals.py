@@ -361,3 +361,14 @@ def test_the_page_can_be_searched_and_older_escapes_are_still_norns(repo):
     assert not problems(repo) and not proposals(repo)
     repo.norn.export()
     assert text in page(repo) and not proposals(repo)
+
+
+def test_the_commit_hook_does_not_stage_a_proposal_with_a_secret(repo):
+    token = "ghp_" + "aB3dE5fG7hJ9kL2mN4pQ6rS8tU0vW1xY3zA5"
+    assert repo.cli("init", "--hooks").returncode == 0
+    repo.commit()
+    type_in(repo, f"## Deploying\n\nUse {token}.")
+    repo.remember("Logs are JSON.")
+    repo.git("commit", "--allow-empty", "-qm", "Work")
+    committed = repo.git("show", "HEAD").stdout
+    assert "Logs are JSON." in committed and token not in committed and token in page(repo)

@@ -58,7 +58,7 @@ def init(session: Session, root: Path | None, hooks: bool | None) -> Initialized
             raise StoreError("A teammate has set Norn up already.", "Run `git pull`, then `norn init`.")
         project.file.parent.mkdir(exist_ok=True)
         files.replace(project.file, MemoryFile().to_bytes())
-        apart = f", a project apart from the one in {around}" if around else ""
+        apart = f", for a package of the project in {around}" if around else ""
         done.append(f"Created {FILE.as_posix()}{apart}.")
     done += _register_driver(project) + _write_shared_files(session, project)
     if hooks is not None:

@@ -15,6 +15,7 @@ from norn_tui.core.model.change import Change
 from norn_tui.core.model.difference import Difference
 from norn_tui.core.model.memory import Memory, matching, resolve
 from norn_tui.core.model.record import Record, is_live
+from norn_tui.core.screening import secrets
 from norn_tui.core.store import readable
 from norn_tui.core.store.doubts import Kind
 from norn_tui.core.store.export import LeftOut, Picker, export_changes, left_out, note_export
@@ -123,7 +124,14 @@ def export_for_commit(session: Session) -> list[Difference]:
     session.has_committed = True
     if session.read(lambda: _file_holds_an_export(session)):
         TrackedFile(project.repository, project.file).stage()
-        for file in (readable.beside(project.file), project.file.with_name(attributes.NAME)):
+        page = [readable.beside(project.file)]
+        typed = session.read(
+            lambda: readable.read(project.file, lambda: session.view.in_file().values())
+        ).typed
+        if secrets.find_secret(list(typed)):
+            session.notices.append(f"{readable.NAME} is not staged: a proposal there holds a secret.")
+            page.clear()
+        for file in (*page, project.file.with_name(attributes.NAME)):
             if file.is_file() and not ignored(project.repository, [file]):
                 TrackedFile(project.repository, file).stage()
     return [change_as_shown(session, change) for change in written]
