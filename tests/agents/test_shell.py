@@ -7,7 +7,7 @@ from support import run_at_a_terminal
 
 from norn_tui import Norn
 from norn_tui.features.browsing.stats import stats
-from norn_tui.features.memories.lookup import trashed
+from norn_tui.features.review.restore import trashed
 
 RISKY = "Start over with `git reset --hard`."
 

@@ -9,10 +9,11 @@ from support import Repo
 
 from norn_tui import Filter, Norn, NornError
 from norn_tui.features.admin.purge import purge
-from norn_tui.features.memories import lookup, reading
+from norn_tui.features.memories import reading
 from norn_tui.features.memories.edit import keep_both
 from norn_tui.features.memories.reading import open_memories
 from norn_tui.features.review import review
+from norn_tui.features.review.restore import trashed
 
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -165,7 +166,7 @@ def test_moving_a_shared_memory_out_of_the_team_forgets_it_there(repo):
         assert repo.norn.move(memory_id, scope)[0].scope == scope
     repo.norn.export()
     assert "Just my taste" not in repo.file.read_text()
-    assert repo.norn.run(lookup.trashed) == []
+    assert repo.norn.run(trashed) == []
     repo.norn.move(memory_id, "team")
     repo.norn.export()
     assert [record["content"] for record in repo.records()] == ["Just my taste"]
@@ -218,9 +219,9 @@ def test_the_trash_keeps_a_memory_for_30_days(repo, monkeypatch):
     memory_id = repo.remember("Gone")
     repo.norn.forget(memory_id)
     later(monkeypatch, 29)
-    assert len(repo.norn.run(lookup.trashed)) == 1
+    assert len(repo.norn.run(trashed)) == 1
     later(monkeypatch, 2)
-    assert repo.norn.run(lookup.trashed) == []
+    assert repo.norn.run(trashed) == []
 
 
 def test_an_expired_memory_leaves_recall_but_stays_visible(repo, monkeypatch):

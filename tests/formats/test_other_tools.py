@@ -11,7 +11,7 @@ from norn_tui.core.store import journal
 from norn_tui.features.admin.purge import purge
 from norn_tui.features.importing import backups
 from norn_tui.features.importing.importing import import_files
-from norn_tui.features.memories import lookup
+from norn_tui.features.review.restore import trashed
 
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 JULY = "2026-07-01T09:00:00.000Z"
@@ -260,7 +260,7 @@ def test_a_forget_outlasts_the_trash_and_a_purge(repo, saved, monkeypatch):
     repo.norn.run(purge, ["mnemo-b"])
     monkeypatch.setattr(journal, "TRASH_DAYS", -1)
     repo.norn.forget("mnemo-a")
-    assert repo.norn.run(lookup.trashed) == []
+    assert repo.norn.run(trashed) == []
     assert repo.import_files([file]).changes == []
 
 

@@ -7,8 +7,8 @@ import pytest
 from support import Repo, run
 
 from norn_tui import Norn, NornError
-from norn_tui.features.memories import lookup
 from norn_tui.features.review import status
+from norn_tui.features.review.restore import trashed
 from norn_tui.features.sharing import projects
 from norn_tui.features.sharing.export import export_for_commit
 from norn_tui.features.sharing.projects import finder_for
@@ -125,7 +125,7 @@ def test_a_declined_offer_goes_to_the_trash(repo):
     repo.git("revert", "--no-edit", "HEAD")
     repo.cli("drop", memory_id)
     assert topics(repo) == []
-    assert [item.record["content"] for item in repo.norn.run(lookup.trashed)] == ["Reverted"]
+    assert [item.record["content"] for item in repo.norn.run(trashed)] == ["Reverted"]
 
 
 def test_a_squash_merged_branch_is_not_offered_and_merging_it_again_revives_nothing(repo):
@@ -272,7 +272,12 @@ def test_the_project_is_the_nearest_one_and_never_past_the_repository(repo):
     (repo.root / "package" / "src").mkdir(parents=True)
     assert Repo(repo.root / "package" / "src").texts() == ["Outer"]
     run("-C", repo.root / "package", "init")
-    assert Repo(repo.root / "package" / "src").texts() == []
+    package = Repo(repo.root / "package" / "src")
+    package.remember("Nearer")
+    assert {each.content: bool(each.origin) for each in package.norn.list()} == {
+        "Outer": True,
+        "Nearer": False,
+    }
     repo.git("init", "-q", "vendored")
     inner = Repo(repo.root / "vendored")
     assert inner.texts() == []

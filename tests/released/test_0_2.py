@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from norn_tui.features.memories import lookup
 from norn_tui.features.review import review
+from norn_tui.features.review.restore import trashed
 
 HERE = Path(__file__).parent / "0.2"
 
@@ -52,7 +52,7 @@ def test_an_agents_unshared_move_to_the_team_is_held(released, home):
 
 
 def test_the_trash_and_the_history_are_there(released):
-    released.norn.restore(*(item.id for item in released.norn.run(lookup.trashed)))
+    released.norn.restore(*(item.id for item in released.norn.run(trashed)))
     assert by_text(released).keys() >= {
         "A forgotten global note.",
         "A forgotten private note.",

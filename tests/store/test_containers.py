@@ -9,7 +9,7 @@ from norn_tui.core import files, paths
 from norn_tui.core.store import spare
 from norn_tui.features.admin.encrypt import encrypt
 from norn_tui.features.admin.purge import purge
-from norn_tui.features.memories import lookup
+from norn_tui.features.review.restore import trashed
 from norn_tui.features.sharing import projects
 
 
@@ -41,7 +41,7 @@ def test_nothing_is_lost_and_nothing_is_committed(rebuild, repo, monkeypatch):
 
     repo = rebuild(repo)
     assert repo.norn.list() == before and repo.norn.status().notices == []
-    assert [item.id for item in repo.norn.run(lookup.trashed)] == [forgotten]
+    assert [item.id for item in repo.norn.run(trashed)] == [forgotten]
     repo.norn.undo()
     repo = rebuild(repo)
     assert repo.texts() == ["A global quokka.", "A private quokka.", "The limit is 5."]

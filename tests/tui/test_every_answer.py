@@ -5,6 +5,7 @@ import re
 
 import pytest
 from click.testing import CliRunner
+from support import Repo
 from tui.driving import using
 
 from norn_tui.__main__ import COMMANDS
@@ -15,7 +16,7 @@ from norn_tui.features.chats import chats
 from norn_tui.features.importing.importing import import_files
 from norn_tui.features.review.review import review_rows
 from norn_tui.features.review.topics import TOPICS
-from norn_tui.features.sharing import export
+from norn_tui.features.sharing import export, follow
 
 pytestmark = pytest.mark.anyio
 IN_THE_FILE = [
@@ -40,6 +41,14 @@ def one_row_of_each_topic(engine, repo, home):
     for name, text in (("retry", "Retries wait two seconds."), ("gone", "Thumbnails are square.")):
         repo.write(f"{name}.py", f"def {name}():\n    return 2\n")
         repo.remember(text, links=[f"{name}.py::{name}"])
+    handbook = Repo.create(home / "handbook")
+    theirs = handbook.remember("Invoices are kept for ten years.")
+    handbook.share()
+    copy = norn.run(follow.follow, str(handbook.root), [])
+    repo.remember("Our receipts may go after a month.", replaces=theirs)
+    handbook.norn.edit(theirs, "Invoices are kept for good.")
+    handbook.share()
+    norn.run(follow.update, copy)
     repo.share()
     repo.remember("Staging is rebuilt on Fridays.")
     repo.share()

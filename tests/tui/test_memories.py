@@ -127,9 +127,10 @@ async def test_marked_memories_are_merged_and_replaced(notes):
 async def test_marked_memories_are_confirmed(notes):
     for memory in notes.norn.list():
         notes.norn.as_agent("codex").feedback(memory.id, "wrong", "Not any more.")
+    last = notes.norn.list()[-1]
     async with using(notes.root) as user:
         await user.press("space", "space", "a")
-    assert [item.memories[0].content for item in notes.norn.review()] == [DEPLOY]
+    assert {item.memories[0].id for item in notes.norn.review()} == {last.id}
 
 
 async def test_the_list_has_a_line_for_each_memory_led_by_its_title(repo):
