@@ -139,10 +139,11 @@ class Session:
             checkout.stores.close()
 
     def path_of(self, typed: str) -> Path:
-        """Return a typed path in full: from the working folder if it starts there, else from the root."""
+        """Return a typed path in full: from the working folder if it starts there, else from a root."""
         first = typed.replace("\\", "/").partition("/")[0]
-        is_near = self.project is None or os.path.lexists(self.start / first)
-        return Path(os.path.normpath((self.start if is_near else self.require_project().root) / typed))
+        roots = (self.project.root, self.project.top) if self.project else (self.start,)
+        base = next((each for each in (self.start, *roots) if os.path.lexists(each / first)), roots[0])
+        return Path(os.path.normpath(base / typed))
 
     def read(self, work: Callable[[], R]) -> R:
         """Bring the view up to date and do `work`, which may run twice. Use it to read after a write."""

@@ -172,7 +172,8 @@ class Feedback(Tool):
         memory = norn.feedback(self.id, self.verdict, self.note)
         lines = ["Noted:", title_line(memory)]
         if memory.dispute:
-            lines.append("It stays marked until the user has looked, or until you correct it with `update`.")
+            how = "`remember` and `replaces`" if memory.origin else "`update`"  # It may be a followed one.
+            lines.append(f"It stays marked until the user has looked, or until you correct it with {how}.")
         return "\n".join(lines)
 
 

@@ -11,8 +11,12 @@ from norn_tui.core.errors import NornError
 from norn_tui.core.model.memory import Filter
 from norn_tui.features.briefing.briefing import context
 from norn_tui.features.briefing.reminders import remind
+from norn_tui.features.memories.flags import OFTEN_SHOWN
+from norn_tui.features.memories.reading import open_memories
 from norn_tui.features.memories.rules import fired
 from norn_tui.features.review import review
+from norn_tui.features.review.status import notices
+from norn_tui.features.sharing import projects
 from norn_tui.features.sharing.check import check_files
 from norn_tui.features.symbols.symbols import verify
 
@@ -270,11 +274,15 @@ def test_verify_covers_the_repository_with_each_rule_on_its_own_files(shop, anyw
     shop.root.norn.export()  # A package's own files then have the trigger.
     report = anywhere.norn.run(verify)
     places = {each.memory.id: {hit.path for hit in each.hits} for each in report.rules}
-    assert places.keys() == {own, general, mine} and places[own] == {"packages/pay/main.py"}
+    assert places.keys() == {own, general, mine} and report.files == sorted({*places[general]})
+    assert {(anywhere.root / path).resolve() for path in places[own]} == {shop.pay.root / "main.py"}
+    assert places[mine] <= places[general] and [report.touched[0][0]] == [
+        f"{p}::pay_now" for p in places[own]
+    ]
     assert len(places[general]) == 2 and [memory.id for _, memory in report.touched] == [shop.retry]
     shop.pay.remember("Prints are fine here.", replaces=general, links=["main.py"], rule=False, triggers=[])
     (firing,) = [each for each in anywhere.norn.run(verify).rules if each.memory.id == general]
-    assert firing.places == "packages/ship/more.py:1"
+    assert firing.places == f"{(shop.ship.root / 'more.py').relative_to(anywhere.root)}:1"
 
 
 def test_review_is_answered_and_undone_from_anywhere(shop, anywhere):
@@ -347,3 +355,50 @@ def test_a_fresh_clone_reviews_what_was_typed_into_a_packages_page(shop, tmp_pat
     clone.norn.undo()
     clone.norn.confirm(proposal.short_id)
     assert [each.origin for each in clone.norn.export()] == ["packages/pay"]
+
+
+def test_a_package_takes_links_from_the_repositorys_root(shop):
+    for path in ("packages/pay", "packages/ship"):
+        saved = shop.ship.norn.remember(f"Mind the {len(path)} steps.", links=[f"{path}/main.py"])
+        assert saved.project == path and [link["path"] for link in saved.memory.record["links"]] == [
+            "main.py"
+        ]
+
+
+def test_use_counts_in_the_project_that_has_the_memory(shop, anywhere):
+    def unused():
+        return {each.id for each in shop.pay.norn.list(Filter(flags=("unused",)))}
+
+    for _ in range(OFTEN_SHOWN):
+        shop.pay.norn.as_agent("bot").recall("charge retried")
+    assert shop.retry in unused()
+    anywhere.norn.as_agent("bot").run(open_memories, [shop.retry])
+    assert shop.retry not in unused()
+
+
+def test_status_anywhere_tells_what_a_renamed_package_left(shop, anywhere):
+    note = shop.pay.remember("Refunds take a week.")
+    shop.root.git("branch", "before")
+    shop.root.git("mv", "packages/pay", "packages/billing")
+    shop.root.commit()
+    billing = Repo(shop.root.root / "packages" / "billing")
+    (gone,) = [each for each in anywhere.norn.run(projects.projects) if not each.exists]
+    (notice,) = [each for each in anywhere.norn.run(notices) if "adopt" in each]
+    assert notice.endswith(f"left 1 memory; see `norn adopt {gone.key[:8]}` in {billing.root}.")
+    billing.norn.run(projects.adopt, gone.key)
+    assert ids(anywhere.norn.export()) == {note}
+    assert not [each for each in anywhere.norn.run(notices) if "adopt" in each]
+
+
+def test_a_cloud_machine_refuses_a_note_that_no_project_would_keep(repo, monkeypatch):
+    repo.write("app/main.py", "x = 1\n")
+    repo.norn.init(repo.root / "app")
+    repo.git("rm", "-rq", ".norn")
+    repo.commit()
+    repo.git("clone", "-q", ".", "../clone")
+    monkeypatch.setenv("CLAUDE_CODE_REMOTE", "true")
+    agent = Norn(repo.root.with_name("clone")).as_agent("bot")
+    with pytest.raises(NornError, match="would be lost"):
+        agent.remember(RETRY)
+    assert agent.remember(RETRY, links=["app/main.py"]).project == "app"
+    assert agent.remember(LABEL, scope="private").memory.scope == "private"

@@ -434,7 +434,7 @@ def test_status_leads_to_what_a_project_left_behind_when_git_moved_its_file(tmp_
     key = before.norn.project.key[:8]
     top.git("mv", f"{old}/.norn", new)
     top.commit()
-    assert other.norn.run(status.notices) == []
+    assert other.norn.run(status.notices)[0].endswith(f"`norn adopt {key}` in {after.root}.")
     assert f"norn adopt {key}" in after.norn.run(status.notices)[0]
     assert after.norn.status().unreviewed == []
     (adopted,) = after.norn.run(projects.adopt, key)

@@ -210,17 +210,21 @@ class Stores:
         overridden = set(self.view.database.get("overridden", ())) if others else set()
         entries = others.nearest([key for key in ids if key not in overridden]) if others else {}
         entries |= {entry.id: entry for entry in self._entries(ids)}
-        self.view.update(ids, map(self._screened, entries.values()))
+        self.view.update(ids, filter(None, map(self._screened, entries.values())))
         if others and (now := set(others.overridden())) != overridden:
             self.view.database.set("overridden", sorted(now))
             self._update(now ^ overridden)
 
-    def _screened(self, entry: Entry) -> Entry:
+    def _screened(self, entry: Entry) -> Entry | None:
+        """Return an entry with its waiting risks, or None for a followed one that this user has dropped."""
         if (risks := self.waiting_risks(entry.record)) and entry.home:
             with self.journal_at(entry.home) as journal:
                 risks = tuple(
                     each for each in risks if not (journal and journal.doubts.has(Kind.CONFIRMED, each.text))
                 )
+                dropped = (journal or self.journal).doubts.open(Kind.DECLINED, ids=[entry.id])
+            if entry.home.follows and any(doubt.data == risk.text for doubt in dropped for risk in risks):
+                return None
         return entry._replace(risks=risks) if risks else entry
 
     def _follow_trusted(self, project: Project, repository: Repository) -> None:

@@ -80,6 +80,9 @@ def open_memories(session: Session, prefixes: Sequence[str]) -> Opened:
     if not entries:
         raise errors[0]
     session.log("get", entries)
+    for home in {each.home for each in entries.values() if each.home and not each.home.follows}:
+        with session.visit(home.folder) as owner:  # Which is where a memory turns stale.
+            owner.log("get", [key for key, each in entries.items() if each.home == home])
     return Opened(with_flags(session, list(entries.values())), [str(error) for error in errors])
 
 

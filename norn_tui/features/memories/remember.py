@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from norn_tui.core import clock
 from norn_tui.core.code.link import Link, fixed_folder, links_of, split_rows
-from norn_tui.core.config import Config
+from norn_tui.core.config import Config, is_cloud_machine
 from norn_tui.core.errors import BusyError, InputError
 from norn_tui.core.model.duplicates import same_statement
 from norn_tui.core.model.memory import Fields, Memory, Scope
@@ -65,12 +65,16 @@ def remember(
     is_team = (scope or (old.scope if old else "team")).lower() == "team" and not allow_secret
     if is_team and session.has_neighbours and fields.get("kind") != "handoff":
         links = _whole_links(session, "" if old else content, fields.get("links") or ())
+        moved = fields | Fields(links=links) if links else fields
         if (folder := _project_for(session, links, old)) != session.folder:
-            moved = fields | Fields(links=links) if links else fields
             with session.visit(
                 folder, is_alone=not (old and old.home and old.home.folder != folder)
             ) as other:
                 return other.run(remember, content, moved, scope="team", replaces=old.id if old else None)
+        if is_cloud_machine() and session.default_scope() == "private":
+            cause = "This folder has no team memory, and a private one would be lost with this machine."
+            raise InputError(cause, "Link the note to a file of one package that has a .norn/.")
+        fields = moved if fields.get("links") and session.folder else fields
     _start_embedding(session, content, fields)
     target = usable_scope(session, scope or (old.scope if old else None))
     record = with_fields(session, _blank(session, old, target), content, fields)

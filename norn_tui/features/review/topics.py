@@ -79,6 +79,8 @@ def _drop_memories(session: Session, rows: Rows) -> Rows:
         for row, entry in current:
             if row.difference:
                 changes.drop_change(session, batch, row, entry, found.get(row.key))
+            elif entry.home and entry.risks:  # A followed memory is dropped for this user alone.
+                batch.note_answer(entry)
             else:
                 batch.discard(entry)
             decline_risks(batch, entry)

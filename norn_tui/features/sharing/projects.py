@@ -74,7 +74,8 @@ def adopt(session: Session, key: str) -> list[Memory]:
     Its private and unshared memories come here. What it committed and this clone lacks, Review offers.
     """
     session.require_project()
-    gone = [each.key for each in other_projects(session) if not each.exists or _has_moved_here(session, each)]
+    others = other_projects(session)
+    gone = [each.key for each in others if not each.exists or _moved_to(session, each) == session.folder]
     if not matching(key, gone):
         raise NotFoundError(f"No project that is gone has the key {key!r}.", "`norn projects` lists them.")
     source = Journal(identity.journals_dir() / resolve(key, gone))
@@ -89,14 +90,16 @@ def adopt(session: Session, key: str) -> list[Memory]:
     return taken + [as_shown(session, Memory(record, "team")) for record in offered.values()]
 
 
-def _has_moved_here(session: Session, known: KnownProject) -> bool:
-    """Tell whether this project's memory.json is the one that git last had in another's folder."""
+def _moved_to(session: Session, known: KnownProject) -> str | None:
+    """Return the folder of the project whose memory.json git last had in another's folder, if any."""
     with suppress(NornError):
         if history := _history_of_absent_file(session.require_project(), known):
             for commit in history.git.log(1):  # Its last change, or its removal.
                 ids = {key for sha in (commit.sha, *commit.parents) for key in history.records(sha)}
-                return bool(session.view.in_file(ids))
-    return False
+                homes = (each.home for each in session.view.in_others([*ids]))
+                folders = (home.folder for home in homes if home and not home.follows)
+                return session.folder if session.view.in_file(ids) else next(folders, None)
+    return None
 
 
 def _is_on_another_branch(project: Project, known: KnownProject) -> bool:
@@ -172,9 +175,11 @@ def adoption_notices(session: Session, project: Project) -> Iterator[str]:
         is_similar = known.name == project.name or known.root.is_relative_to(project.root)
         is_earlier = not known.exists and (is_similar or known.key == original)
         is_earlier = is_earlier and not _is_on_another_branch(project, known)
-        if is_earlier or (known.local_memories and _has_moved_here(session, known)):
-            left = _remains_in(session, Journal(identity.journals_dir() / known.key))
+        if (moved := _moved_to(session, known) if known.local_memories else None) is not None or is_earlier:
+            heir = session.folder if moved is None else moved
+            left = session.run_at(heir, _remains_in, Journal(identity.journals_dir() / known.key))
             texts = left.private + [each.record for each in left.changes] + [old for _, old in left.committed]
             if count := sum(map(is_live, texts)):
+                place = "" if heir == session.folder else f" in {project.top / heir}"
                 command = f"norn adopt {known.key[:8]}"
-                yield f"An earlier {known.root} left {plural(count, 'memory')}; see `{command}`."
+                yield f"An earlier {known.root} left {plural(count, 'memory')}; see `{command}`{place}."

@@ -1,5 +1,6 @@
 """Where the symbol graph meets memories: the notes on a symbol, and those that a change touches."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -185,7 +186,7 @@ def verify(session: Session, files: Sequence[str] = (), since: str | None = None
     # The root's project sees all the repository's code and team memories, but not this one's private ones.
     places = [session.path_of(file) for file in files]
     with session.visit("", is_alone=False) as root:
-        whole = root.run(_verify, [*map(str, places)], since)
+        whole = root.run(_verify, [*map(str, places)], since, session.folder)
     inside = [str(each) for each in places if each.is_relative_to(session.require_project().root)]
     if (files and not inside) or session.view.counts("scope").keys() <= {"team"}:
         return whole
@@ -195,7 +196,8 @@ def verify(session: Session, files: Sequence[str] = (), since: str | None = None
     return whole._replace(touched=whole.touched + touched, rules=whole.rules + rules)
 
 
-def _verify(session: Session, files: Sequence[str], since: str | None) -> VerifyReport:
+def _verify(session: Session, files: Sequence[str], since: str | None, folder: str = "") -> VerifyReport:
+    """Check a change in this project. With a `folder`, the report's paths start there."""
     project, drift = session.require_project(), session.checkout.drift
     if since or not files:
         project.require_repository()
@@ -204,6 +206,12 @@ def _verify(session: Session, files: Sequence[str], since: str | None) -> Verify
         index = drift.index()
         change = CodeChange(index, files, session.start, since)
         return change, BreakageFinder(index, change.before).problems(change.named)
+
+    def shown(path: str) -> str:
+        return posixpath.relpath(path, folder) if folder else path
+
+    def placed(hit: Hit) -> Hit:
+        return hit._replace(path=shown(hit.path))
 
     change, problems = drift.rebuilding_if_damaged(check)
     links = all_links(session, lambda link: link.path in change.paths)
@@ -215,17 +223,18 @@ def _verify(session: Session, files: Sequence[str], since: str | None) -> Verify
     for target, memory in touched:
         if memory.rule and not memory.risks and memory.id not in firings:
             firings[memory.id] = Firing(memory, [change.first_line(Link.parse(target))])
+    firings = {key: Firing(memory, [*map(placed, hits)]) for key, (memory, hits) in firings.items()}
     rules = [each for each in firings.values() if each.memory.rule]
     linked = {memory.id for _, memory in touched}
-    touched = [(on, memory) for on, memory in touched if memory.code_flags or not memory.rule or memory.risks]
+    touched = [(shown(on), each) for on, each in touched if each.code_flags or not each.rule or each.risks]
     touched += [
         (each.places, each.memory) for key, each in firings.items() if not (each.memory.rule or key in linked)
     ]
     touched.sort(key=lambda pair: (not pair[1].code_flags, pair[0]))
-    doubts = [
-        (entry.id, change.first_line(link)) for link, entry in hit if link in drifted and change.touches(link)
-    ]
-    return VerifyReport(sorted(change.paths), problems, touched, rules, doubts)
+    doubted = ((link, entry) for link, entry in hit if link in drifted and change.touches(link))
+    doubts = [(entry.id, placed(change.first_line(link))) for link, entry in doubted]
+    problems = [each._replace(path=shown(each.path)) for each in problems]
+    return VerifyReport(sorted(map(shown, change.paths)), problems, touched, rules, doubts)
 
 
 def _report(session: Session, code: Surroundings, links: list[tuple[Link, Entry]]) -> SymbolReport:
