@@ -53,7 +53,7 @@ class Norn:
         self._finder = path if isinstance(path, CheckoutFinder) else CheckoutFinder(starting_folder(path))
         self.actor = actor or Actor.from_environment()
         self.last_change: str | None = None  # For `undo`: the last change made through this instance.
-        self.last_project: Project | None = None  # That of the last call, without looking for it again.
+        self.last_session: Session | None = None  # It spares a front looking for the project again.
 
     def as_agent(self, agent: str, model: str = "") -> Norn:
         """Return a `Norn` on the same memories whose writes are signed and screened as an agent's."""
@@ -304,9 +304,9 @@ class Norn:
     def session(self, scopes: Sequence[str] = ()) -> Session:
         """Return a session whose stores are not read yet, for work that must go on when they are broken."""
         with explained_errors():
-            checkout = self._finder.find()
-            self.last_project = checkout.project
-            return Session(checkout, self._finder.start, self.actor, outdated_rows, scopes)
+            session = Session(self._finder.find(), self._finder.start, self.actor, outdated_rows, scopes)
+        self.last_session = session
+        return session
 
     def run(self, operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run an operation: a function that takes a `Session` first."""

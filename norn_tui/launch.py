@@ -1,5 +1,6 @@
 """The commands that hand over to another front. They live here so that no front imports another."""
 
+import gc
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -39,8 +40,11 @@ def serve(call: Call, http: bool, port: int) -> None:
 
         serve_http(call.folder, port, announce)
     else:
+        gc.disable()  # Loading the SDK makes many objects, and they all stay.
         from norn_tui.agents.stdio import serve_stdio
 
+        gc.freeze()
+        gc.enable()
         serve_stdio(call.folder)
 
 

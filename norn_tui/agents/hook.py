@@ -153,7 +153,7 @@ class Answerer:
         if not (edits or commands) or event.moment in event.dialect.may_ignore:
             return "", ""
         since = self._mark_time() if commands else 0
-        if (cache := TriggerCache.read(self._folder)) and not cache.watches_files:
+        if (cache := TriggerCache.read(self._folder)) and not cache.watches_files and cache.is_current():
             return "", ""
         from norn_tui.features.briefing.firing import Work, after_work
 

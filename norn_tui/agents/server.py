@@ -158,7 +158,7 @@ class _Handlers:
     def _run(self, request: Request, tool: Tool, caller: Caller) -> str:
         norn = self._norn(request, caller, tool.agent_id or "")
         text = _reply_of(norn, tool.run)
-        if self._client or norn.last_project or norn.project:
+        if self._client or (norn.last_session or norn.session()).project:
             return text
         return f"{text}\n{_NO_PROJECT.format(detail(str(self._finder.folder())))}"
 
@@ -214,7 +214,8 @@ class _Handlers:
 
 
 def _reply_of(norn: Norn, work: Callable[[Norn], str]) -> str:
-    return sent(norn.session(), "tool replies", work(norn))
+    text = work(norn)
+    return sent(norn.last_session or norn.session(), "tool replies", text)
 
 
 def _installation() -> tuple[int, int] | None:

@@ -1,7 +1,6 @@
 """MCP on stdin and stdout."""
 
 import asyncio
-import gc
 import os
 import re
 from collections.abc import AsyncIterator
@@ -28,7 +27,6 @@ _NO_TEXT = {"content": [], "resultType": "complete"}
 
 def serve_stdio(folder: Path | None) -> None:
     """Serve until stdin closes."""
-    gc.freeze()  # The SDK's many objects stay, so no collection need look at them.
     anyio.run(_serve, folder)
 
 

@@ -104,7 +104,7 @@ class Remember(_Writes):
 def _saved(norn: Norn, results: list[Remembered]) -> str:
     """Confirm each memory's title and links, and name its neighbours from before this call."""
     new, has_neighbours = {result.memory.id for result in results}, False
-    lines, last_heading, project = [], "", norn.last_project
+    lines, last_heading, project = [], "", norn.last_session and norn.last_session.project
     for result in results:
         memory = result.memory
         verb = "Created" if result.outcome == "created" else "Duplicate: already"

@@ -89,7 +89,9 @@ def written_since(sources: Sources, repository: Repository, since: float) -> tup
 
     A command may commit what it wrote, so that is the one before its commits. What a pull brings is left out.
     """
-    base, paths = _before_commits(repository, since), repository.uncommitted_files(sources.root)
+    base = _before_commits(repository, since)
+    # If it was committed in the second of its export, git would read all of that large file each time.
+    paths = repository.uncommitted_files(sources.root, ":!.norn/memory.json")
     if base != "HEAD":
         paths += sources.git_fields("diff", "--name-only", "-z", "--relative", base, "HEAD", "--")
     written = []

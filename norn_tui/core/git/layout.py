@@ -116,11 +116,11 @@ class Repository:
             files.signature(folder / name) for folder in folders for name in ("logs/HEAD", "index")
         )
 
-    def uncommitted_files(self, folder: Path) -> list[str]:
+    def uncommitted_files(self, folder: Path, *pathspecs: str) -> list[str]:
         """Return the changed and new files under a folder, as seen from it. Gives up on a slow git."""
-        options = ("--porcelain", "-z", "--no-renames", "-uall", ".")
+        status = ("--no-literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "-uall", ".")
         with suppress(GitError):
-            output = run(folder, "status", *options, timeout=_STATUS_SECONDS).decode(errors="replace")
+            output = run(folder, *status, *pathspecs, timeout=_STATUS_SECONDS).decode(errors="replace")
             inside = "".join(f"{part}/" for part in folder.relative_to(self.root).parts)
             return [line[len("XY ") :].removeprefix(inside) for line in output.split("\0")[:-1]]
         return []

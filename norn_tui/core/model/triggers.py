@@ -40,8 +40,9 @@ class Triggers:
         for path, lines in added.items():
             if ".norn" in path.split("/"):
                 continue
-            plain = {number: _plain(line) for number, line in lines.items()}
-            for trigger, needle in self._found_in("\n".join(plain.values())):
+            found = self._found_in(f" {' '.join(' '.join(lines.values()).split())} ".casefold())
+            plain = {number: _plain(line) for number, line in lines.items()} if found else {}
+            for trigger, needle in found:
                 if not trigger.startswith(COMMAND):
                     yield from (
                         Hit(trigger, path, number) for number, line in plain.items() if needle in line

@@ -87,8 +87,9 @@ def _save_triggers(session: Session) -> None:
     signatures = {str(path): files.signature(path) for path in marks + session.stores.watched()}
     session.stores.refresh()  # After the signatures, so that no change falls in between.
     if not session.stores.is_behind:
-        needles = [(len(needle), zlib.crc32(needle)) for needle in triggers_of(session).for_commands()]
-        TriggerCache(signatures, needles, _watches_files(session)).save(session.start)
+        needles = triggers_of(session).for_commands()
+        checksums, sizes = [*map(zlib.crc32, needles)], [*set(map(len, needles))]
+        TriggerCache(signatures, checksums, sizes, _watches_files(session)).save(session.start)
 
 
 def _added(session: Session, work: Work, told: Facts) -> Added:
