@@ -1,7 +1,7 @@
 """Other projects' team memories, mirrored into a project's view. Private ones never are."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -166,11 +166,11 @@ class Others:
         return self._listing[1]
 
 
-def document_in(project: Project, home: Home) -> MemoryFile:
-    """Read one of a repository's files of memories."""
+def document_in(project: Project, home: Home, known: Container[bytes] = ()) -> MemoryFile:
+    """Read one of a repository's files of memories. Records that are `known` are not checked again."""
     if not (data := read_memory_file(unlinked_file(project, home))):
         return MemoryFile()
-    return followed.parse(data, home.file)[1] if home.follows else parse(data, home.file)
+    return followed.parse(data, home.file)[1] if home.follows else parse(data, home.file, known)
 
 
 def refusal(project: Project | None, home: Home, memory_id: str) -> RefusedError:

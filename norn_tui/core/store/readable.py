@@ -91,7 +91,9 @@ def write(memory_file: Path, new: Page) -> bool:
 def is_outdated(present: Page, records: Collection[Record]) -> bool:
     """Tell whether a page says something else than the records. A document's text may be there or not."""
     said = set(map(page.words, present.sections))
-    without, whole = (set(map(page.words, layout(records, has).sections)) for has in (bool, lambda _: False))
+    without = whole = set(map(page.words, layout(records).sections))
+    if any("source" in each for each in records):
+        whole = set(map(page.words, layout(records, lambda _: False).sections))
     is_extra = any(page.SEE_DOCUMENT not in each for each in said - whole)
     return present.has_markers or is_extra or not without & whole <= said
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import cast
 
-from norn_tui.core import clock
+from norn_tui.core import clock, files
 from norn_tui.core.errors import InputError
 from norn_tui.core.model.memory import Fields
 from norn_tui.core.model.page import Page
@@ -81,7 +81,12 @@ def legible_page(session: Session) -> Page:
 
 def _waiting(session: Session) -> dict[str, tuple[str, str]]:
     """Return each proposal that is no memory yet, with its slot, by the id that it would get."""
-    typed = legible_page(session).typed if session.project else {}
+    if not session.project:
+        return {}
+    stamp = [files.signature(readable.beside(session.project.file)), session.stores.file.digest]
+    # Only whether there are any is kept, since one may hold a secret.
+    has_any = session.view.memo("has proposals", stamp, lambda: bool(legible_page(session).typed))
+    typed = legible_page(session).typed if has_any else {}
     found = {readable.proposal_id(text): (text, slot) for text, slot in typed.items()}
     for entry in session.view.by_ids(found):
         del found[entry.id]

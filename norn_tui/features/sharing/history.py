@@ -49,8 +49,9 @@ def diff(session: Session, revisions: str) -> list[Difference]:
     files |= set() if end else homes.uncommitted(repository) | unexported.keys()
     changes = []
     for home in (own, *sorted(files - {own})):
-        history = FileHistory(project, session.view.packed_file() if home == own else (), home)
-        now = history.records(end) if end else document_in(project, home).records
+        known = session.view.packed_file() if home == own else ()
+        history = FileHistory(project, known, home)
+        now = history.records(end) if end else document_in(project, home, known).records
         old, now = history.records(start) if start else {}, now | unexported.get(home, {})
         typed = history.proposals(end, old | now)
         new = typed.keys() - (history.proposals(start, old) if start else ())
