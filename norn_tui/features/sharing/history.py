@@ -54,7 +54,7 @@ def diff(session: Session, revisions: str) -> list[Difference]:
         now = history.records(end) if end else document_in(project, home, known).records
         old, now = history.records(start) if start else {}, now | unexported.get(home, {})
         typed = history.proposals(end, old | now)
-        new = typed.keys() - (history.proposals(start, old) if start else ())
+        new = typed.keys() - (history.proposals(start, old) if start and typed else ())
         for each in between(old, now | {key: typed[key] for key in sorted(new)}):
             origin = "" if home == own else home.name
             # A diff ends up in CI's logs, which outlast a commit that held a secret.
