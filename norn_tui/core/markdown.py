@@ -46,6 +46,8 @@ def plain(written: str) -> str:
     """Return the text that `block` or `inline` was given, as far as its Markdown shows it."""
     if whole := re.fullmatch(r"(?s)(`{3,})text\n(.*)\n\1", written):
         return whole[2]
+    if "\\" not in written:  # The search below is most of the time that a large page takes to read.
+        return written
     return re.sub(rf"{_CODE_SPAN}|\\(?P<sign>[^\w\s]|_)", lambda found: found["sign"] or found[0], written)
 
 
