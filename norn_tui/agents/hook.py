@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from norn_tui.agents.events import HookEvent, ToolCall
 from norn_tui.core import paths
+from norn_tui.core.clients import trigger_cache
 from norn_tui.core.clients.conversation import Caller, Conversation, call_key, forget_old_conversations
 from norn_tui.core.clients.dialect import sender
-from norn_tui.core.clients.trigger_cache import TriggerCache
 from norn_tui.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ class Answerer:
         if not (command := "\n".join(call.command for call in event.calls)):
             return None
         conversation.history.add(_LAST_LOOK)
-        if (cache := TriggerCache.read(self._folder)) and cache.rules_out(command):
+        if trigger_cache.rules_out(self._folder, command):
             return None
         from norn_tui.features.briefing.firing import before_command
 
@@ -152,12 +152,9 @@ class Answerer:
             self._mark_time()
         if not (edits or commands) or event.moment in event.dialect.may_ignore:
             return "", ""
-        since = self._mark_time() if commands else 0
-        if (cache := TriggerCache.read(self._folder)) and not cache.watches_files and cache.is_current():
-            return "", ""
         from norn_tui.features.briefing.firing import Work, after_work
 
-        return self._norn.run(after_work, Work(edits, commands, since), told)
+        return self._norn.run(after_work, Work(edits, commands, self._mark_time() if commands else 0), told)
 
     def _mark_time(self) -> float:
         """Count the files written from now on as the agent's work, and return the last such time."""

@@ -9,9 +9,9 @@ import pytest
 
 from norn_tui import Norn
 from norn_tui.core import paths
+from norn_tui.core.clients import trigger_cache
 from norn_tui.core.clients.hook_entries import HookEntries
 from norn_tui.core.clients.table import CLIENTS
-from norn_tui.core.clients.trigger_cache import TriggerCache
 from norn_tui.features.memories.reading import activity
 
 RULE = "Never rename a file in place: the share is not atomic."
@@ -212,7 +212,7 @@ def test_a_rule_that_comes_after_a_quiet_check_stops_the_next_command(repo, repl
     for _ in range(2):
         time.sleep(0.03)  # A file that has just changed has no lasting signature.
         assert reply_to("PreToolUse", cwd=str(folder), **PUSH) is None
-    assert TriggerCache.read(folder).rules_out(PUSH["tool_input"]["command"])
+    assert trigger_cache.rules_out(folder, PUSH["tool_input"]["command"])
     if way == "pulled":
         teammate.remember("Never force a push.", **fields)
         teammate.share()

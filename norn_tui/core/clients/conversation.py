@@ -49,8 +49,8 @@ class Facts:
 
 class Conversation:
     def __init__(self, name: str) -> None:
-        self.told = Facts(file_for(name))  # What is in the agent's context.
-        self.history = Facts(file_for(f"history of {name}"))  # This outlives a compaction.
+        self.told = Facts(_folder() / _hashed(name))  # What is in the agent's context.
+        self.history = Facts(_folder() / _hashed(f"history of {name}"))  # This outlives a compaction.
 
     def restart(self) -> None:
         """Forget what the conversation has been told, as its agent has."""
@@ -102,13 +102,12 @@ class Caller(NamedTuple):
 
     def leave(self, key: str) -> None:
         """Leave this where the server will look for it."""
-        paths.private_dir(_folder())
-        file_for(key).write_text(json.dumps(self))
+        (paths.private_dir(_folder()) / _hashed(key)).write_text(json.dumps(self))
 
     @classmethod
     def take(cls, key: str) -> "Caller":
         """Return what the hook has left for a call, if anything."""
-        file = file_for(key)
+        file = _folder() / _hashed(key)
         with suppress(OSError, ValueError, TypeError):
             left = cls(*json.loads(file.read_text()))
             file.unlink()
@@ -121,8 +120,8 @@ def call_key(client: str, tool: str, arguments: dict[str, Any]) -> str:
     return json.dumps([client, tool, arguments], sort_keys=True)
 
 
-def file_for(key: str) -> Path:
-    return _folder() / _hashed(key)
+def triggers_file(folder: Path) -> Path:
+    return _folder() / _hashed(f"triggers {paths.CACHE_VERSION} {folder.resolve()}")
 
 
 def forget_old_conversations() -> None:

@@ -1,45 +1,30 @@
-"""Checksums of a folder's triggers, so that the hooks around most commands need not load the library."""
+"""Checksums of a folder's triggers, so that the hook before most commands need not load the library."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 from zlib import crc32
 
-from norn_tui.core import files, paths
-from norn_tui.core.clients.conversation import file_for
-from norn_tui.core.model.triggers import plain_command
+from norn_tui.core import files
+from norn_tui.core.clients.conversation import triggers_file
+from norn_tui.core.model.triggers import COMMAND, plain_command
 
 _LONGEST_COMMAND = 4000  # The library checks a longer one sooner.
 
 
-class TriggerCache(NamedTuple):
-    signatures: dict[str, str]  # Of every file whose change could bring another memory.
-    checksums: list[int]  # Of the triggers for commands.
-    sizes: list[int]  # The different lengths of those.
-    watches_files: bool  # Some memory has a trigger or a link.
-
-    @classmethod
-    def read(cls, folder: Path) -> "TriggerCache | None":
-        """Return what was saved for a folder, if anything."""
-        with suppress(OSError, ValueError, TypeError):
-            return cls(*json.loads(_file(folder).read_bytes()))
-        return None
-
-    def save(self, folder: Path) -> None:
-        _file(folder).write_text(json.dumps(self))
-
-    def is_current(self) -> bool:
-        with suppress(OSError):
-            return all(files.signature(path) == then for path, then in self.signatures.items())
-        return False
-
-    def rules_out(self, command: str) -> bool:
-        """Tell whether a command is sure to have none of the triggers."""
-        text = plain_command(command).encode(errors="replace")
-        found = (crc32(text[at : at + size]) for size in self.sizes for at in range(len(text)))
-        return len(text) < _LONGEST_COMMAND and set(self.checksums).isdisjoint(found) and self.is_current()
+def save(folder: Path, signatures: dict[str, str], triggers: Iterable[str]) -> None:
+    """Keep the triggers for commands, for as long as these files stay as they are."""
+    own = [plain_command(each[len(COMMAND) :]).encode() for each in triggers if each.startswith(COMMAND)]
+    triggers_file(folder).write_text(json.dumps([signatures, [*set(map(len, own))], [*map(crc32, own)]]))
 
 
-def _file(folder: Path) -> Path:
-    return file_for(f"triggers {paths.CACHE_VERSION} {folder.resolve()}")
+def rules_out(folder: Path, command: str) -> bool:
+    """Tell whether a command is sure to have none of the triggers."""
+    with suppress(OSError, ValueError, TypeError):
+        signatures, sizes, checksums = json.loads(triggers_file(folder).read_bytes())
+        text = plain_command(command).encode()
+        found = (crc32(text[at : at + size]) for size in sizes for at in range(len(text)))
+        is_current = all(files.signature(path) == then for path, then in signatures.items())
+        return is_current and len(text) < _LONGEST_COMMAND and set(checksums).isdisjoint(found)
+    return False

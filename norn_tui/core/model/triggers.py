@@ -31,10 +31,6 @@ class Triggers:
     def __len__(self) -> int:
         return len(self._needles)
 
-    def for_commands(self) -> list[bytes]:
-        """Return the plain form of each trigger that is for commands only."""
-        return [needle.encode() for trigger, needle in self._needles if trigger.startswith(COMMAND)]
-
     def in_files(self, added: Added) -> Iterator[Hit]:
         """Yield each line that has a trigger. Norn's own files spell them all, so do not count."""
         for path, lines in added.items():

@@ -55,13 +55,6 @@ class Others:
         self.keys = keys
         return signatures
 
-    def watched(self) -> list[Path]:
-        """Return the files that tell of a change to the other projects, or to which there are."""
-        repository, keys = self._project.repository, self._listing[1] | self.keys
-        found = [repository.git_dir / "index", repository.common_dir / "norn"] if repository else []
-        found += [identity.journals_dir() / key / WRITTEN for key in keys.values()]
-        return found + [self._top / home.file for home in keys]
-
     def catch_up(self, signatures: dict[str, str]) -> list[str]:
         """Take in the files that have changed, and return the ids to look at again. A broken one stays."""
         state = {file: _Read(*each) for file, each in self._view.database.get("others", {}).items()}

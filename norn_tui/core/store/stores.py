@@ -79,11 +79,6 @@ class Stores:
         """Return the folders of the repository's other projects."""
         return [home.folder for home in self.homes() if not home.follows]
 
-    def watched(self) -> list[Path]:
-        """Return the files, beside memory.json, of which one changes whenever a memory comes or is edited."""
-        written = [journal.folder / WRITTEN for journal in self.journals]
-        return written + (self._others.watched() if self._others else [])
-
     def projects_in_use(self) -> list[str]:
         return self._others.in_use() if self._others else []
 
@@ -158,7 +153,7 @@ class Stores:
                 locks.enter_context(journal.database.transaction())
             self.sync()
             yield
-        for journal in self.journals:
+        for journal in self.journals:  # So the global journal's tells of a write in any project.
             with suppress(OSError):
                 (journal.folder / WRITTEN).touch(0o600)
         self.update_spares(PATIENT)

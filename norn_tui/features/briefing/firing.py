@@ -1,7 +1,6 @@
 """Telling an agent of a memory at the moment that its edit or its command has one of the triggers."""
 
 import os
-import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -12,8 +11,8 @@ from norn_tui.core import files
 from norn_tui.core.agent_text.budget import excerpt
 from norn_tui.core.agent_text.prompts import IS_DATA
 from norn_tui.core.agent_text.quoting import detail
+from norn_tui.core.clients import trigger_cache
 from norn_tui.core.clients.conversation import Facts
-from norn_tui.core.clients.trigger_cache import TriggerCache
 from norn_tui.core.code import gains
 from norn_tui.core.code.shell_reads import only_reads, text_written
 from norn_tui.core.code.sources import Sources
@@ -22,6 +21,7 @@ from norn_tui.core.model.record import Record
 from norn_tui.core.model.triggers import Added
 from norn_tui.core.store.doubts import UNANSWERED
 from norn_tui.core.store.history import FileHistory
+from norn_tui.core.store.others import WRITTEN
 from norn_tui.core.text import one_line
 from norn_tui.features.briefing.delivery import Delivery, Item, Sections
 from norn_tui.features.memories.lookup import find_entry
@@ -52,7 +52,7 @@ class Alert(NamedTuple):
 
 def after_work(session: Session, work: Work, told: Facts) -> Alert:
     """Return the memories that this work fires, and that have not yet fired in the conversation."""
-    if not _watches_files(session):
+    if not (triggers_of(session) or session.view.rows_with("path")):  # Drift needs to know what it wrote.
         return Alert()
     added, commands = _added(session, work, told), "\n".join(work.commands)
     # A search for a trigger's text does not use it.
@@ -66,7 +66,7 @@ def after_work(session: Session, work: Work, told: Facts) -> Alert:
 def before_command(session: Session, command: str, told: Facts, history: Facts) -> Alert:
     """Return the rules that stop a command. Each does so once in a conversation."""
     with suppress(OSError):  # Such as a folder above that is closed to this user.
-        _save_triggers(session)
+        _cache_triggers(session)
     stopping = [
         Firing(memory, hits)
         for memory, hits in fired(session, {}, "", command)
@@ -77,19 +77,18 @@ def before_command(session: Session, command: str, told: Facts, history: Facts) 
     return _alert(session, stopping, _STOPPED, told)
 
 
-def _watches_files(session: Session) -> bool:
-    return bool(triggers_of(session) or session.view.rows_with("path"))  # Drift needs to know what it wrote.
-
-
-def _save_triggers(session: Session) -> None:
-    """Let the next hooks tell by themselves that they have nothing to say."""
-    marks = [folder / name for folder in (session.start, *session.start.parents) for name in _PROJECT_MARKS]
-    signatures = {str(path): files.signature(path) for path in marks + session.stores.watched()}
-    session.stores.refresh()  # After the signatures, so that no change falls in between.
-    if not session.stores.is_behind:
-        needles = triggers_of(session).for_commands()
-        checksums, sizes = [*map(zlib.crc32, needles)], [*set(map(len, needles))]
-        TriggerCache(signatures, checksums, sizes, _watches_files(session)).save(session.start)
+def _cache_triggers(session: Session) -> None:
+    """Save the triggers, with the state of every file whose change could bring another."""
+    project, stores = session.project, session.stores
+    watched = [folder / name for folder in (session.start, *session.start.parents) for name in _PROJECT_MARKS]
+    watched.append(stores.global_journal.folder / WRITTEN)
+    if project and (repository := project.repository):
+        watched += [repository.git_dir / "index", repository.common_dir / "norn"]
+    watched += [project.top / home.file for home in stores.homes()] if project else []
+    signatures = {str(path): files.signature(path) for path in watched}
+    stores.refresh()  # After the signatures, so that no change falls in between.
+    if not stores.is_behind:
+        trigger_cache.save(session.start, signatures, session.view.stamps("trigger"))
 
 
 def _added(session: Session, work: Work, told: Facts) -> Added:
