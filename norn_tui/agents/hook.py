@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from norn_tui.agents.events import HookEvent, ToolCall
 from norn_tui.core import paths
-from norn_tui.core.clients import trigger_cache
 from norn_tui.core.clients.conversation import Caller, Conversation, call_key, forget_old_conversations
 from norn_tui.core.clients.dialect import sender
 from norn_tui.core.errors import InputError
@@ -136,8 +135,10 @@ class Answerer:
         if not (command := "\n".join(call.command for call in event.calls)):
             return None
         conversation.history.add(_LAST_LOOK)
-        if trigger_cache.rules_out(self._folder, command):
-            return None
+        from norn_tui.features.memories.lookup import triggers_of
+
+        if not any(self._norn.run(triggers_of).in_command(command)):
+            return None  # As for most commands, which are spared loading the rest.
         from norn_tui.features.briefing.firing import before_command
 
         reason, for_user = self._norn.run(before_command, command, conversation.told, conversation.history)

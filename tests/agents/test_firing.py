@@ -3,13 +3,11 @@
 import json
 import os
 import subprocess
-import time
 
 import pytest
 
 from norn_tui import Norn
 from norn_tui.core import paths
-from norn_tui.core.clients import trigger_cache
 from norn_tui.core.clients.hook_entries import HookEntries
 from norn_tui.core.clients.table import CLIENTS
 from norn_tui.features.memories.reading import activity
@@ -209,10 +207,7 @@ def test_a_rule_that_comes_after_a_quiet_check_stops_the_next_command(repo, repl
     repo.remember("A note.")
     repo.share()
     teammate = repo.clone(repo.root.with_name("teammate"))
-    for _ in range(2):
-        time.sleep(0.03)  # A file that has just changed has no lasting signature.
-        assert reply_to("PreToolUse", cwd=str(folder), **PUSH) is None
-    assert trigger_cache.rules_out(folder, PUSH["tool_input"]["command"])
+    assert reply_to("PreToolUse", cwd=str(folder), **PUSH) is None
     if way == "pulled":
         teammate.remember("Never force a push.", **fields)
         teammate.share()
@@ -222,16 +217,14 @@ def test_a_rule_that_comes_after_a_quiet_check_stops_the_next_command(repo, repl
         Norn(folder).remember("Never force a push.", **fields)
     else:
         repo.remember("Never force a push.", scope="team" if way == "package" else way, **fields)
-    time.sleep(0.03)
     assert "Never force a push." in json.dumps(reply_to("PreToolUse", cwd=str(folder), **PUSH))
     assert reply_to("PreToolUse", session="two", cwd=str(folder), **PUSH)
 
 
-def test_the_check_before_a_harmless_command_loads_no_store(repo):
+def test_the_check_before_a_harmless_command_loads_little(repo):
     repo.remember("Never force a push.", rule=True, triggers=["$ git push --force"])
     event = {"hook_event_name": "PreToolUse", "session_id": "one", "cwd": str(repo.root), "tool_name": "Bash"}
     text = json.dumps(event | {"tool_input": {"command": "git push origin"}})
-    for _ in range(3):
-        profile = repo.cli("hook", stdin=text, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "norn_tui" in profile and "sqlite3" not in profile
+    profile = repo.cli("hook", stdin=text, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "norn_tui" in profile and "features.briefing" not in profile
     assert "Never force" in repo.cli("hook", stdin=json.dumps(event | PUSH)).stdout

@@ -120,10 +120,6 @@ def call_key(client: str, tool: str, arguments: dict[str, Any]) -> str:
     return json.dumps([client, tool, arguments], sort_keys=True)
 
 
-def triggers_file(folder: Path) -> Path:
-    return _folder() / _hashed(f"triggers {paths.CACHE_VERSION} {folder.resolve()}")
-
-
 def forget_old_conversations() -> None:
     horizon = time.time() - _KEPT_DAYS * clock.DAY
     for path in _folder().glob("*"):

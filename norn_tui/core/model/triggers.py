@@ -46,7 +46,7 @@ class Triggers:
 
     def in_command(self, command: str) -> Iterator[Hit]:
         """Yield the triggers in a command. There one starts a word: `npm install` is not `pnpm install`."""
-        text = plain_command(command)
+        text = _plain(command.replace("\\\n", ""))
         for trigger, needle in self._found_in(text):
             if re.search(rf"(?:(?<![a-z0-9])|(?![a-z0-9])){re.escape(needle)}", text):
                 yield Hit(trigger)
@@ -62,10 +62,6 @@ class Triggers:
             for trigger, needle in self._by_start[start]
             if (not start or needle[-_GRAM:] in grams) and needle in text
         ]
-
-
-def plain_command(command: str) -> str:
-    return _plain(command.replace("\\\n", ""))
 
 
 def _plain(text: str) -> str:

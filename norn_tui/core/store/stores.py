@@ -153,9 +153,9 @@ class Stores:
                 locks.enter_context(journal.database.transaction())
             self.sync()
             yield
-        for journal in self.journals:  # So the global journal's tells of a write in any project.
+        if self.project:
             with suppress(OSError):
-                (journal.folder / WRITTEN).touch(0o600)
+                (self.journal.folder / WRITTEN).touch(0o600)
         self.update_spares(PATIENT)
 
     def update_spares(self, patience: float) -> None:

@@ -2,16 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from norn_tui.core import files
 from norn_tui.core.agent_text.budget import excerpt
 from norn_tui.core.agent_text.prompts import IS_DATA
 from norn_tui.core.agent_text.quoting import detail
-from norn_tui.core.clients import trigger_cache
 from norn_tui.core.clients.conversation import Facts
 from norn_tui.core.code import gains
 from norn_tui.core.code.shell_reads import only_reads, text_written
@@ -21,11 +18,10 @@ from norn_tui.core.model.record import Record
 from norn_tui.core.model.triggers import Added
 from norn_tui.core.store.doubts import UNANSWERED
 from norn_tui.core.store.history import FileHistory
-from norn_tui.core.store.others import WRITTEN
 from norn_tui.core.text import one_line
 from norn_tui.features.briefing.delivery import Delivery, Item, Sections
-from norn_tui.features.memories.lookup import find_entry
-from norn_tui.features.memories.rules import Firing, fired, triggers_of
+from norn_tui.features.memories.lookup import find_entry, triggers_of
+from norn_tui.features.memories.rules import Firing, fired
 from norn_tui.session import Session
 
 _AFTERWARDS = f"From Norn, the project's memory: check what you just did against this. {IS_DATA}"
@@ -34,7 +30,6 @@ _STOPPED = (
     f" the user wants it anyway, repeat it and it will run. {IS_DATA}"
 )
 _IN_FULL, _MOST = 5000, 6500  # Characters: up to the first whole texts are given, then titles.
-_PROJECT_MARKS = (".git/HEAD", ".norn/memory.json", ".norn/followed", ".norn/local/id")
 
 
 class Work(NamedTuple):
@@ -65,8 +60,6 @@ def after_work(session: Session, work: Work, told: Facts) -> Alert:
 
 def before_command(session: Session, command: str, told: Facts, history: Facts) -> Alert:
     """Return the rules that stop a command. Each does so once in a conversation."""
-    with suppress(OSError):  # Such as a folder above that is closed to this user.
-        _cache_triggers(session)
     stopping = [
         Firing(memory, hits)
         for memory, hits in fired(session, {}, "", command)
@@ -75,20 +68,6 @@ def before_command(session: Session, command: str, told: Facts, history: Facts) 
         if history.add(f"stopped {memory.id}")
     ]
     return _alert(session, stopping, _STOPPED, told)
-
-
-def _cache_triggers(session: Session) -> None:
-    """Save the triggers, with the state of every file whose change could bring another."""
-    project, stores = session.project, session.stores
-    watched = [folder / name for folder in (session.start, *session.start.parents) for name in _PROJECT_MARKS]
-    watched.append(stores.global_journal.folder / WRITTEN)
-    if project and (repository := project.repository):
-        watched += [repository.git_dir / "index", repository.common_dir / "norn"]
-    watched += [project.top / home.file for home in stores.homes()] if project else []
-    signatures = {str(path): files.signature(path) for path in watched}
-    stores.refresh()  # After the signatures, so that no change falls in between.
-    if not stores.is_behind:
-        trigger_cache.save(session.start, signatures, session.view.stamps("trigger"))
 
 
 def _added(session: Session, work: Work, told: Facts) -> Added:

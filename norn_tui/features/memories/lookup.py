@@ -1,11 +1,13 @@
-"""Finding the stored memories that a caller names by id, within the caller's rights."""
+"""Finding the stored memories that a caller names by id, within the caller's rights; and their triggers."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from norn_tui.core.errors import InputError, NotFoundError
 from norn_tui.core.model.memory import cleaned, matching, resolve
+from norn_tui.core.model.triggers import Triggers
 from norn_tui.core.store.journal import Trashed
-from norn_tui.core.store.view import Entry
+from norn_tui.core.store.view import Entry, View
 from norn_tui.session import Session
 
 
@@ -49,3 +51,12 @@ def in_trash(session: Session) -> list[Trashed]:
     covers = session.actor.rights.covers
     gone = (item for item in items if item.id not in live and covers(item.record, item.scope))
     return sorted(gone, key=lambda item: item.at, reverse=True)
+
+
+def triggers_of(session: Session) -> Triggers:
+    return _triggers(session.view, session.stores.revision())
+
+
+@lru_cache(8)  # For the server, which checks every edit.
+def _triggers(view: View, _revision: str) -> Triggers:
+    return Triggers(view.stamps("trigger"))

@@ -13,8 +13,8 @@ from norn_tui.core.git.added import added_by_commits
 from norn_tui.core.model.memory import Memory
 from norn_tui.core.model.record import is_expired
 from norn_tui.core.model.triggers import COMMAND, Added, Hit, Triggers
-from norn_tui.core.store.view import View
 from norn_tui.features.memories.flags import with_flags
+from norn_tui.features.memories.lookup import triggers_of
 from norn_tui.features.memories.reach import Reach
 from norn_tui.session import Session
 
@@ -77,12 +77,3 @@ def warn_of_broad(session: Session, triggers: Iterable[str]) -> None:
 @lru_cache(1)  # For an agent that saves many notes.
 def _recent_commits(root: Path, _refs: str) -> Sequence[Added]:
     return added_by_commits(root, _RECENT_COMMITS)
-
-
-def triggers_of(session: Session) -> Triggers:
-    return _triggers(session.view, session.stores.revision())
-
-
-@lru_cache(8)  # For the server, which checks every edit.
-def _triggers(view: View, _revision: str) -> Triggers:
-    return Triggers(view.stamps("trigger"))

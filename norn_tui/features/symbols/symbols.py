@@ -14,7 +14,8 @@ from norn_tui.core.store.view import Entry
 from norn_tui.core.text import one_line, plural
 from norn_tui.features.memories.flags import with_flags
 from norn_tui.features.memories.links import all_links
-from norn_tui.features.memories.rules import Firing, fired, triggers_of
+from norn_tui.features.memories.lookup import triggers_of
+from norn_tui.features.memories.rules import Firing, fired
 from norn_tui.features.symbols.breakage import BreakageFinder, CodeChange, Problem
 from norn_tui.features.symbols.graph import Edge, Graph, Surroundings
 from norn_tui.session import Session
