@@ -46,7 +46,7 @@ def session(request, tmp_path_factory):
 
 def test_the_first_request_has_the_instructions_the_skill_the_briefing_and_the_prompts_memory(session):
     first = session.requests[0]
-    assert "before you start a task, choose a design" in first
+    assert "before a task, a design choice" in first
     # Codex lists skills by name alone.
     assert re.search(
         "norn/SKILL.md" if session.client.name == "codex" else "Use the project.{1,6}s long-term", first

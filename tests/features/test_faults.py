@@ -143,7 +143,8 @@ def test_a_cloned_config_cannot_name_a_url_a_model_or_a_path(repo):
     )
     repo.remember("word " * 200)
     assert len(repo.norn.recall("word").results[0].text) < 200
-    assert "cannot set model, provider, url" in repo.cli("status").stdout
+    status = repo.cli("status").stdout
+    assert "cannot set model, provider, url" in status and "english or multilingual" in status
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

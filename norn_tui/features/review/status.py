@@ -119,7 +119,8 @@ def _notices(session: Session) -> list[str]:
     if stores.is_team_project() and not stores.file.exists:
         found.append("This branch has no memory.json; team memories wait until one that has it.")
     if ignored := config.ignored_settings(project.config_file):
-        found.append(f".norn/config.toml cannot set {', '.join(ignored)}; Norn ignores that.")
+        models = f" Its model can be {' or '.join(config.MODELS)}." if "model" in ignored else ""
+        found.append(f".norn/config.toml cannot set {', '.join(ignored)}; Norn ignores that.{models}")
     return found
 
 
