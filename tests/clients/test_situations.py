@@ -122,7 +122,7 @@ def test_a_project_in_a_folder_of_the_repository(client):
     client.trust()
     saving = client.norn("remember", content="Invoices are numbered per year (BYTOOL).")
     first = converse(client, PROMPT, saving, folder=web)[0]
-    assert "INNER" in first and "PINNED" not in first and machine.memory("BYTOOL", folder=web)
+    assert "INNER" in first and "PINNED" in first and machine.memory("BYTOOL", folder=web)
     assert not re.search("(?m)^note", machine.norn("doctor", folder=web))
 
 
