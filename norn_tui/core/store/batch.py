@@ -208,8 +208,9 @@ class Batch:
             return record
         if change.exported is None or theirs is None:
             change = change._replace(base=theirs)
-        # A change belongs to the branch on which its text was written.
-        if record["content"] != change.record["content"] or change.record == change.exported:
+        # A change belongs to the branch on which its text was written or restored.
+        texts = {each["content"] for each in (record, change.record, parent or record)}
+        if len(texts) > 1 or change.record == change.exported:
             change = change._replace(branch=self._branch)
         change = change._replace(record=record)
         if change.exported or change.over(theirs):
