@@ -350,6 +350,18 @@ def test_the_copy_stays_out_of_lfs(repo, source):
     assert "filter: unspecified" in shown and "merge: union" in shown
 
 
+def test_the_hooks_of_the_users_template_do_not_run(repo, source, tmp_path, monkeypatch):
+    hook, mark = tmp_path / "template/hooks/reference-transaction", tmp_path / "ran"
+    hook.parent.mkdir(parents=True)
+    hook.write_text(f"#!/bin/sh\ntouch '{mark}'\n")
+    hook.chmod(0o755)
+    monkeypatch.setenv("GIT_TEMPLATE_DIR", str(hook.parents[1]))
+    follow(repo, source.root)
+    assert not mark.exists()
+    source.clone(tmp_path / "plain")
+    assert mark.exists()
+
+
 def test_the_scheduled_job_proposes_only_a_change_of_memories(app, source, tmp_path):
     page = (Path(__file__).parents[2] / "docs/projects.md").read_text("utf-8")
     script = textwrap.dedent(page.partition("--update\n      - run: |\n")[2].partition("```")[0])

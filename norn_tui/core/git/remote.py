@@ -63,7 +63,7 @@ def fetch(url: str, beside: Path | None, wanted: Callable[[str], object]) -> Fet
                 reason = re.sub(r"\A.*? failed: |(?<=://)\S*@|warning: .*", "", str(error))
                 raise GitError(f"Git could not read {plain}: {' '.join(reason.split())}") from None
 
-        clone = ("clone", "-q", "--bare", "--no-local", "--no-tags", "--template=", "--origin=origin")
+        clone = ("clone", "-q", "--bare", "--no-local", "--no-tags", "--origin=origin")
         try:
             git(*clone, f"--depth={_DEPTH}", "--filter=blob:none", "--", plain, ".")
         except GitError as error:

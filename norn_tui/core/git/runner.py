@@ -42,8 +42,11 @@ def run(folder: Folder, *arguments: str, lines: Iterable[str] = (), timeout: flo
 
 def run_online(folder: Folder, *arguments: str, lines: Iterable[str] = ()) -> bytes:
     """Like `run`, for a person's command that has to reach a remote."""
-    protocols = os.environ.get("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh")
-    status, output, message = _execute(folder, arguments, lines, env={"GIT_ALLOW_PROTOCOL": protocols})
+    env = {
+        "GIT_ALLOW_PROTOCOL": os.environ.get("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh"),
+        "GIT_TEMPLATE_DIR": "",  # A clone of Norn's gets none of the user's hooks.
+    }
+    status, output, message = _execute(folder, arguments, lines, env=env)
     if status:
         raise _failure(arguments, message)
     return output
