@@ -31,6 +31,7 @@ from norn_tui.core.engine.table import Table
 from norn_tui.core.model.record import Wording
 from norn_tui.core.store.feed import Cursor
 from norn_tui.core.store.view import View
+from norn_tui.features.browsing.browse import browse
 
 QUERIES = 100
 
@@ -98,7 +99,7 @@ def recall_at(corpus, size):
         norn = indexed_store(folder / "project", corpus, size)
         cold = seconds(recall, norn, "Start the engine.")
         times = sorted(seconds(recall, norn, query) * 1000 for query in corpus.queries)
-        typed = [seconds(norn.browse, query[:20]) * 1000 for query in corpus.queries]
+        typed = [seconds(norn.run, browse, query[:20]) * 1000 for query in corpus.queries]
         megabytes = psutil.Process(norn.engine_status()["pid"]).memory_info().rss / 2**20
         cells = (statistics.median(times), times[-QUERIES // 20], statistics.median(typed), cold, megabytes)
         print(f"| {size:,} | {' | '.join(f'{cell:.1f}' for cell in cells)} |", flush=True)

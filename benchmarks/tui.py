@@ -182,19 +182,19 @@ def opening(terminal: Terminal) -> Iterator[tuple[str, float]]:
 
 def report(name: str, seconds: list[float]) -> None:
     median, worst = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
-    print(f"{name}: median {median * 1000:.0f} ms, 95th percentile {worst * 1000:.0f} ms (target 50)")
+    print(f"{name}: median {median * 1000:.0f} ms, 95th percentile {worst * 1000:.0f} ms")
 
 
 def measure(folder: Path, count: int) -> None:
     starts = [(first_frame(BARE, folder), first_frame(NORN, folder)) for _ in range(7)]
     bare, own = map(statistics.median, zip(*starts, strict=True))
-    print(f"First list: {own:.2f} s, {own / bare:.2f}x a bare Textual app's {bare:.2f} s (target 1.5x)")
+    print(f"First list: {own:.2f} s, {own / bare:.2f}x a bare Textual app's {bare:.2f} s")
     with contextlib.closing(Terminal(NORN, folder)) as terminal:
         next(terminal.frames())
         time.sleep(2)
         report("A page of scrolling", list(scrolling(terminal, count)))
         report("A keystroke's results", list(typing(terminal)))
-        print(f"Memory: {terminal.process.memory_info().rss / 2**20:.0f} MB (target 200)")
+        print(f"Memory: {terminal.process.memory_info().rss / 2**20:.0f} MB")
     with contextlib.closing(Terminal(VIEWS, folder)) as terminal:
         next(terminal.frames())
         print(", ".join(f"{view} {seconds * 1000:.0f} ms" for view, seconds in opening(terminal)))
