@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from norn_tui.core.screening.secrets import nearby, places, tokens
+from norn_tui.core.screening.secrets import nearby, places, tokens, values
 from norn_tui.core.screening.secrets.harmless import is_harmless
 from norn_tui.core.screening.secrets.names import role_of
 from norn_tui.core.screening.secrets.values import LONGEST, Span
@@ -72,7 +72,12 @@ def _strings(value: object) -> Iterator[str]:
 
 def _spans(text: str, heading: str) -> Iterator[Span]:
     """Yield the secrets of a text. They may overlap; the first to be found names the kind best."""
-    for kind, start, end in chain(tokens.find(text), places.find(text), nearby.find(text, heading)):
+    candidates = [*values.candidates(text)]
+    for kind, start, end in chain(
+        tokens.find(text) if candidates else (),
+        places.find(text, has_candidates=bool(candidates)),
+        nearby.find(text, heading, candidates),
+    ):
         if not is_harmless(text, start, end, heading):
             yield kind, start, end
 

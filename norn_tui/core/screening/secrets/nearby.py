@@ -47,7 +47,7 @@ _LEADS_TO_NAME = rf"(?i)\W*{any_of(IS | AS)}"
 _FOREIGN_NAMES = {word.strip("*") for word in PASSWORDS | KEYS}
 
 
-def find(text: str, heading: str) -> Iterator[Span]:
+def find(text: str, heading: str, candidates: list[tuple[int, int]]) -> Iterator[Span]:
     """Yield the values that the words around them, or the heading above the text, call a secret."""
     above = "".join(f"{line}:\n" for line in heading.splitlines())
     whole, shift = above + text, len(above)
@@ -56,7 +56,7 @@ def find(text: str, heading: str) -> Iterator[Span]:
             start, end = match.span(match.lastindex or 0)
             if start >= shift and (match[3] or names.fits(names.PASSWORD, whole[start:end], sure=True)):
                 yield "password", start - shift, end - shift
-    for start, end in values.candidates(text):
+    for start, end in candidates:
         value, before = text[start:end], text[max(start - _REACH, 0) : start]
         is_in_address = re.search(r"(?:arn:|://[^\s?=\"']*+\Z)", f"{before}{value[:2]}".split()[-1])
         if is_in_address or text.startswith("(", end):

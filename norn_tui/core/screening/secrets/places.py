@@ -92,7 +92,7 @@ _ADDRESSES = (
 _PORTS = r"(?:[\d.]++:){0,2}\d{2,5}(?:/\w++)?"
 
 
-def find(text: str) -> Iterator[Span]:
+def find(text: str, *, has_candidates: bool) -> Iterator[Span]:
     """Yield the secrets in addresses, settings and commands."""
     lower = text.lower()
     for fragment, sure, pattern in _ADDRESSES:
@@ -106,7 +106,7 @@ def find(text: str) -> Iterator[Span]:
     for role, program, rest in _BY_PROGRAM:
         if program in lower:
             yield from _after(rf"(?<![a-z])(?i:{program}){_SAME_COMMAND}(?:{rest})", role, text)
-    if any(values.candidates(text)):
+    if has_candidates:
         for role, pattern in _UNNAMED:
             yield from _after(pattern, role, text)
 

@@ -130,8 +130,6 @@ _KUBERNETES_DATA = r"\n(?:stringData|data):((?:\n +[^\n]*+)++)"
 
 def find(text: str) -> Iterator[Span]:
     """Yield the secrets that need no name."""
-    if not any(values.candidates(text)):
-        return
     for fragment, pattern in _KEYS:
         if fragment in text:
             yield from (("private key", *match.span(1)) for match in re.finditer(pattern, text))
